@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+
+# The header is the one place that holds the version.
+file(READ include/h5slab.h header)
+string(REGEX MATCH "MAJOR ([0-9]+)[^0-9]+5[^0-9]+MINOR ([0-9]+)[^0-9]+5[^0-9]+PATCH ([0-9]+)" _ "${header}")
+project(h5slab
+  VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3}
+  DESCRIPTION "Fast reads of ordinary HDF5 files, into host or GPU memory"
+  LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(H5SLAB_BUILD_BENCH "Build the benchmarks and the demo" OFF)
+option(H5SLAB_WERROR "Treat warnings as errors" OFF)
+set(H5SLAB_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO for whenever nvcc is found")
+set(H5SLAB_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/CompilerOptions.cmake)
+
+add_subdirectory(src)
+add_subdirectory(tools)
+include(cmake/Install.cmake)
+
+if(BUILD_TESTING OR H5SLAB_BUILD_BENCH)
+  add_subdirectory(test/peer)
+endif()
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()
+if(H5SLAB_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,58 @@
+# Everything comes from the system. release_docs/INSTALL.md lists the packages.
+
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(hwy 1.0 REQUIRED)
+
+# Defines the target h5slab_<name> if the library is installed. Many of these ship no CMake package.
+function(h5slab_find_library name header)
+  string(TOUPPER ${name} upper)
+  option(H5SLAB_WITH_${upper} "Use ${name} if it is installed" ON)
+  if(NOT H5SLAB_WITH_${upper})
+    return()
+  endif()
+  find_path(${upper}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name})
+  find_library(${upper}_LIBRARY NAMES ${name} ${ARGN})
+  if(NOT ${upper}_INCLUDE_DIR OR NOT ${upper}_LIBRARY)
+    message(STATUS "h5slab: ${name} was not found")
+    return()
+  endif()
+  add_library(h5slab_${name} UNKNOWN IMPORTED)
+  set_target_properties(h5slab_${name} PROPERTIES
+    IMPORTED_LOCATION ${${upper}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${upper}_INCLUDE_DIR}
+    INTERFACE_COMPILE_DEFINITIONS H5SLAB_WITH_${upper})
+endfunction()
+
+h5slab_find_library(libdeflate libdeflate.h deflate)
+if(NOT TARGET h5slab_libdeflate)
+  find_package(ZLIB REQUIRED)
+endif()
+
+set(H5SLAB_HAS_CUDA OFF)
+if(H5SLAB_CUDA)
+  find_program(H5SLAB_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(H5SLAB_NVCC AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER ${H5SLAB_NVCC})
+  endif()
+  if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+    set(nvcc ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX})
+    list(GET nvcc 0 nvcc)
+    execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE nvcc_version)
+    string(REGEX MATCH "release ([0-9]+)" _ "${nvcc_version}")
+    if(CMAKE_MATCH_1 GREATER_EQUAL 12) # The first with C++20.
+      set(H5SLAB_HAS_CUDA ON)
+    endif()
+  endif()
+  if(NOT H5SLAB_HAS_CUDA AND NOT H5SLAB_CUDA STREQUAL AUTO)
+    message(FATAL_ERROR "H5SLAB_CUDA is ON, but no nvcc of version 12 or later was found")
+  endif()
+endif()
+if(H5SLAB_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # Machine code for both, and PTX for later GPUs.
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+message(STATUS "h5slab: the GPU path is ${H5SLAB_HAS_CUDA}")

@@ -1,0 +1,415 @@
+/* h5slab: fast reads of ordinary HDF5 files, into host or GPU memory.
+ *
+ * This header is the manual of the C API. It needs C99, and no HDF5 or CUDA header. The concepts
+ * and the order of arguments are HDF5's:
+ *
+ *     h5slab_file *file;  h5slab_dataset *dataset;  h5slab_space *space;
+ *     uint64_t start = 1, stride = 10, count = n;
+ *
+ *     h5slab_file_open("run.h5", NULL, &file);
+ *     h5slab_dataset_open(file, "/x", &dataset);
+ *     h5slab_dataset_space(dataset, &space);
+ *     h5slab_space_select_hyperslab(space, H5SLAB_SELECT_SET, &start, &stride, &count, NULL);
+ *     h5slab_dataset_read(dataset, h5slab_type_native(H5SLAB_FLOAT32), NULL, space,
+ *                         out, n * sizeof(float), NULL);
+ *     h5slab_space_close(space);  h5slab_dataset_close(dataset);  h5slab_file_close(file);
+ *
+ * Errors. A call returns H5SLAB_OK or a cause, and h5slab_last_error() has the message. A call that
+ * fails sets the handles it would have returned to NULL, and changes no other handle.
+ *
+ * Handles. Each one returned through a pointer is yours to close, in any order; closing NULL does
+ * nothing. A file stays open until all that came from it is closed too.
+ *
+ * Threads. Any number may use a handle at once through the functions that take it as const.
+ * H5SLAB_THREADS in the environment sets how many threads a read starts; without it, the CPU
+ * affinity mask and the cgroup quota do.
+ *
+ * Structs. Each starts with its own size, so that it can grow: write `T x = {sizeof x};`. In
+ * options, a zero field means the default, and a NULL struct means all the defaults.
+ *
+ * fork. The child reads as usual, with inherited handles too. If the parent had used CUDA, the
+ * child's device calls give H5SLAB_ERROR_NO_DEVICE.
+ */
+#ifndef H5SLAB_H
+#define H5SLAB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define H5SLAB_API __attribute__((visibility("default")))
+
+#define H5SLAB_VERSION_MAJOR 0
+#define H5SLAB_VERSION_MINOR 0
+#define H5SLAB_VERSION_PATCH 1
+
+/* The version of the library that is loaded, as "major.minor.patch". */
+H5SLAB_API const char* h5slab_version(void);
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum h5slab_status {
+  H5SLAB_OK = 0,
+  H5SLAB_ERROR_BAD_ARGUMENT = 1,
+  H5SLAB_ERROR_NO_FILE = 2,      /* There is no file at the path. */
+  H5SLAB_ERROR_NOT_HDF5 = 3,     /* The file is of another format. */
+  H5SLAB_ERROR_TRUNCATED = 4,    /* The file is shorter than it says. */
+  H5SLAB_ERROR_CORRUPT = 5,      /* A structure or a chunk is damaged. */
+  H5SLAB_ERROR_NOT_FOUND = 6,    /* The file has no such object, attribute or field. */
+  H5SLAB_ERROR_OUT_OF_RANGE = 7, /* A selection or a position lies outside. */
+  H5SLAB_ERROR_SHORT_BUFFER = 8, /* The result does not fit in the buffer. */
+  H5SLAB_ERROR_UNSUPPORTED = 9,  /* The file is valid, but needs something that we lack. */
+  H5SLAB_ERROR_IO = 10,
+  H5SLAB_ERROR_LOCKED = 11,    /* A writer has the file. */
+  H5SLAB_ERROR_FORBIDDEN = 12, /* The file points to another, which the options do not allow. */
+  H5SLAB_ERROR_STALE = 13,     /* The handle's object is gone. */
+  H5SLAB_ERROR_LIMIT = 14,     /* The message names the limit, and its option if it has one. */
+  H5SLAB_ERROR_NO_MEMORY = 15,
+  H5SLAB_ERROR_NO_DEVICE = 16, /* No GPU can be used. */
+  H5SLAB_ERROR_DEVICE_FAULT = 17,
+  H5SLAB_ERROR_CANCELLED = 18,
+  H5SLAB_ERROR_INTERNAL = 19 /* A fault in h5slab. */
+} h5slab_status;
+
+/* A few words, such as "short buffer". */
+H5SLAB_API const char* h5slab_status_name(h5slab_status status);
+
+/* The message of this thread's latest failure, valid until its next one. It names the file, the
+ * object, the chunk or address, and what was expected and found. Names in it are quoted and
+ * escaped, so it is safe to print. */
+H5SLAB_API const char* h5slab_last_error(void);
+
+/* ---- Files ----------------------------------------------------------------------------------- */
+
+typedef struct h5slab_file h5slab_file;
+
+/* For chunk_cache_nbytes. */
+#define H5SLAB_NO_CACHE 1
+
+typedef struct h5slab_file_options {
+  size_t struct_size;
+  /* Decoded chunks are kept for reads that touch less than this. Default: 16 MiB. */
+  size_t chunk_cache_nbytes;
+  /* The largest filtered chunk that will be decoded. Default: 4 GiB. */
+  uint64_t max_chunk_nbytes;
+  /* How deeply datatypes may nest. Default: 64; at most 1024. */
+  int max_nesting;
+  /* Nonzero: take no lock, and read a file that is marked as open for writing. */
+  int ignore_locks;
+} h5slab_file_options;
+
+/* Opens a file for reading, under a shared lock as libhdf5 does. HDF5_USE_FILE_LOCKING is obeyed,
+ * and a file system without locks is no obstacle. */
+H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
+                                          h5slab_file** file);
+
+H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
+
+/* ---- Types ----------------------------------------------------------------------------------- */
+
+typedef struct h5slab_type h5slab_type;
+
+typedef enum h5slab_native {
+  H5SLAB_NOT_NATIVE = 0,
+  H5SLAB_INT8 = 1,
+  H5SLAB_UINT8 = 2,
+  H5SLAB_INT16 = 3,
+  H5SLAB_UINT16 = 4,
+  H5SLAB_INT32 = 5,
+  H5SLAB_UINT32 = 6,
+  H5SLAB_INT64 = 7,
+  H5SLAB_UINT64 = 8,
+  H5SLAB_FLOAT16 = 9,
+  H5SLAB_BFLOAT16 = 10,
+  H5SLAB_FLOAT32 = 11,
+  H5SLAB_FLOAT64 = 12,
+  H5SLAB_LONG_DOUBLE = 13,
+  H5SLAB_COMPLEX64 = 14, /* Two float32. */
+  H5SLAB_COMPLEX128 = 15
+} h5slab_native;
+
+typedef enum h5slab_type_class {
+  H5SLAB_CLASS_INTEGER = 1,
+  H5SLAB_CLASS_FLOAT = 2,
+  H5SLAB_CLASS_COMPLEX = 3,
+  H5SLAB_CLASS_BITFIELD = 4,
+  H5SLAB_CLASS_ENUM = 5,
+  H5SLAB_CLASS_TIME = 6,
+  H5SLAB_CLASS_STRING = 7,
+  H5SLAB_CLASS_OPAQUE = 8,
+  H5SLAB_CLASS_REFERENCE = 9,
+  H5SLAB_CLASS_ARRAY = 10,
+  H5SLAB_CLASS_COMPOUND = 11,
+  H5SLAB_CLASS_VARIABLE_STRING = 12,
+  H5SLAB_CLASS_VARIABLE_LIST = 13
+} h5slab_type_class;
+
+typedef enum h5slab_byte_order {
+  H5SLAB_LITTLE_ENDIAN = 0,
+  H5SLAB_BIG_ENDIAN = 1,
+  H5SLAB_VAX_ORDER = 2
+} h5slab_byte_order;
+
+/* Strings in it live as long as the type's handle. */
+typedef struct h5slab_type_info {
+  size_t struct_size;
+  size_t nbytes;           /* Of one element. */
+  const char* description; /* For people, such as "int16 (big-endian)". */
+  h5slab_type_class type_class;
+  h5slab_native native; /* Which native type it is exactly, if any. */
+
+  /* For integers, floats, bitfields and times. Positions count from the least significant bit. */
+  h5slab_byte_order byte_order;
+  int is_signed;
+  int precision; /* In bits. */
+  int bit_offset;
+} h5slab_type_info;
+
+/* One of this machine's own types, which is never closed; NULL if there is no such type. */
+H5SLAB_API const h5slab_type* h5slab_type_native(h5slab_native native);
+
+/* The type in which a C program would hold the same values, as H5Tget_native_type chooses it. */
+H5SLAB_API h5slab_status h5slab_type_to_native(const h5slab_type* type, h5slab_type** native);
+
+H5SLAB_API h5slab_status h5slab_type_get_info(const h5slab_type* type, h5slab_type_info* info);
+
+H5SLAB_API h5slab_status h5slab_type_close(h5slab_type* type);
+
+/* ---- Spaces and selections ------------------------------------------------------------------- */
+
+/* A space is the shape of an array and a selection in it, at first of everything. A selection is a
+ * sequence: a read pairs the nth element selected in the file with the nth selected in memory.
+ * The select functions check against the shape at once. */
+typedef struct h5slab_space h5slab_space;
+
+#define H5SLAB_MAX_RANK 32
+#define H5SLAB_UNLIMITED UINT64_MAX
+
+typedef struct h5slab_space_info {
+  size_t struct_size;
+  int rank;    /* 0 for a scalar, and for a null space. */
+  int is_null; /* It has no element at all. */
+  uint64_t element_count;
+  uint64_t selected_count;
+  uint64_t shape[H5SLAB_MAX_RANK];
+  uint64_t max_shape[H5SLAB_MAX_RANK];
+} h5slab_space_info;
+
+typedef enum h5slab_select_op {
+  H5SLAB_SELECT_SET = 0,
+  /* For hyperslabs. A is the selection so far, and B the new hyperslab. */
+  H5SLAB_SELECT_OR = 1,
+  H5SLAB_SELECT_AND = 2,
+  H5SLAB_SELECT_XOR = 3,
+  H5SLAB_SELECT_NOTB = 4, /* A and not B. */
+  H5SLAB_SELECT_NOTA = 5, /* B and not A. */
+  /* For points. A selection of another kind is dropped. */
+  H5SLAB_SELECT_APPEND = 6,
+  H5SLAB_SELECT_PREPEND = 7
+} h5slab_select_op;
+
+/* What h5slab_space_select_axes takes along one axis: `count` coordinates from `indices`, in any
+ * order and with repeats; or if that is NULL, from `start` on and `step` apart. The step may be
+ * negative. */
+typedef struct h5slab_axis {
+  uint64_t start;
+  int64_t step;
+  uint64_t count;
+  const uint64_t* indices;
+} h5slab_axis;
+
+/* Rank 0 makes a scalar. A space has fewer than 2^62 elements. */
+H5SLAB_API h5slab_status h5slab_space_create(int rank, const uint64_t* shape, h5slab_space** space);
+
+H5SLAB_API h5slab_status h5slab_space_copy(const h5slab_space* space, h5slab_space** copy);
+
+/* -1 for NULL. Unlike the info, it does not have to count the selection. */
+H5SLAB_API int h5slab_space_rank(const h5slab_space* space);
+
+H5SLAB_API h5slab_status h5slab_space_get_info(const h5slab_space* space, h5slab_space_info* info);
+
+H5SLAB_API h5slab_status h5slab_space_select_all(h5slab_space* space);
+H5SLAB_API h5slab_status h5slab_space_select_none(h5slab_space* space);
+
+/* Along each axis, `count` blocks of `block` elements, `stride` apart, from `start` on. Each array
+ * has one number per axis; a NULL stride or block means all 1. The elements are taken in row-major
+ * order, however many hyperslabs were combined. */
+H5SLAB_API h5slab_status h5slab_space_select_hyperslab(h5slab_space* space, h5slab_select_op op,
+                                                       const uint64_t* start,
+                                                       const uint64_t* stride,
+                                                       const uint64_t* count,
+                                                       const uint64_t* block);
+
+/* `coordinates` holds `count` points of one number per axis. They are taken in this order, and may
+ * repeat. Where a memory selection repeats an element, the later value wins. */
+H5SLAB_API h5slab_status h5slab_space_select_points(h5slab_space* space, h5slab_select_op op,
+                                                    size_t count, const uint64_t* coordinates);
+
+/* Every combination of one coordinate from each axis, the last axis fastest: NumPy's slices, and
+ * outer indexing. `axis_count` must be the rank. */
+H5SLAB_API h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
+                                                  const h5slab_axis* axes);
+
+/* The elements whose byte in `mask` is not zero. The mask has the space's shape. */
+H5SLAB_API h5slab_status h5slab_space_select_mask(h5slab_space* space, const void* mask,
+                                                  size_t mask_nbytes);
+
+H5SLAB_API h5slab_status h5slab_space_close(h5slab_space* space);
+
+/* ---- Datasets -------------------------------------------------------------------------------- */
+
+typedef struct h5slab_dataset h5slab_dataset;
+
+typedef enum h5slab_layout {
+  H5SLAB_LAYOUT_COMPACT = 1,
+  H5SLAB_LAYOUT_CONTIGUOUS = 2,
+  H5SLAB_LAYOUT_CHUNKED = 3,
+  H5SLAB_LAYOUT_VIRTUAL = 4
+} h5slab_layout;
+
+typedef struct h5slab_dataset_info {
+  size_t struct_size;
+  h5slab_layout layout;
+  int filter_count;
+  uint64_t chunk_shape[H5SLAB_MAX_RANK]; /* If chunked. */
+} h5slab_dataset_info;
+
+H5SLAB_API h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
+                                             h5slab_dataset** dataset);
+
+/* A new space with the dataset's shape. */
+H5SLAB_API h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space);
+
+/* The type of the elements as the file stores them. */
+H5SLAB_API h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type);
+
+H5SLAB_API h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset,
+                                                 h5slab_dataset_info* info);
+
+H5SLAB_API h5slab_status h5slab_dataset_close(h5slab_dataset* dataset);
+
+/* ---- Reading --------------------------------------------------------------------------------- */
+
+/* Who picks the selected elements out of the chunks, in a read into device memory. */
+typedef enum h5slab_gather {
+  H5SLAB_GATHER_AUTO = 0,
+  H5SLAB_GATHER_HOST = 1,  /* Only the selected elements cross the link. */
+  H5SLAB_GATHER_DEVICE = 2 /* Decoded chunks cross it, and a kernel gathers and converts. */
+} h5slab_gather;
+
+/* What a read did, or would do. A dataset that is not chunked counts as one chunk. */
+typedef struct h5slab_report {
+  size_t struct_size;
+  uint64_t chunks_total;
+  uint64_t chunks_touched;
+  uint64_t chunks_unwritten; /* Of those touched; they read as the fill value. */
+  uint64_t chunks_cached;    /* Of those touched; they were already decoded. */
+  uint64_t pieces;         /* Units of work: a touched chunk, or part of a large unfiltered one. */
+  uint64_t reads;          /* System calls for data, metadata apart. */
+  uint64_t fetched_nbytes; /* What those calls read. */
+  uint64_t returned_nbytes;
+  int threads;
+  h5slab_gather gather; /* Host or device. */
+  char path[256]; /* For people, such as "fetch > deflate > 1-D strided gather + unshuffle". */
+} h5slab_report;
+
+/* Gets the bytes of the result so far, and in all. Return nonzero to cancel. It is called on the
+ * thread that called the read: before the work, during it, and with done == total after it. */
+typedef int (*h5slab_progress_fn)(uint64_t done_nbytes, uint64_t total_nbytes, void* context);
+
+typedef struct h5slab_read_options {
+  size_t struct_size;
+  int threads; /* The most to use. A small read stays on the calling thread. */
+  h5slab_gather gather;
+  /* For the threads' working buffers together; threads are dropped to fit. One always runs, with
+   * what a chunk needs. Default: 40 MiB. */
+  size_t memory_nbytes;
+  /* For a read into device memory: pinned host memory, and at most as much again on the device.
+   * Default: 256 MiB. */
+  size_t staging_nbytes;
+  h5slab_progress_fn progress;
+  void* progress_context;
+  h5slab_report* report; /* If not NULL, it is filled after a successful read. */
+} h5slab_read_options;
+
+/* Reads the elements selected in `file_space` into those selected in `memory_space`.
+ *
+ *   memory_type   NULL is the native form of the dataset's type.
+ *   memory_space  NULL is dense: the elements one after another. (That is not what H5S_ALL means.)
+ *                 It may have any shape, and must select as many elements as the file space.
+ *   file_space    NULL is the whole dataset.
+ *   buffer        It must reach to the last selected element, and needs no alignment.
+ *
+ * Nothing is written outside the selection. A bad argument is found before anything is written;
+ * after another failure, the selected elements are unspecified.
+ *
+ * The values are libhdf5's. Integers are clamped. Unwritten elements read as the fill value, or as
+ * zeros if there is none or it is never to be written. From float to integer, where libhdf5
+ * disagrees with itself, values saturate and NaN becomes 0. */
+H5SLAB_API h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset,
+                                             const h5slab_type* memory_type,
+                                             const h5slab_space* memory_space,
+                                             const h5slab_space* file_space, void* buffer,
+                                             size_t buffer_nbytes,
+                                             const h5slab_read_options* options);
+
+/* The same, into CUDA device memory or managed memory.
+ *
+ * `stream` is a cudaStream_t, and NULL is CUDA's default stream. The buffer is written only after
+ * the work already on that stream; no other stream is waited for. The call blocks: H5SLAB_OK means
+ * that the data is complete and checked, and after any return nothing still writes to the buffer.
+ * The buffer picks the GPU, and the current device is restored. A capturing stream is an error. */
+H5SLAB_API h5slab_status h5slab_dataset_read_device(const h5slab_dataset* dataset,
+                                                    const h5slab_type* memory_type,
+                                                    const h5slab_space* memory_space,
+                                                    const h5slab_space* file_space, void* buffer,
+                                                    size_t buffer_nbytes, void* stream,
+                                                    const h5slab_read_options* options);
+
+/* The arguments of one read. Set struct_size in each element of an array. */
+typedef struct h5slab_read_request {
+  size_t struct_size;
+  const h5slab_dataset* dataset;
+  const h5slab_type* memory_type;
+  const h5slab_space* memory_space;
+  const h5slab_space* file_space;
+  void* buffer;
+  size_t buffer_nbytes;
+} h5slab_read_request;
+
+/* Reads several datasets, of one file or many, in one pipeline. All requests are checked before
+ * any is served, and they must not write to the same bytes. A report has the sums, and the first
+ * request's gather and path. Device buffers must lie on one GPU. */
+H5SLAB_API h5slab_status h5slab_read_many(const h5slab_read_request* requests, size_t count,
+                                          const h5slab_read_options* options);
+H5SLAB_API h5slab_status h5slab_read_many_device(const h5slab_read_request* requests, size_t count,
+                                                 void* stream, const h5slab_read_options* options);
+
+typedef enum h5slab_location { H5SLAB_HOST = 0, H5SLAB_DEVICE = 1 } h5slab_location;
+
+/* Reports what a read into that kind of memory would do. It reads the chunk index but no data, and
+ * needs no GPU. */
+H5SLAB_API h5slab_status h5slab_dataset_explain(
+    const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* memory_space,
+    const h5slab_space* file_space, h5slab_location location, const h5slab_read_options* options,
+    h5slab_report* report);
+
+/* ---- Device memory, for programs that do not use CUDA themselves ----------------------------- */
+
+/* Without a usable GPU, the count is 0 and the call fails with H5SLAB_ERROR_NO_DEVICE. */
+H5SLAB_API h5slab_status h5slab_device_count(int* count);
+
+H5SLAB_API h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory);
+H5SLAB_API h5slab_status h5slab_device_free(void* memory);
+
+/* Copies to or from device memory, and waits. */
+H5SLAB_API h5slab_status h5slab_device_copy(void* to, const void* from, size_t nbytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* H5SLAB_H */

@@ -1,0 +1,33 @@
+# The tests link these objects directly, to reach what the shared library hides.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
+if(H5SLAB_HAS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/cuda/absent\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/cuda/[^/]*$")
+  list(APPEND sources cuda/absent.cpp)
+endif()
+add_library(h5slab_objects OBJECT ${sources})
+target_include_directories(h5slab_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(h5slab_objects PUBLIC
+  fmt::fmt hwy::hwy Threads::Threads
+  $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>)
+set_source_files_properties(capi/status.cpp PROPERTIES
+  COMPILE_DEFINITIONS H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
+
+if(H5SLAB_HAS_CUDA)
+  # With the static runtime, the same library loads where there is no driver.
+  target_link_libraries(h5slab_objects PUBLIC CUDA::cudart_static)
+  target_compile_definitions(h5slab_objects INTERFACE H5SLAB_WITH_CUDA)
+  target_compile_options(h5slab_objects PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra>")
+endif()
+
+add_library(h5slab SHARED)
+add_library(h5slab::h5slab ALIAS h5slab)
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*)
+target_sources(h5slab PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include FILES ${headers})
+target_link_libraries(h5slab PRIVATE h5slab_objects)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
+# nodelete: the pool's threads run the library's code until the process ends.
+target_link_options(h5slab PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(h5slab PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})

@@ -1,0 +1,100 @@
+// Views of raw memory, unaligned loads and stores, and a buffer that is not zeroed.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace slab {
+
+static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8,
+              "h5slab needs a 64-bit little-endian host");
+
+using Byte = std::uint8_t;
+using Bytes = std::span<const Byte>;
+using MutableBytes = std::span<Byte>;
+
+template <class T>
+T load(const Byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(Byte* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+template <class T>
+constexpr T swap_bytes(T value) {
+  if constexpr (sizeof(T) == 2) return __builtin_bswap16(value);
+  if constexpr (sizeof(T) == 4) return __builtin_bswap32(value);
+  if constexpr (sizeof(T) == 8) return __builtin_bswap64(value);
+  return value;
+}
+
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const Byte*>(text.data()), text.size()};
+}
+
+// Uninitialised memory, aligned to a cache line.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t nbytes) { reset(nbytes); }
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    memory_ = std::move(other.memory_);
+    data_ = std::exchange(other.data_, nullptr);
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, 0);
+    return *this;
+  }
+  ~Buffer() = default;
+
+  // Resizes, and does not keep the contents. Allocates only to grow.
+  MutableBytes reset(std::size_t nbytes) {
+    if (nbytes > capacity_) {
+      *this = Buffer();  // First, so that the old and the new memory never count together.
+      std::size_t space = nbytes + kAlignment;
+      if (space < nbytes) throw std::bad_alloc();
+      memory_.reset(::operator new(space));
+      void* start = memory_.get();
+      data_ = static_cast<Byte*>(std::align(kAlignment, nbytes, start, space));
+      capacity_ = nbytes;
+    }
+    size_ = nbytes;
+    return bytes();
+  }
+
+  [[nodiscard]] Byte* data() { return data_; }
+  [[nodiscard]] const Byte* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] MutableBytes bytes() { return {data_, size_}; }
+  [[nodiscard]] Bytes bytes() const { return {data_, size_}; }
+
+ private:
+  // Aligned by hand: glibc's aligned allocation is slower and fragments the heap.
+  static constexpr std::size_t kAlignment = 64;
+  struct Release {
+    void operator()(void* memory) const { ::operator delete(memory); }
+  };
+
+  std::unique_ptr<void, Release> memory_;
+  Byte* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace slab

@@ -1,0 +1,18 @@
+// How many threads to use when the caller does not say.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace slab {
+
+// H5SLAB_THREADS if it is set; otherwise the CPUs that the affinity mask and the cgroup quota
+// allow.
+int default_thread_count();
+
+// The tightest CPU quota, rounded up, on the cgroups named in `membership` (the format of
+// /proc/self/cgroup) and their ancestors under `mount`. Understands cgroup versions 1 and 2.
+std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
+                                    const std::filesystem::path& mount);
+
+}  // namespace slab

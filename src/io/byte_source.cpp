@@ -1,0 +1,14 @@
+#include "io/byte_source.hpp"
+
+#include "base/error.hpp"
+
+namespace slab {
+
+void ByteSource::read(std::uint64_t offset, MutableBytes out) const {
+  if (read_up_to(offset, out) != out.size()) {
+    fail(Cause::truncated, "the file is truncated: expected {} bytes at offset {}, but it has {}",
+         out.size(), offset, size());
+  }
+}
+
+}  // namespace slab

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/bytes.hpp"
+
+namespace slab {
+
+// Random access to the bytes of a file. Everything that the library reads comes through this
+// interface, so tests can count reads or make them fail. Safe for many threads.
+class ByteSource {
+ public:
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
+
+  // The size now; another process may change it.
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+
+  // Returns how many bytes it read, which is fewer than asked only at the end of the file.
+  [[nodiscard]] virtual std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const = 0;
+
+  // Fills `out`, or fails as "truncated".
+  void read(std::uint64_t offset, MutableBytes out) const;
+};
+
+}  // namespace slab
