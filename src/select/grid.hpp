@@ -1,0 +1,78 @@
+// How a dataset is cut up for a transfer.
+//
+// The file cuts it into chunks; a contiguous dataset is one chunk. A chunk that can be read in part
+// is cut further into tiles, so that threads can share it and no buffer has to hold it whole.
+// Otherwise the tile is the chunk.
+#pragma once
+
+#include <algorithm>
+
+#include "select/pattern.hpp"
+
+namespace slab {
+
+// The tiles along one axis, numbered from 0 across all chunks. A chunk's last tile also takes the
+// remainder, so it can be up to twice as long as the others.
+struct GridAxis {
+  Index chunk_extent;
+  Index tile_extent;
+  Index tiles_per_chunk;
+  Index chunk_step;  // How far a step along this axis moves within a chunk.
+
+  struct Tile {
+    Index chunk;
+    Index chunk_start;  // The coordinate at which that chunk begins.
+    Interval range;
+  };
+
+  [[nodiscard]] Index longest_tile() const {
+    return chunk_extent - (tiles_per_chunk - 1) * tile_extent;
+  }
+
+  [[nodiscard]] Index tile_at(Index coordinate) const {
+    const Index chunk = coordinate / chunk_extent;
+    if (tiles_per_chunk == 1) return chunk;
+    const Index within = (coordinate - chunk * chunk_extent) / tile_extent;
+    return chunk * tiles_per_chunk + std::min(within, tiles_per_chunk - 1);
+  }
+
+  [[nodiscard]] Tile tile(Index number) const {
+    const Index chunk = tiles_per_chunk == 1 ? number : number / tiles_per_chunk;
+    const Index within = number - chunk * tiles_per_chunk;
+    const Index start = chunk * chunk_extent;
+    const Index end = within + 1 == tiles_per_chunk ? chunk_extent : (within + 1) * tile_extent;
+    return {chunk, start, {start + within * tile_extent, start + end}};
+  }
+};
+
+class Grid {
+ public:
+  // Tiles are whole chunks.
+  explicit Grid(Coordinates chunk_shape) : Grid(chunk_shape, kMaxElements) {}
+
+  // Tiles are contiguous stretches of a chunk, of fewer than 2 * `tile_size` elements.
+  Grid(Coordinates chunk_shape, Index tile_size) {
+    const Shape steps = row_major_steps(chunk_shape);
+    for (std::size_t axis = 0; axis < chunk_shape.size(); ++axis) {
+      const Index extent = chunk_shape[axis];
+      const Index tile = std::clamp<Index>(tile_size / steps[axis], 1, extent);
+      axes_.push_back({extent, tile, extent / tile, steps[axis]});
+    }
+  }
+
+  [[nodiscard]] std::size_t rank() const { return axes_.size(); }
+  [[nodiscard]] std::span<const GridAxis> axes() const { return axes_; }
+  const GridAxis& operator[](std::size_t axis) const { return axes_[axis]; }
+
+  // The elements in a tile of the usual size.
+  [[nodiscard]] Index tile_size() const {
+    Index size = 1;
+    for (const GridAxis& axis : axes_) size *= axis.tile_extent;
+    return size;
+  }
+
+ private:
+  FixedVector<GridAxis, kMaxRank> axes_;
+};
+
+}  // namespace slab

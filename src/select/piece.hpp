@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "select/pattern.hpp"
+
+namespace slab {
+
+// A run of pieces, in flat arrays that are reused from one run to the next. A piece is one tile's
+// share of a transfer: the coordinates of its chunk (counted in chunks), and one or more patterns.
+// A pattern's memory side counts ordinals: places in the selection's own order.
+class PieceList {
+ public:
+  void clear() {
+    chunks_.clear();
+    piece_ends_.clear();
+    patterns_.clear();
+    loops_.clear();
+  }
+
+  // Adds a pattern to the piece being built.
+  void add_pattern(const Pattern& pattern) {
+    patterns_.push_back(
+        {pattern.chunk_offset, pattern.memory_offset, loops_.size(), pattern.loops.size()});
+    for (const Loop& loop : pattern.loops) loops_.push_back(loop);
+  }
+
+  void end_piece(Coordinates chunk) {
+    rank_ = chunk.size();
+    for (const Index coordinate : chunk) chunks_.push_back(coordinate);
+    piece_ends_.push_back(patterns_.size());
+  }
+
+  [[nodiscard]] std::size_t size() const { return piece_ends_.size(); }
+  [[nodiscard]] std::size_t pattern_count() const { return patterns_.size(); }
+
+  [[nodiscard]] Coordinates chunk(std::size_t piece) const {
+    return {chunks_.data() + piece * rank_, rank_};
+  }
+
+  template <class Visit>
+  void for_each_pattern(std::size_t piece, const Visit& visit) const {
+    for (std::size_t i = piece == 0 ? 0 : piece_ends_[piece - 1]; i < piece_ends_[piece]; ++i) {
+      const Stored& stored = patterns_[i];
+      visit(Pattern{stored.chunk_offset,
+                    stored.memory_offset,
+                    {loops_.data() + stored.first_loop, stored.loop_count}});
+    }
+  }
+
+ private:
+  struct Stored {
+    Index chunk_offset;
+    Index memory_offset;
+    std::size_t first_loop;
+    std::size_t loop_count;
+  };
+
+  std::size_t rank_ = 0;
+  std::vector<Index> chunks_;
+  std::vector<std::size_t> piece_ends_;
+  std::vector<Stored> patterns_;
+  std::vector<Loop> loops_;
+};
+
+}  // namespace slab

@@ -1,0 +1,26 @@
+#include "select/plan.hpp"
+
+#include <algorithm>
+
+namespace slab {
+
+std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid) {
+  if (const auto* product = std::get_if<Product>(&selection)) {
+    return plan_product(*product, shape, grid);
+  }
+  if (const auto* points = std::get_if<Points>(&selection)) {
+    return plan_points(*points, shape, grid);
+  }
+  return plan_region(*std::get<RegionPtr>(selection), grid);
+}
+
+bool SlotPlan::next(Index limit, PieceList& out) {
+  out.clear();
+  const Index slots = piece_bound();
+  const Index first = next_slot_.fetch_add(limit, std::memory_order_relaxed);
+  if (first >= slots) return false;
+  add_pieces({first, std::min(slots, first + limit)}, out);
+  return true;
+}
+
+}  // namespace slab

@@ -1,0 +1,36 @@
+// Points: each tile's share is one listed loop.
+
+#include "select/plan.hpp"
+#include "select/tile_groups.hpp"
+
+namespace slab {
+namespace {
+
+class PointsPlan final : public SlotPlan {
+ public:
+  PointsPlan(const Points& points, Coordinates shape, const Grid& grid)
+      : groups_(points.offsets, shape, grid.axes()) {}
+
+  [[nodiscard]] Index piece_bound() const override { return groups_.size(); }
+
+ private:
+  void add_pieces(Interval slots, PieceList& out) const override {
+    for (Index group = slots.begin; group < slots.end; ++group) {
+      const std::span<const Pair> pairs = groups_.pairs(group);
+      PatternBuilder builder(0, 0);
+      builder.add({std::ssize(pairs), 1, 1, pairs.data()});
+      out.add_pattern(builder.pattern());
+      out.end_piece(groups_.chunk(group));
+    }
+  }
+
+  TileGroups groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid) {
+  return std::make_unique<PointsPlan>(points, shape, grid);
+}
+
+}  // namespace slab

@@ -1,0 +1,207 @@
+#include "select/space.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+
+namespace slab {
+namespace {
+
+RegionPtr as_region(const Selection& selection) {
+  if (std::holds_alternative<Nothing>(selection)) return nullptr;
+  if (const auto* region = std::get_if<RegionPtr>(&selection)) return *region;
+  const auto refuse = [] {
+    fail(Cause::bad_argument,
+         "a hyperslab cannot be combined with points, index lists, masks or backward slices");
+  };
+  const auto* product = std::get_if<Product>(&selection);
+  if (product == nullptr) refuse();
+  FixedVector<Slice, kMaxRank> slices;
+  for (const AxisSelection& axis : std::get<Product>(selection).axes) {
+    if (!std::holds_alternative<Slice>(axis) || std::get<Slice>(axis).reversed) refuse();
+    slices.push_back(std::get<Slice>(axis));
+  }
+  return Region::box(slices);
+}
+
+AxisSelection to_axis_selection(const AxisChoice& choice, Index extent) {
+  if (choice.indices != nullptr) {
+    IndexList list;
+    list.reserve(choice.count);
+    for (const std::uint64_t index : std::span(choice.indices, choice.count)) {
+      if (std::cmp_greater_equal(index, extent)) {
+        fail(Cause::out_of_range, "the index {} is out of range: the extent is {}", index, extent);
+      }
+      list.push_back(static_cast<Index>(index));
+    }
+    return list;
+  }
+  if (choice.step == 0) fail(Cause::bad_argument, "the step is 0");
+  if (choice.step > 0) return Slice::checked(choice.start, choice.step, choice.count, 1, extent);
+  const std::uint64_t stride = 0 - static_cast<std::uint64_t>(choice.step);
+  const std::uint64_t distance = saturating_multiply(choice.count - 1, stride);
+  if (distance > choice.start) {
+    fail(Cause::out_of_range, "the selection is out of range: start {}, step {}, count {} passes 0",
+         choice.start, choice.step, choice.count);
+  }
+  Slice slice = Slice::checked(choice.start - distance, stride, choice.count, 1, extent);
+  slice.reversed = choice.count > 1;
+  return slice;
+}
+
+template <class Action>
+auto on_axis(std::size_t axis, const Action& action) {
+  return in_context([&] { return fmt::format("axis {}", axis); }, action);
+}
+
+}  // namespace
+
+Extent Extent::fixed(std::span<const std::uint64_t> extents) {
+  Extent extent{.shape = checked_shape(extents), .max_shape = {}};
+  extent.max_shape.assign(extents);
+  return extent;
+}
+
+Space::Space(const Extent& extent) : extent_(extent) {
+  select_all();
+}
+
+const Selection& Space::selection() const {
+  if (edits_.empty() && prepended_.empty()) return base_;
+  return resolved_.get([this] { return resolve(); });
+}
+
+Selection Space::resolve() const {
+  if (!edits_.empty()) {
+    RegionPtr region = edits_.apply(as_region(base_));
+    return region != nullptr ? Selection(std::move(region)) : Nothing{};
+  }
+  const std::vector<Index>& rest = std::get<Points>(base_).offsets;
+  Points points{{prepended_.rbegin(), prepended_.rend()}};
+  points.offsets.insert(points.offsets.end(), rest.begin(), rest.end());
+  return points;
+}
+
+void Space::select(Selection selection) {
+  base_ = std::move(selection);
+  edits_.clear();
+  prepended_.clear();
+  resolved_.reset();
+}
+
+void Space::select_all() {
+  if (extent_.size() == 0) return select_none();
+  Product product;
+  product.axes.reserve(shape().size());
+  for (const Index extent : shape()) product.axes.emplace_back(Slice::range(0, extent));
+  select(std::move(product));
+}
+
+bool Space::to_slices(const Hyperslab& hyperslab, Slices& slices) const {
+  if (shape().empty()) {
+    fail(Cause::bad_argument, "a {} space has no axes to select a hyperslab on",
+         extent_.is_null ? "null" : "scalar");
+  }
+  const auto or_one = [](const std::uint64_t* values, std::size_t axis) {
+    return values != nullptr ? values[axis] : 1;
+  };
+  bool empty = false;
+  for (std::size_t axis = 0; axis < shape().size(); ++axis) {
+    if (or_one(hyperslab.stride, axis) == 0) {
+      fail(Cause::bad_argument, "axis {}: the stride is 0, and must be at least 1", axis);
+    }
+    empty = empty || hyperslab.count[axis] == 0 || or_one(hyperslab.block, axis) == 0;
+  }
+  for (std::size_t axis = 0; axis < shape().size() && !empty; ++axis) {
+    slices.push_back(on_axis(axis, [&] {
+      return Slice::checked(hyperslab.start[axis], or_one(hyperslab.stride, axis),
+                            hyperslab.count[axis], or_one(hyperslab.block, axis), shape()[axis]);
+    }));
+  }
+  return !empty;
+}
+
+void Space::select_hyperslab(const Hyperslab& hyperslab) {
+  Slices slices;
+  if (!to_slices(hyperslab, slices)) return select_none();
+  select(Product{{slices.begin(), slices.end()}});
+}
+
+void Space::combine_hyperslab(SetOp op, const Hyperslab& hyperslab) {
+  Slices slices;
+  const RegionPtr box = to_slices(hyperslab, slices) ? Region::box(slices) : nullptr;
+  if (edits_.empty()) as_region(base_);  // Refuses now what resolve() would refuse later.
+  edits_.push(op, box, shape());
+  resolved_.reset();
+}
+
+std::vector<Index> Space::to_offsets(std::size_t count, const std::uint64_t* coordinates) const {
+  const std::size_t rank = shape().size();
+  if (rank == 0) {
+    fail(Cause::bad_argument, "a scalar or null space has no axes to select points on");
+  }
+  std::vector<Index> offsets;
+  offsets.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::span point(coordinates + i * rank, rank);
+    Index offset = 0;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      if (point[axis] >= static_cast<std::uint64_t>(shape()[axis])) {
+        fail(Cause::out_of_range, "point {} is out of range: it is {}, and the shape is {}", i,
+             to_text(point), to_text(shape()));
+      }
+      offset = offset * shape()[axis] + static_cast<Index>(point[axis]);
+    }
+    offsets.push_back(offset);
+  }
+  return offsets;
+}
+
+void Space::select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates) {
+  std::vector<Index> offsets = to_offsets(count, coordinates);
+  auto* points = std::get_if<Points>(&base_);
+  if (op == PointsOp::set || points == nullptr) {  // libhdf5 too drops a selection of another kind.
+    return select(offsets.empty() ? Selection() : Points{std::move(offsets)});
+  }
+  if (op == PointsOp::append) {
+    points->offsets.insert(points->offsets.end(), offsets.begin(), offsets.end());
+  } else {
+    prepended_.insert(prepended_.end(), offsets.rbegin(), offsets.rend());
+  }
+  resolved_.reset();
+}
+
+void Space::select_axes(std::span<const AxisChoice> axes) {
+  if (axes.size() != shape().size()) {
+    fail(Cause::bad_argument, "expected {} axes, found {}", shape().size(), axes.size());
+  }
+  Product product;
+  FixedVector<std::uint64_t, kMaxRank> counts;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    counts.push_back(axes[axis].count);
+    if (counts.back() == 0) continue;
+    product.axes.push_back(
+        on_axis(axis, [&] { return to_axis_selection(axes[axis], shape()[axis]); }));
+  }
+  if (Extent::fixed(counts).size() == 0 || extent_.is_null) return select_none();
+  select(std::move(product));
+}
+
+void Space::select_mask(Bytes mask) {
+  if (std::ssize(mask) != extent_.size()) {
+    fail(Cause::bad_argument, "expected a mask of {} bytes, one for each element, found {}",
+         extent_.size(), mask.size());
+  }
+  const Index count = std::ssize(mask) - std::ranges::count(mask, 0);
+  if (count == 0) return select_none();
+  if (count == extent_.size()) return select_all();
+  std::vector<Index> offsets(count + 1);  // One spare lets the loop store without a branch.
+  for (Index i = 0, found = 0; i < std::ssize(mask); ++i) {
+    offsets[found] = i;
+    found += mask[i] != 0 ? 1 : 0;
+  }
+  offsets.pop_back();
+  select(Points{std::move(offsets)});
+}
+
+}  // namespace slab

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/lazy.hpp"
+#include "select/region_algebra.hpp"
+#include "select/selection.hpp"
+
+namespace slab {
+
+// The shape of an array, and how far it may grow. No axes means a scalar, or with `is_null`, an
+// array with no element at all.
+struct Extent {
+  static constexpr std::uint64_t kUnlimited = ~std::uint64_t{0};
+
+  Shape shape;
+  FixedVector<std::uint64_t, kMaxRank> max_shape;
+  bool is_null = false;
+
+  static Extent fixed(std::span<const std::uint64_t> extents);
+
+  [[nodiscard]] Index size() const { return is_null ? 0 : element_count(shape); }
+};
+
+// A caller's hyperslab: arrays of one number per axis. A null stride or block means all 1.
+struct Hyperslab {
+  const std::uint64_t* start;
+  const std::uint64_t* stride;
+  const std::uint64_t* count;
+  const std::uint64_t* block;
+};
+
+// A caller's choice along one axis: `count` coordinates from `indices`, or if that is null, from
+// `start` on and `step` apart.
+struct AxisChoice {
+  std::uint64_t start;
+  std::int64_t step;
+  std::uint64_t count;
+  const std::uint64_t* indices;
+};
+
+enum class PointsOp : std::uint8_t { set, append, prepend };
+
+// An extent and a selection in it, at first of everything. The select functions check their input,
+// and change nothing if they fail. Const functions are safe for many threads.
+class Space {
+ public:
+  explicit Space(const Extent& extent);
+
+  [[nodiscard]] const Extent& extent() const { return extent_; }
+  [[nodiscard]] const Shape& shape() const { return extent_.shape; }
+  [[nodiscard]] const Selection& selection() const;
+  [[nodiscard]] Index selected_count() const { return size_of(selection()); }
+
+  void select_all();
+  void select_none() { select(Nothing{}); }
+  void select_hyperslab(const Hyperslab& hyperslab);
+  void combine_hyperslab(SetOp op, const Hyperslab& hyperslab);
+
+  // `coordinates` holds `count` points, one after another.
+  void select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates);
+
+  // Every combination of one coordinate from each axis.
+  void select_axes(std::span<const AxisChoice> axes);
+
+  // One byte for each element, in row-major order.
+  void select_mask(Bytes mask);
+
+  // Takes a selection that is known to lie inside the extent.
+  void select(Selection selection);
+
+ private:
+  using Slices = FixedVector<Slice, kMaxRank>;
+
+  // Fills `slices`, or returns false if the hyperslab is empty.
+  bool to_slices(const Hyperslab& hyperslab, Slices& slices) const;
+  [[nodiscard]] std::vector<Index> to_offsets(std::size_t count,
+                                              const std::uint64_t* coordinates) const;
+  [[nodiscard]] Selection resolve() const;
+
+  Extent extent_;
+  // The selection is `base_` with these changes, which are put off since they often come in
+  // thousands: edits to a region, or points to prepend, the newest last.
+  Selection base_;
+  RegionEdits edits_;
+  std::vector<Index> prepended_;
+  Lazy<Selection> resolved_;
+};
+
+}  // namespace slab
