@@ -1,0 +1,61 @@
+// Filter 1: a zlib stream, which ends in an Adler-32 of the data.
+
+#include <memory>
+#include <new>
+
+#include "base/error.hpp"
+#include "codec/codec.hpp"
+
+#ifdef H5SLAB_WITH_LIBDEFLATE
+#include <libdeflate.h>
+#else
+#include <zlib.h>
+#endif
+
+namespace slab {
+namespace {
+
+[[noreturn]] void fail_damaged() {
+  fail(Cause::corrupt, "the stream is damaged or its checksum is wrong");
+}
+
+[[noreturn]] void fail_too_long(MutableBytes out) {
+  fail(Cause::corrupt, "expected at most {} bytes, found more", out.size());
+}
+
+#ifdef H5SLAB_WITH_LIBDEFLATE
+
+Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+  thread_local std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
+      decompressor(nullptr, libdeflate_free_decompressor);
+  if (decompressor == nullptr) decompressor.reset(libdeflate_alloc_decompressor());
+  if (decompressor == nullptr) throw std::bad_alloc();
+  std::size_t consumed = 0;  // Asked for so that bytes may follow the stream, as libhdf5 allows.
+  std::size_t produced = 0;
+  switch (libdeflate_zlib_decompress_ex(decompressor.get(), in.data(), in.size(), out.data(),
+                                        out.size(), &consumed, &produced)) {
+    case LIBDEFLATE_SUCCESS: return out.first(produced);
+    case LIBDEFLATE_INSUFFICIENT_SPACE: fail_too_long(out);
+    default: fail_damaged();
+  }
+}
+
+#else
+
+Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+  uLongf produced = out.size();
+  switch (uncompress(out.data(), &produced, in.data(), in.size())) {
+    case Z_OK: return out.first(produced);
+    case Z_MEM_ERROR: throw std::bad_alloc();
+    case Z_BUF_ERROR: fail_too_long(out);
+    default: fail_damaged();
+  }
+}
+
+#endif
+
+}  // namespace
+
+constinit const Codec kDeflate{"deflate", compressor_bound, decode};
+
+}  // namespace slab

@@ -1,0 +1,32 @@
+// Filter 2: byte 0 of every element, then byte 1, and so on. Bytes after the last whole element
+// stay where they are. When shuffle is the last filter to undo, the gather undoes it instead.
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "codec/codec.hpp"
+#include "simd/gather.hpp"
+
+namespace slab {
+namespace {
+
+Bytes decode(const Filter& filter, Bytes in, MutableBytes out) {
+  if (filter.parameters.size() != 1 || filter.parameters[0] == 0) {
+    fail(Cause::corrupt, "expected one parameter, a positive element size");
+  }
+  if (in.size() > out.size()) {
+    fail(Cause::corrupt, "expected at most {} bytes, found {}", out.size(), in.size());
+  }
+  const Index size = filter.parameters[0];
+  const Index count = std::ssize(in) / size;
+  if (count > 0) gather({in.data(), 1, count}, {out.data(), size}, count, size);
+  std::ranges::copy(in.subspan(count * size), out.begin() + count * size);
+  return out.first(in.size());
+}
+
+}  // namespace
+
+constinit const Codec kShuffle{"shuffle",
+                               [](const Filter&, std::uint64_t nbytes) { return nbytes; }, decode};
+
+}  // namespace slab

@@ -1,0 +1,132 @@
+#include "simd/gather.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "simd/vector_gather.hpp"
+
+namespace slab {
+namespace {
+
+// Shorter rows do not repay setting up a vector kernel.
+constexpr Index kMinVectorCount = 32;
+
+// Calls copy(from, to) for each element. The arguments are by value, so that the compiler need not
+// reload them after every store.
+template <class Copy>
+void for_each_element(Source source, Target target, Index count, Copy copy) {
+  if (source.pairs != nullptr || target.pairs != nullptr) {
+    for (Index i = 0; i < count; ++i) copy(source.element(i), target.element(i));
+    return;
+  }
+#pragma GCC unroll 4
+  for (Index i = 0; i < count; ++i) {
+    copy(source.data + i * source.step, target.data + i * target.step);
+  }
+}
+
+template <class Word>
+void gather_words(const Source& source, const Target& target, Index count, Swap swap) {
+  const std::ptrdiff_t plane = source.byte_step;
+  if (plane != 1) {
+    for_each_element(source, target, count, [plane](const Byte* from, Byte* to) {
+      Word word = 0;
+#pragma GCC unroll 8
+      for (Index b = 0; b < Index{sizeof(Word)}; ++b) {
+        word |= static_cast<Word>(Word{from[b * plane]} << (8 * b));
+      }
+      store(to, word);
+    });
+  } else if (swap == Swap::yes) {
+    for_each_element(source, target, count,
+                     [](const Byte* from, Byte* to) { store(to, swap_bytes(load<Word>(from))); });
+  } else {
+    for_each_element(source, target, count,
+                     [](const Byte* from, Byte* to) { store(to, load<Word>(from)); });
+  }
+}
+
+// For Half <= size <= 2 * Half: two fixed moves that overlap, in place of a call to memcpy.
+template <Index Half>
+void gather_overlapping(const Source& source, const Target& target, Index count, Index size) {
+  for_each_element(source, target, count, [tail = size - Half](const Byte* from, Byte* to) {
+    std::memcpy(to, from, Half);
+    std::memcpy(to + tail, from + tail, Half);
+  });
+}
+
+// Elements of any size, a part at a time, in runs that keep the target in the cache.
+void gather_in_parts(const Source& source, const Target& target, Index count, Index size) {
+  const Index run = std::max<Index>(64, 16384 / size);
+  for (Index done = 0; done < count; done += run) {
+    const Source from = source.from_element(done);
+    const Target to = target.from_element(done);
+    const Index length = std::min(run, count - done);
+    Index b = 0;
+    for (; b + 4 <= size; b += 4) {
+      gather_words<std::uint32_t>(from.from_byte(b), to.from_byte(b), length, Swap::no);
+    }
+    for (; b < size; ++b) gather_words<Byte>(from.from_byte(b), to.from_byte(b), length, Swap::no);
+  }
+}
+
+void scalar_gather(const Source& source, const Target& target, Index count, Index size, Swap swap) {
+  switch (size) {
+    case 1: return gather_words<Byte>(source, target, count, swap);
+    case 2: return gather_words<std::uint16_t>(source, target, count, swap);
+    case 4: return gather_words<std::uint32_t>(source, target, count, swap);
+    case 8: return gather_words<std::uint64_t>(source, target, count, swap);
+    default: break;
+  }
+  if (source.byte_step != 1) return gather_in_parts(source, target, count, size);
+  if (size < 4) return gather_overlapping<2>(source, target, count, size);
+  if (size < 8) return gather_overlapping<4>(source, target, count, size);
+  if (size <= 16) return gather_overlapping<8>(source, target, count, size);
+  if (size <= 32) return gather_overlapping<16>(source, target, count, size);
+  if (size <= 64) return gather_overlapping<32>(source, target, count, size);
+  for_each_element(source, target, count,
+                   [size](const Byte* from, Byte* to) { std::memcpy(to, from, size); });
+}
+
+// Doubles what is already there, up to a stretch that stays in the cache.
+void repeat_first_element(Byte* out, Index count, Index size) {
+  const Index total = count * size;
+  const Index longest = std::max<Index>(1, 16384 / size) * size;
+  for (Index done = size; done < total;) {
+    const Index length = std::min({done, longest, total - done});
+    std::memcpy(out + done, out, length);
+    done += length;
+  }
+}
+
+}  // namespace
+
+void gather(const Source& source, const Target& target, Index count, Index size, Swap swap) {
+  Source from = source;
+  if (size == 1) {
+    from.byte_step = 1;
+    swap = Swap::no;
+  } else if (swap == Swap::yes && (from.byte_step != 1 || (size != 2 && size != 4 && size != 8))) {
+    from = from.from_byte(size - 1);  // Swapping is taking the planes in reverse.
+    from.byte_step = -from.byte_step;
+    swap = Swap::no;
+  }
+
+  Index done = 0;
+  if (from.pairs == nullptr && target.pairs == nullptr && target.step == size) {
+    if (from.step == size && from.byte_step == 1 && swap == Swap::no) {
+      std::memcpy(target.data, from.data, count * size);
+      return;
+    }
+    if (count >= kMinVectorCount && from.step == 0) {
+      scalar_gather(from, target, 1, size, swap);
+      return repeat_first_element(target.data, count, size);
+    }
+    if (count >= kMinVectorCount) done = vector_gather(from, target.data, count, size, swap);
+  }
+  if (done < count) {
+    scalar_gather(from.from_element(done), target.from_element(done), count - done, size, swap);
+  }
+}
+
+}  // namespace slab

@@ -1,0 +1,170 @@
+#include "simd/vector_gather.hpp"
+
+#include <algorithm>
+#include <array>
+
+// Highway compiles the rest of this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/vector_gather.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace slab::HWY_NAMESPACE {
+
+#if HWY_TARGET == HWY_SCALAR
+
+Index gather_kernel(const Source& /*source*/, Byte* /*out*/, Index /*count*/, Index /*size*/,
+                    Swap /*swap*/) {
+  return 0;
+}
+
+#else
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr Index kBlock = 16;  // Byte shuffles work within blocks of this many bytes.
+constexpr Index kMaxLoads = 12;
+
+// Picks strided elements with byte shuffles: each block of output is the OR of shuffles of the
+// blocks of input that it draws on. The same masks swap bytes, at no cost.
+class Picker {
+ public:
+  // It must need fewer loads than scalar code does.
+  static bool pays_off(Index step, Index size) {
+    const Index loads = loads_for(step, size);
+    return loads <= kMaxLoads && (loads == 1 || 4 * loads <= 3 * (kBlock / size));
+  }
+
+  Picker(Index step, Index size, Swap swap)
+      : step_(step), per_block_(kBlock / size), loads_(loads_for(step, size)) {
+    masks_.fill(0x80);  // Gives zero.
+    for (Index element = 0; element < per_block_; ++element) {
+      for (Index b = 0; b < size; ++b) {
+        const Index from = element * step + (swap == Swap::yes ? size - 1 - b : b);
+        masks_[from / kBlock * kBlock + element * size + b] = static_cast<Byte>(from % kBlock);
+      }
+    }
+  }
+
+  // How many of `count` elements it can take without reading past the last.
+  [[nodiscard]] Index safe_count(Index count) const {
+    const Index spare = (count - 1) * step_ + kBlock / per_block_ - loads_ * kBlock;
+    if (spare < 0) return 0;
+    return std::min(spare / (per_block_ * step_) + 1, count / per_block_) * per_block_;
+  }
+
+  template <Index Loads = 1>
+  void pick(const Byte* HWY_RESTRICT in, Byte* HWY_RESTRICT out, Index count) const {
+    if constexpr (Loads < kMaxLoads) {
+      if (loads_ > Loads) return pick<Loads + 1>(in, out, count);
+    }
+    const hn::Full128<Byte> d;
+    const auto masks = masks_;  // A local copy can stay in registers.
+    const Index advance = per_block_ * step_;
+    for (const Byte* end = out + count / per_block_ * kBlock; out != end; out += kBlock) {
+      auto picked = hn::Zero(d);
+#pragma GCC unroll 16
+      for (Index k = 0; k < Loads * kBlock; k += kBlock) {
+        picked = hn::Or(
+            picked, hn::TableLookupBytesOr0(hn::LoadU(d, in + k), hn::LoadU(d, masks.data() + k)));
+      }
+      hn::StoreU(picked, d, out);
+      in += advance;
+    }
+  }
+
+ private:
+  static Index loads_for(Index step, Index size) {
+    return ((kBlock / size - 1) * step + size + kBlock - 1) / kBlock;
+  }
+
+  Index step_;
+  Index per_block_;
+  Index loads_;
+  std::array<Byte, kMaxLoads * kBlock> masks_;
+};
+
+// Interleaves planes of contiguous bytes into elements. Returns how many it did.
+template <Index Size>
+Index interleave(const Byte* HWY_RESTRICT in, Index plane, Byte* HWY_RESTRICT out, Index count) {
+  using Lane = std::conditional_t<Size == 8, std::uint16_t, Byte>;
+  const hn::CappedTag<Lane, 64> d;
+  const auto lanes = static_cast<Index>(hn::Lanes(d));
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const Byte* from = in + i;
+    if constexpr (Size == 2) {
+      hn::StoreInterleaved2(hn::LoadU(d, from), hn::LoadU(d, from + plane), d, out + 2 * i);
+    } else if constexpr (Size == 4) {
+      hn::StoreInterleaved4(hn::LoadU(d, from), hn::LoadU(d, from + plane),
+                            hn::LoadU(d, from + 2 * plane), hn::LoadU(d, from + 3 * plane), d,
+                            out + 4 * i);
+    } else {
+      const auto two_planes = [&](Index first) HWY_ATTR {
+        const hn::Rebind<Byte, decltype(d)> half;
+        const auto low = hn::PromoteTo(d, hn::LoadU(half, from + first * plane));
+        const auto high = hn::PromoteTo(d, hn::LoadU(half, from + (first + 1) * plane));
+        return hn::Or(low, hn::ShiftLeft<8>(high));
+      };
+      hn::StoreInterleaved4(two_planes(0), two_planes(2), two_planes(4), two_planes(6), d,
+                            reinterpret_cast<Lane*>(out + 8 * i));
+    }
+  }
+  return i;
+}
+
+template <Index Size>
+Index unshuffle(const Source& source, Byte* out, Index count) {
+  if (source.step == 1) return interleave<Size>(source.data, source.byte_step, out, count);
+  constexpr Index kWholeVectors = 64;
+  if (count <= kWholeVectors || !Picker::pays_off(source.step, 1)) return 0;
+
+  // Picks the wanted bytes of each plane into short planes, which stay in the first-level cache.
+  constexpr Index kRun = 512;
+  const Picker picker(source.step, 1, Swap::no);
+  const Index total = picker.safe_count(count) / kWholeVectors * kWholeVectors;
+  HWY_ALIGN std::array<Byte, Size * kRun> planes;
+  for (Index done = 0; done < total; done += kRun) {
+    const Index run = std::min(kRun, total - done);
+    for (Index b = 0; b < Size; ++b) {
+      picker.pick(source.from_byte(b).element(done), planes.data() + b * kRun, run);
+    }
+    interleave<Size>(planes.data(), kRun, out + done * Size, run);
+  }
+  return total;
+}
+
+Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Swap swap) {
+  if (source.byte_step != 1) {
+    switch (size) {
+      case 2: return unshuffle<2>(source, out, count);
+      case 4: return unshuffle<4>(source, out, count);
+      case 8: return unshuffle<8>(source, out, count);
+      default: return 0;
+    }
+  }
+  // Wider strides are left to scalar loads, which match or beat the gather instructions.
+  if (kBlock % size != 0 || !Picker::pays_off(source.step, size)) return 0;
+  const Picker picker(source.step, size, swap);
+  const Index safe = picker.safe_count(count);
+  picker.pick(source.data, out, safe);
+  return safe;
+}
+
+#endif
+
+}  // namespace slab::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace slab {
+
+HWY_EXPORT(gather_kernel);
+
+Index vector_gather(const Source& source, Byte* out, Index count, Index size, Swap swap) {
+  return HWY_DYNAMIC_DISPATCH(gather_kernel)(source, out, count, size, swap);
+}
+
+}  // namespace slab
+#endif

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "select/shape.hpp"
+#include "types/number_conversion.hpp"
+
+namespace slab {
+
+enum class StringPadding : std::uint8_t { null_terminated, null_padded, space_padded };
+
+// Turns one part of a source element into one part of a target element. It is plain data, which
+// the CUDA kernels take as well.
+struct ConversionStep {
+  enum class Kind : std::uint8_t {
+    copy,
+    swap,
+    cast,    // Between Scalar types, by clamp_cast.
+    number,  // Between any numbers, by NumberConverter.
+    text,
+    enumeration,
+  };
+
+  Kind kind;
+  Index from_offset;
+  Index to_offset;
+  Index from_size;
+  Index to_size;
+  Index repeats = 1;  // For the items of an array, which follow one another on both sides.
+
+  NumberFormat from{};  // cast, number
+  NumberFormat to{};
+  Scalar from_scalar{};  // cast
+  Scalar to_scalar{};
+  Rules rules{};                 // number
+  StringPadding from_padding{};  // text
+  StringPadding to_padding{};
+  std::size_t table = 0;  // enumeration
+};
+
+}  // namespace slab

@@ -1,0 +1,90 @@
+// Datatypes: what the bytes of an element mean, in a file or in memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+#include "select/shape.hpp"
+#include "types/conversion_step.hpp"
+
+namespace slab {
+
+// The values are those of h5slab_type_class.
+enum class TypeClass : std::uint8_t {
+  integer = 1,
+  floating,
+  complex,
+  bitfield,
+  enumeration,
+  time,
+  string,
+  opaque,
+  reference,
+  array,
+  compound,
+  variable_string,
+  variable_list,
+};
+
+enum class ReferenceKind : std::uint8_t { object, region, general };
+
+struct Datatype;
+using TypePtr = std::shared_ptr<const Datatype>;
+
+// Immutable once shared. Each class uses the members marked for it; the rest keep their defaults.
+struct Datatype {
+  struct Field {
+    std::string name;
+    Index offset;
+    TypePtr type;
+
+    bool operator==(const Field& other) const;
+  };
+  struct Enumerator {
+    std::string name;
+    std::vector<Byte> value;  // In the base type.
+
+    bool operator==(const Enumerator&) const = default;
+  };
+
+  TypeClass type_class;
+  Index size;
+
+  NumberFormat number{};                  // integer, floating, bitfield, time
+  TypePtr base{};                         // complex, enumeration, array, variable_list
+  std::vector<Field> fields{};            // compound; they lie within `size` and do not overlap
+  std::vector<Enumerator> enumerators{};  // enumeration
+  std::vector<Index> array_shape{};       // array
+  std::string tag{};                      // opaque
+  StringPadding padding{};                // string, variable_string
+  bool is_utf8 = false;                   // string, variable_string
+  ReferenceKind reference{};              // reference
+
+  // The same bytes mean the same. The order in which fields and enumerators are listed is ignored.
+  bool operator==(const Datatype& other) const;
+
+  // Whether it holds, at any depth, a part whose bytes are kept outside the element.
+  [[nodiscard]] bool has_variable_part() const;
+
+  [[nodiscard]] const Field* find_field(std::string_view name) const;
+};
+
+TypePtr make_number_type(const NumberFormat& format);
+TypePtr make_complex_type(TypePtr part);
+
+// These two fail with `cause` if the parts do not add up.
+TypePtr make_array_type(TypePtr base, std::vector<Index> shape, Cause cause);
+TypePtr make_compound_type(Index size, std::vector<Datatype::Field> fields, Cause cause);
+
+// The type that a C program on this machine would hold the same values in, as H5Tget_native_type
+// chooses it.
+TypePtr native_type(const TypePtr& type);
+
+// As "float32", "int16 (big-endian)" or "compound of 3 fields".
+std::string to_text(const Datatype& type);
+
+}  // namespace slab
