@@ -1,0 +1,45 @@
+// Version 1 B-trees, which index the links of old-style groups and the chunks of most real
+// datasets. A node alternates keys and children: key 0, child 0, key 1, ..., key n.
+#pragma once
+
+#include "format/container.hpp"
+
+namespace slab {
+
+class BtreeV1Node {
+ public:
+  enum class Type : std::uint8_t { group, chunks };
+
+  BtreeV1Node() = default;
+
+  // `parent` is null for the root. Levels must go down by one, which rules out cycles.
+  BtreeV1Node(const Container& file, Address address, Type type, std::size_t key_nbytes,
+              const BtreeV1Node* parent);
+
+  [[nodiscard]] const Block& block() const { return block_; }
+  [[nodiscard]] int level() const { return level_; }
+  [[nodiscard]] bool is_leaf() const { return level_ == 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  // `i` goes up to size() for keys, and stays below it for children.
+  [[nodiscard]] const Byte* key(std::size_t i) const { return block_.bytes.data() + key_offset(i); }
+  [[nodiscard]] std::size_t key_offset(std::size_t i) const {
+    return first_key_ + i * entry_nbytes_;
+  }
+  [[nodiscard]] Address child(std::size_t i) const {
+    return Cursor(block_, key_offset(i + 1) - block_.widths.address).address();
+  }
+
+ private:
+  Block block_;
+  int level_ = 0;
+  std::size_t size_ = 0;
+  std::size_t first_key_ = 0;
+  std::size_t entry_nbytes_ = 0;
+};
+
+// Visits every leaf, from left to right.
+void for_each_leaf(const Container& file, Address root, BtreeV1Node::Type type,
+                   std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit);
+
+}  // namespace slab

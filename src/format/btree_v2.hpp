@@ -1,0 +1,58 @@
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "format/container.hpp"
+
+namespace slab {
+
+// A version 2 B-tree of fixed-size records. It remembers the nodes on its latest path, so nearby
+// searches are cheap; it is for one thread.
+class BtreeV2 {
+ public:
+  enum class Type : std::uint8_t {
+    huge_objects = 1,
+    filtered_huge_objects = 2,
+    link_names = 5,
+    attribute_names = 8,
+    chunks = 10,
+    filtered_chunks = 11,
+  };
+
+  // Each gets a cursor at the start of a record. Compare orders that record against what is wanted.
+  using Compare = FunctionRef<std::strong_ordering(Cursor record)>;
+  using Visit = FunctionRef<void(Cursor record)>;
+
+  BtreeV2(const Container& file, Address address, Type type);
+
+  [[nodiscard]] std::size_t record_nbytes() const { return record_nbytes_; }
+
+  // Visits, in order, the records that compare equal.
+  void search(Compare compare, Visit visit);
+  void for_each(Visit visit);
+
+ private:
+  struct Child {
+    Address address;
+    std::uint64_t record_count;
+  };
+  struct Level {  // From the leaves up.
+    std::uint64_t max_records;
+    std::size_t pointer_nbytes;
+    Block latest{};
+  };
+
+  const Block& node(std::size_t depth, const Child& child);
+  void search(std::size_t depth, const Child& child, Compare compare, Visit visit,
+              WalkBudget& budget);
+
+  const Container& file_;
+  Type type_;
+  std::size_t record_nbytes_;
+  std::size_t count_nbytes_;
+  Child root_{};
+  std::vector<Level> levels_;
+};
+
+}  // namespace slab

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+
+#include "base/arithmetic.hpp"
+#include "base/function_ref.hpp"
+#include "base/lru_cache.hpp"
+#include "format/superblock.hpp"
+
+namespace slab {
+
+// Bounds on what a file can make us do. They lie above what real files need.
+struct Limits {
+  std::uint64_t chunk_nbytes = 4096 * kMiB;  // Of a filtered chunk, which is decoded whole.
+  int nesting = 64;                          // Of types within types.
+};
+
+// An HDF5 file as an address space: the parsers get their bytes here. No size read from the file
+// is allocated before it has been checked against the file's own size. Safe for many threads.
+class Container {
+ public:
+  using Verify = FunctionRef<void(const Block&)>;
+
+  // Fails unless the source is an HDF5 file of at least the length that it claims.
+  Container(std::unique_ptr<ByteSource> source, const Limits& limits);
+
+  [[nodiscard]] const Superblock& superblock() const { return superblock_; }
+  [[nodiscard]] Widths widths() const { return superblock_.widths; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+
+  // Just past the last address.
+  [[nodiscard]] Address end() const { return end_; }
+
+  // Fails as "corrupt" unless the range lies in the file.
+  void check_range(Address address, std::uint64_t nbytes, const char* what) const {
+    if (address > end_ || nbytes > end_ - address) reject_range(address, nbytes, what);
+  }
+
+  // Raw data, which is not cached here.
+  void read(Address address, MutableBytes out) const {
+    source_->read(superblock_.offset + address, out);
+  }
+
+  // Metadata, through a small cache. `what` names the structure in errors, and must be a literal.
+  // `verify` sees the block when it comes from the file, so it is no guard for memory accesses: a
+  // damaged file can lead here with the same address and another check.
+  [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what) const;
+  [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what,
+                            Verify verify) const;
+
+  // For a structure whose last four bytes, within `nbytes`, are its checksum.
+  [[nodiscard]] Block checksummed_block(Address address, std::uint64_t nbytes,
+                                        const char* what) const;
+
+  // For a structure of unknown length: `nbytes`, or what is left of the file.
+  [[nodiscard]] Block block_up_to(Address address, std::uint64_t nbytes, const char* what) const;
+
+ private:
+  void reject_range(Address address, std::uint64_t nbytes, const char* what) const;
+  [[nodiscard]] Block fetch(Address address, std::uint64_t nbytes, const char* what,
+                            const Verify* verify) const;
+
+  std::unique_ptr<ByteSource> source_;
+  Limits limits_;
+  Superblock superblock_;
+  Address end_;
+  LruCache<Buffer> cache_{4 * kMiB};
+};
+
+// Counts the bytes that one walk over linked structures visits. Honest structures do not overlap,
+// so a walk that visits more than the file holds has met a cycle.
+class WalkBudget {
+ public:
+  explicit WalkBudget(const Container& file) : file_(file) {}
+
+  void spend(const Block& block) { spend(block, block.bytes.size()); }
+  void spend(const Block& block, std::uint64_t nbytes) {
+    spent_ += nbytes;
+    if (spent_ > file_.end()) block.reject("it is reached again and again: the file has a cycle");
+  }
+
+ private:
+  const Container& file_;
+  std::uint64_t spent_ = 0;
+};
+
+}  // namespace slab

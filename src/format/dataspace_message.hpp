@@ -1,0 +1,10 @@
+#pragma once
+
+#include "format/block.hpp"
+#include "select/space.hpp"
+
+namespace slab {
+
+Extent parse_dataspace(const Block& message);
+
+}  // namespace slab

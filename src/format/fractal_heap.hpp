@@ -1,0 +1,60 @@
+// Fractal heaps hold the links of large groups, the attributes of objects that have many, and
+// shared messages.
+//
+// Most objects are "managed": they lie at an offset in a doubling table of blocks. A table has rows
+// of `width` blocks; rows 0 and 1 have blocks of the starting size, and each later row doubles it.
+// Blocks above a certain size are themselves such tables.
+#pragma once
+
+#include <vector>
+
+#include "codec/codec.hpp"
+#include "format/container.hpp"
+#include "format/layout_message.hpp"
+
+namespace slab {
+
+// For one thread.
+class FractalHeap {
+ public:
+  FractalHeap(const Container& file, Address address);
+
+  [[nodiscard]] std::size_t id_nbytes() const { return id_nbytes_; }
+  [[nodiscard]] bool is_filtered() const { return !filters_.empty(); }
+
+  Block object(const Block& id);
+
+ private:
+  struct DirectBlock {
+    ChunkLocation location;
+    std::uint64_t heap_offset;
+    std::uint64_t nbytes;
+  };
+
+  Block managed_object(Cursor id);
+  [[nodiscard]] Block huge_object(Cursor id) const;
+  [[nodiscard]] DirectBlock find_direct_block(std::uint64_t heap_offset) const;
+  [[nodiscard]] Block read_direct_block(const DirectBlock& block) const;
+  [[nodiscard]] Block unfiltered(const ChunkLocation& location, std::uint64_t nbytes) const;
+  [[nodiscard]] ChunkLocation read_location(Cursor& cursor, bool has_nbytes) const;
+  void expect_block_prefix(Cursor& cursor, std::string_view signature, std::uint64_t offset) const;
+
+  const Container& file_;
+  Address address_;
+  std::size_t id_nbytes_;
+  bool blocks_have_checksums_;
+  Address huge_index_;
+  std::uint64_t width_;
+  std::uint64_t start_nbytes_;
+  unsigned direct_rows_;  // The rows of a table whose blocks hold objects.
+  std::size_t offset_nbytes_;
+  std::size_t length_nbytes_;
+  ChunkLocation root_;
+  unsigned root_rows_;  // 0 if the root is itself a direct block.
+  std::vector<Filter> filters_;
+
+  Block latest_block_;
+  std::uint64_t latest_offset_ = 0;
+};
+
+}  // namespace slab

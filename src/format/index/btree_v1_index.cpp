@@ -1,0 +1,96 @@
+// The version 1 B-tree of chunks. A key holds a chunk's stored size, its filter mask, and the
+// coordinates of its first element plus a zero, each in 8 bytes whatever the file's widths. The key
+// to the left of a child is at most its least chunk.
+
+#include <vector>
+
+#include "base/search.hpp"
+#include "format/btree_v1.hpp"
+#include "format/index/chunk_index.hpp"
+
+namespace slab {
+namespace {
+
+class BtreeV1Index final : public ChunkIndex {
+ public:
+  BtreeV1Index(const Container& file, const DatasetHeader& dataset)
+      : file_(file), chunk_shape_(dataset.chunk_shape), key_nbytes_(16 + 8 * chunk_shape_.size()) {
+    BtreeV1Node root = read_node(dataset.layout.address, nullptr);
+    path_.resize(root.level() + 1);
+    path_.back() = std::move(root);
+  }
+
+  ChunkLocation find(Coordinates chunk) override {
+    const BtreeV1Node& leaf = path_[0];
+    if (next_ < leaf.size() && std::is_eq(compare(leaf.key(next_), chunk))) return take(next_);
+
+    for (std::size_t level = path_.size() - 1;; --level) {
+      const BtreeV1Node& node = path_[level];
+      const std::size_t after = count_leading(
+          node.size(), [&](std::size_t i) { return std::is_lteq(compare(node.key(i), chunk)); });
+      if (after == 0) return {};
+      if (level == 0) {
+        return std::is_eq(compare(node.key(after - 1), chunk)) ? take(after - 1) : ChunkLocation{};
+      }
+      const Address child = node.child(after - 1);
+      if (path_[level - 1].size() == 0 || path_[level - 1].block().address != child) {
+        path_[level - 1] = read_node(child, &node);
+      }
+    }
+  }
+
+ private:
+  static std::uint64_t coordinate(const Byte* key, std::size_t axis) {
+    return load<std::uint64_t>(key + 8 + 8 * axis);
+  }
+
+  [[nodiscard]] std::strong_ordering compare(const Byte* key, Coordinates chunk) const {
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+      const auto wanted = static_cast<std::uint64_t>(chunk[axis] * chunk_shape_[axis]);
+      if (coordinate(key, axis) != wanted) return coordinate(key, axis) <=> wanted;
+    }
+    return std::strong_ordering::equal;
+  }
+
+  ChunkLocation take(std::size_t i) {
+    const Byte* key = path_[0].key(i);
+    const Address address = path_[0].child(i);
+    if (address == kNoAddress) path_[0].block().reject("entry {} has no address", i);
+    next_ = i + 1;
+    return {address, load<std::uint32_t>(key), load<std::uint32_t>(key + 4)};
+  }
+
+  // These nodes have no checksum, and a damaged key would hide a chunk behind the fill value. So
+  // keys must lie on the grid, and ascend.
+  [[nodiscard]] BtreeV1Node read_node(Address address, const BtreeV1Node* parent) const {
+    BtreeV1Node node(file_, address, BtreeV1Node::Type::chunks, key_nbytes_, parent);
+    for (std::size_t i = 0; i < node.size(); ++i) {
+      auto order = i == 0 ? std::strong_ordering::less : std::strong_ordering::equal;
+      for (std::size_t axis = 0; axis < chunk_shape_.size(); ++axis) {
+        const std::uint64_t value = coordinate(node.key(i), axis);
+        if (value % chunk_shape_[axis] != 0) {
+          node.block().reject("key {} has {} on axis {}, not a multiple of the chunk's extent {}",
+                              i, value, axis, chunk_shape_[axis]);
+        }
+        if (std::is_eq(order)) order = coordinate(node.key(i - 1), axis) <=> value;
+      }
+      if (!std::is_lt(order)) node.block().reject("key {} is out of order", i);
+    }
+    return node;
+  }
+
+  const Container& file_;
+  const Shape& chunk_shape_;
+  std::size_t key_nbytes_;
+  std::vector<BtreeV1Node> path_;  // The latest node of each level, from the leaf up.
+  std::size_t next_ = 0;           // The leaf's entry after the latest one found.
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkIndex> open_btree_v1_index(const Container& file,
+                                                const DatasetHeader& dataset) {
+  return std::make_unique<BtreeV1Index>(file, dataset);
+}
+
+}  // namespace slab

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "format/block.hpp"
+
+namespace slab {
+
+// The values are those of h5slab_link_kind.
+enum class LinkKind : std::uint8_t { hard = 1, soft, external, user_defined };
+
+struct Link {
+  std::string name;
+  LinkKind kind = LinkKind::hard;
+  Address address = kNoAddress;  // hard
+  std::string path{};            // soft, external
+  std::string file{};            // external
+  std::optional<std::int64_t> creation_order{};
+};
+
+Link parse_link(const Block& message);
+
+}  // namespace slab

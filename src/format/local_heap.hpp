@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "format/container.hpp"
+
+namespace slab {
+
+// The names in an old-style group, or of a dataset's external files. It is read a page at a time,
+// so a look-up in a large group stays cheap.
+class LocalHeap {
+ public:
+  LocalHeap(const Container& file, Address address);
+
+  std::string text_at(std::uint64_t offset);
+
+ private:
+  const Container& file_;
+  Address data_;
+  std::uint64_t data_nbytes_;
+  Block page_;
+};
+
+}  // namespace slab

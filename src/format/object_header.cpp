@@ -1,0 +1,144 @@
+#include "format/object_header.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "format/checksum.hpp"
+#include "format/shared_message.hpp"
+
+namespace slab {
+namespace {
+
+constexpr const char* kWhat = "object header";
+
+// Most headers fit, and then need no second read.
+constexpr std::uint64_t kFirstReadNbytes = 512;
+
+const char* name_of(MessageType type) {
+  switch (type) {
+    case MessageType::dataspace: return "dataspace message";
+    case MessageType::link_info: return "link info message";
+    case MessageType::datatype: return "datatype message";
+    case MessageType::old_fill_value:
+    case MessageType::fill_value: return "fill value message";
+    case MessageType::link: return "link message";
+    case MessageType::external_files: return "external files message";
+    case MessageType::layout: return "layout message";
+    case MessageType::filter_pipeline: return "filter pipeline message";
+    case MessageType::attribute: return "attribute message";
+    case MessageType::shared_message_table: return "shared message table message";
+    case MessageType::continuation: return "continuation message";
+    case MessageType::symbol_table: return "symbol table message";
+    case MessageType::attribute_info: return "attribute info message";
+    default: return "header message";
+  }
+}
+
+}  // namespace
+
+const char* to_text(ObjectKind kind) {
+  if (kind == ObjectKind::group) return "group";
+  return kind == ObjectKind::dataset ? "dataset" : "committed datatype";
+}
+
+ObjectHeader::ObjectHeader(const Container& file, Address address)
+    : file_(&file), address_(address) {
+  messages_.reserve(8);
+  add_messages(read_first_chunk());
+  WalkBudget budget(file);
+  std::set<Address> seen;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as we go.
+  for (std::size_t i = 0; i < messages_.size(); ++i) {
+    if (messages_[i].type != MessageType::continuation) continue;
+    const Block chunk = read_continuation(messages_[i].body);
+    if (!seen.insert(chunk.address).second) chunk.reject("it continues into itself");
+    budget.spend(chunk);
+    add_messages(chunk);
+  }
+}
+
+Block ObjectHeader::read_first_chunk() {
+  const Block start = file_->block_up_to(address_, kFirstReadNbytes, kWhat);
+  Cursor cursor(start);
+  if (!as_text(start.bytes).starts_with("OHDR")) {
+    cursor.expect_version(1, 1);
+    cursor.skip(7);  // The counts of messages and of links.
+    const std::uint64_t nbytes = cursor.u32();
+    cursor.skip(4);
+    if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kWhat);
+    return file_->block(address_ + cursor.position(), nbytes, kWhat);
+  }
+  cursor.skip(4);
+  version_ = cursor.expect_version(2, 2);
+  const unsigned flags = cursor.u8();
+  has_creation_orders_ = (flags & 0x04U) != 0;
+  if ((flags & 0x20U) != 0) cursor.skip(16);  // Times.
+  if ((flags & 0x10U) != 0) cursor.skip(4);   // When attributes turn dense.
+  const std::uint64_t nbytes = cursor.number(1U << (flags & 3U));
+  file_->check_range(address_, nbytes, kWhat);
+  return file_->checksummed_block(address_, cursor.position() + nbytes + kChecksumNbytes, kWhat)
+      .part(cursor.position(), nbytes, kWhat);
+}
+
+Block ObjectHeader::read_continuation(const Block& message) const {
+  constexpr const char* kContinuation = "object header continuation";
+  Cursor cursor(message);
+  const Address address = cursor.address();
+  const std::uint64_t nbytes = cursor.length();
+  if (version_ == 1) return file_->block(address, nbytes, kContinuation);
+  const Block chunk = file_->checksummed_block(address, nbytes, kContinuation);
+  Cursor inside(chunk);
+  inside.expect_signature("OCHK");
+  return inside.sub_block(inside.remaining() - kChecksumNbytes, kContinuation);
+}
+
+void ObjectHeader::add_messages(const Block& chunk) {
+  constexpr unsigned kShared = 0x02;
+  constexpr unsigned kMustBeUnderstood = 0x80;
+  const std::size_t prefix_nbytes = version_ == 1 ? 8 : (has_creation_orders_ ? 6 : 4);
+  for (Cursor cursor(chunk); cursor.remaining() >= prefix_nbytes;) {
+    const auto type = static_cast<MessageType>(version_ == 1 ? cursor.u16() : cursor.u8());
+    const std::size_t nbytes = cursor.u16();
+    const unsigned flags = cursor.u8();
+    if (version_ == 1) cursor.skip(3);
+    const std::uint16_t creation_order = has_creation_orders_ ? cursor.u16() : 0;
+    if (type > MessageType::last_known && (flags & kMustBeUnderstood) != 0) {
+      fail(Cause::unsupported, "the object at address {} needs a message of the unknown type {}",
+           address_, static_cast<int>(type));
+    }
+    if (type == MessageType::nil) {
+      cursor.skip(nbytes);
+    } else {
+      messages_.push_back(
+          {type, (flags & kShared) != 0, creation_order, cursor.sub_block(nbytes, name_of(type))});
+    }
+  }
+}
+
+ObjectKind ObjectHeader::kind() const {
+  const auto has = [this](MessageType type) { return first(type) != nullptr; };
+  if (has(MessageType::symbol_table) || has(MessageType::link_info)) return ObjectKind::group;
+  if (!has(MessageType::datatype)) {
+    fail(Cause::corrupt, "object header at address {}: it is not a group, a dataset or a datatype",
+         address_);
+  }
+  return has(MessageType::dataspace) ? ObjectKind::dataset : ObjectKind::datatype;
+}
+
+const Message* ObjectHeader::first(MessageType type) const {
+  const auto found = std::ranges::find(messages_, type, &Message::type);
+  return found != messages_.end() ? &*found : nullptr;
+}
+
+std::optional<Block> ObjectHeader::find(MessageType type) const {
+  const Message* message = first(type);
+  if (message == nullptr) return std::nullopt;
+  return message->is_shared ? read_shared_message(*file_, type, message->body) : message->body;
+}
+
+Block ObjectHeader::require(MessageType type) const {
+  if (std::optional<Block> body = find(type)) return *std::move(body);
+  fail(Cause::corrupt, "object header at address {}: it has no {}", address_, name_of(type));
+}
+
+}  // namespace slab

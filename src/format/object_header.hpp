@@ -1,0 +1,71 @@
+// An object header is a list of messages, which together say what a group, a dataset or a
+// committed type is.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "format/container.hpp"
+
+namespace slab {
+
+enum class MessageType : std::uint16_t {
+  nil = 0,
+  dataspace = 1,
+  link_info = 2,
+  datatype = 3,
+  old_fill_value = 4,
+  fill_value = 5,
+  link = 6,
+  external_files = 7,
+  layout = 8,
+  filter_pipeline = 11,
+  attribute = 12,
+  shared_message_table = 15,
+  continuation = 16,
+  symbol_table = 17,
+  attribute_info = 21,
+  last_known = 24,
+};
+
+struct Message {
+  MessageType type;
+  bool is_shared;  // The body only points to the message.
+  std::uint16_t creation_order;
+  Block body;
+};
+
+enum class ObjectKind : std::uint8_t { group = 1, dataset, datatype };
+
+const char* to_text(ObjectKind kind);
+
+// Borrows its file.
+class ObjectHeader {
+ public:
+  ObjectHeader(const Container& file, Address address);
+
+  [[nodiscard]] const Container& file() const { return *file_; }
+  [[nodiscard]] Address address() const { return address_; }
+  [[nodiscard]] ObjectKind kind() const;
+  [[nodiscard]] const std::vector<Message>& messages() const { return messages_; }
+
+  // The first message of a type as it is stored, or null.
+  [[nodiscard]] const Message* first(MessageType type) const;
+
+  // The body of the first message of a type, wherever it is kept.
+  [[nodiscard]] std::optional<Block> find(MessageType type) const;
+  [[nodiscard]] Block require(MessageType type) const;
+
+ private:
+  Block read_first_chunk();
+  [[nodiscard]] Block read_continuation(const Block& message) const;
+  void add_messages(const Block& chunk);
+
+  const Container* file_;
+  Address address_;
+  int version_ = 1;
+  bool has_creation_orders_ = false;
+  std::vector<Message> messages_;
+};
+
+}  // namespace slab

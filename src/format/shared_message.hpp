@@ -1,0 +1,14 @@
+// Messages that several objects share: committed datatypes, and those in the file's shared heaps.
+#pragma once
+
+#include "format/object_header.hpp"
+
+namespace slab {
+
+// The message of `type` that `pointer`, the body of a shared message, stands for.
+Block read_shared_message(const Container& file, MessageType type, const Block& pointer);
+
+// The same, given an ID in the shared heap for messages of `type`.
+Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id);
+
+}  // namespace slab

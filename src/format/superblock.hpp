@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "format/block.hpp"
+#include "io/byte_source.hpp"
+
+namespace slab {
+
+struct Superblock {
+  int version = 0;
+  Widths widths;
+  std::uint64_t offset = 0;       // In the file: the size of the user block.
+  std::uint64_t file_nbytes = 0;  // How long the file was when it was last flushed.
+  Address root = kNoAddress;
+  Address extension = kNoAddress;
+  bool open_for_writing = false;  // Known from version 3 on.
+  bool has_swmr_writer = false;
+};
+
+// Looks at offsets 0, 512, 1024, 2048 and so on.
+Superblock read_superblock(const ByteSource& source);
+
+}  // namespace slab
