@@ -1,0 +1,89 @@
+// What every function of the C API does on the way in and out.
+#pragma once
+
+#include <h5slab.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+
+namespace slab {
+
+// Records the exception in flight as this thread's last error.
+h5slab_status status_of_current_exception() noexcept;
+
+// No exception leaves.
+template <class Action>
+h5slab_status guarded(const Action& action) noexcept {
+  try {
+    action();
+    return H5SLAB_OK;
+  } catch (...) {
+    return status_of_current_exception();
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(Cause::bad_argument, "{} is NULL", name);
+  return pointer;
+}
+
+// Sets `*out` to a new handle made from what `make` returns, or to null.
+template <class Handle, class Make>
+h5slab_status open_handle(Handle** out, const Make& make) noexcept {
+  return guarded([&] {
+    *required(out, "the place for the new handle") = nullptr;
+    *out = new Handle{make()};
+  });
+}
+
+template <class Handle>
+h5slab_status close_handle(Handle* handle) noexcept {
+  delete handle;
+  return H5SLAB_OK;
+}
+
+// A C caller can pass any number for an enum, which in C++ it would be undefined even to load.
+template <class Enum>
+int number_of(const Enum& value) {
+  static_assert(sizeof value == sizeof(int));
+  return load<int>(reinterpret_cast<const Byte*>(&value));
+}
+
+inline std::size_t struct_size_of(const void* versioned, const char* name) {
+  const auto size = load<std::size_t>(static_cast<const Byte*>(required(versioned, name)));
+  if (size < sizeof size || size > 65536 || size % sizeof size != 0) {
+    fail(Cause::bad_argument, "{}: struct_size is {}; set it to the struct's sizeof", name, size);
+  }
+  return size;
+}
+
+// Reads a struct from a caller that may have been built against an older or a newer header.
+template <class Struct>
+Struct import_struct(const Struct* given, const char* name) {
+  Struct result{};
+  if (given == nullptr) return result;
+  const Bytes bytes(reinterpret_cast<const Byte*>(given), struct_size_of(given, name));
+  const std::size_t known = std::min(bytes.size(), sizeof result);
+  if (std::ranges::any_of(bytes.subspan(known), [](Byte byte) { return byte != 0; })) {
+    fail(Cause::unsupported, "{}: a field is set that h5slab {} does not know", name,
+         h5slab_version());
+  }
+  std::memcpy(&result, given, known);
+  return result;
+}
+
+// Fills as much of the caller's struct as it has, and zeroes what we do not know of.
+template <class Struct>
+void export_struct(Struct value, Struct* out, const char* name) {
+  value.struct_size = struct_size_of(out, name);
+  std::memset(static_cast<void*>(out), 0, value.struct_size);
+  std::memcpy(out, &value, std::min(value.struct_size, sizeof value));
+}
+
+}  // namespace slab

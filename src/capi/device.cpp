@@ -1,0 +1,33 @@
+#include "engine/device.hpp"
+
+#include "capi/boundary.hpp"
+
+using namespace slab;
+
+h5slab_status h5slab_device_count(int* count) {
+  return guarded([&] {
+    *required(count, "the count") = 0;
+    *count = count_devices();
+  });
+}
+
+h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory) {
+  return guarded([&] {
+    *required(memory, "the place for the pointer") = nullptr;
+    *memory = allocate_on_device(device, nbytes);
+  });
+}
+
+h5slab_status h5slab_device_free(void* memory) {
+  return guarded([&] {
+    if (memory != nullptr) free_on_device(memory);
+  });
+}
+
+h5slab_status h5slab_device_copy(void* to, const void* from, size_t nbytes) {
+  return guarded([&] {
+    if (nbytes > 0) {
+      copy_with_device(required(to, "the target"), required(from, "the source"), nbytes);
+    }
+  });
+}

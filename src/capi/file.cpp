@@ -1,0 +1,35 @@
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+
+using namespace slab;
+
+namespace {
+
+// Deep enough for anyone, and shallow enough for the recursion to fit a small stack.
+constexpr int kMaxNesting = 1024;
+
+FileOptions to_file_options(const h5slab_file_options* given) {
+  const h5slab_file_options options = import_struct(given, "the file options");
+  if (options.max_nesting < 0 || options.max_nesting > kMaxNesting) {
+    fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
+         options.max_nesting);
+  }
+  FileOptions result;
+  if (options.chunk_cache_nbytes != 0) result.chunk_cache_nbytes = options.chunk_cache_nbytes;
+  if (options.max_chunk_nbytes != 0) result.limits.chunk_nbytes = options.max_chunk_nbytes;
+  if (options.max_nesting != 0) result.limits.nesting = options.max_nesting;
+  result.ignore_locks = options.ignore_locks != 0;
+  return result;
+}
+
+}  // namespace
+
+h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
+                               h5slab_file** file) {
+  return open_handle(
+      file, [&] { return File::open(required(path, "the path"), to_file_options(options)); });
+}
+
+h5slab_status h5slab_file_close(h5slab_file* file) {
+  return close_handle(file);
+}

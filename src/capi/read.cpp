@@ -1,0 +1,169 @@
+#include <deque>
+#include <limits>
+
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+#include "capi/read_settings.hpp"
+#include "engine/report.hpp"
+
+using namespace slab;
+
+namespace {
+
+enum class Mode : std::uint8_t { read, explain };
+
+// A transfer, and the default file space that it may borrow.
+class Prepared {
+ public:
+  Prepared(const h5slab_read_request& request, Mode mode) {
+    const h5slab_dataset& handle = *required(request.dataset, "the dataset");
+    in_context([&] { return handle.dataset.object().where(); },
+               [&] { prepare(handle, request, mode); });
+  }
+
+  [[nodiscard]] const Transfer* transfer() const { return &transfer_.value(); }
+
+ private:
+  void prepare(const h5slab_dataset& handle, const h5slab_read_request& request, Mode mode) {
+    const DatasetHeader& header = handle.dataset.header();
+    const TypePtr& type = request.memory_type != nullptr
+                              ? request.memory_type->type
+                              : handle.native_type.get([&] { return native_type(header.type); });
+    if (type->has_variable_part()) {
+      fail(Cause::unsupported, "elements of {} have no fixed size", to_text(*type));
+    }
+    const Transfer& transfer = transfer_.emplace(Request{
+        .dataset = handle.dataset,
+        .memory_type = *type,
+        .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
+        .file_space = request.file_space != nullptr ? request.file_space->space
+                                                    : whole_.emplace(header.extent),
+        .buffer = static_cast<Byte*>(request.buffer),
+        .buffer_nbytes = request.buffer_nbytes});
+    if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
+  }
+
+  std::optional<Space> whole_;
+  std::optional<Transfer> transfer_;
+};
+
+h5slab_report make_report(std::span<const Transfer* const> transfers, const ReadSummary& summary,
+                          h5slab_location location, const DeviceOptions& options) {
+  h5slab_report report{};
+  for (const Transfer* transfer : transfers) {
+    const ChunkCounts chunks = in_context([&] { return transfer->dataset().object().where(); },
+                                          [&] { return count_chunks(*transfer); });
+    report.chunks_total += chunks.total;
+    report.chunks_touched += chunks.touched;
+    report.chunks_unwritten += chunks.unwritten;
+    report.returned_nbytes += transfer->result_nbytes();
+  }
+  report.chunks_cached = summary.counts.cache_hits;
+  report.pieces = summary.counts.pieces;
+  report.reads = summary.counts.reads;
+  report.fetched_nbytes = summary.counts.fetched_nbytes;
+  report.threads = summary.threads;
+  report.gather = H5SLAB_GATHER_HOST;
+  if (transfers.empty()) return report;
+  std::optional<GatherSite> site;
+  if (location == H5SLAB_DEVICE) site = choose_gather_site(*transfers[0], options);
+  report.gather = static_cast<h5slab_gather>(site.value_or(GatherSite::host));
+  describe_path(*transfers[0], site).copy(report.path, sizeof report.path - 1);
+  return report;
+}
+
+void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location location,
+         const ReadSettings& settings) {
+  ReadSummary summary;
+  if (mode == Mode::explain) {
+    summary = read(transfers, nullptr, settings.read);
+  } else if (location == H5SLAB_DEVICE) {
+    summary =
+        read(transfers, open_device_destination(transfers, settings.device).get(), settings.read);
+  } else {
+    HostDestination destination;
+    summary = read(transfers, &destination, settings.read);
+  }
+  if (settings.report != nullptr) {
+    export_struct(make_report(transfers, summary, location, settings.device), settings.report,
+                  "the report");
+  }
+}
+
+void run_one(const h5slab_read_request& request, Mode mode, h5slab_location location,
+             const ReadSettings& settings) {
+  // "No device" comes first: a caller without a GPU has no buffer to pass either.
+  if (mode == Mode::read && location == H5SLAB_DEVICE) count_devices();
+  const Prepared prepared(request, mode);
+  const Transfer* transfer = prepared.transfer();
+  run({&transfer, 1}, mode, location, settings);
+}
+
+void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_location location,
+              const ReadSettings& settings) {
+  if (location == H5SLAB_DEVICE) count_devices();
+  std::deque<Prepared> prepared;
+  std::vector<const Transfer*> transfers;
+  const auto* next = reinterpret_cast<const Byte*>(requests);
+  for (std::size_t i = 0; i < count; ++i) {
+    in_context(
+        [&] { return fmt::format("request {}", i); },
+        [&] {
+          const auto* request = reinterpret_cast<const h5slab_read_request*>(next);
+          next += struct_size_of(request, "the request");
+          transfers.push_back(
+              prepared.emplace_back(import_struct(request, "the request"), Mode::read).transfer());
+        });
+  }
+  run(transfers, Mode::read, location, settings);
+}
+
+}  // namespace
+
+h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                  const h5slab_space* memory_space, const h5slab_space* file_space,
+                                  void* buffer, size_t buffer_nbytes,
+                                  const h5slab_read_options* options) {
+  return guarded([&] {
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes}, Mode::read,
+            H5SLAB_HOST, {options, nullptr});
+  });
+}
+
+h5slab_status h5slab_dataset_read_device(const h5slab_dataset* dataset,
+                                         const h5slab_type* memory_type,
+                                         const h5slab_space* memory_space,
+                                         const h5slab_space* file_space, void* buffer,
+                                         size_t buffer_nbytes, void* stream,
+                                         const h5slab_read_options* options) {
+  return guarded([&] {
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes}, Mode::read,
+            H5SLAB_DEVICE, {options, stream});
+  });
+}
+
+h5slab_status h5slab_read_many(const h5slab_read_request* requests, size_t count,
+                               const h5slab_read_options* options) {
+  return guarded([&] { run_many(requests, count, H5SLAB_HOST, {options, nullptr}); });
+}
+
+h5slab_status h5slab_read_many_device(const h5slab_read_request* requests, size_t count,
+                                      void* stream, const h5slab_read_options* options) {
+  return guarded([&] { run_many(requests, count, H5SLAB_DEVICE, {options, stream}); });
+}
+
+h5slab_status h5slab_dataset_explain(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                     const h5slab_space* memory_space,
+                                     const h5slab_space* file_space, h5slab_location location,
+                                     const h5slab_read_options* options, h5slab_report* report) {
+  return guarded([&] {
+    if (number_of(location) != H5SLAB_HOST && number_of(location) != H5SLAB_DEVICE) {
+      fail(Cause::bad_argument, "there is no location {}", number_of(location));
+    }
+    ReadSettings settings(options, nullptr);
+    settings.report = required(report, "the report");
+    run_one({0, dataset, memory_type, memory_space, file_space, nullptr,
+             std::numeric_limits<size_t>::max()},
+            Mode::explain, location, settings);
+  });
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <h5slab.h>
+
+#include "engine/device.hpp"
+#include "engine/read.hpp"
+
+namespace slab {
+
+// A caller's h5slab_read_options, checked and with the defaults filled in.
+struct ReadSettings {
+  ReadSettings(const h5slab_read_options* given, void* stream);
+
+  ReadOptions read;
+  DeviceOptions device;
+  h5slab_report* report;
+};
+
+}  // namespace slab

@@ -1,0 +1,69 @@
+// A lane is one worker's way to a GPU: a stream, and pinned slots that it fills by turns, so that
+// one is on the link while the worker fills the other.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "base/bytes.hpp"
+#include "cuda/runtime.hpp"
+
+namespace slab {
+
+class Lane {
+ public:
+  static constexpr std::size_t kSlots = 2;
+
+  // Create and destroy it with `device` current.
+  Lane(int device, std::size_t slot_nbytes);
+
+  [[nodiscard]] int device() const { return device_; }
+  [[nodiscard]] std::size_t slot_nbytes() const { return slot_nbytes_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  // The slot being filled.
+  [[nodiscard]] Byte* slot() const { return pinned_.get() + turn_ * slot_nbytes_; }
+
+  // A slot's worth of device memory. One is enough, since the stream does one thing at a time.
+  [[nodiscard]] Byte* mirror() const { return mirror_.get(); }
+
+  // Leaves the slot to the work queued so far, and waits until the next one is free.
+  void next_slot();
+
+  // Waits for all queued work.
+  void drain() const;
+
+ private:
+  template <auto Release>
+  struct Releaser {
+    void operator()(auto* resource) const { Release(resource); }
+  };
+  template <class T, auto Release>
+  using Owned = std::unique_ptr<T, Releaser<Release>>;
+
+  int device_;
+  std::size_t slot_nbytes_;
+  Owned<CUstream_st, cudaStreamDestroy> stream_;
+  Owned<Byte, cudaFreeHost> pinned_;
+  Owned<Byte, cudaFree> mirror_;
+  std::array<Event, kSlots> sent_;
+  std::size_t turn_ = 0;
+};
+
+// Borrows a lane from the process's pool, since pinning memory is slow. Its GPU must stay current.
+// A lane goes back only when it is idle, so nothing still writes to the caller's buffer.
+class LaneLease {
+ public:
+  LaneLease(int device, std::size_t slot_nbytes);
+  LaneLease(const LaneLease&) = delete;
+  LaneLease& operator=(const LaneLease&) = delete;
+  ~LaneLease();
+
+  Lane& operator*() const { return *lane_; }
+  Lane* operator->() const { return lane_.get(); }
+
+ private:
+  std::unique_ptr<Lane> lane_;
+};
+
+}  // namespace slab

@@ -1,0 +1,45 @@
+// The CUDA runtime, with its errors turned into ours.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+namespace slab {
+
+// `doing` completes "cannot ...".
+void check_cuda(cudaError_t status, const char* doing);
+
+// Makes a GPU current for this thread, and restores the previous one.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int device);
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  ~CurrentDevice();
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+// An event without timing, on the current GPU.
+class Event {
+ public:
+  Event();
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { cudaEventDestroy(event_); }
+
+  [[nodiscard]] cudaEvent_t get() const { return event_; }
+  void record(cudaStream_t stream) const;
+  void wait() const;
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
+// The GPU that owns these bytes. Fails with "bad argument" if they are not device memory.
+int device_of(const void* memory, std::size_t nbytes);
+
+}  // namespace slab

@@ -1,0 +1,27 @@
+#include "engine/file.hpp"
+
+#include "io/disk_file.hpp"
+
+namespace slab {
+
+std::shared_ptr<const File> File::open(const std::string& path, const FileOptions& options) {
+  return in_context([&] { return "file " + quote(path); },
+                    [&] {
+                      const Locking locking =
+                          options.ignore_locks ? Locking::off : locking_from_environment();
+                      return std::make_shared<File>(path, open_disk_file(path, locking), options);
+                    });
+}
+
+File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptions& options)
+    : path_(std::move(path)),
+      container_(std::move(source), options.limits),
+      chunk_cache_(options.chunk_cache_nbytes) {
+  if (container_.superblock().open_for_writing && !options.ignore_locks) {
+    fail(Cause::locked,
+         "the file is marked as open for writing: its writer is still running or has crashed; the "
+         "option ignore_locks reads it as it is");
+  }
+}
+
+}  // namespace slab

@@ -1,0 +1,82 @@
+#include "engine/object.hpp"
+
+#include "format/group.hpp"
+
+namespace slab {
+namespace {
+
+// libhdf5 follows 16 unless told otherwise.
+constexpr int kMaxLinksFollowed = 256;
+
+std::string join(const std::string& group, std::string_view name) {
+  return (group == "/" ? group : group + "/") + std::string(name);
+}
+
+class PathWalk {
+ public:
+  Object follow(Object at, std::string_view path) {
+    if (path.starts_with('/')) at = Object::root(std::move(at.file));
+    while (!path.empty()) {
+      const std::string_view name = path.substr(0, path.find('/'));
+      path.remove_prefix(std::min(path.size(), name.size() + 1));
+      if (name.empty() || name == ".") continue;
+      std::string reached = join(at.path, name);
+      const Link link = find(at, name);
+      at = through(std::move(at), link, reached);
+      at.path = std::move(reached);
+    }
+    return at;
+  }
+
+ private:
+  static Link find(const Object& group, std::string_view name) {
+    const ObjectHeader header = group.header();
+    if (header.kind() != ObjectKind::group) {
+      fail(Cause::not_found, "{} is a {}, so there is no {} in it", quote(group.path),
+           to_text(header.kind()), quote(name));
+    }
+    if (std::optional<Link> link = find_link(header, name)) return *std::move(link);
+    fail(Cause::not_found, "the group {} has nothing named {}", quote(group.path), quote(name));
+  }
+
+  Object through(Object group, const Link& link, const std::string& link_path) {
+    if (link.kind == LinkKind::hard) return {std::move(group.file), link.address, {}};
+    if (link.kind != LinkKind::soft) {
+      fail(Cause::unsupported, "{} is an external or user-defined link", quote(link_path));
+    }
+    if (++links_followed_ > kMaxLinksFollowed) {
+      fail(Cause::limit, "the links form a cycle, or a chain of more than {}, at {}",
+           kMaxLinksFollowed, quote(link_path));
+    }
+    try {
+      return follow(std::move(group), link.path);
+    } catch (const Error& error) {
+      if (error.cause() == Cause::limit) throw;
+      fail(error.cause(), "{} links to {}: {}", quote(link_path), quote(link.path), error.what());
+    }
+  }
+
+  int links_followed_ = 0;
+};
+
+}  // namespace
+
+Object Object::root(std::shared_ptr<const File> file) {
+  const Address address = file->container().superblock().root;
+  return {std::move(file), address, "/"};
+}
+
+Object Object::open(std::string_view relative_path) const {
+  return in_context(
+      [&] { return "file " + quote(file->path()) + ", path " + quote(relative_path); },
+      [&] {
+        if (relative_path.empty()) fail(Cause::bad_argument, "the path is empty");
+        return PathWalk().follow(*this, relative_path);
+      });
+}
+
+std::string Object::where() const {
+  return "file " + quote(file->path()) + ", object " + quote(path);
+}
+
+}  // namespace slab

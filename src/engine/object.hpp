@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/file.hpp"
+#include "format/object_header.hpp"
+
+namespace slab {
+
+// A group, a dataset or a committed type, and the path by which it was reached.
+struct Object {
+  std::shared_ptr<const File> file;
+  Address address;
+  std::string path;
+
+  static Object root(std::shared_ptr<const File> file);
+
+  // Follows `relative_path`, through links of any kind. A leading slash starts at the root.
+  [[nodiscard]] Object open(std::string_view relative_path) const;
+
+  [[nodiscard]] ObjectHeader header() const { return {file->container(), address}; }
+
+  // Names the file and the object, for the start of a message.
+  [[nodiscard]] std::string where() const;
+};
+
+}  // namespace slab

@@ -1,0 +1,232 @@
+#include "engine/piece_reader.hpp"
+
+#include <algorithm>
+
+namespace slab {
+namespace {
+
+constexpr std::size_t kMaxFetches = 2048;
+
+// From this size on, a system call of its own costs less than a second copy.
+constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
+
+}  // namespace
+
+ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
+  pieces += other.pieces;
+  cache_hits += other.cache_hits;
+  reads += other.reads;
+  fetched_nbytes += other.fetched_nbytes;
+  return *this;
+}
+
+std::uint64_t PieceReader::working_nbytes(const Transfer& transfer) {
+  // Two buffers serve any pipeline, by turns, and a raw tile can have twice the usual size.
+  return 2 * transfer.tile_nbytes() + Transfer::kTileNbytes + kMaxFetches * sizeof(Fetch);
+}
+
+std::uint64_t PieceReader::staging_nbytes(const Transfer& transfer) {
+  return std::max(transfer.tile_nbytes(), 2 * Transfer::kTileNbytes);
+}
+
+template <class Action>
+void PieceReader::about_piece(std::size_t piece, const Action& action) const {
+  in_context([&] { return transfer_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
+}
+
+Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
+  if (transfer_ != &transfer) begin(transfer);
+  pieces_ = &pieces;
+  counts_.pieces += pieces.size();
+  Index elements = 0;
+  for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+    pieces.for_each_pattern(piece, [&](const Pattern& pattern) { elements += pattern.size(); });
+    locate(piece);
+  }
+  fetch_all();
+  return elements;
+}
+
+void PieceReader::begin(const Transfer& transfer) {
+  transfer_ = &transfer;
+  header_ = &transfer.dataset().header();
+  file_ = &transfer.dataset().file().container();
+  index_ = open_chunk_index(*file_, *header_);
+  if (sink_ != nullptr) sink_->begin(transfer);
+}
+
+void PieceReader::locate(std::size_t piece) {
+  if (header_->layout.layout_class == LayoutClass::compact) {
+    return deliver_chunk(piece, header_->layout.compact_data.bytes, Arrangement::plain);
+  }
+  ChunkLocation location;
+  about_piece(piece,
+              [&] { location = transfer_->dataset().locate(*index_, pieces_->chunk(piece)); });
+  if (!location.is_written()) {
+    deliver_fill(piece);
+  } else if (header_->pipeline.skips_all(location.skipped_filters)) {
+    want_raw(piece, location);
+  } else {
+    want_encoded(piece, location);
+  }
+}
+
+void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
+  const Index size = header_->type->size;
+  const auto want_pattern = [&](const Pattern& pattern) {
+    const Interval extent = pattern.chunk_extent();
+    want({location.address + extent.begin * size, static_cast<std::uint64_t>(extent.size() * size),
+          piece, false, 0, extent.begin, pattern});
+  };
+  pieces_->for_each_pattern(piece, [&](const Pattern& pattern) {
+    if (location.nbytes <= Transfer::kMaxGapNbytes) return want_pattern(pattern);
+    split_at_gaps(pattern, static_cast<Index>(Transfer::kMaxGapNbytes) / size, want_pattern);
+  });
+}
+
+void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location) {
+  if (transfer_->uses_cache()) {
+    const auto& cache = transfer_->dataset().file().chunk_cache();
+    if (const auto cached = cache.find({location.address, header_->address})) {
+      ++counts_.cache_hits;
+      return deliver_chunk(piece, cached->buffer.bytes(), cached->arrangement);
+    }
+  }
+  want({location.address, location.nbytes, piece, true, location.skipped_filters, 0, {}});
+}
+
+void PieceReader::want(const Fetch& fetch) {
+  fetches_.push_back(fetch);
+  if (fetches_.size() == kMaxFetches) fetch_all();
+}
+
+void PieceReader::fetch_all() {
+  if (!std::ranges::is_sorted(fetches_, {}, &Fetch::address)) {
+    std::ranges::sort(fetches_, {}, &Fetch::address);
+  }
+  for (std::span<const Fetch> rest = fetches_; !rest.empty();) {
+    Address end = 0;
+    const std::size_t count = count_neighbours(rest, end);
+    ++counts_.reads;
+    counts_.fetched_nbytes += end - rest[0].address;
+    if (sink_ != nullptr) fetch_together(rest.first(count), end - rest[0].address);
+    rest = rest.subspan(count);
+  }
+  fetches_.clear();
+}
+
+bool PieceReader::can_land(const Fetch& fetch) const {
+  return !fetch.is_encoded && fetch.pattern.is_contiguous() && transfer_->conversion().is_copy();
+}
+
+// How many fetches one read should serve, and where it ends.
+std::size_t PieceReader::count_neighbours(std::span<const Fetch> fetches, Address& end) const {
+  const auto goes_alone = [this](const Fetch& fetch) {
+    return fetch.nbytes >= kMinLandingNbytes && can_land(fetch);
+  };
+  const Fetch& first = fetches[0];
+  end = first.address + first.nbytes;
+  if (goes_alone(first)) return 1;
+  std::size_t count = 1;
+  for (const Fetch& next : fetches.subspan(1)) {
+    const Address next_end = next.address + next.nbytes;
+    const bool overlaps = next.address < end && !next.is_encoded;  // Patterns can interleave.
+    const std::uint64_t longest = (overlaps ? 2 : 1) * Transfer::kTileNbytes;
+    if (next.is_encoded != first.is_encoded || next.address > end + Transfer::kMaxGapNbytes ||
+        (next_end > end && next_end - first.address > longest) || (!overlaps && goes_alone(next))) {
+      break;
+    }
+    end = std::max(end, next_end);
+    ++count;
+  }
+  return count;
+}
+
+void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes) {
+  const Fetch& first = fetches[0];
+  const auto read_into = [&](MutableBytes out) {
+    about_piece(first.piece, [&] { file_->read(first.address, out); });
+  };
+  if (fetches.size() == 1 && can_land(first)) {
+    const Index ordinal = first.pattern.memory_offset;
+    const MutableBytes landing = sink_->landing({ordinal, ordinal + first.pattern.size()});
+    if (!landing.empty()) return read_into(landing);
+  }
+
+  MutableBytes bytes = first.is_encoded ? MutableBytes() : sink_->staging(nbytes);
+  if (bytes.empty()) {
+    bytes = (first.is_encoded && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
+  }
+  read_into(bytes);
+  const Byte* data = first.is_encoded ? bytes.data() : sink_->hold(bytes);
+  for (const Fetch& fetch : fetches) {
+    const Byte* start = data + (fetch.address - first.address);
+    if (fetch.is_encoded) {
+      about_piece(fetch.piece, [&] { decode(fetch, {start, fetch.nbytes}); });
+    } else {
+      sink_->deliver({start, fetch.first, header_->type->size, 1}, fetch.pattern);
+    }
+  }
+}
+
+MutableBytes PieceReader::landing_for_whole_chunk(std::size_t piece) const {
+  int patterns = 0;
+  Interval ordinals{0, 0};
+  pieces_->for_each_pattern(piece, [&](const Pattern& pattern) {
+    ++patterns;
+    if (pattern.is_contiguous()) {
+      ordinals = {pattern.memory_offset, pattern.memory_offset + pattern.size()};
+    }
+  });
+  const bool is_whole =
+      patterns == 1 && transfer_->conversion().is_copy() &&
+      std::cmp_equal(ordinals.size() * header_->type->size, header_->chunk_nbytes);
+  return is_whole ? sink_->landing(ordinals) : MutableBytes();
+}
+
+// Decodes straight into the place where the chunk is needed next: the cache, the caller's buffer,
+// or the sink's staging memory.
+void PieceReader::decode(const Fetch& fetch, Bytes stored) {
+  const auto cached = transfer_->uses_cache() ? std::make_shared<CachedChunk>() : nullptr;
+  bool has_landed = false;
+  const DecodedChunk chunk = header_->pipeline.decode(
+      stored, fetch.skipped_filters, scratch_, [&](Arrangement arrangement) {
+        if (cached != nullptr) return cached->buffer.reset(header_->chunk_nbytes);
+        const MutableBytes landing = arrangement == Arrangement::plain
+                                         ? landing_for_whole_chunk(fetch.piece)
+                                         : MutableBytes();
+        has_landed = !landing.empty();
+        return has_landed ? landing : sink_->staging(header_->chunk_nbytes);
+      });
+  if (!has_landed) deliver_chunk(fetch.piece, chunk.bytes, chunk.arrangement);
+  if (cached == nullptr) return;
+  if (chunk.bytes.data() != cached->buffer.data()) {
+    std::ranges::copy(chunk.bytes, cached->buffer.reset(chunk.bytes.size()).begin());
+  }
+  cached->arrangement = chunk.arrangement;
+  transfer_->dataset().file().chunk_cache().insert({fetch.address, header_->address}, cached,
+                                                   chunk.bytes.size());
+}
+
+void PieceReader::deliver_chunk(std::size_t piece, Bytes chunk, Arrangement arrangement) const {
+  if (sink_ == nullptr) return;
+  const Byte* data = sink_->hold(chunk);
+  const Index size = header_->type->size;
+  deliver_piece(piece, arrangement == Arrangement::plain
+                           ? ChunkView{data, 0, size, 1}
+                           : ChunkView{data, 0, 1, std::ssize(chunk) / size});
+}
+
+void PieceReader::deliver_fill(std::size_t piece) const {
+  if (sink_ == nullptr) return;
+  static constexpr Byte kZero = 0;  // With both steps 0, it is a zero of any size.
+  const Bytes fill = header_->fill.for_reading();
+  deliver_piece(piece, fill.empty() ? ChunkView{sink_->hold({&kZero, 1}), 0, 0, 0}
+                                    : ChunkView{sink_->hold(fill), 0, 0, 1});
+}
+
+void PieceReader::deliver_piece(std::size_t piece, const ChunkView& chunk) const {
+  pieces_->for_each_pattern(piece, [&](const Pattern& pattern) { sink_->deliver(chunk, pattern); });
+}
+
+}  // namespace slab

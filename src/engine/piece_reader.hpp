@@ -1,0 +1,84 @@
+// One worker's part of a read: locate, fetch, decode, deliver.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/destination.hpp"
+#include "format/index/chunk_index.hpp"
+
+namespace slab {
+
+struct ReadCounts {
+  std::uint64_t pieces = 0;
+  std::uint64_t cache_hits = 0;
+  std::uint64_t reads = 0;  // Of data, not of metadata.
+  std::uint64_t fetched_nbytes = 0;
+
+  ReadCounts& operator+=(const ReadCounts& other);
+};
+
+class PieceReader {
+ public:
+  // Without a sink it only counts what it would do.
+  explicit PieceReader(Sink* sink) : sink_(sink) {}
+
+  // Returns how many elements the pieces hold.
+  Index read(const Transfer& transfer, const PieceList& pieces);
+
+  [[nodiscard]] const ReadCounts& counts() const { return counts_; }
+
+  // The most host memory that a reader takes for this transfer.
+  static std::uint64_t working_nbytes(const Transfer& transfer);
+
+  // The most that it asks a sink to stage or to hold at once.
+  static std::uint64_t staging_nbytes(const Transfer& transfer);
+
+ private:
+  // Bytes of the file that are wanted: a whole encoded chunk, or what one pattern covers of a raw
+  // one. Fetches are collected, so that neighbours can share a system call.
+  struct Fetch {
+    Address address;
+    std::uint64_t nbytes;
+    std::size_t piece;
+    bool is_encoded;
+    std::uint32_t skipped_filters;  // If encoded.
+    Index first;                    // If raw: the chunk's element at `address`.
+    Pattern pattern;                // If raw.
+  };
+
+  void begin(const Transfer& transfer);
+  void locate(std::size_t piece);
+  void want_raw(std::size_t piece, const ChunkLocation& location);
+  void want_encoded(std::size_t piece, const ChunkLocation& location);
+  void want(const Fetch& fetch);
+
+  void fetch_all();
+  [[nodiscard]] bool can_land(const Fetch& fetch) const;
+  [[nodiscard]] std::size_t count_neighbours(std::span<const Fetch> fetches, Address& end) const;
+  void fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes);
+
+  void decode(const Fetch& fetch, Bytes stored);
+  [[nodiscard]] MutableBytes landing_for_whole_chunk(std::size_t piece) const;
+  void deliver_chunk(std::size_t piece, Bytes chunk, Arrangement arrangement) const;
+  void deliver_fill(std::size_t piece) const;
+  void deliver_piece(std::size_t piece, const ChunkView& chunk) const;
+
+  template <class Action>
+  void about_piece(std::size_t piece, const Action& action) const;
+
+  Sink* sink_;
+  ReadCounts counts_;
+
+  const Transfer* transfer_ = nullptr;
+  const DatasetHeader* header_ = nullptr;
+  const Container* file_ = nullptr;
+  const PieceList* pieces_ = nullptr;
+  std::unique_ptr<ChunkIndex> index_;
+
+  std::vector<Fetch> fetches_;
+  Buffer window_;  // For what is fetched, except that a lone encoded chunk goes into the scratch.
+  CodecScratch scratch_;
+};
+
+}  // namespace slab

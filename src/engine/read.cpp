@@ -1,0 +1,124 @@
+#include "engine/read.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "base/cpu_count.hpp"
+#include "base/thread_pool.hpp"
+
+namespace slab {
+namespace {
+
+// Work is estimated in bytes copied from the page cache, at roughly 10 a nanosecond.
+constexpr std::uint64_t kDecodeCostPerByte = 8;
+constexpr std::uint64_t kCostPerPiece = 1 * kKiB;
+constexpr std::uint64_t kCostOfWakingAThread = 768 * kKiB;
+constexpr std::uint64_t kCostPerRun =
+    4 * kMiB;  // Long enough to read ahead, short enough to cancel.
+constexpr Index kMaxPiecesPerRun = 2048;
+constexpr Index kRunsPerThread = 8;  // At least, so that the threads finish together.
+
+std::uint64_t cost_of(const Transfer& transfer) {
+  static constexpr std::uint64_t kCap = std::uint64_t{1}
+                                        << 50;  // Keeps the sums below from overflowing.
+  const auto capped = [](std::uint64_t value) { return std::min(value, kCap); };
+  return capped(transfer.touched_nbytes()) * (transfer.is_filtered() ? kDecodeCostPerByte : 1) +
+         capped(transfer.result_nbytes()) + capped(transfer.plan().piece_bound()) * kCostPerPiece;
+}
+
+int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options) {
+  std::uint64_t worthwhile = 0;
+  std::uint64_t pieces = 0;
+  std::uint64_t working_nbytes = 1;
+  for (const Transfer* transfer : transfers) {
+    if (transfer->element_count() == 0) continue;
+    worthwhile = std::min(worthwhile + cost_of(*transfer), kMaxThreads * kCostOfWakingAThread);
+    pieces += std::min<Index>(transfer->plan().piece_bound(), kMaxThreads);
+    working_nbytes = std::max(working_nbytes, PieceReader::working_nbytes(*transfer));
+  }
+  const std::uint64_t useful =
+      std::min({worthwhile / kCostOfWakingAThread, pieces, options.memory_nbytes / working_nbytes});
+  if (useful <= 1) return 1;
+  return std::min(static_cast<int>(useful),
+                  options.threads > 0 ? options.threads : default_thread_count());
+}
+
+class Read {
+ public:
+  Read(std::span<const Transfer* const> transfers, const ReadOptions& options, int threads)
+      : transfers_(transfers), options_(options), summary_{.counts = {}, .threads = threads} {
+    for (const Transfer* transfer : transfers) total_nbytes_ += transfer->result_nbytes();
+  }
+
+  ReadSummary run(Destination* destination) {
+    report_progress();
+    run_in_parallel(summary_.threads, [&](int worker) {
+      try {
+        if (destination == nullptr) return work(worker, nullptr);
+        destination->with_sink([&](Sink& sink) { work(worker, &sink); });
+      } catch (...) {
+        stopped_.store(true, std::memory_order_relaxed);
+        throw;
+      }
+    });
+    if (options_.progress) options_.progress(total_nbytes_, total_nbytes_);  // Too late to cancel.
+    return summary_;
+  }
+
+ private:
+  void work(int worker, Sink* sink) {
+    PieceReader reader(sink);
+    PieceList pieces;
+    for (const Transfer* transfer : transfers_) {
+      if (transfer->element_count() == 0) continue;
+      const Index run_length = pieces_per_run(*transfer);
+      in_context([&] { return transfer->dataset().object().where(); },
+                 [&] {
+                   while (!stopped_.load(std::memory_order_relaxed) &&
+                          transfer->plan().next(run_length, pieces)) {
+                     const Index elements = reader.read(*transfer, pieces);
+                     done_nbytes_.fetch_add(elements * transfer->conversion().to_size(),
+                                            std::memory_order_relaxed);
+                     if (worker == 0) report_progress();
+                   }
+                 });
+    }
+    const std::scoped_lock lock(summary_mutex_);
+    summary_.counts += reader.counts();
+  }
+
+  [[nodiscard]] Index pieces_per_run(const Transfer& transfer) const {
+    const Index pieces = transfer.plan().piece_bound();
+    const auto by_cost = static_cast<Index>(kCostPerRun / (cost_of(transfer) / pieces + 1));
+    const Index by_balance =
+        summary_.threads > 1 ? pieces / (kRunsPerThread * summary_.threads) : pieces;
+    return std::clamp<Index>(std::min(by_cost, by_balance), 1, kMaxPiecesPerRun);
+  }
+
+  void report_progress() const {
+    const std::uint64_t done = done_nbytes_.load(std::memory_order_relaxed);
+    if (options_.progress && done < total_nbytes_ && !options_.progress(done, total_nbytes_)) {
+      fail(Cause::cancelled, "the progress callback cancelled the read");
+    }
+  }
+
+  std::span<const Transfer* const> transfers_;
+  const ReadOptions& options_;
+  std::uint64_t total_nbytes_ = 0;
+  std::atomic<std::uint64_t> done_nbytes_ = 0;
+  std::atomic<bool> stopped_ = false;
+  std::mutex summary_mutex_;
+  ReadSummary summary_;
+};
+
+}  // namespace
+
+ReadSummary read(std::span<const Transfer* const> transfers, Destination* destination,
+                 const ReadOptions& options) {
+  int threads = count_threads(transfers, options);
+  if (destination != nullptr) threads = destination->affordable_workers(threads);
+  return Read(transfers, options, threads).run(destination);
+}
+
+}  // namespace slab

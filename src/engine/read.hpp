@@ -1,0 +1,31 @@
+// The read pipeline: workers take runs of pieces from each transfer's plan until none are left.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/piece_reader.hpp"
+
+namespace slab {
+
+struct ReadOptions {
+  int threads = 0;  // The most; 0 for the default.
+
+  // For the workers' buffers together. With a file's caches, the default stays under 64 MiB.
+  std::size_t memory_nbytes = 40 * kMiB;
+
+  // Called on the reading thread with the bytes of the result. Returns false to cancel.
+  std::function<bool(std::uint64_t done, std::uint64_t total)> progress;
+};
+
+struct ReadSummary {
+  ReadCounts counts;
+  int threads = 1;
+};
+
+// Without a destination it reads no data, and only counts. After an error, the selected elements of
+// the buffers are unspecified.
+ReadSummary read(std::span<const Transfer* const> transfers, Destination* destination,
+                 const ReadOptions& options);
+
+}  // namespace slab

@@ -1,0 +1,70 @@
+#include "engine/report.hpp"
+
+namespace slab {
+namespace {
+
+std::string describe_gather(const Transfer& transfer) {
+  const Selection& selection = transfer.request().file_space.selection();
+  if (std::holds_alternative<Points>(selection)) return "point gather";
+  const auto* product = std::get_if<Product>(&selection);
+  if (product == nullptr) return "union gather";
+  bool is_strided = false;
+  for (const AxisSelection& axis : product->axes) {
+    const auto* slice = std::get_if<Slice>(&axis);
+    if (slice == nullptr) return "index list gather";
+    is_strided = is_strided || slice->stride != 1 || slice->reversed;
+  }
+  if (!is_strided) return "copy";
+  const bool is_dense =
+      transfer.placement().contiguous_offset({0, transfer.element_count()}).has_value();
+  return product->axes.size() == 1 && is_dense ? "1-D strided gather" : "strided gather";
+}
+
+std::string describe_conversion(const Conversion& conversion) {
+  if (conversion.is_copy()) return "";
+  const auto steps = conversion.steps();
+  if (steps.size() == 1 && steps[0].kind == ConversionStep::Kind::swap) return " + byte swap";
+  return " + conversion";
+}
+
+}  // namespace
+
+ChunkCounts count_chunks(const Transfer& transfer) {
+  const Dataset& dataset = transfer.dataset();
+  const DatasetHeader& header = dataset.header();
+  ChunkCounts counts;
+  counts.total = header.extent.is_null ? 0 : element_count(header.chunk_counts());
+  if (transfer.element_count() == 0) return counts;
+  const Space& space = transfer.request().file_space;
+  const auto plan = make_plan(space.selection(), space.shape(), Grid(header.chunk_shape));
+  const auto index = open_chunk_index(dataset.file().container(), header);
+  const bool is_compact = header.layout.layout_class == LayoutClass::compact;
+  for (PieceList pieces; plan->next(1024, pieces);) {
+    counts.touched += pieces.size();
+    for (std::size_t piece = 0; piece < pieces.size() && !is_compact; ++piece) {
+      if (!index->find(pieces.chunk(piece)).is_written()) ++counts.unwritten;
+    }
+  }
+  return counts;
+}
+
+std::string describe_path(const Transfer& transfer, std::optional<GatherSite> site) {
+  if (transfer.element_count() == 0) return "nothing selected";
+  const DatasetHeader& header = transfer.dataset().header();
+  std::string gather = describe_gather(transfer);
+  std::string path = header.layout.layout_class == LayoutClass::compact ? "object header" : "fetch";
+  const std::span<const Filter> filters = header.pipeline.filters();
+  for (std::size_t i = filters.size(); i-- > 0;) {
+    if (i == 0 && header.pipeline.gather_can_undo(filters[0])) {
+      gather += " + unshuffle";
+    } else {
+      path += " > " + to_text(filters[i]);
+    }
+  }
+  gather += describe_conversion(transfer.conversion());
+  if (!site) return path + " > " + gather;
+  if (*site == GatherSite::host) return path + " > " + gather + " on the host > send to the device";
+  return path + " > send to the device > " + gather + " on the device";
+}
+
+}  // namespace slab

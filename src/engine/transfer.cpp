@@ -1,0 +1,93 @@
+#include "engine/transfer.hpp"
+
+#include <algorithm>
+
+namespace slab {
+namespace {
+
+// A space of another shape will do, such as one from before the dataset grew.
+Index count_selected(const Space& space, const Extent& extent) {
+  const Index count = space.selected_count();
+  const Shape& shape = extent.shape;
+  if (space.shape().size() != shape.size()) {
+    fail(Cause::bad_argument, "the file space has rank {}, and the dataset has rank {}",
+         space.shape().size(), shape.size());
+  }
+  if (count > 0 && extent.is_null) fail(Cause::out_of_range, "the dataset has no elements");
+  if (count == 0 || space.shape() == shape) return count;
+  const Shape bounds = bounds_of(space.selection(), space.shape());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (bounds[axis] > shape[axis]) {
+      fail(Cause::out_of_range,
+           "the selection is out of range: it reaches index {} on axis {}, and the shape is {}",
+           bounds[axis] - 1, axis, to_text(shape));
+    }
+  }
+  return count;
+}
+
+Placement place(const Space* memory_space, Index count) {
+  if (memory_space != nullptr && memory_space->selected_count() != count) {
+    fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count,
+         memory_space->selected_count());
+  }
+  if (memory_space == nullptr || count == 0) return Placement(count);
+  return {memory_space->selection(), memory_space->shape()};
+}
+
+}  // namespace
+
+Transfer::Transfer(const Request& request)
+    : request_(request),
+      element_count_(count_selected(request.file_space, request.dataset.header().extent)),
+      conversion_(*request.dataset.header().type, request.memory_type),
+      placement_(place(request.memory_space, element_count_)) {
+  if (element_count_ == 0) return;
+  check_buffer();
+  check_storage();
+  make_plan();
+}
+
+void Transfer::check_buffer() const {
+  const auto needed = try_multiply(placement_.end(), conversion_.to_size());
+  if (!needed || std::cmp_greater(*needed, request_.buffer_nbytes)) {
+    fail(Cause::short_buffer,
+         "the buffer is too short: it has {} bytes, and {} elements of {} need {}",
+         request_.buffer_nbytes, placement_.end(), to_text(request_.memory_type),
+         needed ? std::to_string(*needed) : "2^63 or more");
+  }
+}
+
+void Transfer::check_storage() const {
+  const DatasetHeader& header = dataset().header();
+  if (header.layout.layout_class == LayoutClass::virtual_dataset) {
+    fail(Cause::unsupported, "virtual datasets are not supported");
+  }
+  if (header.has_external_storage) fail(Cause::unsupported, "external storage is not supported");
+  const std::uint64_t limit = dataset().file().container().limits().chunk_nbytes;
+  if (is_filtered() && header.chunk_nbytes > limit) {
+    fail(Cause::limit, "a chunk has {} bytes, and the option max_chunk_nbytes allows {}",
+         header.chunk_nbytes, limit);
+  }
+}
+
+void Transfer::make_plan() {
+  const DatasetHeader& header = dataset().header();
+  const Index size = header.type->size;
+  const Grid grid = is_filtered()
+                        ? Grid(header.chunk_shape)
+                        : Grid(header.chunk_shape, static_cast<Index>(kTileNbytes) / size);
+  plan_ = slab::make_plan(request_.file_space.selection(), request_.file_space.shape(), grid);
+  tile_nbytes_ = grid.tile_size() * size;
+  touched_nbytes_ = saturating_multiply(tile_nbytes_, plan_->piece_bound());
+  if (!is_filtered()) {
+    touched_nbytes_ =
+        std::min(touched_nbytes_, saturating_multiply(size + kMaxGapNbytes, element_count_));
+  }
+}
+
+bool Transfer::uses_cache() const {
+  return is_filtered() && touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
+}
+
+}  // namespace slab

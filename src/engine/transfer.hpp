@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/copy_nest.hpp"
+#include "engine/dataset.hpp"
+#include "select/placement.hpp"
+#include "select/plan.hpp"
+#include "types/conversion.hpp"
+
+namespace slab {
+
+// What a caller asks for. Everything is borrowed.
+struct Request {
+  const Dataset& dataset;
+  const Datatype& memory_type;
+  const Space* memory_space;  // Null for dense.
+  const Space& file_space;
+  Byte* buffer;  // In host or in device memory.
+  std::size_t buffer_nbytes;
+};
+
+// A request that has been checked and planned. Workers share it.
+class Transfer {
+ public:
+  // An unfiltered chunk is read in tiles of about this size, which stay in the second-level cache
+  // between the read and the gather.
+  static constexpr std::size_t kTileNbytes = 256 * kKiB;
+
+  // Reading through a gap of this size costs about as much as another system call.
+  static constexpr std::size_t kMaxGapNbytes = 6 * kKiB;
+
+  // Throws unless the request can be served, and then nothing has been written.
+  explicit Transfer(const Request& request);
+
+  [[nodiscard]] const Request& request() const { return request_; }
+  [[nodiscard]] const Dataset& dataset() const { return request_.dataset; }
+  [[nodiscard]] const Conversion& conversion() const { return conversion_; }
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+  [[nodiscard]] Byte* buffer() const { return request_.buffer; }
+  [[nodiscard]] bool is_filtered() const { return !dataset().header().pipeline.empty(); }
+
+  [[nodiscard]] Index element_count() const { return element_count_; }
+  [[nodiscard]] std::uint64_t result_nbytes() const {
+    return element_count_ * conversion_.to_size();
+  }
+
+  // From the start of the buffer to the end of the last element that is written.
+  [[nodiscard]] std::uint64_t reach_nbytes() const {
+    return placement_.end() * conversion_.to_size();
+  }
+
+  // The rest need at least one element.
+  [[nodiscard]] Plan& plan() const { return *plan_; }
+  [[nodiscard]] std::uint64_t tile_nbytes() const { return tile_nbytes_; }
+
+  // About how many bytes of decoded chunks the elements are gathered from.
+  [[nodiscard]] std::uint64_t touched_nbytes() const { return touched_nbytes_; }
+
+  // Only a read that fits in the chunk cache uses it: a larger one would just push everything out.
+  [[nodiscard]] bool uses_cache() const;
+
+ private:
+  void check_buffer() const;
+  void check_storage() const;
+  void make_plan();
+
+  Request request_;
+  Index element_count_;
+  Conversion conversion_;
+  Placement placement_;
+  std::unique_ptr<Plan> plan_;
+  std::uint64_t tile_nbytes_ = 0;
+  std::uint64_t touched_nbytes_ = 0;
+};
+
+}  // namespace slab
