@@ -1,0 +1,17 @@
+find_package(benchmark REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(h5slab_bench_data STATIC data.cpp)
+target_include_directories(h5slab_bench_data PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(h5slab_bench_data PUBLIC h5slab::h5slab h5slab_peer fmt::fmt PRIVATE ZLIB::ZLIB Threads::Threads)
+
+add_executable(h5slab_demo demo.cpp)
+target_link_libraries(h5slab_demo PRIVATE h5slab_bench_data h5slab_tools)
+
+add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp)
+target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
+if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
+  target_sources(h5slab_bench PRIVATE device_cases.cpp)
+  target_compile_definitions(h5slab_bench PRIVATE H5SLAB_WITH_CUDA)
+  target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static h5slab_libdeflate)
+endif()

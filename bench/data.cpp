@@ -1,0 +1,120 @@
+#include "bench/data.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <random>
+#include <span>
+#include <thread>
+
+namespace bench {
+namespace {
+
+using peer::ok;
+
+constexpr std::size_t kSeedSpan = 1 << 16;  // Values that share a seed.
+constexpr std::size_t kSlabSize = 1 << 24;  // Values written at a time.
+
+void generate(std::uint64_t first, std::span<float> values) {
+  for_each_in_parallel(
+      (values.size() + kSeedSpan - 1) / kSeedSpan, [&](int /*thread*/, std::size_t part) {
+        const std::size_t begin = part * kSeedSpan;
+        std::mt19937_64 engine(first + begin);
+        std::normal_distribution<float> noise(0, 0.5F);
+        for (std::size_t i = begin; i < std::min(values.size(), begin + kSeedSpan); ++i) {
+          const double signal = 280 + 20 * std::sin(static_cast<double>(first + i) / 5000);
+          values[i] = static_cast<float>(std::round((signal + noise(engine)) * 64) / 64);
+        }
+      });
+}
+
+// The bytes that libhdf5's filters would store, but made on every core.
+void write_compressed_chunks(hid_t dataset, std::uint64_t first, std::span<const float> values,
+                             std::size_t chunk) {
+  std::vector<std::vector<Bytef>> stored(values.size() / chunk);
+  for_each_in_parallel(stored.size(), [&](int /*thread*/, std::size_t k) {
+    const auto* plain = reinterpret_cast<const Bytef*>(&values[k * chunk]);
+    std::vector<Bytef> shuffled(chunk * sizeof(float));
+    for (std::size_t i = 0; i < shuffled.size(); ++i) {
+      shuffled[i % sizeof(float) * chunk + i / sizeof(float)] = plain[i];
+    }
+    uLongf nbytes = compressBound(shuffled.size());
+    stored[k].resize(nbytes);
+    compress2(stored[k].data(), &nbytes, shuffled.data(), shuffled.size(), 4);
+    stored[k].resize(nbytes);
+  });
+  for (std::size_t k = 0; k < stored.size(); ++k) {
+    ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, peer::Sizes({first + k * chunk}), stored[k].size(),
+                      stored[k].data()));
+  }
+}
+
+}  // namespace
+
+int core_count() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+void for_each_in_parallel(std::size_t items, const std::function<void(int, std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::jthread> threads(core_count());
+  for (int thread = 0; thread < std::ssize(threads); ++thread) {
+    threads[thread] = std::jthread([&, thread] {
+      for (std::size_t item = next++; item < items; item = next++) work(thread, item);
+    });
+  }
+}
+
+void write_data_file(const DataFile& data, const std::string& path) {
+  const peer::Id dataset =
+      peer::create_dataset(peer::create_file(path), "x",
+                           {.type = H5T_IEEE_F32LE,
+                            .shape = data.shape,
+                            .chunks = data.chunks,
+                            .max_shape = data.is_unlimited ? Extents{H5S_UNLIMITED} : Extents{},
+                            .tweak = [&](hid_t creation) {
+                              if (!data.is_compressed) return;
+                              ok(H5Pset_shuffle(creation));
+                              ok(H5Pset_deflate(creation, 4));
+                            }});
+  const std::uint64_t row_size = peer::product(data.shape) / data.shape[0];
+  Extents start(data.shape.size(), 0);
+  Extents count = data.shape;
+  count[0] = std::min(data.shape[0], kSlabSize / row_size);
+  std::vector<float> values(peer::product(count));
+  for (; start[0] < data.shape[0]; start[0] += count[0]) {
+    generate(start[0] * row_size, values);
+    if (data.is_compressed && data.shape.size() == 1) {
+      write_compressed_chunks(dataset, start[0], values, data.chunks[0]);
+    } else {
+      peer::write_box(dataset, start, count, values.data());
+    }
+  }
+}
+
+std::string path_of(const DataFile& data) {
+  const char* setting = std::getenv("H5SLAB_BENCH_DATA");
+  const std::filesystem::path folder = setting != nullptr ? setting : "bench-data";
+  std::string path = folder / (data.name + ".h5");
+  if (std::filesystem::exists(path)) return path;
+
+  std::cerr << "Writing " << path << '\n';
+  std::filesystem::create_directories(folder);
+  const std::string partial = path + ".partial";
+  write_data_file(data, partial);
+  const int descriptor = ::open(partial.c_str(), O_RDONLY);
+  ::fdatasync(descriptor);  // Or the kernel would write it out during the timings.
+  ::close(descriptor);
+  std::filesystem::rename(partial, path);
+  return path;
+}
+
+}  // namespace bench

@@ -1,0 +1,32 @@
+// The benchmark files. Each has one float32 dataset /x, with the values
+// round((280 + 20 sin(i / 5000) + noise) * 64) / 64, where the noise is Gaussian with deviation
+// 0.5.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "peer/hdf5.hpp"
+
+namespace bench {
+
+using peer::Extents;
+
+struct DataFile {
+  std::string name;
+  Extents shape;
+  Extents chunks;
+  bool is_unlimited = false;
+  bool is_compressed = false;  // Shuffle and deflate at level 4.
+};
+
+void write_data_file(const DataFile& data, const std::string& path);
+
+// The file's path in H5SLAB_BENCH_DATA, or in ./bench-data. It is written on first use, and kept.
+std::string path_of(const DataFile& data);
+
+// Calls work(thread, item) for every item, from as many threads as there are cores.
+int core_count();
+void for_each_in_parallel(std::size_t items, const std::function<void(int, std::size_t)>& work);
+
+}  // namespace bench

@@ -1,0 +1,182 @@
+// Reads of 4 GiB into device memory. Beside each runs its ceiling: a bare loop over a ready list of
+// chunk addresses, on every core.
+
+#include <cuda_runtime_api.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+
+#include "bench/data.hpp"
+#include "bench/harness.hpp"
+#include "bench/workload.hpp"
+
+namespace bench {
+namespace {
+
+constexpr std::size_t kChunkNbytes = 1 << 20;
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+// What one thread of a bare loop needs.
+struct BareThread {
+  static constexpr std::size_t kBuffers = 4;
+
+  BareThread() {
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check(cudaMallocHost(&pinned, kBuffers * kChunkNbytes));
+    for (cudaEvent_t& event : sent) check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  }
+  BareThread(const BareThread&) = delete;
+  BareThread& operator=(const BareThread&) = delete;
+  ~BareThread() {
+    for (cudaEvent_t event : sent) cudaEventDestroy(event);
+    cudaFreeHost(pinned);
+    cudaStreamDestroy(stream);
+    libdeflate_free_decompressor(decompressor);
+  }
+
+  [[nodiscard]] char* buffer(std::size_t i) const {
+    return static_cast<char*>(pinned) + i * kChunkNbytes;
+  }
+
+  cudaStream_t stream = nullptr;
+  void* pinned = nullptr;
+  std::array<cudaEvent_t, kBuffers> sent{};
+  std::size_t turn = 0;
+  libdeflate_decompressor* decompressor = libdeflate_alloc_decompressor();
+};
+
+class DeviceRead final : public Fixture {
+ public:
+  DeviceRead(const DataFile& data, std::uint64_t stride, h5slab_gather gather)
+      : workload_(strided(path_of(data), data.shape, {0}, {stride})),
+        gather_(gather),
+        result_(data.shape[0] * sizeof(float)),
+        descriptor_(::open(workload_.path.c_str(), O_RDONLY)),
+        threads_(core_count()) {
+    const peer::Id x = peer::open_dataset(workload_.path, "x");
+    for (hsize_t first = 0; first < data.shape[0]; first += data.chunks[0]) {
+      unsigned mask = 0;
+      Chunk& chunk = chunks_.emplace_back();
+      peer::ok(H5Dget_chunk_info_by_coord(x, &first, &mask, &chunk.address, &chunk.nbytes));
+    }
+  }
+  DeviceRead(const DeviceRead&) = delete;
+  DeviceRead& operator=(const DeviceRead&) = delete;
+  ~DeviceRead() override { ::close(descriptor_); }
+
+  void poison_result() override {
+    check(cudaMemset(result_.get(), 0xff, result_.nbytes()));
+    check(cudaDeviceSynchronize());
+  }
+  std::size_t digest_result() override {
+    check(cudaMemcpy(on_host_.data(), result_.get(), nbytes(), cudaMemcpyDefault));
+    return digest_of(on_host_);
+  }
+
+  void with_h5slab() {
+    auto options = h5slab::defaults<h5slab_read_options>();
+    options.gather = gather_;
+    workload_.with_h5slab([&](const h5slab::Dataset& x, const h5slab::Space& space) {
+      x.read_device(result_.get(), nbytes(), threads_[0].stream,
+                    {.file_space = &space, .options = &options});
+    });
+  }
+
+  void with_libhdf5() {
+    workload_.read_with_libhdf5({workload_.size}, H5T_NATIVE_FLOAT, on_host_.data());
+    check(cudaMemcpy(result_.get(), on_host_.data(), nbytes(), cudaMemcpyDefault));
+  }
+
+  void only_pread() {
+    for_each_chunk([&](BareThread& thread, std::size_t k) { return fetch(k, thread.buffer(0)); });
+  }
+
+  void pread_and_send() {
+    for_each_chunk([&](BareThread& thread, std::size_t k) {
+      const std::size_t turn = thread.turn++ % BareThread::kBuffers;
+      return cudaEventSynchronize(thread.sent[turn]) == cudaSuccess &&
+             fetch(k, thread.buffer(turn)) &&
+             cudaMemcpyAsync(static_cast<char*>(result_.get()) + k * kChunkNbytes,
+                             thread.buffer(turn), kChunkNbytes, cudaMemcpyHostToDevice,
+                             thread.stream) == cudaSuccess &&
+             cudaEventRecord(thread.sent[turn], thread.stream) == cudaSuccess;
+    });
+    check(cudaDeviceSynchronize());
+  }
+
+  void pread_and_inflate() {
+    for_each_chunk([&](BareThread& thread, std::size_t k) {
+      return fetch(k, thread.buffer(0)) &&
+             libdeflate_zlib_decompress(thread.decompressor, thread.buffer(0), chunks_[k].nbytes,
+                                        thread.buffer(1), kChunkNbytes,
+                                        nullptr) == LIBDEFLATE_SUCCESS;
+    });
+  }
+
+ private:
+  struct Chunk {
+    haddr_t address;
+    hsize_t nbytes;
+  };
+
+  [[nodiscard]] std::size_t nbytes() const { return workload_.size * sizeof(float); }
+
+  bool fetch(std::size_t k, char* out) const {
+    return std::cmp_equal(
+        ::pread(descriptor_, out, chunks_[k].nbytes, static_cast<off_t>(chunks_[k].address)),
+        chunks_[k].nbytes);
+  }
+
+  void for_each_chunk(const std::function<bool(BareThread&, std::size_t)>& work) {
+    std::atomic<bool> failed = false;
+    for_each_in_parallel(chunks_.size(), [&](int thread, std::size_t k) {
+      if (!work(threads_[thread], k)) failed = true;
+    });
+    if (failed) throw std::runtime_error("the bare loop failed");
+  }
+
+  Workload workload_;
+  h5slab_gather gather_;
+  h5slab::DeviceBuffer result_;
+  std::vector<float> on_host_ = std::vector<float>(workload_.size);
+  int descriptor_;
+  std::vector<Chunk> chunks_;
+  std::vector<BareThread> threads_;
+};
+
+Case device_case(const std::string& name, const std::string& target, const DataFile& data,
+                 std::uint64_t stride, h5slab_gather gather, void (DeviceRead::*ceiling)()) {
+  return {"GPU " + name,
+          target,
+          [=] { return std::make_unique<DeviceRead>(data, stride, gather); },
+          {contender<DeviceRead>("h5slab", Role::ours, &DeviceRead::with_h5slab),
+           contender<DeviceRead>("ceiling", Role::ceiling, ceiling),
+           contender<DeviceRead>("libhdf5", Role::peer, &DeviceRead::with_libhdf5)}};
+}
+
+}  // namespace
+
+std::vector<Case> device_cases() {
+  const DataFile raw{
+      .name = "large_raw", .shape = {1 << 30}, .chunks = {kChunkNbytes / sizeof(float)}};
+  const DataFile gzip{
+      .name = "large_gzip", .shape = raw.shape, .chunks = raw.chunks, .is_compressed = true};
+  return {
+      device_case("raw whole", "1.15 x ceiling", raw, 1, H5SLAB_GATHER_AUTO,
+                  &DeviceRead::pread_and_send),
+      device_case("raw stride 10", "1.29 x ceiling", raw, 10, H5SLAB_GATHER_AUTO,
+                  &DeviceRead::only_pread),
+      device_case("raw stride 10, device gather", "1.15 x raw whole", raw, 10, H5SLAB_GATHER_DEVICE,
+                  &DeviceRead::pread_and_send),
+      device_case("gzip stride 10, host inflate", "1.27 x ceiling", gzip, 10, H5SLAB_GATHER_AUTO,
+                  &DeviceRead::pread_and_inflate),
+  };
+}
+
+}  // namespace bench

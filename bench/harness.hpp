@@ -1,0 +1,55 @@
+// Runs each case's contenders under Google Benchmark, checks that they agree, and tabulates.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+enum class Role : std::uint8_t {
+  ours,
+  peer,     // libhdf5. Of several, the fastest counts.
+  ceiling,  // A bare loop that does only the unavoidable part, and gives no result.
+};
+
+// What a case's contenders work on. It lives from the first of them to the last.
+class Fixture {
+ public:
+  virtual ~Fixture() = default;
+
+  virtual void poison_result() = 0;
+  virtual std::size_t digest_result() = 0;
+};
+
+struct Contender {
+  std::string name;
+  Role role;
+  std::function<void(Fixture&)> run;
+};
+
+struct Case {
+  std::string name;
+  std::string target;
+  std::function<std::unique_ptr<Fixture>()> make_fixture;
+  std::vector<Contender> contenders;
+};
+
+template <class Derived, class Run>
+Contender contender(std::string name, Role role, Run run) {
+  return {std::move(name), role,
+          [run](Fixture& fixture) { std::invoke(run, static_cast<Derived&>(fixture)); }};
+}
+
+std::size_t digest_of(std::span<const float> values);
+
+std::vector<Case> host_cases();
+std::vector<Case> device_cases();
+
+// Returns false if a contender failed or the results differ.
+bool run_cases(const std::vector<Case>& cases);
+
+}  // namespace bench

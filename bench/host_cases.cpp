@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "bench/data.hpp"
+#include "bench/harness.hpp"
+#include "bench/workload.hpp"
+
+namespace bench {
+namespace {
+
+class HostRead final : public Fixture {
+ public:
+  explicit HostRead(Workload workload) : workload_(std::move(workload)), result_(workload_.size) {}
+
+  void poison_result() override { std::ranges::fill(result_, -1.0F); }
+  std::size_t digest_result() override { return digest_of(result_); }
+
+  void with_h5slab() {
+    const auto type = h5slab::Type::of<float>();
+    workload_.with_h5slab([&](const h5slab::Dataset& x, const h5slab::Space& space) {
+      x.read(result_.data(), result_.size() * sizeof(float),
+             {.memory_type = &type, .file_space = &space});
+    });
+  }
+  void with_libhdf5_flat() {
+    workload_.read_with_libhdf5({workload_.size}, H5T_NATIVE_FLOAT, result_.data());
+  }
+  void with_libhdf5_shaped() {
+    workload_.read_with_libhdf5(workload_.slabs[0].count, H5T_NATIVE_FLOAT, result_.data());
+  }
+
+ private:
+  Workload workload_;
+  std::vector<float> result_;
+};
+
+Case host_case(const std::string& name, const std::string& target,
+               const std::function<Workload()>& make) {
+  return {name,
+          "ratio " + target,
+          [make] { return std::make_unique<HostRead>(make()); },
+          {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab),
+           contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat)}};
+}
+
+// libhdf5's speed depends on the shape of the memory space, so it gets a try with each.
+Case strided_case(const std::string& name, const std::string& target, const DataFile& data,
+                  const Extents& start, const Extents& stride) {
+  Case which =
+      host_case(name, target, [=] { return strided(path_of(data), data.shape, start, stride); });
+  if (data.shape.size() > 1) {
+    which.contenders.push_back(
+        contender<HostRead>("libhdf5 shaped", Role::peer, &HostRead::with_libhdf5_shaped));
+  }
+  return which;
+}
+
+Workload random_points(const DataFile& data, std::uint64_t count) {
+  Workload workload{.path = path_of(data), .size = count};
+  std::mt19937_64 engine(1);
+  for (std::uint64_t i = 0; i < count; ++i) {
+    for (const std::uint64_t extent : data.shape) workload.points.push_back(engine() % extent);
+  }
+  return workload;
+}
+
+// At random places, in ascending order.
+Workload random_runs(const DataFile& data, std::uint64_t count, std::uint64_t length) {
+  std::mt19937_64 engine(1);
+  std::set<std::uint64_t> places;
+  while (places.size() < count) places.insert(engine() % (data.shape[0] / length));
+  Workload workload{.path = path_of(data), .size = count * length};
+  for (const std::uint64_t place : places) {
+    workload.slabs.push_back({{place * length}, {1}, {length}});
+  }
+  return workload;
+}
+
+}  // namespace
+
+std::vector<Case> host_cases() {
+  const DataFile line_raw{
+      .name = "line_raw", .shape = {1 << 28}, .chunks = {1 << 18}, .is_unlimited = true};
+  const DataFile line_gzip{
+      .name = "line_gzip", .shape = {1 << 26}, .chunks = {1 << 18}, .is_compressed = true};
+  const DataFile line_tiny{
+      .name = "line_tiny", .shape = {1 << 26}, .chunks = {256}, .is_unlimited = true};
+  const DataFile cube_gzip{
+      .name = "cube_gzip", .shape = {256, 512, 512}, .chunks = {16, 64, 64}, .is_compressed = true};
+  const DataFile grid_raw{.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
+  return {
+      strided_case("whole", "1.5", line_raw, {0}, {1}),
+      strided_case("stride 10", "10", line_raw, {1}, {10}),
+      strided_case("stride 1000", "1.3", line_raw, {1}, {1000}),
+      strided_case("gzip whole", "6", line_gzip, {0}, {1}),
+      strided_case("gzip stride 10", "7.5", line_gzip, {1}, {10}),
+      strided_case("time series", "5", cube_gzip, {0, 100, 100}, {1, 512, 512}),
+      host_case("small", "1.5",
+                [=] {
+                  return Workload{
+                      .path = path_of(line_tiny), .slabs = {{{1 << 25}, {1}, {100}}}, .size = 100};
+                }),
+      strided_case("cube", "7", cube_gzip, {0, 0, 0}, {2, 4, 4}),
+      strided_case("grid", "20", grid_raw, {0, 0}, {3, 3}),
+      host_case("points", "30", [=] { return random_points(grid_raw, 1000000); }),
+      host_case("union", "400", [=] { return random_runs(line_raw, 20000, 16); }),
+      strided_case("tiny chunks", "50", line_tiny, {1}, {10}),
+      strided_case("stride 2", "300", line_raw, {1}, {2}),
+  };
+}
+
+}  // namespace bench

@@ -1,0 +1,41 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp */*_test.c support/*.cpp)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
+  set(catch Catch2::Catch2WithMain)
+else()
+  set(catch Catch2::Catch2)
+endif()
+add_executable(h5slab_tests ${sources})
+target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_tools h5slab_peer ${catch})
+target_compile_definitions(h5slab_tests PRIVATE
+  CATCH2_MAJOR=${Catch2_VERSION_MAJOR}
+  DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
+# The tests wait on libhdf5 and the library, not on their own code.
+target_compile_options(h5slab_tests PRIVATE -O0)
+catch_discover_tests(h5slab_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
+
+# The tests of the command and of the installation use h5py and NumPy as their reference.
+if(H5SLAB_SANITIZE)
+  return()
+endif()
+function(h5slab_has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(H5SLAB_TEST_PYTHON python3 VALIDATOR h5slab_has_test_modules)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+foreach(script IN LISTS scripts)
+  if(H5SLAB_TEST_PYTHON)
+    add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+      COMMAND ${H5SLAB_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
+    set_tests_properties(${script} PROPERTIES ENVIRONMENT H5SLAB_BUILD=${PROJECT_BINARY_DIR})
+  else()
+    add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: no Python with h5py and pytest")
+    set_tests_properties(${script} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+  endif()
+endforeach()

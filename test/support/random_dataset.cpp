@@ -1,0 +1,168 @@
+#include "support/random_dataset.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace test {
+namespace {
+
+bool is_float(hid_t type) {
+  return H5Tget_class(type) == H5T_FLOAT;
+}
+
+void add_random_filters(Random& random, hid_t creation, std::string& description) {
+  const std::string pipeline = random.one_of<std::string>(
+      {"", "", "", "d", "sd", "sd", "s", "f", "sdf", "fsd", "fs", "dd", "ds"});
+  for (const char filter : pipeline) {
+    if (filter == 's') ok(H5Pset_shuffle(creation));
+    if (filter == 'd') ok(H5Pset_deflate(creation, static_cast<unsigned>(random.below(2))));
+    if (filter == 'f') ok(H5Pset_fletcher32(creation));
+  }
+  description += " filters '" + pipeline + "'";
+}
+
+peer::DatasetSpec random_spec(Random& random, std::string& description) {
+  const std::vector<NumberType> types = number_types();
+  const NumberType& type = types[random.below(types.size())];
+  peer::DatasetSpec spec{
+      .type = random.one_in(3) ? type.big : type.little,
+      .shape = random_shape(random, random.one_in(8) ? 500000 : random.skewed(20000) + 30)};
+  const std::uint64_t size = peer::product(spec.shape);
+  const bool is_chunked = !random.one_in(5);
+  for (std::uint64_t chunk_count = size + 1;
+       is_chunked && chunk_count > std::min<std::uint64_t>(size, 3000);) {
+    spec.chunks.clear();
+    spec.max_shape.clear();
+    chunk_count = 1;
+    for (const std::uint64_t extent : spec.shape) {
+      const std::uint64_t spare = spec.shape.size() < 6 ? random.below(3) : 0;
+      spec.chunks.push_back(random.one_in(2) ? random.skewed(extent + spare)
+                                             : random.between(1, extent + spare));
+      spec.max_shape.push_back(random.one_in(4) ? H5S_UNLIMITED : extent + spare);
+      chunk_count *= (extent - 1) / spec.chunks.back() + 1;
+    }
+  }
+  description = fmt::format("type {}{} shape {} chunks {} max {}", static_cast<int>(type.native),
+                            spec.type == type.big ? " big-endian" : "", spec.shape, spec.chunks,
+                            spec.max_shape);
+  spec.tweak = [&random, &description, is_chunked, size](hid_t creation) {
+    const int fill = static_cast<int>(random.below(100));
+    if (random.one_in(2)) ok(H5Pset_fill_value(creation, H5T_NATIVE_INT, &fill));
+    if (is_chunked) add_random_filters(random, creation, description);
+    if (!is_chunked && size < 4000 && random.one_in(2)) ok(H5Pset_layout(creation, H5D_COMPACT));
+  };
+  return spec;
+}
+
+// Floats stay within every integer type, since libhdf5 is no reference outside.
+void write_random_box(Random& random, hid_t dataset, const peer::DatasetSpec& spec, bool whole) {
+  Extents start;
+  Extents count;
+  for (const std::uint64_t extent : spec.shape) {
+    start.push_back(whole ? 0 : random.below(extent));
+    count.push_back(whole ? extent : random.between(1, extent - start.back()));
+  }
+  if (!is_float(spec.type)) {
+    return peer::write_box(dataset, start, count,
+                           random.bytes(peer::product(count) * H5Tget_size(spec.type)).data());
+  }
+  std::vector<double> values(peer::product(count));
+  for (double& value : values) value = static_cast<double>(random.bits()) * 0x1p-64 * 127;
+  const Id native(H5Tget_native_type(spec.type, H5T_DIR_ASCEND));
+  ok(H5Tconvert(H5T_NATIVE_DOUBLE, native, values.size(), values.data(), nullptr, H5P_DEFAULT));
+  peer::write_box(dataset, start, count, values.data(), native);
+}
+
+}  // namespace
+
+std::vector<NumberType> number_types() {
+  return {{H5SLAB_INT8, H5T_STD_I8LE, H5T_STD_I8BE},
+          {H5SLAB_UINT8, H5T_STD_U8LE, H5T_STD_U8BE},
+          {H5SLAB_INT16, H5T_STD_I16LE, H5T_STD_I16BE},
+          {H5SLAB_UINT16, H5T_STD_U16LE, H5T_STD_U16BE},
+          {H5SLAB_INT32, H5T_STD_I32LE, H5T_STD_I32BE},
+          {H5SLAB_UINT32, H5T_STD_U32LE, H5T_STD_U32BE},
+          {H5SLAB_INT64, H5T_STD_I64LE, H5T_STD_I64BE},
+          {H5SLAB_UINT64, H5T_STD_U64LE, H5T_STD_U64BE},
+          {H5SLAB_FLOAT32, H5T_IEEE_F32LE, H5T_IEEE_F32BE},
+          {H5SLAB_FLOAT64, H5T_IEEE_F64LE, H5T_IEEE_F64BE}};
+}
+
+void read_on_host(const h5slab::Dataset& dataset, const h5slab::Read& how, ByteVector& buffer) {
+  dataset.read(buffer.data(), buffer.size(), how);
+}
+
+void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSpace* memory,
+                       const NumberType& type, const Reader& read) {
+  INFO("file " << file.description);
+  INFO("memory " << (memory != nullptr ? memory->description : "dense") << ", type "
+                 << type.native);
+  const std::uint64_t count = file.count();
+  REQUIRE(count == static_cast<std::uint64_t>(ok(H5Sget_select_npoints(file.theirs))));
+  const std::size_t size = H5Tget_size(type.little);
+  ByteVector found((memory != nullptr ? peer::product(memory->shape) : count) * size + 8, 0xa5);
+  ByteVector expected = found;
+
+  // libhdf5 reads into dense memory and then scatters, so that repeats have a defined order.
+  ByteVector dense(count * size);
+  if (count > 0) {
+    ok(H5Dread(sample.open_with_peer(), type.little, peer::make_space({count}), file.theirs,
+               H5P_DEFAULT, dense.data()));
+  }
+  if (memory == nullptr) {
+    std::ranges::copy(dense, expected.begin());
+  } else if (count > 0) {
+    const auto supply = [](const void** data, std::size_t* nbytes, void* bytes) {
+      *data = static_cast<ByteVector*>(bytes)->data();
+      *nbytes = static_cast<ByteVector*>(bytes)->size();
+      return herr_t{0};
+    };
+    ok(H5Dscatter(supply, &dense, type.little, memory->theirs, expected.data()));
+  }
+
+  const h5slab::Type memory_type(type.native);
+  read(sample.open(),
+       {.memory_type = &memory_type,
+        .memory_space = memory != nullptr ? &memory->ours : nullptr,
+        .file_space = &file.ours},
+       found);
+  require_same(found, expected);
+}
+
+void compare_random_reads(Random& random, const Reader& read) {
+  std::string description;
+  const peer::DatasetSpec spec = random_spec(random, description);
+  const auto format = random.one_of({peer::Format::earliest, peer::Format::v18});
+  const Sample sample(
+      [&](hid_t file) {
+        const Id dataset = peer::create_dataset(file, "x", spec);
+        if (!random.one_in(3)) return write_random_box(random, dataset, spec, true);
+        for (std::uint64_t boxes = random.below(4); boxes > 0; --boxes) {
+          write_random_box(random, dataset, spec, false);
+        }
+      },
+      format);
+  INFO(description << ", format " << static_cast<int>(format));
+
+  const std::vector<NumberType> types = number_types();
+  const auto same = std::ranges::find_if(
+      types, [&](const NumberType& t) { return t.little == spec.type || t.big == spec.type; });
+  for (int i = 0; i < 4; ++i) {
+    const TwinSpace file = random_selection(random, spec.shape);
+    std::optional<TwinSpace> memory;
+    if (random.one_in(2)) memory = random_memory_selection(random, file.count());
+    auto options = h5slab::defaults<h5slab_read_options>();
+    options.threads = random.one_of({1, 3, 8});
+    require_same_read(sample, file, memory ? &*memory : nullptr,
+                      random.one_in(2) ? *same : types[random.below(types.size())],
+                      [&](const h5slab::Dataset& dataset, h5slab::Read how, ByteVector& buffer) {
+                        how.options = &options;
+                        read(dataset, how, buffer);
+                      });
+  }
+}
+
+}  // namespace test

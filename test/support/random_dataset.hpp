@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/random_selection.hpp"
+
+namespace test {
+
+struct NumberType {
+  h5slab_native native;
+  hid_t little;
+  hid_t big;
+};
+
+// The ten that C has.
+std::vector<NumberType> number_types();
+
+// Reads with h5slab into `buffer`, which holds the memory's earlier contents.
+using Reader = std::function<void(const h5slab::Dataset&, const h5slab::Read&, ByteVector& buffer)>;
+
+void read_on_host(const h5slab::Dataset& dataset, const h5slab::Read& how, ByteVector& buffer);
+
+// Requires that `read` leaves a buffer as H5Dread does, inside the selection and outside it.
+void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSpace* memory,
+                       const NumberType& type, const Reader& read = read_on_host);
+
+// Has libhdf5 write a dataset of random shape, layout, filters, type and fill, partly unwritten,
+// and compares several random reads of it.
+void compare_random_reads(Random& random, const Reader& read);
+
+}  // namespace test

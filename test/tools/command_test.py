@@ -1,0 +1,150 @@
+"""`h5slab read` and `h5slab explain`, against h5py and NumPy."""
+
+import random
+import re
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+
+LINE = np.arange(5000, dtype="<i4")
+CUBE = np.random.default_rng(1).normal(size=(9, 12, 15)).astype(">f8")
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    path = tmp_path_factory.mktemp("command") / "sample.h5"
+    with h5py.File(path, "w") as file:
+        file.create_dataset("line", data=LINE, chunks=(500,))
+        file.create_dataset("g/cube", data=CUBE, chunks=(4, 5, 6), shuffle=True, compression=4)
+        file["scalar"] = np.float32(0.1)
+        file["half"] = np.array([0.5, -2, 65504], dtype="f2")
+    return path
+
+
+@pytest.fixture
+def read(h5slab, tmp_path):
+    def run(*arguments):
+        h5slab("read", *arguments, "-o", tmp_path / "out.npy")
+        return np.load(tmp_path / "out.npy")
+
+    return run
+
+
+@pytest.fixture(params=[[], ["--device"], ["--device", "--gather", "device"]], ids=" ".join)
+def place(request, h5slab, sample):
+    probe = h5slab("read", sample, "scalar", *request.param, expect=None)
+    if "no device" in probe.stderr:
+        pytest.skip(probe.stderr.strip())
+    return request.param
+
+
+def assert_same(found, expected):
+    assert found.dtype == expected.dtype.newbyteorder("=")
+    assert found.shape == expected.shape
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_real_file(read, corpus, place):
+    path = corpus / "open2c-cooler" / "yeast.10kb.cool"
+    with h5py.File(path) as file:
+        assert_same(read(path, "/pixels/count", "1::10", *place), file["pixels/count"][1::10])
+
+
+def test_into_either_memory(read, sample, place):
+    assert_same(read(sample, "g/cube", "::2,5,::-3", *place), CUBE[::2, 5, ::-3])
+
+
+def test_random_slices_mean_what_they_do_in_numpy(read, sample):
+    generator = random.Random(1)
+
+    def random_item(extent):
+        if generator.random() < 0.2:
+            return generator.randrange(-extent, extent)
+        start, stop = (generator.choice([None, generator.randint(-20, 20)]) for _ in range(2))
+        return slice(start, stop, generator.choice([None, 1, 2, 7, -1, -4]))
+
+    def as_text(item):
+        return f"{item.start}:{item.stop}:{item.step}" if isinstance(item, slice) else str(item)
+
+    for _ in range(150):
+        items = tuple(random_item(extent) for extent in CUBE.shape[: generator.randint(1, 3)])
+        text = ",".join(map(as_text, items)).replace("None", "")
+        assert_same(read(sample, "/g/cube", text), CUBE[items])
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("[1::10]", np.s_[1::10]),
+        (" 1 :: 10 ", np.s_[1::10]),
+        ("-5:", np.s_[-5:]),
+        ("\u22125:", np.s_[-5:]),
+        ("...", np.s_[...]),
+        ("..., 7", np.s_[..., 7]),
+        ("1e3:2.5e3:1_0,", np.s_[1000:2500:10]),
+        (":99999999999999999999999", np.s_[:]),
+        ("", np.s_[:]),
+    ],
+)
+def test_slices_as_people_type_them(read, sample, text, meaning):
+    assert_same(read(sample, "line", text), LINE[meaning])
+
+
+def test_text_reads_back_to_the_same_values(h5slab, sample):
+    text = h5slab("read", sample, "g/cube", "3").stdout
+    np.testing.assert_array_equal(np.loadtxt(text.splitlines()), CUBE[3])
+    assert h5slab("read", sample, "scalar").stdout == "0.1\n"
+    assert h5slab("read", sample, "half").stdout == "0.5\n-2\n65504\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["g/absent"], 'nothing named "absent"'),
+        (["g"], "expected a dataset, found a group"),
+        (["line", "5000"], "out of range"),
+        (["line", "::0"], "the step is 0"),
+        (["line", "1.000"], "expected a whole number"),
+        (["line", "1,2"], "rank 1"),
+        (["\x1b[31m"], r"\x1b[31m"),
+    ],
+)
+def test_a_failure_names_its_cause_and_keeps_the_output(h5slab, sample, tmp_path, arguments, cause):
+    output = tmp_path / "out.npy"
+    output.write_text("earlier")
+    assert cause in h5slab("read", sample, *arguments, "-o", output, expect=1).stderr
+    assert list(tmp_path.iterdir()) == [output]
+    assert output.read_text() == "earlier"
+
+
+def test_the_input_is_never_overwritten(h5slab, sample):
+    before = sample.read_bytes()
+    assert "is the input" in h5slab("read", sample, "line", "-o", sample, expect=1).stderr
+    assert sample.read_bytes() == before
+
+
+def test_a_full_disk_and_an_unknown_flag_are_named(h5slab, sample):
+    assert "No space" in h5slab("read", sample, "line", "-o", "/dev/full", expect=1).stderr
+    assert "--fast" in h5slab("read", sample, "line", "--fast", expect=2).stderr
+
+
+def test_a_closed_pipe_ends_quietly(build, sample):
+    command = [build / "bin" / "h5slab", "read", sample, "g/cube"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_explain(h5slab, sample):
+    def explain(*arguments):
+        text = h5slab("explain", sample, *arguments).stdout
+        return dict(re.findall(r"^(.+?): +(.+)$", text, re.MULTILINE))
+
+    tenth = explain("line", "1:1000:10")
+    assert tenth["chunks touched"] == "2 of 10"
+    assert float(tenth["bytes fetched per byte returned"]) == pytest.approx(10, abs=0.2)
+    assert tenth["path"] == "fetch > 1-D strided gather"
+    assert explain("line", "::10", "--device")["gather"] == "host"
+    assert explain("line", "::10", "--device", "--gather", "device")["gather"] == "device"
