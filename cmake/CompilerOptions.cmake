@@ -34,3 +34,15 @@ if(H5SLAB_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${H5SLAB_SANITIZE})
 endif()
+
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file. That makes a clean build and
+# clang-tidy several times faster, and asks that private names differ within a folder.
+function(h5slab_unify_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()

@@ -346,9 +346,10 @@ typedef struct h5slab_read_options {
  * Nothing is written outside the selection. A bad argument is found before anything is written;
  * after another failure, the selected elements are unspecified.
  *
- * The values are libhdf5's. Integers are clamped. Unwritten elements read as the fill value, or as
- * zeros if there is none or it is never to be written. From float to integer, where libhdf5
- * disagrees with itself, values saturate and NaN becomes 0. */
+ * The values are libhdf5's. So integers are clamped, except between types of one size and opposite
+ * byte orders, where the bits are kept. Unwritten elements read as the fill value, or as zeros if
+ * there is none or it is never to be written. From float to integer, where libhdf5 disagrees with
+ * itself, values saturate and NaN becomes 0. */
 H5SLAB_API h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset,
                                              const h5slab_type* memory_type,
                                              const h5slab_space* memory_space,

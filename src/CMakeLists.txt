@@ -11,8 +11,9 @@ target_include_directories(h5slab_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(h5slab_objects PUBLIC
   fmt::fmt hwy::hwy Threads::Threads
   $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>)
-set_source_files_properties(capi/status.cpp PROPERTIES
-  COMPILE_DEFINITIONS H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
+target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
+h5slab_unify_by_folder(h5slab_objects)
+set_source_files_properties(simd/vector_gather.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(H5SLAB_HAS_CUDA)
   # With the static runtime, the same library loads where there is no driver.

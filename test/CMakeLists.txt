@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp */*_test.c support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
   set(catch Catch2::Catch2WithMain)
@@ -15,6 +15,8 @@ target_compile_definitions(h5slab_tests PRIVATE
   DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 # The tests wait on libhdf5 and the library, not on their own code.
 target_compile_options(h5slab_tests PRIVATE -O0)
+h5slab_unify_by_folder(h5slab_tests)
+set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 catch_discover_tests(h5slab_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
 
 # The tests of the command and of the installation use h5py and NumPy as their reference.

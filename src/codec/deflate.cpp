@@ -25,7 +25,7 @@ namespace {
 
 #ifdef H5SLAB_WITH_LIBDEFLATE
 
-Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   thread_local std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
       decompressor(nullptr, libdeflate_free_decompressor);
   if (decompressor == nullptr) decompressor.reset(libdeflate_alloc_decompressor());
@@ -42,7 +42,7 @@ Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 
 #else
 
-Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   uLongf produced = out.size();
   switch (uncompress(out.data(), &produced, in.data(), in.size())) {
     case Z_OK: return out.first(produced);
@@ -56,6 +56,6 @@ Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 
 }  // namespace
 
-constinit const Codec kDeflate{"deflate", compressor_bound, decode};
+constinit const Codec kDeflate{"deflate", compressor_bound, decode_deflate};
 
 }  // namespace slab

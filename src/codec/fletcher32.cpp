@@ -53,7 +53,7 @@ std::uint32_t fletcher32(Bytes data) {
   return static_cast<std::uint32_t>(fold(sum_of_sums) << 16 | fold(sum));
 }
 
-Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes /*out*/) {
+Bytes decode_fletcher32(const Filter& /*filter*/, Bytes in, MutableBytes /*out*/) {
   if (in.size() < kChecksumNbytes) {
     fail(Cause::corrupt, "expected a checksum of {} bytes, found {}", kChecksumNbytes, in.size());
   }
@@ -73,7 +73,7 @@ Bytes decode(const Filter& /*filter*/, Bytes in, MutableBytes /*out*/) {
 constinit const Codec kFletcher32{
     .name = "fletcher32",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes + kChecksumNbytes; },
-    .decode = decode,
+    .decode = decode_fletcher32,
     .decodes_in_place = true};
 
 }  // namespace slab

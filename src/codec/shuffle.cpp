@@ -10,7 +10,7 @@
 namespace slab {
 namespace {
 
-Bytes decode(const Filter& filter, Bytes in, MutableBytes out) {
+Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
   if (filter.parameters.size() != 1 || filter.parameters[0] == 0) {
     fail(Cause::corrupt, "expected one parameter, a positive element size");
   }
@@ -26,7 +26,7 @@ Bytes decode(const Filter& filter, Bytes in, MutableBytes out) {
 
 }  // namespace
 
-constinit const Codec kShuffle{"shuffle",
-                               [](const Filter&, std::uint64_t nbytes) { return nbytes; }, decode};
+constinit const Codec kShuffle{
+    "shuffle", [](const Filter&, std::uint64_t nbytes) { return nbytes; }, decode_shuffle};
 
 }  // namespace slab

@@ -24,6 +24,16 @@ bool is_machine_type(const NumberFormat& format) {
   return scalar_of(format) != Scalar::other || format == kFloat16 || format == kLongDouble;
 }
 
+// Between integers of one size and opposite orders, libhdf5 reverses the bytes without looking at
+// the sign or the precision, so nothing is clamped.
+bool is_only_swapped(const NumberFormat& from, const NumberFormat& to) {
+  if (from.order == to.order || from.order == ByteOrder::vax || to.order == ByteOrder::vax ||
+      from.size != to.size || from.bit_offset != 0 || to.bit_offset != 0) {
+    return false;
+  }
+  return from.little_endian() == to.little_endian() || (!from.is_float() && !to.is_float());
+}
+
 // A complex number as h5py and others stored it before the format had a class for it.
 Datatype as_fields_of(const Datatype& complex, const Datatype& compound) {
   Datatype type{.type_class = TypeClass::compound, .size = complex.size};
@@ -114,13 +124,10 @@ void Conversion::add_numbers(ConversionStep step, const NumberFormat& from,
   step.from_scalar = scalar_of(from);
   step.to_scalar = scalar_of(to);
   step.rules = is_machine_type(from) && is_machine_type(to) ? Rules::processor : Rules::software;
-  const bool only_order_differs = from.little_endian() == to.little_endian() &&
-                                  from.precision == 8 * from.size && from.order != ByteOrder::vax &&
-                                  to.order != ByteOrder::vax;
   // Among the Scalar types, the two sets of rules differ only between floats.
   const bool can_cast = step.from_scalar != Scalar::other && step.to_scalar != Scalar::other &&
                         (step.rules == Rules::processor || !from.is_float() || !to.is_float());
-  if (only_order_differs) {
+  if (is_only_swapped(from, to)) {
     step.kind = from.size == 1 ? Kind::copy : Kind::swap;
   } else if (can_cast) {
     step.kind = Kind::cast;

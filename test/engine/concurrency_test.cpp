@@ -6,17 +6,18 @@
 namespace test {
 namespace {
 
-constexpr std::uint64_t kSize = 1 << 19;
+constexpr std::uint64_t kSharedSize = 1 << 19;
 
-peer::DatasetSpec compressed_line() {
-  return {.shape = {kSize}, .chunks = {2048}, .tweak = shuffle_and_deflate};
+peer::DatasetSpec shared_line() {
+  return {.shape = {kSharedSize}, .chunks = {2048}, .tweak = shuffle_and_deflate};
 }
 
 // Catch2's assertions are for one thread, so this only returns its verdict.
 bool reads_correctly(const h5slab::Dataset& x, Random& random) {
   const std::uint64_t stride = random.skewed(1000);
   const std::uint64_t start = random.below(stride);
-  const std::uint64_t count = random.one_in(2) ? kSize / stride : random.skewed(kSize / stride);
+  const std::uint64_t count =
+      random.one_in(2) ? kSharedSize / stride : random.skewed(kSharedSize / stride);
   auto options = h5slab::defaults<h5slab_read_options>();
   options.threads = 4;
   std::vector<int> values(count);
@@ -32,7 +33,7 @@ bool reads_correctly(const h5slab::Dataset& x, Random& random) {
 }  // namespace
 
 TEST_CASE("16 threads read on one handle, and on their own", "[threads]") {
-  const Sample sample(compressed_line());
+  const Sample sample(shared_line());
   const h5slab::File file(sample.path());
   const h5slab::Dataset shared = file.dataset("x");
   h5slab::Space pending = shared.space();  // Its first readers race to resolve the union.
@@ -60,7 +61,7 @@ TEST_CASE("a forked child reads while the parent's threads are reading") {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   skip("the sanitizers' own locks do not survive a fork among threads");
 #else
-  const Sample sample(compressed_line());
+  const Sample sample(shared_line());
   const h5slab::Dataset x = sample.open();
   std::atomic<int> wrong = 0;
   std::vector<std::jthread> threads(4);

@@ -189,9 +189,14 @@ TEST_CASE("contiguous data past 4 GiB") {
 TEST_CASE("rank 32") {
   Extents shape(32, 1);
   for (std::size_t axis = 1; axis < 32; axis += 5) shape[axis] = 3;
-  const Sample sample({.shape = shape});
+  Extents chunks = shape;
+  for (std::uint64_t& extent : chunks) extent = std::min<std::uint64_t>(extent, 2);
+  const Sample contiguous({.shape = shape});
+  const Sample chunked({.shape = shape, .chunks = chunks});
   for_each_seed(20, [&](Random& random) {
-    require_same_read(sample, random_selection(random, shape), nullptr, int32());
+    const TwinSpace space = random_selection(random, shape, SelectionKind::hyperslab);
+    require_same_read(contiguous, space, nullptr, int32());
+    REQUIRE(chunked.open().read<int>(space.ours) == contiguous.open().read<int>(space.ours));
   });
 }
 

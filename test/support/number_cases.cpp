@@ -9,14 +9,13 @@
 namespace test {
 namespace {
 
-Id custom_float(std::size_t size, std::size_t exponent_bits, std::size_t mantissa_bits,
-                std::size_t offset = 0) {
+Id custom_float(std::size_t size, std::size_t exponent_bits, std::size_t mantissa_bits) {
   Id type(H5Tcopy(H5T_IEEE_F64LE));
   ok(H5Tset_size(type, 16));
   ok(H5Tset_precision(type, 128));
-  ok(H5Tset_fields(type, offset + exponent_bits + mantissa_bits, offset + mantissa_bits,
-                   exponent_bits, offset, mantissa_bits));
-  ok(H5Tset_precision(type, offset + 1 + exponent_bits + mantissa_bits));
+  ok(H5Tset_fields(type, exponent_bits + mantissa_bits, mantissa_bits, exponent_bits, 0,
+                   mantissa_bits));
+  ok(H5Tset_precision(type, 1 + exponent_bits + mantissa_bits));
   ok(H5Tset_size(type, size));
   ok(H5Tset_ebias(type, (std::size_t{1} << (exponent_bits - 1)) - 1));
   return type;
@@ -47,10 +46,11 @@ std::vector<Id> all_number_types() {
   types.push_back(custom_float(2, 5, 10));
   types.push_back(custom_float(2, 8, 7));
   types.push_back(custom_float(16, 15, 112));
-  types.push_back(custom_float(3, 6, 13, 2));
+  types.push_back(custom_float(3, 6, 13));
   types.push_back(custom_integer(H5T_STD_I32LE, 3, 24, 0));
   types.push_back(custom_integer(H5T_STD_I32LE, 4, 17, 5));
   types.push_back(custom_integer(H5T_STD_U16LE, 2, 12, 1));
+  types.push_back(custom_integer(H5T_STD_I16LE, 2, 12, 0));
   types.push_back(custom_integer(H5T_STD_I64LE, 16, 128, 0));
   for (std::size_t i = 0, count = types.size(); i < count; ++i) {
     ok(H5Tset_order(types.emplace_back(H5Tcopy(types[i])), H5T_ORDER_BE));

@@ -264,7 +264,8 @@ TwinSpace random_memory_selection(Random& random, std::uint64_t count) {
 }
 
 Extents random_shape(Random& random, std::uint64_t most) {
-  Extents shape(random.one_in(25) ? random.between(6, 32)
+  // At rank 32, libhdf5 crashes on points (2.2.0) and on some chunked reads (1.10.8).
+  Extents shape(random.one_in(25) ? random.between(6, 31)
                                   : random.one_of({1, 1, 1, 2, 2, 2, 3, 3, 4, 5}));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const double fair =

@@ -31,7 +31,7 @@ bool is_disputed(long double value, const slab::NumberFormat& from, const slab::
   if (!from.is_float() || to.is_float()) return false;
   const bool is_signed = to.kind == slab::NumberFormat::Kind::signed_integer;
   return !(std::abs(value) < std::ldexp(1.0L, to.precision - (is_signed ? 1 : 0)) - 1) ||
-         (!is_signed && std::signbit(value));
+         (std::signbit(value) && (!is_signed || value > -1));
 }
 
 // Only later versions of libhdf5 have the processor convert float16, and we follow them.
@@ -45,12 +45,22 @@ bool depends_on_version(const slab::NumberFormat& from, const slab::NumberFormat
          from.order == slab::ByteOrder::little;
 }
 
+// libhdf5 overruns its buffers with integers of more than 64 bits, and before version 2, with
+// integers of more bits than the float's range.
+bool overruns_libhdf5(const slab::NumberFormat& from, const slab::NumberFormat& to) {
+  if (from.is_float() == to.is_float()) return false;
+  const slab::NumberFormat& integer = from.is_float() ? to : from;
+  return integer.precision > 64 ||
+         (H5_VERS_MAJOR < 2 && from.is_float() && 1 << (from.exponent_bits - 1) < to.precision);
+}
+
 void compare_pair(const ByteVector& input, hid_t from_id, hid_t to_id) {
   const slab::TypePtr from = our_type(from_id);
   const slab::TypePtr to = our_type(to_id);
+  if (overruns_libhdf5(from->number, to->number)) return;
   const ByteVector found = convert_by_us(input, *from, *to);
   const ByteVector expected = convert_by_libhdf5(input, from_id, to_id);
-  const ByteVector values = convert_by_libhdf5(input, from_id, H5T_NATIVE_LDOUBLE);
+  const ByteVector values = convert_by_us(input, *from, *our_type(H5T_NATIVE_LDOUBLE));
   const std::size_t compared = to->number == slab::NumberFormat::extended() ? 10 : to->size;
   const bool by_version = depends_on_version(from->number, to->number);
   if (by_version && to->number == slab::kFloat16) return;
@@ -60,6 +70,10 @@ void compare_pair(const ByteVector& input, hid_t from_id, hid_t to_id) {
     if (std::memcmp(mine.data(), theirs.data(), compared) == 0) continue;
     const auto value = slab::load<long double>(&values[i * sizeof(long double)]);
     if (is_disputed(value, from->number, to->number) || (by_version && std::isnan(value))) continue;
+    // After one subnormal, libhdf5 rounds the rest of a buffer differently. Alone, a value is safe.
+    const auto* const first = &input[i * from->size];
+    const ByteVector alone = convert_by_libhdf5({first, first + from->size}, from_id, to_id);
+    if (std::memcmp(mine.data(), alone.data(), compared) == 0) continue;
     FAIL_CHECK(fmt::format("{} to {}: {:02x} ({}) gave {:02x}, expected {:02x}", to_text(*from),
                            to_text(*to),
                            fmt::join(std::span(&input[i * from->size], from->size), " "), value,
