@@ -2,7 +2,6 @@
 // copies of one worker overlap the kernels of another, and nothing waits for the whole device.
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cuda/device_sink.hpp"
 #include "engine/piece_reader.hpp"
@@ -11,8 +10,7 @@ namespace slab {
 namespace {
 
 // Large enough to hide the cost of calling CUDA, and small enough to keep the last send short.
-std::size_t kUsualSlotDataNbytes =
-    std::getenv("SLOT") ? std::atol(std::getenv("SLOT")) * kKiB : 2 * kMiB;
+constexpr std::size_t kUsualSlotDataNbytes = 2 * kMiB;
 
 std::size_t slot_nbytes_for(std::span<const Transfer* const> transfers,
                             const DeviceOptions& options) {

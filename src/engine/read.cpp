@@ -14,14 +14,15 @@ namespace {
 constexpr std::uint64_t kDecodeCostPerByte = 8;
 constexpr std::uint64_t kCostPerPiece = 1 * kKiB;
 constexpr std::uint64_t kCostOfWakingAThread = 768 * kKiB;
-constexpr std::uint64_t kCostPerRun =
-    4 * kMiB;  // Long enough to read ahead, short enough to cancel.
+
+// A run is long enough to read ahead, and short enough to cancel.
+constexpr std::uint64_t kCostPerRun = 4 * kMiB;
 constexpr Index kMaxPiecesPerRun = 2048;
 constexpr Index kRunsPerThread = 8;  // At least, so that the threads finish together.
 
 std::uint64_t cost_of(const Transfer& transfer) {
-  static constexpr std::uint64_t kCap = std::uint64_t{1}
-                                        << 50;  // Keeps the sums below from overflowing.
+  // Keeps the sums below from overflowing.
+  static constexpr std::uint64_t kCap = std::uint64_t{1} << 50;
   const auto capped = [](std::uint64_t value) { return std::min(value, kCap); };
   return capped(transfer.touched_nbytes()) * (transfer.is_filtered() ? kDecodeCostPerByte : 1) +
          capped(transfer.result_nbytes()) + capped(transfer.plan().piece_bound()) * kCostPerPiece;

@@ -144,7 +144,7 @@ Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Sw
       default: return 0;
     }
   }
-  // Wider strides are left to scalar loads, which match or beat the gather instructions.
+  // Wider strides are left to scalar loads: they need one load for each element either way.
   if (kBlock % size != 0 || !Picker::pays_off(source.step, size)) return 0;
   const Picker picker(source.step, size, swap);
   const Index safe = picker.safe_count(count);
