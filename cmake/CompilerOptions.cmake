@@ -34,6 +34,10 @@ if(H5SLAB_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${H5SLAB_SANITIZE})
 endif()
+if(H5SLAB_BUILD_FUZZERS)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+endif()
 
 # With CMAKE_UNITY_BUILD, each folder is compiled as one file. That makes a clean build and
 # clang-tidy several times faster, and asks that private names differ within a folder.

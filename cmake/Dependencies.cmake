@@ -29,6 +29,17 @@ if(NOT TARGET h5slab_libdeflate)
   find_package(ZLIB REQUIRED)
 endif()
 
+h5slab_find_library(zstd zstd.h)
+h5slab_find_library(lz4 lz4.h)
+h5slab_find_library(blosc blosc.h)
+h5slab_find_library(lzf lzf.h)
+
+# For the module in src/libhdf5/module, and as the peer of the tests and the benchmarks.
+option(H5SLAB_WITH_HDF5 "Build the module that uses libhdf5" ON)
+if(H5SLAB_WITH_HDF5 OR BUILD_TESTING OR H5SLAB_BUILD_BENCH)
+  find_package(HDF5 1.10.8 REQUIRED COMPONENTS C)
+endif()
+
 set(H5SLAB_HAS_CUDA OFF)
 if(H5SLAB_CUDA)
   find_program(H5SLAB_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)

@@ -6,6 +6,9 @@ set_property(TARGET h5slab_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_
 
 install(TARGETS h5slab EXPORT h5slab FILE_SET HEADERS)
 install(TARGETS h5slab_command)
+if(TARGET h5slab_module)
+  install(TARGETS h5slab_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/h5slab)
+endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The library has no public dependency, so its exported target is the whole CMake package.

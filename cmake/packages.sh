@@ -2,9 +2,9 @@
 # The Debian 12 and Ubuntu 24.04 packages that ./dev and .ci/run install.
 
 library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli11-dev libdeflate-dev
-  zlib1g-dev libhdf5-dev)
+  zlib1g-dev libzstd-dev liblz4-dev libblosc-dev liblzf-dev libhdf5-dev)
 bench_packages=(libbenchmark-dev)
-test_packages=(catch2 python3-h5py python3-pytest)
+test_packages=(catch2 hdf5-plugin-lzf python3-venv)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then
@@ -28,4 +28,15 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Takes a folder for a virtual environment, and a requirements file.
+install_python_packages() {
+  local installed
+  installed=$1/$(basename "$2")
+  cmp --silent "$2" "$installed" && return
+  echo "Installing with pip into $1: $(grep -v '^#' "$2" | xargs)" >&2
+  [[ -x $1/bin/pip ]] || "$(PATH=/usr/bin:$PATH command -v python3)" -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2" >&2
+  cp "$2" "$installed"
 }

@@ -36,6 +36,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* NOLINTBEGIN(modernize-*,performance-enum-size): this is C. */
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -89,22 +91,50 @@ typedef struct h5slab_file h5slab_file;
 /* For chunk_cache_nbytes. */
 #define H5SLAB_NO_CACHE 1
 
+/* A file can point to others: by external links, as sources of virtual datasets, or for raw data.
+ * Raw data can be any file at all, so a file from a stranger could pass off your own as its data.
+ */
+typedef enum h5slab_other_files {
+  H5SLAB_OTHER_FILES_DEFAULT = 0, /* HDF5 files anywhere; raw data in the file's folder or below. */
+  H5SLAB_OTHER_FILES_NONE = 1,
+  H5SLAB_OTHER_FILES_ANY = 2
+} h5slab_other_files;
+
 typedef struct h5slab_file_options {
   size_t struct_size;
   /* Decoded chunks are kept for reads that touch less than this. Default: 16 MiB. */
   size_t chunk_cache_nbytes;
   /* The largest filtered chunk that will be decoded. Default: 4 GiB. */
   uint64_t max_chunk_nbytes;
+  /* The largest attribute that will be opened. Default: 1 GiB. */
+  uint64_t max_attribute_nbytes;
+  /* Variable-length elements can share their data. This is how far a result may exceed the size of
+   * the file that way. Default: 1 GiB. */
+  uint64_t max_expansion_nbytes;
   /* How deeply datatypes may nest. Default: 64; at most 1024. */
   int max_nesting;
   /* Nonzero: take no lock, and read a file that is marked as open for writing. */
   int ignore_locks;
+  h5slab_other_files other_files; /* They are opened with these same options. */
 } h5slab_file_options;
 
+typedef struct h5slab_file_info {
+  size_t struct_size;
+  uint64_t nbytes;
+  uint64_t user_block_nbytes; /* Addresses count from its end. */
+  int superblock_version;
+  int address_nbytes;
+  int length_nbytes;
+  int is_live; /* A SWMR writer has it, or had it when it was opened. */
+} h5slab_file_info;
+
 /* Opens a file for reading, under a shared lock as libhdf5 does. HDF5_USE_FILE_LOCKING is obeyed,
- * and a file system without locks is no obstacle. */
+ * and a file system without locks is no obstacle. A file that a SWMR writer is appending to opens
+ * like any other. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                           h5slab_file** file);
+
+H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
 
 H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
 
@@ -153,6 +183,20 @@ typedef enum h5slab_byte_order {
   H5SLAB_VAX_ORDER = 2
 } h5slab_byte_order;
 
+typedef enum h5slab_padding {
+  H5SLAB_NULL_TERMINATED = 0,
+  H5SLAB_NULL_PADDED = 1,
+  H5SLAB_SPACE_PADDED = 2
+} h5slab_padding;
+
+typedef enum h5slab_reference_kind {
+  H5SLAB_REFERENCE_OBJECT = 0,
+  H5SLAB_REFERENCE_REGION = 1,
+  H5SLAB_REFERENCE_GENERAL = 2 /* Of HDF5 1.12: to an object, a region or an attribute. */
+} h5slab_reference_kind;
+
+#define H5SLAB_MAX_RANK 32
+
 /* Strings in it live as long as the type's handle. */
 typedef struct h5slab_type_info {
   size_t struct_size;
@@ -166,15 +210,83 @@ typedef struct h5slab_type_info {
   int is_signed;
   int precision; /* In bits. */
   int bit_offset;
+
+  /* For floats. */
+  int sign_bit;
+  int exponent_offset;
+  int exponent_bits;
+  int mantissa_offset;
+  int mantissa_bits;
+  uint32_t exponent_bias;
+
+  h5slab_padding padding; /* For strings of either kind. */
+  int is_utf8;
+  h5slab_reference_kind reference_kind;
+  int has_variable_part; /* At any depth. Then h5slab_dataset_read_values reads it. */
+  int array_rank;
+  uint64_t array_shape[H5SLAB_MAX_RANK];
+  size_t member_count;        /* Of a compound or an enum. */
+  const char* tag;            /* Of an opaque type. */
+  uint64_t committed_address; /* Of the object that holds a committed type; otherwise 0. */
 } h5slab_type_info;
+
+/* A field of a compound, or a name in an enum. From h5slab_type_get_member, all that it points to
+ * lives as long as the handle it came from, and is not to be closed. */
+typedef struct h5slab_member {
+  const char* name;
+  const h5slab_type* type; /* Of a field. */
+  size_t offset;           /* Of a field. */
+  const void* value;       /* Of a name, in the enum's base type. */
+} h5slab_member;
+
+/* For the size of a string type. */
+#define H5SLAB_VARIABLE SIZE_MAX
 
 /* One of this machine's own types, which is never closed; NULL if there is no such type. */
 H5SLAB_API const h5slab_type* h5slab_type_native(h5slab_native native);
+
+H5SLAB_API h5slab_status h5slab_type_copy(const h5slab_type* type, h5slab_type** copy);
 
 /* The type in which a C program would hold the same values, as H5Tget_native_type chooses it. */
 H5SLAB_API h5slab_status h5slab_type_to_native(const h5slab_type* type, h5slab_type** native);
 
 H5SLAB_API h5slab_status h5slab_type_get_info(const h5slab_type* type, h5slab_type_info* info);
+
+H5SLAB_API h5slab_status h5slab_type_get_member(const h5slab_type* type, size_t i,
+                                                h5slab_member* member);
+
+/* The type of an array's or a list's items, an enum's values, or a complex number's parts. */
+H5SLAB_API h5slab_status h5slab_type_base(const h5slab_type* type, h5slab_type** base);
+
+/* 1 if the same bytes mean the same in both, and otherwise 0. */
+H5SLAB_API int h5slab_type_equal(const h5slab_type* a, const h5slab_type* b);
+
+/* The native form of these fields of a compound, in this order. Reading with it touches no other.
+ */
+H5SLAB_API h5slab_status h5slab_type_select_fields(const h5slab_type* type, size_t count,
+                                                   const char* const* names, h5slab_type** subset);
+
+/* The same type, with every number in it in this byte order. */
+H5SLAB_API h5slab_status h5slab_type_with_order(const h5slab_type* type, h5slab_byte_order order,
+                                                h5slab_type** result);
+
+/* With `nbytes` 0, the offsets are ignored, and the fields lie as in a C struct. A read matches
+ * fields by name, and fails if the file lacks one. */
+H5SLAB_API h5slab_status h5slab_type_create_compound(size_t nbytes, size_t count,
+                                                     const h5slab_member* fields,
+                                                     h5slab_type** type);
+
+/* A read matches enums by name. */
+H5SLAB_API h5slab_status h5slab_type_create_enum(const h5slab_type* base, size_t count,
+                                                 const h5slab_member* names, h5slab_type** type);
+
+H5SLAB_API h5slab_status h5slab_type_create_string(size_t nbytes, h5slab_padding padding,
+                                                   int is_utf8, h5slab_type** type);
+H5SLAB_API h5slab_status h5slab_type_create_opaque(size_t nbytes, const char* tag,
+                                                   h5slab_type** type);
+H5SLAB_API h5slab_status h5slab_type_create_array(const h5slab_type* base, int rank,
+                                                  const uint64_t* shape, h5slab_type** type);
+H5SLAB_API h5slab_status h5slab_type_create_list(const h5slab_type* base, h5slab_type** type);
 
 H5SLAB_API h5slab_status h5slab_type_close(h5slab_type* type);
 
@@ -185,7 +297,6 @@ H5SLAB_API h5slab_status h5slab_type_close(h5slab_type* type);
  * The select functions check against the shape at once. */
 typedef struct h5slab_space h5slab_space;
 
-#define H5SLAB_MAX_RANK 32
 #define H5SLAB_UNLIMITED UINT64_MAX
 
 typedef struct h5slab_space_info {
@@ -257,7 +368,122 @@ H5SLAB_API h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_
 H5SLAB_API h5slab_status h5slab_space_select_mask(h5slab_space* space, const void* mask,
                                                   size_t mask_nbytes);
 
+/* Writes the coordinates of `count` selected elements, from the `first`th on, for a selection of
+ * any kind. `coordinates` has room for `capacity` numbers. */
+H5SLAB_API h5slab_status h5slab_space_get_points(const h5slab_space* space, uint64_t first,
+                                                 size_t count, uint64_t* coordinates,
+                                                 size_t capacity);
+
 H5SLAB_API h5slab_status h5slab_space_close(h5slab_space* space);
+
+/* ---- Objects, links and attributes ----------------------------------------------------------- */
+
+/* A group, a dataset or a committed type. */
+typedef struct h5slab_object h5slab_object;
+
+/* The links of a group, or the attributes of an object, as they were when it was made. */
+typedef struct h5slab_list h5slab_list;
+
+typedef struct h5slab_attribute h5slab_attribute;
+
+typedef enum h5slab_object_kind {
+  H5SLAB_OBJECT_GROUP = 1,
+  H5SLAB_OBJECT_DATASET = 2,
+  H5SLAB_OBJECT_TYPE = 3
+} h5slab_object_kind;
+
+/* Strings in it live as long as the object's handle. */
+typedef struct h5slab_object_info {
+  size_t struct_size;
+  h5slab_object_kind kind;
+  uint32_t link_count; /* Of hard links to it. */
+  /* Together these identify it, however it was reached: its file's device and inode, and its own
+   * address. Groups can form cycles, so a walk must remember them. */
+  uint64_t file_id[2];
+  uint64_t address;
+  const char* path;      /* By which it was opened; empty if by a reference. */
+  const char* file_path; /* Of the file that holds it, to which an external link may have led. */
+} h5slab_object_info;
+
+typedef enum h5slab_link_kind {
+  H5SLAB_LINK_HARD = 1,
+  H5SLAB_LINK_SOFT = 2,
+  H5SLAB_LINK_EXTERNAL = 3,
+  H5SLAB_LINK_USER_DEFINED = 4 /* It cannot be followed. */
+} h5slab_link_kind;
+
+typedef enum h5slab_order {
+  H5SLAB_BY_NAME = 0,    /* Byte by byte. */
+  H5SLAB_BY_CREATION = 1 /* By name where the file did not track creation. */
+} h5slab_order;
+
+/* Strings in it live as long as the list. They are the file's own, and are not escaped. */
+typedef struct h5slab_entry {
+  size_t struct_size;
+  const char* name;
+  int64_t creation_order; /* -1 if it was not tracked. */
+  /* For links. */
+  h5slab_link_kind link_kind;
+  uint64_t address;        /* Hard. */
+  const char* target_path; /* Soft and external. */
+  const char* target_file; /* External. */
+} h5slab_entry;
+
+/* Paths follow links of every kind. The root group is "/". */
+H5SLAB_API h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
+                                            h5slab_object** object);
+
+/* The same from a group, unless the path starts with a slash. */
+H5SLAB_API h5slab_status h5slab_object_open_at(const h5slab_object* group, const char* path,
+                                               h5slab_object** object);
+
+H5SLAB_API h5slab_status h5slab_object_get_info(const h5slab_object* object,
+                                                h5slab_object_info* info);
+
+/* What a committed type holds. */
+H5SLAB_API h5slab_status h5slab_object_type(const h5slab_object* object, h5slab_type** type);
+
+/* A list opens nothing that it names, so a damaged object does not hide its neighbours. */
+H5SLAB_API h5slab_status h5slab_object_list_links(const h5slab_object* group, h5slab_order order,
+                                                  h5slab_list** list);
+H5SLAB_API h5slab_status h5slab_object_list_attributes(const h5slab_object* object,
+                                                       h5slab_order order, h5slab_list** list);
+
+/* A list of the one link with this name, or an empty one. The link is not followed. */
+H5SLAB_API h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* name,
+                                                 h5slab_list** list);
+
+H5SLAB_API h5slab_status h5slab_object_close(h5slab_object* object);
+
+/* 0 for NULL. */
+H5SLAB_API size_t h5slab_list_count(const h5slab_list* list);
+H5SLAB_API h5slab_status h5slab_list_get(const h5slab_list* list, size_t i, h5slab_entry* entry);
+H5SLAB_API h5slab_status h5slab_list_close(h5slab_list* list);
+
+H5SLAB_API h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* name,
+                                               h5slab_attribute** attribute);
+H5SLAB_API h5slab_status h5slab_attribute_space(const h5slab_attribute* attribute,
+                                                h5slab_space** space);
+H5SLAB_API h5slab_status h5slab_attribute_type(const h5slab_attribute* attribute,
+                                               h5slab_type** type);
+
+/* Reads all of it, as h5slab_dataset_read does. See also h5slab_attribute_read_values. */
+H5SLAB_API h5slab_status h5slab_attribute_read(const h5slab_attribute* attribute,
+                                               const h5slab_type* memory_type, void* buffer,
+                                               size_t buffer_nbytes);
+
+H5SLAB_API h5slab_status h5slab_attribute_close(h5slab_attribute* attribute);
+
+/* Follows a reference. `element` is one element of the reference type `type`, as it was read from a
+ * dataset or an attribute of `origin`. A null reference gives H5SLAB_ERROR_NOT_FOUND.
+ *
+ * Each of the three results may be NULL if it is not wanted. `region` is set to the dataset's space
+ * with the stored selection, and `attribute` to the attribute; or to NULL if the reference is of
+ * another kind. */
+H5SLAB_API h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_type* type,
+                                               const void* element, size_t element_nbytes,
+                                               h5slab_object** object, h5slab_space** region,
+                                               h5slab_attribute** attribute);
 
 /* ---- Datasets -------------------------------------------------------------------------------- */
 
@@ -270,15 +496,69 @@ typedef enum h5slab_layout {
   H5SLAB_LAYOUT_VIRTUAL = 4
 } h5slab_layout;
 
+typedef enum h5slab_chunk_index {
+  H5SLAB_INDEX_NONE = 0,
+  H5SLAB_INDEX_BTREE_V1 = 1,
+  H5SLAB_INDEX_SINGLE_CHUNK = 2,
+  H5SLAB_INDEX_IMPLICIT = 3,
+  H5SLAB_INDEX_FIXED_ARRAY = 4,
+  H5SLAB_INDEX_EXTENSIBLE_ARRAY = 5,
+  H5SLAB_INDEX_BTREE_V2 = 6
+} h5slab_chunk_index;
+
 typedef struct h5slab_dataset_info {
   size_t struct_size;
   h5slab_layout layout;
-  int filter_count;
+  h5slab_chunk_index chunk_index;
   uint64_t chunk_shape[H5SLAB_MAX_RANK]; /* If chunked. */
+  size_t filter_count;
+  size_t external_count; /* Of the segments of other files that hold its raw data. */
+  int has_fill_value;    /* Its writer set one. */
 } h5slab_dataset_info;
+
+/* In this struct and the next, pointers live until the dataset is closed or refreshed. */
+typedef struct h5slab_filter_info {
+  size_t struct_size;
+  int id;
+  int is_optional;
+  int is_native;    /* h5slab decodes it without libhdf5. */
+  const char* name; /* As the file gives it, and often empty. */
+  size_t parameter_count;
+  const uint32_t* parameters;
+} h5slab_filter_info;
+
+typedef struct h5slab_external_info {
+  size_t struct_size;
+  const char* name;
+  uint64_t offset;
+  uint64_t nbytes; /* Or H5SLAB_UNLIMITED. */
+} h5slab_external_info;
+
+/* Contiguous data in the file itself counts as one chunk. */
+typedef struct h5slab_chunk_info {
+  size_t struct_size;
+  int is_written;                  /* If not, only `start` is set. */
+  uint32_t skipped_filters;        /* Bit i: filter i was not applied. */
+  uint64_t offset;                 /* From the start of the file, user block included. */
+  uint64_t nbytes;                 /* As stored. */
+  uint64_t start[H5SLAB_MAX_RANK]; /* Its first element. */
+} h5slab_chunk_info;
+
+/* Return nonzero to stop, which is no error. */
+typedef int (*h5slab_chunk_fn)(const h5slab_chunk_info* chunk, void* context);
 
 H5SLAB_API h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
                                              h5slab_dataset** dataset);
+
+/* From an object to the dataset that it is, and back. */
+H5SLAB_API h5slab_status h5slab_dataset_from_object(const h5slab_object* object,
+                                                    h5slab_dataset** dataset);
+H5SLAB_API h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset,
+                                               h5slab_object** object);
+
+/* A dataset keeps the shape that it had when it was opened. This sees what a SWMR writer has added
+ * since. No other thread may be using the handle. */
+H5SLAB_API h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset);
 
 /* A new space with the dataset's shape. */
 H5SLAB_API h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space);
@@ -288,6 +568,25 @@ H5SLAB_API h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5sl
 
 H5SLAB_API h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset,
                                                  h5slab_dataset_info* info);
+
+/* Filters count in the order in which they were applied. */
+H5SLAB_API h5slab_status h5slab_dataset_get_filter(const h5slab_dataset* dataset, size_t i,
+                                                   h5slab_filter_info* info);
+H5SLAB_API h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t i,
+                                                     h5slab_external_info* info);
+
+/* The fill value, or zeros, to be read as a scalar attribute is. */
+H5SLAB_API h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset,
+                                                   h5slab_attribute** value);
+
+/* The chunk that holds the element with these coordinates, one for each axis. */
+H5SLAB_API h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset,
+                                                   const uint64_t* element,
+                                                   h5slab_chunk_info* info);
+
+/* Calls `visit` for each chunk that was written, in the order of the file's index. */
+H5SLAB_API h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* dataset,
+                                                     h5slab_chunk_fn visit, void* context);
 
 H5SLAB_API h5slab_status h5slab_dataset_close(h5slab_dataset* dataset);
 
@@ -312,6 +611,7 @@ typedef struct h5slab_report {
   uint64_t fetched_nbytes; /* What those calls read. */
   uint64_t returned_nbytes;
   int threads;
+  int uses_libhdf5;     /* For a virtual dataset, or a filter that is not native. */
   h5slab_gather gather; /* Host or device. */
   char path[256]; /* For people, such as "fetch > deflate > 1-D strided gather + unshuffle". */
 } h5slab_report;
@@ -332,7 +632,7 @@ typedef struct h5slab_read_options {
   size_t staging_nbytes;
   h5slab_progress_fn progress;
   void* progress_context;
-  h5slab_report* report; /* If not NULL, it is filled after a successful read. */
+  h5slab_report* report; /* If not NULL, it is filled after a successful read into a buffer. */
 } h5slab_read_options;
 
 /* Reads the elements selected in `file_space` into those selected in `memory_space`.
@@ -392,11 +692,101 @@ H5SLAB_API h5slab_status h5slab_read_many_device(const h5slab_read_request* requ
 typedef enum h5slab_location { H5SLAB_HOST = 0, H5SLAB_DEVICE = 1 } h5slab_location;
 
 /* Reports what a read into that kind of memory would do. It reads the chunk index but no data, and
- * needs no GPU. */
+ * needs no GPU. Of variable-length strings and lists, it counts the descriptors alone. */
 H5SLAB_API h5slab_status h5slab_dataset_explain(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* memory_space,
     const h5slab_space* file_space, h5slab_location location, const h5slab_read_options* options,
     h5slab_report* report);
+
+/* ---- Strings and lists of variable length ---------------------------------------------------- */
+
+/* A result that the library owns, in Arrow's layout:
+ *
+ *     variable-length string   offsets into data, and validity. There are no terminating NULs.
+ *     variable-length list     offsets into one child
+ *     compound                 a child for each field
+ *     array                    one child, with all the items in row-major order
+ *     any other type           data
+ */
+typedef struct h5slab_values h5slab_values;
+
+/* All that it points to lives as long as the handle. */
+typedef struct h5slab_values_info {
+  size_t struct_size;
+  uint64_t count;
+  const h5slab_type* type; /* Not to be closed. */
+  const void* data;
+  size_t data_nbytes;
+  const int64_t* offsets; /* count + 1 of them. Element i lies from offsets[i] to offsets[i + 1]. */
+  const uint8_t*
+      validity; /* Bit i % 8 of byte i / 8 is clear for a null string. NULL if none is. */
+  uint64_t null_count;
+  size_t child_count;
+} h5slab_values_info;
+
+/* These read elements of any type. The arguments are those of h5slab_dataset_read. */
+H5SLAB_API h5slab_status h5slab_dataset_read_values(const h5slab_dataset* dataset,
+                                                    const h5slab_type* memory_type,
+                                                    const h5slab_space* file_space,
+                                                    const h5slab_read_options* options,
+                                                    h5slab_values** values);
+H5SLAB_API h5slab_status h5slab_attribute_read_values(const h5slab_attribute* attribute,
+                                                      const h5slab_type* memory_type,
+                                                      h5slab_values** values);
+
+H5SLAB_API h5slab_status h5slab_values_get_info(const h5slab_values* values,
+                                                h5slab_values_info* info);
+
+/* These two copy nothing, and their results can outlive `values`. */
+H5SLAB_API h5slab_status h5slab_values_copy(const h5slab_values* values, h5slab_values** copy);
+H5SLAB_API h5slab_status h5slab_values_child(const h5slab_values* values, size_t i,
+                                             h5slab_values** child);
+
+/* Exports through Arrow's C data interface, likewise without a copy; the consumer releases both
+ * structs. Strings become large_string, or large_binary if any is not UTF-8. Enums become their
+ * values, and what Arrow has no type for becomes fixed_size_binary. */
+struct ArrowSchema;
+struct ArrowArray;
+H5SLAB_API h5slab_status h5slab_values_export_arrow(const h5slab_values* values,
+                                                    struct ArrowSchema* schema,
+                                                    struct ArrowArray* array);
+
+H5SLAB_API h5slab_status h5slab_values_close(h5slab_values* values);
+
+/* ---- Batches --------------------------------------------------------------------------------- */
+
+/* Walks a selection of any kind in consecutive batches, so that data larger than memory streams
+ * through. While you work on one batch the next is being read, so it holds two, and the read
+ * options' memory_nbytes besides. For strings and lists it holds up to twice that.
+ *
+ * From slices and index lists, each batch takes a run along one axis, with all that the later axes
+ * select. It ends with a chunk where it can; a chunk that several batches share is decoded for
+ * each. */
+typedef struct h5slab_batches h5slab_batches;
+
+/* All that it points to lives until the next call on its reader. */
+typedef struct h5slab_batch {
+  size_t struct_size;
+  uint64_t first;   /* How many elements came before. */
+  uint64_t count;   /* 0 after the last batch. */
+  const void* data; /* The elements, one after another; */
+  size_t data_nbytes;
+  const h5slab_values* values; /* or if their type has a variable part, these. Not to be closed. */
+} h5slab_batch;
+
+/* A batch has at most `batch_nbytes` (0 means 64 MiB), unless one element alone is larger. The
+ * reader keeps copies of its arguments. Progress is reported once a batch, and no report is made.
+ */
+H5SLAB_API h5slab_status h5slab_batches_open(const h5slab_dataset* dataset,
+                                             const h5slab_type* memory_type,
+                                             const h5slab_space* file_space, size_t batch_nbytes,
+                                             const h5slab_read_options* options,
+                                             h5slab_batches** batches);
+
+/* After a failure, the next call tries the same batch again. */
+H5SLAB_API h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch);
+
+H5SLAB_API h5slab_status h5slab_batches_close(h5slab_batches* batches);
 
 /* ---- Device memory, for programs that do not use CUDA themselves ----------------------------- */
 
@@ -412,5 +802,7 @@ H5SLAB_API h5slab_status h5slab_device_copy(void* to, const void* from, size_t n
 #ifdef __cplusplus
 }
 #endif
+
+/* NOLINTEND(modernize-*,performance-enum-size) */
 
 #endif /* H5SLAB_H */

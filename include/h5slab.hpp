@@ -11,10 +11,13 @@
 #include <bit>
 #include <complex>
 #include <cstdint>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -77,6 +80,11 @@ Struct filled(Function function, Args... arguments) {
   return value;
 }
 
+template <class Raw, auto Close>
+const Raw* raw(const Handle<Raw, Close>* handle) {
+  return handle != nullptr ? handle->get() : nullptr;
+}
+
 template <class T>
 constexpr h5slab_native native_of() {
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8) {
@@ -118,8 +126,48 @@ class Type : public Handle<h5slab_type, h5slab_type_close> {
     return detail::filled<h5slab_type_info>(h5slab_type_get_info, get());
   }
   [[nodiscard]] std::size_t nbytes() const { return info().nbytes; }
-  [[nodiscard]] Type to_native() const {
-    return Type(detail::opened<h5slab_type>(h5slab_type_to_native, get()));
+  [[nodiscard]] h5slab_member member(std::size_t i) const {
+    h5slab_member found{};
+    check(h5slab_type_get_member(get(), i, &found));
+    return found;
+  }
+  bool operator==(const Type& other) const { return h5slab_type_equal(get(), other.get()) != 0; }
+
+  [[nodiscard]] Type copy() const { return made(h5slab_type_copy, get()); }
+  [[nodiscard]] Type field_type(std::size_t i) const {
+    return made(h5slab_type_copy, member(i).type);
+  }
+  [[nodiscard]] Type base() const { return made(h5slab_type_base, get()); }
+  [[nodiscard]] Type to_native() const { return made(h5slab_type_to_native, get()); }
+  [[nodiscard]] Type with_order(h5slab_byte_order order) const {
+    return made(h5slab_type_with_order, get(), order);
+  }
+  [[nodiscard]] Type select_fields(const std::vector<const char*>& names) const {
+    return made(h5slab_type_select_fields, get(), names.size(), names.data());
+  }
+
+  static Type compound(const std::vector<h5slab_member>& fields, std::size_t nbytes = 0) {
+    return made(h5slab_type_create_compound, nbytes, fields.size(), fields.data());
+  }
+  static Type enumeration(const Type& base, const std::vector<h5slab_member>& names) {
+    return made(h5slab_type_create_enum, base.get(), names.size(), names.data());
+  }
+  static Type string(std::size_t nbytes = H5SLAB_VARIABLE,
+                     h5slab_padding padding = H5SLAB_NULL_TERMINATED, bool is_utf8 = true) {
+    return made(h5slab_type_create_string, nbytes, padding, is_utf8 ? 1 : 0);
+  }
+  static Type opaque(std::size_t nbytes, const std::string& tag = "") {
+    return made(h5slab_type_create_opaque, nbytes, tag.c_str());
+  }
+  static Type array(const Type& base, const Extents& shape) {
+    return made(h5slab_type_create_array, base.get(), static_cast<int>(shape.size()), shape.data());
+  }
+  static Type list(const Type& base) { return made(h5slab_type_create_list, base.get()); }
+
+ private:
+  template <class Function, class... Args>
+  static Type made(Function function, Args... arguments) {
+    return Type(detail::opened<h5slab_type>(function, arguments...));
   }
 };
 
@@ -145,6 +193,11 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
     return {all.shape, all.shape + all.rank};
   }
   [[nodiscard]] std::uint64_t selected_count() const { return info().selected_count; }
+  [[nodiscard]] Extents points(std::uint64_t first, std::size_t count) const {
+    Extents coordinates(count * rank());
+    check(h5slab_space_get_points(get(), first, count, coordinates.data(), coordinates.size()));
+    return coordinates;
+  }
 
   // Each returns this space, so that a temporary can be selected and passed in one expression.
   Space& select_all() { return after(h5slab_space_select_all(get())); }
@@ -193,10 +246,159 @@ struct Read {
   const h5slab_read_options* options = nullptr;
 };
 
-class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
+class Values : public Handle<h5slab_values, h5slab_values_close> {
+ public:
+  explicit Values(h5slab_values* raw)
+      : Handle(raw), info_(detail::filled<h5slab_values_info>(h5slab_values_get_info, raw)) {}
+
+  // Shares what the caller does not own, such as a batch's values.
+  static Values copy_of(const h5slab_values* borrowed) {
+    return Values(detail::opened<h5slab_values>(h5slab_values_copy, borrowed));
+  }
+
+  [[nodiscard]] const h5slab_values_info& info() const { return info_; }
+  [[nodiscard]] std::uint64_t size() const { return info_.count; }
+  [[nodiscard]] Type type() const {
+    return Type(detail::opened<h5slab_type>(h5slab_type_copy, info_.type));
+  }
+  [[nodiscard]] Values child(std::size_t i) const {
+    return Values(detail::opened<h5slab_values>(h5slab_values_child, get(), i));
+  }
+
+  // These two are for variable-length strings, and do not check `i`.
+  [[nodiscard]] bool is_null(std::uint64_t i) const {
+    return info_.validity != nullptr && (info_.validity[i / 8] >> (i % 8) & 1) == 0;
+  }
+  [[nodiscard]] std::string_view string(std::uint64_t i) const {
+    const auto* text = static_cast<const char*>(info_.data);
+    return {text + info_.offsets[i], text + info_.offsets[i + 1]};
+  }
+
+ private:
+  h5slab_values_info info_;
+};
+
+class Batches : public Handle<h5slab_batches, h5slab_batches_close> {
  public:
   using Handle::Handle;
 
+  // None after the last.
+  std::optional<h5slab_batch> next() {
+    const auto batch = detail::filled<h5slab_batch>(h5slab_batches_next, get());
+    return batch.count > 0 ? std::optional(batch) : std::nullopt;
+  }
+};
+
+class Attribute : public Handle<h5slab_attribute, h5slab_attribute_close> {
+ public:
+  using Handle::Handle;
+
+  [[nodiscard]] Space space() const {
+    return Space(detail::opened<h5slab_space>(h5slab_attribute_space, get()));
+  }
+  [[nodiscard]] Type type() const {
+    return Type(detail::opened<h5slab_type>(h5slab_attribute_type, get()));
+  }
+
+  template <Native T>
+  [[nodiscard]] std::vector<T> read() const {
+    std::vector<T> values(space().selected_count());
+    const Type type = Type::of<T>();
+    read(values.data(), values.size() * sizeof(T), &type);
+    return values;
+  }
+  void read(void* buffer, std::size_t nbytes, const Type* memory_type = nullptr) const {
+    check(h5slab_attribute_read(get(), detail::raw(memory_type), buffer, nbytes));
+  }
+  [[nodiscard]] Values read_values(const Type* memory_type = nullptr) const {
+    return Values(detail::opened<h5slab_values>(h5slab_attribute_read_values, get(),
+                                                detail::raw(memory_type)));
+  }
+};
+
+// An h5slab_entry that owns its strings.
+struct Entry {
+  std::string name;
+  std::int64_t creation_order;
+  h5slab_link_kind link_kind;
+  std::uint64_t address;
+  std::string target_path;
+  std::string target_file;
+};
+
+struct Referent;
+
+class Object : public Handle<h5slab_object, h5slab_object_close> {
+ public:
+  using Handle::Handle;
+
+  [[nodiscard]] h5slab_object_info info() const {
+    return detail::filled<h5slab_object_info>(h5slab_object_get_info, get());
+  }
+  [[nodiscard]] Object open(const std::string& path) const {
+    return Object(detail::opened<h5slab_object>(h5slab_object_open_at, get(), path.c_str()));
+  }
+  [[nodiscard]] Type type() const {
+    return Type(detail::opened<h5slab_type>(h5slab_object_type, get()));
+  }
+  [[nodiscard]] Attribute attribute(const std::string& name) const {
+    return Attribute(detail::opened<h5slab_attribute>(h5slab_attribute_open, get(), name.c_str()));
+  }
+
+  [[nodiscard]] std::vector<Entry> links(h5slab_order order = H5SLAB_BY_NAME) const {
+    return entries(detail::opened<h5slab_list>(h5slab_object_list_links, get(), order));
+  }
+  [[nodiscard]] std::vector<Entry> attributes(h5slab_order order = H5SLAB_BY_NAME) const {
+    return entries(detail::opened<h5slab_list>(h5slab_object_list_attributes, get(), order));
+  }
+  [[nodiscard]] std::optional<Entry> find_link(const std::string& name) const {
+    const auto found =
+        entries(detail::opened<h5slab_list>(h5slab_object_find_link, get(), name.c_str()));
+    return found.empty() ? std::nullopt : std::optional(found[0]);
+  }
+
+  // For a reference that was read from this object.
+  [[nodiscard]] Referent follow(const Type& type, const void* element) const;
+
+ private:
+  static std::vector<Entry> entries(h5slab_list* raw) {
+    const Handle<h5slab_list, h5slab_list_close> list(raw);
+    std::vector<Entry> all;
+    while (all.size() < h5slab_list_count(raw)) {
+      const auto entry = detail::filled<h5slab_entry>(h5slab_list_get, raw, all.size());
+      all.push_back({entry.name, entry.creation_order, entry.link_kind, entry.address,
+                     entry.target_path, entry.target_file});
+    }
+    return all;
+  }
+};
+
+struct Referent {
+  Object object;
+  std::optional<Space> region{};
+  std::optional<Attribute> attribute{};
+};
+
+inline Referent Object::follow(const Type& type, const void* element) const {
+  h5slab_object* object = nullptr;
+  h5slab_space* region = nullptr;
+  h5slab_attribute* named = nullptr;
+  check(h5slab_reference_open(get(), type.get(), element, type.nbytes(), &object, &region, &named));
+  Referent referent{Object(object)};
+  if (region != nullptr) referent.region.emplace(region);
+  if (named != nullptr) referent.attribute.emplace(named);
+  return referent;
+}
+
+class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
+ public:
+  using Handle::Handle;
+  explicit Dataset(const Object& object)
+      : Handle(detail::opened<h5slab_dataset>(h5slab_dataset_from_object, object.get())) {}
+
+  [[nodiscard]] Object object() const {
+    return Object(detail::opened<h5slab_object>(h5slab_dataset_object, get()));
+  }
   [[nodiscard]] Space space() const {
     return Space(detail::opened<h5slab_space>(h5slab_dataset_space, get()));
   }
@@ -206,6 +408,43 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   [[nodiscard]] h5slab_dataset_info info() const {
     return detail::filled<h5slab_dataset_info>(h5slab_dataset_get_info, get());
   }
+  [[nodiscard]] h5slab_filter_info filter(std::size_t i) const {
+    return detail::filled<h5slab_filter_info>(h5slab_dataset_get_filter, get(), i);
+  }
+  [[nodiscard]] h5slab_external_info external(std::size_t i) const {
+    return detail::filled<h5slab_external_info>(h5slab_dataset_get_external, get(), i);
+  }
+  [[nodiscard]] Attribute fill_value() const {
+    return Attribute(detail::opened<h5slab_attribute>(h5slab_dataset_fill_value, get()));
+  }
+  [[nodiscard]] h5slab_chunk_info find_chunk(const Extents& element) const {
+    if (element.size() != space().rank()) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "expected one number for each axis");
+    }
+    return detail::filled<h5slab_chunk_info>(h5slab_dataset_find_chunk, get(), element.data());
+  }
+
+  // `visit` takes a const h5slab_chunk_info&, and may throw.
+  template <class Visit>
+  void visit_chunks(const Visit& visit) const {
+    struct Walk {
+      const Visit& visit;
+      std::exception_ptr failure;
+    } walk{visit, nullptr};
+    const auto step = [](const h5slab_chunk_info* chunk, void* context) {
+      Walk& state = *static_cast<Walk*>(context);
+      try {
+        state.visit(*chunk);
+      } catch (...) {
+        state.failure = std::current_exception();
+      }
+      return state.failure ? 1 : 0;
+    };
+    check(h5slab_dataset_visit_chunks(get(), step, &walk));
+    if (walk.failure) std::rethrow_exception(walk.failure);
+  }
+
+  void refresh() { check(h5slab_dataset_refresh(get())); }
 
   template <Native T>
   [[nodiscard]] std::vector<T> read(const Space& file_space) const {
@@ -221,24 +460,39 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   }
 
   void read(void* buffer, std::size_t nbytes, const Read& how = {}) const {
-    check(h5slab_dataset_read(get(), raw(how.memory_type), raw(how.memory_space),
-                              raw(how.file_space), buffer, nbytes, how.options));
+    check(h5slab_dataset_read(get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
+                              detail::raw(how.file_space), buffer, nbytes, how.options));
   }
   void read_device(void* buffer, std::size_t nbytes, void* stream, const Read& how = {}) const {
-    check(h5slab_dataset_read_device(get(), raw(how.memory_type), raw(how.memory_space),
-                                     raw(how.file_space), buffer, nbytes, stream, how.options));
+    check(h5slab_dataset_read_device(get(), detail::raw(how.memory_type),
+                                     detail::raw(how.memory_space), detail::raw(how.file_space),
+                                     buffer, nbytes, stream, how.options));
   }
   [[nodiscard]] h5slab_report explain(const Read& how = {},
                                       h5slab_location location = H5SLAB_HOST) const {
-    return detail::filled<h5slab_report>(h5slab_dataset_explain, get(), raw(how.memory_type),
-                                         raw(how.memory_space), raw(how.file_space), location,
-                                         how.options);
+    return detail::filled<h5slab_report>(
+        h5slab_dataset_explain, get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
+        detail::raw(how.file_space), location, how.options);
+  }
+
+  // These two take no memory space.
+  [[nodiscard]] Values read_values(const Read& how = {}) const {
+    return Values(detail::opened<h5slab_values>(h5slab_dataset_read_values, get(),
+                                                detail::raw(how.memory_type),
+                                                detail::raw(dense(how).file_space), how.options));
+  }
+  [[nodiscard]] Batches batches(std::size_t batch_nbytes = 0, const Read& how = {}) const {
+    return Batches(detail::opened<h5slab_batches>(
+        h5slab_batches_open, get(), detail::raw(how.memory_type),
+        detail::raw(dense(how).file_space), batch_nbytes, how.options));
   }
 
  private:
-  template <class Raw, auto Close>
-  static const Raw* raw(const Handle<Raw, Close>* handle) {
-    return handle != nullptr ? handle->get() : nullptr;
+  static Read dense(const Read& how) {
+    if (how.memory_space != nullptr) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "this call takes no memory space");
+    }
+    return how;
   }
 };
 
@@ -248,6 +502,12 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   explicit File(const std::string& path, const h5slab_file_options* options = nullptr)
       : Handle(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options)) {}
 
+  [[nodiscard]] h5slab_file_info info() const {
+    return detail::filled<h5slab_file_info>(h5slab_file_get_info, get());
+  }
+  [[nodiscard]] Object object(const std::string& path = "/") const {
+    return Object(detail::opened<h5slab_object>(h5slab_object_open, get(), path.c_str()));
+  }
   [[nodiscard]] Dataset dataset(const std::string& path) const {
     return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_open, get(), path.c_str()));
   }

@@ -1,5 +1,6 @@
 # The tests link these objects directly, to reach what the shared library hides.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
+list(FILTER sources EXCLUDE REGEX "/libhdf5/module/[^/]*$")
 if(H5SLAB_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "/cuda/absent\\.cpp$")
 else()
@@ -9,7 +10,9 @@ endif()
 add_library(h5slab_objects OBJECT ${sources})
 target_include_directories(h5slab_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(h5slab_objects PUBLIC
-  fmt::fmt hwy::hwy Threads::Threads
+  fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS}
+  $<TARGET_NAME_IF_EXISTS:h5slab_zstd> $<TARGET_NAME_IF_EXISTS:h5slab_lz4>
+  $<TARGET_NAME_IF_EXISTS:h5slab_blosc> $<TARGET_NAME_IF_EXISTS:h5slab_lzf>
   $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>)
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
 h5slab_unify_by_folder(h5slab_objects)
@@ -32,3 +35,19 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/capi/exports.map)
 # nodelete: the pool's threads run the library's code until the process ends.
 target_link_options(h5slab PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(h5slab PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+
+if(H5SLAB_WITH_HDF5)
+  file(GLOB sources CONFIGURE_DEPENDS libhdf5/module/*.cpp)
+  add_library(h5slab_module MODULE ${sources} base/error.cpp select/shape.cpp)
+  target_include_directories(h5slab_module PRIVATE .)
+  target_include_directories(h5slab_module SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
+  target_link_libraries(h5slab_module PRIVATE HDF5::HDF5 fmt::fmt)
+  target_link_options(h5slab_module PRIVATE LINKER:--version-script=${exports})
+  target_compile_definitions(h5slab_module PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
+  set_target_properties(h5slab_module PROPERTIES
+    PREFIX "" OUTPUT_NAME hdf5-${PROJECT_VERSION} INSTALL_RPATH_USE_LINK_PATH ON
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/h5slab)
+  set_source_files_properties(libhdf5/loader.cpp PROPERTIES COMPILE_DEFINITIONS
+    "H5SLAB_MODULE_NAME=\"h5slab/hdf5-${PROJECT_VERSION}.so\";H5SLAB_HDF5_VERSION=\"${HDF5_VERSION}\"")
+  add_dependencies(h5slab h5slab_module)
+endif()

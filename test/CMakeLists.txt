@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp fuzz/explore.cpp)
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
   set(catch Catch2::Catch2WithMain)
@@ -17,27 +17,40 @@ target_compile_definitions(h5slab_tests PRIVATE
 target_compile_options(h5slab_tests PRIVATE -O0)
 h5slab_unify_by_folder(h5slab_tests)
 set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-catch_discover_tests(h5slab_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
-
-# The tests of the command and of the installation use h5py and NumPy as their reference.
-if(H5SLAB_SANITIZE)
-  return()
+if(TARGET h5slab_module)
+  add_dependencies(h5slab_tests h5slab_module)
 endif()
+
 function(h5slab_has_test_modules result python)
-  execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE failed ERROR_QUIET)
+  execute_process(COMMAND ${python} -c "import h5py, hdf5plugin, pyarrow, pytest"
+    RESULT_VARIABLE failed ERROR_QUIET)
   if(failed)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(H5SLAB_TEST_PYTHON python3 VALIDATOR h5slab_has_test_modules)
+find_program(H5SLAB_TEST_PYTHON python3 VALIDATOR h5slab_has_test_modules
+  DOC "A Python with the packages of test/requirements.txt")
+
+set(plugin_path /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/hdf5/serial/plugins)
+if(H5SLAB_TEST_PYTHON)
+  execute_process(COMMAND ${H5SLAB_TEST_PYTHON} -c "import hdf5plugin; print(hdf5plugin.PLUGIN_PATH)"
+    OUTPUT_VARIABLE python_plugins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(PREPEND plugin_path ${python_plugins}:)
+endif()
+catch_discover_tests(h5slab_tests PROPERTIES
+  SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200 ENVIRONMENT HDF5_PLUGIN_PATH=${plugin_path})
+
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+if(H5SLAB_SANITIZE) # Only the command brings the sanitizer's runtime with it.
+  list(FILTER scripts INCLUDE REGEX "^(tools|codec)/")
+endif()
 foreach(script IN LISTS scripts)
   if(H5SLAB_TEST_PYTHON)
     add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       COMMAND ${H5SLAB_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
     set_tests_properties(${script} PROPERTIES ENVIRONMENT H5SLAB_BUILD=${PROJECT_BINARY_DIR})
   else()
-    add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: no Python with h5py and pytest")
+    add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: no Python with test/requirements.txt")
     set_tests_properties(${script} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
   endif()
 endforeach()

@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -32,5 +33,16 @@ def h5slab(build):
         result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
         assert expect in (None, result.returncode), result.stderr
         return result
+
+    return run
+
+
+@pytest.fixture
+def read(h5slab, tmp_path):
+    """Runs `h5slab read`, and loads the array that it wrote."""
+
+    def run(*arguments, **options):
+        h5slab("read", *arguments, "-o", tmp_path / "out.npy", **options)
+        return np.load(tmp_path / "out.npy")
 
     return run

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "tools/query.hpp"
@@ -20,22 +21,30 @@ constexpr const char* kExamples = R"(Examples:
   h5slab read run.h5 /x 1::10 --device         by way of the GPU
   h5slab explain run.h5 /x 1::10               what that read would cost)";
 
+// `names` are in the order of the enum's values.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Enum& value,
+                        const std::vector<std::string>& names, const std::string& help) {
+  const auto set = [&value, names](const std::string& name) {
+    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+  };
+  return command.add_option_function<std::string>(flag, set, help)->check(CLI::IsMember(names));
+}
+
 void add_query_options(CLI::App& command, QueryArguments& arguments) {
   command.add_option("FILE", arguments.file, "An HDF5 file")->required();
   command.add_option("DATASET", arguments.dataset, "A path in it, such as /group/x")->required();
   command.add_option("SLICE", arguments.slice,
                      "As in NumPy: 1::10, or '::2,5,:'. Default: everything");
   auto* device = command.add_flag("--device", arguments.device, "Read into GPU memory");
-  command
-      .add_option_function<std::string>(
-          "--gather",
-          [&arguments](const std::string& site) {
-            if (site == "host") arguments.gather = H5SLAB_GATHER_HOST;
-            if (site == "device") arguments.gather = H5SLAB_GATHER_DEVICE;
-          },
-          "Who picks the elements out of the chunks")
-      ->check(CLI::IsMember({"auto", "host", "device"}))
+  add_choice(command, "--gather", arguments.gather, {"auto", "host", "device"},
+             "Who picks the elements out of the chunks")
       ->needs(device);
+  add_choice(command, "--other-files", arguments.file_options.other_files,
+             {"default", "none", "any"},
+             "Which other files it may point to. By default, raw data must lie in its folder");
+  command.add_flag("--ignore-locks", arguments.file_options.ignore_locks,
+                   "Read a file that is open for writing");
   command
       .add_option("--threads", arguments.threads,
                   "The most to use. Default: H5SLAB_THREADS, or all")

@@ -3,7 +3,8 @@
 namespace h5slab::tools {
 
 Query::Query(const QueryArguments& arguments)
-    : dataset(File(arguments.file).dataset(arguments.dataset)), space(dataset.space()) {
+    : dataset(File(arguments.file, &arguments.file_options).dataset(arguments.dataset)),
+      space(dataset.space()) {
   const Slicing slicing = parse_slicing(arguments.slice, space.shape());
   space.select_axes(slicing.axes);
   result_shape = space.info().is_null != 0 ? Extents{0} : slicing.result_shape;

@@ -15,6 +15,7 @@ struct QueryArguments {
   bool device = false;
   h5slab_gather gather = H5SLAB_GATHER_AUTO;
   int threads = 0;
+  h5slab_file_options file_options = defaults<h5slab_file_options>();
 };
 
 // The dataset that they name, opened and selected.

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <memory>
+#include <functional>
 
 #include "tools/npy.hpp"
 #include "tools/output_file.hpp"
+#include "tools/output_type.hpp"
 #include "tools/query.hpp"
 #include "tools/text.hpp"
 #include "tools/value_text.hpp"
@@ -12,46 +13,41 @@
 namespace h5slab::tools {
 namespace {
 
-// NumPy has no bfloat16, and there is no standard way to print either 16-bit float.
-Type choose_memory_type(const Dataset& dataset, bool as_text) {
-  Type type = dataset.type().to_native();
-  const h5slab_native native = type.info().native;
-  if (native == H5SLAB_BFLOAT16 || (native == H5SLAB_FLOAT16 && as_text)) {
-    return Type(H5SLAB_FLOAT32);
-  }
-  return type;
-}
+using ConsumeBatch = std::function<void(const h5slab_batch&)>;
 
-// Passes the selected elements to `consume`.
-void read_elements(const Query& query, const Type& type, bool device,
-                   const std::function<void(std::string_view)>& consume) {
-  std::size_t nbytes = 0;
-  if (__builtin_mul_overflow(query.space.selected_count(), type.nbytes(), &nbytes)) {
+void read_through_device(const Query& query, const Type& type, const ConsumeBatch& consume) {
+  auto whole = defaults<h5slab_batch>();
+  whole.count = query.space.selected_count();
+  if (__builtin_mul_overflow(whole.count, type.nbytes(), &whole.data_nbytes)) {
     throw std::bad_alloc();
   }
-  const auto elements = std::make_unique_for_overwrite<char[]>(nbytes);
-  if (device) {
-    const DeviceBuffer buffer(nbytes);
-    query.dataset.read_device(buffer.get(), nbytes, nullptr, query.read_as(type));
-    buffer.copy_to(elements.get());
-  } else {
-    query.dataset.read(elements.get(), nbytes, query.read_as(type));
-  }
-  consume({elements.get(), nbytes});
+  const DeviceBuffer buffer(whole.data_nbytes);
+  query.dataset.read_device(buffer.get(), buffer.nbytes(), nullptr, query.read_as(type));
+  std::vector<char> elements(buffer.nbytes());
+  buffer.copy_to(elements.data());
+  whole.data = elements.data();
+  consume(whole);
+}
+
+void read_elements(const Query& query, const Type& type, bool device, const ConsumeBatch& consume) {
+  if (device) return read_through_device(query, type, consume);
+  Batches batches = query.dataset.batches(0, query.read_as(type));
+  while (const auto batch = batches.next()) consume(*batch);
 }
 
 // One line for each row of the last axis, or for each element of a 1-D result.
-void write_text(const Query& query, const Type& type, bool device) {
-  const ValuePrinter print = make_value_printer(type);
+void write_text(const Query& query, bool device) {
+  const Type type = output_type(query.dataset.type(), OutputFormat::text);
   const std::uint64_t per_line = query.result_shape.size() > 1 ? query.result_shape.back() : 1;
-  const std::size_t size = type.nbytes();
   OutputFile out("-");
   std::string text;
-  std::uint64_t printed = 0;
-  read_elements(query, type, device, [&](std::string_view elements) {
-    for (std::size_t at = 0; at < elements.size(); at += size) {
-      print(&elements[at], text);
-      text += ++printed % per_line == 0 ? '\n' : ' ';
+  read_elements(query, type, device, [&](const h5slab_batch& batch) {
+    const ValuePrinter print = batch.values != nullptr
+                                   ? make_value_printer(Values::copy_of(batch.values))
+                                   : make_value_printer(type, batch.data);
+    for (std::uint64_t i = 0; i < batch.count; ++i) {
+      print(i, text);
+      text += (batch.first + i + 1) % per_line == 0 ? '\n' : ' ';
       if (text.size() < 65536) continue;
       out.write(text);
       text.clear();
@@ -61,14 +57,17 @@ void write_text(const Query& query, const Type& type, bool device) {
   out.commit();
 }
 
-void write_npy(const Query& query, const Type& type, bool device, const std::string& path) {
-  std::string header = npy_header(type, query.result_shape);
+void write_npy(const Query& query, bool device, const std::string& path) {
+  const Type type = output_type(query.dataset.type(), OutputFormat::npy);
+  const std::string header = npy_header(type, query.result_shape);
   OutputFile out(path);
   if (out.is_terminal()) {
     throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "a .npy file is not for a terminal");
   }
   out.write(header);
-  read_elements(query, type, device, [&](std::string_view elements) { out.write(elements); });
+  read_elements(query, type, device, [&](const h5slab_batch& batch) {
+    out.write({static_cast<const char*>(batch.data), batch.data_nbytes});
+  });
   out.commit();
 }
 
@@ -76,13 +75,12 @@ void write_npy(const Query& query, const Type& type, bool device, const std::str
 
 void run_read(const QueryArguments& arguments, const std::string& output) {
   const Query query(arguments);
-  const Type type = choose_memory_type(query.dataset, output.empty());
-  if (output.empty()) return write_text(query, type, arguments.device);
+  if (output.empty()) return write_text(query, arguments.device);
   if (std::error_code ignored; std::filesystem::equivalent(arguments.file, output, ignored)) {
     throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
                 fmt::format("the output {} is the input", quote(output)));
   }
-  write_npy(query, type, arguments.device, output);
+  write_npy(query, arguments.device, output);
 }
 
 }  // namespace h5slab::tools

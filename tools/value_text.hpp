@@ -1,3 +1,5 @@
+// Elements as text. Floats get the fewest digits that read back to the same value, strings are
+// quoted and escaped, compounds stand in (), and arrays and lists in [].
 #pragma once
 
 #include <functional>
@@ -6,10 +8,11 @@
 
 namespace h5slab::tools {
 
-// Appends one element's text. Floats get the fewest digits that read back to the same value.
-using ValuePrinter = std::function<void(const char* element, std::string& out)>;
+// Appends the text of element `i`.
+using ValuePrinter = std::function<void(std::uint64_t i, std::string& out)>;
 
-// For a native type.
-ValuePrinter make_value_printer(const Type& type);
+// Both borrow the elements, whose type came from output_type().
+ValuePrinter make_value_printer(const Type& type, const void* elements);
+ValuePrinter make_value_printer(Values values);
 
 }  // namespace h5slab::tools

@@ -78,6 +78,9 @@ class Buffer {
     return bytes();
   }
 
+  // Keeps the first `nbytes`, which it must have.
+  void shrink(std::size_t nbytes) { size_ = nbytes; }
+
   [[nodiscard]] Byte* data() { return data_; }
   [[nodiscard]] const Byte* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -59,6 +59,14 @@ class LruCache {
     }
   }
 
+  void clear() const {
+    State& state = state_.get();
+    const std::scoped_lock lock(state.mutex);
+    state.places.clear();
+    state.entries.clear();
+    state.used_nbytes = 0;
+  }
+
  private:
   static constexpr std::size_t kEntryOverheadNbytes = 256;
 

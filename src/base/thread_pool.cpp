@@ -72,14 +72,10 @@ class Pool {
   }
 
   void grow(int wanted) {
-    if (size_ >= wanted) return;
-    const SignalsBlocked blocked;
     for (; size_ < wanted; ++size_) {
-      try {
-        std::thread([this] { serve(); }).detach();
-      } catch (const std::system_error&) {
-        return;  // At the system's limit on threads, the ones we have do the work.
-      }
+      std::thread thread = start_thread([this] { serve(); });
+      if (!thread.joinable()) return;  // The ones we have do the work.
+      thread.detach();
     }
   }
 
@@ -106,6 +102,15 @@ class Pool {
 constinit ProcessGlobal<Pool> pool;
 
 }  // namespace
+
+std::thread start_thread(std::function<void()> work) {
+  const SignalsBlocked blocked;
+  try {
+    return std::thread(std::move(work));
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
 
 void run_in_parallel(int threads, FunctionRef<void(int)> work) {
   if (threads <= 1) {

@@ -33,6 +33,28 @@ T* required(T* pointer, const char* name) {
   return pointer;
 }
 
+// An array of no items may be NULL.
+template <class T>
+std::span<const T> items(const T* first, std::size_t count, const char* name) {
+  return {count > 0 ? required(first, name) : first, count};
+}
+
+inline std::size_t checked_rank(int rank) {
+  if (rank < 0 || rank > H5SLAB_MAX_RANK) {
+    fail(Cause::bad_argument, "expected a rank from 0 to {}, found {}", H5SLAB_MAX_RANK, rank);
+  }
+  return rank;
+}
+
+// `name` is that of the items, in the plural.
+template <class Items>
+const auto& item_at(const Items& all, std::size_t i, const char* name) {
+  if (i >= all.size()) {
+    fail(Cause::out_of_range, "there are {} {}, so none has the number {}", all.size(), name, i);
+  }
+  return all[i];
+}
+
 // Sets `*out` to a new handle made from what `make` returns, or to null.
 template <class Handle, class Make>
 h5slab_status open_handle(Handle** out, const Make& make) noexcept {
@@ -53,6 +75,16 @@ template <class Enum>
 int number_of(const Enum& value) {
   static_assert(sizeof value == sizeof(int));
   return load<int>(reinterpret_cast<const Byte*>(&value));
+}
+
+// From a C enum to ours, which has the same values from 0 to `last`.
+template <class Ours, class Enum>
+Ours checked_enum(const Enum& value, Ours last, const char* name) {
+  const int number = number_of(value);
+  if (number < 0 || number > static_cast<int>(last)) {
+    fail(Cause::bad_argument, "there is no {} {}", name, number);
+  }
+  return static_cast<Ours>(number);
 }
 
 inline std::size_t struct_size_of(const void* versioned, const char* name) {

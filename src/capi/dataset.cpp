@@ -9,6 +9,35 @@ const DatasetHeader& header_of(const h5slab_dataset* dataset) {
   return required(dataset, "the dataset")->dataset.header();
 }
 
+h5slab_chunk_info chunk_info(const Dataset& dataset, Coordinates chunk,
+                             const ChunkLocation& location) {
+  h5slab_chunk_info info{};
+  info.struct_size = sizeof info;
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    info.start[axis] = chunk[axis] * dataset.header().chunk_shape[axis];
+  }
+  if (!location.is_written() || !dataset.header().external_segments.empty()) return info;
+  info.is_written = 1;
+  info.skipped_filters = location.skipped_filters & dataset.header().pipeline.mask_of_all();
+  info.offset = dataset.file().container().superblock().offset + location.address;
+  info.nbytes = location.nbytes;
+  return info;
+}
+
+Shape chunk_holding(const DatasetHeader& header, std::span<const std::uint64_t> element) {
+  if (header.extent.is_null ||
+      !std::ranges::equal(element, header.extent.shape,
+                          [](auto a, auto b) { return std::cmp_less(a, b); })) {
+    fail(Cause::out_of_range, "the element {} is out of range: the shape is {}", to_text(element),
+         to_text(header.extent.shape));
+  }
+  Shape chunk;
+  for (const std::uint64_t coordinate : element) {
+    chunk.push_back(static_cast<Index>(coordinate) / header.chunk_shape[chunk.size()]);
+  }
+  return chunk;
+}
+
 }  // namespace
 
 h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
@@ -18,12 +47,30 @@ h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
   });
 }
 
+h5slab_status h5slab_dataset_from_object(const h5slab_object* object, h5slab_dataset** dataset) {
+  return open_handle(dataset, [&] { return Dataset(required(object, "the object")->object); });
+}
+
+h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset, h5slab_object** object) {
+  return open_handle(object, [&] { return required(dataset, "the dataset")->dataset.object(); });
+}
+
+h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
+  return guarded([&] {
+    const Dataset& old = required(dataset, "the dataset")->dataset;
+    in_context([&] { return old.where(); }, [&] { old.file().refresh(); });
+    *dataset = {Dataset(old.object())};
+  });
+}
+
 h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space) {
   return open_handle(space, [&] { return Space(header_of(dataset).extent); });
 }
 
 h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type) {
-  return open_handle(type, [&] { return header_of(dataset).type; });
+  return open_handle(type, [&] {
+    return h5slab_type{header_of(dataset).type, header_of(dataset).committed_type};
+  });
 }
 
 h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_dataset_info* info) {
@@ -31,9 +78,75 @@ h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_data
     const DatasetHeader& header = header_of(dataset);
     h5slab_dataset_info result{};
     result.layout = static_cast<h5slab_layout>(header.layout.layout_class);
-    result.filter_count = static_cast<int>(header.pipeline.filters().size());
+    result.chunk_index = static_cast<h5slab_chunk_index>(header.layout.index);
+    result.filter_count = header.pipeline.filters().size();
+    result.external_count = header.external_segments.size();
+    result.has_fill_value = !header.fill.bytes.empty();
     std::ranges::copy(header.layout.chunk_shape, result.chunk_shape);
     export_struct(result, info, "the dataset info");
+  });
+}
+
+h5slab_status h5slab_dataset_get_filter(const h5slab_dataset* dataset, size_t i,
+                                        h5slab_filter_info* info) {
+  return guarded([&] {
+    const Filter& filter = item_at(header_of(dataset).pipeline.filters(), i, "filters");
+    export_struct<h5slab_filter_info>(
+        {0, filter.id, filter.is_optional, find_codec(filter) != nullptr, filter.name.c_str(),
+         filter.parameters.size(), filter.parameters.data()},
+        info, "the filter info");
+  });
+}
+
+h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t i,
+                                          h5slab_external_info* info) {
+  return guarded([&] {
+    const ExternalSegment& segment =
+        item_at(header_of(dataset).external_segments, i, "external segments");
+    export_struct<h5slab_external_info>({0, segment.name.c_str(), segment.offset, segment.nbytes},
+                                        info, "the external info");
+  });
+}
+
+h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset, h5slab_attribute** value) {
+  return open_handle(value, [&] {
+    return h5slab_dataset{required(dataset, "the dataset")->dataset.fill_value()};
+  });
+}
+
+h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset, const uint64_t* element,
+                                        h5slab_chunk_info* info) {
+  return guarded([&] {
+    const DatasetHeader& header = header_of(dataset);
+    const Dataset& source = dataset->dataset;
+    in_context([&] { return source.where(); },
+               [&] {
+                 const Shape chunk = chunk_holding(
+                     header, items(element, header.extent.shape.size(), "the element"));
+                 const auto index = open_chunk_index(source.file().container(), header);
+                 export_struct(chunk_info(source, chunk, source.locate(*index, chunk)), info,
+                               "the chunk info");
+               });
+  });
+}
+
+h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* dataset, h5slab_chunk_fn visit,
+                                          void* context) {
+  struct Stop {};
+  return guarded([&] {
+    const Dataset& source = required(dataset, "the dataset")->dataset;
+    required(visit, "the callback");
+    try {
+      in_context([&] { return source.where(); },
+                 [&] {
+                   source.for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
+                     const h5slab_chunk_info info = chunk_info(source, chunk, location);
+                     if (info.is_written != 0 && visit(&info, context) != 0) throw Stop();
+                   });
+                 });
+    } catch (const Stop&) {
+      return;
+    }
   });
 }
 

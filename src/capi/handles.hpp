@@ -3,8 +3,12 @@
 
 #include <h5slab.h>
 
+#include <optional>
+#include <vector>
+
 #include "base/lazy.hpp"
-#include "engine/dataset.hpp"
+#include "engine/batch_reader.hpp"
+#include "format/link_message.hpp"
 
 struct h5slab_file {
   std::shared_ptr<const slab::File> file;
@@ -12,14 +16,49 @@ struct h5slab_file {
 
 struct h5slab_type {
   slab::TypePtr type;
+  slab::Address committed_address = slab::kNoAddress;
   slab::Lazy<std::string> description{};
+  slab::Lazy<std::vector<h5slab_type>> field_types{};
 };
 
 struct h5slab_space {
   slab::Space space;
 };
 
+struct h5slab_object {
+  slab::Object object;
+};
+
+struct h5slab_list {
+  std::vector<slab::Link> entries;  // Attributes have only a name and a creation order.
+  bool holds_links = true;
+};
+
 struct h5slab_dataset {
   slab::Dataset dataset;
   slab::Lazy<slab::TypePtr> native_type{};
+
+  // What a caller's arguments mean, given that each may be NULL.
+  [[nodiscard]] const slab::TypePtr& type_or_native(const h5slab_type* given) const {
+    if (given != nullptr) return given->type;
+    return native_type.get([this] { return slab::native_type(dataset.header().type); });
+  }
+  [[nodiscard]] const slab::Space& space_or_whole(const h5slab_space* given,
+                                                  std::optional<slab::Space>& whole) const {
+    return given != nullptr ? given->space : whole.emplace(dataset.header().extent);
+  }
+};
+
+struct h5slab_attribute {
+  h5slab_dataset contents;
+};
+
+struct h5slab_values {
+  std::shared_ptr<const slab::Column> column;
+  h5slab_type type{column != nullptr ? column->type : nullptr};
+};
+
+struct h5slab_batches {
+  slab::BatchReader reader;
+  h5slab_values values{};  // Of the latest batch.
 };

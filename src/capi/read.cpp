@@ -17,27 +17,26 @@ class Prepared {
  public:
   Prepared(const h5slab_read_request& request, Mode mode) {
     const h5slab_dataset& handle = *required(request.dataset, "the dataset");
-    in_context([&] { return handle.dataset.object().where(); },
-               [&] { prepare(handle, request, mode); });
+    in_context([&] { return handle.dataset.where(); }, [&] { prepare(handle, request, mode); });
   }
 
   [[nodiscard]] const Transfer* transfer() const { return &transfer_.value(); }
 
  private:
   void prepare(const h5slab_dataset& handle, const h5slab_read_request& request, Mode mode) {
-    const DatasetHeader& header = handle.dataset.header();
-    const TypePtr& type = request.memory_type != nullptr
-                              ? request.memory_type->type
-                              : handle.native_type.get([&] { return native_type(header.type); });
-    if (type->has_variable_part()) {
-      fail(Cause::unsupported, "elements of {} have no fixed size", to_text(*type));
+    const TypePtr& wanted = handle.type_or_native(request.memory_type);
+    const TypePtr& type = mode == Mode::explain && wanted->has_variable_part()
+                              ? handle.dataset.header().type
+                              : wanted;
+    if (mode == Mode::read && type->has_variable_part()) {
+      fail(Cause::bad_argument, "elements of {} have no fixed size, so they must be read as values",
+           to_text(*type));
     }
     const Transfer& transfer = transfer_.emplace(Request{
         .dataset = handle.dataset,
         .memory_type = *type,
         .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
-        .file_space = request.file_space != nullptr ? request.file_space->space
-                                                    : whole_.emplace(header.extent),
+        .file_space = handle.space_or_whole(request.file_space, whole_),
         .buffer = static_cast<Byte*>(request.buffer),
         .buffer_nbytes = request.buffer_nbytes});
     if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
@@ -51,12 +50,13 @@ h5slab_report make_report(std::span<const Transfer* const> transfers, const Read
                           h5slab_location location, const DeviceOptions& options) {
   h5slab_report report{};
   for (const Transfer* transfer : transfers) {
-    const ChunkCounts chunks = in_context([&] { return transfer->dataset().object().where(); },
+    const ChunkCounts chunks = in_context([&] { return transfer->dataset().where(); },
                                           [&] { return count_chunks(*transfer); });
     report.chunks_total += chunks.total;
     report.chunks_touched += chunks.touched;
     report.chunks_unwritten += chunks.unwritten;
     report.returned_nbytes += transfer->result_nbytes();
+    if (transfer->dataset().needs_fallback()) report.uses_libhdf5 = 1;
   }
   report.chunks_cached = summary.counts.cache_hits;
   report.pieces = summary.counts.pieces;
@@ -157,9 +157,7 @@ h5slab_status h5slab_dataset_explain(const h5slab_dataset* dataset, const h5slab
                                      const h5slab_space* file_space, h5slab_location location,
                                      const h5slab_read_options* options, h5slab_report* report) {
   return guarded([&] {
-    if (number_of(location) != H5SLAB_HOST && number_of(location) != H5SLAB_DEVICE) {
-      fail(Cause::bad_argument, "there is no location {}", number_of(location));
-    }
+    checked_enum(location, H5SLAB_DEVICE, "location");
     ReadSettings settings(options, nullptr);
     settings.report = required(report, "the report");
     run_one({0, dataset, memory_type, memory_space, file_space, nullptr,

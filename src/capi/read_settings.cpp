@@ -6,11 +6,7 @@ namespace slab {
 
 ReadSettings::ReadSettings(const h5slab_read_options* given, void* stream) {
   const h5slab_read_options options = import_struct(given, "the read options");
-  const int gather = number_of(options.gather);
   if (options.threads < 0) fail(Cause::bad_argument, "threads is negative: {}", options.threads);
-  if (gather < H5SLAB_GATHER_AUTO || gather > H5SLAB_GATHER_DEVICE) {
-    fail(Cause::bad_argument, "there is no gather option {}", gather);
-  }
   if (options.report != nullptr) struct_size_of(options.report, "the report");
 
   read.threads = options.threads;
@@ -22,7 +18,7 @@ ReadSettings::ReadSettings(const h5slab_read_options* given, void* stream) {
     };
   }
   device.stream = stream;
-  device.gather = static_cast<GatherSite>(gather);
+  device.gather = checked_enum(options.gather, GatherSite::device, "gather option");
   if (options.staging_nbytes != 0) device.staging_nbytes = options.staging_nbytes;
   report = options.report;
 }

@@ -1,5 +1,6 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "select/selection_part.hpp"
 
 using namespace slab;
 
@@ -7,19 +8,6 @@ namespace {
 
 Space& space_of(h5slab_space* handle) {
   return required(handle, "the space")->space;
-}
-
-std::size_t checked_rank(int rank) {
-  if (rank < 0 || rank > H5SLAB_MAX_RANK) {
-    fail(Cause::bad_argument, "expected a rank from 0 to {}, found {}", H5SLAB_MAX_RANK, rank);
-  }
-  return rank;
-}
-
-// An array of no items may be NULL.
-template <class T>
-std::span<const T> items(const T* first, std::size_t count, const char* name) {
-  return {count > 0 ? required(first, name) : first, count};
 }
 
 SetOp to_set_op(int op) {
@@ -113,6 +101,29 @@ h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
 h5slab_status h5slab_space_select_mask(h5slab_space* space, const void* mask, size_t mask_nbytes) {
   return guarded([&] {
     space_of(space).select_mask(items(static_cast<const Byte*>(mask), mask_nbytes, "the mask"));
+  });
+}
+
+h5slab_status h5slab_space_get_points(const h5slab_space* space, uint64_t first, size_t count,
+                                      uint64_t* coordinates, size_t capacity) {
+  return guarded([&] {
+    const Space& source = required(space, "the space")->space;
+    const std::uint64_t selected = source.selected_count();
+    if (first > selected || count > selected - first) {
+      fail(Cause::out_of_range, "{} elements from number {} on are out of range: {} are selected",
+           count, first, selected);
+    }
+    const std::size_t needed = saturating_multiply(count, source.shape().size());
+    if (needed > capacity) {
+      fail(Cause::short_buffer, "the coordinates need room for {} numbers, and have it for {}",
+           needed, capacity);
+    }
+    for (std::uint64_t i = first; i < first + count && needed > 0; ++i) {
+      coordinates = std::ranges::copy(
+                        selected_element(source.selection(), source.shape(), static_cast<Index>(i)),
+                        required(coordinates, "the coordinates"))
+                        .out;
+    }
   });
 }
 

@@ -55,6 +55,10 @@ const h5slab_type* h5slab_type_native(h5slab_native native) {
   return type;
 }
 
+h5slab_status h5slab_type_copy(const h5slab_type* type, h5slab_type** copy) {
+  return open_handle(copy, [&] { return *required(type, "the type"); });
+}
+
 h5slab_status h5slab_type_to_native(const h5slab_type* type, h5slab_type** native) {
   return open_handle(native, [&] { return native_type(required(type, "the type")->type); });
 }
@@ -72,8 +76,61 @@ h5slab_status h5slab_type_get_info(const h5slab_type* type, h5slab_type_info* in
     result.is_signed = number.kind == Kind::signed_integer || number.is_float();
     result.precision = number.precision;
     result.bit_offset = number.bit_offset;
+    result.sign_bit = number.sign_bit;
+    result.exponent_offset = number.exponent_offset;
+    result.exponent_bits = number.exponent_bits;
+    result.mantissa_offset = number.mantissa_offset;
+    result.mantissa_bits = number.mantissa_bits;
+    result.exponent_bias = number.exponent_bias;
+    result.padding = static_cast<h5slab_padding>(datatype.padding);
+    result.is_utf8 = datatype.is_utf8;
+    result.reference_kind = static_cast<h5slab_reference_kind>(datatype.reference);
+    result.has_variable_part = datatype.has_variable_part();
+    result.array_rank = static_cast<int>(datatype.array_shape.size());
+    std::ranges::copy(datatype.array_shape, result.array_shape);
+    result.member_count = datatype.fields.size() + datatype.enumerators.size();
+    result.tag = datatype.tag.c_str();
+    result.committed_address = type->committed_address != kNoAddress ? type->committed_address : 0;
     export_struct(result, info, "the type info");
   });
+}
+
+h5slab_status h5slab_type_get_member(const h5slab_type* type, size_t i, h5slab_member* member) {
+  return guarded([&] {
+    const Datatype& datatype = *required(type, "the type")->type;
+    required(member, "the member");
+    if (datatype.type_class == TypeClass::enumeration) {
+      const Datatype::Enumerator& enumerator = item_at(datatype.enumerators, i, "names");
+      *member = {enumerator.name.c_str(), nullptr, 0, enumerator.value.data()};
+      return;
+    }
+    const Datatype::Field& field = item_at(datatype.fields, i, "fields");
+    const std::vector<h5slab_type>& handles = type->field_types.get([&] {
+      std::vector<h5slab_type> made;
+      made.reserve(datatype.fields.size());
+      for (const Datatype::Field& each : datatype.fields) made.push_back({each.type});
+      return made;
+    });
+    *member = {field.name.c_str(), &handles[i], static_cast<std::size_t>(field.offset), nullptr};
+  });
+}
+
+h5slab_status h5slab_type_base(const h5slab_type* type, h5slab_type** base) {
+  return open_handle(base, [&] {
+    const Datatype& datatype = *required(type, "the type")->type;
+    if (datatype.base == nullptr) {
+      fail(Cause::bad_argument, "{} has no base type", to_text(datatype));
+    }
+    return datatype.base;
+  });
+}
+
+int h5slab_type_equal(const h5slab_type* a, const h5slab_type* b) {
+  bool is_equal = false;
+  guarded([&] {
+    is_equal = *required(a, "the first type")->type == *required(b, "the second type")->type;
+  });
+  return is_equal ? 1 : 0;
 }
 
 h5slab_status h5slab_type_close(h5slab_type* type) {

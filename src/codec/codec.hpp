@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "codec/unpacker.hpp"
 
 namespace slab {
 
@@ -28,21 +29,53 @@ struct Codec {
   Bytes (*decode)(const Filter& filter, Bytes in, MutableBytes out);
 
   bool decodes_in_place = false;
+
+  // The most bytes that one encoded byte can give, or 0 if the format sets no bound.
+  std::uint64_t max_expansion = 0;
+
+  // Optional. Whether, with these parameters, the filter leaves the data as it is.
+  bool (*does_nothing)(const Filter& filter) = nullptr;
+
+  // Optional, for filters that pack elements into equally many bits: decodes single elements.
+  Unpacker (*open_packed)(const Filter& filter, Bytes in) = nullptr;
 };
 
 inline constexpr std::uint16_t kDeflateId = 1;
 inline constexpr std::uint16_t kShuffleId = 2;
 inline constexpr std::uint16_t kFletcher32Id = 3;
+inline constexpr std::uint16_t kNbitId = 5;
+inline constexpr std::uint16_t kScaleOffsetId = 6;
+inline constexpr std::uint16_t kLzfId = 32000;
+inline constexpr std::uint16_t kBloscId = 32001;
+inline constexpr std::uint16_t kLz4Id = 32004;
+inline constexpr std::uint16_t kBitshuffleId = 32008;
+inline constexpr std::uint16_t kZstdId = 32015;
 
+// Those that need an optional library are defined only if the build has it.
 extern const Codec kDeflate;
 extern const Codec kShuffle;
 extern const Codec kFletcher32;
+extern const Codec kNbit;
+extern const Codec kScaleOffset;
+extern const Codec kLzf;
+extern const Codec kBlosc;
+extern const Codec kLz4;
+extern const Codec kBitshuffle;
+extern const Codec kZstd;
+
+// These two filters choose among compressors, which the build may lack.
+bool can_undo_bitshuffle(const Filter& filter);
+bool blosc_has_compressor(const Filter& filter);
 
 // Null for a filter that this build does not decode.
 const Codec* find_codec(const Filter& filter);
 
-// Ours if we know the filter, and otherwise the file's, quoted; then its number.
+// Our name for the filter. For one that we do not decode, its number, and its name as the register
+// of filters or the file gives it.
 std::string to_text(const Filter& filter);
+
+[[noreturn]] void fail_damaged_stream();
+[[noreturn]] void fail_too_long(MutableBytes out);
 
 // An encoded_bound that is generous enough for any general-purpose compressor.
 inline std::uint64_t compressor_bound(const Filter& /*filter*/, std::uint64_t nbytes) {

@@ -15,14 +15,6 @@
 namespace slab {
 namespace {
 
-[[noreturn]] void fail_damaged() {
-  fail(Cause::corrupt, "the stream is damaged or its checksum is wrong");
-}
-
-[[noreturn]] void fail_too_long(MutableBytes out) {
-  fail(Cause::corrupt, "expected at most {} bytes, found more", out.size());
-}
-
 #ifdef H5SLAB_WITH_LIBDEFLATE
 
 Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
@@ -36,7 +28,7 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
                                         out.size(), &consumed, &produced)) {
     case LIBDEFLATE_SUCCESS: return out.first(produced);
     case LIBDEFLATE_INSUFFICIENT_SPACE: fail_too_long(out);
-    default: fail_damaged();
+    default: fail_damaged_stream();
   }
 }
 
@@ -48,7 +40,7 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
     case Z_OK: return out.first(produced);
     case Z_MEM_ERROR: throw std::bad_alloc();
     case Z_BUF_ERROR: fail_too_long(out);
-    default: fail_damaged();
+    default: fail_damaged_stream();
   }
 }
 
@@ -56,6 +48,9 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 
 }  // namespace
 
-constinit const Codec kDeflate{"deflate", compressor_bound, decode_deflate};
+constinit const Codec kDeflate{.name = "deflate",
+                               .encoded_bound = compressor_bound,
+                               .decode = decode_deflate,
+                               .max_expansion = 1032};
 
 }  // namespace slab

@@ -74,6 +74,7 @@ constinit const Codec kFletcher32{
     .name = "fletcher32",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes + kChecksumNbytes; },
     .decode = decode_fletcher32,
-    .decodes_in_place = true};
+    .decodes_in_place = true,
+    .max_expansion = 1};
 
 }  // namespace slab

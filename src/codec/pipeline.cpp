@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-#include "base/fixed_vector.hpp"
+#include "base/arithmetic.hpp"
 
 namespace slab {
 
@@ -14,40 +13,63 @@ Pipeline::Pipeline(std::vector<Filter> filters, std::uint64_t element_nbytes,
       element_nbytes_(element_nbytes),
       chunk_nbytes_(chunk_nbytes) {}
 
-const Filter* Pipeline::first_unknown() const {
-  const auto found =
-      std::ranges::find_if(filters_, [](const Filter& f) { return find_codec(f) == nullptr; });
-  return found != filters_.end() ? &*found : nullptr;
+bool Pipeline::needs_fallback() const {
+  return std::ranges::any_of(filters_, [](const Filter& f) { return find_codec(f) == nullptr; });
 }
 
-bool Pipeline::gather_can_undo(const Filter& filter) const {
-  return filter.id == kShuffleId && filter.parameters.size() == 1 &&
-         filter.parameters[0] == element_nbytes_;
+Arrangement Pipeline::left_to_gather(const Filter& filter) const {
+  if (element_nbytes_ == 0) return Arrangement::plain;
+  if (filter.id == kShuffleId) {
+    const bool by_element =
+        filter.parameters.size() == 1 && filter.parameters[0] == element_nbytes_;
+    return by_element ? Arrangement::shuffled : Arrangement::plain;
+  }
+  const Codec* codec = find_codec(filter);
+  const bool is_packed = &filter == filters_.data() && codec != nullptr &&
+                         codec->open_packed != nullptr && !codec->does_nothing(filter);
+  return is_packed ? Arrangement::packed : Arrangement::plain;
 }
 
-DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                              FunctionRef<MutableBytes(Arrangement)> place) const {
-  struct Stage {
-    const Filter* filter;
-    const Codec* codec;
-    std::uint64_t decoded_bound;
-  };
-  FixedVector<Stage, kMaxFilters> stages;
+Arrangement Pipeline::plan_stages(std::uint32_t skipped, const Codec* fallback,
+                                  Stages& stages) const {
   Arrangement arrangement = Arrangement::plain;
   std::uint64_t bound = chunk_nbytes_;
   for (std::size_t i = 0; i < filters_.size(); ++i) {
     if ((skipped >> i & 1U) != 0) continue;
     const Filter& filter = filters_[i];
     const Codec* codec = find_codec(filter);
-    if (codec == nullptr) fail(Cause::unsupported, "{} is not supported", to_text(filter));
-    if (stages.empty() && arrangement == Arrangement::plain && gather_can_undo(filter)) {
-      arrangement = Arrangement::shuffled;
-    } else {
-      stages.push_back({&filter, codec, bound});
-      // Capped, or a long pipeline of compressors would compound to a thousand times the chunk.
-      bound = std::min(codec->encoded_bound(filter, bound), 2 * chunk_nbytes_ + 65536);
-    }
+    if (codec == nullptr) codec = fallback;
+    if (codec == nullptr) fail(Cause::unsupported, "{} is not supported here", to_text(filter));
+    if (codec->does_nothing != nullptr && codec->does_nothing(filter)) continue;
+    const bool is_last = stages.empty() && arrangement == Arrangement::plain;
+    if (is_last) arrangement = left_to_gather(filter);
+    if (!is_last || arrangement == Arrangement::plain) stages.push_back({&filter, codec, bound});
+    // Capped, or a long pipeline of compressors would compound to a thousand times the chunk.
+    bound = std::min(codec->encoded_bound(filter, bound), 2 * chunk_nbytes_ + 65536);
   }
+  return arrangement;
+}
+
+// Before memory is taken for a chunk of the size that the header claims.
+void Pipeline::check_plausible(Bytes stored, const Stages& stages) const {
+  std::uint64_t most = stored.size();
+  for (const Stage& stage : stages) {
+    if (stage.codec->max_expansion == 0) return;
+    most = saturating_multiply(most, stage.codec->max_expansion);
+  }
+  if (most < chunk_nbytes_) {
+    fail(Cause::corrupt, "expected {} bytes after decoding, which {} stored bytes cannot give",
+         chunk_nbytes_, stored.size());
+  }
+}
+
+DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
+                              const Codec* fallback,
+                              FunctionRef<MutableBytes(Arrangement)> place) const {
+  Stages stages;
+  const Arrangement arrangement = plan_stages(skipped, fallback, stages);
+  const bool is_packed = arrangement == Arrangement::packed;
+  if (!is_packed) check_plausible(stored, stages);
 
   Bytes bytes = stored;
   std::size_t next_buffer = 1;
@@ -55,17 +77,32 @@ DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch&
     const Stage& stage = stages[i];
     MutableBytes out;
     if (!stage.codec->decodes_in_place) {
-      if (i == 0) out = place(arrangement);
+      if (i == 0 && !is_packed) out = place(arrangement);
       if (out.empty()) out = scratch[next_buffer].reset(stage.decoded_bound);
       next_buffer ^= 1;
     }
     bytes = in_context([&] { return to_text(*stage.filter); },
                        [&] { return stage.codec->decode(*stage.filter, bytes, out); });
   }
-  if (bytes.size() != chunk_nbytes_) {
+  if (!is_packed && bytes.size() != chunk_nbytes_) {
     fail(Cause::corrupt, "expected {} bytes after decoding, found {}", chunk_nbytes_, bytes.size());
   }
   return {bytes, arrangement};
+}
+
+Unpacker Pipeline::open_packed(Bytes packed) const {
+  const Filter& filter = filters_[0];
+  return in_context([&] { return to_text(filter); },
+                    [&] {
+                      Unpacker unpacker = find_codec(filter)->open_packed(filter, packed);
+                      if (std::cmp_not_equal(unpacker.element_nbytes(), element_nbytes_) ||
+                          std::cmp_not_equal(unpacker.count(), chunk_nbytes_ / element_nbytes_)) {
+                        fail(Cause::corrupt, "expected {} elements of {} bytes, found {} of {}",
+                             chunk_nbytes_ / element_nbytes_, element_nbytes_, unpacker.count(),
+                             unpacker.element_nbytes());
+                      }
+                      return unpacker;
+                    });
 }
 
 }  // namespace slab

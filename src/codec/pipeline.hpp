@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/fixed_vector.hpp"
 #include "base/function_ref.hpp"
 #include "codec/codec.hpp"
 
@@ -14,6 +15,7 @@ namespace slab {
 enum class Arrangement : std::uint8_t {
   plain,
   shuffled,  // The gather unshuffles just the elements that it takes.
+  packed,    // Likewise with an Unpacker.
 };
 
 struct DecodedChunk {
@@ -29,26 +31,47 @@ class Pipeline {
   static constexpr std::size_t kMaxFilters = 32;
 
   Pipeline() = default;
+
+  // With elements of 0 bytes, nothing is left to the gather.
   Pipeline(std::vector<Filter> filters, std::uint64_t element_nbytes, std::uint64_t chunk_nbytes);
 
   [[nodiscard]] std::span<const Filter> filters() const { return filters_; }
   [[nodiscard]] bool empty() const { return filters_.empty(); }
 
   // In `skipped`, bit i says that filter i was not applied to this chunk.
+  [[nodiscard]] std::uint32_t mask_of_all() const { return all_; }
   [[nodiscard]] bool skips_all(std::uint32_t skipped) const { return (~skipped & all_) == 0; }
 
-  // The first filter that this build cannot undo, or null.
-  [[nodiscard]] const Filter* first_unknown() const;
+  // Whether this build lacks a codec for any of the filters.
+  [[nodiscard]] bool needs_fallback() const;
 
-  // Whether `filter`, if it is the last to be undone, is left to the gather.
-  [[nodiscard]] bool gather_can_undo(const Filter& filter) const;
+  // What the gather is left with if `filter` is the last to be undone.
+  [[nodiscard]] Arrangement left_to_gather(const Filter& filter) const;
 
-  // The result holds a whole chunk. It lies in `stored`, in the scratch, or in the memory that
-  // `place` gives for a chunk of that arrangement; `place` may give none.
+  // The result is a whole chunk. It lies in `stored`, in the scratch, or in the memory that `place`
+  // gives for a plain or a shuffled chunk; `place` may give none. `fallback` serves the filters
+  // that have no codec.
   DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                      FunctionRef<MutableBytes(Arrangement)> place) const;
+                      const Codec* fallback, FunctionRef<MutableBytes(Arrangement)> place) const;
+  DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch) const {
+    return decode(stored, skipped, scratch, nullptr, [](Arrangement) { return MutableBytes(); });
+  }
+
+  // For the bytes of a packed chunk. The result has a chunk's elements.
+  [[nodiscard]] Unpacker open_packed(Bytes packed) const;
 
  private:
+  struct Stage {
+    const Filter* filter;
+    const Codec* codec;
+    std::uint64_t decoded_bound;
+  };
+  using Stages = FixedVector<Stage, kMaxFilters>;
+
+  // Lists the filters to undo, the last one first.
+  Arrangement plan_stages(std::uint32_t skipped, const Codec* fallback, Stages& stages) const;
+  void check_plausible(Bytes stored, const Stages& stages) const;
+
   std::vector<Filter> filters_;
   std::uint32_t all_ = 0;  // A bit for each filter.
   std::uint64_t element_nbytes_ = 0;

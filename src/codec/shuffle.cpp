@@ -14,9 +14,7 @@ Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
   if (filter.parameters.size() != 1 || filter.parameters[0] == 0) {
     fail(Cause::corrupt, "expected one parameter, a positive element size");
   }
-  if (in.size() > out.size()) {
-    fail(Cause::corrupt, "expected at most {} bytes, found {}", out.size(), in.size());
-  }
+  if (in.size() > out.size()) fail_too_long(out);
   const Index size = filter.parameters[0];
   const Index count = std::ssize(in) / size;
   if (count > 0) gather({in.data(), 1, count}, {out.data(), size}, count, size);
@@ -27,6 +25,9 @@ Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
 }  // namespace
 
 constinit const Codec kShuffle{
-    "shuffle", [](const Filter&, std::uint64_t nbytes) { return nbytes; }, decode_shuffle};
+    .name = "shuffle",
+    .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes; },
+    .decode = decode_shuffle,
+    .max_expansion = 1};
 
 }  // namespace slab

@@ -89,7 +89,7 @@ std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* c
   for (const Transfer* transfer : transfers) {
     if (transfer->element_count() == 0) continue;
     const int owner =
-        in_context([&] { return transfer->dataset().object().where(); },
+        in_context([&] { return transfer->dataset().where(); },
                    [&] { return device_of(transfer->buffer(), transfer->reach_nbytes()); });
     if (device.value_or(owner) != owner) {
       fail(Cause::bad_argument, "the buffers of one read lie on GPUs {} and {}", *device, owner);

@@ -1,27 +1,73 @@
 #include "engine/dataset.hpp"
 
+#include <algorithm>
+
+#include "engine/fallback.hpp"
+#include "format/attribute.hpp"
+
 namespace slab {
 namespace {
 
 DatasetHeader read_header(const Object& object) {
-  return in_context([&] { return object.where(); },
-                    [&] {
-                      const ObjectHeader header = object.header();
-                      if (header.kind() != ObjectKind::dataset) {
-                        fail(Cause::not_found, "expected a dataset, found a {}",
-                             to_text(header.kind()));
-                      }
-                      return DatasetHeader(header);
-                    });
+  DatasetHeader header(object.header(ObjectKind::dataset));
+  if (header.is_virtual() && std::ranges::count(header.extent.max_shape, Extent::kUnlimited) > 0) {
+    header.set_virtual_shape(open_virtual_dataset(object, header)->shape());
+  }
+  return header;
 }
 
 }  // namespace
 
-Dataset::Dataset(Object object) : object_(std::move(object)), header_(read_header(object_)) {}
+Dataset::Dataset(Object object)
+    : object_(std::move(object)),
+      header_(in_context([&] { return object_.where(); }, [&] { return read_header(object_); })) {}
+
+Dataset::Dataset(Object object, std::string name, DatasetHeader header)
+    : object_(std::move(object)), name_(std::move(name)), header_(std::move(header)) {}
+
+Dataset Dataset::attribute(const Object& object, std::string_view name) {
+  const std::string described = "attribute " + quote(name);
+  std::optional<DatasetHeader> header =
+      in_context([&] { return object.where() + ", " + described; },
+                 [&] { return find_attribute(object.header(), name); });
+  if (!header) fail(Cause::not_found, "{}: there is no {}", object.where(), described);
+  return {object, described, *std::move(header)};
+}
+
+Dataset Dataset::fill_value() const {
+  if (std::cmp_greater(header_.type->size, file().container().limits().attribute_nbytes)) {
+    fail(Cause::limit, "{}: an element has more bytes than max_attribute_nbytes allows", where());
+  }
+  const auto value = std::make_shared<Buffer>(header_.type->size);
+  std::ranges::fill(value->bytes(), 0);
+  std::ranges::copy(header_.fill.bytes, value->data());
+  const Block block{value, value->bytes(), kNoAddress, "fill value", file().container().widths()};
+  return {object_, "fill value", {Extent(), header_.type, block}};
+}
+
+std::string Dataset::where() const {
+  return name_.empty() ? object_.where() : object_.where() + ", " + name_;
+}
 
 ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
-  ChunkLocation location = index.find(chunk);
-  if (!location.is_written()) return location;
+  return checked(index.find(chunk), chunk);
+}
+
+void Dataset::for_each_chunk(ChunkVisitor visit) const {
+  const Shape counts = header_.chunk_counts();
+  const auto is_inside = [](Index coordinate, Index count) {
+    return coordinate >= 0 && coordinate < count;
+  };
+  open_chunk_index(file().container(), header_)
+      ->for_each([&](Coordinates chunk, const ChunkLocation& location) {
+        if (!std::ranges::equal(chunk, counts, is_inside)) return;
+        visit(chunk, in_context([&] { return describe_chunk(chunk); },
+                                [&] { return checked(location, chunk); }));
+      });
+}
+
+ChunkLocation Dataset::checked(ChunkLocation location, Coordinates chunk) const {
+  if (!location.is_written() || !header_.external_segments.empty()) return location;
   if (header_.layout.edge_chunks_unfiltered && is_edge(chunk)) location.skipped_filters = ~0U;
   if (header_.pipeline.skips_all(location.skipped_filters) &&
       location.nbytes != header_.chunk_nbytes) {

@@ -5,10 +5,25 @@
 
 namespace slab {
 
-// An open dataset. Immutable, so safe for many threads.
+// An open dataset, or an attribute, which reads like one. Immutable, so safe for many threads.
 class Dataset {
  public:
   explicit Dataset(Object object);
+
+  // Something small that belongs to `object`. `name` says what, such as `attribute "units"`.
+  Dataset(Object object, std::string name, DatasetHeader header);
+
+  static Dataset attribute(const Object& object, std::string_view name);
+
+  // The fill value as a scalar; zeros if none was set.
+  [[nodiscard]] Dataset fill_value() const;
+
+  // For the start of a message.
+  [[nodiscard]] std::string where() const;
+
+  [[nodiscard]] bool needs_fallback() const {
+    return header_.is_virtual() || header_.pipeline.needs_fallback();
+  }
 
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] const File& file() const { return *object_.file; }
@@ -18,13 +33,18 @@ class Dataset {
   // every filter that was skipped, and if all were, its size is that of a chunk.
   ChunkLocation locate(ChunkIndex& index, Coordinates chunk) const;
 
+  // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
+  void for_each_chunk(ChunkVisitor visit) const;
+
   // Names a chunk by the coordinates of its first element, as the HDF5 tools do.
   [[nodiscard]] std::string describe_chunk(Coordinates chunk) const;
 
  private:
   [[nodiscard]] bool is_edge(Coordinates chunk) const;
+  [[nodiscard]] ChunkLocation checked(ChunkLocation location, Coordinates chunk) const;
 
   Object object_;
+  std::string name_;
   DatasetHeader header_;
 };
 

@@ -15,6 +15,7 @@ std::shared_ptr<const File> File::open(const std::string& path, const FileOption
 
 File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptions& options)
     : path_(std::move(path)),
+      options_(options),
       container_(std::move(source), options.limits),
       chunk_cache_(options.chunk_cache_nbytes) {
   if (container_.superblock().open_for_writing && !options.ignore_locks) {
@@ -22,6 +23,13 @@ File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptio
          "the file is marked as open for writing: its writer is still running or has crashed; the "
          "option ignore_locks reads it as it is");
   }
+  std::error_code ignored;
+  if (!path_.starts_with('/')) working_folder_ = std::filesystem::current_path(ignored);
+}
+
+void File::refresh() const {
+  container_.refresh();
+  chunk_cache_.clear();
 }
 
 }  // namespace slab

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -8,9 +9,13 @@
 
 namespace slab {
 
+// The values are those of h5slab_other_files.
+enum class OtherFiles : std::uint8_t { raw_data_nearby, none, any };
+
 struct FileOptions {
   std::size_t chunk_cache_nbytes = 16 * kMiB;
   bool ignore_locks = false;
+  OtherFiles other_files = OtherFiles::raw_data_nearby;
   Limits limits;
 };
 
@@ -28,11 +33,21 @@ class File {
   File(std::string path, std::unique_ptr<ByteSource> source, const FileOptions& options);
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const FileOptions& options() const { return options_; }
+
+  // As it was when the file was opened, wherever the process has moved since.
+  [[nodiscard]] std::filesystem::path absolute_path() const { return working_folder_ / path_; }
+
+  // Forgets what was read, for a file that has changed.
+  void refresh() const;
+
   [[nodiscard]] const Container& container() const { return container_; }
   [[nodiscard]] const LruCache<CachedChunk>& chunk_cache() const { return chunk_cache_; }
 
  private:
   std::string path_;
+  std::filesystem::path working_folder_;
+  FileOptions options_;
   Container container_;
   LruCache<CachedChunk> chunk_cache_;
 };

@@ -19,8 +19,11 @@ GatherSite choose_gather_site(const Transfer& transfer, const DeviceOptions& opt
   // when the chunks are so large that staging them would leave room for few workers.
   const bool sends_less = transfer.result_nbytes() <= transfer.touched_nbytes() / 2;
   const bool chunks_are_large = transfer.tile_nbytes() > options.staging_nbytes / 32;
-  return sends_less || chunks_are_large || !device_can_convert ? GatherSite::host
-                                                               : GatherSite::device;
+  const Pipeline& pipeline = transfer.dataset().header().pipeline;
+  const bool host_unpacks =
+      !pipeline.empty() && pipeline.left_to_gather(pipeline.filters()[0]) == Arrangement::packed;
+  return sends_less || chunks_are_large || host_unpacks || !device_can_convert ? GatherSite::host
+                                                                               : GatherSite::device;
 }
 
 }  // namespace slab

@@ -1,5 +1,6 @@
 #include "engine/object.hpp"
 
+#include "engine/other_files.hpp"
 #include "format/group.hpp"
 
 namespace slab {
@@ -9,7 +10,12 @@ namespace {
 constexpr int kMaxLinksFollowed = 256;
 
 std::string join(const std::string& group, std::string_view name) {
+  if (group.empty()) return {};
   return (group == "/" ? group : group + "/") + std::string(name);
+}
+
+std::string describe(const Object& object) {
+  return object.path.empty() ? fmt::format("at address {}", object.address) : quote(object.path);
 }
 
 class PathWalk {
@@ -32,27 +38,31 @@ class PathWalk {
   static Link find(const Object& group, std::string_view name) {
     const ObjectHeader header = group.header();
     if (header.kind() != ObjectKind::group) {
-      fail(Cause::not_found, "{} is a {}, so there is no {} in it", quote(group.path),
+      fail(Cause::not_found, "the object {} is a {}, so there is no {} in it", describe(group),
            to_text(header.kind()), quote(name));
     }
     if (std::optional<Link> link = find_link(header, name)) return *std::move(link);
-    fail(Cause::not_found, "the group {} has nothing named {}", quote(group.path), quote(name));
+    fail(Cause::not_found, "the group {} has nothing named {}", describe(group), quote(name));
   }
 
   Object through(Object group, const Link& link, const std::string& link_path) {
     if (link.kind == LinkKind::hard) return {std::move(group.file), link.address, {}};
-    if (link.kind != LinkKind::soft) {
-      fail(Cause::unsupported, "{} is an external or user-defined link", quote(link_path));
+    if (link.kind == LinkKind::user_defined) {
+      fail(Cause::unsupported, "{} is a link of a kind that its writer defined", quote(link_path));
     }
     if (++links_followed_ > kMaxLinksFollowed) {
       fail(Cause::limit, "the links form a cycle, or a chain of more than {}, at {}",
            kMaxLinksFollowed, quote(link_path));
     }
     try {
+      if (link.kind == LinkKind::external) {
+        group = Object::root(open_linked_file(*group.file, link.file));
+      }
       return follow(std::move(group), link.path);
     } catch (const Error& error) {
       if (error.cause() == Cause::limit) throw;
-      fail(error.cause(), "{} links to {}: {}", quote(link_path), quote(link.path), error.what());
+      fail(error.cause(), "{} links to {}{}: {}", quote(link_path), quote(link.path),
+           link.kind == LinkKind::external ? " in " + quote(link.file) : "", error.what());
     }
   }
 
@@ -75,7 +85,18 @@ Object Object::open(std::string_view relative_path) const {
       });
 }
 
+ObjectHeader Object::header(ObjectKind kind) const {
+  ObjectHeader found = header();
+  if (found.kind() != kind) {
+    fail(Cause::not_found, "expected a {}, found a {}", to_text(kind), to_text(found.kind()));
+  }
+  return found;
+}
+
 std::string Object::where() const {
+  if (path.empty()) {
+    return fmt::format("file {}, object at address {}", quote(file->path()), address);
+  }
   return "file " + quote(file->path()) + ", object " + quote(path);
 }
 

@@ -13,7 +13,7 @@ namespace slab {
 struct Object {
   std::shared_ptr<const File> file;
   Address address;
-  std::string path;
+  std::string path;  // Empty if it was reached through a reference.
 
   static Object root(std::shared_ptr<const File> file);
 
@@ -21,6 +21,9 @@ struct Object {
   [[nodiscard]] Object open(std::string_view relative_path) const;
 
   [[nodiscard]] ObjectHeader header() const { return {file->container(), address}; }
+
+  // Fails as "not found" if the object is of another kind.
+  [[nodiscard]] ObjectHeader header(ObjectKind kind) const;
 
   // Names the file and the object, for the start of a message.
   [[nodiscard]] std::string where() const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "format/retry.hpp"
+
 namespace slab {
 namespace {
 
@@ -26,7 +28,8 @@ std::uint64_t PieceReader::working_nbytes(const Transfer& transfer) {
 }
 
 std::uint64_t PieceReader::staging_nbytes(const Transfer& transfer) {
-  return std::max(transfer.tile_nbytes(), 2 * Transfer::kTileNbytes);
+  const bool is_virtual = transfer.dataset().header().is_virtual();
+  return std::max((is_virtual ? 2 : 1) * transfer.tile_nbytes(), 2 * Transfer::kTileNbytes);
 }
 
 template <class Action>
@@ -38,36 +41,48 @@ Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
   if (transfer_ != &transfer) begin(transfer);
   pieces_ = &pieces;
   counts_.pieces += pieces.size();
-  Index elements = 0;
-  for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-    pieces.for_each_pattern(piece, [&](const Pattern& pattern) { elements += pattern.size(); });
-    locate(piece);
+  if (transfer.dataset().file().container().is_live()) {
+    retry_torn_read(kLivePatience, [this] {
+      index_.reset();  // A rewritten chunk may have moved.
+      fetches_.clear();
+      read_pieces();
+    });
+  } else {
+    read_pieces();
   }
-  fetch_all();
-  return elements;
+  return pieces.element_count();
 }
 
 void PieceReader::begin(const Transfer& transfer) {
   transfer_ = &transfer;
   header_ = &transfer.dataset().header();
-  file_ = &transfer.dataset().file().container();
-  index_ = open_chunk_index(*file_, *header_);
-  if (sink_ != nullptr) sink_->begin(transfer);
+  index_.reset();
+  if (sink_ != nullptr) delivery_.emplace(transfer, *sink_);
+}
+
+void PieceReader::read_pieces() {
+  if (index_ == nullptr) {
+    index_ = open_chunk_index(transfer_->dataset().file().container(), *header_);
+  }
+  for (std::size_t piece = 0; piece < pieces_->size(); ++piece) locate(piece);
+  fetch_all();
 }
 
 void PieceReader::locate(std::size_t piece) {
-  if (header_->layout.layout_class == LayoutClass::compact) {
-    return deliver_chunk(piece, header_->layout.compact_data.bytes, Arrangement::plain);
-  }
   ChunkLocation location;
   about_piece(piece,
               [&] { location = transfer_->dataset().locate(*index_, pieces_->chunk(piece)); });
-  if (!location.is_written()) {
-    deliver_fill(piece);
-  } else if (header_->pipeline.skips_all(location.skipped_filters)) {
-    want_raw(piece, location);
-  } else {
-    want_encoded(piece, location);
+  if (location.is_written()) {
+    const bool is_raw = header_->pipeline.skips_all(location.skipped_filters);
+    return is_raw ? want_raw(piece, location) : want_encoded(piece, location);
+  }
+  if (!delivery_) return;
+  switch (header_->layout.layout_class) {
+    case LayoutClass::compact:
+      return delivery_->from_chunk({*pieces_, piece},
+                                   {header_->layout.compact_data.bytes, Arrangement::plain});
+    case LayoutClass::virtual_dataset: return delivery_->from_virtual_dataset({*pieces_, piece});
+    default: return delivery_->from_fill_value({*pieces_, piece});
   }
 }
 
@@ -89,7 +104,10 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
     const auto& cache = transfer_->dataset().file().chunk_cache();
     if (const auto cached = cache.find({location.address, header_->address})) {
       ++counts_.cache_hits;
-      return deliver_chunk(piece, cached->buffer.bytes(), cached->arrangement);
+      if (delivery_) {
+        delivery_->from_chunk({*pieces_, piece}, {cached->buffer.bytes(), cached->arrangement});
+      }
+      return;
     }
   }
   want({location.address, location.nbytes, piece, true, location.skipped_filters, 0, {}});
@@ -145,7 +163,7 @@ std::size_t PieceReader::count_neighbours(std::span<const Fetch> fetches, Addres
 void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes) {
   const Fetch& first = fetches[0];
   const auto read_into = [&](MutableBytes out) {
-    about_piece(first.piece, [&] { file_->read(first.address, out); });
+    about_piece(first.piece, [&] { transfer_->fetch(first.address, out); });
   };
   if (fetches.size() == 1 && can_land(first)) {
     const Index ordinal = first.pattern.memory_offset;
@@ -169,36 +187,22 @@ void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t n
   }
 }
 
-MutableBytes PieceReader::landing_for_whole_chunk(std::size_t piece) const {
-  int patterns = 0;
-  Interval ordinals{0, 0};
-  pieces_->for_each_pattern(piece, [&](const Pattern& pattern) {
-    ++patterns;
-    if (pattern.is_contiguous()) {
-      ordinals = {pattern.memory_offset, pattern.memory_offset + pattern.size()};
-    }
-  });
-  const bool is_whole =
-      patterns == 1 && transfer_->conversion().is_copy() &&
-      std::cmp_equal(ordinals.size() * header_->type->size, header_->chunk_nbytes);
-  return is_whole ? sink_->landing(ordinals) : MutableBytes();
-}
-
 // Decodes straight into the place where the chunk is needed next: the cache, the caller's buffer,
 // or the sink's staging memory.
 void PieceReader::decode(const Fetch& fetch, Bytes stored) {
   const auto cached = transfer_->uses_cache() ? std::make_shared<CachedChunk>() : nullptr;
   bool has_landed = false;
   const DecodedChunk chunk = header_->pipeline.decode(
-      stored, fetch.skipped_filters, scratch_, [&](Arrangement arrangement) {
+      stored, fetch.skipped_filters, scratch_, &kFallbackCodec, [&](Arrangement arrangement) {
         if (cached != nullptr) return cached->buffer.reset(header_->chunk_nbytes);
-        const MutableBytes landing = arrangement == Arrangement::plain
-                                         ? landing_for_whole_chunk(fetch.piece)
-                                         : MutableBytes();
+        const MutableBytes landing =
+            arrangement == Arrangement::plain
+                ? delivery_->landing_for_whole_chunk({*pieces_, fetch.piece})
+                : MutableBytes();
         has_landed = !landing.empty();
         return has_landed ? landing : sink_->staging(header_->chunk_nbytes);
       });
-  if (!has_landed) deliver_chunk(fetch.piece, chunk.bytes, chunk.arrangement);
+  if (!has_landed) delivery_->from_chunk({*pieces_, fetch.piece}, chunk);
   if (cached == nullptr) return;
   if (chunk.bytes.data() != cached->buffer.data()) {
     std::ranges::copy(chunk.bytes, cached->buffer.reset(chunk.bytes.size()).begin());
@@ -206,27 +210,6 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
   cached->arrangement = chunk.arrangement;
   transfer_->dataset().file().chunk_cache().insert({fetch.address, header_->address}, cached,
                                                    chunk.bytes.size());
-}
-
-void PieceReader::deliver_chunk(std::size_t piece, Bytes chunk, Arrangement arrangement) const {
-  if (sink_ == nullptr) return;
-  const Byte* data = sink_->hold(chunk);
-  const Index size = header_->type->size;
-  deliver_piece(piece, arrangement == Arrangement::plain
-                           ? ChunkView{data, 0, size, 1}
-                           : ChunkView{data, 0, 1, std::ssize(chunk) / size});
-}
-
-void PieceReader::deliver_fill(std::size_t piece) const {
-  if (sink_ == nullptr) return;
-  static constexpr Byte kZero = 0;  // With both steps 0, it is a zero of any size.
-  const Bytes fill = header_->fill.for_reading();
-  deliver_piece(piece, fill.empty() ? ChunkView{sink_->hold({&kZero, 1}), 0, 0, 0}
-                                    : ChunkView{sink_->hold(fill), 0, 0, 1});
-}
-
-void PieceReader::deliver_piece(std::size_t piece, const ChunkView& chunk) const {
-  pieces_->for_each_pattern(piece, [&](const Pattern& pattern) { sink_->deliver(chunk, pattern); });
 }
 
 }  // namespace slab

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "engine/destination.hpp"
+#include "engine/delivery.hpp"
 #include "format/index/chunk_index.hpp"
 
 namespace slab {
@@ -48,6 +49,7 @@ class PieceReader {
   };
 
   void begin(const Transfer& transfer);
+  void read_pieces();
   void locate(std::size_t piece);
   void want_raw(std::size_t piece, const ChunkLocation& location);
   void want_encoded(std::size_t piece, const ChunkLocation& location);
@@ -59,10 +61,6 @@ class PieceReader {
   void fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes);
 
   void decode(const Fetch& fetch, Bytes stored);
-  [[nodiscard]] MutableBytes landing_for_whole_chunk(std::size_t piece) const;
-  void deliver_chunk(std::size_t piece, Bytes chunk, Arrangement arrangement) const;
-  void deliver_fill(std::size_t piece) const;
-  void deliver_piece(std::size_t piece, const ChunkView& chunk) const;
 
   template <class Action>
   void about_piece(std::size_t piece, const Action& action) const;
@@ -72,9 +70,9 @@ class PieceReader {
 
   const Transfer* transfer_ = nullptr;
   const DatasetHeader* header_ = nullptr;
-  const Container* file_ = nullptr;
   const PieceList* pieces_ = nullptr;
   std::unique_ptr<ChunkIndex> index_;
+  std::optional<Delivery> delivery_;  // If there is a sink.
 
   std::vector<Fetch> fetches_;
   Buffer window_;  // For what is fetched, except that a lone encoded chunk goes into the scratch.

@@ -34,6 +34,8 @@ int count_threads(std::span<const Transfer* const> transfers, const ReadOptions&
   std::uint64_t working_nbytes = 1;
   for (const Transfer* transfer : transfers) {
     if (transfer->element_count() == 0) continue;
+    // libhdf5 admits one thread, and the caller may be inside it already.
+    if (transfer->dataset().needs_fallback()) return 1;
     worthwhile = std::min(worthwhile + cost_of(*transfer), kMaxThreads * kCostOfWakingAThread);
     pieces += std::min<Index>(transfer->plan().piece_bound(), kMaxThreads);
     working_nbytes = std::max(working_nbytes, PieceReader::working_nbytes(*transfer));
@@ -74,7 +76,7 @@ class Read {
     for (const Transfer* transfer : transfers_) {
       if (transfer->element_count() == 0) continue;
       const Index run_length = pieces_per_run(*transfer);
-      in_context([&] { return transfer->dataset().object().where(); },
+      in_context([&] { return transfer->dataset().where(); },
                  [&] {
                    while (!stopped_.load(std::memory_order_relaxed) &&
                           transfer->plan().next(run_length, pieces)) {
@@ -120,6 +122,20 @@ ReadSummary read(std::span<const Transfer* const> transfers, Destination* destin
   int threads = count_threads(transfers, options);
   if (destination != nullptr) threads = destination->affordable_workers(threads);
   return Read(transfers, options, threads).run(destination);
+}
+
+void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
+                const ReadOptions& options, Buffer& out) {
+  const Transfer transfer = in_context(
+      [&] { return dataset.where(); },
+      [&] {
+        out.reset(checked_multiply(file_space.selected_count(), memory_type.size, Cause::no_memory,
+                                   "the size of the result"));
+        return Transfer({dataset, memory_type, nullptr, file_space, out.data(), out.size()});
+      });
+  const Transfer* const only = &transfer;
+  HostDestination destination;
+  read({&only, 1}, &destination, options);
 }
 
 }  // namespace slab

@@ -28,4 +28,8 @@ struct ReadSummary {
 ReadSummary read(std::span<const Transfer* const> transfers, Destination* destination,
                  const ReadOptions& options);
 
+// One request, into dense host memory that `out` is resized to give.
+void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
+                const ReadOptions& options, Buffer& out);
+
 }  // namespace slab

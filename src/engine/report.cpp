@@ -3,6 +3,12 @@
 namespace slab {
 namespace {
 
+const char* describe_source(const DatasetHeader& header) {
+  if (header.is_virtual()) return "virtual dataset in libhdf5";
+  if (header.layout.layout_class == LayoutClass::compact) return "object header";
+  return header.external_segments.empty() ? "fetch" : "fetch from external storage";
+}
+
 std::string describe_gather(const Transfer& transfer) {
   const Selection& selection = transfer.request().file_space.selection();
   if (std::holds_alternative<Points>(selection)) return "point gather";
@@ -38,10 +44,11 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   const Space& space = transfer.request().file_space;
   const auto plan = make_plan(space.selection(), space.shape(), Grid(header.chunk_shape));
   const auto index = open_chunk_index(dataset.file().container(), header);
-  const bool is_compact = header.layout.layout_class == LayoutClass::compact;
+  const bool is_indexed =
+      header.layout.layout_class != LayoutClass::compact && !header.is_virtual();
   for (PieceList pieces; plan->next(1024, pieces);) {
     counts.touched += pieces.size();
-    for (std::size_t piece = 0; piece < pieces.size() && !is_compact; ++piece) {
+    for (std::size_t piece = 0; piece < pieces.size() && is_indexed; ++piece) {
       if (!index->find(pieces.chunk(piece)).is_written()) ++counts.unwritten;
     }
   }
@@ -52,13 +59,18 @@ std::string describe_path(const Transfer& transfer, std::optional<GatherSite> si
   if (transfer.element_count() == 0) return "nothing selected";
   const DatasetHeader& header = transfer.dataset().header();
   std::string gather = describe_gather(transfer);
-  std::string path = header.layout.layout_class == LayoutClass::compact ? "object header" : "fetch";
+  std::string path = describe_source(header);
   const std::span<const Filter> filters = header.pipeline.filters();
   for (std::size_t i = filters.size(); i-- > 0;) {
-    if (i == 0 && header.pipeline.gather_can_undo(filters[0])) {
+    const Arrangement left =
+        i == 0 ? header.pipeline.left_to_gather(filters[0]) : Arrangement::plain;
+    if (left == Arrangement::shuffled) {
       gather += " + unshuffle";
+    } else if (left == Arrangement::packed) {
+      gather += " from " + to_text(filters[0]) + " bits";
     } else {
-      path += " > " + to_text(filters[i]);
+      path +=
+          " > " + to_text(filters[i]) + (find_codec(filters[i]) != nullptr ? "" : " in libhdf5");
     }
   }
   gather += describe_conversion(transfer.conversion());

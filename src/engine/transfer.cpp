@@ -2,10 +2,22 @@
 
 #include <algorithm>
 
+#include "engine/other_files.hpp"
+
 namespace slab {
 namespace {
 
-// A space of another shape will do, such as one from before the dataset grew.
+Placement place(const Space* memory_space, Index count) {
+  if (memory_space != nullptr && memory_space->selected_count() != count) {
+    fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count,
+         memory_space->selected_count());
+  }
+  if (memory_space == nullptr || count == 0) return Placement(count);
+  return {memory_space->selection(), memory_space->shape()};
+}
+
+}  // namespace
+
 Index count_selected(const Space& space, const Extent& extent) {
   const Index count = space.selected_count();
   const Shape& shape = extent.shape;
@@ -26,17 +38,6 @@ Index count_selected(const Space& space, const Extent& extent) {
   return count;
 }
 
-Placement place(const Space* memory_space, Index count) {
-  if (memory_space != nullptr && memory_space->selected_count() != count) {
-    fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count,
-         memory_space->selected_count());
-  }
-  if (memory_space == nullptr || count == 0) return Placement(count);
-  return {memory_space->selection(), memory_space->shape()};
-}
-
-}  // namespace
-
 Transfer::Transfer(const Request& request)
     : request_(request),
       element_count_(count_selected(request.file_space, request.dataset.header().extent)),
@@ -44,7 +45,7 @@ Transfer::Transfer(const Request& request)
       placement_(place(request.memory_space, element_count_)) {
   if (element_count_ == 0) return;
   check_buffer();
-  check_storage();
+  open_storage();
   make_plan();
 }
 
@@ -58,12 +59,11 @@ void Transfer::check_buffer() const {
   }
 }
 
-void Transfer::check_storage() const {
+void Transfer::open_storage() {
   const DatasetHeader& header = dataset().header();
-  if (header.layout.layout_class == LayoutClass::virtual_dataset) {
-    fail(Cause::unsupported, "virtual datasets are not supported");
+  if (!header.external_segments.empty()) {
+    external_storage_ = open_external_storage(dataset().file(), header.external_segments);
   }
-  if (header.has_external_storage) fail(Cause::unsupported, "external storage is not supported");
   const std::uint64_t limit = dataset().file().container().limits().chunk_nbytes;
   if (is_filtered() && header.chunk_nbytes > limit) {
     fail(Cause::limit, "a chunk has {} bytes, and the option max_chunk_nbytes allows {}",
@@ -74,9 +74,9 @@ void Transfer::check_storage() const {
 void Transfer::make_plan() {
   const DatasetHeader& header = dataset().header();
   const Index size = header.type->size;
-  const Grid grid = is_filtered()
-                        ? Grid(header.chunk_shape)
-                        : Grid(header.chunk_shape, static_cast<Index>(kTileNbytes) / size);
+  const Index raw_tile_nbytes = header.is_virtual() ? kVirtualTileNbytes : kTileNbytes;
+  const Grid grid =
+      is_filtered() ? Grid(header.chunk_shape) : Grid(header.chunk_shape, raw_tile_nbytes / size);
   plan_ = slab::make_plan(request_.file_space.selection(), request_.file_space.shape(), grid);
   tile_nbytes_ = grid.tile_size() * size;
   touched_nbytes_ = saturating_multiply(tile_nbytes_, plan_->piece_bound());
@@ -86,8 +86,15 @@ void Transfer::make_plan() {
   }
 }
 
+void Transfer::fetch(Address address, MutableBytes out) const {
+  if (external_storage_ != nullptr) return external_storage_->read(address, out);
+  dataset().file().container().read(address, out);
+}
+
 bool Transfer::uses_cache() const {
-  return is_filtered() && touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
+  const File& file = dataset().file();
+  return is_filtered() && touched_nbytes_ < file.chunk_cache().budget_nbytes() &&
+         !file.container().is_live();
 }
 
 }  // namespace slab

@@ -20,12 +20,20 @@ struct Request {
   std::size_t buffer_nbytes;
 };
 
+// Fails unless the selection lies within `extent`. A space of another shape will do, such as one
+// from before the dataset grew.
+Index count_selected(const Space& space, const Extent& extent);
+
 // A request that has been checked and planned. Workers share it.
 class Transfer {
  public:
   // An unfiltered chunk is read in tiles of about this size, which stay in the second-level cache
   // between the read and the gather.
   static constexpr std::size_t kTileNbytes = 256 * kKiB;
+
+  // Each tile of a virtual dataset is a call to libhdf5, which may decode the same chunk for
+  // several.
+  static constexpr std::size_t kVirtualTileNbytes = 8 * kMiB;
 
   // Reading through a gap of this size costs about as much as another system call.
   static constexpr std::size_t kMaxGapNbytes = 6 * kKiB;
@@ -54,6 +62,9 @@ class Transfer {
   [[nodiscard]] Plan& plan() const { return *plan_; }
   [[nodiscard]] std::uint64_t tile_nbytes() const { return tile_nbytes_; }
 
+  // Reads raw or encoded data, wherever the dataset keeps it.
+  void fetch(Address address, MutableBytes out) const;
+
   // About how many bytes of decoded chunks the elements are gathered from.
   [[nodiscard]] std::uint64_t touched_nbytes() const { return touched_nbytes_; }
 
@@ -62,7 +73,7 @@ class Transfer {
 
  private:
   void check_buffer() const;
-  void check_storage() const;
+  void open_storage();
   void make_plan();
 
   Request request_;
@@ -70,6 +81,7 @@ class Transfer {
   Conversion conversion_;
   Placement placement_;
   std::unique_ptr<Plan> plan_;
+  std::unique_ptr<ByteSource> external_storage_;
   std::uint64_t tile_nbytes_ = 0;
   std::uint64_t touched_nbytes_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/fuzzing.hpp"
+
 namespace slab {
 
 std::uint32_t lookup3(Bytes data) {
@@ -38,6 +40,7 @@ std::uint32_t lookup3(Bytes data) {
 }
 
 void verify_checksum(const Block& block, Bytes covered, std::uint32_t stored) {
+  if (kIsFuzzing) return;
   const std::uint32_t computed = lookup3(covered);
   if (computed != stored) {
     block.reject("expected the checksum {:#010x}, found {:#010x}", stored, computed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "base/arithmetic.hpp"
@@ -12,7 +13,9 @@ namespace slab {
 // Bounds on what a file can make us do. They lie above what real files need.
 struct Limits {
   std::uint64_t chunk_nbytes = 4096 * kMiB;  // Of a filtered chunk, which is decoded whole.
-  int nesting = 64;                          // Of types within types.
+  std::uint64_t attribute_nbytes = 1024 * kMiB;
+  std::uint64_t expansion_nbytes = 1024 * kMiB;  // Of variable-length data beyond the file's size.
+  int nesting = 64;                              // Of types within types.
 };
 
 // An HDF5 file as an address space: the parsers get their bytes here. No size read from the file
@@ -28,12 +31,20 @@ class Container {
   [[nodiscard]] Widths widths() const { return superblock_.widths; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
+  [[nodiscard]] const ByteSource& source() const { return *source_; }
+
+  // Whether a SWMR writer has the file. Then it grows, and nothing read from it is cached.
+  [[nodiscard]] bool is_live() const { return is_live_.load(std::memory_order_relaxed); }
+
+  // Forgets what was read, for a file that has changed.
+  void refresh() const;
+
   // Just past the last address.
-  [[nodiscard]] Address end() const { return end_; }
+  [[nodiscard]] Address end() const { return end_.load(std::memory_order_relaxed); }
 
   // Fails as "corrupt" unless the range lies in the file.
   void check_range(Address address, std::uint64_t nbytes, const char* what) const {
-    if (address > end_ || nbytes > end_ - address) reject_range(address, nbytes, what);
+    if (!holds(address, nbytes)) check_range_again(address, nbytes, what);
   }
 
   // Raw data, which is not cached here.
@@ -56,14 +67,20 @@ class Container {
   [[nodiscard]] Block block_up_to(Address address, std::uint64_t nbytes, const char* what) const;
 
  private:
-  void reject_range(Address address, std::uint64_t nbytes, const char* what) const;
+  [[nodiscard]] bool holds(Address address, std::uint64_t nbytes) const {
+    const Address limit = end();
+    return address <= limit && nbytes <= limit - address;
+  }
+  void measure() const;
+  void check_range_again(Address address, std::uint64_t nbytes, const char* what) const;
   [[nodiscard]] Block fetch(Address address, std::uint64_t nbytes, const char* what,
                             const Verify* verify) const;
 
   std::unique_ptr<ByteSource> source_;
   Limits limits_;
   Superblock superblock_;
-  Address end_;
+  mutable std::atomic<bool> is_live_;
+  mutable std::atomic<Address> end_;
   LruCache<Buffer> cache_{4 * kMiB};
 };
 

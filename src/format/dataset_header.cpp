@@ -3,6 +3,7 @@
 #include "format/dataspace_message.hpp"
 #include "format/datatype_message.hpp"
 #include "format/filter_message.hpp"
+#include "format/shared_message.hpp"
 
 namespace slab {
 
@@ -11,14 +12,20 @@ DatasetHeader::DatasetHeader(const ObjectHeader& header)
       extent(parse_dataspace(header.require(MessageType::dataspace))),
       type(parse_datatype(header.require(MessageType::datatype), header.file().limits().nesting)),
       layout(parse_layout(header.require(MessageType::layout))),
-      fill(read_fill_value(header, type->size)),
-      has_external_storage(header.first(MessageType::external_files) != nullptr) {
+      fill(read_fill_value(header, type->size)) {
+  if (const Message& message = *header.first(MessageType::datatype); message.is_shared) {
+    committed_type = shared_object_address(message.body);
+  }
+  if (const auto files = header.find(MessageType::external_files)) {
+    if (layout.layout_class != LayoutClass::contiguous) files->reject("the data is not contiguous");
+    external_segments = parse_external_files(header.file(), *files);
+  }
   const bool is_chunked = layout.layout_class == LayoutClass::chunked;
   chunk_shape = is_chunked ? layout.chunk_shape : extent.shape;
   chunk_nbytes = checked_multiply(is_chunked ? element_count(chunk_shape) : extent.size(),
                                   type->size, Cause::corrupt, "the size of the data");
   if (!is_chunked) {
-    if (layout.nbytes && *layout.nbytes < chunk_nbytes) {
+    if (layout.nbytes && *layout.nbytes < chunk_nbytes && external_segments.empty()) {
       fail(Cause::corrupt, "expected storage for {} bytes, found {}", chunk_nbytes, *layout.nbytes);
     }
     return;
@@ -35,6 +42,23 @@ DatasetHeader::DatasetHeader(const ObjectHeader& header)
   if (const auto filters = header.find(MessageType::filter_pipeline)) {
     pipeline = Pipeline(parse_filters(*filters), type->size, chunk_nbytes);
   }
+}
+
+// NOLINTNEXTLINE(modernize-pass-by-value): an Extent has nothing to move.
+DatasetHeader::DatasetHeader(const Extent& shape, TypePtr element_type, Block data)
+    : extent(shape),
+      type(std::move(element_type)),
+      chunk_shape(extent.shape),
+      chunk_nbytes(data.bytes.size()) {
+  layout.layout_class = LayoutClass::compact;
+  layout.nbytes = chunk_nbytes;
+  layout.compact_data = std::move(data);
+}
+
+void DatasetHeader::set_virtual_shape(const Shape& shape) {
+  extent.shape = chunk_shape = shape;
+  chunk_nbytes =
+      checked_multiply(extent.size(), type->size, Cause::corrupt, "the size of the data");
 }
 
 Shape DatasetHeader::chunk_counts() const {

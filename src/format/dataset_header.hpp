@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codec/pipeline.hpp"
+#include "format/external_files_message.hpp"
 #include "format/fill_message.hpp"
 #include "format/layout_message.hpp"
 #include "select/space.hpp"
@@ -12,17 +13,28 @@ namespace slab {
 struct DatasetHeader {
   explicit DatasetHeader(const ObjectHeader& header);
 
-  Address address;
+  // A compact dataset with this data, which is what an attribute amounts to.
+  DatasetHeader(const Extent& shape, TypePtr element_type, Block data);
+
+  Address address = kNoAddress;
   Extent extent;
   TypePtr type;
+  Address committed_type = kNoAddress;
   Layout layout;
   FillValue fill;
   Pipeline pipeline;
-  bool has_external_storage;
+  std::vector<ExternalSegment> external_segments;
 
   // A dataset that is not chunked counts as one chunk.
   Shape chunk_shape;
   std::uint64_t chunk_nbytes = 0;
+
+  [[nodiscard]] bool is_virtual() const {
+    return layout.layout_class == LayoutClass::virtual_dataset;
+  }
+
+  // A virtual dataset with an unlimited axis is as long as its sources, whatever its header says.
+  void set_virtual_shape(const Shape& shape);
 
   // How many chunks there are along each axis.
   [[nodiscard]] Shape chunk_counts() const;

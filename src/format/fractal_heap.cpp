@@ -62,12 +62,12 @@ FractalHeap::FractalHeap(const Container& file, Address address) : file_(file), 
       std::min<std::size_t>((log2_of(max_direct_nbytes) + 7) / 8, width_for(max_managed_nbytes));
 }
 
-Block FractalHeap::object(const Block& id) {
+Block FractalHeap::object(const Block& id, std::uint64_t wanted_nbytes) {
   Cursor cursor(id);
   const unsigned first = cursor.u8();
   switch (first >> 4) {
     case 0: return managed_object(cursor);
-    case 1: return huge_object(cursor);
+    case 1: return huge_object(cursor, wanted_nbytes);
     case 2: {  // Tiny: the ID holds the object.
       const unsigned length = id_nbytes_ > 18 ? (first & 15U) << 8 | cursor.u8() : first & 15U;
       return cursor.sub_block(length + 1, kObject);
@@ -158,10 +158,8 @@ Block FractalHeap::unfiltered(const ChunkLocation& location, std::uint64_t nbyte
   Block block = file_.block(location.address, location.nbytes, "filtered fractal heap block");
   if (nbytes > file_.limits().chunk_nbytes) block.reject("it claims to hold {} bytes", nbytes);
   CodecScratch scratch;
-  const Bytes decoded = Pipeline(filters_, 0, nbytes)
-                            .decode(block.bytes, location.skipped_filters, scratch,
-                                    [](Arrangement) { return MutableBytes(); })
-                            .bytes;
+  const Bytes decoded =
+      Pipeline(filters_, 0, nbytes).decode(block.bytes, location.skipped_filters, scratch).bytes;
   const auto copy = std::make_shared<Buffer>(nbytes);
   std::ranges::copy(decoded, copy->data());
   block.owner = copy;
@@ -171,11 +169,11 @@ Block FractalHeap::unfiltered(const ChunkLocation& location, std::uint64_t nbyte
 
 // A huge object lies outside the table. Its ID holds its location if that fits, and otherwise a
 // key to look the location up by.
-Block FractalHeap::huge_object(Cursor id) const {
-  const auto read_object = [this](Cursor& record) {
+Block FractalHeap::huge_object(Cursor id, std::uint64_t wanted_nbytes) const {
+  const auto read_object = [&](Cursor& record) {
     const ChunkLocation location = read_location(record, true);
-    if (filters_.empty()) return file_.block(location.address, location.nbytes, kObject);
-    return unfiltered(location, record.length());
+    if (!filters_.empty()) return unfiltered(location, record.length());
+    return file_.block(location.address, std::min(location.nbytes, wanted_nbytes), kObject);
   };
   const Widths widths = file_.widths();
   const std::size_t location_nbytes =

@@ -22,7 +22,8 @@ class FractalHeap {
   [[nodiscard]] std::size_t id_nbytes() const { return id_nbytes_; }
   [[nodiscard]] bool is_filtered() const { return !filters_.empty(); }
 
-  Block object(const Block& id);
+  // A huge object may be cut short after `wanted_nbytes`, which saves reading the rest.
+  Block object(const Block& id, std::uint64_t wanted_nbytes = ~std::uint64_t{0});
 
  private:
   struct DirectBlock {
@@ -32,7 +33,7 @@ class FractalHeap {
   };
 
   Block managed_object(Cursor id);
-  [[nodiscard]] Block huge_object(Cursor id) const;
+  [[nodiscard]] Block huge_object(Cursor id, std::uint64_t wanted_nbytes) const;
   [[nodiscard]] DirectBlock find_direct_block(std::uint64_t heap_offset) const;
   [[nodiscard]] Block read_direct_block(const DirectBlock& block) const;
   [[nodiscard]] Block unfiltered(const ChunkLocation& location, std::uint64_t nbytes) const;

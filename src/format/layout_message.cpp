@@ -92,6 +92,8 @@ Layout parse_layout(const Block& message) {
     layout.nbytes = cursor.length();
   } else if (layout.layout_class == LayoutClass::chunked) {
     (version == 3 ? read_chunked_version_3 : read_chunked_versions_4_and_5)(cursor, layout);
+  } else {
+    layout.mappings = GlobalHeapId::read(cursor);
   }
   return layout;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "format/block.hpp"
+#include "format/global_heap.hpp"
 #include "select/shape.hpp"
 
 namespace slab {
@@ -32,6 +33,7 @@ struct Layout {
   Address address = kNoAddress;         // Of the data, or of the chunk index.
   std::optional<std::uint64_t> nbytes;  // Of compact or contiguous data; old files do not say.
   Block compact_data;
+  GlobalHeapId mappings{kNoAddress, 0};  // Of a virtual dataset.
 
   Shape chunk_shape;
   std::uint64_t element_nbytes = 0;

@@ -9,7 +9,7 @@
 namespace slab {
 namespace {
 
-constexpr const char* kWhat = "object header";
+constexpr const char* kObjectHeader = "object header";
 
 // Most headers fit, and then need no second read.
 constexpr std::uint64_t kFirstReadNbytes = 512;
@@ -58,15 +58,16 @@ ObjectHeader::ObjectHeader(const Container& file, Address address)
 }
 
 Block ObjectHeader::read_first_chunk() {
-  const Block start = file_->block_up_to(address_, kFirstReadNbytes, kWhat);
+  const Block start = file_->block_up_to(address_, kFirstReadNbytes, kObjectHeader);
   Cursor cursor(start);
   if (!as_text(start.bytes).starts_with("OHDR")) {
     cursor.expect_version(1, 1);
-    cursor.skip(7);  // The counts of messages and of links.
+    cursor.skip(3);  // The count of messages.
+    link_count_ = cursor.u32();
     const std::uint64_t nbytes = cursor.u32();
     cursor.skip(4);
-    if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kWhat);
-    return file_->block(address_ + cursor.position(), nbytes, kWhat);
+    if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kObjectHeader);
+    return file_->block(address_ + cursor.position(), nbytes, kObjectHeader);
   }
   cursor.skip(4);
   version_ = cursor.expect_version(2, 2);
@@ -75,9 +76,10 @@ Block ObjectHeader::read_first_chunk() {
   if ((flags & 0x20U) != 0) cursor.skip(16);  // Times.
   if ((flags & 0x10U) != 0) cursor.skip(4);   // When attributes turn dense.
   const std::uint64_t nbytes = cursor.number(1U << (flags & 3U));
-  file_->check_range(address_, nbytes, kWhat);
-  return file_->checksummed_block(address_, cursor.position() + nbytes + kChecksumNbytes, kWhat)
-      .part(cursor.position(), nbytes, kWhat);
+  file_->check_range(address_, nbytes, kObjectHeader);
+  return file_
+      ->checksummed_block(address_, cursor.position() + nbytes + kChecksumNbytes, kObjectHeader)
+      .part(cursor.position(), nbytes, kObjectHeader);
 }
 
 Block ObjectHeader::read_continuation(const Block& message) const {
@@ -95,7 +97,8 @@ Block ObjectHeader::read_continuation(const Block& message) const {
 void ObjectHeader::add_messages(const Block& chunk) {
   constexpr unsigned kShared = 0x02;
   constexpr unsigned kMustBeUnderstood = 0x80;
-  const std::size_t prefix_nbytes = version_ == 1 ? 8 : (has_creation_orders_ ? 6 : 4);
+  const std::size_t order_nbytes = has_creation_orders_ ? 2 : 0;
+  const std::size_t prefix_nbytes = version_ == 1 ? 8 : 4 + order_nbytes;
   for (Cursor cursor(chunk); cursor.remaining() >= prefix_nbytes;) {
     const auto type = static_cast<MessageType>(version_ == 1 ? cursor.u16() : cursor.u8());
     const std::size_t nbytes = cursor.u16();
@@ -123,6 +126,11 @@ ObjectKind ObjectHeader::kind() const {
          address_);
   }
   return has(MessageType::dataspace) ? ObjectKind::dataset : ObjectKind::datatype;
+}
+
+std::uint32_t ObjectHeader::link_count() const {
+  const Message* message = first(MessageType::link_count);
+  return message != nullptr ? Cursor(message->body, 1).u32() : link_count_;
 }
 
 const Message* ObjectHeader::first(MessageType type) const {

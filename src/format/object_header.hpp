@@ -9,6 +9,7 @@
 
 namespace slab {
 
+// NOLINTNEXTLINE(performance-enum-size): old headers give the type 16 bits.
 enum class MessageType : std::uint16_t {
   nil = 0,
   dataspace = 1,
@@ -25,6 +26,7 @@ enum class MessageType : std::uint16_t {
   continuation = 16,
   symbol_table = 17,
   attribute_info = 21,
+  link_count = 22,
   last_known = 24,
 };
 
@@ -49,6 +51,11 @@ class ObjectHeader {
   [[nodiscard]] ObjectKind kind() const;
   [[nodiscard]] const std::vector<Message>& messages() const { return messages_; }
 
+  [[nodiscard]] bool tracks_attribute_order() const { return has_creation_orders_; }
+
+  // How many hard links lead to the object.
+  [[nodiscard]] std::uint32_t link_count() const;
+
   // The first message of a type as it is stored, or null.
   [[nodiscard]] const Message* first(MessageType type) const;
 
@@ -64,6 +71,7 @@ class ObjectHeader {
   const Container* file_;
   Address address_;
   int version_ = 1;
+  std::uint32_t link_count_ = 1;  // Version 2 has a message for it.
   bool has_creation_orders_ = false;
   std::vector<Message> messages_;
 };

@@ -45,15 +45,18 @@ Block read_from_shared_heap(const Container& file, MessageType type, const Block
   table.reject("it has no heap for messages of type {}", static_cast<int>(type));
 }
 
-Block read_shared_message(const Container& file, MessageType type, const Block& pointer) {
+Address shared_object_address(const Block& pointer) {
   Cursor cursor(pointer);
   const int version = cursor.expect_version(1, 3);
-  const bool in_heap = cursor.u8() == 1 && version == 3;
-  if (in_heap) {
-    return read_from_shared_heap(file, type, cursor.sub_block(kHeapIdNbytes, pointer.what));
-  }
-  if (version == 1) cursor.skip(6 + file.widths().length);
-  return own_message(ObjectHeader(file, cursor.address()), type, pointer);
+  if (cursor.u8() == 1 && version == 3) return kNoAddress;
+  if (version == 1) cursor.skip(6 + pointer.widths.length);
+  return cursor.address();
+}
+
+Block read_shared_message(const Container& file, MessageType type, const Block& pointer) {
+  const Address address = shared_object_address(pointer);
+  if (address != kNoAddress) return own_message(ObjectHeader(file, address), type, pointer);
+  return read_from_shared_heap(file, type, pointer.part(2, kHeapIdNbytes, pointer.what));
 }
 
 }  // namespace slab

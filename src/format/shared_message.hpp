@@ -8,7 +8,10 @@ namespace slab {
 // The message of `type` that `pointer`, the body of a shared message, stands for.
 Block read_shared_message(const Container& file, MessageType type, const Block& pointer);
 
-// The same, given an ID in the shared heap for messages of `type`.
+// The object that holds that message, or none if a shared heap does.
+Address shared_object_address(const Block& pointer);
+
+// The message with this ID in the shared heap for messages of `type`.
 Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id);
 
 }  // namespace slab

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "format/checksum.hpp"
+#include "format/retry.hpp"
 
 namespace slab {
 namespace {
@@ -43,7 +44,7 @@ Superblock parse(Block& block) {
     result.root = cursor.address();
   } else {
     const unsigned flags = cursor.u8();
-    result.open_for_writing = result.version == 3 && (flags & 1U) != 0;
+    result.open_for_writing = result.version == 3 && (flags & 5U) == 1;
     result.has_swmr_writer = result.version == 3 && (flags & 4U) != 0;
     base = cursor.address();
     result.extension = cursor.address();
@@ -57,9 +58,7 @@ Superblock parse(Block& block) {
   return result;
 }
 
-}  // namespace
-
-Superblock read_superblock(const ByteSource& source) {
+Superblock search(const ByteSource& source) {
   std::array<Byte, kLongestNbytes> bytes{};
   for (std::uint64_t offset = 0;; offset = std::max<std::uint64_t>(512, 2 * offset)) {
     const std::size_t got = source.read_up_to(offset, bytes);
@@ -80,6 +79,13 @@ Superblock read_superblock(const ByteSource& source) {
     }
     if (got < bytes.size()) fail(Cause::not_hdf5, "not an HDF5 file: it has no HDF5 signature");
   }
+}
+
+}  // namespace
+
+Superblock read_superblock(const ByteSource& source) {
+  // Until it has been read, there is no telling whether a SWMR writer is rewriting it.
+  return retry_torn_read(std::chrono::milliseconds(2), [&] { return search(source); });
 }
 
 }  // namespace slab

@@ -14,7 +14,7 @@ struct Superblock {
   std::uint64_t file_nbytes = 0;  // How long the file was when it was last flushed.
   Address root = kNoAddress;
   Address extension = kNoAddress;
-  bool open_for_writing = false;  // Known from version 3 on.
+  bool open_for_writing = false;  // Other than by SWMR. Both are known from version 3 on.
   bool has_swmr_writer = false;
 };
 

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 #include "base/bytes.hpp"
 
 namespace slab {
+
+// Tells files apart, whatever their paths.
+struct FileId {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+
+  auto operator<=>(const FileId&) const = default;
+};
 
 // Random access to the bytes of a file. Everything that the library reads comes through this
 // interface, so tests can count reads or make them fail. Safe for many threads.
@@ -14,6 +23,8 @@ class ByteSource {
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;
+
+  [[nodiscard]] virtual FileId id() const = 0;
 
   // The size now; another process may change it.
   [[nodiscard]] virtual std::uint64_t size() const = 0;

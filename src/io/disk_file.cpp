@@ -52,6 +52,11 @@ class DiskFile final : public ByteSource {
          describe(error));
   }
 
+  [[nodiscard]] FileId id() const override {
+    const struct stat found = status();
+    return {found.st_dev, found.st_ino};
+  }
+
   [[nodiscard]] std::uint64_t size() const override { return status().st_size; }
 
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {

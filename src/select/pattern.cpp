@@ -56,6 +56,22 @@ PatternBuilder outer_turns(const Pattern& pattern, Interval turns) {
   return part;
 }
 
+PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<Pair>& lists) {
+  Index step = pattern.size();
+  lists.clear();
+  lists.reserve(step);  // Every loop has two turns or more, so their sum is at most their product.
+  PatternBuilder dense(0, pattern.memory_offset);
+  for (const Loop& loop : pattern.loops) {
+    step /= loop.count;
+    const Pair* pairs = loop.pairs != nullptr ? lists.data() + lists.size() : nullptr;
+    for (Index i = 0; pairs != nullptr && i < loop.count; ++i) {
+      lists.push_back({i, loop.pairs[i].memory});
+    }
+    dense.add({loop.count, step, loop.memory_step, pairs});
+  }
+  return dense;
+}
+
 void split_by_size(const Pattern& pattern, Index max_size, PatternVisitor visit) {
   const Index size = pattern.size();
   if (size <= max_size) return visit(pattern);

@@ -15,6 +15,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/fixed_vector.hpp"
 #include "base/function_ref.hpp"
@@ -122,6 +123,10 @@ class PatternBuilder {
 
 // The part of `pattern` that these turns of its outermost loop cover.
 PatternBuilder outer_turns(const Pattern& pattern, Interval turns);
+
+// The same memory side, for a chunk that holds just the pattern's elements, in the order of its
+// loops. Listed loops point into `lists`.
+PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<Pair>& lists);
 
 // Visits parts of at most `max_size` elements that together cover `pattern`.
 void split_by_size(const Pattern& pattern, Index max_size, PatternVisitor visit);

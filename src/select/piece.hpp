@@ -17,6 +17,7 @@ class PieceList {
     piece_ends_.clear();
     patterns_.clear();
     loops_.clear();
+    element_count_ = 0;
   }
 
   // Adds a pattern to the piece being built.
@@ -24,6 +25,7 @@ class PieceList {
     patterns_.push_back(
         {pattern.chunk_offset, pattern.memory_offset, loops_.size(), pattern.loops.size()});
     for (const Loop& loop : pattern.loops) loops_.push_back(loop);
+    element_count_ += pattern.size();
   }
 
   void end_piece(Coordinates chunk) {
@@ -33,6 +35,7 @@ class PieceList {
   }
 
   [[nodiscard]] std::size_t size() const { return piece_ends_.size(); }
+  [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] std::size_t pattern_count() const { return patterns_.size(); }
 
   [[nodiscard]] Coordinates chunk(std::size_t piece) const {
@@ -58,6 +61,7 @@ class PieceList {
   };
 
   std::size_t rank_ = 0;
+  Index element_count_ = 0;
   std::vector<Index> chunks_;
   std::vector<std::size_t> piece_ends_;
   std::vector<Stored> patterns_;

@@ -54,7 +54,7 @@ class Placement {
 
   void add_list(const std::vector<Index>& list, Index weight, Index step);
   void place_scattered(const Pattern& pattern, PatternVisitor visit) const;
-  bool place_without_carry(const Pattern& pattern, PatternVisitor visit) const;
+  [[nodiscard]] bool place_without_carry(const Pattern& pattern, PatternVisitor visit) const;
   [[nodiscard]] Stretch stretch_at(Index ordinal) const;
   [[nodiscard]] Stretch region_stretch_at(Index ordinal) const;
 

@@ -48,8 +48,8 @@ class Walker {
       spans_ = spans_.subspan(1);
     }
     const bool inside = !spans_.empty() && spans_[0].offset <= x - origin_;
-    const Index until =
-        origin_ + (spans_.empty() ? band.period : (inside ? spans_[0].end() : spans_[0].offset));
+    const Index next_start = spans_.empty() ? band.period : spans_[0].offset;
+    const Index until = origin_ + (inside ? spans_[0].end() : next_start);
     const RegionPtr* inner = inside ? &spans_[0].inner : nullptr;
     if (band.repeats == 1) return {inner, until, 1, until};
     return {inner, until, band.period, band.end()};

@@ -38,6 +38,15 @@ inline Shape row_major_steps(Coordinates shape) {
   return steps;
 }
 
+// The coordinates of the element at a row-major offset.
+inline Shape coordinates_at(Index offset, Coordinates shape) {
+  Shape coordinates(shape.size(), 0);
+  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+    coordinates[axis] = offset % shape[axis];
+  }
+  return coordinates;
+}
+
 // As "(3, 4)".
 std::string to_text(Coordinates coordinates);
 std::string to_text(std::span<const std::uint64_t> coordinates);

@@ -62,6 +62,7 @@ Extent Extent::fixed(std::span<const std::uint64_t> extents) {
   return extent;
 }
 
+// NOLINTNEXTLINE(modernize-pass-by-value): an Extent has nothing to move.
 Space::Space(const Extent& extent) : extent_(extent) {
   select_all();
 }

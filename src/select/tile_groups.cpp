@@ -8,7 +8,7 @@ namespace slab {
 
 TileGroups::TileGroups(std::span<const Index> offsets, Coordinates shape,
                        std::span<const GridAxis> axes)
-    : pairs_(std::make_unique_for_overwrite<Pair[]>(offsets.size())) {
+    : pairs_(new Pair[offsets.size()]) {
   Index tile_count = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     axes_.push_back({axes[axis], shape[axis], axes[axis].tile_at(shape[axis] - 1) + 1});

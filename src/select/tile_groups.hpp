@@ -48,7 +48,8 @@ class TileGroups {
 
   std::vector<Axis> axes_;
   std::vector<Group> groups_;
-  std::unique_ptr<Pair[]> pairs_;  // Not a vector, which would be zeroed first.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be zeroed first.
+  std::unique_ptr<Pair[]> pairs_;
 };
 
 }  // namespace slab

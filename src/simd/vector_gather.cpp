@@ -11,6 +11,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace slab::HWY_NAMESPACE {
+namespace {
 
 #if HWY_TARGET == HWY_SCALAR
 
@@ -154,6 +155,7 @@ Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Sw
 
 #endif
 
+}  // namespace
 }  // namespace slab::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -44,7 +44,7 @@ Datatype as_fields_of(const Datatype& complex, const Datatype& compound) {
     }
   }
   if (type.fields.empty()) {
-    fail(Cause::bad_argument, "a compound must have the fields \"r\" and \"i\" to be complex");
+    fail(Cause::bad_argument, R"(a compound must have the fields "r" and "i" to be complex)");
   }
   return type;
 }
@@ -189,11 +189,10 @@ void Conversion::add_fields(const ConversionStep& place, const Datatype& from, c
   for (std::size_t i = 0; i < to.fields.size(); ++i) {
     const Datatype::Field& field = to.fields[i];
     const bool in_step = i < from.fields.size() && from.fields[i].name == field.name;
-    const Datatype::Field* source = in_step ? &from.fields[i] : from.find_field(field.name);
-    if (source == nullptr) fail(Cause::not_found, "there is no field named {}", quote(field.name));
+    const Datatype::Field& source = in_step ? from.fields[i] : from.field_named(field.name);
     in_context([&] { return "field " + quote(field.name); },
                [&] {
-                 add(*source->type, place.from_offset + source->offset, *field.type,
+                 add(*source.type, place.from_offset + source.offset, *field.type,
                      place.to_offset + field.offset);
                });
   }

@@ -51,8 +51,7 @@ NumberFormat native_format(const NumberFormat& format) {
   return NumberFormat::integer(format.kind, static_cast<int>(std::min(size, 8U)));
 }
 
-Datatype native_enumeration(Datatype type) {
-  const TypePtr base = native_type(type.base);
+TypePtr enumeration_over(const TypePtr& base, Datatype type) {
   const Conversion conversion(*type.base, *base);
   for (auto& enumerator : type.enumerators) {
     std::vector<Byte> value(base->size);
@@ -61,20 +60,13 @@ Datatype native_enumeration(Datatype type) {
   }
   type.base = base;
   type.size = base->size;
-  return type;
+  return std::make_shared<Datatype>(std::move(type));
 }
 
 TypePtr native_compound(const Datatype& type) {
   std::vector<Datatype::Field> fields = type.fields;
-  Index size = 0;
-  Index alignment = 1;
-  for (auto& field : fields) {
-    field.type = native_type(field.type);
-    alignment = std::max(alignment, alignment_of(*field.type));
-    field.offset = round_up(size, alignment_of(*field.type));
-    size = field.offset + field.type->size;
-  }
-  return make_compound_type(round_up(size, alignment), std::move(fields), Cause::limit);
+  for (auto& field : fields) field.type = native_type(field.type);
+  return make_aligned_compound_type(std::move(fields), Cause::limit);
 }
 
 std::string number_text(const NumberFormat& format) {
@@ -111,6 +103,11 @@ bool Datatype::has_variable_part() const {
 const Datatype::Field* Datatype::find_field(std::string_view name) const {
   const auto found = std::ranges::find(fields, name, &Field::name);
   return found != fields.end() ? &*found : nullptr;
+}
+
+const Datatype::Field& Datatype::field_named(std::string_view name) const {
+  if (const Field* field = find_field(name)) return *field;
+  fail(Cause::not_found, "there is no field named {}", quote(name));
 }
 
 TypePtr make_number_type(const NumberFormat& format) {
@@ -159,13 +156,24 @@ TypePtr make_compound_type(Index size, std::vector<Datatype::Field> fields, Caus
       Datatype{.type_class = TypeClass::compound, .size = size, .fields = std::move(fields)});
 }
 
+TypePtr make_aligned_compound_type(std::vector<Datatype::Field> fields, Cause cause) {
+  Index size = 0;
+  Index alignment = 1;
+  for (auto& field : fields) {
+    alignment = std::max(alignment, alignment_of(*field.type));
+    field.offset = round_up(size, alignment_of(*field.type));
+    size = field.offset + field.type->size;
+  }
+  return make_compound_type(round_up(size, alignment), std::move(fields), cause);
+}
+
 TypePtr native_type(const TypePtr& type) {
   switch (type->type_class) {
     case TypeClass::integer:
     case TypeClass::floating:
     case TypeClass::bitfield: return make_number_type(native_format(type->number));
     case TypeClass::complex: return make_complex_type(native_type(type->base));
-    case TypeClass::enumeration: return std::make_shared<Datatype>(native_enumeration(*type));
+    case TypeClass::enumeration: return enumeration_over(native_type(type->base), *type);
     case TypeClass::compound: return native_compound(*type);
     case TypeClass::array:
       return make_array_type(native_type(type->base), type->array_shape, Cause::limit);
@@ -176,6 +184,17 @@ TypePtr native_type(const TypePtr& type) {
     }
     default: return type;
   }
+}
+
+TypePtr with_byte_order(const Datatype& type, ByteOrder order) {
+  if (type.type_class == TypeClass::enumeration) {
+    return enumeration_over(with_byte_order(*type.base, order), type);
+  }
+  auto result = std::make_shared<Datatype>(type);
+  if (type.number.size > 0) result->number.order = order;
+  if (type.base != nullptr) result->base = with_byte_order(*type.base, order);
+  for (auto& field : result->fields) field.type = with_byte_order(*field.type, order);
+  return result;
 }
 
 std::string to_text(const Datatype& type) {

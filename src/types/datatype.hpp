@@ -71,18 +71,27 @@ struct Datatype {
   [[nodiscard]] bool has_variable_part() const;
 
   [[nodiscard]] const Field* find_field(std::string_view name) const;
+
+  // Fails as "not found".
+  [[nodiscard]] const Field& field_named(std::string_view name) const;
 };
 
 TypePtr make_number_type(const NumberFormat& format);
 TypePtr make_complex_type(TypePtr part);
 
-// These two fail with `cause` if the parts do not add up.
+// These fail with `cause` if the parts do not add up.
 TypePtr make_array_type(TypePtr base, std::vector<Index> shape, Cause cause);
 TypePtr make_compound_type(Index size, std::vector<Datatype::Field> fields, Cause cause);
+
+// Gives the fields the offsets that they would have in a C struct.
+TypePtr make_aligned_compound_type(std::vector<Datatype::Field> fields, Cause cause);
 
 // The type that a C program on this machine would hold the same values in, as H5Tget_native_type
 // chooses it.
 TypePtr native_type(const TypePtr& type);
+
+// With every number in it in this order.
+TypePtr with_byte_order(const Datatype& type, ByteOrder order);
 
 // As "float32", "int16 (big-endian)" or "compound of 3 fields".
 std::string to_text(const Datatype& type);

@@ -149,6 +149,12 @@ class NumberConverter {
     return value.negative ? 0 - magnitude : magnitude;
   }
 
+  static constexpr Word rounded_away(Word kept, bool loses_carry, bool is_greatest) {
+    const bool carries = kept != 0 && (kept & (kept + 1)) == 0;
+    if (carries && loses_carry) return kept / 2 + 1;
+    return is_greatest ? kept : kept + 1;
+  }
+
   static constexpr Word encode_float(const Value& value, const NumberFormat& format, Rules rules,
                                      bool from_float) {
     const int fraction_bits = format.mantissa_bits - (format.implied_one ? 0 : 1);
@@ -176,17 +182,13 @@ class NumberConverter {
     const bool beyond_half = dropped > 1 && (value.mantissa & ones(dropped - 1)) != 0;
     const bool is_greatest = stored == top - 1 && kept == ones(fraction_bits + 1);
 
-    if (rules == Rules::software && from_float) {
-      const bool carries = kept != 0 && (kept & (kept + 1)) == 0;
-      if (half && carries && (subnormal || value.kind == Value::Class::subnormal)) {
-        kept = kept / 2 + 1;
-      } else if (half && !is_greatest) {
-        ++kept;
-      }
-    } else if (rules == Rules::processor && is_greatest && (half || beyond_half)) {
+    if (rules == Rules::processor && is_greatest && (half || beyond_half)) {
       return assemble(top, one);
-    } else if (half && (beyond_half || (kept & 1) != 0)) {
-      ++kept;
+    }
+    if (rules == Rules::processor || !from_float) {
+      if (half && (beyond_half || (kept & 1) != 0)) ++kept;
+    } else if (half) {
+      kept = rounded_away(kept, subnormal || value.kind == Value::Class::subnormal, is_greatest);
     }
     if (kept == 2 * one) kept = one, ++stored;
     if (subnormal && kept == one) stored = 1;

@@ -37,7 +37,7 @@ TEST_CASE("a file that cannot be opened says why") {
 TEST_CASE("a wrong path says which part is wrong") {
   const Sample sample([](hid_t file) { peer::create_dataset(file, "g/x", {.shape = {3}}); });
   const auto open = [&](const char* path) { return [&sample, path] { (void)sample.open(path); }; };
-  require_error(H5SLAB_ERROR_NOT_FOUND, {"sample.h5", "the group \"/g\" has nothing named \"y\""},
+  require_error(H5SLAB_ERROR_NOT_FOUND, {"sample.h5", R"(the group "/g" has nothing named "y")"},
                 open("/g/y"));
   require_error(H5SLAB_ERROR_NOT_FOUND, {"\"/g/x\" is a dataset"}, open("/g/x/deeper"));
   require_error(H5SLAB_ERROR_NOT_FOUND, {"expected a dataset, found a group"}, open("/g"));
@@ -108,8 +108,8 @@ TEST_CASE("NULL arguments give errors, and failed opens give NULL") {
   CHECK(h5slab_file_open(sample.path().c_str(), nullptr, nullptr) == H5SLAB_ERROR_BAD_ARGUMENT);
   h5slab_dataset* dataset = nullptr;
   CHECK(h5slab_dataset_open(nullptr, "x", &dataset) == H5SLAB_ERROR_BAD_ARGUMENT);
-  CHECK(h5slab_dataset_read(nullptr, nullptr, nullptr, nullptr, &file, 8, nullptr) ==
-        H5SLAB_ERROR_BAD_ARGUMENT);
+  CHECK(h5slab_dataset_read(nullptr, nullptr, nullptr, nullptr, static_cast<void*>(&file), 8,
+                            nullptr) == H5SLAB_ERROR_BAD_ARGUMENT);
   CHECK(h5slab_read_many(nullptr, 1, nullptr) == H5SLAB_ERROR_BAD_ARGUMENT);
   CHECK(h5slab_read_many(nullptr, 0, nullptr) == H5SLAB_OK);
   CHECK(h5slab_space_select_all(nullptr) == H5SLAB_ERROR_BAD_ARGUMENT);

@@ -4,6 +4,7 @@
 
 #include "support/number_cases.hpp"
 #include "support/random_dataset.hpp"
+#include "support/zoo.hpp"
 
 namespace test {
 namespace {
@@ -71,15 +72,39 @@ TEST_CASE("explain shows which side gathers, and an option forces either") {
 
 TEST_CASE("random reads into device memory give the bytes that H5Dread gives", "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
-  for_each_seed(250, [](Random& random) {
-    compare_random_reads(
-        random, [](const h5slab::Dataset& dataset, const h5slab::Read& how, ByteVector& buffer) {
-          ByteVector by_host_gather = buffer;
-          on_device(H5SLAB_GATHER_HOST)(dataset, how, by_host_gather);
-          on_device(H5SLAB_GATHER_DEVICE)(dataset, how, buffer);
-          require_same(by_host_gather, buffer);
-        });
-  });
+  const Reader both_ways = [](const h5slab::Dataset& dataset, const h5slab::Read& how,
+                              ByteVector& buffer) {
+    ByteVector by_host_gather = buffer;
+    on_device(H5SLAB_GATHER_HOST)(dataset, how, by_host_gather);
+    on_device(H5SLAB_GATHER_DEVICE)(dataset, how, buffer);
+    require_same(by_host_gather, buffer);
+  };
+  for_each_seed(250, [&](Random& random) { compare_random_reads(random, both_ways); });
+  for_each_seed(50, [&](Random& random) { compare_random_packed_reads(random, both_ways); });
+}
+
+TEST_CASE("the GPU gets every type of a fixed size, and subsets of fields", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  const Sample sample(write_zoo, peer::Format::latest);
+  const h5slab::File file(sample.path());
+  for (const char* group : {"fixed", "storage", "references"}) {
+    for (const h5slab::Entry& link : file.object(group).links()) {
+      const h5slab::Object object = file.object(group).open(link.name);
+      if (object.info().kind != H5SLAB_OBJECT_DATASET) continue;
+      CAPTURE(link.name);
+      const h5slab::Dataset x(object);
+      const h5slab::Type type =
+          link.name == "record" ? x.type().select_fields({"raw", "pair"}) : x.type().to_native();
+      const std::size_t nbytes = x.space().selected_count() * type.nbytes();
+      if (link.name != "colour") {
+        require_same_as_host(x, {.memory_type = &type}, nbytes);
+        continue;
+      }
+      ByteVector found(nbytes);
+      on_device(H5SLAB_GATHER_AUTO)(x, {}, found);
+      require_same(found, x.read<std::uint8_t>());
+    }
+  }
 }
 
 TEST_CASE("the GPU converts every number to the bits that the host does", "[gpu]") {

@@ -8,10 +8,10 @@
 namespace test {
 namespace {
 
-constexpr std::uint64_t kSize = 1 << 20;
+constexpr std::uint64_t kLineSize = 1 << 20;
 
 peer::DatasetSpec compressed_line() {
-  return {.shape = {kSize}, .chunks = {1 << 14}, .tweak = shuffle_and_deflate};
+  return {.shape = {kLineSize}, .chunks = {1 << 14}, .tweak = shuffle_and_deflate};
 }
 
 h5slab_report read_range(const h5slab::Dataset& x, std::uint64_t start, std::uint64_t count,
@@ -54,7 +54,7 @@ TEST_CASE("the chunk cache keeps to its budget, and drops the least recently use
   CHECK(hits(0) + hits(1) + hits(2) == 0);
   CHECK(hits(0) == 1);
   CHECK(hits(3) == 0);
-  CHECK(read_range(x, 0, kSize).chunks_cached == 0);  // Too large: it passes the cache by.
+  CHECK(read_range(x, 0, kLineSize).chunks_cached == 0);  // Too large: it passes the cache by.
   CHECK(hits(0) + hits(2) + hits(3) == 3);
   CHECK(hits(1) == 0);
 
@@ -67,16 +67,16 @@ TEST_CASE("the thread count follows the options, the environment and the memory 
   const h5slab::Dataset x = sample.open();
   auto options = h5slab::defaults<h5slab_read_options>();
   const ScopedEnvironment five("H5SLAB_THREADS", "5");
-  CHECK(read_range(x, 0, kSize).threads == 5);
+  CHECK(read_range(x, 0, kLineSize).threads == 5);
   CHECK(read_range(x, 0, 10).threads == 1);
   options.threads = 3;
-  CHECK(read_range(x, 0, kSize, options).threads == 3);
+  CHECK(read_range(x, 0, kLineSize, options).threads == 3);
   options.memory_nbytes = 1000;
-  CHECK(read_range(x, 0, kSize, options).threads == 1);
+  CHECK(read_range(x, 0, kLineSize, options).threads == 1);
 
   const ScopedEnvironment nonsense("H5SLAB_THREADS", "many");
   require_error(H5SLAB_ERROR_BAD_ARGUMENT, {"H5SLAB_THREADS", "many"},
-                [&] { read_range(x, 0, kSize); });
+                [&] { read_range(x, 0, kLineSize); });
 }
 
 TEST_CASE("progress rises to the total on the calling thread, and can cancel") {
@@ -96,16 +96,16 @@ TEST_CASE("progress rises to the total on the calling thread, and can cancel") {
     return seen.done.size() > seen.cancel_after ? 1 : 0;
   };
   const Sample sample(compressed_line());
-  read_range(sample.open(), 0, kSize, options);
+  read_range(sample.open(), 0, kLineSize, options);
   CHECK(log.done.front() == 0);
-  CHECK(log.done.back() == kSize * sizeof(int));
+  CHECK(log.done.back() == kLineSize * sizeof(int));
   CHECK(std::ranges::is_sorted(log.done));
   CHECK(!log.elsewhere);
 
   log.done.clear();
   log.cancel_after = options.threads == 1 ? 2 : 0;
   require_error(H5SLAB_ERROR_CANCELLED, {"cancelled"},
-                [&] { read_range(sample.open(), 0, kSize, options); });
+                [&] { read_range(sample.open(), 0, kLineSize, options); });
 }
 
 TEST_CASE("whichever read fails, the error comes back and the handle still works") {
@@ -129,10 +129,11 @@ TEST_CASE("whichever read fails, the error comes back and the handle still works
 }
 
 TEST_CASE("a file that shrinks during use gives an error") {
-  const Sample sample({.shape = {kSize}});
+  const Sample sample({.shape = {kLineSize}});
   const h5slab::Dataset x = sample.open();
   std::filesystem::resize_file(sample.path(), 100000);
-  require_error(H5SLAB_ERROR_TRUNCATED, {"truncated", "100000"}, [&] { read_range(x, 0, kSize); });
+  require_error(H5SLAB_ERROR_TRUNCATED, {"truncated", "100000"},
+                [&] { read_range(x, 0, kLineSize); });
 }
 
 }  // namespace test

@@ -1,6 +1,4 @@
 # libhdf5 is the peer: it writes the files, and gives the values and times to compare with.
-find_package(HDF5 1.10.8 REQUIRED COMPONENTS C)
-
 add_library(h5slab_peer STATIC hdf5.cpp temporary_folder.cpp)
 target_include_directories(h5slab_peer PUBLIC ..)
 target_include_directories(h5slab_peer SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})

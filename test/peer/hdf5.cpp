@@ -63,6 +63,18 @@ Id create_dataset(hid_t parent, const std::string& name, const DatasetSpec& spec
                        links, creation, H5P_DEFAULT));
 }
 
+Id create_group(hid_t parent, const std::string& name, const Tweak& tweak) {
+  return Id(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, properties(H5P_GROUP_CREATE, tweak),
+                       H5P_DEFAULT));
+}
+
+void add_attribute(hid_t object, const std::string& name, hid_t type, const Extents& shape,
+                   const void* data) {
+  const Id attribute(
+      H5Acreate2(object, name.c_str(), type, make_space(shape), H5P_DEFAULT, H5P_DEFAULT));
+  ok(H5Awrite(attribute, type, data));
+}
+
 void select(hid_t space, const Extents& start, const Extents& stride, const Extents& count,
             const Extents& block, H5S_seloper_t op) {
   ok(H5Sselect_hyperslab(space, op, Sizes(start), Sizes(stride), Sizes(count), Sizes(block)));
@@ -79,6 +91,30 @@ void write_box(hid_t dataset, const Extents& start, const Extents& count, const 
   const Id space(H5Dget_space(dataset));
   select(space, start, {}, count);
   ok(H5Dwrite(dataset, type < 0 ? own : type, make_space(count), space, H5P_DEFAULT, data));
+}
+
+std::vector<std::int64_t> selected_offsets(hid_t space) {
+  std::vector<std::int64_t> all(ok(H5Sget_simple_extent_npoints(space)));
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::int64_t> selected(ok(H5Sget_select_npoints(space)));
+  if (selected.empty()) return selected;
+  ok(H5Dgather(space, all.data(), H5T_NATIVE_INT64, selected.size() * sizeof all[0],
+               selected.data(), nullptr, nullptr));
+  return selected;
+}
+
+std::uint64_t address_of(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info;
+  haddr_t address = 0;
+  ok(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  ok(H5VLnative_token_to_addr(object, info.token, &address));
+  return address;
+#else
+  H5O_info_t info;
+  ok(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  return info.addr;
+#endif
 }
 
 Extents shape_of(hid_t dataset) {

@@ -72,6 +72,10 @@ Id open_dataset(const std::string& path, const std::string& name);
 Id make_space(const Extents& shape, const Extents& max_shape = {});
 Id create_dataset(hid_t parent, const std::string& name, const DatasetSpec& spec);
 
+Id create_group(hid_t parent, const std::string& name, const Tweak& tweak = {});
+void add_attribute(hid_t object, const std::string& name, hid_t type, const Extents& shape,
+                   const void* data);
+
 void select(hid_t space, const Extents& start, const Extents& stride, const Extents& count,
             const Extents& block = {}, H5S_seloper_t op = H5S_SELECT_SET);
 
@@ -80,6 +84,10 @@ void write_all(hid_t dataset, const void* data, hid_t type = -1);
 void write_box(hid_t dataset, const Extents& start, const Extents& count, const void* data,
                hid_t type = -1);
 
+// Row-major offsets in the order of the selection, for a small space.
+std::vector<std::int64_t> selected_offsets(hid_t space);
+
+std::uint64_t address_of(hid_t object);
 Extents shape_of(hid_t dataset);
 std::uint64_t product(const Extents& extents);
 std::string version();

@@ -12,14 +12,6 @@ namespace {
 using slab::Index;
 
 // For each ordinal, the row-major offset that libhdf5 selects.
-std::vector<Index> offsets_by_libhdf5(const TwinSpace& space) {
-  const std::vector<int> all = counting(peer::product(space.shape));
-  std::vector<int> selected(space.count());
-  ok(H5Dgather(space.theirs, all.data(), H5T_NATIVE_INT, selected.size() * sizeof(int),
-               selected.data(), nullptr, nullptr));
-  return {selected.begin(), selected.end()};
-}
-
 Index offset_in_dataset(slab::Coordinates chunk, Index in_chunk, const slab::Shape& chunk_shape,
                         const slab::Shape& shape) {
   Index offset = 0;
@@ -68,7 +60,7 @@ TEST_CASE("pieces pair each ordinal with its element exactly once, on any grid")
         if (elements_seen == before) FAIL("a piece is empty");
       }
     }
-    REQUIRE((found == offsets_by_libhdf5(twin)));
+    REQUIRE((found == peer::selected_offsets(twin.theirs)));
     REQUIRE(elements_seen == std::ssize(found));
     REQUIRE(pieces_seen <= plan->piece_bound());
     if (tile_size == slab::kMaxElements) REQUIRE(std::ssize(visits) == pieces_seen);

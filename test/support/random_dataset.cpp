@@ -4,7 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+
+#include "support/zoo.hpp"
 
 namespace test {
 namespace {
@@ -14,7 +17,7 @@ bool is_float(hid_t type) {
 }
 
 void add_random_filters(Random& random, hid_t creation, std::string& description) {
-  const std::string pipeline = random.one_of<std::string>(
+  const auto pipeline = random.one_of<std::string>(
       {"", "", "", "d", "sd", "sd", "s", "f", "sdf", "fsd", "fs", "dd", "ds"});
   for (const char filter : pipeline) {
     if (filter == 's') ok(H5Pset_shuffle(creation));
@@ -52,6 +55,7 @@ peer::DatasetSpec random_spec(Random& random, std::string& description) {
     const int fill = static_cast<int>(random.below(100));
     if (random.one_in(2)) ok(H5Pset_fill_value(creation, H5T_NATIVE_INT, &fill));
     if (is_chunked) add_random_filters(random, creation, description);
+    if (random.one_in(5)) ok(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     if (!is_chunked && size < 4000 && random.one_in(2)) ok(H5Pset_layout(creation, H5D_COMPACT));
   };
   return spec;
@@ -74,6 +78,24 @@ void write_random_box(Random& random, hid_t dataset, const peer::DatasetSpec& sp
   const Id native(H5Tget_native_type(spec.type, H5T_DIR_ASCEND));
   ok(H5Tconvert(H5T_NATIVE_DOUBLE, native, values.size(), values.data(), nullptr, H5P_DEFAULT));
   peer::write_box(dataset, start, count, values.data(), native);
+}
+
+void compare_some_reads(Random& random, const Sample& sample, const Extents& shape,
+                        const NumberType& own, const Reader& read) {
+  const std::vector<NumberType> types = number_types();
+  for (int i = 0; i < 4; ++i) {
+    const TwinSpace file = random_selection(random, shape);
+    std::optional<TwinSpace> memory;
+    if (random.one_in(2)) memory = random_memory_selection(random, file.count());
+    auto options = h5slab::defaults<h5slab_read_options>();
+    options.threads = random.one_of({1, 3, 8});
+    require_same_read(sample, file, memory ? &*memory : nullptr,
+                      random.one_in(2) ? own : types[random.below(types.size())],
+                      [&](const h5slab::Dataset& dataset, h5slab::Read how, ByteVector& buffer) {
+                        how.options = &options;
+                        read(dataset, how, buffer);
+                      });
+  }
 }
 
 }  // namespace
@@ -135,7 +157,8 @@ void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSp
 void compare_random_reads(Random& random, const Reader& read) {
   std::string description;
   const peer::DatasetSpec spec = random_spec(random, description);
-  const auto format = random.one_of({peer::Format::earliest, peer::Format::v18});
+  const auto format =
+      random.one_of({peer::Format::earliest, peer::Format::latest, peer::Format::latest});
   const Sample sample(
       [&](hid_t file) {
         const Id dataset = peer::create_dataset(file, "x", spec);
@@ -150,19 +173,54 @@ void compare_random_reads(Random& random, const Reader& read) {
   const std::vector<NumberType> types = number_types();
   const auto same = std::ranges::find_if(
       types, [&](const NumberType& t) { return t.little == spec.type || t.big == spec.type; });
-  for (int i = 0; i < 4; ++i) {
-    const TwinSpace file = random_selection(random, spec.shape);
-    std::optional<TwinSpace> memory;
-    if (random.one_in(2)) memory = random_memory_selection(random, file.count());
-    auto options = h5slab::defaults<h5slab_read_options>();
-    options.threads = random.one_of({1, 3, 8});
-    require_same_read(sample, file, memory ? &*memory : nullptr,
-                      random.one_in(2) ? *same : types[random.below(types.size())],
-                      [&](const h5slab::Dataset& dataset, h5slab::Read how, ByteVector& buffer) {
-                        how.options = &options;
-                        read(dataset, how, buffer);
-                      });
+  compare_some_reads(random, sample, spec.shape, *same, read);
+}
+
+void compare_random_packed_reads(Random& random, const Reader& read) {
+  const NumberType type = number_types().at(random.below(10));
+  const hid_t whole = random.one_in(2) ? type.little : type.big;
+  const std::uint64_t bits = 8 * H5Tget_size(whole);
+  const bool is_nbit = !is_float(whole) && random.one_in(2);
+  const std::uint64_t precision = random.between(1, bits);
+  const Id stored = is_nbit ? narrow_type(whole, precision, random.between(0, bits - precision))
+                            : Id(H5Tcopy(whole));
+  const int factor = is_float(whole) ? static_cast<int>(random.below(6)) - 1
+                                     : static_cast<int>(random.one_in(4) ? precision : 0);
+  const Extents shape = random_shape(random, random.skewed(30000) + 30);
+  Extents chunks;
+  for (const std::uint64_t extent : shape) {
+    chunks.push_back(random.between((extent + 3) / 4, extent));
   }
+  CAPTURE(type.native, whole == type.big, is_nbit, precision, factor, chunks);
+
+  std::vector<double> values(peer::product(shape));
+  const double spread =
+      random.one_in(10) ? 0
+                        : std::ldexp(1, is_float(whole) ? 6 : static_cast<int>(random.below(bits)));
+  for (double& value : values) {
+    value = random.one_in(50) ? 7 : static_cast<double>(random.bits()) * 0x1p-64 * spread + 3;
+  }
+  const auto tweak = [&](hid_t creation) {
+    const int fill = 7;
+    if (random.one_in(2)) {
+      ok(H5Pset_fill_value(creation, H5T_NATIVE_INT, random.one_in(4) ? nullptr : &fill));
+    }
+    if (is_nbit && random.one_in(6)) ok(H5Pset_shuffle(creation));  // Then it is unpacked whole.
+    ok(is_nbit ? H5Pset_nbit(creation)
+               : H5Pset_scaleoffset(creation, is_float(whole) ? H5Z_SO_FLOAT_DSCALE : H5Z_SO_INT,
+                                    factor));
+    if (random.one_in(3)) shuffle_and_deflate(creation);
+  };
+  const Sample sample([&](hid_t file) {
+    ByteVector noise = random.bytes(values.size() * bits / 8);
+    const Id x = peer::create_dataset(
+        file, "x", {.type = stored, .shape = shape, .chunks = chunks, .tweak = tweak});
+    if (!is_float(whole) && (is_nbit || random.one_in(8))) return peer::write_all(x, noise.data());
+    ok(H5Tconvert(H5T_NATIVE_DOUBLE, type.little, values.size(), values.data(), nullptr,
+                  H5P_DEFAULT));
+    peer::write_all(x, values.data(), type.little);
+  });
+  compare_some_reads(random, sample, shape, type, read);
 }
 
 }  // namespace test

@@ -26,4 +26,7 @@ void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSp
 // and compares several random reads of it.
 void compare_random_reads(Random& random, const Reader& read);
 
+// The same for a dataset with the N-bit or the scale-offset filter.
+void compare_random_packed_reads(Random& random, const Reader& read);
+
 }  // namespace test

@@ -102,10 +102,10 @@ ScopedEnvironment::~ScopedEnvironment() {
   was_set_ ? ::setenv(name_, before_.c_str(), 1) : ::unsetenv(name_);
 }
 
-bool succeeds_in_child(const std::function<bool()>& child) {
+bool succeeds_in_child(const std::function<bool()>& child, unsigned seconds) {
   const pid_t pid = ::fork();
   if (pid == 0) {
-    ::alarm(30);
+    ::alarm(seconds);
     try {
       ::_exit(child() ? 0 : 1);
     } catch (const std::exception& error) {
@@ -115,6 +115,15 @@ bool succeeds_in_child(const std::function<bool()>& child) {
   }
   int status = -1;
   return pid > 0 && ::waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+std::uint64_t peak_resident_nbytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  std::uint64_t kib = 0;
+  if (!(status >> kib)) throw std::runtime_error("the system does not tell the peak of memory");
+  return kib * 1024;
 }
 
 Sample::Sample(const std::function<void(hid_t)>& write, peer::Format format,

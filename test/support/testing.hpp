@@ -85,8 +85,28 @@ class ScopedEnvironment {
   std::string before_;
 };
 
-// Runs `child` in a forked process, and returns whether it returned true within 30 seconds.
-bool succeeds_in_child(const std::function<bool()>& child);
+// Changes the working folder, and restores it afterwards.
+class ScopedFolder {
+ public:
+  explicit ScopedFolder(const std::filesystem::path& folder) {
+    std::filesystem::current_path(folder);
+  }
+  ScopedFolder(const ScopedFolder&) = delete;
+  ScopedFolder& operator=(const ScopedFolder&) = delete;
+  ~ScopedFolder() {
+    std::error_code ignored;
+    std::filesystem::current_path(before_, ignored);
+  }
+
+ private:
+  std::filesystem::path before_ = std::filesystem::current_path();
+};
+
+// Runs `child` in a forked process, and returns whether it returned true in time.
+bool succeeds_in_child(const std::function<bool()>& child, unsigned seconds = 30);
+
+// Of this process. A forked child starts with what its parent had resident at the fork.
+std::uint64_t peak_resident_nbytes();
 
 // A file in a folder of its own, written by libhdf5.
 class Sample {

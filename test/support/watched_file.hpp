@@ -13,7 +13,7 @@ namespace test {
 // A file whose reads are counted, and can be made to fail.
 class WatchedFile {
  public:
-  explicit WatchedFile(const std::string& path) : path_(path) {}
+  explicit WatchedFile(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] h5slab::File open() {
     return h5slab::File(new h5slab_file{
@@ -22,7 +22,9 @@ class WatchedFile {
 
   std::atomic<std::uint64_t> reads = 0;
   std::atomic<std::uint64_t> nbytes = 0;
-  std::uint64_t failing_read = 0;  // Counts from 1.
+  // Both count from 1. A torn read has a wrong byte.
+  std::uint64_t failing_read = 0;
+  std::uint64_t torn_read = 0;
 
  private:
   class Source final : public slab::ByteSource {
@@ -30,12 +32,16 @@ class WatchedFile {
     explicit Source(WatchedFile& watch)
         : watch_(watch), disk_(slab::open_disk_file(watch.path_, slab::Locking::off)) {}
 
+    [[nodiscard]] slab::FileId id() const override { return disk_->id(); }
     [[nodiscard]] std::uint64_t size() const override { return disk_->size(); }
     [[nodiscard]] std::size_t read_up_to(std::uint64_t offset,
                                          slab::MutableBytes out) const override {
-      if (++watch_.reads == watch_.failing_read) slab::fail(slab::Cause::io, "the planted fault");
+      const std::uint64_t number = ++watch_.reads;
+      if (number == watch_.failing_read) slab::fail(slab::Cause::io, "the planted fault");
       watch_.nbytes += out.size();
-      return disk_->read_up_to(offset, out);
+      const std::size_t got = disk_->read_up_to(offset, out);
+      if (number == watch_.torn_read && got > 13) out[13] ^= 1U;
+      return got;
     }
 
    private:

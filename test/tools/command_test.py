@@ -23,15 +23,6 @@ def sample(tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def read(h5slab, tmp_path):
-    def run(*arguments):
-        h5slab("read", *arguments, "-o", tmp_path / "out.npy")
-        return np.load(tmp_path / "out.npy")
-
-    return run
-
-
 @pytest.fixture(params=[[], ["--device"], ["--device", "--gather", "device"]], ids=" ".join)
 def place(request, h5slab, sample):
     probe = h5slab("read", sample, "scalar", *request.param, expect=None)
@@ -97,6 +88,28 @@ def test_text_reads_back_to_the_same_values(h5slab, sample):
     np.testing.assert_array_equal(np.loadtxt(text.splitlines()), CUBE[3])
     assert h5slab("read", sample, "scalar").stdout == "0.1\n"
     assert h5slab("read", sample, "half").stdout == "0.5\n-2\n65504\n"
+
+
+def test_records_strings_and_lists(h5slab, read, tmp_path):
+    colour = h5py.enum_dtype({"red": 1, "blue": 2}, basetype="u1")
+    fields = [("naïve \"n\"", ">i2"), ("at", "f2", (2,)), ("z", "c8"), ("s", "S3"), ("c", colour)]
+    records = np.array([(1, (0.5, 2), 1 - 2j, b"a\x1b", 2), (-4, (0, 1), 3j, b"", 9)], fields)
+    ragged = np.dtype([("name", h5py.string_dtype()), ("hits", h5py.vlen_dtype("i4"))])
+    path = tmp_path / "types.h5"
+    with h5py.File(path, "w") as file:
+        file["records"] = records
+        file["ragged"] = np.array([("é\n", np.arange(3, dtype="i4"))], ragged)
+
+    found = read(path, "records")
+    assert found.dtype.names == records.dtype.names
+    for name in ("naïve \"n\"", "at", "s", "c"):
+        np.testing.assert_array_equal(found[name], records[name])
+    assert h5slab("read", path, "records").stdout.splitlines() == [
+        r'(1, [0.5, 2], (1, -2), "a\x1b", blue)',
+        '(-4, [0, 1], (0, 3), "", 9)',
+    ]
+    assert h5slab("read", path, "ragged").stdout == '("é\\n", [0, 1, 2])\n'
+    assert "cannot hold" in h5slab("read", path, "ragged", "-o", "-", expect=1).stderr
 
 
 @pytest.mark.parametrize(

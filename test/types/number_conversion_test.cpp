@@ -86,7 +86,7 @@ void compare_pair(const ByteVector& input, hid_t from_id, hid_t to_id) {
 template <class To>
 void check_saturation(hid_t from, hid_t to) {
   using Limits = std::numeric_limits<To>;
-  const auto beyond = static_cast<double>(Limits::max() / 2 + 1) * 2;
+  const auto beyond = std::ldexp(1.0, Limits::digits);
   const std::vector<double> values{NAN, INFINITY, -INFINITY, 1e30, -1e30, beyond, -0.9, 2.9};
   const std::vector<To> expected{
       0, Limits::max(), Limits::min(), Limits::max(), Limits::min(), Limits::max(), 0, 2};

@@ -39,6 +39,21 @@ class BtreeV1Index final : public ChunkIndex {
     }
   }
 
+  void for_each(ChunkVisitor visit) override {
+    Shape chunk(chunk_shape_.size(), 0);
+    for_each_leaf(file_, path_.back().block().address, BtreeV1Node::Type::chunks, key_nbytes_,
+                  [&](const BtreeV1Node& leaf) {
+                    check_keys(leaf);
+                    for (std::size_t i = 0; i < leaf.size(); ++i) {
+                      for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+                        chunk[axis] =
+                            static_cast<Index>(coordinate(leaf.key(i), axis) / chunk_shape_[axis]);
+                      }
+                      visit(chunk, location_at(leaf, i));
+                    }
+                  });
+  }
+
  private:
   static std::uint64_t coordinate(const Byte* key, std::size_t axis) {
     return load<std::uint64_t>(key + 8 + 8 * axis);
@@ -52,18 +67,26 @@ class BtreeV1Index final : public ChunkIndex {
     return std::strong_ordering::equal;
   }
 
+  static ChunkLocation location_at(const BtreeV1Node& leaf, std::size_t i) {
+    const Address address = leaf.child(i);
+    if (address == kNoAddress) leaf.block().reject("entry {} has no address", i);
+    return {address, load<std::uint32_t>(leaf.key(i)), load<std::uint32_t>(leaf.key(i) + 4)};
+  }
+
   ChunkLocation take(std::size_t i) {
-    const Byte* key = path_[0].key(i);
-    const Address address = path_[0].child(i);
-    if (address == kNoAddress) path_[0].block().reject("entry {} has no address", i);
     next_ = i + 1;
-    return {address, load<std::uint32_t>(key), load<std::uint32_t>(key + 4)};
+    return location_at(path_[0], i);
+  }
+
+  [[nodiscard]] BtreeV1Node read_node(Address address, const BtreeV1Node* parent) const {
+    BtreeV1Node node(file_, address, BtreeV1Node::Type::chunks, key_nbytes_, parent);
+    check_keys(node);
+    return node;
   }
 
   // These nodes have no checksum, and a damaged key would hide a chunk behind the fill value. So
   // keys must lie on the grid, and ascend.
-  [[nodiscard]] BtreeV1Node read_node(Address address, const BtreeV1Node* parent) const {
-    BtreeV1Node node(file_, address, BtreeV1Node::Type::chunks, key_nbytes_, parent);
+  void check_keys(const BtreeV1Node& node) const {
     for (std::size_t i = 0; i < node.size(); ++i) {
       auto order = i == 0 ? std::strong_ordering::less : std::strong_ordering::equal;
       for (std::size_t axis = 0; axis < chunk_shape_.size(); ++axis) {
@@ -76,7 +99,6 @@ class BtreeV1Index final : public ChunkIndex {
       }
       if (!std::is_lt(order)) node.block().reject("key {} is out of order", i);
     }
-    return node;
   }
 
   const Container& file_;

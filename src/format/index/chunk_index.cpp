@@ -6,23 +6,60 @@ namespace {
 // For a dataset of one chunk, or of which nothing has been written.
 class ConstantIndex final : public ChunkIndex {
  public:
-  explicit ConstantIndex(const ChunkLocation& location) : location_(location) {}
+  ConstantIndex(const ChunkLocation& location, std::size_t rank)
+      : location_(location), rank_(rank) {}
 
   ChunkLocation find(Coordinates /*chunk*/) override { return location_; }
 
+  void for_each(ChunkVisitor visit) override {
+    if (location_.is_written()) visit(Shape(rank_, 0), location_);
+  }
+
  private:
   ChunkLocation location_;
+  std::size_t rank_;
 };
+
+ChunkLocation single_chunk(const DatasetHeader& dataset) {
+  if (element_count(dataset.chunk_counts()) > 1) {
+    fail(Cause::corrupt, "the index holds a single chunk, and the dataset has {}",
+         element_count(dataset.chunk_counts()));
+  }
+  return dataset.layout.filtered_single_chunk.value_or(
+      ChunkLocation{dataset.layout.address, dataset.chunk_nbytes});
+}
 
 }  // namespace
 
 std::unique_ptr<ChunkIndex> open_chunk_index(const Container& file, const DatasetHeader& dataset) {
   const Layout& layout = dataset.layout;
-  if (layout.address == kNoAddress || layout.index == IndexKind::none) {
-    return std::make_unique<ConstantIndex>(ChunkLocation{layout.address, dataset.chunk_nbytes});
+  const std::size_t rank = dataset.chunk_shape.size();
+  if (!dataset.external_segments.empty()) {  // They make up an address space of their own.
+    return std::make_unique<ConstantIndex>(ChunkLocation{0, dataset.chunk_nbytes}, rank);
   }
-  if (layout.index == IndexKind::btree_v1) return open_btree_v1_index(file, dataset);
-  fail(Cause::unsupported, "the chunk indexes of HDF5 1.10's file format are not supported");
+  switch (layout.address == kNoAddress ? IndexKind::none : layout.index) {
+    case IndexKind::btree_v1: return open_btree_v1_index(file, dataset);
+    case IndexKind::single_chunk:
+      return std::make_unique<ConstantIndex>(single_chunk(dataset), rank);
+    case IndexKind::implicit: return open_implicit_index(file, dataset);
+    case IndexKind::fixed_array: return open_fixed_array_index(file, dataset);
+    case IndexKind::extensible_array: return open_extensible_array_index(file, dataset);
+    case IndexKind::btree_v2: return open_btree_v2_index(file, dataset);
+    default:
+      return std::make_unique<ConstantIndex>(ChunkLocation{layout.address, dataset.chunk_nbytes},
+                                             rank);
+  }
+}
+
+LocationFormat::LocationFormat(const DatasetHeader& dataset, std::size_t nbytes, const Block& about)
+    : nbytes_(nbytes), chunk_nbytes_(dataset.chunk_nbytes) {
+  const bool is_filtered = !dataset.pipeline.empty();
+  const std::size_t fixed_nbytes = about.widths.address + (is_filtered ? 4 : 0);
+  size_nbytes_ = nbytes - fixed_nbytes;
+  if (is_filtered ? size_nbytes_ < 1 || size_nbytes_ > 16 : size_nbytes_ != 0) {
+    about.reject("an entry for {} chunk cannot have {} bytes",
+                 is_filtered ? "a filtered" : "an unfiltered", nbytes);
+  }
 }
 
 }  // namespace slab

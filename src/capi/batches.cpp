@@ -1,0 +1,38 @@
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+#include "capi/read_settings.hpp"
+
+using namespace slab;
+
+h5slab_status h5slab_batches_open(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                  const h5slab_space* file_space, size_t batch_nbytes,
+                                  const h5slab_read_options* options, h5slab_batches** batches) {
+  return open_handle(batches, [&] {
+    const h5slab_dataset& handle = *required(dataset, "the dataset");
+    std::optional<Space> whole;
+    return BatchReader(handle.dataset, handle.type_or_native(memory_type),
+                       handle.space_or_whole(file_space, whole),
+                       batch_nbytes != 0 ? batch_nbytes : 64 * kMiB,
+                       ReadSettings(options, nullptr).read);
+  });
+}
+
+h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch) {
+  return guarded([&] {
+    struct_size_of(batch, "the batch");
+    required(batches, "the batch reader")->values = {};
+    const Batch& next = batches->reader.next();
+    batches->values = {next.values};
+    h5slab_batch result{};
+    result.first = next.first;
+    result.count = next.count;
+    result.data = next.elements.data();
+    result.data_nbytes = next.elements.size();
+    if (next.values != nullptr) result.values = &batches->values;
+    export_struct(result, batch, "the batch");
+  });
+}
+
+h5slab_status h5slab_batches_close(h5slab_batches* batches) {
+  return close_handle(batches);
+}

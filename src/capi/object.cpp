@@ -1,0 +1,126 @@
+#include <tuple>
+
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+#include "format/attribute.hpp"
+#include "format/datatype_message.hpp"
+#include "format/group.hpp"
+
+using namespace slab;
+
+namespace {
+
+// Passes the object's header to `action`, after checking its kind if one is given.
+template <class Action>
+auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
+                 const Action& action) {
+  const Object& object = required(handle, "the object")->object;
+  return in_context([&] { return object.where(); },
+                    [&] { return action(kind ? object.header(*kind) : object.header()); });
+}
+
+h5slab_list sorted(h5slab_list list, const h5slab_order& order) {
+  const bool by_creation = checked_enum(order, H5SLAB_BY_CREATION, "order") == H5SLAB_BY_CREATION;
+  const auto key = [by_creation](const Link& link) {
+    return std::tuple(by_creation ? link.creation_order : std::nullopt,
+                      std::string_view(link.name));
+  };
+  if (!std::ranges::is_sorted(list.entries, {}, key)) std::ranges::sort(list.entries, {}, key);
+  return list;
+}
+
+}  // namespace
+
+h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
+                                 h5slab_object** object) {
+  return open_handle(object, [&] {
+    return Object::root(required(file, "the file")->file).open(required(path, "the path"));
+  });
+}
+
+h5slab_status h5slab_object_open_at(const h5slab_object* group, const char* path,
+                                    h5slab_object** object) {
+  return open_handle(object, [&] {
+    return required(group, "the group")->object.open(required(path, "the path"));
+  });
+}
+
+h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_info* info) {
+  return guarded([&] {
+    with_header(object, std::nullopt, [&](const ObjectHeader& header) {
+      const FileId id = header.file().source().id();
+      export_struct<h5slab_object_info>({0,
+                                         static_cast<h5slab_object_kind>(header.kind()),
+                                         header.link_count(),
+                                         {id.device, id.inode},
+                                         header.address(),
+                                         object->object.path.c_str(),
+                                         object->object.file->path().c_str()},
+                                        info, "the object info");
+    });
+  });
+}
+
+h5slab_status h5slab_object_type(const h5slab_object* object, h5slab_type** type) {
+  return open_handle(type, [&] {
+    return with_header(object, ObjectKind::datatype, [](const ObjectHeader& header) {
+      return h5slab_type{
+          parse_datatype(header.require(MessageType::datatype), header.file().limits().nesting),
+          header.address()};
+    });
+  });
+}
+
+h5slab_status h5slab_object_list_links(const h5slab_object* group, h5slab_order order,
+                                       h5slab_list** list) {
+  return open_handle(
+      list, [&] { return sorted({with_header(group, ObjectKind::group, read_links)}, order); });
+}
+
+h5slab_status h5slab_object_list_attributes(const h5slab_object* object, h5slab_order order,
+                                            h5slab_list** list) {
+  return open_handle(list, [&] {
+    h5slab_list result{.entries = {}, .holds_links = false};
+    for (AttributeName& attribute : with_header(object, std::nullopt, read_attribute_names)) {
+      result.entries.push_back(
+          {.name = std::move(attribute.name), .creation_order = attribute.creation_order});
+    }
+    return sorted(std::move(result), order);
+  });
+}
+
+h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* name,
+                                      h5slab_list** list) {
+  return open_handle(list, [&] {
+    const std::optional<Link> link = with_header(
+        group, ObjectKind::group,
+        [&](const ObjectHeader& header) { return find_link(header, required(name, "the name")); });
+    return link ? std::vector{*link} : std::vector<Link>();
+  });
+}
+
+h5slab_status h5slab_object_close(h5slab_object* object) {
+  return close_handle(object);
+}
+
+size_t h5slab_list_count(const h5slab_list* list) {
+  return list != nullptr ? list->entries.size() : 0;
+}
+
+h5slab_status h5slab_list_get(const h5slab_list* list, size_t i, h5slab_entry* entry) {
+  return guarded([&] {
+    const Link& link = item_at(required(list, "the list")->entries, i, "entries");
+    h5slab_entry result{};
+    result.name = link.name.c_str();
+    result.creation_order = link.creation_order.value_or(-1);
+    if (list->holds_links) result.link_kind = static_cast<h5slab_link_kind>(link.kind);
+    if (link.address != kNoAddress) result.address = link.address;
+    result.target_path = link.path.c_str();
+    result.target_file = link.file.c_str();
+    export_struct(result, entry, "the entry");
+  });
+}
+
+h5slab_status h5slab_list_close(h5slab_list* list) {
+  return close_handle(list);
+}

@@ -1,0 +1,66 @@
+#include "format/reference.hpp"
+
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+#include "engine/other_files.hpp"
+
+using namespace slab;
+
+namespace {
+
+Reference parse_element(const Object& origin, const Datatype& type, Bytes element) {
+  if (type.type_class != TypeClass::reference || std::ssize(element) != type.size) {
+    fail(Cause::bad_argument, "expected one reference, found {} bytes of {}", element.size(),
+         to_text(type));
+  }
+  std::optional<Reference> reference =
+      read_reference(origin.file->container(), type.reference, element);
+  if (!reference) fail(Cause::not_found, "it is null");
+  return *std::move(reference);
+}
+
+template <class Handle>
+void hand_over(std::unique_ptr<Handle> handle, Handle** out) {
+  if (out != nullptr) *out = handle.release();
+}
+
+}  // namespace
+
+h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_type* type,
+                                    const void* element, size_t element_nbytes,
+                                    h5slab_object** object, h5slab_space** region,
+                                    h5slab_attribute** attribute) {
+  hand_over({}, object);
+  hand_over({}, region);
+  hand_over({}, attribute);
+  return guarded([&] {
+    const Object& from = required(origin, "the origin")->object;
+    in_context([&] { return from.where() + ", reference"; },
+               [&] {
+                 const Reference reference = parse_element(
+                     from, *required(type, "the type")->type,
+                     items(static_cast<const Byte*>(element), element_nbytes, "the element"));
+                 const Object target{
+                     reference.file ? open_linked_file(*from.file, *reference.file) : from.file,
+                     reference.object,
+                     {}};
+                 std::ignore = target.header().kind();  // It may have been deleted.
+
+                 auto found_object = std::make_unique<h5slab_object>(h5slab_object{target});
+                 std::unique_ptr<h5slab_space> found_region;
+                 std::unique_ptr<h5slab_attribute> found_attribute;
+                 if (reference.region && region != nullptr) {
+                   found_region = std::make_unique<h5slab_space>(
+                       h5slab_space{Space(Dataset(target).header().extent)});
+                   reference.region->apply_to(found_region->space);
+                 }
+                 if (reference.attribute && attribute != nullptr) {
+                   found_attribute = std::make_unique<h5slab_attribute>(
+                       h5slab_attribute{{Dataset::attribute(target, *reference.attribute)}});
+                 }
+                 hand_over(std::move(found_object), object);
+                 hand_over(std::move(found_region), region);
+                 hand_over(std::move(found_attribute), attribute);
+               });
+  });
+}

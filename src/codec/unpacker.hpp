@@ -1,0 +1,62 @@
+// N-bit and scale-offset pack every element of a chunk into equally many bits, the most significant
+// first. So any element can be decoded alone, and a strided read touches only those that it takes.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "select/pattern.hpp"
+
+namespace slab {
+
+// The next `bits` of a packed element give `nbytes` of the decoded one, at `offset`.
+struct PackedField {
+  std::uint32_t offset;
+  std::uint8_t nbytes;  // 1, 2, 4 or 8.
+  std::uint8_t bits;    // 0 to 64.
+  std::uint8_t shift;   // The zero bits below them.
+  bool is_big_endian;
+};
+
+// What scale-offset does to an unpacked number.
+struct Scaling {
+  std::uint64_t minimum;              // As the bits of an element.
+  std::optional<std::uint64_t> fill;  // Stands in for a number of all ones.
+  std::optional<double> divisor;      // For floats.
+};
+
+// Borrows the packed bits.
+class Unpacker {
+ public:
+  // Fails as "corrupt" if there are too few bits. With `scaling`, there is one field.
+  Unpacker(Bytes packed, Index count, Index element_nbytes, std::vector<PackedField> fields,
+           std::optional<Scaling> scaling = {});
+
+  [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] Index element_nbytes() const { return element_nbytes_; }
+
+  // Writes the chunk elements of `pattern` to `out`, in the order of its loops. Returns the end.
+  Byte* unpack(const Pattern& pattern, Byte* out) const;
+
+  // As Codec::decode.
+  [[nodiscard]] Bytes unpack_all(MutableBytes out) const;
+
+ private:
+  void unpack_row(Index first, const Loop& row, Byte* out) const;
+  template <class Word>
+  void unpack_scaled(Index first, const Loop& row, Byte* out) const;
+  template <class Word, class Finish>
+  void unpack_field(const PackedField& field, std::uint64_t first_bit, const Loop& row, Byte* out,
+                    const Finish& finish) const;
+
+  Bytes packed_;
+  Index count_;
+  Index element_nbytes_;
+  std::uint64_t element_bits_ = 0;
+  bool has_padding_;  // Bytes that no field gives, and that read as 0.
+  std::vector<PackedField> fields_;
+  std::optional<Scaling> scaling_;
+};
+
+}  // namespace slab

@@ -1,0 +1,41 @@
+// Filter 32015: Zstandard frames.
+
+#ifdef H5SLAB_WITH_ZSTD
+
+#include <zstd.h>
+
+#include <memory>
+#include <new>
+
+#include "codec/framing.hpp"
+
+namespace slab {
+namespace {
+
+Bytes decompress_zstd(Bytes in, MutableBytes out) {
+  thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(nullptr, ZSTD_freeDCtx);
+  if (context == nullptr) context.reset(ZSTD_createDCtx());
+  if (context == nullptr) throw std::bad_alloc();
+  const std::size_t produced =
+      ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size());
+  if (ZSTD_isError(produced) != 0) {
+    fail(Cause::corrupt, "the stream is damaged: {}", ZSTD_getErrorName(produced));
+  }
+  return out.first(produced);
+}
+
+}  // namespace
+
+void decode_zstd_block(Bytes in, MutableBytes out) {
+  if (decompress_zstd(in, out).size() != out.size()) fail_damaged_stream();
+}
+
+constinit const Codec kZstd{
+    .name = "zstd",
+    .encoded_bound = compressor_bound,
+    .decode = [](const Filter&, Bytes in, MutableBytes out) { return decompress_zstd(in, out); },
+    .max_expansion = 32768};  // A block of 4 bytes can repeat one 2^17 times.
+
+}  // namespace slab
+
+#endif

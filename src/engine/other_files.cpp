@@ -1,0 +1,152 @@
+#include "engine/other_files.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "io/disk_file.hpp"
+
+namespace slab {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string setting_of(const char* variable) {
+  const char* setting = std::getenv(variable);
+  return setting != nullptr ? setting : "";
+}
+
+fs::path expand_origin(const File& from, const std::string& prefix) {
+  constexpr std::string_view kOrigin = "${ORIGIN}";
+  if (!prefix.starts_with(kOrigin)) return prefix;
+  return from.absolute_path().parent_path().string() + "/" + prefix.substr(kOrigin.size());
+}
+
+fs::path without_links(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) fail(Cause::io, "cannot look for {}: {}", quote(path.string()), error.message());
+  return resolved;
+}
+
+bool is_inside(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+// Raw data is also looked for beside the file, which is where it lies after both were moved.
+fs::path find_raw_data(const File& from, const std::string& name) {
+  const fs::path beside = from.absolute_path().parent_path() / name;
+  const fs::path as_libhdf5 = libhdf5_raw_path(from, name);
+  std::error_code ignored;
+  const bool prefers_libhdf5 = !setting_of("HDF5_EXTFILE_PREFIX").empty() ||
+                               from.options().other_files == OtherFiles::any ||
+                               !fs::exists(beside, ignored);
+  return prefers_libhdf5 && fs::exists(as_libhdf5, ignored) ? as_libhdf5 : beside;
+}
+
+// A file is open only while it is read: there may be thousands.
+class ExternalStorage final : public ByteSource {
+ public:
+  ExternalStorage(const File& from, std::span<const ExternalSegment> segments) {
+    for (const ExternalSegment& segment : segments) {
+      require_may_follow(from, segment.name);
+      end_ = try_add(end_, segment.nbytes).value_or(~std::uint64_t{0});
+      parts_.push_back(
+          {allowed_raw_path(from, find_raw_data(from, segment.name)), segment.offset, end_});
+    }
+  }
+
+  [[nodiscard]] FileId id() const override { return {}; }
+  [[nodiscard]] std::uint64_t size() const override { return end_; }
+
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
+    std::size_t done = 0;
+    for (auto part = std::ranges::upper_bound(parts_, offset, {}, &Part::end);
+         part != parts_.end() && done < out.size(); ++part) {
+      const std::uint64_t start = part == parts_.begin() ? 0 : std::prev(part)->end;
+      const MutableBytes share =
+          out.subspan(done, std::min(out.size() - done, part->end - offset - done));
+      if (!share.empty()) read_part(*part, offset + done - start, share);
+      done += share.size();
+    }
+    return done;
+  }
+
+ private:
+  struct Part {
+    std::string path;
+    std::uint64_t file_offset;
+    std::uint64_t end;
+  };
+
+  static void read_part(const Part& part, std::uint64_t within, MutableBytes out) {
+    in_context([&] { return "external storage " + quote(part.path); },
+               [&] {
+                 const std::uint64_t offset =
+                     checked_add(part.file_offset, within, Cause::corrupt, "the offset");
+                 const std::size_t got =
+                     open_disk_file(part.path, Locking::off)->read_up_to(offset, out);
+                 std::ranges::fill(out.subspan(got), 0);
+               });
+  }
+
+  std::vector<Part> parts_;
+  std::uint64_t end_ = 0;
+};
+
+}  // namespace
+
+void require_may_follow(const File& from, std::string_view name) {
+  if (from.options().other_files != OtherFiles::none) return;
+  fail(Cause::forbidden, "it points to the file {}, and the option other_files allows none",
+       quote(name));
+}
+
+std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
+                                             const char* prefix_variable) {
+  require_may_follow(from, name);
+  std::vector<fs::path> candidates;
+  fs::path rest = name;
+  if (rest.is_absolute()) candidates.push_back(std::exchange(rest, rest.filename()));
+  std::istringstream prefixes(setting_of(prefix_variable));
+  for (std::string prefix; std::getline(prefixes, prefix, ':');) {
+    candidates.push_back(expand_origin(from, prefix) / rest);
+  }
+  candidates.push_back(from.absolute_path().parent_path() / rest);
+  candidates.push_back(rest);
+  candidates.push_back(without_links(from.absolute_path()).parent_path() / rest);
+
+  for (const fs::path& candidate : candidates) {
+    try {
+      return File::open(candidate, from.options());
+    } catch (const Error& error) {
+      if (error.cause() != Cause::no_file) throw;
+    }
+  }
+  fail(Cause::no_file, "there is no file {}; {} adds folders to look in", quote(name),
+       prefix_variable);
+}
+
+fs::path libhdf5_raw_path(const File& from, const std::string& name) {
+  return expand_origin(from, setting_of("HDF5_EXTFILE_PREFIX")) / name;
+}
+
+fs::path allowed_raw_path(const File& from, const fs::path& path) {
+  require_may_follow(from, path.string());
+  fs::path resolved = without_links(path);
+  if (from.options().other_files == OtherFiles::any ||
+      is_inside(resolved, without_links(from.absolute_path().parent_path())) ||
+      is_inside(resolved, without_links(from.absolute_path()).parent_path())) {
+    return resolved;
+  }
+  fail(Cause::forbidden,
+       "the raw data is in {}, outside the file's folder; the option other_files can allow that",
+       quote(resolved.string()));
+}
+
+std::unique_ptr<ByteSource> open_external_storage(const File& from,
+                                                  std::span<const ExternalSegment> segments) {
+  return std::make_unique<ExternalStorage>(from, segments);
+}
+
+}  // namespace slab

@@ -1,0 +1,56 @@
+// For datasets with several unlimited axes. A record is a location, and then the chunk's
+// coordinates, counted in chunks, in 8 bytes each.
+
+#include "format/btree_v2.hpp"
+#include "format/index/chunk_index.hpp"
+
+namespace slab {
+namespace {
+
+class BtreeV2Index final : public ChunkIndex {
+ public:
+  BtreeV2Index(const Container& file, const DatasetHeader& dataset)
+      : rank_(dataset.chunk_shape.size()),
+        tree_(file, dataset.layout.address,
+              dataset.pipeline.empty() ? BtreeV2::Type::chunks : BtreeV2::Type::filtered_chunks),
+        format_(dataset, tree_.record_nbytes() - 8 * rank_,
+                {nullptr, {}, dataset.layout.address, "B-tree header", file.widths()}) {}
+
+  ChunkLocation find(Coordinates chunk) override {
+    ChunkLocation location;
+    tree_.search(
+        [&](Cursor record) {
+          record.skip(format_.nbytes());
+          for (const Index wanted : chunk) {
+            const auto order = record.u64() <=> static_cast<std::uint64_t>(wanted);
+            if (std::is_neq(order)) return order;
+          }
+          return std::strong_ordering::equal;
+        },
+        [&](Cursor record) { location = format_.read(record); });
+    return location;
+  }
+
+  void for_each(ChunkVisitor visit) override {
+    tree_.for_each([&](Cursor record) {
+      const ChunkLocation location = format_.read(record);
+      Shape chunk;
+      while (chunk.size() < rank_) chunk.push_back(static_cast<Index>(record.u64()));
+      if (location.is_written()) visit(chunk, location);
+    });
+  }
+
+ private:
+  std::size_t rank_;
+  BtreeV2 tree_;
+  LocationFormat format_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkIndex> open_btree_v2_index(const Container& file,
+                                                const DatasetHeader& dataset) {
+  return std::make_unique<BtreeV2Index>(file, dataset);
+}
+
+}  // namespace slab

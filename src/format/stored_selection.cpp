@@ -1,0 +1,70 @@
+#include "format/stored_selection.hpp"
+
+#include <array>
+
+#include "base/arithmetic.hpp"
+
+namespace slab {
+
+StoredSelection::StoredSelection(Cursor& cursor) {
+  const std::uint32_t kind = cursor.u32();
+  const std::uint32_t version = cursor.u32();
+  constexpr std::array<std::uint32_t, 4> kNewestVersions{1, 2, 3, 1};
+  if (kind >= kNewestVersions.size() || version < 1 || version > kNewestVersions[kind]) {
+    cursor.block().reject("there is no selection of kind {} and version {}", kind, version);
+  }
+  kind_ = static_cast<Kind>(kind);
+  std::size_t width = 4;
+  if (version == 1) {
+    cursor.skip(8);  // Padding, and the length.
+    if (kind_ == Kind::none || kind_ == Kind::all) return;
+  } else {
+    if (kind_ == Kind::blocks && (cursor.u8() & 1U) != 0) kind_ = Kind::regular;
+    const bool has_length = kind_ != Kind::points && version == 2;
+    if (has_length) cursor.skip(4);
+    width = has_length ? 8 : cursor.u8();
+  }
+  rank_ = cursor.u32();
+  if (rank_ < 1 || rank_ > kMaxRank || (width != 2 && width != 4 && width != 8)) {
+    cursor.block().reject("a selection cannot have {} axes in {} bytes each", rank_, width);
+  }
+
+  const std::uint64_t items = kind_ == Kind::regular ? 4 : cursor.number(width);
+  const std::uint64_t count = saturating_multiply(items, rank_ * (kind_ == Kind::blocks ? 2 : 1));
+  while (numbers_.size() < count) {
+    numbers_.push_back(kind_ == Kind::regular ? cursor.number_or_none(width)
+                                              : cursor.number(width));
+  }
+}
+
+void StoredSelection::apply_to(Space& space) const {
+  if (kind_ == Kind::none) return space.select_none();
+  if (kind_ == Kind::all) return space.select_all();
+  if (rank_ != space.shape().size()) {
+    fail(Cause::corrupt, "the selection has rank {}, and the dataset {}", rank_,
+         space.shape().size());
+  }
+  if (kind_ == Kind::regular) return apply_regular(space);
+  if (kind_ == Kind::blocks) return apply_blocks(space);
+  space.select_points(PointsOp::set, numbers_.size() / rank_, numbers_.data());
+}
+
+void StoredSelection::apply_regular(Space& space) const {
+  std::array<std::array<std::uint64_t, kMaxRank>, 4> parts{};
+  for (std::size_t i = 0; i < numbers_.size(); ++i) parts[i % 4][i / 4] = numbers_[i];
+  space.select_hyperslab({parts[0].data(), parts[1].data(), parts[2].data(), parts[3].data()});
+}
+
+void StoredSelection::apply_blocks(Space& space) const {
+  space.select_none();
+  std::array<std::uint64_t, kMaxRank> count{};
+  for (std::size_t at = 0; at < numbers_.size(); at += 2 * rank_) {
+    const std::uint64_t* start = &numbers_[at];
+    for (std::size_t axis = 0; axis < rank_; ++axis) {
+      count[axis] = start[rank_ + axis] - start[axis] + 1;
+    }
+    space.combine_hyperslab(SetOp::either, {start, nullptr, count.data(), nullptr});
+  }
+}
+
+}  // namespace slab

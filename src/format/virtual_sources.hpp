@@ -1,0 +1,22 @@
+#pragma once
+
+#include <compare>
+#include <set>
+#include <string>
+
+#include "format/dataset_header.hpp"
+
+namespace slab {
+
+// A dataset that a virtual dataset draws on. In both names, "%b" stands for the number of a block
+// and "%%" for a percent sign. The file "." is the virtual dataset's own.
+struct VirtualSource {
+  std::string file;
+  std::string dataset;
+
+  auto operator<=>(const VirtualSource&) const = default;
+};
+
+std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout& layout);
+
+}  // namespace slab

@@ -1,0 +1,61 @@
+// libh5slab never links libhdf5, since the program may hold another version. All that does is in a
+// module, which is loaded on first use and reached through this interface.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/fallback.hpp"
+
+namespace slab {
+
+// Gives libhdf5 the bytes of the files that it asks for, so that it opens none itself.
+class FileSupplier {
+ public:
+  FileSupplier() = default;
+  FileSupplier(const FileSupplier&) = delete;
+  FileSupplier& operator=(const FileSupplier&) = delete;
+  virtual ~FileSupplier() = default;
+
+  // Null if there is no such file. An exception fails the call that led here.
+  virtual std::shared_ptr<const ByteSource> open(const std::string& path) = 0;
+};
+
+// A capsule (see filter_capsule.hpp) ends in this filter, which the module provides. The number is
+// from the range for private use.
+inline constexpr std::uint16_t kCaptureFilterId = 65321;
+
+// Not safe for threads: hold a Libhdf5Lock for every call, also to what the calls return.
+class Libhdf5 {
+ public:
+  Libhdf5() = default;
+  Libhdf5(const Libhdf5&) = delete;
+  Libhdf5& operator=(const Libhdf5&) = delete;
+  virtual ~Libhdf5() = default;
+
+  virtual bool has_filter(std::uint16_t id) = 0;
+
+  // Returns the prefix of `out` that holds what the capsule's filter made, cut to fit.
+  virtual Bytes open_capsule(Bytes capsule, MutableBytes out) = 0;
+
+  // The result borrows `files`.
+  virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
+                                                      Address address, Index element_nbytes) = 0;
+};
+
+// The module's one symbol. It checks that the library and libhdf5 are those it was built with.
+using ModuleEntry = Libhdf5*(const char* h5slab_version);
+inline constexpr const char* kModuleEntryName = "h5slab_libhdf5_module";
+
+// Loads the module, and admits one thread to it. A fork waits until that thread has left.
+class Libhdf5Lock {
+ public:
+  Libhdf5Lock();
+  Libhdf5Lock(const Libhdf5Lock&) = delete;
+  Libhdf5Lock& operator=(const Libhdf5Lock&) = delete;
+  ~Libhdf5Lock();
+
+  Libhdf5* operator->() const;
+};
+
+}  // namespace slab

@@ -1,0 +1,58 @@
+#include "libhdf5/module/calls.hpp"
+
+#include <string>
+
+namespace slab {
+namespace {
+
+thread_local std::exception_ptr callback_failure;
+
+// The innermost message is the cause.
+std::string libhdf5_error() {
+  std::string message;
+  H5Ewalk2(
+      H5E_DEFAULT, H5E_WALK_UPWARD,
+      [](unsigned depth, const H5E_error2_t* error, void* text) {
+        if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+        return herr_t{0};
+      },
+      &message);
+  H5Eclear2(H5E_DEFAULT);
+  return message;
+}
+
+}  // namespace
+
+QuietErrors::QuietErrors() : was_saved_(H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) >= 0) {
+  if (was_saved_) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+QuietErrors::~QuietErrors() {
+  if (was_saved_) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
+
+void keep_callback_failure() noexcept {
+  if (!callback_failure) callback_failure = std::current_exception();
+}
+
+void check_call(bool failed) {
+  if (callback_failure) std::rethrow_exception(std::exchange(callback_failure, nullptr));
+  if (failed) fail(Cause::corrupt, "libhdf5 reports {}", quote(libhdf5_error()));
+}
+
+Id::Id(hid_t id) : id_(id) {
+  try {
+    checked(id);
+  } catch (...) {
+    if (id >= 0) H5Idec_ref(id);
+    throw;
+  }
+}
+
+Id::~Id() {
+  if (id_ < 0) return;
+  const QuietErrors quiet;
+  H5Idec_ref(id_);
+}
+
+}  // namespace slab

@@ -1,0 +1,63 @@
+// Calling libhdf5: its identifiers, and its errors turned into ours.
+#pragma once
+
+#include <hdf5.h>
+
+#include <exception>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "select/shape.hpp"
+
+namespace slab {
+
+// While one lives, libhdf5 prints no errors. The program may share it, so its setting comes back.
+class QuietErrors {
+ public:
+  QuietErrors();
+  QuietErrors(const QuietErrors&) = delete;
+  QuietErrors& operator=(const QuietErrors&) = delete;
+  ~QuietErrors();
+
+ private:
+  H5E_auto2_t printer_ = nullptr;
+  void* printer_data_ = nullptr;
+  bool was_saved_;
+};
+
+// No exception may pass through libhdf5, so a callback leaves its own here for checked() to throw.
+void keep_callback_failure() noexcept;
+
+// Throws a callback's failure, or else libhdf5's, as "corrupt", if `failed`.
+void check_call(bool failed);
+
+template <class Result>
+Result checked(Result result) {
+  check_call(result < 0);
+  return result;
+}
+
+// Owns an identifier of any kind.
+class Id {
+ public:
+  Id() = default;
+  explicit Id(hid_t id);
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Id& operator=(Id other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Id();
+
+  operator hid_t() const { return id_; }
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+inline std::vector<hsize_t> to_sizes(Coordinates coordinates) {
+  return {coordinates.begin(), coordinates.end()};
+}
+
+}  // namespace slab

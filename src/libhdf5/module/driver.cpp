@@ -1,0 +1,108 @@
+#include "libhdf5/module/driver.hpp"
+
+#include <algorithm>
+#include <compare>
+#include <tuple>
+
+#if __has_include(<H5FDdevelop.h>)
+#include <H5FDdevelop.h>
+#endif
+
+namespace slab {
+namespace {
+
+struct DriverSettings {
+  FileSupplier* files;
+};
+
+struct DriverFile : H5FD_t {
+  DriverSettings settings;
+  std::shared_ptr<const ByteSource> source;
+  FileId id;
+  haddr_t nbytes;
+  haddr_t end_of_addresses = 0;
+};
+
+const DriverFile& file_of(const H5FD_t* file) {
+  return *static_cast<const DriverFile*>(file);
+}
+
+H5FD_t* open_file(const char* path, unsigned /*flags*/, hid_t access, haddr_t /*max_address*/) try {
+  const auto* settings = static_cast<const DriverSettings*>(H5Pget_driver_info(access));
+  const std::shared_ptr<const ByteSource> source = settings->files->open(path);
+  return source != nullptr ? new DriverFile{{}, *settings, source, source->id(), source->size()}
+                           : nullptr;
+} catch (...) {
+  keep_callback_failure();
+  return nullptr;
+}
+
+herr_t read_bytes(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address,
+                  std::size_t nbytes, void* buffer) try {
+  const MutableBytes out(static_cast<Byte*>(buffer), nbytes);
+  const std::size_t got = file_of(file).source->read_up_to(address, out);
+  if (got < nbytes && address + got < file_of(file).nbytes) {
+    fail(Cause::truncated, "a file was truncated while it was read");
+  }
+  std::ranges::fill(out.subspan(got), 0);
+  return 0;
+} catch (...) {
+  keep_callback_failure();
+  return -1;
+}
+
+H5FD_class_t describe_driver() {
+  H5FD_class_t driver{};
+#ifdef H5FD_CLASS_VERSION
+  driver.version = H5FD_CLASS_VERSION;
+  driver.value = 505;  // From the range for drivers that are not registered.
+#endif
+  driver.name = "h5slab";
+  driver.maxaddr = (haddr_t{1} << 63) - 1;
+  driver.fc_degree = H5F_CLOSE_WEAK;
+  driver.fapl_size = sizeof(DriverSettings);
+  driver.fapl_get = [](H5FD_t* file) {  // For the files that this one leads to.
+    void* copy = H5allocate_memory(sizeof(DriverSettings), false);
+    if (copy != nullptr) *static_cast<DriverSettings*>(copy) = file_of(file).settings;
+    return copy;
+  };
+  driver.open = open_file;
+  driver.close = [](H5FD_t* file) {
+    delete &file_of(file);
+    return herr_t{0};
+  };
+  driver.cmp = [](const H5FD_t* a, const H5FD_t* b) {
+    const auto order = std::tie(file_of(a).settings.files, file_of(a).id) <=>
+                       std::tie(file_of(b).settings.files, file_of(b).id);
+    return static_cast<int>(std::is_gt(order)) - static_cast<int>(std::is_lt(order));
+  };
+  driver.query = [](const H5FD_t* /*file*/, unsigned long* features) {
+    *features = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE;
+    return herr_t{0};
+  };
+  driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).end_of_addresses; };
+  driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
+    static_cast<DriverFile*>(file)->end_of_addresses = end;
+    return herr_t{0};
+  };
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).nbytes; };
+  driver.read = read_bytes;
+  driver.write = [](H5FD_t*, H5FD_mem_t, hid_t, haddr_t, std::size_t, const void*) {
+    return herr_t{-1};
+  };
+  return driver;
+}
+
+}  // namespace
+
+Id access_through(FileSupplier& files) {
+  // Registered anew each time, since the program may have closed libhdf5 in between.
+  const H5FD_class_t description = describe_driver();
+  const Id driver(H5FDregister(&description));
+  const DriverSettings settings{&files};
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  checked(H5Pset_driver(access, driver, &settings));
+  return access;
+}
+
+}  // namespace slab

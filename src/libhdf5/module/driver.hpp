@@ -1,0 +1,12 @@
+// A file driver through which libhdf5 sees the bytes that our parser sees.
+#pragma once
+
+#include "libhdf5/module.hpp"
+#include "libhdf5/module/calls.hpp"
+
+namespace slab {
+
+// File access properties that get every file from `files`, which must outlive all opened with them.
+Id access_through(FileSupplier& files);
+
+}  // namespace slab

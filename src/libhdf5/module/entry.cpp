@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "libhdf5/module/driver.hpp"
+
+namespace slab {
+namespace {
+
+// Where the capture filter puts what reaches it, and how much that was.
+constinit MutableBytes captured;
+
+std::size_t capture(unsigned /*flags*/, std::size_t /*parameter_count*/,
+                    const unsigned* /*parameters*/, std::size_t nbytes, std::size_t* /*capacity*/,
+                    void** buffer) {
+  captured = captured.first(std::min(nbytes, captured.size()));
+  std::copy_n(static_cast<const Byte*>(*buffer), captured.size(), captured.begin());
+  return 1;
+}
+
+Id open_by_address(hid_t file, Address address) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_token_t token;
+  checked(H5VLnative_addr_to_token(file, address, &token));
+  return Id(H5Oopen_by_token(file, token));
+#else
+  return Id(H5Oopen_by_addr(file, address));
+#endif
+}
+
+class OpenDataset final : public VirtualReader {
+ public:
+  OpenDataset(FileSupplier& files, const std::string& path, Address address, Index element_nbytes)
+      : element_nbytes_(element_nbytes) {
+    const QuietErrors quiet;
+    const Id access = access_through(files);
+    checked(H5Pset_cache(access, 0, 8191, 8 * kMiB, 1));
+    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+    dataset_ = open_by_address(file_, address);
+    type_ = Id(H5Dget_type(dataset_));
+    space_ = Id(H5Dget_space(dataset_));
+  }
+
+  Shape shape() override {
+    const QuietErrors quiet;
+    std::vector<hsize_t> sizes(checked(H5Sget_simple_extent_ndims(space_)));
+    checked(H5Sget_simple_extent_dims(space_, sizes.data(), nullptr));
+    return checked_shape(std::vector<std::uint64_t>(sizes.begin(), sizes.end()));
+  }
+
+  void read(Coordinates start, Coordinates count, Coordinates out_shape, Coordinates out_start,
+            Byte* out) override {
+    const QuietErrors quiet;
+    if (std::cmp_not_equal(H5Tget_size(type_), element_nbytes_)) {
+      fail(Cause::unsupported, "libhdf5 does not hand out these elements as the file stores them");
+    }
+    const Id memory(
+        H5Screate_simple(static_cast<int>(out_shape.size()), to_sizes(out_shape).data(), nullptr));
+    const auto select = [&](hid_t space, Coordinates from) {
+      if (from.empty()) return;
+      checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, to_sizes(from).data(), nullptr,
+                                  to_sizes(count).data(), nullptr));
+    };
+    select(space_, start);
+    select(memory, out_start);
+    checked(H5Dread(dataset_, type_, memory, space_, H5P_DEFAULT, out));
+  }
+
+ private:
+  Index element_nbytes_;
+  Id file_;
+  Id dataset_;
+  Id type_;
+  Id space_;
+};
+
+class Module final : public Libhdf5 {
+ public:
+  bool has_filter(std::uint16_t id) override {
+    const QuietErrors quiet;
+    return H5Zfilter_avail(id) > 0;
+  }
+
+  Bytes open_capsule(Bytes capsule, MutableBytes out) override {
+    const QuietErrors quiet;
+    static constexpr H5Z_class2_t kCapture{H5Z_CLASS_T_VERS, kCaptureFilterId, 0,       1,
+                                           "h5slab capture", nullptr,          nullptr, capture};
+    checked(H5Zregister(&kCapture));
+    const Id access(H5Pcreate(H5P_FILE_ACCESS));
+    checked(H5Pset_fapl_core(access, 1, false));
+    checked(H5Pset_file_image(access, const_cast<Byte*>(capsule.data()), capsule.size()));
+    const Id file(
+        H5Fopen("/dev/null/h5slab capsule", H5F_ACC_RDONLY, access));  // It must not exist.
+    const Id dataset(H5Dopen2(file, "x", H5P_DEFAULT));
+    Byte passed_on = 0;
+    captured = out;
+    const herr_t status =
+        H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, &passed_on);
+    const Bytes result = std::exchange(captured, {});
+    checked(status);
+    return result;
+  }
+
+  std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
+                                              Address address, Index element_nbytes) override {
+    return std::make_unique<OpenDataset>(files, path, address, element_nbytes);
+  }
+};
+
+}  // namespace
+}  // namespace slab
+
+extern "C" [[gnu::visibility("default")]] slab::Libhdf5* h5slab_libhdf5_module(
+    const char* h5slab_version) {
+  using namespace slab;
+  if (std::string_view(h5slab_version) != H5SLAB_VERSION_TEXT) {
+    fail(Cause::unsupported, "h5slab {} found the libhdf5 module of {}", h5slab_version,
+         H5SLAB_VERSION_TEXT);
+  }
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  if (major != H5_VERS_MAJOR || minor != H5_VERS_MINOR) {
+    fail(Cause::unsupported, "h5slab was built for libhdf5 {}.{}, and found {}.{}.{}",
+         H5_VERS_MAJOR, H5_VERS_MINOR, major, minor, release);
+  }
+  return new Module;
+}

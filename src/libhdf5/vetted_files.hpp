@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "format/virtual_sources.hpp"
+#include "libhdf5/module.hpp"
+
+namespace slab {
+
+// The files behind a virtual dataset. libhdf5 gets one only after our own parser has opened it and
+// the sources in it, under the user's options. So it meets no damage that we can see, no raw data
+// that is forbidden, and no virtual dataset that draws on itself, on which it would crash.
+class VettedFiles final : public FileSupplier {
+ public:
+  VettedFiles(const Object& object, const DatasetHeader& header);
+
+  std::shared_ptr<const ByteSource> open(const std::string& path) override;
+
+ private:
+  void vet_sources(const Object& object, const DatasetHeader& header, int depth);
+  void vet_blocks(const std::shared_ptr<const File>& from, const VirtualSource& source, int depth);
+
+  // Each returns whether the source exists.
+  bool vet_source(const std::shared_ptr<const File>& from, const VirtualSource& source, int depth);
+  bool vet_dataset(const std::shared_ptr<const File>& file, const std::string& path, int depth);
+
+  std::shared_ptr<const File> file_;
+  std::vector<VirtualSource> deferred_;  // Until libhdf5 asks for their files, as it may never do.
+  std::set<std::pair<FileId, Address>> vetted_;
+};
+
+}  // namespace slab

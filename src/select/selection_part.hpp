@@ -1,0 +1,18 @@
+// Selections by ordinal: single elements, and consecutive parts.
+#pragma once
+
+#include "select/selection.hpp"
+
+namespace slab {
+
+// In both, `shape` is that of the selection's space, and the ordinal is less than its size.
+
+Shape selected_element(const Selection& selection, Coordinates shape, Index ordinal);
+
+// Selects the element of ordinal `first` and as many after it as suits, up to `max_size`. The part
+// of a product is a product: some coordinates of one axis, with all that the later axes select.
+// Where it can, it ends with a chunk, so that the next part does not decode that chunk again.
+Selection selection_part(const Selection& selection, Coordinates shape, Coordinates chunk_shape,
+                         Index first, Index max_size);
+
+}  // namespace slab

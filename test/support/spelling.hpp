@@ -1,0 +1,18 @@
+// Elements of any type, spelled out in one way from libhdf5's memory and from ours. Fields are in
+// the order of their names, and a reference is spelled as what it points to.
+#pragma once
+
+#include <optional>
+
+#include "support/testing.hpp"
+
+namespace test {
+
+// `read` fills a buffer with `count` elements of `type`, and returns libhdf5's status. None if that
+// failed. `origin` is where references were read from.
+std::optional<std::string> spell_theirs(hid_t origin, hid_t type, std::uint64_t count,
+                                        const std::function<herr_t(void*)>& read);
+
+std::string spell_ours(const h5slab::Object& origin, const h5slab::Values& values);
+
+}  // namespace test
