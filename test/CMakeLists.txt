@@ -17,6 +17,7 @@ target_compile_definitions(h5slab_tests PRIVATE
 target_compile_options(h5slab_tests PRIVATE -O0)
 h5slab_unify_by_folder(h5slab_tests)
 set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/spelling.cpp PROPERTIES COMPILE_OPTIONS -O2) # It sees every element.
 if(TARGET h5slab_module)
   add_dependencies(h5slab_tests h5slab_module)
 endif()

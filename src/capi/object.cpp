@@ -22,10 +22,13 @@ auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
 h5slab_list sorted(h5slab_list list, const h5slab_order& order) {
   const bool by_creation = checked_enum(order, H5SLAB_BY_CREATION, "order") == H5SLAB_BY_CREATION;
   const auto key = [by_creation](const Link& link) {
-    return std::tuple(by_creation ? link.creation_order : std::nullopt,
-                      std::string_view(link.name));
+    const auto number = by_creation ? link.creation_order : std::nullopt;
+    return std::tuple(number, number ? std::string_view() : link.name);
   };
-  if (!std::ranges::is_sorted(list.entries, {}, key)) std::ranges::sort(list.entries, {}, key);
+  // Stable, since some writers give every entry the same number.
+  if (!std::ranges::is_sorted(list.entries, {}, key)) {
+    std::ranges::stable_sort(list.entries, {}, key);
+  }
   return list;
 }
 

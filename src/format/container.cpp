@@ -18,6 +18,7 @@ Container::Container(std::unique_ptr<ByteSource> source, const Limits& limits)
     fail(Cause::truncated, "the file is truncated: expected {} bytes, found {}",
          superblock_.file_nbytes, nbytes);
   }
+  image_ = CacheImage(*this);
 }
 
 void Container::measure() const {
@@ -45,6 +46,7 @@ Block Container::fetch(Address address, std::uint64_t nbytes, const char* what,
     check_range(address, nbytes, what);
     const auto buffer = std::make_shared<Buffer>(nbytes);
     read(address, buffer->bytes());
+    image_.apply(address, buffer->bytes());
     Block block{buffer, buffer->bytes(), address, what, widths()};
     if (verify != nullptr) (*verify)(block);
     return block;

@@ -6,6 +6,7 @@
 #include "base/arithmetic.hpp"
 #include "base/function_ref.hpp"
 #include "base/lru_cache.hpp"
+#include "format/cache_image.hpp"
 #include "format/superblock.hpp"
 
 namespace slab {
@@ -82,6 +83,7 @@ class Container {
   mutable std::atomic<bool> is_live_;
   mutable std::atomic<Address> end_;
   LruCache<Buffer> cache_{4 * kMiB};
+  CacheImage image_;
 };
 
 // Counts the bytes that one walk over linked structures visits. Honest structures do not overlap,

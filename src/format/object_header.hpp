@@ -27,7 +27,8 @@ enum class MessageType : std::uint16_t {
   symbol_table = 17,
   attribute_info = 21,
   link_count = 22,
-  last_known = 24,
+  cache_image = 24,
+  last_known = cache_image,
 };
 
 struct Message {

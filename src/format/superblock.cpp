@@ -85,7 +85,7 @@ Superblock search(const ByteSource& source) {
 
 Superblock read_superblock(const ByteSource& source) {
   // Until it has been read, there is no telling whether a SWMR writer is rewriting it.
-  return retry_torn_read(std::chrono::milliseconds(2), [&] { return search(source); });
+  return retry_torn_read(std::chrono::milliseconds(50), [&] { return search(source); });
 }
 
 }  // namespace slab

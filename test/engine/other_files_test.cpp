@@ -62,6 +62,26 @@ TEST_CASE("external links are looked for where libhdf5 looks") {
   require_error(H5SLAB_ERROR_FORBIDDEN, {"near.h5", "other_files"}, [&] { value_of("beside"); });
 }
 
+TEST_CASE("a general reference can lead to another file") {
+#if H5_VERSION_GE(1, 12, 0)
+  const Sample target({.shape = {5}});
+  const Sample sample([&](hid_t file) {
+    H5R_ref_t reference;
+    ok(H5Rcreate_object(peer::open_file(target.path()), "x", H5P_DEFAULT, &reference));
+    peer::write_all(peer::create_dataset(file, "x", {.type = H5T_STD_REF}), &reference);
+    ok(H5Rdestroy(&reference));
+  });
+  const auto follow = [&](h5slab_other_files allowed) {
+    const h5slab::Dataset x = open_allowing(sample.path(), allowed).dataset("x");
+    return h5slab::Dataset(x.object().follow(x.type(), x.read_values().info().data).object);
+  };
+  CHECK(follow(H5SLAB_OTHER_FILES_DEFAULT).read<int>() == counting(5));
+  require_error(H5SLAB_ERROR_FORBIDDEN, {"other_files"}, [&] { follow(H5SLAB_OTHER_FILES_NONE); });
+#else
+  skip("libhdf5 writes these from version 1.12 on");
+#endif
+}
+
 TEST_CASE("external storage in segments, of which one is short") {
   const peer::TemporaryFolder folder;
   {

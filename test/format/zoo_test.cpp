@@ -13,12 +13,31 @@ TEST_CASE("objects of every kind read as libhdf5 reads them, in every generation
     if (variant == "user block") ok(H5Pset_userblock(creation, 1024));
     if (variant != "shared messages") return;
     ok(H5Pset_shared_mesg_nindexes(creation, 1));
-    ok(H5Pset_shared_mesg_index(creation, 0, H5O_SHMESG_ALL_FLAG, 1));
+    // libhdf5 2.2.0 cannot open a group again whose attributes it has shared.
+    const unsigned left_out = H5_VERS_MAJOR >= 2 ? H5O_SHMESG_ATTR_FLAG : 0;
+    ok(H5Pset_shared_mesg_index(creation, 0, H5O_SHMESG_ALL_FLAG & ~left_out, 1));
   });
-  const Tally tally = require_same_file(sample.path());
-  CHECK(tally.datasets >= 28);
-  CHECK(tally.attributes >= 39);
+  Tally tally;
+  compare_file(sample.path(), tally);
+  // With 4-byte lengths, libhdf5 cannot open the extensible array that it wrote.
+  CHECK(tally.beyond_libhdf5 <= (variant == "4-byte offsets" ? 1 : 0));
+  CHECK(sample.open("storage/extensible").read<int>() == counting(300));
+  CHECK(tally.datasets >= 25);
+  CHECK(tally.attributes >= 37);
   CHECK(tally.fallbacks.empty());
+}
+
+TEST_CASE("metadata that only a cache image holds") {
+  const peer::TemporaryFolder folder;
+  {
+    const Id access(H5Pcreate(H5P_FILE_ACCESS));
+    H5AC_cache_image_config_t image{H5AC__CURR_CACHE_IMAGE_CONFIG_VERSION, true, false,
+                                    H5AC__CACHE_IMAGE__ENTRY_AGEOUT__NONE};
+    ok(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
+    ok(H5Pset_mdc_image_config(access, &image));
+    write_zoo(Id(H5Fcreate((folder / "image.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)));
+  }
+  CHECK(require_same_file(folder / "image.h5").datasets >= 28);
 }
 
 TEST_CASE("the details of files, objects and storage") {

@@ -12,6 +12,14 @@ Id properties(hid_t kind, const Tweak& tweak) {
   return list;
 }
 
+Id access_properties(const Tweak& tweak = {}) {
+  Id list = properties(H5P_FILE_ACCESS, tweak);
+#ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
+  ok(H5Pset_relax_file_integrity_checks(list, H5F_RFIC_ALL));
+#endif
+  return list;
+}
+
 }  // namespace
 
 void throw_last_error() {
@@ -28,7 +36,7 @@ void throw_last_error() {
 }
 
 Id create_file(const std::string& path, Format format, const Tweak& tweak) {
-  const Id access = properties(H5P_FILE_ACCESS, [&](hid_t list) {
+  const Id access = access_properties([&](hid_t list) {
     const H5F_libver_t oldest = format == Format::v18 ? H5F_LIBVER_V18 : H5F_LIBVER_EARLIEST;
     ok(H5Pset_libver_bounds(list, format == Format::latest ? H5F_LIBVER_LATEST : oldest,
                             H5F_LIBVER_LATEST));
@@ -37,8 +45,7 @@ Id create_file(const std::string& path, Format format, const Tweak& tweak) {
 }
 
 Id open_file(const std::string& path, unsigned flags) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  return Id(H5Fopen(path.c_str(), flags, H5P_DEFAULT));
+  return Id(H5Fopen(path.c_str(), flags, access_properties()));
 }
 
 Id open_dataset(const std::string& path, const std::string& name) {

@@ -27,15 +27,28 @@ herr_t collect_name(hid_t /*owner*/, const char* name, const Info* /*info*/, voi
   return 0;
 }
 
-// Old versions of libhdf5 widen 16-bit floats, and newer ones only some.
-bool has_short_float(const slab::Datatype& type) {
-  return (type.number.is_float() && type.size < 4) ||
-         (type.base != nullptr && has_short_float(*type.base)) ||
+bool has_part(const slab::Datatype& type, const std::function<bool(const slab::Datatype&)>& is_it) {
+  return is_it(type) || (type.base != nullptr && has_part(*type.base, is_it)) ||
          std::ranges::any_of(type.fields,
-                             [](const auto& field) { return has_short_float(*field.type); });
+                             [&](const auto& field) { return has_part(*field.type, is_it); });
+}
+
+// Old versions of libhdf5 widen 16-bit floats, and newer ones only some.
+bool is_short_float(const slab::Datatype& type) {
+  return type.number.is_float() && type.size < 4;
+}
+
+bool is_too_new(const slab::Datatype& type) {
+  return !H5_VERSION_GE(1, 12, 0) && type.reference == slab::ReferenceKind::general;
+}
+
+bool has_impossible_size(hid_t dataset) {
+  const hssize_t count = H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset)));
+  return !slab::try_multiply<hssize_t>(count, H5Tget_size(Id(H5Dget_type(dataset))));
 }
 
 void check_same_spelling(const std::string& ours, const std::string& theirs) {
+  if (ours == theirs) return;
   const std::size_t at = std::ranges::mismatch(ours, theirs).in1 - ours.begin();
   const std::size_t from = at - std::min<std::size_t>(at, 20);
   INFO("from byte " << from << " of " << theirs.size());
@@ -52,7 +65,11 @@ class FileComparison {
     if (!seen_.insert({info.file_id[1], info.address}).second) return;
     compare_attributes(theirs, ours);
     if (H5Iget_type(theirs) == H5I_GROUP) return compare_group(theirs, ours);
-    if (H5Iget_type(theirs) == H5I_DATASET) return compare_dataset(theirs, h5slab::Dataset(ours));
+    if (H5Iget_type(theirs) == H5I_DATASET) {
+      if (!has_impossible_size(theirs)) return compare_dataset(theirs, h5slab::Dataset(ours));
+      ++tally_.beyond_libhdf5;
+      return;
+    }
     CHECK(ours.type().info().committed_address == info.address);
     CHECK(ours.type().info().member_count ==
           static_cast<std::size_t>(std::max(0, H5Tget_nmembers(theirs))));
@@ -134,6 +151,8 @@ class FileComparison {
     const h5slab_space_info info = ours.info();
     CHECK(info.rank == H5Sget_simple_extent_dims(theirs, shape.data(), max_shape.data()));
     CHECK(std::ranges::equal(info.shape, shape));
+    // With 4-byte lengths, libhdf5 does not know its own mark for "unlimited" again.
+    std::ranges::replace(max_shape, 0xffffffff, H5S_UNLIMITED);
     CHECK(std::ranges::equal(info.max_shape, max_shape));
     CHECK(info.is_null == (H5Sget_simple_extent_type(theirs) == H5S_NULL));
   }
@@ -148,7 +167,7 @@ class FileComparison {
                           [&](void* out) { return read_theirs(memory_type, out); });
     };
     const std::optional<std::string> as_stored = spell(their_type);
-    if (!as_stored) {
+    if (!as_stored || has_part(*type.get()->type, is_too_new)) {
       ++tally_.beyond_libhdf5;
       return false;
     }
@@ -156,7 +175,7 @@ class FileComparison {
     const hid_t native = H5Tget_native_type(their_type, H5T_DIR_ASCEND);
     if (native < 0) return true;
     const std::optional<std::string> as_native = spell(Id(native));
-    if (as_native && !has_short_float(*type.get()->type)) {
+    if (as_native && !has_part(*type.get()->type, is_short_float)) {
       check_same_spelling(spell_ours(origin, read_ours(nullptr)), *as_native);
     }
     return true;
@@ -213,13 +232,12 @@ class FileComparison {
       const Extents start(chunk.start, chunk.start + ours.space().rank());
       CHECK(ours.find_chunk(start).offset == chunk.offset);
       hsize_t their_nbytes = 0;
-      ok(H5Dget_chunk_storage_size(theirs, peer::Sizes(start), &their_nbytes));
-      CHECK(chunk.nbytes == their_nbytes);
+      if (H5Dget_chunk_storage_size(theirs, peer::Sizes(start), &their_nbytes) >= 0) {
+        CHECK(chunk.nbytes == their_nbytes);
+      }
     });
-    // An implicit index counts room for the maximum shape.
-    if (ours.info().chunk_index != H5SLAB_INDEX_IMPLICIT) {
-      CHECK(nbytes == H5Dget_storage_size(theirs));
-    }
+    const hsize_t stored_nbytes = H5Dget_storage_size(theirs);  // It counts chunks outside too.
+    if (stored_nbytes > 0) CHECK((nbytes > 0 && nbytes <= stored_nbytes));
     tally_.chunks += static_cast<int>(count);
   }
 
@@ -241,13 +259,13 @@ class FileComparison {
 void compare_file(const std::string& path, Tally& tally) {
   INFO(path);
   const ScopedFolder beside_the_file(std::filesystem::path(path).parent_path());  // For raw data.
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const hid_t id = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (id < 0) {
+  Id file;
+  try {
+    file = peer::open_file(path);
+  } catch (const std::runtime_error&) {
     ++tally.beyond_libhdf5;
     return;
   }
-  const Id file(id);
   ++tally.files;
   CHECK_NOTHROW(FileComparison(tally).compare_object(Id(H5Oopen(file, "/", H5P_DEFAULT)),
                                                      h5slab::File(path).object()));

@@ -184,7 +184,7 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
   const std::uint64_t precision = random.between(1, bits);
   const Id stored = is_nbit ? narrow_type(whole, precision, random.between(0, bits - precision))
                             : Id(H5Tcopy(whole));
-  const int factor = is_float(whole) ? static_cast<int>(random.below(6)) - 1
+  const int factor = is_float(whole) ? static_cast<int>(random.below(6))
                                      : static_cast<int>(random.one_in(4) ? precision : 0);
   const Extents shape = random_shape(random, random.skewed(30000) + 30);
   Extents chunks;

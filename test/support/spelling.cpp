@@ -33,13 +33,29 @@ std::string spell_target(std::uint64_t address, const std::vector<std::int64_t>&
   return fmt::format("->{}{}{};", address, region, is_attribute ? "@" : "");
 }
 
+// libhdf5 opens the file of such a reference for writing, which a test must not do to its input.
+struct LeadsElsewhere {};
+
+#if H5_VERSION_GE(1, 12, 0)
+bool leads_elsewhere(hid_t origin, const H5R_ref_t& reference) {
+  std::array<char, 4096> own{};
+  std::array<char, 4096> target{};
+  ok(H5Fget_name(origin, own.data(), own.size()));
+  ok(H5Rget_file_name(&reference, target.data(), target.size()));
+  return own != target;
+}
+#endif
+
 std::string spell_their_reference(hid_t origin, hid_t type, const char* element) try {
 #if H5_VERSION_GE(1, 12, 0)
   if (H5Tequal(type, H5T_STD_REF) > 0) {
     H5R_ref_t reference;
     std::memcpy(&reference, element, sizeof reference);
     const H5R_type_t kind = H5Rget_type(&reference);
+    if (leads_elsewhere(origin, reference)) throw LeadsElsewhere();
     const Id object(H5Ropen_object(&reference, H5P_DEFAULT, H5P_DEFAULT));
+    const Id attribute =
+        kind == H5R_ATTR ? Id(H5Ropen_attr(&reference, H5P_DEFAULT, H5P_DEFAULT)) : Id();
     const bool is_region = kind == H5R_DATASET_REGION1 || kind == H5R_DATASET_REGION2;
     return spell_target(
         peer::address_of(object),
@@ -173,9 +189,17 @@ std::optional<std::string> spell_theirs(hid_t origin, hid_t type, std::uint64_t 
   const std::size_t nbytes = H5Tget_size(type);
   std::vector<char> elements(count * nbytes + 1);
   if (read(elements.data()) < 0) return std::nullopt;
-  std::string text;
+  const H5T_class_t type_class = H5Tget_class(type);
+  if ((type_class == H5T_INTEGER || type_class == H5T_FLOAT) && nbytes <= 8) {
+    return std::string(elements.data(), count * nbytes);
+  }
+  std::optional<std::string> text = "";
   const Speller<const char*> spell = their_speller(origin, type);
-  for (std::uint64_t i = 0; i < count; ++i) spell(&elements[i * nbytes], text);
+  try {
+    for (std::uint64_t i = 0; i < count; ++i) spell(&elements[i * nbytes], *text);
+  } catch (const LeadsElsewhere&) {
+    text.reset();
+  }
 #if H5_VERSION_GE(1, 12, 0)
   H5Treclaim(type, peer::make_space({count}), H5P_DEFAULT, elements.data());
 #else
@@ -185,6 +209,10 @@ std::optional<std::string> spell_theirs(hid_t origin, hid_t type, std::uint64_t 
 }
 
 std::string spell_ours(const h5slab::Object& origin, const h5slab::Values& values) {
+  if (const h5slab_type_info info = values.type().info();
+      info.type_class <= H5SLAB_CLASS_FLOAT && info.nbytes <= 8) {
+    return {static_cast<const char*>(values.info().data), values.info().data_nbytes};
+  }
   std::string text;
   const Speller<std::uint64_t> spell = our_speller(origin, h5slab::Values::copy_of(values.get()));
   for (std::uint64_t i = 0; i < values.size(); ++i) spell(i, text);

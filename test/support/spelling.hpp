@@ -9,7 +9,7 @@
 namespace test {
 
 // `read` fills a buffer with `count` elements of `type`, and returns libhdf5's status. None if that
-// failed. `origin` is where references were read from.
+// failed, or a reference leads to another file. `origin` is where references were read from.
 std::optional<std::string> spell_theirs(hid_t origin, hid_t type, std::uint64_t count,
                                         const std::function<herr_t(void*)>& read);
 

@@ -47,12 +47,7 @@ void add_fixed_types(hid_t group) {
                 std::string(4 * kZooCount, ' ').replace(3, 7, "ab  c d").data());
   add_both_ways(group, "colour", colour_type(H5T_STD_U8BE), "\0\1\2\2\1\0\0\1\2\2\1");
 #if H5_VERSION_GE(2, 0, 0)
-  if (const hid_t probe = H5Dcreate_anon(group, H5T_COMPLEX_IEEE_F32BE, peer::make_space({}),
-                                         H5P_DEFAULT, H5P_DEFAULT);
-      probe >= 0) {
-    H5Dclose(probe);  // Only the latest format has the class.
-    add_both_ways(group, "complex", H5T_COMPLEX_IEEE_F32BE, noise.data());
-  }
+  add_both_ways(group, "complex", H5T_COMPLEX_IEEE_F32BE, noise.data());
 #endif
 }
 
@@ -122,6 +117,9 @@ void add_storage(hid_t group) {
 }
 
 void add_references(hid_t file, hid_t group) {
+  std::size_t address_nbytes = 0;
+  ok(H5Pget_sizes(Id(H5Fget_create_plist(file)), &address_nbytes, nullptr));
+  if (H5_VERSION_GE(1, 12, 0) && address_nbytes < 8) return;  // It would store only half of them.
   std::array<Id, 5> spaces;
   for (Id& space : spaces) space = peer::make_space({10, 9});
   peer::select(spaces[0], {1, 2}, {3, 2}, {3, 3}, {2, 1});

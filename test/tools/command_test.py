@@ -92,7 +92,7 @@ def test_text_reads_back_to_the_same_values(h5slab, sample):
 
 def test_records_strings_and_lists(h5slab, read, tmp_path):
     colour = h5py.enum_dtype({"red": 1, "blue": 2}, basetype="u1")
-    fields = [("naïve \"n\"", ">i2"), ("at", "f2", (2,)), ("z", "c8"), ("s", "S3"), ("c", colour)]
+    fields = [('naïve "n"', ">i2"), ("at", "f2", (2,)), ("z", "c8"), ("s", "S3"), ("c", colour)]
     records = np.array([(1, (0.5, 2), 1 - 2j, b"a\x1b", 2), (-4, (0, 1), 3j, b"", 9)], fields)
     ragged = np.dtype([("name", h5py.string_dtype()), ("hits", h5py.vlen_dtype("i4"))])
     path = tmp_path / "types.h5"
@@ -102,7 +102,7 @@ def test_records_strings_and_lists(h5slab, read, tmp_path):
 
     found = read(path, "records")
     assert found.dtype.names == records.dtype.names
-    for name in ("naïve \"n\"", "at", "s", "c"):
+    for name in ('naïve "n"', "at", "s", "c"):
         np.testing.assert_array_equal(found[name], records[name])
     assert h5slab("read", path, "records").stdout.splitlines() == [
         r'(1, [0.5, 2], (1, -2), "a\x1b", blue)',
