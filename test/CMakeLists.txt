@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(ZLIB REQUIRED)
 include(Catch)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp fuzz/explore.cpp)
@@ -9,7 +10,7 @@ else()
   set(catch Catch2::Catch2)
 endif()
 add_executable(h5slab_tests ${sources})
-target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_tools h5slab_peer ${catch})
+target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_tools h5slab_peer ZLIB::ZLIB ${catch})
 target_compile_definitions(h5slab_tests PRIVATE
   CATCH2_MAJOR=${Catch2_VERSION_MAJOR}
   DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
@@ -17,7 +18,9 @@ target_compile_definitions(h5slab_tests PRIVATE
 target_compile_options(h5slab_tests PRIVATE -O0)
 h5slab_unify_by_folder(h5slab_tests)
 set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(support/spelling.cpp PROPERTIES COMPILE_OPTIONS -O2) # It sees every element.
+# The exceptions: one holds the GPU's whole inflater, and the other sees every element of the corpus.
+set_source_files_properties(support/inflate_on_host.cpp support/spelling.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 if(TARGET h5slab_module)
   add_dependencies(h5slab_tests h5slab_module)
 endif()
