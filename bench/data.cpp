@@ -22,7 +22,22 @@ using peer::ok;
 constexpr std::size_t kSeedSpan = 1 << 16;  // Values that share a seed.
 constexpr std::size_t kSlabSize = 1 << 24;  // Values written at a time.
 
-void generate(std::uint64_t first, std::span<float> values) {
+// The bytes that libhdf5's filters would store, but made on every core.
+void write_compressed_chunks(hid_t dataset, std::uint64_t first, std::span<const float> values,
+                             std::size_t chunk) {
+  std::vector<ByteVector> stored(values.size() / chunk);
+  for_each_in_parallel(stored.size(), [&](int /*thread*/, std::size_t k) {
+    stored[k] = deflated(shuffled(values.subspan(k * chunk, chunk)));
+  });
+  for (std::size_t k = 0; k < stored.size(); ++k) {
+    ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, peer::Sizes({first + k * chunk}), stored[k].size(),
+                      stored[k].data()));
+  }
+}
+
+}  // namespace
+
+void generate_values(std::uint64_t first, std::span<float> values) {
   for_each_in_parallel(
       (values.size() + kSeedSpan - 1) / kSeedSpan, [&](int /*thread*/, std::size_t part) {
         const std::size_t begin = part * kSeedSpan;
@@ -35,28 +50,22 @@ void generate(std::uint64_t first, std::span<float> values) {
       });
 }
 
-// The bytes that libhdf5's filters would store, but made on every core.
-void write_compressed_chunks(hid_t dataset, std::uint64_t first, std::span<const float> values,
-                             std::size_t chunk) {
-  std::vector<std::vector<Bytef>> stored(values.size() / chunk);
-  for_each_in_parallel(stored.size(), [&](int /*thread*/, std::size_t k) {
-    const auto* plain = reinterpret_cast<const Bytef*>(&values[k * chunk]);
-    std::vector<Bytef> shuffled(chunk * sizeof(float));
-    for (std::size_t i = 0; i < shuffled.size(); ++i) {
-      shuffled[i % sizeof(float) * chunk + i / sizeof(float)] = plain[i];
-    }
-    uLongf nbytes = compressBound(shuffled.size());
-    stored[k].resize(nbytes);
-    compress2(stored[k].data(), &nbytes, shuffled.data(), shuffled.size(), 4);
-    stored[k].resize(nbytes);
-  });
-  for (std::size_t k = 0; k < stored.size(); ++k) {
-    ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, peer::Sizes({first + k * chunk}), stored[k].size(),
-                      stored[k].data()));
+ByteVector shuffled(std::span<const float> values) {
+  const auto* plain = reinterpret_cast<const std::uint8_t*>(values.data());
+  ByteVector result(values.size_bytes());
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    result[i % sizeof(float) * values.size() + i / sizeof(float)] = plain[i];
   }
+  return result;
 }
 
-}  // namespace
+ByteVector deflated(const ByteVector& bytes) {
+  uLongf nbytes = compressBound(bytes.size());
+  ByteVector result(nbytes);
+  compress2(result.data(), &nbytes, bytes.data(), bytes.size(), 4);
+  result.resize(nbytes);
+  return result;
+}
 
 int core_count() {
   cpu_set_t allowed;
@@ -65,7 +74,7 @@ int core_count() {
 
 void for_each_in_parallel(std::size_t items, const std::function<void(int, std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads(core_count());
+  std::vector<std::jthread> threads(std::min<std::size_t>(items, core_count()));
   for (int thread = 0; thread < std::ssize(threads); ++thread) {
     threads[thread] = std::jthread([&, thread] {
       for (std::size_t item = next++; item < items; item = next++) work(thread, item);
@@ -91,7 +100,7 @@ void write_data_file(const DataFile& data, const std::string& path) {
   count[0] = std::min(data.shape[0], kSlabSize / row_size);
   std::vector<float> values(peer::product(count));
   for (; start[0] < data.shape[0]; start[0] += count[0]) {
-    generate(start[0] * row_size, values);
+    generate_values(start[0] * row_size, values);
     if (data.is_compressed && data.shape.size() == 1) {
       write_compressed_chunks(dataset, start[0], values, data.chunks[0]);
     } else {

@@ -3,14 +3,18 @@
 // 0.5.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "peer/hdf5.hpp"
 
 namespace bench {
 
 using peer::Extents;
+using ByteVector = std::vector<std::uint8_t>;
 
 struct DataFile {
   std::string name;
@@ -19,6 +23,13 @@ struct DataFile {
   bool is_unlimited = false;
   bool is_compressed = false;  // Shuffle and deflate at level 4.
 };
+
+// The values from i = first on.
+void generate_values(std::uint64_t first, std::span<float> values);
+
+// What the two filters make of a chunk.
+ByteVector shuffled(std::span<const float> values);
+ByteVector deflated(const ByteVector& bytes);
 
 void write_data_file(const DataFile& data, const std::string& path);
 

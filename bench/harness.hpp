@@ -48,6 +48,7 @@ std::size_t digest_of(std::span<const float> values);
 
 std::vector<Case> host_cases();
 std::vector<Case> device_cases();
+std::vector<Case> inflate_cases();
 
 // Returns false if a contender failed or the results differ.
 bool run_cases(const std::vector<Case>& cases);

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
 #ifdef H5SLAB_WITH_CUDA
   if (h5slab::device_count() > 0) {
     for (bench::Case& which : bench::device_cases()) cases.push_back(std::move(which));
+    for (bench::Case& which : bench::inflate_cases()) cases.push_back(std::move(which));
   } else {
     std::cerr << "Skipping the GPU cases: " << h5slab_last_error() << '\n';
   }
