@@ -21,15 +21,19 @@ auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
 
 h5slab_list sorted(h5slab_list list, const h5slab_order& order) {
   const bool by_creation = checked_enum(order, H5SLAB_BY_CREATION, "order") == H5SLAB_BY_CREATION;
-  const auto key = [by_creation](const Link& link) {
-    const auto number = by_creation ? link.creation_order : std::nullopt;
-    return std::tuple(number, number ? std::string_view() : link.name);
+  // The address breaks ties: some writers give every entry the same number.
+  const auto key = [by_creation](Link* link) {
+    const auto number = by_creation ? link->creation_order : std::nullopt;
+    return std::tuple(number, number ? std::string_view() : link->name, link);
   };
-  // Stable, since some writers give every entry the same number.
-  if (!std::ranges::is_sorted(list.entries, {}, key)) {
-    std::ranges::stable_sort(list.entries, {}, key);
-  }
-  return list;
+  std::vector<Link*> places;
+  places.reserve(list.entries.size());
+  for (Link& link : list.entries) places.push_back(&link);
+  if (std::ranges::is_sorted(places, {}, key)) return list;
+  std::ranges::sort(places, {}, key);
+  h5slab_list result{.entries = {}, .holds_links = list.holds_links};
+  for (Link* link : places) result.entries.push_back(std::move(*link));
+  return result;
 }
 
 }  // namespace
