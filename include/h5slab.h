@@ -24,8 +24,12 @@
  * H5SLAB_THREADS in the environment sets how many threads a read starts; without it, the CPU
  * affinity mask and the cgroup quota do.
  *
- * Structs. Each starts with its own size, so that it can grow: write `T x = {sizeof x};`. In
- * options, a zero field means the default, and a NULL struct means all the defaults.
+ * libhdf5. A call that uses it (see h5slab_report) may share the copy that the program has loaded.
+ * Unless that copy is thread-safe, no other thread may be inside it meanwhile.
+ *
+ * Structs. All but h5slab_axis and h5slab_member start with their own size, so that they can grow:
+ * write `T x = {sizeof x};`. In options, a zero field means the default, and a NULL struct means
+ * all the defaults.
  *
  * fork. The child reads as usual, with inherited handles too. If the parent had used CUDA, the
  * child's device calls give H5SLAB_ERROR_NO_DEVICE.
@@ -102,7 +106,8 @@ typedef enum h5slab_other_files {
 
 typedef struct h5slab_file_options {
   size_t struct_size;
-  /* Decoded chunks are kept for reads that touch less than this. Default: 16 MiB. */
+  /* Decoded chunks are kept for reads that touch less than this. Each open dataset may hold on to a
+   * quarter as much besides. Default: 16 MiB. */
   size_t chunk_cache_nbytes;
   /* The largest filtered chunk that will be decoded. Default: 4 GiB. */
   uint64_t max_chunk_nbytes;
@@ -116,6 +121,7 @@ typedef struct h5slab_file_options {
   /* Nonzero: take no lock, and read a file that is marked as open for writing. */
   int ignore_locks;
   h5slab_other_files other_files; /* They are opened with these same options. */
+  int reserved;                   /* 0 */
 } h5slab_file_options;
 
 typedef struct h5slab_file_info {
@@ -125,7 +131,7 @@ typedef struct h5slab_file_info {
   int superblock_version;
   int address_nbytes;
   int length_nbytes;
-  int is_live; /* A SWMR writer has it, or had it when it was opened. */
+  int is_live; /* A SWMR writer had it when it was opened, or at the latest refresh. */
 } h5slab_file_info;
 
 /* Opens a file for reading, under a shared lock as libhdf5 does. HDF5_USE_FILE_LOCKING is obeyed,

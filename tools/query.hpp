@@ -28,6 +28,7 @@ struct Query {
 
   Dataset dataset;
   Space space;
+  std::vector<h5slab_axis> axes;
   Extents result_shape;
   h5slab_read_options options = defaults<h5slab_read_options>();
 };

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 
@@ -29,9 +30,25 @@ void read_through_device(const Query& query, const Type& type, const ConsumeBatc
   consume(whole);
 }
 
+// Room for a whole row of chunks, within reason, so that none is decoded twice.
+std::size_t choose_batch_nbytes(const Query& query, const Type& type) {
+  constexpr double kLeast = 64 << 20;
+  constexpr double kMost = 1 << 30;
+  const h5slab_dataset_info info = query.dataset.info();
+  if (info.filter_count == 0 || query.axes.empty() || query.axes[0].count == 0) {
+    return static_cast<std::size_t>(kLeast);
+  }
+  const h5slab_axis& outer = query.axes[0];
+  const std::uint64_t rows =
+      std::min(outer.count, (info.chunk_shape[0] - 1) / std::abs(outer.step) + 1);
+  const std::uint64_t count = query.space.selected_count() / outer.count * rows;
+  return static_cast<std::size_t>(
+      std::clamp(static_cast<double>(count) * static_cast<double>(type.nbytes()), kLeast, kMost));
+}
+
 void read_elements(const Query& query, const Type& type, bool device, const ConsumeBatch& consume) {
   if (device) return read_through_device(query, type, consume);
-  Batches batches = query.dataset.batches(0, query.read_as(type));
+  Batches batches = query.dataset.batches(choose_batch_nbytes(query, type), query.read_as(type));
   while (const auto batch = batches.next()) consume(*batch);
 }
 

@@ -14,6 +14,7 @@ FileOptions to_file_options(const h5slab_file_options* given) {
     fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
          options.max_nesting);
   }
+  if (options.reserved != 0) fail(Cause::unsupported, "the file options' reserved field is set");
   FileOptions result;
   if (options.chunk_cache_nbytes != 0) result.chunk_cache_nbytes = options.chunk_cache_nbytes;
   if (options.max_chunk_nbytes != 0) result.limits.chunk_nbytes = options.max_chunk_nbytes;

@@ -2,25 +2,20 @@
 
 #include <algorithm>
 
-#include "engine/fallback.hpp"
 #include "format/attribute.hpp"
 
 namespace slab {
-namespace {
-
-DatasetHeader read_header(const Object& object) {
-  DatasetHeader header(object.header(ObjectKind::dataset));
-  if (header.is_virtual() && std::ranges::count(header.extent.max_shape, Extent::kUnlimited) > 0) {
-    header.set_virtual_shape(open_virtual_dataset(object, header)->shape());
-  }
-  return header;
-}
-
-}  // namespace
 
 Dataset::Dataset(Object object)
     : object_(std::move(object)),
-      header_(in_context([&] { return object_.where(); }, [&] { return read_header(object_); })) {}
+      header_(in_context([&] { return where(); },
+                         [&] { return DatasetHeader(object_.header(ObjectKind::dataset)); })) {
+  if (header_.is_virtual() &&
+      std::ranges::count(header_.extent.max_shape, Extent::kUnlimited) > 0) {
+    in_context([&] { return where(); },
+               [&] { header_.set_virtual_shape(virtual_reader().shape()); });
+  }
+}
 
 Dataset::Dataset(Object object, std::string name, DatasetHeader header)
     : object_(std::move(object)), name_(std::move(name)), header_(std::move(header)) {}
@@ -43,6 +38,24 @@ Dataset Dataset::fill_value() const {
   std::ranges::copy(header_.fill.bytes, value->data());
   const Block block{value, value->bytes(), kNoAddress, "fill value", file().container().widths()};
   return {object_, "fill value", {Extent(), header_.type, block}};
+}
+
+VirtualReader& Dataset::virtual_reader() const {
+  return *kept_->virtual_reader.get().get(
+      [this] { return open_virtual_dataset(object_, header_); });
+}
+
+// In a live file, what one handle has cached may lack elements that a later one knows of.
+std::shared_ptr<const CachedChunk> Dataset::cached_chunk(Address address) const {
+  const CacheKey key{address, header_.address};
+  auto chunk = file().container().is_live() ? nullptr : file().chunk_cache().find(key);
+  return chunk != nullptr ? chunk : kept_->chunks.find(key);
+}
+
+void Dataset::cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const {
+  const CacheKey key{address, header_.address};
+  kept_->chunks.insert(key, chunk, chunk->buffer.size());
+  if (!file().container().is_live()) file().chunk_cache().insert(key, chunk, chunk->buffer.size());
 }
 
 std::string Dataset::where() const {

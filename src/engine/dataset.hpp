@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/object.hpp"
+#include "base/lazy.hpp"
+#include "engine/fallback.hpp"
 #include "format/index/chunk_index.hpp"
 
 namespace slab {
@@ -36,6 +37,14 @@ class Dataset {
   // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
   void for_each_chunk(ChunkVisitor visit) const;
 
+  // It is kept, with libhdf5's caches, for as long as the dataset.
+  [[nodiscard]] VirtualReader& virtual_reader() const;
+
+  // Chunks are kept in the file's cache, which later handles find too. The latest are kept here as
+  // well, so that many datasets that are read by turns do not push one another's out.
+  [[nodiscard]] std::shared_ptr<const CachedChunk> cached_chunk(Address address) const;
+  void cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const;
+
   // Names a chunk by the coordinates of its first element, as the HDF5 tools do.
   [[nodiscard]] std::string describe_chunk(Coordinates chunk) const;
 
@@ -46,6 +55,14 @@ class Dataset {
   Object object_;
   std::string name_;
   DatasetHeader header_;
+
+  struct Kept {
+    explicit Kept(const File& file) : chunks(file.chunk_cache().budget_nbytes() / 4) {}
+
+    LruCache<CachedChunk> chunks;
+    PerProcess<Lazy<std::unique_ptr<VirtualReader>>> virtual_reader;
+  };
+  std::shared_ptr<const Kept> kept_ = std::make_shared<Kept>(file());
 };
 
 }  // namespace slab

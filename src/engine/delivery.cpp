@@ -8,14 +8,21 @@ namespace {
 // Unpacked elements stay in the first-level cache on their way to the sink.
 constexpr Index kUnpackedNbytes = 16 * kKiB;
 
-// For each axis, a coordinate that nothing selected lies below.
-Shape least_of(const Space& space) {
-  Shape least(space.shape().size(), 0);
+// Slices without blocks. Short strides on the last axis are left out: libhdf5 is slow at them.
+FixedVector<Slice, kMaxRank> cover_of(const Space& space) {
+  constexpr Index kLongStride = 32;
+  FixedVector<Slice, kMaxRank> cover;
   const auto* product = std::get_if<Product>(&space.selection());
-  for (std::size_t axis = 0; product != nullptr && axis < least.size(); ++axis) {
-    if (const auto* slice = std::get_if<Slice>(&product->axes[axis])) least[axis] = slice->start;
+  for (const Index bound : bounds_of(space.selection(), space.shape())) {
+    const auto* slice =
+        product != nullptr ? std::get_if<Slice>(&product->axes[cover.size()]) : nullptr;
+    const Index start = slice != nullptr ? slice->start : 0;
+    const bool is_last = cover.size() + 1 == space.shape().size();
+    const bool keeps_stride =
+        slice != nullptr && slice->block == 1 && (!is_last || slice->stride >= kLongStride);
+    cover.push_back(keeps_stride ? *slice : Slice::range(start, bound - start));
   }
-  return least;
+  return cover;
 }
 
 }  // namespace
@@ -23,11 +30,7 @@ Shape least_of(const Space& space) {
 Delivery::Delivery(const Transfer& transfer, Sink& sink)
     : transfer_(transfer), header_(transfer.dataset().header()), sink_(sink) {
   sink.begin(transfer);
-  if (!header_.is_virtual()) return;
-  const Space& space = transfer.request().file_space;
-  virtual_reader_ = open_virtual_dataset(transfer.dataset().object(), header_);
-  least_ = least_of(space);
-  bounds_ = bounds_of(space.selection(), space.shape());
+  if (header_.is_virtual()) cover_ = cover_of(transfer.request().file_space);
 }
 
 void Delivery::from_view(const Piece& piece, const ChunkView& view) const {
@@ -76,27 +79,28 @@ void Delivery::from_virtual_dataset(const Piece& piece) {
   });
   const Shape& shape = header_.extent.shape;
   const Shape steps = row_major_steps(shape);
+  const Shape begin = coordinates_at(extent.begin, shape);
   const Shape last = coordinates_at(extent.end - 1, shape);
-  Shape start = coordinates_at(extent.begin, shape);
-  Shape count(shape.size(), 1);
-  Shape stretch = shape;
-  Shape place(shape.size(), 0);
+  VirtualBox box;
   Index first = 0;
   bool is_narrow = true;  // On every axis so far, the piece has one coordinate.
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (is_narrow) {
-      stretch[axis] = count[axis] = last[axis] - start[axis] + 1;
-      first += start[axis] * steps[axis];
-      is_narrow = count[axis] == 1;
-    } else {
-      place[axis] = start[axis] = least_[axis];
-      count[axis] = bounds_[axis] - least_[axis];
-    }
+    const Interval range =
+        is_narrow ? Interval{begin[axis], last[axis] + 1} : Interval{0, shape[axis]};
+    const Index skipped = cover_[axis].count_below(range.begin);
+    box.start.push_back(cover_[axis].coordinate(skipped));
+    box.stride.push_back(cover_[axis].stride);
+    box.count.push_back(cover_[axis].count_below(range.end) - skipped);
+    box.out_shape.push_back(range.size());
+    box.out_start.push_back(box.start.back() - range.begin);
+    first += range.begin * steps[axis];
+    is_narrow = is_narrow && range.size() == 1;
   }
   const Index size = header_.type->size;
-  const MutableBytes elements = room_for(element_count(stretch) * size);
-  std::ranges::fill(elements, 0);  // Without a fill value, libhdf5 leaves unmapped elements alone.
-  virtual_reader_->read(start, count, stretch, place, elements.data());
+  const MutableBytes elements = room_for(element_count(box.out_shape) * size);
+  // Without a fill value, libhdf5 leaves unmapped elements alone.
+  if (header_.fill.for_reading().empty()) std::ranges::fill(elements, 0);
+  transfer_.dataset().virtual_reader().read(box, elements.data());
   from_view(piece, {sink_.hold(elements), first, size, 1});
 }
 

@@ -1,11 +1,9 @@
 // The last stage of a read: from a piece's elements, in whatever form they came, to the sink.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "engine/destination.hpp"
-#include "engine/fallback.hpp"
 
 namespace slab {
 
@@ -43,10 +41,7 @@ class Delivery {
   Sink& sink_;
   Buffer room_;
   std::vector<Pair> lists_;
-
-  std::unique_ptr<VirtualReader> virtual_reader_;
-  Shape least_;  // The box around the selection in a virtual dataset.
-  Shape bounds_;
+  FixedVector<Slice, kMaxRank> cover_;  // For a virtual dataset: all that is selected, and more.
 };
 
 }  // namespace slab

@@ -12,6 +12,16 @@ namespace slab {
 // Undoes any one filter that libhdf5 has, or finds in HDF5_PLUGIN_PATH.
 extern const Codec kFallbackCodec;
 
+// A regular selection in a virtual dataset, and an array with room for the stretch around it.
+struct VirtualBox {
+  Shape start;
+  Shape stride;
+  Shape count;
+  Shape out_shape;
+  Shape out_start;
+};
+
+// Safe for many threads.
 class VirtualReader {
  public:
   VirtualReader() = default;
@@ -22,13 +32,10 @@ class VirtualReader {
   // As far as the sources reach now.
   virtual Shape shape() = 0;
 
-  // Reads the box of `count` elements at `start`, in the file's type, into `out`. That is an array
-  // of `out_shape`, in which the box lies at `out_start`.
-  virtual void read(Coordinates start, Coordinates count, Coordinates out_shape,
-                    Coordinates out_start, Byte* out) = 0;
+  // In the file's type.
+  virtual void read(const VirtualBox& box, Byte* out) = 0;
 };
 
-// Borrows the header.
 std::unique_ptr<VirtualReader> open_virtual_dataset(const Object& object,
                                                     const DatasetHeader& header);
 

@@ -27,6 +27,16 @@ File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptio
   if (!path_.starts_with('/')) working_folder_ = std::filesystem::current_path(ignored);
 }
 
+std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) const {
+  std::shared_ptr<const File> opened = open(path, options_);
+  Others& others = others_.get();
+  const std::scoped_lock lock(others.mutex);
+  std::weak_ptr<const File>& known = others.files[opened->container().source().id()];
+  if (auto shared = known.lock()) return shared;
+  known = opened;
+  return opened;
+}
+
 void File::refresh() const {
   container_.refresh();
   chunk_cache_.clear();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "codec/pipeline.hpp"
@@ -38,6 +40,9 @@ class File {
   // As it was when the file was opened, wherever the process has moved since.
   [[nodiscard]] std::filesystem::path absolute_path() const { return working_folder_ / path_; }
 
+  // With the same options. Links into one file share it for as long as anything uses it.
+  [[nodiscard]] std::shared_ptr<const File> open_other(const std::filesystem::path& path) const;
+
   // Forgets what was read, for a file that has changed.
   void refresh() const;
 
@@ -50,6 +55,12 @@ class File {
   FileOptions options_;
   Container container_;
   LruCache<CachedChunk> chunk_cache_;
+
+  struct Others {
+    std::mutex mutex;
+    std::map<FileId, std::weak_ptr<const File>> files;
+  };
+  PerProcess<Others> others_;
 };
 
 }  // namespace slab

@@ -35,13 +35,9 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 // Raw data is also looked for beside the file, which is where it lies after both were moved.
 fs::path find_raw_data(const File& from, const std::string& name) {
-  const fs::path beside = from.absolute_path().parent_path() / name;
-  const fs::path as_libhdf5 = libhdf5_raw_path(from, name);
+  fs::path path = libhdf5_raw_path(from, name);
   std::error_code ignored;
-  const bool prefers_libhdf5 = !setting_of("HDF5_EXTFILE_PREFIX").empty() ||
-                               from.options().other_files == OtherFiles::any ||
-                               !fs::exists(beside, ignored);
-  return prefers_libhdf5 && fs::exists(as_libhdf5, ignored) ? as_libhdf5 : beside;
+  return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
 }
 
 // A file is open only while it is read: there may be thousands.
@@ -118,7 +114,7 @@ std::shared_ptr<const File> open_linked_file(const File& from, const std::string
 
   for (const fs::path& candidate : candidates) {
     try {
-      return File::open(candidate, from.options());
+      return from.open_other(candidate);
     } catch (const Error& error) {
       if (error.cause() != Cause::no_file) throw;
     }

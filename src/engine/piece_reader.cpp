@@ -101,8 +101,7 @@ void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
 
 void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location) {
   if (transfer_->uses_cache()) {
-    const auto& cache = transfer_->dataset().file().chunk_cache();
-    if (const auto cached = cache.find({location.address, header_->address})) {
+    if (const auto cached = transfer_->dataset().cached_chunk(location.address)) {
       ++counts_.cache_hits;
       if (delivery_) {
         delivery_->from_chunk({*pieces_, piece}, {cached->buffer.bytes(), cached->arrangement});
@@ -208,8 +207,7 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
     std::ranges::copy(chunk.bytes, cached->buffer.reset(chunk.bytes.size()).begin());
   }
   cached->arrangement = chunk.arrangement;
-  transfer_->dataset().file().chunk_cache().insert({fetch.address, header_->address}, cached,
-                                                   chunk.bytes.size());
+  transfer_->dataset().cache_chunk(fetch.address, cached);
 }
 
 }  // namespace slab

@@ -92,9 +92,7 @@ void Transfer::fetch(Address address, MutableBytes out) const {
 }
 
 bool Transfer::uses_cache() const {
-  const File& file = dataset().file();
-  return is_filtered() && touched_nbytes_ < file.chunk_cache().budget_nbytes() &&
-         !file.container().is_live();
+  return is_filtered() && touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
 }
 
 }  // namespace slab

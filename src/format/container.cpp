@@ -27,7 +27,7 @@ void Container::measure() const {
 }
 
 void Container::refresh() const {
-  if (!is_live()) is_live_ = read_superblock(*source_).has_swmr_writer;
+  is_live_ = read_superblock(*source_).has_swmr_writer;
   cache_.clear();
   measure();
 }

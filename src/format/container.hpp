@@ -34,7 +34,7 @@ class Container {
 
   [[nodiscard]] const ByteSource& source() const { return *source_; }
 
-  // Whether a SWMR writer has the file. Then it grows, and nothing read from it is cached.
+  // Whether a SWMR writer has the file. Then it grows, and its metadata is not cached.
   [[nodiscard]] bool is_live() const { return is_live_.load(std::memory_order_relaxed); }
 
   // Forgets what was read, for a file that has changed.

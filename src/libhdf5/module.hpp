@@ -38,7 +38,7 @@ class Libhdf5 {
   // Returns the prefix of `out` that holds what the capsule's filter made, cut to fit.
   virtual Bytes open_capsule(Bytes capsule, MutableBytes out) = 0;
 
-  // The result borrows `files`.
+  // The result borrows `files`. The dataset need not be virtual.
   virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
                                                       Address address, Index element_nbytes) = 0;
 };

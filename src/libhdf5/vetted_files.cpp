@@ -83,25 +83,33 @@ bool VettedFiles::vet_dataset(const std::shared_ptr<const File>& file, const std
   const Object object = Object::root(file).open(path);
   const std::pair key(object.file->container().source().id(), object.address);
   if (vetted_.contains(key)) return true;
-  const DatasetHeader header =
+  const Dataset source =
       in_context([&] { return "source " + object.where(); },
                  [&] {
-                   DatasetHeader found(object.header(ObjectKind::dataset));
-                   for (const ExternalSegment& segment : found.external_segments) {
+                   Dataset found(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
+                   for (const ExternalSegment& segment : found.header().external_segments) {
                      allowed_raw_path(*object.file, libhdf5_raw_path(*object.file, segment.name));
                    }
+                   guard_of(object.file)->guard(found);
                    return found;
                  });
-  if (header.is_virtual()) vet_sources(object, header, depth + 1);
+  if (source.header().is_virtual()) vet_sources(object, source.header(), depth + 1);
+  new_sources_.push_back(source);
   vetted_.insert(key);
   return true;
+}
+
+const std::shared_ptr<ChunkGuard>& VettedFiles::guard_of(const std::shared_ptr<const File>& file) {
+  std::shared_ptr<ChunkGuard>& guard = guards_[file->container().source().id()];
+  if (guard == nullptr) guard = std::make_shared<ChunkGuard>(file);
+  return guard;
 }
 
 std::shared_ptr<const ByteSource> VettedFiles::open(const std::string& path) {
   std::shared_ptr<const File> file = file_;
   if (path != file_->absolute_path()) {
     require_may_follow(*file_, path);
-    if (!unless_missing([&] { return (file = File::open(path, file_->options())) != nullptr; })) {
+    if (!unless_missing([&] { return (file = file_->open_other(path)) != nullptr; })) {
       return nullptr;
     }
   }
@@ -114,7 +122,7 @@ std::shared_ptr<const ByteSource> VettedFiles::open(const std::string& path) {
     if (std::string_view(source.file).substr(source.file.rfind('/') + 1) != name) continue;
     unless_missing([&] { return vet_dataset(file, source.dataset, 0); });
   }
-  return {file, &file->container().source()};
+  return guard_of(file);
 }
 
 }  // namespace slab

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
 #include "format/virtual_sources.hpp"
+#include "libhdf5/chunk_guard.hpp"
 #include "libhdf5/module.hpp"
 
 namespace slab {
@@ -17,7 +19,12 @@ class VettedFiles final : public FileSupplier {
 
   std::shared_ptr<const ByteSource> open(const std::string& path) override;
 
+  // The sources that were vetted since the last call. libhdf5 takes one that it cannot open for
+  // missing, and gives the fill value, so the caller has to see that it can.
+  std::vector<Dataset> take_new_sources() { return std::exchange(new_sources_, {}); }
+
  private:
+  const std::shared_ptr<ChunkGuard>& guard_of(const std::shared_ptr<const File>& file);
   void vet_sources(const Object& object, const DatasetHeader& header, int depth);
   void vet_blocks(const std::shared_ptr<const File>& from, const VirtualSource& source, int depth);
 
@@ -28,6 +35,8 @@ class VettedFiles final : public FileSupplier {
   std::shared_ptr<const File> file_;
   std::vector<VirtualSource> deferred_;  // Until libhdf5 asks for their files, as it may never do.
   std::set<std::pair<FileId, Address>> vetted_;
+  std::vector<Dataset> new_sources_;
+  std::map<FileId, std::shared_ptr<ChunkGuard>> guards_;
 };
 
 }  // namespace slab

@@ -48,6 +48,8 @@ class Conversion {
   void add_items(const ConversionStep& place, const Datatype& from, const Datatype& to,
                  Index count);
   void add_fields(const ConversionStep& place, const Datatype& from, const Datatype& to);
+  void apply_step(const ConversionStep& step, const Source& source, const Target& target,
+                  Index count) const;
   void apply_steps(const Source& source, const Target& target, Index count) const;
 
   Index from_size_ = 0;

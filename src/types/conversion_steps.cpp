@@ -132,27 +132,35 @@ void apply_to_enumeration(const ConversionStep& step, const EnumTable& table, co
 
 }  // namespace
 
+void Conversion::apply_step(const ConversionStep& step, const Source& source, const Target& target,
+                            Index count) const {
+  if (step.kind == Kind::copy) return gather(source, target, count, step.to_size);
+  if (step.kind == Kind::swap) return gather(source, target, count, step.to_size, Swap::yes);
+  if (step.kind == Kind::text) return apply_to_text(step, source, target, count);
+  if (step.kind == Kind::enumeration) {
+    return apply_to_enumeration(step, tables_[step.table], source, target, count);
+  }
+  for (Index done = 0; done < count; done += kRun) {
+    apply_to_numbers(step, source.from_element(done), target.from_element(done),
+                     std::min(kRun, count - done));
+  }
+}
+
 void Conversion::apply_steps(const Source& source, const Target& target, Index count) const {
-  const bool only_moves = steps_.size() == 1 && steps_[0].repeats == 1 &&
-                          (steps_[0].kind == Kind::copy || steps_[0].kind == Kind::swap);
-  const Index longest = only_moves ? count : kRun;
+  constexpr Index kLongArray = 16;
+  const Index longest = steps_.size() == 1 && steps_[0].repeats == 1 ? count : kRun;
   for (Index done = 0; done < count; done += longest) {
     const Index run = std::min(longest, count - done);
     for (const ConversionStep& step : steps_) {
-      for (Index item = 0; item < step.repeats; ++item) {
-        const Source from =
-            source.from_element(done).from_byte(step.from_offset + item * step.from_size);
-        const Target to = target.from_element(done).from_byte(step.to_offset + item * step.to_size);
-        switch (step.kind) {
-          case Kind::copy: gather(from, to, run, step.to_size); break;
-          case Kind::swap: gather(from, to, run, step.to_size, Swap::yes); break;
-          case Kind::cast:
-          case Kind::number: apply_to_numbers(step, from, to, run); break;
-          case Kind::text: apply_to_text(step, from, to, run); break;
-          case Kind::enumeration:
-            apply_to_enumeration(step, tables_[step.table], from, to, run);
-            break;
-        }
+      const Source from = source.from_element(done).from_byte(step.from_offset);
+      const Target to = target.from_element(done).from_byte(step.to_offset);
+      // A row is one item of every element, or for long arrays, every item of one element.
+      for (Index i = 0; i < step.repeats && step.repeats < kLongArray; ++i) {
+        apply_step(step, from.from_byte(i * step.from_size), to.from_byte(i * step.to_size), run);
+      }
+      for (Index i = 0; i < run && step.repeats >= kLongArray; ++i) {
+        apply_step(step, {from.element(i), step.from_size * from.byte_step, from.byte_step},
+                   {to.element(i), step.to_size}, step.repeats);
       }
     }
   }

@@ -1,3 +1,4 @@
+#include "capi/handles.hpp"
 #include "support/file_comparison.hpp"
 
 namespace test {
@@ -51,6 +52,8 @@ TEST_CASE("external links are looked for where libhdf5 looks") {
   CHECK(value_of("beside") == 1);
   CHECK(value_of("absolute") == 2);
   CHECK(value_of("moved") == 1);
+  const h5slab::Object first = file->object("beside");
+  CHECK(first.get()->object.file == file->object("moved").get()->object.file);
   require_error(H5SLAB_ERROR_LIMIT, {"cycle"}, [&] { value_of("loop"); });
   require_error(H5SLAB_ERROR_NO_FILE, {"\"far.h5\"", "HDF5_EXT_PREFIX"},
                 [&] { value_of("by prefix"); });
@@ -130,6 +133,13 @@ TEST_CASE("raw data outside the file's folder is refused unless an option allows
   }
   write_with_raw_data(path, "below/own");
   CHECK(read(H5SLAB_OTHER_FILES_DEFAULT) == secret);
+  {
+    std::filesystem::create_directories(folder / "below");
+    save_file(folder / "below/own", {4, 5, 6});
+    const ScopedFolder where_libhdf5_looks(folder / ".");
+    require_error(H5SLAB_ERROR_FORBIDDEN, {"outside"}, [&] { read(H5SLAB_OTHER_FILES_DEFAULT); });
+    CHECK(read(H5SLAB_OTHER_FILES_ANY) == ByteVector{4, 5, 6});
+  }
   require_error(H5SLAB_ERROR_FORBIDDEN, {"allows none"}, [&] { read(H5SLAB_OTHER_FILES_NONE); });
 }
 

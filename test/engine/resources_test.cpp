@@ -62,6 +62,27 @@ TEST_CASE("the chunk cache keeps to its budget, and drops the least recently use
   CHECK(read_range(uncached, 0, 5).chunks_cached + read_range(uncached, 0, 5).chunks_cached == 0);
 }
 
+TEST_CASE("datasets that are read by turns each keep their chunk") {
+  const Sample sample([](hid_t file) {
+    for (int i = 0; i < 10; ++i) {
+      peer::write_all(
+          peer::create_dataset(file, std::to_string(i),
+                               {.shape = {1000}, .chunks = {1000}, .tweak = H5Pset_shuffle}),
+          counting(1000).data());
+    }
+  });
+  auto options = h5slab::defaults<h5slab_file_options>();
+  options.chunk_cache_nbytes = 20000;
+  const h5slab::File file(sample.path(), &options);
+  std::vector<h5slab::Dataset> columns;
+  while (columns.size() < 10) columns.push_back(file.dataset(std::to_string(columns.size())));
+  for (const std::uint64_t round : {0, 1}) {
+    for (const h5slab::Dataset& column : columns) {
+      CHECK(read_range(column, 100 * round, 100).chunks_cached == round);
+    }
+  }
+}
+
 TEST_CASE("the thread count follows the options, the environment and the memory limit") {
   const Sample sample(compressed_line());
   const h5slab::Dataset x = sample.open();

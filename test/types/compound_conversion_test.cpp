@@ -58,8 +58,9 @@ TEST_CASE("a subset of fields, reordered and converted, is what libhdf5 gives") 
     std::vector<FieldSpec> wanted;
     for (const char* name : {"a", "b", "c", "d", "e"}) {
       const std::uint64_t kind = random.below(4);
+      const Extents shape{2, random.one_of<std::uint64_t>({3, 9, 300})};
       const auto make = [&] {
-        if (kind == 0) return Id(H5Tarray_create2(any_integer(), 2, peer::Sizes({2, 3})));
+        if (kind == 0) return Id(H5Tarray_create2(any_integer(), 2, peer::Sizes(shape)));
         if (kind == 1) return compound_type({{"x", any_integer()}, {"y", any_integer()}});
         return Id(H5Tcopy(any_integer()));
       };
@@ -72,7 +73,7 @@ TEST_CASE("a subset of fields, reordered and converted, is what libhdf5 gives") 
     }
     const Id from = compound_type(stored, random.below(3));
     require_same_conversion(from, compound_type(wanted),
-                            random.bytes(random.skewed(2000) * H5Tget_size(from)), random);
+                            random.bytes(random.skewed(700) * H5Tget_size(from)), random);
   });
 }
 

@@ -35,14 +35,16 @@ void keep_callback_failure() noexcept {
   if (!callback_failure) callback_failure = std::current_exception();
 }
 
-void check_call(bool failed) {
+void check_call(bool failed, Cause cause) {
   if (callback_failure) std::rethrow_exception(std::exchange(callback_failure, nullptr));
-  if (failed) fail(Cause::corrupt, "libhdf5 reports {}", quote(libhdf5_error()));
+  if (failed) {
+    fail(cause, "libhdf5 {}.{} reports {}", H5_VERS_MAJOR, H5_VERS_MINOR, quote(libhdf5_error()));
+  }
 }
 
-Id::Id(hid_t id) : id_(id) {
+Id::Id(hid_t id, Cause cause) : id_(id) {
   try {
-    checked(id);
+    checked(id, cause);
   } catch (...) {
     if (id >= 0) H5Idec_ref(id);
     throw;
@@ -53,6 +55,16 @@ Id::~Id() {
   if (id_ < 0) return;
   const QuietErrors quiet;
   H5Idec_ref(id_);
+}
+
+hid_t open_by_address(hid_t file, haddr_t address) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_token_t token;
+  checked(H5VLnative_addr_to_token(file, address, &token));
+  return H5Oopen_by_token(file, token);
+#else
+  return H5Oopen_by_addr(file, address);
+#endif
 }
 
 }  // namespace slab

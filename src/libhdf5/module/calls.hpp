@@ -29,12 +29,12 @@ class QuietErrors {
 // No exception may pass through libhdf5, so a callback leaves its own here for checked() to throw.
 void keep_callback_failure() noexcept;
 
-// Throws a callback's failure, or else libhdf5's, as "corrupt", if `failed`.
-void check_call(bool failed);
+// Throws a callback's failure, or else libhdf5's, with `cause`, if `failed`.
+void check_call(bool failed, Cause cause);
 
 template <class Result>
-Result checked(Result result) {
-  check_call(result < 0);
+Result checked(Result result, Cause cause = Cause::corrupt) {
+  check_call(result < 0, cause);
   return result;
 }
 
@@ -42,7 +42,7 @@ Result checked(Result result) {
 class Id {
  public:
   Id() = default;
-  explicit Id(hid_t id);
+  explicit Id(hid_t id, Cause cause = Cause::corrupt);
   Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
   Id& operator=(Id other) noexcept {
     std::swap(id_, other.id_);
@@ -55,6 +55,9 @@ class Id {
  private:
   hid_t id_ = H5I_INVALID_HID;
 };
+
+// Returns what H5Oopen would.
+hid_t open_by_address(hid_t file, haddr_t address);
 
 inline std::vector<hsize_t> to_sizes(Coordinates coordinates) {
   return {coordinates.begin(), coordinates.end()};

@@ -17,16 +17,6 @@ std::size_t capture(unsigned /*flags*/, std::size_t /*parameter_count*/,
   return 1;
 }
 
-Id open_by_address(hid_t file, Address address) {
-#if H5_VERSION_GE(1, 12, 0)
-  H5O_token_t token;
-  checked(H5VLnative_addr_to_token(file, address, &token));
-  return Id(H5Oopen_by_token(file, token));
-#else
-  return Id(H5Oopen_by_addr(file, address));
-#endif
-}
-
 class OpenDataset final : public VirtualReader {
  public:
   OpenDataset(FileSupplier& files, const std::string& path, Address address, Index element_nbytes)
@@ -34,8 +24,9 @@ class OpenDataset final : public VirtualReader {
     const QuietErrors quiet;
     const Id access = access_through(files);
     checked(H5Pset_cache(access, 0, 8191, 8 * kMiB, 1));
-    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
-    dataset_ = open_by_address(file_, address);
+    // Our parser has read both, so they are too new rather than damaged.
+    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), Cause::unsupported);
+    dataset_ = Id(open_by_address(file_, address), Cause::unsupported);
     type_ = Id(H5Dget_type(dataset_));
     space_ = Id(H5Dget_space(dataset_));
   }
@@ -47,21 +38,21 @@ class OpenDataset final : public VirtualReader {
     return checked_shape(std::vector<std::uint64_t>(sizes.begin(), sizes.end()));
   }
 
-  void read(Coordinates start, Coordinates count, Coordinates out_shape, Coordinates out_start,
-            Byte* out) override {
+  void read(const VirtualBox& box, Byte* out) override {
     const QuietErrors quiet;
     if (std::cmp_not_equal(H5Tget_size(type_), element_nbytes_)) {
       fail(Cause::unsupported, "libhdf5 does not hand out these elements as the file stores them");
     }
-    const Id memory(
-        H5Screate_simple(static_cast<int>(out_shape.size()), to_sizes(out_shape).data(), nullptr));
-    const auto select = [&](hid_t space, Coordinates from) {
-      if (from.empty()) return;
-      checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, to_sizes(from).data(), nullptr,
-                                  to_sizes(count).data(), nullptr));
+    const Id memory(H5Screate_simple(static_cast<int>(box.out_shape.size()),
+                                     to_sizes(box.out_shape).data(), nullptr));
+    const auto select = [&](hid_t space, Coordinates start) {
+      if (start.empty()) return;
+      checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, to_sizes(start).data(),
+                                  to_sizes(box.stride).data(), to_sizes(box.count).data(),
+                                  nullptr));
     };
-    select(space_, start);
-    select(memory, out_start);
+    select(space_, box.start);
+    select(memory, box.out_start);
     checked(H5Dread(dataset_, type_, memory, space_, H5P_DEFAULT, out));
   }
 
