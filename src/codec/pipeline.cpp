@@ -50,6 +50,16 @@ Arrangement Pipeline::plan_stages(std::uint32_t skipped, const Codec* fallback,
   return arrangement;
 }
 
+std::optional<DeflatedForm> Pipeline::deflated_form(std::uint32_t skipped) const {
+  if (needs_fallback()) return std::nullopt;
+  Stages stages;
+  const Arrangement arrangement = plan_stages(skipped, nullptr, stages);
+  const bool has_fletcher32 = stages.size() == 2 && stages[1].codec == &kFletcher32;
+  const bool only_inflates = (stages.size() == 1 || has_fletcher32) && stages[0].codec == &kDeflate;
+  if (!only_inflates || arrangement == Arrangement::packed) return std::nullopt;
+  return DeflatedForm{arrangement, has_fletcher32};
+}
+
 // Before memory is taken for a chunk of the size that the header claims.
 void Pipeline::check_plausible(Bytes stored, const Stages& stages) const {
   std::uint64_t most = stored.size();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,12 @@ enum class Arrangement : std::uint8_t {
 struct DecodedChunk {
   Bytes bytes;
   Arrangement arrangement;
+};
+
+// A stored chunk that takes nothing but inflating, and then the gather.
+struct DeflatedForm {
+  Arrangement arrangement;  // Plain or shuffled.
+  bool has_fletcher32;      // Behind the stream.
 };
 
 // One thread's intermediate results. The stored bytes may be kept in the first buffer.
@@ -47,6 +54,9 @@ class Pipeline {
 
   // What the gather is left with if `filter` is the last to be undone.
   [[nodiscard]] Arrangement left_to_gather(const Filter& filter) const;
+
+  // None if a chunk with this mask takes other work, or no inflating.
+  [[nodiscard]] std::optional<DeflatedForm> deflated_form(std::uint32_t skipped) const;
 
   // The result is a whole chunk. It lies in `stored`, in the scratch, or in the memory that `place`
   // gives for a plain or a shuffled chunk; `place` may give none. `fallback` serves the filters
