@@ -605,6 +605,20 @@ typedef enum h5slab_gather {
   H5SLAB_GATHER_DEVICE = 2 /* Decoded chunks cross it, and a kernel gathers and converts. */
 } h5slab_gather;
 
+/* Who undoes the filters, in a read into device memory.
+ *
+ * The device takes deflate, with or without shuffle before it and Fletcher32 after it, unless the
+ * file is read beside a live writer. It gives each chunk a small part of the GPU, so it is the
+ * faster side only for many chunks at once: AUTO picks it from about four for each host thread, and
+ * goes back to the host if it gets no device memory. Forcing it is an error where it cannot serve,
+ * and changes nothing for a dataset without filters. A chunk that is in the chunk cache, or was
+ * stored without deflate, is sent decoded in any case. */
+typedef enum h5slab_decode {
+  H5SLAB_DECODE_AUTO = 0,
+  H5SLAB_DECODE_HOST = 1,
+  H5SLAB_DECODE_DEVICE = 2 /* Stored bytes cross the link, and the device gathers as well. */
+} h5slab_decode;
+
 /* What a read did, or would do. A dataset that is not chunked counts as one chunk. */
 typedef struct h5slab_report {
   size_t struct_size;
@@ -619,7 +633,12 @@ typedef struct h5slab_report {
   int threads;
   int uses_libhdf5;     /* For a virtual dataset, or a filter that is not native. */
   h5slab_gather gather; /* Host or device. */
+  h5slab_decode decode; /* Likewise. */
   char path[256]; /* For people, such as "fetch > deflate > 1-D strided gather + unshuffle". */
+  /* These are measured in a read into device memory, and are otherwise 0. */
+  uint64_t chunks_decoded_on_device;
+  uint64_t peak_staging_nbytes; /* Of what the option staging_nbytes limits. */
+  uint64_t peak_scratch_nbytes; /* Of what the option scratch_nbytes limits. */
 } h5slab_report;
 
 /* Gets the bytes of the result so far, and in all. Return nonzero to cancel. It is called on the
@@ -630,12 +649,17 @@ typedef struct h5slab_read_options {
   size_t struct_size;
   int threads; /* The most to use. A small read stays on the calling thread. */
   h5slab_gather gather;
+  h5slab_decode decode;
   /* For the threads' working buffers together; threads are dropped to fit. One always runs, with
    * what a chunk needs. Default: 40 MiB. */
   size_t memory_nbytes;
   /* For a read into device memory: pinned host memory, and at most as much again on the device.
    * Default: 256 MiB. */
   size_t staging_nbytes;
+  /* For decoding on the device: device memory for the chunks in flight, stored and decoded. A read
+   * takes it as it goes, and makes do with less if the device runs short. The process keeps up to
+   * 1.25 GiB on each GPU for later reads. Default: 1 GiB. */
+  size_t scratch_nbytes;
   h5slab_progress_fn progress;
   void* progress_context;
   h5slab_report* report; /* If not NULL, it is filled after a successful read into a buffer. */
@@ -689,7 +713,7 @@ typedef struct h5slab_read_request {
 
 /* Reads several datasets, of one file or many, in one pipeline. All requests are checked before
  * any is served, and they must not write to the same bytes. A report has the sums, and the first
- * request's gather and path. Device buffers must lie on one GPU. */
+ * request's gather, decode and path. Device buffers must lie on one GPU. */
 H5SLAB_API h5slab_status h5slab_read_many(const h5slab_read_request* requests, size_t count,
                                           const h5slab_read_options* options);
 H5SLAB_API h5slab_status h5slab_read_many_device(const h5slab_read_request* requests, size_t count,

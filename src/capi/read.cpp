@@ -46,8 +46,9 @@ class Prepared {
   std::optional<Transfer> transfer_;
 };
 
+// `route` is that of the first transfer.
 h5slab_report make_report(std::span<const Transfer* const> transfers, const ReadSummary& summary,
-                          h5slab_location location, const DeviceOptions& options) {
+                          std::optional<DeviceRoute> route) {
   h5slab_report report{};
   for (const Transfer* transfer : transfers) {
     const ChunkCounts chunks = in_context([&] { return transfer->dataset().where(); },
@@ -63,30 +64,38 @@ h5slab_report make_report(std::span<const Transfer* const> transfers, const Read
   report.reads = summary.counts.reads;
   report.fetched_nbytes = summary.counts.fetched_nbytes;
   report.threads = summary.threads;
-  report.gather = H5SLAB_GATHER_HOST;
-  if (transfers.empty()) return report;
-  std::optional<GatherSite> site;
-  if (location == H5SLAB_DEVICE) site = choose_gather_site(*transfers[0], options);
-  report.gather = static_cast<h5slab_gather>(site.value_or(GatherSite::host));
-  describe_path(*transfers[0], site).copy(report.path, sizeof report.path - 1);
+  report.chunks_decoded_on_device = summary.counts.inflated_by_sink;
+  report.peak_staging_nbytes = summary.peak_memory.staging_nbytes;
+  report.peak_scratch_nbytes = summary.peak_memory.scratch_nbytes;
+  report.gather = static_cast<h5slab_gather>(route ? route->gather : Site::host);
+  report.decode = static_cast<h5slab_decode>(route ? route->decode : Site::host);
+  if (!transfers.empty()) {
+    describe_path(*transfers[0], route).copy(report.path, sizeof report.path - 1);
+  }
   return report;
 }
 
 void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location location,
          const ReadSettings& settings) {
+  DeviceOptions device = settings.device;
+  std::optional<DeviceRoute> route;
+  if (location == H5SLAB_DEVICE && !transfers.empty()) {
+    device.host_threads = count_threads(transfers, settings.read);
+    route = choose_route(*transfers[0], device);
+  }
   ReadSummary summary;
   if (mode == Mode::explain) {
     summary = read(transfers, nullptr, settings.read);
-  } else if (location == H5SLAB_DEVICE) {
-    summary =
-        read(transfers, open_device_destination(transfers, settings.device).get(), settings.read);
+  } else if (route) {
+    summary = read(transfers, open_device_destination(transfers, device).get(), settings.read);
+    // Workers that get no scratch decode on the host.
+    if (summary.peak_memory.scratch_nbytes == 0) route->decode = Site::host;
   } else {
     HostDestination destination;
     summary = read(transfers, &destination, settings.read);
   }
   if (settings.report != nullptr) {
-    export_struct(make_report(transfers, summary, location, settings.device), settings.report,
-                  "the report");
+    export_struct(make_report(transfers, summary, route), settings.report, "the report");
   }
 }
 

@@ -18,7 +18,12 @@ ReadSettings::ReadSettings(const h5slab_read_options* given, void* stream) {
     };
   }
   device.stream = stream;
-  device.gather = checked_enum(options.gather, GatherSite::device, "gather option");
+  device.gather = checked_enum(options.gather, Site::device, "gather option");
+  device.decode = checked_enum(options.decode, Site::device, "decode option");
+  if (device.decode == Site::device && device.gather == Site::host) {
+    fail(Cause::bad_argument, "the host cannot gather what the device decodes");
+  }
+  if (options.scratch_nbytes != 0) device.scratch_nbytes = options.scratch_nbytes;
   if (options.staging_nbytes != 0) device.staging_nbytes = options.staging_nbytes;
   report = options.report;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cuda/device_sink.hpp"
+#include "cuda/trace.hpp"
 #include "engine/piece_reader.hpp"
 
 namespace slab {
@@ -19,8 +20,12 @@ std::size_t slot_nbytes_for(std::span<const Transfer* const> transfers,
   for (const Transfer* transfer : transfers) {
     if (transfer->element_count() == 0) continue;
     needed = std::max<std::size_t>(needed, transfer->conversion().to_size());
-    if (choose_gather_site(*transfer, options) == GatherSite::device) {
+    const DeviceRoute route = choose_route(*transfer, options);
+    if (route.gather == Site::device) {
       needed = std::max(needed, PieceReader::staging_nbytes(*transfer));
+    }
+    if (route.decode == Site::device) {
+      needed = std::max(needed, InflateFootprint(*transfer).stored_nbytes);
     }
   }
   // Few distinct sizes, so that the pool's lanes get reused.
@@ -33,10 +38,32 @@ std::size_t slot_nbytes_for(std::span<const Transfer* const> transfers,
   return slot;
 }
 
+// The sizes of a block of scratch that serves all the transfers.
+struct BlockSizes {
+  std::size_t least_nbytes = 1;
+  std::size_t wanted_nbytes = 0;
+};
+
+BlockSizes block_sizes_for(std::span<const Transfer* const> transfers,
+                           const DeviceOptions& options) {
+  BlockSizes sizes;
+  for (const Transfer* transfer : transfers) {
+    if (choose_route(*transfer, options).decode != Site::device) continue;
+    sizes.least_nbytes = std::max(sizes.least_nbytes, InflateFootprint(*transfer).scratch_nbytes);
+    sizes.wanted_nbytes = std::max(sizes.wanted_nbytes, InflateBatch::block_nbytes_for(*transfer));
+  }
+  return sizes;
+}
+
 class DeviceDestination final : public Destination {
  public:
-  DeviceDestination(int device, std::size_t slot_nbytes, const DeviceOptions& options)
-      : device_(device), slot_nbytes_(slot_nbytes), options_(options), current_(device) {
+  DeviceDestination(int device, std::span<const Transfer* const> transfers,
+                    const DeviceOptions& options)
+      : device_(device),
+        slot_nbytes_(slot_nbytes_for(transfers, options)),
+        block_sizes_(block_sizes_for(transfers, options)),
+        options_(options),
+        current_(device) {
     auto* const stream = static_cast<cudaStream_t>(options.stream);
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
@@ -56,26 +83,39 @@ class DeviceDestination final : public Destination {
     }
   }
 
-  [[nodiscard]] int affordable_workers(int wanted) const override {
-    return static_cast<int>(
-        std::min<std::size_t>(wanted, options_.staging_nbytes / (Lane::kSlots * slot_nbytes_)));
+  [[nodiscard]] int admit_workers(int wanted) override {
+    const std::size_t affordable = std::min(options_.staging_nbytes / (Lane::kSlots * slot_nbytes_),
+                                            options_.scratch_nbytes / block_sizes_.least_nbytes);
+    const int workers = static_cast<int>(std::min<std::size_t>(wanted, affordable));
+    scratch_.emplace(options_.scratch_nbytes, block_sizes_.wanted_nbytes, workers);
+    return workers;
+  }
+
+  [[nodiscard]] PeakMemory peak_memory() const override {
+    return {staging_.peak_nbytes(), scratch_.value().peak_nbytes()};
   }
 
   void with_sink(FunctionRef<void(Sink&)> work) override {
+    const TraceRange range("worker");
     // Only pool threads can differ here, and switching them back would wake GPU 0 for nothing.
     check_cuda(cudaSetDevice(device_), "switch to the buffer's GPU");
     const LaneLease lane(device_, slot_nbytes_);
+    const MemoryGauge::Hold staged(staging_, Lane::kSlots * slot_nbytes_);
     check_cuda(cudaStreamWaitEvent(lane->stream(), earlier_work_.get(), 0), "wait for the stream");
-    DeviceSink sink(*lane, options_);
+    DeviceSink sink(*lane, options_, scratch_.value());
     work(sink);
     sink.finish();
     lane->drain();
   }
 
  private:
+  TraceRange range_{"read"};
   int device_;
   std::size_t slot_nbytes_;
+  BlockSizes block_sizes_;
   DeviceOptions options_;
+  MemoryGauge staging_;
+  std::optional<ScratchBudget> scratch_;  // Once the workers are known.
   CurrentDevice current_;
   Event earlier_work_;
 };
@@ -97,7 +137,7 @@ std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* c
     device = owner;
   }
   if (!device) return std::make_unique<HostDestination>();  // There is nothing to deliver.
-  return std::make_unique<DeviceDestination>(*device, slot_nbytes_for(transfers, options), options);
+  return std::make_unique<DeviceDestination>(*device, transfers, options);
 }
 
 }  // namespace slab

@@ -7,10 +7,28 @@ namespace slab {
 void DeviceSink::begin(const Transfer& transfer) {
   shipment_.use(transfer.conversion());  // Sends the tasks that use the old `unpacking_`.
   transfer_ = &transfer;
-  gathers_on_device_ = choose_gather_site(transfer, options_) == GatherSite::device;
+  const DeviceRoute route = choose_route(transfer, options_);
+  gathers_on_device_ = route.gather == Site::device;
   if (!gathers_on_device_) {
     shipment_.use(unpacking_.emplace(transfer.conversion().copy_of_result()));
   }
+  if (route.decode == Site::device) open_batch();
+}
+
+void DeviceSink::open_batch() {
+  try {
+    batch_.emplace(*transfer_, shipment_, budget_);
+  } catch (const Error& error) {
+    // Without a batch, this worker gets its chunks decoded.
+    const bool lacks_scratch =
+        error.cause() == Cause::no_memory || error.cause() == Cause::unsupported;
+    if (!lacks_scratch || options_.decode == Site::device) throw;
+  }
+}
+
+void DeviceSink::end() {
+  if (batch_) batch_->flush();
+  batch_.reset();
 }
 
 MutableBytes DeviceSink::landing(Interval ordinals) {
@@ -43,9 +61,7 @@ const Byte* DeviceSink::hold(Bytes data) {
 void DeviceSink::deliver(const ChunkView& chunk, const Pattern& pattern) {
   const Index size = transfer_->conversion().to_size();
   transfer_->placement().place(pattern, [&](const Pattern& placed) {
-    const bool is_listed =
-        std::ranges::any_of(placed.loops, [](const Loop& loop) { return loop.pairs != nullptr; });
-    Index most = is_listed ? Shipment::kMaxListedElements : Shipment::kMaxElementsPerTask;
+    Index most = Shipment::max_task_size(placed);
     if (!gathers_on_device_ && chunk.element_step != 0) {
       most = std::min(most, static_cast<Index>(shipment_.capacity()) / size);
     }

@@ -24,6 +24,7 @@ void check_cuda(cudaError_t status, const char* doing) {
   cudaGetLastError();  // Clears it, unless it has broken the context.
   Cause cause = Cause::device_fault;
   if (status == cudaErrorMemoryAllocation) cause = Cause::no_memory;
+  if (status == cudaErrorNotSupported) cause = Cause::unsupported;
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorDevicesUnavailable) {
     cause = Cause::no_device;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "cuda/trace.hpp"
+
 namespace slab {
 namespace {
 
@@ -20,6 +22,12 @@ void put(const std::vector<T>& items, Byte* to) {
 }
 
 }  // namespace
+
+Index Shipment::max_task_size(const Pattern& pattern) {
+  const bool has_list =
+      std::ranges::any_of(pattern.loops, [](const Loop& loop) { return loop.pairs != nullptr; });
+  return has_list ? Index{kTableNbytes / sizeof(Pair) / 2} : Index{1} << 28;
+}
 
 void Shipment::use(const Conversion& conversion) {
   if (!tasks_.empty()) send();
@@ -60,19 +68,20 @@ std::size_t Shipment::table_nbytes() const {
 }
 
 void Shipment::add_task(const Byte* from, Byte* to, const CopyNest& nest) {
+  add_resident_task(lane_.mirror() + (from - lane_.slot()), to, nest);
+  gathered_from_ = std::min(gathered_from_, latest_);
+}
+
+void Shipment::add_resident_task(const Byte* from, Byte* to, const CopyNest& nest) {
   std::size_t needed = kAlignment + sizeof(GatherTask);
   Index elements = 1;
   for (const CopyLoop& loop : nest.loops) {
     needed += sizeof(CopyLoop) + (is_listed(loop) ? loop.count * sizeof(Pair) : 0);
     elements *= loop.count;
   }
-  if (table_nbytes() + needed > kTableNbytes) {  // The data stays, since more tasks will read it.
-    queue();
-    lane_.drain();
-  }
-  if (tasks_.empty()) gathered_from_ = latest_;
-  tasks_.push_back({lane_.mirror() + (from - lane_.slot()) + nest.from_offset, to + nest.to_offset,
-                    nest.byte_step, nullptr, static_cast<std::uint32_t>(nest.loops.size()),
+  if (table_nbytes() + needed > kTableNbytes) drain();  // More tasks will read the same data.
+  tasks_.push_back({from + nest.from_offset, to + nest.to_offset, nest.byte_step, nullptr,
+                    static_cast<std::uint32_t>(nest.loops.size()),
                     static_cast<std::uint32_t>(elements), block_count_});
   block_count_ += ceil_div(tasks_.back().element_count, kElementsPerBlock);
   for (const CopyLoop& loop : nest.loops) {
@@ -84,6 +93,7 @@ void Shipment::add_task(const Byte* from, Byte* to, const CopyNest& nest) {
 }
 
 void Shipment::queue_tasks() {
+  const TraceRange range("gather");
   const std::size_t tasks_at = round_up(used_, kAlignment);
   const std::size_t loops_at = tasks_at + tasks_.size() * sizeof(GatherTask);
   const std::size_t pairs_at = loops_at + loops_.size() * sizeof(CopyLoop);
@@ -99,10 +109,11 @@ void Shipment::queue_tasks() {
   put(loops_, lane_.slot() + loops_at);
   put(pairs_, lane_.slot() + pairs_at);
 
-  check_cuda(cudaMemcpyAsync(lane_.mirror() + gathered_from_, lane_.slot() + gathered_from_,
-                             tasks_at + table_nbytes() - gathered_from_, cudaMemcpyHostToDevice,
-                             lane_.stream()),
-             "send chunks to the GPU");
+  const std::size_t first = std::min(gathered_from_, tasks_at);
+  check_cuda(
+      cudaMemcpyAsync(lane_.mirror() + first, lane_.slot() + first,
+                      tasks_at + table_nbytes() - first, cudaMemcpyHostToDevice, lane_.stream()),
+      "send chunks to the GPU");
   const GatherBatch batch{reinterpret_cast<const GatherTask*>(lane_.mirror() + tasks_at),
                           static_cast<std::uint32_t>(tasks_.size()), block_count_};
   for (const ConversionStep& step : conversion_->steps()) {
@@ -113,7 +124,7 @@ void Shipment::queue_tasks() {
 void Shipment::queue() {
   for (const Copy& copy : copies_) {
     check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.nbytes, cudaMemcpyDefault, lane_.stream()),
-               "send elements to the GPU");
+               "send data to the GPU");
   }
   if (!tasks_.empty()) queue_tasks();
   copies_.clear();
@@ -121,9 +132,17 @@ void Shipment::queue() {
   loops_.clear();
   pairs_.clear();
   block_count_ = 0;
+  gathered_from_ = kNowhere;
+}
+
+void Shipment::drain() {
+  const TraceRange range("send");
+  queue();
+  lane_.drain();
 }
 
 void Shipment::send() {
+  const TraceRange range("send");
   queue();
   lane_.next_slot();
   used_ = latest_ = 0;

@@ -9,16 +9,15 @@
 
 namespace slab {
 
-// What a lane's current slot holds, and what the GPU is to do with it: plain copies into the
-// caller's buffer, and gather tasks. The tasks are written behind the data when it is sent.
+// What a lane's current slot holds, and what the GPU is to do with it: plain copies into device
+// memory, and gather tasks. The tasks are written behind the data when it is sent.
 class Shipment {
  public:
   // The end of each slot is kept for tasks, their loops and their lists.
   static constexpr std::size_t kTableNbytes = 256 * kKiB;
 
-  // The most elements in a task with listed loops, and in any task.
-  static constexpr Index kMaxListedElements = kTableNbytes / sizeof(Pair) / 2;
-  static constexpr Index kMaxElementsPerTask = Index{1} << 28;
+  // The most elements of this pattern that one task can take.
+  static Index max_task_size(const Pattern& pattern);
 
   explicit Shipment(Lane& lane) : lane_(lane) {}
 
@@ -39,10 +38,24 @@ class Shipment {
   void add_copy(Bytes from, Byte* to);
   void add_task(const Byte* from, Byte* to, const CopyNest& nest);
 
+  // The source lies in device memory already. It is read after all copies added so far, and perhaps
+  // after later ones.
+  void add_resident_task(const Byte* from, Byte* to, const CopyNest& nest);
+
   // Queues everything, and moves to the next slot.
   void send();
 
+  // Queues everything, and waits for it. The latest allocation stays valid.
+  void drain();
+
+  // kTableNbytes of pinned memory, which are free from a drain() until the next task is added.
+  [[nodiscard]] Byte* idle_table() const { return lane_.slot() + capacity(); }
+
+  [[nodiscard]] const Lane& lane() const { return lane_; }
+
  private:
+  static constexpr std::size_t kNowhere = ~std::size_t{0};
+
   struct Copy {
     const Byte* from;
     Byte* to;
@@ -56,8 +69,8 @@ class Shipment {
   Lane& lane_;
   const Conversion* conversion_ = nullptr;
   std::size_t used_ = 0;
-  std::size_t latest_ = 0;         // Where the latest allocation starts.
-  std::size_t gathered_from_ = 0;  // Where the data that tasks read starts.
+  std::size_t latest_ = 0;                // Where the latest allocation starts.
+  std::size_t gathered_from_ = kNowhere;  // Where the data that tasks read starts.
 
   std::vector<Copy> copies_;
   // Until they are sent, tasks and loops point to nothing on the device; see queue_tasks().

@@ -39,11 +39,8 @@ void Delivery::from_view(const Piece& piece, const ChunkView& view) const {
 
 void Delivery::from_chunk(const Piece& piece, const DecodedChunk& chunk) {
   if (chunk.arrangement == Arrangement::packed) return from_packed_chunk(piece, chunk.bytes);
-  const Byte* data = sink_.hold(chunk.bytes);
-  const Index size = header_.type->size;
-  from_view(piece, chunk.arrangement == Arrangement::plain
-                       ? ChunkView{data, 0, size, 1}
-                       : ChunkView{data, 0, 1, std::ssize(chunk.bytes) / size});
+  const Bytes held(sink_.hold(chunk.bytes), chunk.bytes.size());
+  from_view(piece, view_of({held, chunk.arrangement}, header_.type->size));
 }
 
 void Delivery::from_fill_value(const Piece& piece) {

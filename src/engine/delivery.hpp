@@ -7,18 +7,6 @@
 
 namespace slab {
 
-// One piece of a run.
-struct Piece {
-  const PieceList& list;
-  std::size_t number;
-
-  [[nodiscard]] Coordinates chunk() const { return list.chunk(number); }
-  template <class Visit>
-  void for_each_pattern(const Visit& visit) const {
-    list.for_each_pattern(number, visit);
-  }
-};
-
 // For one worker and one transfer.
 class Delivery {
  public:

@@ -1,5 +1,5 @@
-// Where the elements of a read go. The engine finds, fetches and decodes chunks the same way for
-// every destination; host memory is implemented here, and device memory in cuda/.
+// Where the elements of a read go. The engine finds and fetches chunks the same way for every
+// destination; host memory is implemented here, and device memory in cuda/.
 #pragma once
 
 #include <span>
@@ -7,6 +7,39 @@
 #include "engine/transfer.hpp"
 
 namespace slab {
+
+// One piece of a run.
+struct Piece {
+  const PieceList& list;
+  std::size_t number;
+
+  [[nodiscard]] Coordinates chunk() const { return list.chunk(number); }
+  template <class Visit>
+  void for_each_pattern(const Visit& visit) const {
+    list.for_each_pattern(number, visit);
+  }
+};
+
+// For a plain or a shuffled chunk, with elements of `size` bytes.
+inline ChunkView view_of(const DecodedChunk& chunk, Index size) {
+  if (chunk.arrangement == Arrangement::plain) return {chunk.bytes.data(), 0, size, 1};
+  return {chunk.bytes.data(), 0, 1, std::ssize(chunk.bytes) / size};
+}
+
+// The part of a sink that takes chunks as they are stored, and inflates them at the far end.
+class SinkInflater {
+ public:
+  SinkInflater() = default;
+  SinkInflater(const SinkInflater&) = delete;
+  SinkInflater& operator=(const SinkInflater&) = delete;
+  virtual ~SinkInflater() = default;
+
+  [[nodiscard]] virtual std::uint64_t max_stored_nbytes() const = 0;
+
+  // `stored` lies in the sink's latest staging memory. The work may be put off until a later call
+  // or the sink's end(), so an error names the chunk that it is about.
+  virtual void add(const Piece& piece, Bytes stored, DeflatedForm form) = 0;
+};
 
 // One worker's end of a destination.
 class Sink {
@@ -18,6 +51,12 @@ class Sink {
 
   // The calls that follow belong to this transfer.
   virtual void begin(const Transfer& transfer) = 0;
+
+  // Does what was put off for the transfer. It may also come without a begin().
+  virtual void end() {}
+
+  // Null if the sink wants this transfer's chunks decoded.
+  virtual SinkInflater* inflater() { return nullptr; }
 
   // For elements that need neither gathering nor conversion: memory to put them in before the next
   // call, or none if the sink cannot take these ordinals that way.
@@ -33,6 +72,12 @@ class Sink {
   virtual void deliver(const ChunkView& chunk, const Pattern& pattern) = 0;
 };
 
+// The most that the workers held at one time, to reach a device.
+struct PeakMemory {
+  std::uint64_t staging_nbytes = 0;
+  std::uint64_t scratch_nbytes = 0;
+};
+
 class Destination {
  public:
   Destination() = default;
@@ -40,8 +85,11 @@ class Destination {
   Destination& operator=(const Destination&) = delete;
   virtual ~Destination() = default;
 
-  // How many of `wanted` workers it has the resources for; at least one.
-  [[nodiscard]] virtual int affordable_workers(int wanted) const { return wanted; }
+  // Divides its resources among at most `wanted` workers, and returns how many; at least one.
+  // A read calls this first.
+  [[nodiscard]] virtual int admit_workers(int wanted) { return wanted; }
+
+  [[nodiscard]] virtual PeakMemory peak_memory() const { return {}; }
 
   // Lends a sink to `work`. On return all that was delivered is in the buffer; on an exception too,
   // nothing is still being written. Each worker calls this on its own thread.

@@ -8,17 +8,37 @@
 
 namespace slab {
 
-// The values are those of h5slab_gather.
-enum class GatherSite : std::uint8_t { automatic, host, device };
+// The values are those of h5slab_gather and h5slab_decode.
+enum class Site : std::uint8_t { automatic, host, device };
 
 struct DeviceOptions {
   void* stream = nullptr;
-  GatherSite gather = GatherSite::automatic;
-  std::size_t staging_nbytes = 256 * kMiB;  // Of pinned memory, and as much again on the device.
+  Site gather = Site::automatic;
+  Site decode = Site::automatic;
+  std::size_t staging_nbytes = 256 * kMiB;   // Of pinned memory, and as much again on the device.
+  std::size_t scratch_nbytes = 1024 * kMiB;  // Of device memory, for decoding there.
+  int host_threads = 1;                      // That would share the decoding on the host.
 };
 
-// Host or device. Fails if the options force the device, and it cannot do the conversion.
-GatherSite choose_gather_site(const Transfer& transfer, const DeviceOptions& options);
+// Where the stages of one transfer run: on the host or the device. What the device decodes, it also
+// gathers.
+struct DeviceRoute {
+  Site decode;
+  Site gather;
+};
+
+// Fails if the options force on the device what it cannot do.
+DeviceRoute choose_route(const Transfer& transfer, const DeviceOptions& options);
+
+// What the device needs to decode one chunk of a transfer.
+struct InflateFootprint {
+  static constexpr std::size_t kAlignment = 16;  // Of a decoded chunk, for elements of any type.
+
+  explicit InflateFootprint(const Transfer& transfer);
+
+  std::uint64_t stored_nbytes;   // The most that it takes. The host decodes a longer chunk.
+  std::uint64_t scratch_nbytes;  // For those, the decoded bytes, and their alignment.
+};
 
 // Fails with "no device" if there is none, and with "bad argument" unless all the buffers lie on
 // one GPU. What it writes is ordered after the work already on the stream.

@@ -17,6 +17,7 @@ constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
 ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
   pieces += other.pieces;
   cache_hits += other.cache_hits;
+  inflated_by_sink += other.inflated_by_sink;
   reads += other.reads;
   fetched_nbytes += other.fetched_nbytes;
   return *this;
@@ -91,7 +92,7 @@ void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
   const auto want_pattern = [&](const Pattern& pattern) {
     const Interval extent = pattern.chunk_extent();
     want({location.address + extent.begin * size, static_cast<std::uint64_t>(extent.size() * size),
-          piece, false, 0, extent.begin, pattern});
+          piece, Handling::raw, 0, extent.begin, pattern});
   };
   pieces_->for_each_pattern(piece, [&](const Pattern& pattern) {
     if (location.nbytes <= Transfer::kMaxGapNbytes) return want_pattern(pattern);
@@ -109,7 +110,15 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
       return;
     }
   }
-  want({location.address, location.nbytes, piece, true, location.skipped_filters, 0, {}});
+  const Handling handling = can_forward(location) ? Handling::forward : Handling::decode;
+  want({location.address, location.nbytes, piece, handling, location.skipped_filters, 0, {}});
+}
+
+bool PieceReader::can_forward(const ChunkLocation& location) const {
+  const SinkInflater* inflater = sink_ != nullptr ? sink_->inflater() : nullptr;
+  return inflater != nullptr && location.nbytes > 0 &&
+         location.nbytes <= inflater->max_stored_nbytes() &&
+         header_->pipeline.deflated_form(location.skipped_filters).has_value();
 }
 
 void PieceReader::want(const Fetch& fetch) {
@@ -133,7 +142,7 @@ void PieceReader::fetch_all() {
 }
 
 bool PieceReader::can_land(const Fetch& fetch) const {
-  return !fetch.is_encoded && fetch.pattern.is_contiguous() && transfer_->conversion().is_copy();
+  return !fetch.is_encoded() && fetch.pattern.is_contiguous() && transfer_->conversion().is_copy();
 }
 
 // How many fetches one read should serve, and where it ends.
@@ -147,9 +156,9 @@ std::size_t PieceReader::count_neighbours(std::span<const Fetch> fetches, Addres
   std::size_t count = 1;
   for (const Fetch& next : fetches.subspan(1)) {
     const Address next_end = next.address + next.nbytes;
-    const bool overlaps = next.address < end && !next.is_encoded;  // Patterns can interleave.
+    const bool overlaps = next.address < end && !next.is_encoded();  // Patterns can interleave.
     const std::uint64_t longest = (overlaps ? 2 : 1) * Transfer::kTileNbytes;
-    if (next.is_encoded != first.is_encoded || next.address > end + Transfer::kMaxGapNbytes ||
+    if (next.handling != first.handling || next.address > end + Transfer::kMaxGapNbytes ||
         (next_end > end && next_end - first.address > longest) || (!overlaps && goes_alone(next))) {
       break;
     }
@@ -170,16 +179,19 @@ void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t n
     if (!landing.empty()) return read_into(landing);
   }
 
-  MutableBytes bytes = first.is_encoded ? MutableBytes() : sink_->staging(nbytes);
+  const bool decodes_here = first.handling == Handling::decode;
+  MutableBytes bytes = decodes_here ? MutableBytes() : sink_->staging(nbytes);
   if (bytes.empty()) {
-    bytes = (first.is_encoded && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
+    bytes = (decodes_here && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
   }
   read_into(bytes);
-  const Byte* data = first.is_encoded ? bytes.data() : sink_->hold(bytes);
+  const Byte* data = decodes_here ? bytes.data() : sink_->hold(bytes);
   for (const Fetch& fetch : fetches) {
     const Byte* start = data + (fetch.address - first.address);
-    if (fetch.is_encoded) {
+    if (decodes_here) {
       about_piece(fetch.piece, [&] { decode(fetch, {start, fetch.nbytes}); });
+    } else if (fetch.handling == Handling::forward) {
+      forward(fetch, {start, fetch.nbytes});
     } else {
       sink_->deliver({start, fetch.first, header_->type->size, 1}, fetch.pattern);
     }
@@ -208,6 +220,12 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
   }
   cached->arrangement = chunk.arrangement;
   transfer_->dataset().cache_chunk(fetch.address, cached);
+}
+
+void PieceReader::forward(const Fetch& fetch, Bytes stored) {
+  ++counts_.inflated_by_sink;
+  sink_->inflater()->add({*pieces_, fetch.piece}, stored,
+                         header_->pipeline.deflated_form(fetch.skipped_filters).value());
 }
 
 }  // namespace slab

@@ -13,6 +13,7 @@ namespace slab {
 struct ReadCounts {
   std::uint64_t pieces = 0;
   std::uint64_t cache_hits = 0;
+  std::uint64_t inflated_by_sink = 0;
   std::uint64_t reads = 0;  // Of data, not of metadata.
   std::uint64_t fetched_nbytes = 0;
 
@@ -36,16 +37,20 @@ class PieceReader {
   static std::uint64_t staging_nbytes(const Transfer& transfer);
 
  private:
+  enum class Handling : std::uint8_t { raw, decode, forward };  // To the sink's inflater.
+
   // Bytes of the file that are wanted: a whole encoded chunk, or what one pattern covers of a raw
   // one. Fetches are collected, so that neighbours can share a system call.
   struct Fetch {
     Address address;
     std::uint64_t nbytes;
     std::size_t piece;
-    bool is_encoded;
+    Handling handling;
     std::uint32_t skipped_filters;  // If encoded.
     Index first;                    // If raw: the chunk's element at `address`.
     Pattern pattern;                // If raw.
+
+    [[nodiscard]] bool is_encoded() const { return handling != Handling::raw; }
   };
 
   void begin(const Transfer& transfer);
@@ -53,6 +58,7 @@ class PieceReader {
   void locate(std::size_t piece);
   void want_raw(std::size_t piece, const ChunkLocation& location);
   void want_encoded(std::size_t piece, const ChunkLocation& location);
+  [[nodiscard]] bool can_forward(const ChunkLocation& location) const;
   void want(const Fetch& fetch);
 
   void fetch_all();
@@ -61,6 +67,7 @@ class PieceReader {
   void fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes);
 
   void decode(const Fetch& fetch, Bytes stored);
+  void forward(const Fetch& fetch, Bytes stored);
 
   template <class Action>
   void about_piece(std::size_t piece, const Action& action) const;

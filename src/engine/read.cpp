@@ -28,25 +28,6 @@ std::uint64_t cost_of(const Transfer& transfer) {
          capped(transfer.result_nbytes()) + capped(transfer.plan().piece_bound()) * kCostPerPiece;
 }
 
-int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options) {
-  std::uint64_t worthwhile = 0;
-  std::uint64_t pieces = 0;
-  std::uint64_t working_nbytes = 1;
-  for (const Transfer* transfer : transfers) {
-    if (transfer->element_count() == 0) continue;
-    // libhdf5 admits one thread, and the caller may be inside it already.
-    if (transfer->dataset().needs_fallback()) return 1;
-    worthwhile = std::min(worthwhile + cost_of(*transfer), kMaxThreads * kCostOfWakingAThread);
-    pieces += std::min<Index>(transfer->plan().piece_bound(), kMaxThreads);
-    working_nbytes = std::max(working_nbytes, PieceReader::working_nbytes(*transfer));
-  }
-  const std::uint64_t useful =
-      std::min({worthwhile / kCostOfWakingAThread, pieces, options.memory_nbytes / working_nbytes});
-  if (useful <= 1) return 1;
-  return std::min(static_cast<int>(useful),
-                  options.threads > 0 ? options.threads : default_thread_count());
-}
-
 class Read {
  public:
   Read(std::span<const Transfer* const> transfers, const ReadOptions& options, int threads)
@@ -65,6 +46,7 @@ class Read {
         throw;
       }
     });
+    if (destination != nullptr) summary_.peak_memory = destination->peak_memory();
     if (options_.progress) options_.progress(total_nbytes_, total_nbytes_);  // Too late to cancel.
     return summary_;
   }
@@ -85,6 +67,7 @@ class Read {
                                             std::memory_order_relaxed);
                      if (worker == 0) report_progress();
                    }
+                   if (sink != nullptr && !stopped_.load(std::memory_order_relaxed)) sink->end();
                  });
     }
     const std::scoped_lock lock(summary_mutex_);
@@ -117,10 +100,29 @@ class Read {
 
 }  // namespace
 
+int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options) {
+  std::uint64_t worthwhile = 0;
+  std::uint64_t pieces = 0;
+  std::uint64_t working_nbytes = 1;
+  for (const Transfer* transfer : transfers) {
+    if (transfer->element_count() == 0) continue;
+    // libhdf5 admits one thread, and the caller may be inside it already.
+    if (transfer->dataset().needs_fallback()) return 1;
+    worthwhile = std::min(worthwhile + cost_of(*transfer), kMaxThreads * kCostOfWakingAThread);
+    pieces += std::min<Index>(transfer->plan().piece_bound(), kMaxThreads);
+    working_nbytes = std::max(working_nbytes, PieceReader::working_nbytes(*transfer));
+  }
+  const std::uint64_t useful =
+      std::min({worthwhile / kCostOfWakingAThread, pieces, options.memory_nbytes / working_nbytes});
+  if (useful <= 1) return 1;
+  return std::min(static_cast<int>(useful),
+                  options.threads > 0 ? options.threads : default_thread_count());
+}
+
 ReadSummary read(std::span<const Transfer* const> transfers, Destination* destination,
                  const ReadOptions& options) {
   int threads = count_threads(transfers, options);
-  if (destination != nullptr) threads = destination->affordable_workers(threads);
+  if (destination != nullptr) threads = destination->admit_workers(threads);
   return Read(transfers, options, threads).run(destination);
 }
 

@@ -21,7 +21,11 @@ struct ReadOptions {
 struct ReadSummary {
   ReadCounts counts;
   int threads = 1;
+  PeakMemory peak_memory{};
 };
+
+// How many workers a read would have, if its destination admits them all.
+int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options);
 
 // Without a destination it reads no data, and only counts. After an error, the selected elements of
 // the buffers are unspecified.

@@ -55,11 +55,13 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   return counts;
 }
 
-std::string describe_path(const Transfer& transfer, std::optional<GatherSite> site) {
+std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> route) {
   if (transfer.element_count() == 0) return "nothing selected";
   const DatasetHeader& header = transfer.dataset().header();
   std::string gather = describe_gather(transfer);
   std::string path = describe_source(header);
+  const bool device_decodes = route && route->decode == Site::device;
+  if (device_decodes) path += " > send to the device";
   const std::span<const Filter> filters = header.pipeline.filters();
   for (std::size_t i = filters.size(); i-- > 0;) {
     const Arrangement left =
@@ -74,8 +76,11 @@ std::string describe_path(const Transfer& transfer, std::optional<GatherSite> si
     }
   }
   gather += describe_conversion(transfer.conversion());
-  if (!site) return path + " > " + gather;
-  if (*site == GatherSite::host) return path + " > " + gather + " on the host > send to the device";
+  if (!route) return path + " > " + gather;
+  if (device_decodes) return path + " > " + gather + " on the device";
+  if (route->gather == Site::host) {
+    return path + " > " + gather + " on the host > send to the device";
+  }
   return path + " > send to the device > " + gather + " on the device";
 }
 

@@ -18,7 +18,7 @@ struct ChunkCounts {
 // Walks the chunk index. A dataset that is not chunked counts as one chunk.
 ChunkCounts count_chunks(const Transfer& transfer);
 
-// The stages, as "fetch > deflate > strided gather + unshuffle". `site` is none for host memory.
-std::string describe_path(const Transfer& transfer, std::optional<GatherSite> site);
+// The stages, as "fetch > deflate > strided gather + unshuffle". Host memory has no route.
+std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> route);
 
 }  // namespace slab
