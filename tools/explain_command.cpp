@@ -46,7 +46,10 @@ void run_explain(const QueryArguments& arguments) {
                                   static_cast<double>(report.returned_nbytes)));
   }
   row("threads", std::to_string(report.threads));
-  if (arguments.device) row("gather", report.gather == H5SLAB_GATHER_DEVICE ? "device" : "host");
+  if (arguments.device) {
+    row("decode", report.decode == H5SLAB_DECODE_DEVICE ? "device" : "host");
+    row("gather", report.gather == H5SLAB_GATHER_DEVICE ? "device" : "host");
+  }
   row("path", report.path);
 
   OutputFile out("-");

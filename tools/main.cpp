@@ -40,6 +40,9 @@ void add_query_options(CLI::App& command, QueryArguments& arguments) {
   add_choice(command, "--gather", arguments.gather, {"auto", "host", "device"},
              "Who picks the elements out of the chunks")
       ->needs(device);
+  add_choice(command, "--decode", arguments.decode, {"auto", "host", "device"},
+             "Who decompresses the chunks")
+      ->needs(device);
   add_choice(command, "--other-files", arguments.file_options.other_files,
              {"default", "none", "any"},
              "Which other files it may point to. By default, raw data must lie in its folder");

@@ -11,6 +11,7 @@ Query::Query(const QueryArguments& arguments)
   result_shape = space.info().is_null != 0 ? Extents{0} : slicing.result_shape;
   options.threads = arguments.threads;
   options.gather = arguments.gather;
+  options.decode = arguments.decode;
 }
 
 }  // namespace h5slab::tools

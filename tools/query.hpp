@@ -14,6 +14,7 @@ struct QueryArguments {
   std::string slice;
   bool device = false;
   h5slab_gather gather = H5SLAB_GATHER_AUTO;
+  h5slab_decode decode = H5SLAB_DECODE_AUTO;
   int threads = 0;
   h5slab_file_options file_options = defaults<h5slab_file_options>();
 };

@@ -161,3 +161,5 @@ def test_explain(h5slab, sample):
     assert tenth["path"] == "fetch > 1-D strided gather"
     assert explain("line", "::10", "--device")["gather"] == "host"
     assert explain("line", "::10", "--device", "--gather", "device")["gather"] == "device"
+    assert explain("g/cube", "--device")["decode"] == "host"
+    assert explain("g/cube", "--device", "--decode", "device")["decode"] == "device"
