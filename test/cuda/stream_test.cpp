@@ -3,10 +3,12 @@
 #ifdef H5SLAB_WITH_CUDA
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <memory>
 #include <thread>
+#include <tuple>
 #endif
 
 namespace test {
@@ -48,7 +50,10 @@ TEST_CASE("a device read comes after the work already on its stream", "[gpu]") {
   const h5slab::DeviceBuffer device(kNbytes);
   const auto stream = make_stream();
   auto options = h5slab::defaults<h5slab_read_options>();
-  options.gather = GENERATE(H5SLAB_GATHER_HOST, H5SLAB_GATHER_DEVICE);
+  std::tie(options.decode, options.gather) =
+      GENERATE(std::pair(H5SLAB_DECODE_HOST, H5SLAB_GATHER_HOST),
+               std::pair(H5SLAB_DECODE_HOST, H5SLAB_GATHER_DEVICE),
+               std::pair(H5SLAB_DECODE_DEVICE, H5SLAB_GATHER_DEVICE));
   sample.open().read_device(device.get(), kNbytes, stream.get(),
                             {.options = &options});  // Warms the pools.
 
@@ -70,6 +75,7 @@ TEST_CASE("a device read does not wait for other streams", "[gpu][unsanitized]")
   const auto blocked = make_stream();
   auto options = h5slab::defaults<h5slab_read_options>();
   options.threads = 1;
+  options.decode = GENERATE(H5SLAB_DECODE_HOST, H5SLAB_DECODE_DEVICE);
   sample.open().read_device(device.get(), kNbytes, stream.get(),
                             {.options = &options});  // Loads the kernels.
 
@@ -84,6 +90,63 @@ TEST_CASE("a device read does not wait for other streams", "[gpu][unsanitized]")
   CHECK(cudaStreamQuery(blocked.get()) == cudaErrorNotReady);
   read_is_done = true;
   REQUIRE(cudaStreamSynchronize(blocked.get()) == cudaSuccess);
+}
+
+TEST_CASE("threads decode on the device side by side, each on its own stream", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  constexpr int kThreads = 8;
+  constexpr int kRounds = 5;
+  const Sample sample(compressed_line());
+  const h5slab::Dataset x = sample.open();
+  std::atomic<int> right = 0;
+  std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
+  for (int t = 0; t < kThreads; ++t) {
+    threads.emplace_back([&, t, stream = make_stream()] {
+      const h5slab::DeviceBuffer device(kNbytes);
+      auto report = h5slab::defaults<h5slab_report>();
+      auto options = h5slab::defaults<h5slab_read_options>();
+      options.decode = H5SLAB_DECODE_DEVICE;
+      options.scratch_nbytes = (t + 1) * 200000;
+      options.report = &report;
+      for (int round = 0; round < kRounds; ++round) {
+        cudaMemsetAsync(device.get(), 0xff, kNbytes, stream.get());
+        x.read_device(device.get(), kNbytes, stream.get(), {.options = &options});
+        if (holds_counting(device) && report.chunks_decoded_on_device == report.chunks_total &&
+            report.peak_scratch_nbytes <= options.scratch_nbytes) {
+          ++right;
+        }
+      }
+    });
+  }
+  threads.clear();
+  CHECK(right == kThreads * kRounds);
+}
+
+TEST_CASE("after a cancelled read, nothing still writes to the buffer", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  const Sample sample(compressed_line());
+  const h5slab::DeviceBuffer device(kNbytes);
+  const auto stream = make_stream();
+  auto options = h5slab::defaults<h5slab_read_options>();
+  options.decode = GENERATE(H5SLAB_DECODE_HOST, H5SLAB_DECODE_DEVICE);
+  options.threads = 1;  // So the callback sees the read half done.
+  options.scratch_nbytes = 200000;
+  options.progress = [](std::uint64_t done, std::uint64_t /*total*/, void* /*context*/) {
+    return done > 0 ? 1 : 0;
+  };
+  require_error(H5SLAB_ERROR_CANCELLED, {}, [&] {
+    sample.open().read_device(device.get(), kNbytes, stream.get(), {.options = &options});
+  });
+  REQUIRE(cudaMemsetAsync(device.get(), 0xff, kNbytes, stream.get()) == cudaSuccess);
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  std::vector<int> values(kCount);
+  device.copy_to(values.data());
+  CHECK(std::ranges::count(values, -1) == kCount);
+
+  options.progress = nullptr;
+  sample.open().read_device(device.get(), kNbytes, stream.get(), {.options = &options});
+  CHECK(holds_counting(device));
 }
 
 TEST_CASE("a capturing stream is refused, and managed memory is taken", "[gpu]") {
