@@ -51,11 +51,17 @@ struct BareThread {
   libdeflate_decompressor* decompressor = libdeflate_alloc_decompressor();
 };
 
+// What a case forces.
+struct Sites {
+  h5slab_decode decode = H5SLAB_DECODE_AUTO;
+  h5slab_gather gather = H5SLAB_GATHER_AUTO;
+};
+
 class DeviceRead final : public Fixture {
  public:
-  DeviceRead(const DataFile& data, std::uint64_t stride, h5slab_gather gather)
+  DeviceRead(const DataFile& data, std::uint64_t stride, Sites sites)
       : workload_(strided(path_of(data), data.shape, {0}, {stride})),
-        gather_(gather),
+        sites_(sites),
         result_(data.shape[0] * sizeof(float)),
         descriptor_(::open(workload_.path.c_str(), O_RDONLY)),
         threads_(core_count()) {
@@ -81,7 +87,8 @@ class DeviceRead final : public Fixture {
 
   void with_h5slab() {
     auto options = h5slab::defaults<h5slab_read_options>();
-    options.gather = gather_;
+    options.decode = sites_.decode;
+    options.gather = sites_.gather;
     workload_.with_h5slab([&](const h5slab::Dataset& x, const h5slab::Space& space) {
       x.read_device(result_.get(), nbytes(), threads_[0].stream,
                     {.file_space = &space, .options = &options});
@@ -103,7 +110,7 @@ class DeviceRead final : public Fixture {
       return cudaEventSynchronize(thread.sent[turn]) == cudaSuccess &&
              fetch(k, thread.buffer(turn)) &&
              cudaMemcpyAsync(static_cast<char*>(result_.get()) + k * kChunkNbytes,
-                             thread.buffer(turn), kChunkNbytes, cudaMemcpyHostToDevice,
+                             thread.buffer(turn), chunks_[k].nbytes, cudaMemcpyHostToDevice,
                              thread.stream) == cudaSuccess &&
              cudaEventRecord(thread.sent[turn], thread.stream) == cudaSuccess;
     });
@@ -142,7 +149,7 @@ class DeviceRead final : public Fixture {
   }
 
   Workload workload_;
-  h5slab_gather gather_;
+  Sites sites_;
   h5slab::DeviceBuffer result_;
   std::vector<float> on_host_ = std::vector<float>(workload_.size);
   int descriptor_;
@@ -151,10 +158,10 @@ class DeviceRead final : public Fixture {
 };
 
 Case device_case(const std::string& name, const std::string& target, const DataFile& data,
-                 std::uint64_t stride, h5slab_gather gather, void (DeviceRead::*ceiling)()) {
+                 std::uint64_t stride, Sites sites, void (DeviceRead::*ceiling)()) {
   return {"GPU " + name,
           target,
-          [=] { return std::make_unique<DeviceRead>(data, stride, gather); },
+          [=] { return std::make_unique<DeviceRead>(data, stride, sites); },
           {contender<DeviceRead>("h5slab", Role::ours, &DeviceRead::with_h5slab),
            contender<DeviceRead>("ceiling", Role::ceiling, ceiling),
            contender<DeviceRead>("libhdf5", Role::peer, &DeviceRead::with_libhdf5)}};
@@ -168,14 +175,14 @@ std::vector<Case> device_cases() {
   const DataFile gzip{
       .name = "large_gzip", .shape = raw.shape, .chunks = raw.chunks, .is_compressed = true};
   return {
-      device_case("raw whole", "1.15 x ceiling", raw, 1, H5SLAB_GATHER_AUTO,
+      device_case("raw whole", "1.15 x ceiling", raw, 1, {}, &DeviceRead::pread_and_send),
+      device_case("raw stride 10", "1.29 x ceiling", raw, 10, {}, &DeviceRead::only_pread),
+      device_case("raw stride 10, device gather", "1.15 x raw whole", raw, 10,
+                  {.gather = H5SLAB_GATHER_DEVICE}, &DeviceRead::pread_and_send),
+      device_case("gzip stride 10, host inflate", "1.27 x ceiling", gzip, 10,
+                  {.decode = H5SLAB_DECODE_HOST}, &DeviceRead::pread_and_inflate),
+      device_case("gzip stride 10, inflated on the GPU", "170 ms on an H200", gzip, 10, {},
                   &DeviceRead::pread_and_send),
-      device_case("raw stride 10", "1.29 x ceiling", raw, 10, H5SLAB_GATHER_AUTO,
-                  &DeviceRead::only_pread),
-      device_case("raw stride 10, device gather", "1.15 x raw whole", raw, 10, H5SLAB_GATHER_DEVICE,
-                  &DeviceRead::pread_and_send),
-      device_case("gzip stride 10, host inflate", "1.27 x ceiling", gzip, 10, H5SLAB_GATHER_AUTO,
-                  &DeviceRead::pread_and_inflate),
   };
 }
 

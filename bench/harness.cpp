@@ -81,7 +81,7 @@ class Harness {
 
   bool print_table(const std::vector<Case>& cases) {
     constexpr const char* kRow =
-        "| {:<34} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<18} | {:<9} |\n";
+        "| {:<39} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<18} | {:<9} |\n";
     fmt::print(
         "\nMedians on {} cores, beside libhdf5 {}. Memory is the peak beyond the result.\n\n",
         core_count(), peer::version());
