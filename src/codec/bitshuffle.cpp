@@ -15,22 +15,57 @@ namespace {
 constexpr std::size_t kElementNbytes = 2;
 constexpr std::size_t kBlockSize = 3;
 constexpr std::size_t kCompression = 4;
+constexpr std::size_t kLevel = 5;
 
-using DecodeBlock = void (*)(Bytes in, MutableBytes out);
+// Both are null if blocks are not compressed, or the build lacks their library.
+struct BlockCodec {
+  void (*decode)(Bytes in, MutableBytes out);
+  std::size_t (*encode)(Bytes in, MutableBytes out, int level);
+};
 
-std::uint32_t parameter_or_zero(const Filter& filter, std::size_t i) {
-  return i < filter.parameters.size() ? filter.parameters[i] : 0;
-}
-
-DecodeBlock block_decoder([[maybe_unused]] std::uint32_t compression) {
+BlockCodec block_codec([[maybe_unused]] const Filter& filter) {
 #ifdef H5SLAB_WITH_LZ4
-  if (compression == 2) return decode_lz4_block;
+  if (filter.parameter_or(kCompression, 0) == 2) return {decode_lz4_block, encode_lz4_block};
 #endif
 #ifdef H5SLAB_WITH_ZSTD
-  if (compression == 3) return decode_zstd_block;
+  if (filter.parameter_or(kCompression, 0) == 3) return {decode_zstd_block, encode_zstd_block};
 #endif
-  return nullptr;
+  return {};
 }
+
+// How a chunk is cut into blocks.
+class Blocking {
+ public:
+  // A block size of 0 stands for the usual one.
+  Blocking(const Filter& filter, std::size_t block_size, std::size_t chunk_nbytes)
+      : element_nbytes_(filter.parameter_or(kElementNbytes, 0)) {
+    if (element_nbytes_ == 0) fail(Cause::corrupt, "expected a parameter for the element size");
+    if (block_size == 0) block_size = std::max<std::size_t>(8192 / element_nbytes_ / 8 * 8, 128);
+    if (block_size % 8 != 0 || chunk_nbytes % element_nbytes_ != 0) {
+      fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", chunk_nbytes, block_size, element_nbytes_);
+    }
+    block_nbytes_ = block_size * element_nbytes_;
+    blocked_nbytes_ = chunk_nbytes - chunk_nbytes % (8 * element_nbytes_);
+  }
+
+  [[nodiscard]] Index element_nbytes() const { return static_cast<Index>(element_nbytes_); }
+  [[nodiscard]] std::size_t block_nbytes() const { return block_nbytes_; }
+
+  // Where the elements that are left over start.
+  [[nodiscard]] std::size_t end() const { return blocked_nbytes_; }
+
+  // Calls visit(offset, spare) for each block, with spare memory of the block's size.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    Buffer spare;
+    for (std::size_t at = 0; at < end(); at += block_nbytes_) visit(at, spare.reset(std::min(block_nbytes_, end() - at)));
+  }
+
+ private:
+  std::size_t element_nbytes_;
+  std::size_t block_nbytes_;
+  std::size_t blocked_nbytes_;
+};
 
 // In each column of 8 rows, exchanges bit j of row k with bit k of row j.
 template <class Word>
@@ -53,78 +88,88 @@ void transpose_column(const Byte* __restrict in, Byte* __restrict out, std::size
   for (std::size_t k = 0; k < 8; ++k) store(out + k * row_nbytes, rows[k]);
 }
 
-// Eight rows of bits give one byte of every element. Transposed, row j has that byte for the
-// elements j, j + 8 and so on, which leaves two byte shuffles to undo.
-void unshuffle_bits(const Byte* in, MutableBytes out, Index element_nbytes, Byte* spare) {
-  const Index count = std::ssize(out) / element_nbytes;
-  const Index row_nbytes = count / 8;
-  for (Index plane = 0; plane < std::ssize(out); plane += count) {
-    Index i = 0;
-    for (; i + 8 <= row_nbytes; i += 8) {
-      transpose_column<std::uint64_t>(in + plane + i, out.data() + i, row_nbytes);
-    }
-    for (; i < row_nbytes; ++i) transpose_column<Byte>(in + plane + i, out.data() + i, row_nbytes);
-    gather({out.data(), 1, row_nbytes}, {spare + plane, 8}, row_nbytes, 8);
-  }
-  gather({spare, 1, count}, {out.data(), element_nbytes}, count, element_nbytes);
+void transpose_rows(const Byte* in, Byte* out, Index row_nbytes) {
+  Index i = 0;
+  for (; i + 8 <= row_nbytes; i += 8) transpose_column<std::uint64_t>(in + i, out + i, row_nbytes);
+  for (; i < row_nbytes; ++i) transpose_column<Byte>(in + i, out + i, row_nbytes);
 }
 
-// `next(room)` returns the next block's shuffled bits, and may put them in `room`. Returns
-// what is left for the elements that follow.
-template <class Next>
-MutableBytes unshuffle_blocks(MutableBytes out, std::size_t element_nbytes, std::size_t block_size,
-                              const Next& next) {
-  if (block_size == 0) block_size = std::max<std::size_t>(8192 / element_nbytes / 8 * 8, 128);
-  if (block_size % 8 != 0 || out.size() % element_nbytes != 0) {
-    fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", out.size(),
-         block_size, element_nbytes);
+// Eight rows of bits give one byte of every element. Transposed, row j has that byte for the
+// elements j, j + 8 and so on, which leaves two byte shuffles to undo. `in` may be `spare`.
+void unshuffle_bits(const Byte* in, Byte* out, MutableBytes spare, Index element_nbytes) {
+  const Index count = std::ssize(spare) / element_nbytes;
+  for (Index plane = 0; plane < std::ssize(spare); plane += count) {
+    transpose_rows(in + plane, out, count / 8);
+    gather({out, 1, count / 8}, {&spare[plane], 8}, count / 8, 8);
   }
-  Buffer spare(std::min(block_size * element_nbytes, out.size()));
-  while (out.size() >= 8 * element_nbytes) {
-    const std::size_t nbytes =
-        std::min(block_size, out.size() / element_nbytes / 8 * 8) * element_nbytes;
-    // The spare buffer can hold the input too: each plane is read before it is overwritten.
-    unshuffle_bits(next(spare.bytes().first(nbytes)), out.first(nbytes),
-                   static_cast<Index>(element_nbytes), spare.data());
-    out = out.subspan(nbytes);
+  gather({spare.data(), 1, count}, {out, element_nbytes}, count, element_nbytes);
+}
+
+void shuffle_bits(const Byte* in, Byte* out, MutableBytes spare, Index element_nbytes) {
+  const Index count = std::ssize(spare) / element_nbytes;
+  split_into_planes(in, out, count, element_nbytes);
+  for (Index plane = 0; plane < std::ssize(spare); plane += count) {
+    split_into_planes(out + plane, spare.data(), count / 8, 8);
+    transpose_rows(spare.data(), out + plane, count / 8);
   }
-  return out;
+}
+
+// Without compression, the two directions differ only in what they do to a block.
+Bytes rearrange_blocks(const Filter& filter, Bytes in, MutableBytes out, decltype(shuffle_bits) rearrange) {
+  if (in.size() > out.size()) fail_too_long(out);
+  const Blocking blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
+  blocks.for_each([&](std::size_t at, MutableBytes spare) { rearrange(&in[at], &out[at], spare, blocks.element_nbytes()); });
+  std::ranges::copy(in.subspan(blocks.end()), out.subspan(blocks.end()).begin());
+  return out.first(in.size());
 }
 
 Bytes decode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
-  const std::size_t element_nbytes = parameter_or_zero(filter, kElementNbytes);
-  if (element_nbytes == 0) fail(Cause::corrupt, "expected a parameter for the element size");
-  const DecodeBlock decode_block = block_decoder(parameter_or_zero(filter, kCompression));
-  if (decode_block == nullptr) {
-    if (in.size() > out.size()) fail_too_long(out);
-    out = out.first(in.size());
-    const MutableBytes rest = unshuffle_blocks(
-        out, element_nbytes, parameter_or_zero(filter, kBlockSize),
-        [&](MutableBytes room) { return std::exchange(in, in.subspan(room.size())).data(); });
-    std::ranges::copy(in, rest.begin());
-    return out;
-  }
-  BlockFrames frames(in, out);
-  out = out.first(frames.decoded_nbytes());
-  const MutableBytes rest = unshuffle_blocks(
-      out, element_nbytes, frames.block_nbytes() / element_nbytes, [&](MutableBytes room) {
-        decode_block(frames.next_block(), room);
-        return room.data();
-      });
-  std::ranges::copy(frames.take(rest.size()), rest.begin());
+  const BlockCodec codec = block_codec(filter);
+  if (codec.decode == nullptr) return rearrange_blocks(filter, in, out, unshuffle_bits);
+  BlockFrames frames(in);
+  out = frames.room_in(out);
+  const Blocking blocks(filter, frames.block_nbytes() / std::max(filter.parameter_or(kElementNbytes, 0), 1U), out.size());
+  blocks.for_each([&](std::size_t at, MutableBytes spare) {
+    codec.decode(frames.next_block(), spare);
+    unshuffle_bits(spare.data(), &out[at], spare, blocks.element_nbytes());
+  });
+  std::ranges::copy(frames.take(out.size() - blocks.end()), out.subspan(blocks.end()).begin());
   return out;
+}
+
+Bytes encode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
+  const BlockCodec codec = block_codec(filter);
+  if (codec.encode == nullptr) return rearrange_blocks(filter, in, out, shuffle_bits);
+  const Blocking blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
+  FrameWriter frames(out, in.size(), blocks.block_nbytes());
+  Buffer bits;
+  blocks.for_each([&](std::size_t at, MutableBytes spare) {
+    shuffle_bits(&in[at], bits.reset(spare.size()).data(), spare, blocks.element_nbytes());
+    frames.end_block(codec.encode(bits.bytes(), frames.room(), static_cast<int>(filter.parameter_or(kLevel, 0))));
+  });
+  return frames.finish(in.subspan(blocks.end()));
+}
+
+// Each block has a frame, and a compressor's header too.
+std::uint64_t bitshuffle_bound(const Filter& filter, std::uint64_t nbytes) {
+  const std::uint64_t block_size = filter.parameter_or(kBlockSize, 0);
+  return compressor_bound(filter, nbytes) + (block_size > 0 ? 32 * (nbytes / block_size) : 0);
 }
 
 }  // namespace
 
 bool can_undo_bitshuffle(const Filter& filter) {
-  const std::uint32_t compression = parameter_or_zero(filter, kCompression);
-  return compression == 0 || block_decoder(compression) != nullptr;
+  return filter.parameter_or(kCompression, 0) == 0 || block_codec(filter).decode != nullptr;
 }
 
-constinit const Codec kBitshuffle{.name = "bitshuffle",
-                                  .encoded_bound = compressor_bound,
-                                  .decode = decode_bitshuffle,
-                                  .max_expansion = 32768};
+constinit const Codec kBitshuffle{
+    .name = "bitshuffle",
+    .encoded_bound = bitshuffle_bound,
+    .decode = decode_bitshuffle,
+    .max_expansion = 32768,
+    .encode = encode_bitshuffle,
+    .decoded_nbytes = [](const Filter& filter, Bytes in) {
+      return block_codec(filter).decode != nullptr ? BlockFrames(in).decoded_nbytes() : in.size();
+    }};
 
 }  // namespace slab

@@ -59,6 +59,10 @@ std::string to_text(const Filter& filter) {
   return fmt::format("filter {} ({})", filter.id, quote(filter.name));
 }
 
+void fail_to_encode() {
+  fail(Cause::limit, "the compressor cannot take a chunk of this size");
+}
+
 void fail_damaged_stream() {
   fail(Cause::corrupt, "the stream is damaged or its checksum is wrong");
 }

@@ -1,4 +1,4 @@
-// What every filter's decoder provides. Each lives in a file of its own.
+// What every filter's codec provides. Each lives in a file of its own.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,10 @@ struct Filter {
   bool is_optional;
   std::string name;  // From the file, and often empty.
   std::vector<std::uint32_t> parameters;
+
+  [[nodiscard]] std::uint32_t parameter_or(std::size_t i, std::uint32_t otherwise) const {
+    return i < parameters.size() ? parameters[i] : otherwise;
+  }
 };
 
 struct Codec {
@@ -38,6 +42,12 @@ struct Codec {
 
   // Optional, for filters that pack elements into equally many bits: decodes single elements.
   Unpacker (*open_packed)(const Filter& filter, Bytes in) = nullptr;
+
+  // Optional. Returns a prefix of `out`, which has room for the encoded bound.
+  Bytes (*encode)(const Filter& filter, Bytes in, MutableBytes out) = nullptr;
+
+  // For the filters that libhdf5 may borrow from us: what the encoded bytes say that they hold.
+  std::uint64_t (*decoded_nbytes)(const Filter& filter, Bytes in) = nullptr;
 };
 
 inline constexpr std::uint16_t kDeflateId = 1;
@@ -74,6 +84,7 @@ const Codec* find_codec(const Filter& filter);
 // of filters or the file gives it.
 std::string to_text(const Filter& filter);
 
+[[noreturn]] void fail_to_encode();
 [[noreturn]] void fail_damaged_stream();
 [[noreturn]] void fail_too_long(MutableBytes out);
 

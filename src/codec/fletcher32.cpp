@@ -53,6 +53,11 @@ std::uint32_t fletcher32(Bytes data) {
   return static_cast<std::uint32_t>(fold(sum_of_sums) << 16 | fold(sum));
 }
 
+Bytes encode_fletcher32(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+  store(std::ranges::copy(in, out.data()).out, fletcher32(in));
+  return out.first(in.size() + kChecksumNbytes);
+}
+
 Bytes decode_fletcher32(const Filter& /*filter*/, Bytes in, MutableBytes /*out*/) {
   if (in.size() < kChecksumNbytes) {
     fail(Cause::corrupt, "expected a checksum of {} bytes, found {}", kChecksumNbytes, in.size());
@@ -75,6 +80,6 @@ constinit const Codec kFletcher32{
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes + kChecksumNbytes; },
     .decode = decode_fletcher32,
     .decodes_in_place = true,
-    .max_expansion = 1};
+    .max_expansion = 1, .encode = encode_fletcher32};
 
 }  // namespace slab

@@ -10,12 +10,24 @@
 namespace slab {
 namespace {
 
-Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
+Index element_nbytes_of(const Filter& filter) {
   if (filter.parameters.size() != 1 || filter.parameters[0] == 0) {
     fail(Cause::corrupt, "expected one parameter, a positive element size");
   }
+  return filter.parameters[0];
+}
+
+Bytes encode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
+  const Index size = element_nbytes_of(filter);
+  const Index count = std::ssize(in) / size;
+  split_into_planes(in.data(), out.data(), count, size);
+  std::ranges::copy(in.subspan(count * size), out.begin() + count * size);
+  return out.first(in.size());
+}
+
+Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
+  const Index size = element_nbytes_of(filter);
   if (in.size() > out.size()) fail_too_long(out);
-  const Index size = filter.parameters[0];
   const Index count = std::ssize(in) / size;
   if (count > 0) gather({in.data(), 1, count}, {out.data(), size}, count, size);
   std::ranges::copy(in.subspan(count * size), out.begin() + count * size);
@@ -28,6 +40,6 @@ constinit const Codec kShuffle{
     .name = "shuffle",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes; },
     .decode = decode_shuffle,
-    .max_expansion = 1};
+    .max_expansion = 1, .encode = encode_shuffle};
 
 }  // namespace slab

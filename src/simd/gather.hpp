@@ -57,4 +57,7 @@ enum class Swap : bool { no, yes };
 void gather(const Source& source, const Target& target, Index count, Index size,
             Swap swap = Swap::no);
 
+// Shuffles `count` contiguous elements of `size` bytes.
+void split_into_planes(const Byte* in, Byte* out, Index count, Index size);
+
 }  // namespace slab
