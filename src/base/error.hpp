@@ -31,6 +31,7 @@ enum class Cause : std::uint8_t {
   device_fault,
   cancelled,
   internal,
+  exists,
 };
 
 class Error : public std::runtime_error {

@@ -7,7 +7,7 @@
 
 namespace slab {
 
-Container::Container(std::unique_ptr<ByteSource> source, const Limits& limits)
+Container::Container(std::shared_ptr<const ByteSource> source, const Limits& limits)
     : source_(std::move(source)),
       limits_(limits),
       superblock_(read_superblock(*source_)),

@@ -26,7 +26,7 @@ class Container {
   using Verify = FunctionRef<void(const Block&)>;
 
   // Fails unless the source is an HDF5 file of at least the length that it claims.
-  Container(std::unique_ptr<ByteSource> source, const Limits& limits);
+  Container(std::shared_ptr<const ByteSource> source, const Limits& limits);
 
   [[nodiscard]] const Superblock& superblock() const { return superblock_; }
   [[nodiscard]] Widths widths() const { return superblock_.widths; }
@@ -77,7 +77,7 @@ class Container {
   [[nodiscard]] Block fetch(Address address, std::uint64_t nbytes, const char* what,
                             const Verify* verify) const;
 
-  std::unique_ptr<ByteSource> source_;
+  std::shared_ptr<const ByteSource> source_;
   Limits limits_;
   Superblock superblock_;
   mutable std::atomic<bool> is_live_;

@@ -17,16 +17,18 @@ std::vector<Byte> read_value(Cursor& cursor, std::uint64_t element_nbytes) {
 
 FillValue read_fill_value(const ObjectHeader& header, std::uint64_t element_nbytes) {
   constexpr unsigned kFillTimeNever = 1;
+  constexpr unsigned kAllocatedEarly = 1;
   FillValue fill;
   if (const auto message = header.find(MessageType::fill_value)) {
     Cursor cursor(*message);
     bool has_value = false;
     if (cursor.expect_version(1, 3) < 3) {
-      cursor.skip(1);  // When space is allocated.
+      fill.is_allocated_early = cursor.u8() == kAllocatedEarly;
       fill.never_written = cursor.u8() == kFillTimeNever;
       has_value = cursor.u8() != 0;
     } else {
       const unsigned flags = cursor.u8();
+      fill.is_allocated_early = (flags & 3U) == kAllocatedEarly;
       fill.never_written = (flags >> 2 & 3U) == kFillTimeNever;
       has_value = (flags & 0x20U) != 0;
     }

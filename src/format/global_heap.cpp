@@ -7,7 +7,7 @@ namespace slab {
 void GlobalHeap::read_collection(Address address) {
   constexpr const char* kWhat = "global heap collection";
   constexpr std::uint64_t kUsualNbytes = 4096;
-  const std::size_t prefix_nbytes = round_up<std::size_t>(8 + file_.widths().length, 8);
+  const auto prefix_nbytes = round_up<std::size_t>(8 + file_.widths().length, 8);
   collection_ = {};
   objects_.clear();
 

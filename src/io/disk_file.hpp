@@ -14,6 +14,8 @@ enum class Locking : std::uint8_t {
   off,
 };
 
+enum class Lock : std::uint8_t { none, shared, exclusive };
+
 // What HDF5_USE_FILE_LOCKING asks for, read as libhdf5 reads it.
 Locking locking_from_environment();
 

@@ -1,0 +1,72 @@
+#include "io/descriptor.hpp"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <limits>
+#include <system_error>
+
+#include "base/error.hpp"
+
+namespace slab {
+
+void fail_system(std::string_view doing) {
+  fail(Cause::io, "cannot {}: {}", doing, std::generic_category().message(errno));
+}
+
+Descriptor::Descriptor(int opened) : number_(opened) {
+  if (opened < 0 && (errno == ENOENT || errno == ENOTDIR)) fail(Cause::no_file, "no such file");
+  if (opened < 0 && errno != EISDIR) fail_system("open the file");
+  struct stat found{};
+  if (opened >= 0 && ::fstat(opened, &found) == 0 && S_ISREG(found.st_mode)) return;
+  if (opened >= 0) ::close(opened);
+  fail(Cause::not_hdf5, "not an HDF5 file: it is {}",
+       opened < 0 || S_ISDIR(found.st_mode) ? "a directory" : "a pipe or a device");
+}
+
+Descriptor::~Descriptor() {
+  ::close(number_);
+}
+
+struct stat Descriptor::status() const {
+  struct stat result{};
+  if (::fstat(number_, &result) != 0) fail_system("examine the file");
+  return result;
+}
+
+FileId Descriptor::id() const {
+  const struct stat found = status();
+  return {found.st_dev, found.st_ino};
+}
+
+std::size_t Descriptor::read_up_to(std::uint64_t offset, MutableBytes out) const {
+  if (offset > std::numeric_limits<off_t>::max() - out.size()) return 0;
+  std::size_t done = 0;
+  while (done < out.size()) {
+    const ssize_t got = ::pread(number_, out.data() + done, out.size() - done, static_cast<off_t>(offset + done));
+    if (got == 0) break;
+    if (got > 0) {
+      done += got;
+    } else if (errno != EINTR) {
+      fail_system(fmt::format("read {} bytes at offset {}", out.size(), offset));
+    }
+  }
+  return done;
+}
+
+void Descriptor::lock(Lock kind, Locking locking) const {
+  const int operation = kind == Lock::exclusive ? LOCK_EX : LOCK_SH;
+  if (locking == Locking::off || ::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) return;
+  const int error = errno;
+  if (error == EWOULDBLOCK) {
+    fail(Cause::locked, "the file is locked: it is open for {}", kind == Lock::shared ? "writing" : "reading or writing");
+  }
+  // Cluster file systems answer in all of these ways. 524 is the kernel's own ENOTSUPP.
+  const bool unsupported = error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == 524;
+  if (unsupported && locking == Locking::best_effort) return;
+  fail(Cause::io, "cannot lock the file: {}; HDF5_USE_FILE_LOCKING=FALSE turns locking off",
+       std::generic_category().message(error));
+}
+
+}  // namespace slab

@@ -1,0 +1,39 @@
+// An open file, and the system calls on it with their errors turned into ours.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+
+#include "io/byte_source.hpp"
+#include "io/disk_file.hpp"
+
+namespace slab {
+
+// Fails as "I/O" with errno's message. `doing` completes "cannot ...".
+[[noreturn]] void fail_system(std::string_view doing);
+
+class Descriptor {
+ public:
+  // Takes what open() returned, and fails unless that is a regular file.
+  explicit Descriptor(int opened);
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] struct stat status() const;
+  [[nodiscard]] FileId id() const;
+
+  // With pread, and never a mapping: a mapped file that shrinks kills the process, and a reused
+  // buffer is faster than faulting in a fresh mapping.
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const;
+
+  // Never waits. It is the flock that libhdf5 takes.
+  void lock(Lock kind, Locking locking) const;
+
+ private:
+  int number_;
+};
+
+}  // namespace slab
