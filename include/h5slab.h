@@ -1,4 +1,4 @@
-/* h5slab: fast reads of ordinary HDF5 files, into host or GPU memory.
+/* h5slab: fast reads and safe writes of ordinary HDF5 files, with host or GPU memory.
  *
  * This header is the manual of the C API. It needs C99, and no HDF5 or CUDA header. The concepts
  * and the order of arguments are HDF5's:
@@ -20,19 +20,21 @@
  * Handles. Each one returned through a pointer is yours to close, in any order; closing NULL does
  * nothing. A file stays open until all that came from it is closed too.
  *
- * Threads. Any number may use a handle at once through the functions that take it as const.
- * H5SLAB_THREADS in the environment sets how many threads a read starts; without it, the CPU
- * affinity mask and the cgroup quota do.
+ * Threads. Any number may use a handle at once through the functions that take it as const. On a
+ * file that is open for writing, their calls take turns. H5SLAB_THREADS in the environment sets how
+ * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do.
  *
- * libhdf5. A call that uses it (see h5slab_report) may share the copy that the program has loaded.
- * Unless that copy is thread-safe, no other thread may be inside it meanwhile.
+ * libhdf5. Calls on a file that is open for writing use it, and so do some reads (see
+ * h5slab_report). They may share the copy that the program has loaded. Unless that copy is
+ * thread-safe, no other thread may be inside it meanwhile.
  *
- * Structs. All but h5slab_axis and h5slab_member start with their own size, so that they can grow:
- * write `T x = {sizeof x};`. In options, a zero field means the default, and a NULL struct means
- * all the defaults.
+ * Structs. All but h5slab_axis, h5slab_member and h5slab_filter start with their own size, so that
+ * they can grow: write `T x = {sizeof x};`. In options, a zero field means the default, and a NULL
+ * struct means all the defaults.
  *
- * fork. The child reads as usual, with inherited handles too. If the parent had used CUDA, the
- * child's device calls give H5SLAB_ERROR_NO_DEVICE.
+ * fork. The child reads as usual, with inherited handles too. But those of a file that the parent
+ * has open for writing give H5SLAB_ERROR_STALE, and never touch it. If the parent had used CUDA,
+ * the child's device calls give H5SLAB_ERROR_NO_DEVICE.
  */
 #ifndef H5SLAB_H
 #define H5SLAB_H
@@ -69,7 +71,7 @@ typedef enum h5slab_status {
   H5SLAB_ERROR_SHORT_BUFFER = 8, /* The result does not fit in the buffer. */
   H5SLAB_ERROR_UNSUPPORTED = 9,  /* The file is valid, but needs something that we lack. */
   H5SLAB_ERROR_IO = 10,
-  H5SLAB_ERROR_LOCKED = 11,    /* A writer has the file. */
+  H5SLAB_ERROR_LOCKED = 11,    /* A writer has the file; or for a writer, anyone. */
   H5SLAB_ERROR_FORBIDDEN = 12, /* The file points to another, which the options do not allow. */
   H5SLAB_ERROR_STALE = 13,     /* The handle's object is gone. */
   H5SLAB_ERROR_LIMIT = 14,     /* The message names the limit, and its option if it has one. */
@@ -77,7 +79,8 @@ typedef enum h5slab_status {
   H5SLAB_ERROR_NO_DEVICE = 16, /* No GPU can be used. */
   H5SLAB_ERROR_DEVICE_FAULT = 17,
   H5SLAB_ERROR_CANCELLED = 18,
-  H5SLAB_ERROR_INTERNAL = 19 /* A fault in h5slab. */
+  H5SLAB_ERROR_INTERNAL = 19, /* A fault in h5slab. */
+  H5SLAB_ERROR_EXISTS = 20    /* The name of a new file or link is taken. */
 } h5slab_status;
 
 /* A few words, such as "short buffer". */
@@ -104,6 +107,23 @@ typedef enum h5slab_other_files {
   H5SLAB_OTHER_FILES_ANY = 2
 } h5slab_other_files;
 
+typedef enum h5slab_mode {
+  H5SLAB_MODE_READ = 0,
+  H5SLAB_MODE_UPDATE = 1,  /* The file must exist. */
+  H5SLAB_MODE_CREATE = 2,  /* It must not. */
+  H5SLAB_MODE_REPLACE = 3, /* A new file. An old one stays as it is until the first commit. */
+  H5SLAB_MODE_UPDATE_OR_CREATE = 4
+} h5slab_mode;
+
+/* The oldest version of HDF5 whose structures are used for what is added to a file. */
+typedef enum h5slab_format {
+  H5SLAB_FORMAT_DEFAULT = 0, /* 1.8; but the earliest in a file that was made with that. */
+  H5SLAB_FORMAT_EARLIEST = 1,
+  H5SLAB_FORMAT_V1_8 = 2,  /* Checksums on most metadata, and attributes beyond 64 KiB. */
+  H5SLAB_FORMAT_V1_10 = 3, /* Checksums on chunk indexes too. */
+  H5SLAB_FORMAT_LATEST = 4 /* The only one that libhdf5 1.10 may be unable to read. */
+} h5slab_format;
+
 typedef struct h5slab_file_options {
   size_t struct_size;
   /* Decoded chunks are kept for reads that touch less than this. Each open dataset may hold on to a
@@ -120,8 +140,15 @@ typedef struct h5slab_file_options {
   int max_nesting;
   /* Nonzero: take no lock, and read a file that is marked as open for writing. */
   int ignore_locks;
-  h5slab_other_files other_files; /* They are opened with these same options. */
-  int reserved;                   /* 0 */
+  h5slab_other_files other_files; /* They are opened for reading, with these same options. */
+  h5slab_mode mode;
+  /* The rest are for writing, where the first of a process's opens decides. */
+  h5slab_format format;
+  int track_order; /* Nonzero: a new file's root group keeps the order of its links and attributes.
+                    */
+  /* Chunks that were written in part wait here for more, before they are encoded. One always does,
+   * however large. Default: 64 MiB. */
+  size_t write_cache_nbytes;
 } h5slab_file_options;
 
 typedef struct h5slab_file_info {
@@ -134,14 +161,33 @@ typedef struct h5slab_file_info {
   int is_live; /* A SWMR writer had it when it was opened, or at the latest refresh. */
 } h5slab_file_info;
 
-/* Opens a file for reading, under a shared lock as libhdf5 does. HDF5_USE_FILE_LOCKING is obeyed,
- * and a file system without locks is no obstacle. A file that a SWMR writer is appending to opens
- * like any other. */
+/* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
+ * HDF5_USE_FILE_LOCKING is obeyed, and a file system without locks is no obstacle. A file that a
+ * SWMR writer is appending to opens for reading like any other.
+ *
+ * Once a process has a file open for writing, its later opens share that one, and see what is not
+ * yet committed. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                           h5slab_file** file);
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
 
+/* Makes all changes so far durable, in one step. After a kill, a power cut, a full disk or an I/O
+ * error, the file holds exactly the last commit, or the one that was in progress.
+ *
+ * A failure here, or one that stops a change halfway, leaves the uncommitted state in doubt. Then
+ * every call on the file fails until it is rolled back. */
+H5SLAB_API h5slab_status h5slab_file_commit(const h5slab_file* file);
+
+/* Returns to the last commit. Handles to objects that were created since become stale. */
+H5SLAB_API h5slab_status h5slab_file_rollback(const h5slab_file* file);
+
+/* Finishes the commit that a writer died in, or cuts off what it wrote after its last one. Opening
+ * for writing does the same, and our readers never need it. `changed` may be NULL. */
+H5SLAB_API h5slab_status h5slab_file_recover(const char* path, int* changed);
+
+/* Commits, and returns the commit's status; the handle is gone either way. Handles that came from
+ * the file can still read, and give H5SLAB_ERROR_STALE for a write. */
 H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
 
 /* ---- Types ----------------------------------------------------------------------------------- */
@@ -340,6 +386,13 @@ typedef struct h5slab_axis {
 
 /* Rank 0 makes a scalar. A space has fewer than 2^62 elements. */
 H5SLAB_API h5slab_status h5slab_space_create(int rank, const uint64_t* shape, h5slab_space** space);
+
+/* A space with no element at all. */
+H5SLAB_API h5slab_status h5slab_space_create_null(h5slab_space** space);
+
+/* How far a dataset that is created with it may grow: for each axis a number, or H5SLAB_UNLIMITED.
+ */
+H5SLAB_API h5slab_status h5slab_space_set_max_shape(h5slab_space* space, const uint64_t* max_shape);
 
 H5SLAB_API h5slab_status h5slab_space_copy(const h5slab_space* space, h5slab_space** copy);
 
@@ -562,8 +615,8 @@ H5SLAB_API h5slab_status h5slab_dataset_from_object(const h5slab_object* object,
 H5SLAB_API h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset,
                                                h5slab_object** object);
 
-/* A dataset keeps the shape that it had when it was opened. This sees what a SWMR writer has added
- * since. No other thread may be using the handle. */
+/* A dataset keeps the shape that it had when it was opened, unless this process changes it. This
+ * sees what a SWMR writer has added since. No other thread may be using the handle. */
 H5SLAB_API h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset);
 
 /* A new space with the dataset's shape. */
@@ -754,6 +807,16 @@ typedef struct h5slab_values_info {
   size_t child_count;
 } h5slab_values_info;
 
+/* Makes values for writing, from a copy of what `info` points to and of its `child_count` children.
+ * Offsets start at 0, and null_count is ignored. */
+H5SLAB_API h5slab_status h5slab_values_create(const h5slab_values_info* info,
+                                              const h5slab_values* const* children,
+                                              h5slab_values** values);
+
+/* The same from C strings in UTF-8, of which any may be NULL. */
+H5SLAB_API h5slab_status h5slab_values_from_strings(size_t count, const char* const* strings,
+                                                    h5slab_values** values);
+
 /* These read elements of any type. The arguments are those of h5slab_dataset_read. */
 H5SLAB_API h5slab_status h5slab_dataset_read_values(const h5slab_dataset* dataset,
                                                     const h5slab_type* memory_type,
@@ -817,6 +880,140 @@ H5SLAB_API h5slab_status h5slab_batches_open(const h5slab_dataset* dataset,
 H5SLAB_API h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch);
 
 H5SLAB_API h5slab_status h5slab_batches_close(h5slab_batches* batches);
+
+/* ---- Creating, linking and deleting ---------------------------------------------------------- */
+
+/* These need a file that is open for writing, and take effect at its next commit; reads through the
+ * same process see them at once. A path starts at `group`, unless it starts with a slash. Missing
+ * groups on the way to a new name are created. A refused call changes nothing. */
+
+typedef struct h5slab_group_options {
+  size_t struct_size;
+  int track_order; /* Nonzero: it keeps the order in which its links and attributes were created. */
+  int reserved;    /* 0 */
+} h5slab_group_options;
+
+/* With the parameters that each takes when a dataset is created. These are encoded on every core.
+ * Any other number goes through libhdf5, and may need a plugin in HDF5_PLUGIN_PATH. */
+typedef enum h5slab_filter_id {
+  H5SLAB_FILTER_DEFLATE = 1, /* A level from 0 to 9. Default: 4. */
+  H5SLAB_FILTER_SHUFFLE = 2,
+  H5SLAB_FILTER_FLETCHER32 = 3,
+  H5SLAB_FILTER_LZ4 = 32004, /* A block size in bytes. Default: the whole chunk. */
+  /* A block size in elements, or 0; then 0 for no compression, 2 for LZ4 (the default), or 3 for
+   * zstd and its level. */
+  H5SLAB_FILTER_BITSHUFFLE = 32008,
+  H5SLAB_FILTER_ZSTD = 32015 /* A level. Default: 3. */
+} h5slab_filter_id;
+
+typedef struct h5slab_filter {
+  int id;
+  size_t parameter_count;
+  const uint32_t* parameters;
+} h5slab_filter;
+
+typedef struct h5slab_dataset_options {
+  size_t struct_size;
+  /* Default: chunked if it has a chunk shape, a filter or room to grow; otherwise contiguous. */
+  h5slab_layout layout;
+  int track_order; /* Of its attributes. */
+  /* One number for each axis. Default: about as long on every axis, and at most 1 MiB. */
+  const uint64_t* chunk_shape;
+  size_t filter_count;
+  const h5slab_filter* filters; /* In the order in which they are applied. */
+  const void* fill_value;       /* One element of the dataset's type. Default: zeros. */
+  size_t fill_value_nbytes;
+} h5slab_dataset_options;
+
+/* `created` may be NULL, here and for a dataset. */
+H5SLAB_API h5slab_status h5slab_group_create(const h5slab_object* group, const char* path,
+                                             const h5slab_group_options* options,
+                                             h5slab_object** created);
+
+/* The space gives the shape and the maximum shape. Complex numbers are stored as h5py stores them,
+ * in a compound of "r" and "i". */
+H5SLAB_API h5slab_status h5slab_dataset_create(const h5slab_object* group, const char* path,
+                                               const h5slab_type* type, const h5slab_space* space,
+                                               const h5slab_dataset_options* options,
+                                               h5slab_dataset** created);
+
+H5SLAB_API h5slab_status h5slab_link_create_hard(const h5slab_object* group, const char* path,
+                                                 const h5slab_object* target);
+H5SLAB_API h5slab_status h5slab_link_create_soft(const h5slab_object* group, const char* path,
+                                                 const char* target_path);
+H5SLAB_API h5slab_status h5slab_link_create_external(const h5slab_object* group, const char* path,
+                                                     const char* target_file,
+                                                     const char* target_path);
+H5SLAB_API h5slab_status h5slab_link_move(const h5slab_object* group, const char* path,
+                                          const char* new_path);
+
+/* An object goes with its last hard link, and handles to it become stale. */
+H5SLAB_API h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path);
+
+/* Creates an attribute, or replaces the one of that name. A NULL `type` is that of the memory or
+ * the values, and a NULL space is a scalar. The space's selection is ignored. */
+H5SLAB_API h5slab_status h5slab_attribute_write(const h5slab_object* object, const char* name,
+                                                const h5slab_type* type, const h5slab_space* space,
+                                                const h5slab_type* memory_type, const void* buffer,
+                                                size_t buffer_nbytes);
+H5SLAB_API h5slab_status h5slab_attribute_write_values(const h5slab_object* object,
+                                                       const char* name, const h5slab_type* type,
+                                                       const h5slab_space* space,
+                                                       const h5slab_values* values);
+
+H5SLAB_API h5slab_status h5slab_attribute_delete(const h5slab_object* object, const char* name);
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+/* The fields are as in h5slab_read_options. A callback must not use the file. */
+typedef struct h5slab_write_options {
+  size_t struct_size;
+  int threads;
+  int reserved;         /* 0 */
+  size_t memory_nbytes; /* Default: 256 MiB. */
+  h5slab_progress_fn progress;
+  void* progress_context;
+} h5slab_write_options;
+
+/* The mirror of h5slab_dataset_read, with the same selections and conversions. Where the file
+ * selection repeats an element, the later value wins. The memory type may have only some of a
+ * compound's fields, and then the others are left as they are.
+ *
+ * A bad argument is found before anything is written. After another failure the selected elements
+ * are unspecified, until they are written again or rolled back. */
+H5SLAB_API h5slab_status h5slab_dataset_write(const h5slab_dataset* dataset,
+                                              const h5slab_type* memory_type,
+                                              const h5slab_space* memory_space,
+                                              const h5slab_space* file_space, const void* buffer,
+                                              size_t buffer_nbytes,
+                                              const h5slab_write_options* options);
+
+/* The same from device memory, after the work already on `stream`. Dense elements pass through
+ * memory_nbytes of host memory; with a memory space, all up to the last selected one is copied. */
+H5SLAB_API h5slab_status h5slab_dataset_write_device(
+    const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* memory_space,
+    const h5slab_space* file_space, const void* buffer, size_t buffer_nbytes, void* stream,
+    const h5slab_write_options* options);
+
+/* For elements of any type. A variable-length string cannot hold a NUL. */
+H5SLAB_API h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
+                                                     const h5slab_values* values,
+                                                     const h5slab_space* file_space,
+                                                     const h5slab_write_options* options);
+
+/* One number for each axis, up to the maximum shape. New elements have the fill value. */
+H5SLAB_API h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset,
+                                               const uint64_t* shape);
+
+/* Lengthens `axis` by `count`, and writes the new part from dense elements. If that fails, the
+ * shape is as before. However few come at a time, a chunk is encoded once between two commits. */
+H5SLAB_API h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, int axis,
+                                               uint64_t count, const h5slab_type* memory_type,
+                                               const void* buffer, size_t buffer_nbytes,
+                                               const h5slab_write_options* options);
+H5SLAB_API h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int axis,
+                                                      uint64_t count, const h5slab_values* values,
+                                                      const h5slab_write_options* options);
 
 /* ---- Device memory, for programs that do not use CUDA themselves ----------------------------- */
 

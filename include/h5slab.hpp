@@ -55,6 +55,9 @@ class Handle {
 
   [[nodiscard]] Raw* get() const noexcept { return raw_.get(); }
 
+  // Leaves the closing to the caller.
+  [[nodiscard]] Raw* release() noexcept { return raw_.release(); }
+
  private:
   struct Closer {
     void operator()(Raw* raw) const noexcept { Close(raw); }
@@ -179,6 +182,11 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
   Space(std::initializer_list<std::uint64_t> shape) : Space(Extents(shape)) {}
   using Handle::Handle;
 
+  Space(const Extents& shape, const Extents& max_shape) : Space(shape) {
+    check(h5slab_space_set_max_shape(get(), per_axis(max_shape)));
+  }
+  static Space null() { return Space(detail::opened<h5slab_space>(h5slab_space_create_null)); }
+
   [[nodiscard]] Space copy() const {
     return Space(detail::opened<h5slab_space>(h5slab_space_copy, get()));
   }
@@ -223,6 +231,9 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
   }
 
  private:
+  friend class Dataset;
+  friend class Object;
+
   Space& after(h5slab_status status) {
     check(status);
     return *this;
@@ -246,6 +257,28 @@ struct Read {
   const h5slab_read_options* options = nullptr;
 };
 
+// The same for a write.
+struct Write {
+  const Type* memory_type = nullptr;
+  const Space* memory_space = nullptr;
+  const Space* file_space = nullptr;
+  const h5slab_write_options* options = nullptr;
+};
+
+struct Filter {
+  int id;
+  std::vector<std::uint32_t> parameters{};
+};
+
+// An h5slab_dataset_options that owns its parts.
+struct Storage {
+  Extents chunk_shape{};
+  std::vector<Filter> filters{};
+  std::vector<std::uint8_t> fill_value{};
+  h5slab_layout layout{};
+  bool track_order = false;
+};
+
 class Values : public Handle<h5slab_values, h5slab_values_close> {
  public:
   explicit Values(h5slab_values* raw)
@@ -254,6 +287,17 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
   // Shares what the caller does not own, such as a batch's values.
   static Values copy_of(const h5slab_values* borrowed) {
     return Values(detail::opened<h5slab_values>(h5slab_values_copy, borrowed));
+  }
+
+  static Values create(const h5slab_values_info& parts,
+                       const std::vector<const h5slab_values*>& children = {}) {
+    h5slab_values_info whole = parts;
+    whole.child_count = children.size();
+    return Values(detail::opened<h5slab_values>(h5slab_values_create, &whole, children.data()));
+  }
+  static Values from_strings(const std::vector<const char*>& strings) {
+    return Values(
+        detail::opened<h5slab_values>(h5slab_values_from_strings, strings.size(), strings.data()));
   }
 
   [[nodiscard]] const h5slab_values_info& info() const { return info_; }
@@ -327,6 +371,7 @@ struct Entry {
 };
 
 struct Referent;
+class Dataset;
 
 class Object : public Handle<h5slab_object, h5slab_object_close> {
  public:
@@ -359,6 +404,57 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
 
   // For a reference that was read from this object.
   [[nodiscard]] Referent follow(const Type& type, const void* element) const;
+
+  // NOLINTBEGIN(modernize-use-nodiscard): to create is reason enough to call these.
+  Object create_group(const std::string& path, bool track_order = false) const {
+    auto options = defaults<h5slab_group_options>();
+    options.track_order = track_order ? 1 : 0;
+    return Object(
+        detail::opened<h5slab_object>(h5slab_group_create, get(), path.c_str(), &options));
+  }
+  Dataset create_dataset(const std::string& path, const Type& type, const Space& space,
+                         const Storage& storage = {}) const;
+  // NOLINTEND(modernize-use-nodiscard)
+
+  void link_hard(const std::string& path, const Object& target) const {
+    check(h5slab_link_create_hard(get(), path.c_str(), target.get()));
+  }
+  void link_soft(const std::string& path, const std::string& target_path) const {
+    check(h5slab_link_create_soft(get(), path.c_str(), target_path.c_str()));
+  }
+  void link_external(const std::string& path, const std::string& target_file,
+                     const std::string& target_path) const {
+    check(
+        h5slab_link_create_external(get(), path.c_str(), target_file.c_str(), target_path.c_str()));
+  }
+  void move_link(const std::string& path, const std::string& new_path) const {
+    check(h5slab_link_move(get(), path.c_str(), new_path.c_str()));
+  }
+  void delete_link(const std::string& path) const {
+    check(h5slab_link_delete(get(), path.c_str()));
+  }
+
+  template <Native T>
+  void write_attribute(const std::string& name, T value) const {
+    write_attribute(name, Type::of<T>(), &value, sizeof value);
+  }
+  void write_attribute(const std::string& name, const std::string& text) const {
+    write_attribute(name, Values::from_strings({text.c_str()}));
+  }
+  void write_attribute(const std::string& name, const Type& memory_type, const void* buffer,
+                       std::size_t nbytes, const Space* space = nullptr,
+                       const Type* type = nullptr) const {
+    check(h5slab_attribute_write(get(), name.c_str(), detail::raw(type), detail::raw(space),
+                                 memory_type.get(), buffer, nbytes));
+  }
+  void write_attribute(const std::string& name, const Values& values, const Space* space = nullptr,
+                       const Type* type = nullptr) const {
+    check(h5slab_attribute_write_values(get(), name.c_str(), detail::raw(type), detail::raw(space),
+                                        values.get()));
+  }
+  void delete_attribute(const std::string& name) const {
+    check(h5slab_attribute_delete(get(), name.c_str()));
+  }
 
  private:
   static std::vector<Entry> entries(h5slab_list* raw) {
@@ -418,10 +514,7 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
     return Attribute(detail::opened<h5slab_attribute>(h5slab_dataset_fill_value, get()));
   }
   [[nodiscard]] h5slab_chunk_info find_chunk(const Extents& element) const {
-    if (element.size() != space().rank()) {
-      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "expected one number for each axis");
-    }
-    return detail::filled<h5slab_chunk_info>(h5slab_dataset_find_chunk, get(), element.data());
+    return detail::filled<h5slab_chunk_info>(h5slab_dataset_find_chunk, get(), per_axis(element));
   }
 
   // `visit` takes a const h5slab_chunk_info&, and may throw.
@@ -487,6 +580,39 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
         detail::raw(dense(how).file_space), batch_nbytes, how.options));
   }
 
+  template <Native T>
+  void write(const std::vector<T>& values, const Space* file_space = nullptr) const {
+    const Type type = Type::of<T>();
+    write(values.data(), values.size() * sizeof(T),
+          {.memory_type = &type, .file_space = file_space});
+  }
+  void write(const void* buffer, std::size_t nbytes, const Write& how = {}) const {
+    check(h5slab_dataset_write(get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
+                               detail::raw(how.file_space), buffer, nbytes, how.options));
+  }
+  void write_device(const void* buffer, std::size_t nbytes, void* stream,
+                    const Write& how = {}) const {
+    check(h5slab_dataset_write_device(get(), detail::raw(how.memory_type),
+                                      detail::raw(how.memory_space), detail::raw(how.file_space),
+                                      buffer, nbytes, stream, how.options));
+  }
+  void write_values(const Values& values, const Space* file_space = nullptr,
+                    const h5slab_write_options* options = nullptr) const {
+    check(h5slab_dataset_write_values(get(), values.get(), detail::raw(file_space), options));
+  }
+
+  void resize(const Extents& shape) const { check(h5slab_dataset_resize(get(), per_axis(shape))); }
+  void append(int axis, std::uint64_t count, const void* buffer, std::size_t nbytes,
+              const Type* memory_type = nullptr,
+              const h5slab_write_options* options = nullptr) const {
+    check(h5slab_dataset_append(get(), axis, count, detail::raw(memory_type), buffer, nbytes,
+                                options));
+  }
+  void append_values(int axis, std::uint64_t count, const Values& values,
+                     const h5slab_write_options* options = nullptr) const {
+    check(h5slab_dataset_append_values(get(), axis, count, values.get(), options));
+  }
+
  private:
   static Read dense(const Read& how) {
     if (how.memory_space != nullptr) {
@@ -494,13 +620,39 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
     }
     return how;
   }
+  [[nodiscard]] const std::uint64_t* per_axis(const Extents& numbers) const {
+    return space().per_axis(numbers);
+  }
 };
 
+inline Dataset Object::create_dataset(const std::string& path, const Type& type, const Space& space,
+                                      const Storage& storage) const {
+  std::vector<h5slab_filter> filters;
+  filters.reserve(storage.filters.size());
+  for (const Filter& filter : storage.filters) {
+    filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
+  }
+  auto options = defaults<h5slab_dataset_options>();
+  options.layout = storage.layout;
+  options.track_order = storage.track_order ? 1 : 0;
+  options.chunk_shape = space.per_axis(storage.chunk_shape);
+  options.filter_count = filters.size();
+  options.filters = filters.data();
+  options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
+  options.fill_value_nbytes = storage.fill_value.size();
+  return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_create, get(), path.c_str(),
+                                                type.get(), space.get(), &options));
+}
+
+// The destructor commits too, but only close() can tell of a failure.
 class File : public Handle<h5slab_file, h5slab_file_close> {
  public:
   using Handle::Handle;
   explicit File(const std::string& path, const h5slab_file_options* options = nullptr)
       : Handle(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options)) {}
+  File(const std::string& path, h5slab_mode mode,
+       h5slab_file_options options = defaults<h5slab_file_options>())
+      : File(path, with_mode(options, mode)) {}
 
   [[nodiscard]] h5slab_file_info info() const {
     return detail::filled<h5slab_file_info>(h5slab_file_get_info, get());
@@ -510,6 +662,23 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   }
   [[nodiscard]] Dataset dataset(const std::string& path) const {
     return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_open, get(), path.c_str()));
+  }
+
+  void commit() const { check(h5slab_file_commit(get())); }
+  void rollback() const { check(h5slab_file_rollback(get())); }
+  void close() { check(h5slab_file_close(release())); }
+
+  // Returns whether there was anything to do.
+  static bool recover(const std::string& path) {
+    int changed = 0;
+    check(h5slab_file_recover(path.c_str(), &changed));
+    return changed != 0;
+  }
+
+ private:
+  static const h5slab_file_options* with_mode(h5slab_file_options& options, h5slab_mode mode) {
+    options.mode = mode;
+    return &options;
   }
 };
 

@@ -38,7 +38,7 @@ set_target_properties(h5slab PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 L
 
 if(H5SLAB_WITH_HDF5)
   file(GLOB sources CONFIGURE_DEPENDS libhdf5/module/*.cpp)
-  add_library(h5slab_module MODULE ${sources} base/error.cpp select/shape.cpp)
+  add_library(h5slab_module MODULE ${sources} base/error.cpp io/byte_source.cpp select/shape.cpp)
   target_include_directories(h5slab_module PRIVATE .)
   target_include_directories(h5slab_module SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
   target_link_libraries(h5slab_module PRIVATE HDF5::HDF5 fmt::fmt)

@@ -89,6 +89,11 @@ int run(std::span<char*> given) {
   add_query_options(explain, query);
   explain.callback([&] { run_explain(query); });
 
+  CLI::App& recover = *app.add_subcommand("recover", "Finish or clear up after a writer that died");
+  recover.add_option("FILE", query.file, "An HDF5 file")->required();
+  recover.callback(
+      [&] { std::puts(File::recover(query.file) ? "recovered" : "nothing to recover"); });
+
   try {
     app.parse(prepare_arguments(given));
   } catch (const CLI::ParseError& error) {

@@ -1,5 +1,6 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "engine/write/access.hpp"
 
 using namespace slab;
 
@@ -17,8 +18,8 @@ h5slab_status as_dataset(const h5slab_attribute* attribute, const Call& call) {
 h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* name,
                                     h5slab_attribute** attribute) {
   return open_handle(attribute, [&] {
-    return h5slab_dataset{
-        Dataset::attribute(required(object, "the object")->object, required(name, "the name"))};
+    const FileAccess access(required(object, "the object")->object);
+    return h5slab_dataset{Dataset::attribute(object->object, required(name, "the name"))};
   });
 }
 

@@ -1,5 +1,4 @@
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/opened_dataset.hpp"
 #include "capi/read_settings.hpp"
 
 using namespace slab;
@@ -8,12 +7,11 @@ h5slab_status h5slab_batches_open(const h5slab_dataset* dataset, const h5slab_ty
                                   const h5slab_space* file_space, size_t batch_nbytes,
                                   const h5slab_read_options* options, h5slab_batches** batches) {
   return open_handle(batches, [&] {
-    const h5slab_dataset& handle = *required(dataset, "the dataset");
+    const OpenedDataset now(dataset);
     std::optional<Space> whole;
-    return BatchReader(handle.dataset, handle.type_or_native(memory_type),
-                       handle.space_or_whole(file_space, whole),
-                       batch_nbytes != 0 ? batch_nbytes : 64 * kMiB,
-                       ReadSettings(options, nullptr).read);
+    return BatchReader(
+        dataset->dataset, now.type_or_native(memory_type), now.space_or_whole(file_space, whole),
+        batch_nbytes != 0 ? batch_nbytes : 64 * kMiB, ReadSettings(options, nullptr).read);
   });
 }
 

@@ -1,12 +1,13 @@
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/opened_dataset.hpp"
 
 using namespace slab;
 
 namespace {
 
+// For the parts that no write changes. They live as long as the handle.
 const DatasetHeader& header_of(const h5slab_dataset* dataset) {
-  return required(dataset, "the dataset")->dataset.header();
+  const FileAccess access(required(dataset, "the dataset")->dataset.object());
+  return dataset->dataset.header();
 }
 
 h5slab_chunk_info chunk_info(const Dataset& dataset, Coordinates chunk,
@@ -43,12 +44,16 @@ Shape chunk_holding(const DatasetHeader& header, std::span<const std::uint64_t> 
 h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
                                   h5slab_dataset** dataset) {
   return open_handle(dataset, [&] {
-    return Dataset(Object::root(required(file, "the file")->file).open(required(path, "the path")));
+    const FileAccess access(*required(file, "the file")->file);
+    return Dataset(Object::root(file->file).open(required(path, "the path")));
   });
 }
 
 h5slab_status h5slab_dataset_from_object(const h5slab_object* object, h5slab_dataset** dataset) {
-  return open_handle(dataset, [&] { return Dataset(required(object, "the object")->object); });
+  return open_handle(dataset, [&] {
+    const FileAccess access(required(object, "the object")->object);
+    return Dataset(object->object);
+  });
 }
 
 h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset, h5slab_object** object) {
@@ -58,18 +63,21 @@ h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset, h5slab_object
 h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
   return guarded([&] {
     const Dataset& old = required(dataset, "the dataset")->dataset;
+    const FileAccess access(old.object());
+    if (old.file().writer() != nullptr) return;  // It is always current.
     in_context([&] { return old.where(); }, [&] { old.file().refresh(); });
     *dataset = {Dataset(old.object())};
   });
 }
 
 h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space) {
-  return open_handle(space, [&] { return Space(header_of(dataset).extent); });
+  return open_handle(space, [&] { return Space(OpenedDataset(dataset)->header().extent); });
 }
 
 h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type) {
   return open_handle(type, [&] {
-    return h5slab_type{header_of(dataset).type, header_of(dataset).committed_type};
+    const OpenedDataset now(dataset);
+    return h5slab_type{now->header().type, now->header().committed_type};
   });
 }
 
@@ -109,16 +117,15 @@ h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t 
 }
 
 h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset, h5slab_attribute** value) {
-  return open_handle(value, [&] {
-    return h5slab_dataset{required(dataset, "the dataset")->dataset.fill_value()};
-  });
+  return open_handle(value, [&] { return h5slab_dataset{OpenedDataset(dataset)->fill_value()}; });
 }
 
 h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset, const uint64_t* element,
                                         h5slab_chunk_info* info) {
   return guarded([&] {
-    const DatasetHeader& header = header_of(dataset);
-    const Dataset& source = dataset->dataset;
+    const OpenedDataset now(dataset, DatasetAccess::Chunks::stored);
+    const Dataset& source = *now;
+    const DatasetHeader& header = source.header();
     in_context([&] { return source.where(); },
                [&] {
                  const Shape chunk = chunk_holding(
@@ -134,7 +141,8 @@ h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* dataset, h5slab_
                                           void* context) {
   struct Stop {};
   return guarded([&] {
-    const Dataset& source = required(dataset, "the dataset")->dataset;
+    const OpenedDataset now(dataset, DatasetAccess::Chunks::stored);
+    const Dataset& source = *now;
     required(visit, "the callback");
     try {
       in_context([&] { return source.where(); },

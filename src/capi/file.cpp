@@ -1,5 +1,8 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "engine/write/access.hpp"
+#include "engine/write/opening.hpp"
+#include "engine/write/writer.hpp"
 
 using namespace slab;
 
@@ -14,7 +17,6 @@ FileOptions to_file_options(const h5slab_file_options* given) {
     fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
          options.max_nesting);
   }
-  if (options.reserved != 0) fail(Cause::unsupported, "the file options' reserved field is set");
   FileOptions result;
   if (options.chunk_cache_nbytes != 0) result.chunk_cache_nbytes = options.chunk_cache_nbytes;
   if (options.max_chunk_nbytes != 0) result.limits.chunk_nbytes = options.max_chunk_nbytes;
@@ -27,7 +29,19 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   if (options.max_nesting != 0) result.limits.nesting = options.max_nesting;
   result.ignore_locks = options.ignore_locks != 0;
   result.other_files = checked_enum(options.other_files, OtherFiles::any, "other_files option");
+  result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");
+  result.format = checked_enum(options.format, Format::latest, "format");
+  result.tracks_order = options.track_order != 0;
+  if (options.write_cache_nbytes != 0) result.write_cache_nbytes = options.write_cache_nbytes;
   return result;
+}
+
+h5slab_status with_writer(const h5slab_file* handle, void (Writer::*action)()) {
+  return guarded([&] {
+    const File& file = *required(handle, "the file")->file;
+    const FileAccess access(file, FileAccess::Purpose::write);
+    naming_the_file(file.path(), [&] { (file.writer()->*action)(); });
+  });
 }
 
 }  // namespace
@@ -40,7 +54,8 @@ h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* opti
 
 h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info) {
   return guarded([&] {
-    const Container& container = required(file, "the file")->file->container();
+    const FileAccess access(*required(file, "the file")->file);
+    const Container& container = file->file->container();
     h5slab_file_info result{};
     result.nbytes = container.source().size();
     result.user_block_nbytes = container.superblock().offset;
@@ -52,6 +67,24 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
   });
 }
 
+h5slab_status h5slab_file_commit(const h5slab_file* file) {
+  return with_writer(file, &Writer::commit);
+}
+
+h5slab_status h5slab_file_rollback(const h5slab_file* file) {
+  return with_writer(file, &Writer::roll_back);
+}
+
+h5slab_status h5slab_file_recover(const char* path, int* changed) {
+  if (changed != nullptr) *changed = 0;
+  return guarded([&] {
+    if (recover_file(required(path, "the path")) && changed != nullptr) *changed = 1;
+  });
+}
+
 h5slab_status h5slab_file_close(h5slab_file* file) {
-  return close_handle(file);
+  const std::unique_ptr<h5slab_file> handle(file);
+  return guarded([&] {
+    if (handle != nullptr) handle->file->close();
+  });
 }

@@ -38,14 +38,8 @@ struct h5slab_dataset {
   slab::Dataset dataset;
   slab::Lazy<slab::TypePtr> native_type{};
 
-  // What a caller's arguments mean, given that each may be NULL.
-  [[nodiscard]] const slab::TypePtr& type_or_native(const h5slab_type* given) const {
-    if (given != nullptr) return given->type;
+  [[nodiscard]] const slab::TypePtr& own_native_type() const {
     return native_type.get([this] { return slab::native_type(dataset.header().type); });
-  }
-  [[nodiscard]] const slab::Space& space_or_whole(const h5slab_space* given,
-                                                  std::optional<slab::Space>& whole) const {
-    return given != nullptr ? given->space : whole.emplace(dataset.header().extent);
   }
 };
 

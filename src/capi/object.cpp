@@ -2,6 +2,7 @@
 
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "engine/write/access.hpp"
 #include "format/attribute.hpp"
 #include "format/datatype_message.hpp"
 #include "format/group.hpp"
@@ -15,6 +16,7 @@ template <class Action>
 auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
                  const Action& action) {
   const Object& object = required(handle, "the object")->object;
+  const FileAccess access(object);
   return in_context([&] { return object.where(); },
                     [&] { return action(kind ? object.header(*kind) : object.header()); });
 }
@@ -41,14 +43,16 @@ h5slab_list sorted(h5slab_list list, const h5slab_order& order) {
 h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
                                  h5slab_object** object) {
   return open_handle(object, [&] {
-    return Object::root(required(file, "the file")->file).open(required(path, "the path"));
+    const FileAccess access(*required(file, "the file")->file);
+    return Object::root(file->file).open(required(path, "the path"));
   });
 }
 
 h5slab_status h5slab_object_open_at(const h5slab_object* group, const char* path,
                                     h5slab_object** object) {
   return open_handle(object, [&] {
-    return required(group, "the group")->object.open(required(path, "the path"));
+    const FileAccess access(required(group, "the group")->object);
+    return group->object.open(required(path, "the path"));
   });
 }
 

@@ -1,8 +1,7 @@
 #include <deque>
 #include <limits>
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/opened_dataset.hpp"
 #include "capi/read_settings.hpp"
 #include "engine/report.hpp"
 
@@ -12,36 +11,35 @@ namespace {
 
 enum class Mode : std::uint8_t { read, explain };
 
-// A transfer, and the default file space that it may borrow.
+// A transfer, and all that it borrows.
 class Prepared {
  public:
-  Prepared(const h5slab_read_request& request, Mode mode) {
-    const h5slab_dataset& handle = *required(request.dataset, "the dataset");
-    in_context([&] { return handle.dataset.where(); }, [&] { prepare(handle, request, mode); });
+  Prepared(const h5slab_read_request& request, Mode mode) : dataset_(request.dataset) {
+    in_context([&] { return dataset_->where(); }, [&] { prepare(request, mode); });
   }
 
   [[nodiscard]] const Transfer* transfer() const { return &transfer_.value(); }
 
  private:
-  void prepare(const h5slab_dataset& handle, const h5slab_read_request& request, Mode mode) {
-    const TypePtr& wanted = handle.type_or_native(request.memory_type);
-    const TypePtr& type = mode == Mode::explain && wanted->has_variable_part()
-                              ? handle.dataset.header().type
-                              : wanted;
-    if (mode == Mode::read && type->has_variable_part()) {
+  void prepare(const h5slab_read_request& request, Mode mode) {
+    type_ = dataset_.type_or_native(request.memory_type);
+    if (mode == Mode::explain && type_->has_variable_part()) type_ = dataset_->header().type;
+    if (mode == Mode::read && type_->has_variable_part()) {
       fail(Cause::bad_argument, "elements of {} have no fixed size, so they must be read as values",
-           to_text(*type));
+           to_text(*type_));
     }
     const Transfer& transfer = transfer_.emplace(Request{
-        .dataset = handle.dataset,
-        .memory_type = *type,
+        .dataset = *dataset_,
+        .memory_type = *type_,
         .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
-        .file_space = handle.space_or_whole(request.file_space, whole_),
+        .file_space = dataset_.space_or_whole(request.file_space, whole_),
         .buffer = static_cast<Byte*>(request.buffer),
         .buffer_nbytes = request.buffer_nbytes});
     if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
   }
 
+  OpenedDataset dataset_;
+  TypePtr type_;
   std::optional<Space> whole_;
   std::optional<Transfer> transfer_;
 };
@@ -111,19 +109,27 @@ void run_one(const h5slab_read_request& request, Mode mode, h5slab_location loca
 void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_location location,
               const ReadSettings& settings) {
   if (location == H5SLAB_DEVICE) count_devices();
+  const auto for_each_request = [&](const auto& action) {
+    const auto* next = reinterpret_cast<const Byte*>(requests);
+    for (std::size_t i = 0; i < count; ++i) {
+      in_context([&] { return fmt::format("request {}", i); },
+                 [&] {
+                   const auto* request = reinterpret_cast<const h5slab_read_request*>(next);
+                   next += struct_size_of(request, "the request");
+                   action(import_struct(request, "the request"));
+                 });
+    }
+  };
+  std::vector<const Dataset*> datasets;
+  for_each_request([&](const h5slab_read_request& request) {
+    datasets.push_back(&required(request.dataset, "the dataset")->dataset);
+  });
+  const JointAccess access(std::move(datasets));
   std::deque<Prepared> prepared;
   std::vector<const Transfer*> transfers;
-  const auto* next = reinterpret_cast<const Byte*>(requests);
-  for (std::size_t i = 0; i < count; ++i) {
-    in_context(
-        [&] { return fmt::format("request {}", i); },
-        [&] {
-          const auto* request = reinterpret_cast<const h5slab_read_request*>(next);
-          next += struct_size_of(request, "the request");
-          transfers.push_back(
-              prepared.emplace_back(import_struct(request, "the request"), Mode::read).transfer());
-        });
-  }
+  for_each_request([&](const h5slab_read_request& request) {
+    transfers.push_back(prepared.emplace_back(request, Mode::read).transfer());
+  });
   run(transfers, Mode::read, location, settings);
 }
 

@@ -3,6 +3,7 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
 #include "engine/other_files.hpp"
+#include "engine/write/access.hpp"
 
 using namespace slab;
 
@@ -35,6 +36,7 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
   hand_over({}, attribute);
   return guarded([&] {
     const Object& from = required(origin, "the origin")->object;
+    const FileAccess access(from);
     in_context([&] { return from.where() + ", reference"; },
                [&] {
                  const Reference reference = parse_element(

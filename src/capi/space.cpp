@@ -38,6 +38,18 @@ h5slab_status h5slab_space_create(int rank, const uint64_t* shape, h5slab_space*
       space, [&] { return Space(Extent::fixed(items(shape, checked_rank(rank), "the shape"))); });
 }
 
+h5slab_status h5slab_space_create_null(h5slab_space** space) {
+  return open_handle(space,
+                     [] { return Space(Extent{.shape = {}, .max_shape = {}, .is_null = true}); });
+}
+
+h5slab_status h5slab_space_set_max_shape(h5slab_space* space, const uint64_t* max_shape) {
+  return guarded([&] {
+    space_of(space).set_max_shape(
+        items(max_shape, space_of(space).shape().size(), "the maximum shape"));
+  });
+}
+
 h5slab_status h5slab_space_copy(const h5slab_space* space, h5slab_space** copy) {
   return open_handle(copy, [&] { return required(space, "the space")->space; });
 }

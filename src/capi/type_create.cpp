@@ -8,9 +8,6 @@ using namespace slab;
 
 namespace {
 
-// That of a descriptor in a file with 8-byte addresses. In a memory type it only takes up room.
-constexpr Index kVariableNbytes = 16;
-
 Index checked_type_size(std::size_t nbytes) {
   if (nbytes == 0 || nbytes > std::numeric_limits<std::uint32_t>::max()) {
     fail(Cause::bad_argument, "a type cannot have {} bytes", nbytes);

@@ -1,9 +1,47 @@
 #include "capi/arrow_export.hpp"
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/opened_dataset.hpp"
 #include "capi/read_settings.hpp"
 
 using namespace slab;
+
+h5slab_status h5slab_values_create(const h5slab_values_info* info,
+                                   const h5slab_values* const* children, h5slab_values** values) {
+  return open_handle(values, [&] {
+    const h5slab_values_info given =
+        import_struct(required(info, "the values info"), "the values info");
+    if (std::cmp_greater_equal(given.count, kMaxElements / 8)) {
+      fail(Cause::limit, "{} values are too many", given.count);
+    }
+    ColumnParts parts{required(given.type, "the type")->type, static_cast<Index>(given.count),
+                      items(static_cast<const Byte*>(given.data), given.data_nbytes, "the data"),
+                      given.offsets, given.validity};
+    for (const h5slab_values* child : items(children, given.child_count, "the children")) {
+      parts.children.push_back(required(child, "a child")->column.get());
+    }
+    return std::make_shared<Column>(make_column(parts));
+  });
+}
+
+h5slab_status h5slab_values_from_strings(size_t count, const char* const* strings,
+                                         h5slab_values** values) {
+  return open_handle(values, [&] {
+    std::vector<Byte> text;
+    std::vector<Index> offsets{0};
+    std::vector<Byte> validity(count / 8 + 1);
+    for (std::size_t i = 0; const char* string : items(strings, count, "the strings")) {
+      if (string != nullptr) {
+        text.insert(text.end(), string, string + std::strlen(string));
+        validity[i / 8] |= static_cast<Byte>(1U << (i % 8));
+      }
+      offsets.push_back(std::ssize(text));
+      ++i;
+    }
+    const auto type = std::make_shared<Datatype>(Datatype{
+        .type_class = TypeClass::variable_string, .size = kVariableNbytes, .is_utf8 = true});
+    return std::make_shared<Column>(
+        make_column({type, static_cast<Index>(count), text, offsets.data(), validity.data()}));
+  });
+}
 
 h5slab_status h5slab_dataset_read_values(const h5slab_dataset* dataset,
                                          const h5slab_type* memory_type,
@@ -11,10 +49,10 @@ h5slab_status h5slab_dataset_read_values(const h5slab_dataset* dataset,
                                          const h5slab_read_options* options,
                                          h5slab_values** values) {
   return open_handle(values, [&] {
-    const h5slab_dataset& handle = *required(dataset, "the dataset");
+    const OpenedDataset now(dataset);
     std::optional<Space> whole;
-    return std::make_shared<Column>(read_values(handle.dataset, handle.type_or_native(memory_type),
-                                                handle.space_or_whole(file_space, whole),
+    return std::make_shared<Column>(read_values(*now, now.type_or_native(memory_type),
+                                                now.space_or_whole(file_space, whole),
                                                 ReadSettings(options, nullptr).read));
   });
 }

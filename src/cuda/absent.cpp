@@ -16,6 +16,14 @@ std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* c
   fail_absent();
 }
 
+void check_device_source(Bytes /*source*/, void* /*stream*/) {
+  fail_absent();
+}
+
+void download(Bytes /*source*/, MutableBytes /*out*/, void* /*stream*/) {
+  fail_absent();
+}
+
 int count_devices() {
   fail_absent();
 }

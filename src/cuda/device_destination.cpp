@@ -65,14 +65,7 @@ class DeviceDestination final : public Destination {
         options_(options),
         current_(device) {
     auto* const stream = static_cast<cudaStream_t>(options.stream);
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
-    if (status == cudaErrorStreamCaptureImplicit || capture != cudaStreamCaptureStatusNone) {
-      cudaGetLastError();
-      fail(Cause::bad_argument,
-           "the stream is capturing a graph, and a read cannot be part of one");
-    }
-    check_cuda(status, "examine the stream");
+    require_not_capturing(stream);
     if (const cudaError_t recorded = cudaEventRecord(earlier_work_.get(), stream);
         recorded == cudaErrorInvalidResourceHandle) {
       cudaGetLastError();

@@ -70,6 +70,17 @@ void Event::wait() const {
   check_cuda(cudaEventSynchronize(event_), "finish the work on the GPU");
 }
 
+void require_not_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
+  if (status == cudaErrorStreamCaptureImplicit || capture != cudaStreamCaptureStatusNone) {
+    cudaGetLastError();
+    fail(Cause::bad_argument,
+         "the stream is capturing a graph, and this call cannot be part of one");
+  }
+  check_cuda(status, "examine the stream");
+}
+
 int device_of(const void* memory, std::size_t nbytes) {
   const auto owner = [](const void* byte) {
     cudaPointerAttributes attributes{};
@@ -89,6 +100,19 @@ int device_of(const void* memory, std::size_t nbytes) {
          nbytes);
   }
   return device;
+}
+
+void check_device_source(Bytes source, void* stream) {
+  const CurrentDevice current(device_of(source.data(), source.size()));
+  require_not_capturing(static_cast<cudaStream_t>(stream));
+}
+
+void download(Bytes source, MutableBytes out, void* stream) {
+  const CurrentDevice current(device_of(source.data(), 0));
+  auto* const queue = static_cast<cudaStream_t>(stream);
+  check_cuda(cudaMemcpyAsync(out.data(), source.data(), out.size(), cudaMemcpyDefault, queue),
+             "copy from the GPU");
+  check_cuda(cudaStreamSynchronize(queue), "finish a copy from the GPU");
 }
 
 void* allocate_on_device(int device, std::size_t nbytes) {

@@ -39,6 +39,9 @@ class Event {
   cudaEvent_t event_ = nullptr;
 };
 
+// We wait for our work, which cannot be part of a graph.
+void require_not_capturing(cudaStream_t stream);
+
 // The GPU that owns these bytes. Fails with "bad argument" if they are not device memory.
 int device_of(const void* memory, std::size_t nbytes);
 

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <exception>
 #include <memory>
-#include <optional>
 #include <thread>
 
 #include "engine/values.hpp"
@@ -42,10 +41,11 @@ class BatchReader {
     Batch batch;
     Buffer staged;  // Of variable-length elements that did not fit in a batch yet.
     std::size_t staged_used = 0;
+    std::uint64_t staged_version = 0;  // The file's.
   };
 
   void fetch(Index first) const;
-  void read_part(const Datatype& type, Index first, Buffer& out) const;
+  void read_part(const Dataset& dataset, const Datatype& type, Index first, Buffer& out) const;
 
   // Returns whether a batch was being fetched.
   bool finish_fetch();
@@ -55,7 +55,6 @@ class BatchReader {
   Space space_;
   std::size_t batch_nbytes_;
   ReadOptions options_;
-  std::optional<ColumnBuilder> builder_;
   Batch current_;
   std::unique_ptr<Fetch> fetch_ = std::make_unique<Fetch>();
 };

@@ -28,6 +28,21 @@ struct Column {
   [[nodiscard]] std::span<const Index> offset_span() const {
     return {reinterpret_cast<const Index*>(offsets.data()), offsets.size() / sizeof(Index)};
   }
+
+  [[nodiscard]] Column copy() const;
 };
+
+// The same, borrowed from a caller. What the type has no use for may be null.
+struct ColumnParts {
+  TypePtr type;
+  Index count;
+  Bytes data;
+  const Index* offsets;
+  const Byte* validity;
+  std::vector<const Column*> children{};
+};
+
+// Copies the parts. Fails unless they fit the type and one another.
+Column make_column(const ColumnParts& parts);
 
 }  // namespace slab

@@ -2,23 +2,45 @@
 
 #include <algorithm>
 
+#include "engine/write/writer.hpp"
 #include "format/attribute.hpp"
 
 namespace slab {
 
 Dataset::Dataset(Object object)
     : object_(std::move(object)),
-      header_(in_context([&] { return where(); },
-                         [&] { return DatasetHeader(object_.header(ObjectKind::dataset)); })) {
-  if (header_.is_virtual() &&
-      std::ranges::count(header_.extent.max_shape, Extent::kUnlimited) > 0) {
+      header_(in_context(
+          [&] { return where(); },
+          [&] { return std::make_shared<DatasetHeader>(object_.header(ObjectKind::dataset)); })) {
+  if (header_->is_virtual() &&
+      std::ranges::count(header_->extent.max_shape, Extent::kUnlimited) > 0) {
     in_context([&] { return where(); },
-               [&] { header_.set_virtual_shape(virtual_reader().shape()); });
+               [&] { header_->set_virtual_shape(virtual_reader().shape()); });
   }
 }
 
 Dataset::Dataset(Object object, std::string name, DatasetHeader header)
-    : object_(std::move(object)), name_(std::move(name)), header_(std::move(header)) {}
+    : object_(std::move(object)),
+      name_(std::move(name)),
+      header_(std::make_shared<DatasetHeader>(std::move(header))) {}
+
+Dataset::Dataset(Object object, const DatasetState& state)
+    : object_(std::move(object)), header_(state.header), state_(&state) {}
+
+Dataset Dataset::as_of_now(bool needs_stored_chunks) const {
+  if (attribute_name_) return attribute(object_, *attribute_name_);
+  if (!name_.empty()) return *this;  // A fill value never changes.
+  Writer& writer = *file().writer();
+  // libhdf5 reads a virtual dataset's sources from the file's bytes.
+  if (needs_stored_chunks || header_->is_virtual()) writer.store_all_for_reading();
+  file().follow_writer();
+  return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.fresh_state(object_));
+}
+
+const Buffer* Dataset::dirty_chunk(Coordinates chunk) const {
+  const DirtyChunk* found = state_ != nullptr ? state_->find_dirty(chunk) : nullptr;
+  return found != nullptr ? &found->elements : nullptr;
+}
 
 Dataset Dataset::attribute(const Object& object, std::string_view name) {
   const std::string described = "attribute " + quote(name);
@@ -26,34 +48,36 @@ Dataset Dataset::attribute(const Object& object, std::string_view name) {
       in_context([&] { return object.where() + ", " + described; },
                  [&] { return find_attribute(object.header(), name); });
   if (!header) fail(Cause::not_found, "{}: there is no {}", object.where(), described);
-  return {object, described, *std::move(header)};
+  Dataset attribute(object, described, *std::move(header));
+  attribute.attribute_name_ = name;
+  return attribute;
 }
 
 Dataset Dataset::fill_value() const {
-  if (std::cmp_greater(header_.type->size, file().container().limits().attribute_nbytes)) {
+  if (std::cmp_greater(header_->type->size, file().container().limits().attribute_nbytes)) {
     fail(Cause::limit, "{}: an element has more bytes than max_attribute_nbytes allows", where());
   }
-  const auto value = std::make_shared<Buffer>(header_.type->size);
+  const auto value = std::make_shared<Buffer>(header_->type->size);
   std::ranges::fill(value->bytes(), 0);
-  std::ranges::copy(header_.fill.bytes, value->data());
+  std::ranges::copy(header_->fill.bytes, value->data());
   const Block block{value, value->bytes(), kNoAddress, "fill value", file().container().widths()};
-  return {object_, "fill value", {Extent(), header_.type, block}};
+  return {object_, "fill value", {Extent(), header_->type, block}};
 }
 
 VirtualReader& Dataset::virtual_reader() const {
   return *kept_->virtual_reader.get().get(
-      [this] { return open_virtual_dataset(object_, header_); });
+      [this] { return open_virtual_dataset(object_, *header_); });
 }
 
 // In a live file, what one handle has cached may lack elements that a later one knows of.
 std::shared_ptr<const CachedChunk> Dataset::cached_chunk(Address address) const {
-  const CacheKey key{address, header_.address};
+  const CacheKey key{address, header_->address};
   auto chunk = file().container().is_live() ? nullptr : file().chunk_cache().find(key);
   return chunk != nullptr ? chunk : kept_->chunks.find(key);
 }
 
 void Dataset::cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const {
-  const CacheKey key{address, header_.address};
+  const CacheKey key{address, header_->address};
   kept_->chunks.insert(key, chunk, chunk->buffer.size());
   if (!file().container().is_live()) file().chunk_cache().insert(key, chunk, chunk->buffer.size());
 }
@@ -67,11 +91,11 @@ ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
 }
 
 void Dataset::for_each_chunk(ChunkVisitor visit) const {
-  const Shape counts = header_.chunk_counts();
+  const Shape counts = header_->chunk_counts();
   const auto is_inside = [](Index coordinate, Index count) {
     return coordinate >= 0 && coordinate < count;
   };
-  open_chunk_index(file().container(), header_)
+  open_chunk_index(file().container(), *header_)
       ->for_each([&](Coordinates chunk, const ChunkLocation& location) {
         if (!std::ranges::equal(chunk, counts, is_inside)) return;
         visit(chunk, in_context([&] { return describe_chunk(chunk); },
@@ -80,11 +104,11 @@ void Dataset::for_each_chunk(ChunkVisitor visit) const {
 }
 
 ChunkLocation Dataset::checked(ChunkLocation location, Coordinates chunk) const {
-  if (!location.is_written() || !header_.external_segments.empty()) return location;
-  if (header_.layout.edge_chunks_unfiltered && is_edge(chunk)) location.skipped_filters = ~0U;
-  if (header_.pipeline.skips_all(location.skipped_filters) &&
-      location.nbytes != header_.chunk_nbytes) {
-    fail(Cause::corrupt, "expected {} bytes of unfiltered data, found {}", header_.chunk_nbytes,
+  if (!location.is_written() || !header_->external_segments.empty()) return location;
+  if (header_->layout.edge_chunks_unfiltered && is_edge(chunk)) location.skipped_filters = ~0U;
+  if (header_->pipeline.skips_all(location.skipped_filters) &&
+      location.nbytes != header_->chunk_nbytes) {
+    fail(Cause::corrupt, "expected {} bytes of unfiltered data, found {}", header_->chunk_nbytes,
          location.nbytes);
   }
   file().container().check_range(location.address, location.nbytes, "data");
@@ -93,15 +117,15 @@ ChunkLocation Dataset::checked(ChunkLocation location, Coordinates chunk) const 
 
 bool Dataset::is_edge(Coordinates chunk) const {
   for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-    if ((chunk[axis] + 1) * header_.chunk_shape[axis] > header_.extent.shape[axis]) return true;
+    if ((chunk[axis] + 1) * header_->chunk_shape[axis] > header_->extent.shape[axis]) return true;
   }
   return false;
 }
 
 std::string Dataset::describe_chunk(Coordinates chunk) const {
-  if (header_.layout.layout_class != LayoutClass::chunked) return "contiguous data";
+  if (header_->layout.layout_class != LayoutClass::chunked) return "contiguous data";
   Shape first(chunk);
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header_.chunk_shape[axis];
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header_->chunk_shape[axis];
   return "chunk at " + to_text(first);
 }
 

@@ -6,6 +6,8 @@
 
 namespace slab {
 
+struct DatasetState;
+
 // An open dataset, or an attribute, which reads like one. Immutable, so safe for many threads.
 class Dataset {
  public:
@@ -13,6 +15,15 @@ class Dataset {
 
   // Something small that belongs to `object`. `name` says what, such as `attribute "units"`.
   Dataset(Object object, std::string name, DatasetHeader header);
+
+  // A view of a dataset that is being written. It is good while the file's lock is held.
+  Dataset(Object object, const DatasetState& state);
+
+  // The same dataset or attribute as it is now, in a file that has a writer.
+  [[nodiscard]] Dataset as_of_now(bool needs_stored_chunks) const;
+
+  // Null unless the chunk was written and not yet stored. It is whole, and in no way encoded.
+  [[nodiscard]] const Buffer* dirty_chunk(Coordinates chunk) const;
 
   static Dataset attribute(const Object& object, std::string_view name);
 
@@ -23,12 +34,12 @@ class Dataset {
   [[nodiscard]] std::string where() const;
 
   [[nodiscard]] bool needs_fallback() const {
-    return header_.is_virtual() || header_.pipeline.needs_fallback();
+    return header_->is_virtual() || header_->pipeline.needs_fallback();
   }
 
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] const File& file() const { return *object_.file; }
-  [[nodiscard]] const DatasetHeader& header() const { return header_; }
+  [[nodiscard]] const DatasetHeader& header() const { return *header_; }
 
   // Looks a chunk up in this dataset's index. The location lies within the file, its mask tells of
   // every filter that was skipped, and if all were, its size is that of a chunk.
@@ -54,7 +65,9 @@ class Dataset {
 
   Object object_;
   std::string name_;
-  DatasetHeader header_;
+  std::optional<std::string> attribute_name_;
+  std::shared_ptr<DatasetHeader> header_;
+  const DatasetState* state_ = nullptr;
 
   struct Kept {
     explicit Kept(const File& file) : chunks(file.chunk_cache().budget_nbytes() / 4) {}

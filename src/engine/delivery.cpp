@@ -27,6 +27,15 @@ FixedVector<Slice, kMaxRank> cover_of(const Space& space) {
 
 }  // namespace
 
+Interval Piece::chunk_extent() const {
+  Interval extent{kMaxElements, 0};
+  for_each_pattern([&](const Pattern& pattern) {
+    const Interval own = pattern.chunk_extent();
+    extent = {std::min(extent.begin, own.begin), std::max(extent.end, own.end)};
+  });
+  return extent;
+}
+
 Delivery::Delivery(const Transfer& transfer, Sink& sink)
     : transfer_(transfer), header_(transfer.dataset().header()), sink_(sink) {
   sink.begin(transfer);
@@ -69,11 +78,7 @@ void Delivery::from_packed_chunk(const Piece& piece, Bytes packed) {
 
 // The piece lies in one stretch of the dataset. libhdf5 reads a box around its part of that.
 void Delivery::from_virtual_dataset(const Piece& piece) {
-  Interval extent{kMaxElements, 0};
-  piece.for_each_pattern([&](const Pattern& pattern) {
-    const Interval own = pattern.chunk_extent();
-    extent = {std::min(extent.begin, own.begin), std::max(extent.end, own.end)};
-  });
+  const Interval extent = piece.chunk_extent();
   const Shape& shape = header_.extent.shape;
   const Shape steps = row_major_steps(shape);
   const Shape begin = coordinates_at(extent.begin, shape);

@@ -18,6 +18,9 @@ struct Piece {
   void for_each_pattern(const Visit& visit) const {
     list.for_each_pattern(number, visit);
   }
+
+  // From the first to just past the last chunk element that it touches.
+  [[nodiscard]] Interval chunk_extent() const;
 };
 
 // For a plain or a shuffled chunk, with elements of `size` bytes.

@@ -45,6 +45,12 @@ struct InflateFootprint {
 std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* const> transfers,
                                                      const DeviceOptions& options);
 
+// Fails unless the bytes are device memory, and the stream is one that can be waited for.
+void check_device_source(Bytes source, void* stream);
+
+// Fills `out` from the start of `source`, after the work already on the stream, and waits.
+void download(Bytes source, MutableBytes out, void* stream);
+
 // Fails with "no device", and says why, rather than return 0.
 int count_devices();
 

@@ -1,24 +1,51 @@
 #include "engine/file.hpp"
 
+#include "engine/write/access.hpp"
+#include "engine/write/opening.hpp"
+#include "engine/write/writer.hpp"
+#include "format/committed_state.hpp"
 #include "io/disk_file.hpp"
 
 namespace slab {
 
-std::shared_ptr<const File> File::open(const std::string& path, const FileOptions& options) {
-  return in_context([&] { return "file " + quote(path); },
-                    [&] {
-                      const Locking locking =
-                          options.ignore_locks ? Locking::off : locking_from_environment();
-                      return std::make_shared<File>(path, open_disk_file(path, locking), options);
-                    });
+namespace {
+
+std::shared_ptr<const File> open_for_reading(const std::string& path, const FileOptions& options) {
+  std::shared_ptr<const ByteSource> source =
+      open_disk_file(path, options.ignore_locks ? Locking::off : locking_from_environment());
+  if (std::optional<CommitLog> log = find_unfinished_commit(*source)) {
+    source = std::move(*log).view(source);
+  }
+  return std::make_shared<File>(path, std::move(source), options);
 }
 
-File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptions& options)
+}  // namespace
+
+std::shared_ptr<const File> File::open(const std::string& path, const FileOptions& options) {
+  return naming_the_file(path, [&]() -> std::shared_ptr<const File> {
+    const std::shared_ptr<Writer> writer =
+        options.mode == OpenMode::read ? find_writer(path) : open_writer(path, options);
+    if (writer == nullptr) return open_for_reading(path, options);
+    try {
+      const auto lock = writer->lock();
+      writer->bring_up_to_date();
+      return std::make_shared<File>(path, writer->bytes(), options, writer);
+    } catch (...) {
+      if (options.mode != OpenMode::read) writer->abandon();
+      throw;
+    }
+  });
+}
+
+File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
+           std::shared_ptr<Writer> writer)
     : path_(std::move(path)),
-      options_(options),
-      container_(std::move(source), options.limits),
-      chunk_cache_(options.chunk_cache_nbytes) {
-  if (container_.superblock().open_for_writing && !options.ignore_locks) {
+      options_(std::move(options)),
+      writer_(std::move(writer)),
+      seen_edits_(writer_ != nullptr ? writer_->edit_count() : 0),
+      container_(std::make_unique<Container>(std::move(source), options_.limits)),
+      chunk_cache_(options_.chunk_cache_nbytes) {
+  if (container_->superblock().open_for_writing && !options_.ignore_locks) {
     fail(Cause::locked,
          "the file is marked as open for writing: its writer is still running or has crashed; the "
          "option ignore_locks reads it as it is");
@@ -28,7 +55,12 @@ File::File(std::string path, std::unique_ptr<ByteSource> source, const FileOptio
 }
 
 std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) const {
-  std::shared_ptr<const File> opened = open(path, options_);
+  // Another file that this process is writing stays locked: following a link would need its turn.
+  if (writer_ != nullptr && id_of_path(path) == writer_->bytes()->id()) return shared_from_this();
+  FileOptions options = options_;
+  options.mode = OpenMode::read;
+  std::shared_ptr<const File> opened =
+      naming_the_file(path, [&] { return open_for_reading(path, options); });
   Others& others = others_.get();
   const std::scoped_lock lock(others.mutex);
   std::weak_ptr<const File>& known = others.files[opened->container().source().id()];
@@ -37,8 +69,24 @@ std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) 
   return opened;
 }
 
+void File::follow_writer() const {
+  writer_->bring_up_to_date();
+  if (seen_edits_ == writer_->edit_count()) return;
+  container_ =
+      std::make_unique<Container>(writer_->bytes(), options_.limits);  // Addresses are reused.
+  chunk_cache_.clear();
+  seen_edits_ = writer_->edit_count();
+}
+
+void File::close() const {
+  if (options_.mode == OpenMode::read) return;
+  const FileAccess access(*this, FileAccess::Purpose::write);
+  is_closed_ = true;
+  naming_the_file(path_, [&] { writer_->close(); });
+}
+
 void File::refresh() const {
-  container_.refresh();
+  container_->refresh();
   chunk_cache_.clear();
 }
 

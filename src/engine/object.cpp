@@ -1,6 +1,7 @@
 #include "engine/object.hpp"
 
 #include "engine/other_files.hpp"
+#include "engine/write/writer.hpp"
 #include "format/group.hpp"
 
 namespace slab {
@@ -70,6 +71,10 @@ class PathWalk {
 };
 
 }  // namespace
+
+std::uint64_t deaths_so_far(const File* file) {
+  return file->writer() != nullptr ? file->writer()->death_count() : 0;
+}
 
 Object Object::root(std::shared_ptr<const File> file) {
   const Address address = file->container().superblock().root;

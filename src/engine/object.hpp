@@ -9,11 +9,16 @@
 
 namespace slab {
 
+std::uint64_t deaths_so_far(const File* file);
+
 // A group, a dataset or a committed type, and the path by which it was reached.
 struct Object {
   std::shared_ptr<const File> file;
   Address address;
   std::string path;  // Empty if it was reached through a reference.
+
+  // In a file that is being written, the address may since have passed to another object.
+  std::uint64_t opened_at = deaths_so_far(file.get());
 
   static Object root(std::shared_ptr<const File> file);
 

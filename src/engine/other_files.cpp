@@ -35,7 +35,7 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 // Raw data is also looked for beside the file, which is where it lies after both were moved.
 fs::path find_raw_data(const File& from, const std::string& name) {
-  fs::path path = libhdf5_raw_path(from, name);
+  const fs::path path = libhdf5_raw_path(from, name);
   std::error_code ignored;
   return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
 }

@@ -70,6 +70,11 @@ void PieceReader::read_pieces() {
 }
 
 void PieceReader::locate(std::size_t piece) {
+  if (const Buffer* dirty = transfer_->dataset().dirty_chunk(pieces_->chunk(piece))) {
+    ++counts_.cache_hits;
+    if (delivery_) delivery_->from_chunk({*pieces_, piece}, {dirty->bytes(), Arrangement::plain});
+    return;
+  }
   ChunkLocation location;
   about_piece(piece,
               [&] { location = transfer_->dataset().locate(*index_, pieces_->chunk(piece)); });

@@ -18,6 +18,9 @@ struct ReadOptions {
   std::function<bool(std::uint64_t done, std::uint64_t total)> progress;
 };
 
+// A write takes the same.
+using WorkOptions = ReadOptions;
+
 struct ReadSummary {
   ReadCounts counts;
   int threads = 1;

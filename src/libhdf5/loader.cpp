@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "libhdf5/module.hpp"
+#include "select/selection_part.hpp"
 
 namespace slab {
 namespace {
@@ -16,6 +17,22 @@ constinit Libhdf5* module = nullptr;  // Never unloaded.
   const auto unlock = [] { module_mutex.unlock(); };
   pthread_atfork([] { module_mutex.lock(); }, unlock, unlock);
 }
+
+class CommitSink final : public FileSink {
+ public:
+  explicit CommitSink(std::shared_ptr<CommitFile> file) : file_(std::move(file)) {}
+
+  [[nodiscard]] FileId id() const override { return file_->id(); }
+  [[nodiscard]] std::uint64_t size() const override { return file_->size(); }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override { return file_->read_up_to(offset, out); }
+  void write(std::uint64_t offset, Bytes bytes) override { file_->write(offset, bytes); }
+  void resize(std::uint64_t nbytes) override { file_->resize(nbytes); }
+  [[nodiscard]] bool is_inherited() const override { return generation_ != fork_generation(); }
+
+ private:
+  std::shared_ptr<CommitFile> file_;
+  std::uint64_t generation_ = fork_generation();
+};
 
 #ifdef H5SLAB_MODULE_NAME
 
@@ -58,7 +75,7 @@ Libhdf5* load_module() {
     fail(Cause::unsupported, "it needs libhdf5, and the module for that cannot be loaded: {}",
          quote(::dlerror()));
   }
-  return reinterpret_cast<ModuleEntry*>(entry)(H5SLAB_VERSION_TEXT);
+  return reinterpret_cast<ModuleEntry*>(entry)({H5SLAB_VERSION_TEXT, find_codec, selected_element});
 }
 
 #else
@@ -71,18 +88,22 @@ Libhdf5* load_module() {
 
 }  // namespace
 
-Libhdf5Lock::Libhdf5Lock() {
+Libhdf5Turn::Libhdf5Turn() {
   std::unique_lock lock(module_mutex);
   if (module == nullptr) module = load_module();
   lock.release();
 }
 
-Libhdf5Lock::~Libhdf5Lock() {
+Libhdf5Turn::~Libhdf5Turn() {
   module_mutex.unlock();
 }
 
 Libhdf5* Libhdf5Lock::operator->() const {
   return module;
+}
+
+std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file, const EditorOptions& options) {
+  return module->open_editor(std::make_shared<CommitSink>(std::move(file)), options);
 }
 
 }  // namespace slab

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/fallback.hpp"
+#include "engine/write/editor.hpp"
 
 namespace slab {
 
@@ -19,6 +20,23 @@ class FileSupplier {
 
   // Null if there is no such file. An exception fails the call that led here.
   virtual std::shared_ptr<const ByteSource> open(const std::string& path) = 0;
+};
+
+// A file that libhdf5 may write to.
+class FileSink : public ByteSource {
+ public:
+  virtual void write(std::uint64_t offset, Bytes bytes) = 0;
+  virtual void resize(std::uint64_t nbytes) = 0;
+
+  // A forked child inherits libhdf5's open files, and closes them when it exits.
+  [[nodiscard]] virtual bool is_inherited() const = 0;
+};
+
+// What the module borrows from the library, whose symbols it cannot see.
+struct ModuleHost {
+  const char* version;
+  const Codec* (*find_codec)(const Filter& filter);
+  Shape (*selected_element)(const Selection& selection, Coordinates shape, Index ordinal);
 };
 
 // A capsule (see filter_capsule.hpp) ends in this filter, which the module provides. The number is
@@ -41,21 +59,21 @@ class Libhdf5 {
   // The result borrows `files`. The dataset need not be virtual.
   virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
                                                       Address address, Index element_nbytes) = 0;
+
+  virtual std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file, const EditorOptions& options) = 0;
 };
 
 // The module's one symbol. It checks that the library and libhdf5 are those it was built with.
-using ModuleEntry = Libhdf5*(const char* h5slab_version);
+using ModuleEntry = Libhdf5*(const ModuleHost& host);
 inline constexpr const char* kModuleEntryName = "h5slab_libhdf5_module";
 
-// Loads the module, and admits one thread to it. A fork waits until that thread has left.
+// A turn, and the way to the module.
 class Libhdf5Lock {
  public:
-  Libhdf5Lock();
-  Libhdf5Lock(const Libhdf5Lock&) = delete;
-  Libhdf5Lock& operator=(const Libhdf5Lock&) = delete;
-  ~Libhdf5Lock();
-
   Libhdf5* operator->() const;
+
+ private:
+  Libhdf5Turn turn_;
 };
 
 }  // namespace slab

@@ -10,7 +10,9 @@ constexpr int kMaxVirtualDepth = 16;
 std::string with_block_number(std::string_view pattern, std::uint64_t block) {
   std::string name;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == '%' && i + 1 < pattern.size() && pattern[++i] == 'b') {
+    const bool is_escape = pattern[i] == '%' && i + 1 < pattern.size();
+    if (is_escape) ++i;
+    if (is_escape && pattern[i] == 'b') {
       name += std::to_string(block);
     } else {
       name += pattern[i];

@@ -90,6 +90,16 @@ void Space::select(Selection selection) {
   resolved_.reset();
 }
 
+void Space::set_max_shape(std::span<const std::uint64_t> max_shape) {
+  if (!std::ranges::equal(shape(), max_shape, [](Index now, std::uint64_t most) {
+        return std::cmp_less_equal(now, most);
+      })) {
+    fail(Cause::bad_argument, "the maximum shape {} is less than the shape {}", to_text(max_shape),
+         to_text(shape()));
+  }
+  std::ranges::copy(max_shape, extent_.max_shape.begin());
+}
+
 void Space::select_all() {
   if (extent_.size() == 0) return select_none();
   Product product;

@@ -55,6 +55,8 @@ class Space {
   [[nodiscard]] const Selection& selection() const;
   [[nodiscard]] Index selected_count() const { return size_of(selection()); }
 
+  void set_max_shape(std::span<const std::uint64_t> max_shape);
+
   void select_all();
   void select_none() { select(Nothing{}); }
   void select_hyperslab(const Hyperslab& hyperslab);

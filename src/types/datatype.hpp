@@ -32,6 +32,9 @@ enum class TypeClass : std::uint8_t {
 
 enum class ReferenceKind : std::uint8_t { object, region, general };
 
+// That of a descriptor in a file with 8-byte addresses. In a memory type it only takes up room.
+inline constexpr Index kVariableNbytes = 16;
+
 struct Datatype;
 using TypePtr = std::shared_ptr<const Datatype>;
 

@@ -57,6 +57,20 @@ Id::~Id() {
   H5Idec_ref(id_);
 }
 
+haddr_t address_of(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info;
+  haddr_t address = 0;
+  checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  checked(H5VLnative_token_to_addr(object, info.token, &address));
+  return address;
+#else
+  H5O_info_t info;
+  checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  return info.addr;
+#endif
+}
+
 hid_t open_by_address(hid_t file, haddr_t address) {
 #if H5_VERSION_GE(1, 12, 0)
   H5O_token_t token;

@@ -50,11 +50,14 @@ class Id {
   }
   ~Id();
 
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
   operator hid_t() const { return id_; }
 
  private:
   hid_t id_ = H5I_INVALID_HID;
 };
+
+haddr_t address_of(hid_t object);
 
 // Returns what H5Oopen would.
 hid_t open_by_address(hid_t file, haddr_t address);

@@ -1,6 +1,7 @@
 #include "libhdf5/module/driver.hpp"
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <tuple>
 
@@ -13,6 +14,7 @@ namespace {
 
 struct DriverSettings {
   FileSupplier* files;
+  WrittenFile* written;  // Null for reading.
 };
 
 struct DriverFile : H5FD_t {
@@ -30,8 +32,10 @@ const DriverFile& file_of(const H5FD_t* file) {
 H5FD_t* open_file(const char* path, unsigned /*flags*/, hid_t access, haddr_t /*max_address*/) try {
   const auto* settings = static_cast<const DriverSettings*>(H5Pget_driver_info(access));
   const std::shared_ptr<const ByteSource> source = settings->files->open(path);
-  return source != nullptr ? new DriverFile{{}, *settings, source, source->id(), source->size()}
-                           : nullptr;
+  if (source == nullptr) return nullptr;
+  auto* const file = new DriverFile{{}, *settings, source, source->id(), source->size()};
+  if (settings->written != nullptr) ++settings->written->driver_opens;
+  return file;
 } catch (...) {
   keep_callback_failure();
   return nullptr;
@@ -68,6 +72,7 @@ H5FD_class_t describe_driver() {
   };
   driver.open = open_file;
   driver.close = [](H5FD_t* file) {
+    if (WrittenFile* written = file_of(file).settings.written) --written->driver_opens;
     delete &file_of(file);
     return herr_t{0};
   };
@@ -76,8 +81,12 @@ H5FD_class_t describe_driver() {
                        std::tie(file_of(b).settings.files, file_of(b).id);
     return static_cast<int>(std::is_gt(order)) - static_cast<int>(std::is_lt(order));
   };
-  driver.query = [](const H5FD_t* /*file*/, unsigned long* features) {
-    *features = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE;
+  driver.query = [](const H5FD_t* file, unsigned long* features) {
+    // No buffers when writing, since we write raw data behind libhdf5's back.
+    *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA;
+    if (file != nullptr && file_of(file).settings.written == nullptr) {
+      *features |= H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE;
+    }
     return herr_t{0};
   };
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).end_of_addresses; };
@@ -85,24 +94,45 @@ H5FD_class_t describe_driver() {
     static_cast<DriverFile*>(file)->end_of_addresses = end;
     return herr_t{0};
   };
-  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).nbytes; };
-  driver.read = read_bytes;
-  driver.write = [](H5FD_t*, H5FD_mem_t, hid_t, haddr_t, std::size_t, const void*) {
-    return herr_t{-1};
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) {
+    return file_of(file).settings.written != nullptr ? file_of(file).source->size()
+                                                     : file_of(file).nbytes;
   };
+  driver.read = read_bytes;
+  driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t nbytes,
+                    const void* data) {
+    WrittenFile* const written = file_of(file).settings.written;
+    if (written != nullptr) written->write(address, {static_cast<const Byte*>(data), nbytes});
+    return herr_t{written != nullptr ? 0 : -1};
+  };
+  driver.truncate = [](H5FD_t* file, hid_t, hbool_t /*closing*/) {
+    if (WrittenFile* written = file_of(file).settings.written) {
+      written->resize(file_of(file).end_of_addresses);
+    }
+    return herr_t{0};
+  };
+  const std::array<H5FD_mem_t, H5FD_MEM_NTYPES> as_the_default_driver H5FD_FLMAP_DICHOTOMY;
+  std::ranges::copy(as_the_default_driver, driver.fl_map);
   return driver;
+}
+
+Id access_with(const DriverSettings& settings) {
+  // Registered anew each time, since the program may have closed libhdf5 in between.
+  const H5FD_class_t description = describe_driver();
+  const Id driver(H5FDregister(&description));
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  checked(H5Pset_driver(access, driver, &settings));
+  return access;
 }
 
 }  // namespace
 
 Id access_through(FileSupplier& files) {
-  // Registered anew each time, since the program may have closed libhdf5 in between.
-  const H5FD_class_t description = describe_driver();
-  const Id driver(H5FDregister(&description));
-  const DriverSettings settings{&files};
-  Id access(H5Pcreate(H5P_FILE_ACCESS));
-  checked(H5Pset_driver(access, driver, &settings));
-  return access;
+  return access_with({&files, nullptr});
+}
+
+Id access_for_writing(WrittenFile& file) {
+  return access_with({&file, &file});
 }
 
 }  // namespace slab

@@ -3,10 +3,14 @@
 
 #include "libhdf5/module.hpp"
 #include "libhdf5/module/calls.hpp"
+#include "libhdf5/module/written_file.hpp"
 
 namespace slab {
 
 // File access properties that get every file from `files`, which must outlive all opened with them.
 Id access_through(FileSupplier& files);
+
+// The same for writing.
+Id access_for_writing(WrittenFile& file);
 
 }  // namespace slab

@@ -1,7 +1,10 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/driver.hpp"
+#include "libhdf5/module/file_editor.hpp"
+#include "libhdf5/module/lent_filters.hpp"
 
 namespace slab {
 namespace {
@@ -68,7 +71,7 @@ class Module final : public Libhdf5 {
  public:
   bool has_filter(std::uint16_t id) override {
     const QuietErrors quiet;
-    return H5Zfilter_avail(id) > 0;
+    return provide_filter(id);
   }
 
   Bytes open_capsule(Bytes capsule, MutableBytes out) override {
@@ -95,16 +98,20 @@ class Module final : public Libhdf5 {
                                               Address address, Index element_nbytes) override {
     return std::make_unique<OpenDataset>(files, path, address, element_nbytes);
   }
+
+  std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file, const EditorOptions& options) override {
+    return make_file_editor(std::move(file), options);
+  }
 };
 
 }  // namespace
 }  // namespace slab
 
 extern "C" [[gnu::visibility("default")]] slab::Libhdf5* h5slab_libhdf5_module(
-    const char* h5slab_version) {
+    const slab::ModuleHost& host) {
   using namespace slab;
-  if (std::string_view(h5slab_version) != H5SLAB_VERSION_TEXT) {
-    fail(Cause::unsupported, "h5slab {} found the libhdf5 module of {}", h5slab_version,
+  if (std::string_view(host.version) != H5SLAB_VERSION_TEXT) {
+    fail(Cause::unsupported, "h5slab {} found the libhdf5 module of {}", host.version,
          H5SLAB_VERSION_TEXT);
   }
   unsigned major = 0;
@@ -115,5 +122,6 @@ extern "C" [[gnu::visibility("default")]] slab::Libhdf5* h5slab_libhdf5_module(
     fail(Cause::unsupported, "h5slab was built for libhdf5 {}.{}, and found {}.{}.{}",
          H5_VERS_MAJOR, H5_VERS_MINOR, major, minor, release);
   }
+  module_host = host;
   return new Module;
 }

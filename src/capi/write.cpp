@@ -1,0 +1,97 @@
+#include "engine/write/write.hpp"
+
+#include "capi/changing.hpp"
+#include "capi/read_settings.hpp"
+
+using namespace slab;
+
+namespace {
+
+WorkOptions to_work_options(const h5slab_write_options* given) {
+  const h5slab_write_options options = import_struct(given, "the write options");
+  require_zero(options.reserved);
+  return work_options(options.threads,
+                      options.memory_nbytes != 0 ? options.memory_nbytes : 256 * kMiB,
+                      options.progress, options.progress_context);
+}
+
+const Space* space_or_null(const h5slab_space* handle) {
+  return handle != nullptr ? &handle->space : nullptr;
+}
+
+WriteSource to_source(const h5slab_dataset& dataset, const h5slab_type* memory_type,
+                      const h5slab_space* memory_space, const void* buffer, std::size_t nbytes) {
+  return {of_fixed_size(memory_type != nullptr ? *memory_type->type : *dataset.own_native_type()),
+          space_or_null(memory_space), source_bytes(buffer, nbytes)};
+}
+
+// Passes the dataset's object to `action`.
+template <class Action>
+h5slab_status changing_dataset(const h5slab_dataset* dataset, const Action& action) {
+  return guarded([&] {
+    const Object& object = required(dataset, "the dataset")->dataset.object();
+    changing(object, [&] { action(object); });
+  });
+}
+
+}  // namespace
+
+h5slab_status h5slab_dataset_write(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                   const h5slab_space* memory_space, const h5slab_space* file_space,
+                                   const void* buffer, size_t buffer_nbytes,
+                                   const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write(object, to_source(*dataset, memory_type, memory_space, buffer, buffer_nbytes),
+          space_or_null(file_space), to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_write_device(const h5slab_dataset* dataset,
+                                          const h5slab_type* memory_type,
+                                          const h5slab_space* memory_space,
+                                          const h5slab_space* file_space, const void* buffer,
+                                          size_t buffer_nbytes, void* stream,
+                                          const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    count_devices();
+    write_from_device(object, to_source(*dataset, memory_type, memory_space, buffer, buffer_nbytes),
+                      space_or_null(file_space), stream, to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
+                                          const h5slab_values* values,
+                                          const h5slab_space* file_space,
+                                          const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write_values(object, *required(values, "the values")->column, space_or_null(file_space),
+                 to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset, const uint64_t* shape) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    resize(object, items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
+  });
+}
+
+h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, int axis, uint64_t count,
+                                    const h5slab_type* memory_type, const void* buffer,
+                                    size_t buffer_nbytes, const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    const WriteSource source = to_source(*dataset, memory_type, nullptr, buffer, buffer_nbytes);
+    const WorkOptions work = to_work_options(options);
+    append(object, axis, count, [&](const Space& part) { write(object, source, &part, work); });
+  });
+}
+
+h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int axis, uint64_t count,
+                                           const h5slab_values* values,
+                                           const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    const Column& column = *required(values, "the values")->column;
+    const WorkOptions work = to_work_options(options);
+    append(object, axis, count,
+           [&](const Space& part) { write_values(object, column, &part, work); });
+  });
+}

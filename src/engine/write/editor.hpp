@@ -1,0 +1,101 @@
+// What libhdf5/ provides for writing: the reference implementation edits the structure of users'
+// files, so that they stay ordinary. Objects are named by their addresses.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/dataset_header.hpp"
+#include "format/link_message.hpp"
+#include "io/commit_file.hpp"
+
+namespace slab {
+
+// The oldest version of the format that may be used. The values are those of h5slab_format.
+enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
+
+struct EditorOptions {
+  Format format = Format::v1_8;
+  bool creates = false;
+  bool tracks_order = false;  // In the root group of a new file.
+};
+
+struct DatasetSpec {
+  TypePtr type;
+  Extent extent;
+  std::optional<LayoutClass> layout{};
+  Shape chunk_shape{};
+  std::vector<Filter> filters{};  // With the parameters that a user gives.
+  std::vector<Byte> fill{};
+  bool tracks_order = false;
+};
+
+// Elements as a C program hands them to libhdf5: a variable string is a char*, and a list an hvl_t.
+struct Elements {
+  const Datatype& type;
+  const Byte* data;
+  Index count;
+};
+
+// Call it, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
+// libhdf5, which does not survive one; it is kept for io_failure(). A call that fails as "bad
+// argument" or "unsupported" has changed nothing, and any other may have stopped halfway.
+class Editor {
+ public:
+  Editor() = default;
+  Editor(const Editor&) = delete;
+  Editor& operator=(const Editor&) = delete;
+
+  // Writes nothing more to the file.
+  virtual ~Editor() = default;
+
+  // Each writes out all that libhdf5 holds. After close(), only io_failure() may be called.
+  virtual void flush() = 0;
+  virtual void close() = 0;
+  [[nodiscard]] virtual std::exception_ptr io_failure() const = 0;
+
+  // Whether the program has shut libhdf5 down, as its exit does. That has closed the file in good
+  // order, and the editor is of no more use.
+  [[nodiscard]] virtual bool was_shut_down() const = 0;
+
+  // A file that keeps a record of its free space is consistent only once it is closed.
+  [[nodiscard]] virtual bool must_close_to_commit() const = 0;
+
+  virtual Address create_group(Address parent, const std::string& name, bool tracks_order) = 0;
+  virtual Address create_dataset(Address parent, const std::string& name,
+                                 const DatasetSpec& spec) = 0;
+  virtual void create_link(Address parent, const Link& link) = 0;
+  virtual void move_link(Address parent, const std::string& name, Address new_parent,
+                         const std::string& new_name) = 0;
+  virtual void delete_link(Address parent, const std::string& name) = 0;
+
+  // If it fails, an old attribute of that name is still there.
+  virtual void write_attribute(Address object, const std::string& name, const Datatype& type,
+                               const Extent& extent, const Elements& elements) = 0;
+  virtual void delete_attribute(Address object, const std::string& name) = 0;
+
+  // Fails as "unsupported" unless libhdf5 can apply them all.
+  virtual void require_filters(std::span<const Filter> filters) = 0;
+  virtual void resize(Address dataset, Coordinates shape) = 0;
+  virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) = 0;
+
+  // libhdf5 does the mapping, converting and filtering. The selection is not empty.
+  virtual void write_elements(Address dataset, const Extent& extent, const Selection& selection,
+                              const Elements& elements) = 0;
+};
+
+// Loads the module, and admits one thread to libhdf5. A fork waits until that thread has left.
+class Libhdf5Turn {
+ public:
+  Libhdf5Turn();
+  Libhdf5Turn(const Libhdf5Turn&) = delete;
+  Libhdf5Turn& operator=(const Libhdf5Turn&) = delete;
+  ~Libhdf5Turn();
+};
+
+// During a Libhdf5Turn.
+std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file, const EditorOptions& options);
+
+}  // namespace slab

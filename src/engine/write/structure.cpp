@@ -1,0 +1,282 @@
+#include "engine/write/structure.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "codec/codec.hpp"
+#include "engine/write/chunk_shape.hpp"
+#include "engine/write/rows.hpp"
+#include "engine/write/writer.hpp"
+#include "format/attribute.hpp"
+#include "format/group.hpp"
+#include "format/shared_message.hpp"
+
+namespace slab {
+namespace {
+
+// A name in a group of the file that is being written.
+struct Place {
+  Object group;
+  std::string name;
+  std::optional<Link> link;
+
+  [[nodiscard]] Object object_at(Address address) const {
+    return {group.file, address,
+            group.path.empty() ? "" : (group.path == "/" ? "" : group.path) + "/" + name};
+  }
+};
+
+std::vector<std::string> names_in(std::string_view path) {
+  std::vector<std::string> names;
+  while (!path.empty()) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(path.size(), name.size() + 1));
+    if (!name.empty() && name != ".") names.emplace_back(name);
+  }
+  return names;
+}
+
+// Follows the path as far as it exists. `rest` gets the names after the result's.
+Place walk_to(const Object& from, std::string_view path, std::vector<std::string>& rest) {
+  from.file->follow_writer();
+  rest = names_in(path);
+  if (rest.empty()) fail(Cause::bad_argument, "the path {} ends in no name", quote(path));
+  for (Object group = path.starts_with('/') ? Object::root(from.file) : from;;) {
+    Place place{group, rest.front(), find_link(group.header(ObjectKind::group), rest.front())};
+    rest.erase(rest.begin());
+    if (!place.link || rest.empty()) return place;
+    group = group.open(place.name);
+    if (group.file != from.file) {
+      fail(Cause::bad_argument, "{} is in another file; open that for writing", quote(group.path));
+    }
+  }
+}
+
+Place existing_place(const Object& from, std::string_view path) {
+  std::vector<std::string> rest;
+  Place place = walk_to(from, path, rest);
+  if (!place.link) {
+    fail(Cause::not_found, "the group {} has nothing named {}", quote(place.group.path),
+         quote(place.name));
+  }
+  return place;
+}
+
+template <class Create>
+Object create_at(const Place& place, const Create& create) {
+  Writer& writer = *place.group.file->writer();
+  Address address = kNoAddress;
+  writer.edit([&](Editor& editor) { address = create(editor); });
+  writer.note_change();
+  if (address != kNoAddress) writer.note_birth(address);
+  return place.object_at(address);
+}
+
+// `create(editor, place)` returns the address of what it made, or none. If it fails, so that
+// nothing is left behind, the groups that were made on the way go again.
+template <class Create>
+Object create_at_path(const Object& from, std::string_view path, const Create& create) {
+  std::vector<std::string> rest;
+  const Place first = walk_to(from, path, rest);
+  if (first.link) {
+    fail(Cause::exists, "the group {} has something named {} already", quote(first.group.path),
+         quote(first.name));
+  }
+  Place place = first;
+  try {
+    for (std::string& name : rest) {
+      place.group = create_at(place, [&](Editor& editor) {
+        return editor.create_group(place.group.address, place.name, false);
+      });
+      place.name = std::move(name);
+    }
+    return create_at(place, [&](Editor& editor) { return create(editor, place); });
+  } catch (...) {
+    if (place.group.address != first.group.address && from.file->writer()->is_sound()) {
+      delete_link(first.group, first.name);
+    }
+    throw;
+  }
+}
+
+// The objects that lose their last link when `object` loses one.
+std::vector<Address> freed_with(const Container& file, Address object) {
+  std::vector<Address> freed;
+  std::map<Address, std::uint32_t> links_lost;
+  for (std::vector<Address> losing{object}; !losing.empty();) {
+    const ObjectHeader header(file, losing.back());
+    losing.pop_back();
+    if (++links_lost[header.address()] != header.link_count()) continue;
+    freed.push_back(header.address());
+    if (header.kind() == ObjectKind::group) {
+      for (const Link& link : read_links(header)) {
+        if (link.kind == LinkKind::hard) losing.push_back(link.address);
+      }
+    } else if (const Message* type = header.first(MessageType::datatype); type->is_shared) {
+      if (const Address committed = shared_object_address(type->body); committed != kNoAddress) {
+        losing.push_back(committed);
+      }
+    }
+  }
+  return freed;
+}
+
+// Whether `group` is `top`, or hard links lead there from it.
+bool lies_below(const Container& file, Address top, Address group) {
+  std::set<Address> seen{top};
+  for (std::vector<Address> open{top}; !open.empty() && !seen.contains(group);) {
+    const ObjectHeader header(file, open.back());
+    open.pop_back();
+    if (header.kind() != ObjectKind::group) continue;
+    for (const Link& link : read_links(header)) {
+      if (link.kind == LinkKind::hard && link.address != file.superblock().root &&
+          seen.insert(link.address).second) {
+        open.push_back(link.address);
+      }
+    }
+  }
+  return seen.contains(group);
+}
+
+void complete_filter(Filter& filter) {
+  if (filter.id == kDeflateId && filter.parameters.empty()) filter.parameters = {4};
+  if (filter.id == kBitshuffleId && filter.parameters.empty()) filter.parameters = {0, 2};
+  if (filter.id == kDeflateId && (filter.parameters.size() > 1 || filter.parameters[0] > 9)) {
+    fail(Cause::bad_argument, "deflate takes one parameter, a level from 0 to 9");
+  }
+  const std::uint32_t compression = filter.parameter_or(1, 0);
+  if (filter.id == kBitshuffleId &&
+      (filter.parameters[0] % 8 != 0 || compression == 1 || compression > 3)) {
+    fail(Cause::bad_argument,
+         "bitshuffle takes a block size that is a multiple of 8, and a compression of 0, 2 or 3");
+  }
+}
+
+void complete_spec(DatasetSpec& spec) {
+  const Extent& extent = spec.extent;
+  const bool may_grow =
+      !std::ranges::equal(extent.shape, extent.max_shape,
+                          [](Index a, std::uint64_t b) { return std::cmp_equal(a, b); });
+  if (may_grow || !spec.filters.empty() || !spec.chunk_shape.empty()) {
+    if (spec.layout.value_or(LayoutClass::chunked) != LayoutClass::chunked) {
+      fail(Cause::bad_argument,
+           "only a chunked dataset has a chunk shape, filters or room to grow");
+    }
+    spec.layout = LayoutClass::chunked;
+  }
+  if (!spec.fill.empty() && spec.type->has_variable_part()) {
+    fail(Cause::unsupported, "variable-length data cannot have a fill value");
+  }
+  if (!spec.fill.empty() && std::ssize(spec.fill) != spec.type->size) {
+    fail(Cause::bad_argument, "expected a fill value of {} bytes, found {}", spec.type->size,
+         spec.fill.size());
+  }
+  if (spec.layout == LayoutClass::chunked && extent.shape.empty()) {
+    fail(Cause::bad_argument, "a scalar or null dataset cannot be chunked");
+  }
+  if (spec.layout == LayoutClass::chunked && spec.chunk_shape.empty()) {
+    spec.chunk_shape = choose_chunk_shape(extent, spec.type->size);
+  }
+  if (spec.layout != LayoutClass::chunked) {
+    checked_multiply(extent.size(), spec.type->size, Cause::limit, "the size of the data");
+  }
+  for (Filter& filter : spec.filters) complete_filter(filter);
+  spec.type = with_pointers(type_to_store(spec.type));
+}
+
+}  // namespace
+
+TypePtr type_to_store(const TypePtr& type) {
+  if (type->type_class == TypeClass::complex) {
+    return make_compound_type(type->size,
+                              {{"r", 0, type->base}, {"i", type->base->size, type->base}},
+                              Cause::bad_argument);
+  }
+  auto result = std::make_shared<Datatype>(*type);
+  if (type->base != nullptr) result->base = type_to_store(type->base);
+  for (Datatype::Field& field : result->fields) field.type = type_to_store(field.type);
+  return result;
+}
+
+Object create_group(const Object& from, std::string_view path, bool tracks_order) {
+  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
+    return editor.create_group(place.group.address, place.name, tracks_order);
+  });
+}
+
+Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec) {
+  complete_spec(spec);
+  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
+    editor.require_filters(spec.filters);
+    return editor.create_dataset(place.group.address, place.name, spec);
+  });
+}
+
+void create_link(const Object& from, std::string_view path, Link link) {
+  if (link.kind != LinkKind::hard && link.path.empty()) {
+    fail(Cause::bad_argument, "the target path is empty");
+  }
+  if (link.kind == LinkKind::external && link.file.empty()) {
+    fail(Cause::bad_argument, "the target file's name is empty");
+  }
+  constexpr std::size_t kMaxTargetNbytes = 65532;
+  if (link.path.size() + link.file.size() > kMaxTargetNbytes) {
+    fail(Cause::limit, "a link's target has at most {} bytes", kMaxTargetNbytes);
+  }
+  create_at_path(from, path, [&](Editor& editor, const Place& place) {
+    link.name = place.name;
+    editor.create_link(place.group.address, link);
+    return kNoAddress;
+  });
+}
+
+void move_link(const Object& from, std::string_view path, std::string_view new_path) {
+  const Place old = existing_place(from, path);
+  std::vector<std::string> rest;
+  const Address target = walk_to(from, new_path, rest).group.address;
+  if (old.link->kind == LinkKind::hard && target != old.group.address &&
+      lies_below(from.file->container(), old.link->address, target)) {
+    fail(Cause::bad_argument, "{} cannot move into itself, where it would be lost", quote(path));
+  }
+  create_at_path(from, new_path, [&](Editor& editor, const Place& place) {
+    editor.move_link(old.group.address, old.name, place.group.address, place.name);
+    return kNoAddress;
+  });
+}
+
+void delete_link(const Object& from, std::string_view path) {
+  const Place place = existing_place(from, path);
+  const std::vector<Address> freed = place.link->kind == LinkKind::hard
+                                         ? freed_with(from.file->container(), place.link->address)
+                                         : std::vector<Address>();
+  Writer& writer = *from.file->writer();
+  writer.note_change();
+  writer.edit([&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
+  for (const Address object : freed) writer.note_death(object);
+}
+
+void write_attribute(const Object& object, const std::string& name, const TypePtr& type,
+                     const Extent& extent, const Rows& rows) {
+  if (name.empty()) fail(Cause::bad_argument, "the attribute's name is empty");
+  if (rows.elements().count != extent.size()) {
+    fail(Cause::bad_argument, "the space has {} elements, and there are {} values", extent.size(),
+         rows.elements().count);
+  }
+  Writer& writer = *object.file->writer();
+  writer.note_change();
+  writer.edit([&](Editor& editor) {
+    editor.write_attribute(object.address, name, *with_pointers(type), extent, rows.elements());
+  });
+}
+
+void delete_attribute(const Object& object, const std::string& name) {
+  object.file->follow_writer();
+  if (std::ranges::count(read_attribute_names(object.header()), name, &AttributeName::name) == 0) {
+    fail(Cause::not_found, "there is no attribute {}", quote(name));
+  }
+  Writer& writer = *object.file->writer();
+  writer.note_change();
+  writer.edit([&](Editor& editor) { editor.delete_attribute(object.address, name); });
+}
+
+}  // namespace slab

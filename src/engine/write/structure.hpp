@@ -1,0 +1,30 @@
+// Changing a file's groups, links and attributes. All of these need a FileAccess for writing. A
+// path starts at `from`, and missing groups on the way to a new name are created.
+#pragma once
+
+#include "engine/object.hpp"
+#include "engine/write/rows.hpp"
+
+namespace slab {
+
+Object create_group(const Object& from, std::string_view path, bool tracks_order);
+
+// The layout is chunked if the spec has a chunk shape, a filter or room to grow.
+Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);
+
+// The link's own name is ignored.
+void create_link(const Object& from, std::string_view path, Link link);
+
+void move_link(const Object& from, std::string_view path, std::string_view new_path);
+void delete_link(const Object& from, std::string_view path);
+
+// `type` comes from type_to_store(), and the rows were made for it.
+void write_attribute(const Object& object, const std::string& name, const TypePtr& type,
+                     const Extent& extent, const Rows& rows);
+void delete_attribute(const Object& object, const std::string& name);
+
+// The type as a file gets it. Complex numbers become the compound that h5py uses, which every
+// version of libhdf5 reads.
+TypePtr type_to_store(const TypePtr& type);
+
+}  // namespace slab

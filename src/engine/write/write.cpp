@@ -1,0 +1,172 @@
+#include "engine/write/write.hpp"
+
+#include "engine/device.hpp"
+#include "engine/write/piece_writer.hpp"
+#include "engine/write/rows.hpp"
+#include "select/selection_part.hpp"
+
+namespace slab {
+namespace {
+
+// What libhdf5 would do to other files could be no part of a commit.
+const DatasetHeader& writable_header(const Object& dataset) {
+  Writer& writer = *dataset.file->writer();
+  const DatasetHeader& header = *writer.state(dataset).header;
+  if (header.is_virtual()) {
+    fail(Cause::unsupported, "a virtual dataset is written through its sources");
+  }
+  if (!header.external_segments.empty()) {
+    fail(Cause::unsupported, "external storage cannot be written");
+  }
+  if (!header.pipeline.empty() &&
+      header.chunk_nbytes > dataset.file->options().limits.chunk_nbytes) {
+    fail(Cause::limit, "a chunk has {} bytes, more than the option max_chunk_nbytes allows",
+         header.chunk_nbytes);
+  }
+  return header;
+}
+
+void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header) {
+  if (header.pipeline.empty()) return;
+  dataset.file->writer()->edit(
+      [&](Editor& editor) { editor.require_filters(header.pipeline.filters()); });
+}
+
+// The heap is libhdf5's to manage, so it takes all of a dataset that has strings or lists.
+void write_through_libhdf5(const Object& dataset, const Space& file_space, const Rows& rows) {
+  const Elements elements = rows.elements();
+  if (elements.count == 0) return;
+  Writer& writer = *dataset.file->writer();
+  DatasetState& state = writer.state(dataset);
+  require_libhdf5_filters(dataset, *state.header);
+  writer.note_change();
+  writer.edit([&](Editor& editor) {
+    Writer::push_shape(editor, state);
+    editor.write_elements(dataset.address, file_space.extent(), file_space.selection(), elements);
+  });
+}
+
+}  // namespace
+
+void write(const Object& dataset, const WriteSource& source, const Space* file_space,
+           const WorkOptions& options) {
+  const DatasetHeader& header = writable_header(dataset);
+  std::optional<Space> whole;
+  const Space& space = file_space != nullptr ? *file_space : whole.emplace(header.extent);
+  const Index count = count_selected(space, header.extent);
+  if (header.type->has_variable_part()) {
+    check_source(source, count);
+    return write_through_libhdf5(
+        dataset, space,
+        {{source.memory_type, pack_source(source, count).data(), count}, header.type});
+  }
+  const Scatter scatter(source, *header.type, space.selection(), count);
+  if (count == 0) return;
+  if (!is_stored_by_us(header)) require_libhdf5_filters(dataset, header);
+  write_pieces(dataset, scatter, space, options);
+}
+
+void write_values(const Object& dataset, const Column& values, const Space* file_space,
+                  const WorkOptions& options) {
+  const DatasetHeader& header = writable_header(dataset);
+  const Space space = file_space != nullptr ? *file_space : Space(header.extent);
+  if (count_selected(space, header.extent) != values.count) {
+    fail(Cause::bad_argument, "the file space selects {} elements, and there are {} values",
+         space.selected_count(), values.count);
+  }
+  const Rows rows(values, header.type);
+  if (header.type->has_variable_part()) return write_through_libhdf5(dataset, space, rows);
+  const Elements elements = rows.elements();
+  write(dataset, {elements.type, nullptr, Bytes(elements.data, values.count * elements.type.size)},
+        &space, options);
+}
+
+void write_from_device(const Object& dataset, const WriteSource& source, const Space* file_space,
+                       void* stream, const WorkOptions& options) {
+  const DatasetHeader& header = writable_header(dataset);
+  const Space space = file_space != nullptr ? *file_space : Space(header.extent);
+  const Index count = count_selected(space, header.extent);
+  const Bytes on_device = source.buffer.first(check_source(source, count));
+  if (count > 0) check_device_source(on_device, stream);
+  Buffer on_host;
+  if (source.memory_space != nullptr || count == 0) {
+    if (count > 0) download(on_device, on_host.reset(on_device.size()), stream);
+    return write(dataset, {source.memory_type, source.memory_space, on_host.bytes()}, &space,
+                 options);
+  }
+
+  const Index size = source.memory_type.size;
+  Index first = 0;
+  WorkOptions for_part = options;
+  if (options.progress) {
+    for_part.progress = [&](std::uint64_t done, std::uint64_t /*total*/) {
+      return options.progress(first * header.type->size + done, count * header.type->size);
+    };
+  }
+  for (Space part(space.extent()); first < count; first += part.selected_count()) {
+    part.select(selection_part(space.selection(), space.shape(), header.chunk_shape, first,
+                               std::clamp<std::uint64_t>(options.memory_nbytes / size, 1, count)));
+    download(on_device.subspan(first * size), on_host.reset(part.selected_count() * size), stream);
+    write(dataset, {source.memory_type, nullptr, on_host.bytes()}, &part, for_part);
+  }
+}
+
+void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
+  const DatasetHeader& header = writable_header(dataset);
+  const Shape wanted = checked_shape(shape);
+  if (wanted == header.extent.shape) return;
+  if (header.layout.layout_class != LayoutClass::chunked) {
+    fail(Cause::bad_argument, "only a chunked dataset can be resized");
+  }
+  bool shrinks = false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > header.extent.max_shape[axis]) {
+      fail(Cause::out_of_range, "axis {} cannot grow to {}: its maximum is {}", axis, shape[axis],
+           header.extent.max_shape[axis]);
+    }
+    shrinks = shrinks || wanted[axis] < header.extent.shape[axis];
+  }
+
+  Writer& writer = *dataset.file->writer();
+  DatasetState& state = writer.state(dataset);
+  // libhdf5 has chunks to cut, or in a dataset that is allocated early, to fill.
+  const bool touches_chunks = shrinks || header.fill.is_allocated_early;
+  if (touches_chunks) {
+    require_libhdf5_filters(dataset, header);
+    writer.store_dirty(state, 0);
+  }
+  writer.note_change();
+  state.header->extent.shape = wanted;
+  state.has_grown = true;
+  if (touches_chunks) writer.store_dirty(state, 0);
+}
+
+void append(const Object& dataset, int axis, std::uint64_t count,
+            FunctionRef<void(const Space&)> write_part) {
+  const Extent& extent = writable_header(dataset).extent;
+  if (axis < 0 || std::cmp_greater_equal(axis, extent.shape.size())) {
+    fail(Cause::bad_argument, "a dataset of rank {} has no axis {}", extent.shape.size(), axis);
+  }
+  FixedVector<std::uint64_t, kMaxRank> shape;
+  for (const Index length : extent.shape) shape.push_back(length);
+  const std::uint64_t before =
+      std::exchange(shape[axis], checked_add(shape[axis], count, Cause::limit, "the extent"));
+  resize(dataset, shape);
+  try {
+    Space part(extent);
+    if (count == 0 || extent.size() == 0) {
+      part.select_none();
+    } else {
+      Product added = std::get<Product>(part.selection());
+      added.axes[axis] = Slice::range(static_cast<Index>(before), static_cast<Index>(count));
+      part.select(std::move(added));
+    }
+    write_part(part);
+  } catch (...) {
+    shape[axis] = before;
+    if (dataset.file->writer()->is_sound()) resize(dataset, shape);
+    throw;
+  }
+}
+
+}  // namespace slab

@@ -1,0 +1,27 @@
+// Changing a dataset's elements and its shape. All of these need a FileAccess for writing.
+#pragma once
+
+#include "engine/column.hpp"
+#include "engine/read.hpp"
+#include "engine/write/scatter.hpp"
+
+namespace slab {
+
+// A null file space is the whole dataset. A bad argument is found before anything is written.
+void write(const Object& dataset, const WriteSource& source, const Space* file_space,
+           const WorkOptions& options);
+void write_values(const Object& dataset, const Column& values, const Space* file_space,
+                  const WorkOptions& options);
+
+// The source's buffer is in device memory.
+void write_from_device(const Object& dataset, const WriteSource& source, const Space* file_space,
+                       void* stream, const WorkOptions& options);
+
+void resize(const Object& dataset, std::span<const std::uint64_t> shape);
+
+// Grows `axis` by `count`, and passes the new part to `write_part`. If that fails, it shrinks
+// again.
+void append(const Object& dataset, int axis, std::uint64_t count,
+            FunctionRef<void(const Space&)> write_part);
+
+}  // namespace slab

@@ -1,0 +1,143 @@
+// A file that this process has open for writing. Every open of it shares this state, and its lock.
+//
+// A change passes through up to three stages: a dataset's state here, libhdf5's cache, and the
+// CommitFile. Our parser reads the first and the last, so libhdf5 is flushed before it does.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/object.hpp"
+#include "engine/write/dataset_state.hpp"
+
+namespace slab {
+
+// Whether we encode its chunks. Otherwise libhdf5 gets their elements.
+bool is_stored_by_us(const DatasetHeader& header);
+
+// Hold lock() for all but abandon(). Threads that work for its holder may call edit(), store()
+// and write_in_place().
+class Writer {
+ public:
+  Writer(std::shared_ptr<CommitFile> file, const FileOptions& options);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
+
+  // Fails as "stale" in a forked child.
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
+
+  [[nodiscard]] const std::shared_ptr<CommitFile>& bytes() const { return file_; }
+  [[nodiscard]] std::uint64_t edit_count() const { return edit_count_; }
+  [[nodiscard]] std::uint64_t death_count() const { return death_count_; }
+  [[nodiscard]] std::size_t cache_nbytes() const { return cache_nbytes_; }
+  [[nodiscard]] bool is_open() const { return open_count_ > 0; }
+
+  // Counts one more writable open. The first takes the exclusive lock, and finishes or clears up
+  // after a writer that died.
+  void open(const FileOptions& options);
+
+  // Each counts one open less. After the last, the file is as committed, under a shared lock.
+  void close();
+  void abandon() noexcept;
+
+  void commit();
+  void roll_back();
+
+  // Fails if a failure has left the uncommitted state in doubt.
+  void require_sound() const;
+  [[nodiscard]] bool is_sound() const { return !failure_; }
+
+  // Fails as "stale" if the object was deleted or rolled back.
+  void require_alive(const Object& object) const;
+
+  // Makes the bytes show all that libhdf5 has been told.
+  void bring_up_to_date();
+
+  void edit(FunctionRef<void(Editor&)> action);
+
+  // For raw data that is in the file already.
+  void write_in_place(std::uint64_t offset, Bytes bytes);
+
+  void note_change() { has_changes_ = true; }
+  void note_birth(Address object) { born_.push_back(object); }
+  void note_death(Address object);
+
+  // The shape and the dirty chunks are current. The layout's addresses are too if it is fresh.
+  DatasetState& state(const Object& dataset);
+  DatasetState& fresh_state(const Object& dataset);
+
+  // Keeps their number bounded. No reference to one may be in use.
+  void forget_idle_states();
+
+  // The write-back cache. A use is one write, whose chunks make_room() then spares.
+  std::uint64_t begin_use() { return ++use_count_; }
+  void make_room(std::uint64_t nbytes, int threads);
+  void add_dirty(DatasetState& state, Coordinates chunk, DirtyChunk dirty);
+  void store_dirty(DatasetState& state, int threads);
+  void store_all();
+
+  // The same for a read that goes by the file's bytes alone.
+  void store_all_for_reading();
+
+  // Encodes a whole chunk and hands it to libhdf5.
+  void store(DatasetState& state, Coordinates chunk, const ChunkLocation& old, Bytes elements,
+             CodecScratch& scratch);
+
+  // Tells libhdf5 of a dataset's growth, which is put off because rows often come one by one.
+  static void push_shape(Editor& editor, DatasetState& state);
+
+  // The calls that are under way, for catching a callback that would pull the file from under one.
+  int depth = 0;
+  bool is_writing = false;
+
+ private:
+  struct Victim {
+    DatasetState* state;
+    decltype(DatasetState::dirty)::iterator chunk;
+  };
+
+  void evict(const std::vector<Victim>& victims, int threads);
+  void open_editor_now();
+  void drop_editor() noexcept;
+  void return_to_last_commit();
+  void recover();
+  std::uint64_t mark_bytes_as_closed();
+
+  template <class Action>
+  void failing_for_good(const Action& action) {
+    try {
+      action();
+    } catch (...) {
+      const std::scoped_lock lock(failure_mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  std::uint64_t generation_ = fork_generation();
+  std::recursive_mutex mutex_;
+  std::shared_ptr<CommitFile> file_;
+  EditorOptions editor_options_;
+  std::size_t cache_nbytes_;
+  int open_count_ = 0;
+
+  std::unique_ptr<Editor> editor_;  // Null until it is needed.
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  std::atomic<std::uint64_t> edit_count_ = 0;
+  bool needs_flush_ = false;
+  std::atomic<bool> has_changes_ = false;
+
+  std::unordered_map<Address, DatasetState> states_;
+  std::size_t next_sweep_ = 0;
+  std::uint64_t dirty_nbytes_ = 0;
+  std::uint64_t use_count_ = 0;
+
+  std::vector<Address> born_;  // Since the last commit.
+  std::unordered_map<Address, std::uint64_t> died_at_;
+  std::uint64_t death_count_ = 0;
+};
+
+}  // namespace slab

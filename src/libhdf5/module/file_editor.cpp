@@ -1,0 +1,244 @@
+#include "libhdf5/module/file_editor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <list>
+
+#include "libhdf5/module/describe.hpp"
+#include "libhdf5/module/driver.hpp"
+#include "libhdf5/module/lent_filters.hpp"
+
+namespace slab {
+namespace {
+
+// Unless asked otherwise, nothing that libhdf5 1.10 cannot read.
+void set_format(hid_t access, Format format) {
+  constexpr std::array kOldest{H5F_LIBVER_V18, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
+                               H5F_LIBVER_LATEST};
+  checked(H5Pset_libver_bounds(access, kOldest.at(static_cast<int>(format)),
+                               format == Format::latest ? H5F_LIBVER_LATEST : H5F_LIBVER_V110));
+}
+
+Id with_encoding_of(const std::string& name, hid_t kind) {
+  Id creation(H5Pcreate(kind));
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  if (!is_ascii) checked(H5Pset_char_encoding(creation, H5T_CSET_UTF8));
+  return creation;
+}
+
+Id for_link(const std::string& name) {
+  return with_encoding_of(name, H5P_LINK_CREATE);
+}
+
+Id group_creation(hid_t kind, bool tracks_order) {
+  Id creation(H5Pcreate(kind));
+  checked(H5Pset_obj_track_times(creation, false));
+  if (tracks_order) track_creation_order(creation);
+  return creation;
+}
+
+class FileEditor final : public Editor {
+ public:
+  FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
+      : written_(std::make_shared<WrittenFile>(std::move(sink))) {
+    const QuietErrors quiet;
+    const Id access = access_for_writing(*written_);
+    set_format(access, options.format);
+    checked(H5Pset_cache(access, 0, 521, 4 * kMiB, 1));
+#ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
+    checked(H5Pset_relax_file_integrity_checks(access, H5F_RFIC_ALL));
+#endif
+    file_ = Id(options.creates
+                   ? H5Fcreate(WrittenFile::kName, H5F_ACC_TRUNC,
+                               group_creation(H5P_FILE_CREATE, options.tracks_order), access)
+                   : H5Fopen(WrittenFile::kName, H5F_ACC_RDWR, access),
+               Cause::unsupported);
+    checked(H5Pget_file_space_strategy(Id(H5Fget_create_plist(file_)), nullptr, &keeps_free_space_,
+                                       nullptr));
+  }
+
+  ~FileEditor() override {
+    written_->detach();
+    if (!was_shut_down()) return;
+    file_.release();  // These numbers may have passed to others.
+    for (Open& object : open_) object.id.release();
+  }
+
+  void flush() override {
+    const QuietErrors quiet;
+    checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
+  }
+
+  void close() override {
+    flush();
+    const QuietErrors quiet;
+    open_.clear();
+    checked(H5Fclose(file_.release()));
+  }
+
+  [[nodiscard]] std::exception_ptr io_failure() const override { return written_->failure(); }
+  [[nodiscard]] bool was_shut_down() const override { return written_->driver_opens == 0; }
+  [[nodiscard]] bool must_close_to_commit() const override { return keeps_free_space_; }
+
+  Address create_group(Address parent, const std::string& name, bool tracks_order) override {
+    const QuietErrors quiet;
+    return keep(checked(H5Gcreate2(object(parent), name.c_str(), for_link(name),
+                                   group_creation(H5P_GROUP_CREATE, tracks_order), H5P_DEFAULT)));
+  }
+
+  Address create_dataset(Address parent, const std::string& name,
+                         const DatasetSpec& spec) override {
+    const QuietErrors quiet;
+    const Id type = to_libhdf5(*spec.type);
+    // In two steps, since only the first can be refused without a trace.
+    Id dataset(
+        H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec, type), H5P_DEFAULT),
+        Cause::bad_argument);
+    checked(H5Olink(dataset, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
+    return keep(dataset.release());
+  }
+
+  void create_link(Address parent, const Link& link) override {
+    const QuietErrors quiet;
+    const hid_t group = object(parent);
+    const char* name = link.name.c_str();
+    const Id creation = for_link(link.name);
+    if (link.kind == LinkKind::hard) {
+      checked(H5Olink(object(link.address), group, name, creation, H5P_DEFAULT));
+    } else if (link.kind == LinkKind::soft) {
+      checked(H5Lcreate_soft(link.path.c_str(), group, name, creation, H5P_DEFAULT));
+    } else {
+      checked(H5Lcreate_external(link.file.c_str(), link.path.c_str(), group, name, creation,
+                                 H5P_DEFAULT));
+    }
+  }
+
+  void move_link(Address parent, const std::string& name, Address new_parent,
+                 const std::string& new_name) override {
+    const QuietErrors quiet;
+    // H5Lmove crashes on a group that was opened by its address.
+    checked(H5Lcopy(object(parent), name.c_str(), object(new_parent), new_name.c_str(),
+                    for_link(new_name), H5P_DEFAULT));
+    checked(H5Ldelete(object(parent), name.c_str(), H5P_DEFAULT));
+  }
+
+  void delete_link(Address parent, const std::string& name) override {
+    const QuietErrors quiet;
+    open_.clear();  // An open object would outlive its last link.
+    checked(H5Ldelete(Id(open_by_address(file_, parent)), name.c_str(), H5P_DEFAULT));
+  }
+
+  void write_attribute(Address address, const std::string& name, const Datatype& type,
+                       const Extent& extent, const Elements& elements) override {
+    const QuietErrors quiet;
+    const hid_t owner = object(address);
+    const Id stored = to_libhdf5(type);
+    const Id given = to_libhdf5(elements.type);
+    const Id space = to_libhdf5(extent);
+    const auto create = [&](const std::string& as) {
+      return Id(H5Acreate2(owner, as.c_str(), stored, space,
+                           with_encoding_of(as, H5P_ATTRIBUTE_CREATE), H5P_DEFAULT),
+                Cause::bad_argument);
+    };
+    if (checked(H5Aexists(owner, name.c_str())) > 0) {
+      // A trial shows that the new one fits, before the old one goes.
+      std::string trial = name + "~";
+      while (checked(H5Aexists(owner, trial.c_str())) > 0) trial += '~';
+      create(trial);
+      checked(H5Adelete(owner, trial.c_str()));
+      checked(H5Adelete(owner, name.c_str()));
+    }
+    const Id attribute = create(name);
+    if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
+  }
+
+  void delete_attribute(Address address, const std::string& name) override {
+    const QuietErrors quiet;
+    checked(H5Adelete(object(address), name.c_str()));
+  }
+
+  void require_filters(std::span<const Filter> filters) override {
+    const QuietErrors quiet;
+    for (const Filter& filter : filters) {
+      if (provide_filter(filter.id)) continue;
+      fail(Cause::unsupported,
+           "no plugin was found to apply filter {}. Install one, and name its folder in "
+           "HDF5_PLUGIN_PATH",
+           filter.id);
+    }
+  }
+
+  void resize(Address address, Coordinates shape) override {
+    const QuietErrors quiet;
+    const hid_t dataset = object(address);
+    std::vector<hsize_t> before(shape.size());
+    checked(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), before.data(), nullptr));
+    checked(H5Dset_extent(dataset, to_sizes(shape).data()));
+    // Shrinking leaves chunks in libhdf5's cache, which we may go on to write in place.
+    if (!std::ranges::equal(before, shape,
+                            [](hsize_t old, Index now) { return std::cmp_less_equal(old, now); })) {
+      checked(H5Dflush(dataset));
+      open_.pop_front();
+    }
+  }
+
+  void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) override {
+    const QuietErrors quiet;
+    checked(H5Dwrite_chunk(object(dataset), H5P_DEFAULT, 0, to_sizes(first_element).data(),
+                           encoded.size(), encoded.data()));
+  }
+
+  void write_elements(Address dataset, const Extent& extent, const Selection& selection,
+                      const Elements& elements) override {
+    const QuietErrors quiet;
+    const hsize_t count = elements.count;
+    checked(H5Dwrite(object(dataset), to_libhdf5(elements.type),
+                     Id(H5Screate_simple(1, &count, nullptr)),
+                     to_libhdf5(extent, selection, elements.count), H5P_DEFAULT, elements.data));
+  }
+
+ private:
+  static constexpr std::size_t kMaxOpenObjects = 16;
+
+  // Valid until several more have been asked for.
+  hid_t object(Address address) {
+    const auto found = std::ranges::find(open_, address, &Open::address);
+    if (found == open_.end()) {
+      remember(address, Id(open_by_address(file_, address), Cause::unsupported));
+    } else {
+      open_.splice(open_.begin(), open_, found);
+    }
+    return open_.front().id;
+  }
+
+  Address keep(hid_t created) {
+    Id id(created);
+    const Address address = address_of(id);
+    remember(address, std::move(id));
+    return address;
+  }
+
+  void remember(Address address, Id id) {
+    open_.push_front({address, std::move(id)});
+    if (open_.size() > kMaxOpenObjects) open_.pop_back();
+  }
+
+  struct Open {
+    Address address;
+    Id id;
+  };
+
+  std::shared_ptr<WrittenFile> written_;
+  Id file_;
+  std::list<Open> open_;  // The most recently used first.
+  hbool_t keeps_free_space_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Editor> make_file_editor(std::shared_ptr<FileSink> file,
+                                         const EditorOptions& options) {
+  return std::make_unique<FileEditor>(std::move(file), options);
+}
+
+}  // namespace slab

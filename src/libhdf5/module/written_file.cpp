@@ -1,0 +1,46 @@
+#include "libhdf5/module/written_file.hpp"
+
+#include <algorithm>
+
+namespace slab {
+
+std::shared_ptr<const ByteSource> WrittenFile::open(const std::string& path) {
+  return path == kName ? shared_from_this() : nullptr;
+}
+
+std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
+  // The file's locks may have been held at the fork.
+  if (sink_->is_inherited()) fail(Cause::stale, "the file belongs to the parent process");
+  try {
+    std::ranges::fill(out.subspan(sink_->read_up_to(offset, out)), 0);
+  } catch (...) {  // libhdf5 may be halfway through a change.
+    if (!failure_) failure_ = std::current_exception();
+    throw;
+  }
+  for (const Remembered& write : remembered_) {
+    const std::uint64_t begin = std::max(offset, write.offset);
+    const std::uint64_t end = std::min(offset + out.size(), write.offset + write.bytes.size());
+    if (begin < end) std::memcpy(&out[begin - offset], &write.bytes[begin - write.offset], end - begin);
+  }
+  return out.size();
+}
+
+void WrittenFile::write(std::uint64_t offset, Bytes bytes) noexcept {
+  // Longer writes are of raw data, which libhdf5 does not depend on.
+  constexpr std::size_t kLongestRemembered = 256 * kKiB;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      if (is_writable()) return sink_->write(offset, bytes);
+      if (bytes.size() <= kLongestRemembered) remembered_.push_back({offset, {bytes.begin(), bytes.end()}});
+      return;
+    } catch (...) {
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+}
+
+void WrittenFile::resize(std::uint64_t nbytes) {
+  if (is_writable()) sink_->resize(nbytes);
+}
+
+}  // namespace slab

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "libhdf5/module.hpp"
+
+namespace slab {
+
+// A file as libhdf5's writer sees it, on which no write ever fails: libhdf5 1.10 crashes at exit
+// after one has. Once the real file has failed, or is not to be touched again, writes are only
+// remembered, so that libhdf5 reads back what it wrote until it is closed.
+class WrittenFile final : public ByteSource,
+                          public FileSupplier,
+                          public std::enable_shared_from_this<WrittenFile> {
+ public:
+  explicit WrittenFile(std::shared_ptr<FileSink> sink) : sink_(std::move(sink)), id_(sink_->id()) {}
+
+  // Opens no other file, so that nothing outside the commit is ever changed.
+  std::shared_ptr<const ByteSource> open(const std::string& path) override;
+  static constexpr const char* kName = "/dev/null/h5slab file";
+
+  [[nodiscard]] FileId id() const override { return id_; }
+  [[nodiscard]] std::uint64_t size() const override { return sink_->size(); }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override;
+
+  void write(std::uint64_t offset, Bytes bytes) noexcept;
+  void resize(std::uint64_t nbytes);
+
+  void detach() { is_detached_ = true; }
+  [[nodiscard]] std::exception_ptr failure() const { return failure_; }
+
+  int driver_opens = 0;
+
+ private:
+  struct Remembered {
+    std::uint64_t offset;
+    std::vector<Byte> bytes;
+  };
+
+  [[nodiscard]] bool is_writable() const {
+    return !is_detached_ && !failure_ && !sink_->is_inherited();
+  }
+
+  std::shared_ptr<FileSink> sink_;
+  FileId id_;
+  bool is_detached_ = false;
+  mutable std::exception_ptr failure_;
+  std::vector<Remembered> remembered_;
+};
+
+}  // namespace slab
