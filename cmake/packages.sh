@@ -4,7 +4,7 @@
 library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli11-dev libdeflate-dev
   zlib1g-dev libzstd-dev liblz4-dev libblosc-dev liblzf-dev libhdf5-dev)
 bench_packages=(libbenchmark-dev)
-test_packages=(catch2 hdf5-plugin-lzf python3-venv)
+test_packages=(catch2 hdf5-plugin-lzf hdf5-tools python3-venv)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

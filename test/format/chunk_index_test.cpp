@@ -113,7 +113,7 @@ TEST_CASE("6,000,000 chunks of one element take little memory") {
   skip("a sanitizer's own memory would be counted");
 #else
   constexpr std::uint64_t kCount = 6000000;
-  const bool is_full = std::getenv("H5SLAB_TEST_FULL") != nullptr;
+  const bool is_full = is_full_run();
   // Implicit chunks need no entries, which libhdf5 takes a minute to write.
   const Sample sample(
       [&](hid_t file) {

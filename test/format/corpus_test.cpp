@@ -1,27 +1,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdlib>
 #include <iostream>
-#include <set>
 
 #include "support/file_comparison.hpp"
 
 namespace test {
 
 TEST_CASE("all that libhdf5 reads of the corpus, we read the same") {
-  const char* setting = std::getenv("H5SLAB_CORPUS");
-  const std::filesystem::path corpus =
-      std::filesystem::absolute(setting != nullptr ? setting : DEFAULT_CORPUS);
-  if (!std::filesystem::is_directory(corpus)) {
-    return skip("there is no corpus; H5SLAB_CORPUS names its folder");
-  }
-  std::set<std::string> paths;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(corpus)) {
-    const bool is_credit =
-        entry.path().parent_path().filename() == "LICENSES" || entry.path().extension() == ".tsv";
-    if (entry.is_regular_file() && !is_credit) paths.insert(entry.path());
-  }
+  const std::set<std::string> paths = corpus_files();
+  if (paths.empty()) return skip(kNoCorpus);
 
   Tally tally;
   for (const std::string& path : paths) compare_file(path, tally);

@@ -29,7 +29,7 @@ void damage(Random& random, ByteVector& bytes) {
     std::size_t at = random.below(bytes.size() - 16);
     for (int tries = 0; tries < 20 && bytes[at] == 0; ++tries) at = random.below(bytes.size() - 16);
     at += random.below(8);
-    const std::uint64_t value = random.one_of<std::uint64_t>(
+    const auto value = random.one_of<std::uint64_t>(
         {0, ~std::uint64_t{0}, random.bits(), random.below(bytes.size()) / 8 * 8,
          std::uint64_t{1} << random.below(64), bytes[at] ^ 1U << random.below(8)});
     std::memcpy(&bytes[at], &value, random.one_of({1, 1, 2, 4, 8}));

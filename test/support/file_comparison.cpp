@@ -39,7 +39,8 @@ bool is_short_float(const slab::Datatype& type) {
 }
 
 bool is_too_new(const slab::Datatype& type) {
-  return !H5_VERSION_GE(1, 12, 0) && type.reference == slab::ReferenceKind::general;
+  return H5_VERS_MAJOR * 100 + H5_VERS_MINOR < 112 &&
+         type.reference == slab::ReferenceKind::general;
 }
 
 bool has_impossible_size(hid_t dataset) {
@@ -255,6 +256,19 @@ class FileComparison {
 };
 
 }  // namespace
+
+std::set<std::string> corpus_files() {
+  const char* setting = std::getenv("H5SLAB_CORPUS");
+  std::set<std::string> paths;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(
+           std::filesystem::absolute(setting != nullptr ? setting : DEFAULT_CORPUS), missing)) {
+    const bool is_credit =
+        entry.path().parent_path().filename() == "LICENSES" || entry.path().extension() == ".tsv";
+    if (entry.is_regular_file() && !is_credit) paths.insert(entry.path());
+  }
+  return paths;
+}
 
 void compare_file(const std::string& path, Tally& tally) {
   INFO(path);

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "support/testing.hpp"
 
 namespace test {
+
+// Files that other programs wrote.
+std::set<std::string> corpus_files();
+inline constexpr const char* kNoCorpus = "there is no corpus; H5SLAB_CORPUS names its folder";
 
 struct Tally {
   int files = 0;

@@ -62,6 +62,20 @@ peer::DatasetSpec random_spec(Random& random, std::string& description) {
 }
 
 // Floats stay within every integer type, since libhdf5 is no reference outside.
+ByteVector random_elements(Random& random, hid_t type, std::uint64_t count) {
+  if (!is_float(type)) return random.bytes(count * H5Tget_size(type));
+  ByteVector bytes((count + 1) * sizeof(double));
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(double)) {
+    const double value = static_cast<double>(random.bits()) * 0x1p-64 * 127;
+    std::memcpy(&bytes[at], &value, sizeof value);
+  }
+  const Id native(H5Tget_native_type(type, H5T_DIR_ASCEND));
+  ok(H5Tconvert(H5T_NATIVE_DOUBLE, native, count, bytes.data(), nullptr, H5P_DEFAULT));
+  ok(H5Tconvert(native, type, count, bytes.data(), nullptr, H5P_DEFAULT));
+  bytes.resize(count * H5Tget_size(type));
+  return bytes;
+}
+
 void write_random_box(Random& random, hid_t dataset, const peer::DatasetSpec& spec, bool whole) {
   Extents start;
   Extents count;
@@ -69,15 +83,75 @@ void write_random_box(Random& random, hid_t dataset, const peer::DatasetSpec& sp
     start.push_back(whole ? 0 : random.below(extent));
     count.push_back(whole ? extent : random.between(1, extent - start.back()));
   }
-  if (!is_float(spec.type)) {
-    return peer::write_box(dataset, start, count,
-                           random.bytes(peer::product(count) * H5Tget_size(spec.type)).data());
+  peer::write_box(dataset, start, count,
+                  random_elements(random, spec.type, peer::product(count)).data());
+}
+
+// A dataset of random shape, layout, filters, type and fill, partly unwritten.
+struct RandomSample {
+  explicit RandomSample(Random& random)
+      : spec(random_spec(random, description)),
+        format(random.one_of({peer::Format::earliest, peer::Format::latest, peer::Format::latest})),
+        sample(
+            [&](hid_t file) {
+              const Id dataset = peer::create_dataset(file, "x", spec);
+              if (!random.one_in(3)) return write_random_box(random, dataset, spec, true);
+              for (std::uint64_t boxes = random.below(4); boxes > 0; --boxes) {
+                write_random_box(random, dataset, spec, false);
+              }
+            },
+            format) {
+    description += fmt::format(", format {}", static_cast<int>(format));
   }
-  std::vector<double> values(peer::product(count));
-  for (double& value : values) value = static_cast<double>(random.bits()) * 0x1p-64 * 127;
-  const Id native(H5Tget_native_type(spec.type, H5T_DIR_ASCEND));
-  ok(H5Tconvert(H5T_NATIVE_DOUBLE, native, values.size(), values.data(), nullptr, H5P_DEFAULT));
-  peer::write_box(dataset, start, count, values.data(), native);
+
+  [[nodiscard]] NumberType own_type() const {
+    const std::vector<NumberType> types = number_types();
+    return *std::ranges::find_if(
+        types, [&](const NumberType& t) { return t.little == spec.type || t.big == spec.type; });
+  }
+
+  [[nodiscard]] ByteVector stored_elements() const {
+    ByteVector bytes(peer::product(spec.shape) * H5Tget_size(spec.type));
+    ok(H5Dread(sample.open_with_peer(), spec.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
+    return bytes;
+  }
+
+  std::string description;
+  peer::DatasetSpec spec;
+  peer::Format format;
+  Sample sample;
+};
+
+void write_at_random(Random& random, const RandomSample& made, const h5slab::Dataset& dataset,
+                     const Writer& write, ByteVector& expected) {
+  const TwinSpace file = random_selection(random, made.spec.shape);
+  std::optional<TwinSpace> memory;
+  if (random.one_in(2)) memory = random_memory_selection(random, file.count());
+  const NumberType type = random.one_in(2) ? made.own_type() : number_types().at(random.below(10));
+  UNSCOPED_INFO("file " << file.description << ", memory "
+                        << (memory ? memory->description : "dense") << ", type " << type.native);
+  const ByteVector buffer =
+      random_elements(random, type.little, memory ? peer::product(memory->shape) : file.count());
+  const h5slab::Type memory_type(type.native);
+  auto options = h5slab::defaults<h5slab_write_options>();
+  options.threads = random.one_of({1, 3, 8});
+  options.memory_nbytes = random.one_in(3) ? buffer.size() / 3 : 0;
+  write(dataset, {&memory_type, memory ? &memory->ours : nullptr, &file.ours, &options}, buffer);
+  if (file.count() == 0) return;
+
+  ByteVector dense(file.count() * 8);
+  if (memory) {
+    ok(H5Dgather(memory->theirs, buffer.data(), type.little, dense.size(), dense.data(), nullptr,
+                 nullptr));
+  } else {
+    std::ranges::copy(buffer, dense.begin());
+  }
+  ok(H5Tconvert(type.little, made.spec.type, file.count(), dense.data(), nullptr, H5P_DEFAULT));
+  const std::size_t size = H5Tget_size(made.spec.type);
+  for (const std::uint8_t* next = dense.data();
+       const std::int64_t offset : peer::selected_offsets(file.theirs)) {
+    std::memcpy(&expected[offset * size], std::exchange(next, next + size), size);
+  }
 }
 
 void compare_some_reads(Random& random, const Sample& sample, const Extents& shape,
@@ -155,25 +229,32 @@ void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSp
 }
 
 void compare_random_reads(Random& random, const Reader& read) {
-  std::string description;
-  const peer::DatasetSpec spec = random_spec(random, description);
-  const auto format =
-      random.one_of({peer::Format::earliest, peer::Format::latest, peer::Format::latest});
-  const Sample sample(
-      [&](hid_t file) {
-        const Id dataset = peer::create_dataset(file, "x", spec);
-        if (!random.one_in(3)) return write_random_box(random, dataset, spec, true);
-        for (std::uint64_t boxes = random.below(4); boxes > 0; --boxes) {
-          write_random_box(random, dataset, spec, false);
-        }
-      },
-      format);
-  INFO(description << ", format " << static_cast<int>(format));
+  const RandomSample made(random);
+  INFO(made.description);
+  compare_some_reads(random, made.sample, made.spec.shape, made.own_type(), read);
+}
 
-  const std::vector<NumberType> types = number_types();
-  const auto same = std::ranges::find_if(
-      types, [&](const NumberType& t) { return t.little == spec.type || t.big == spec.type; });
-  compare_some_reads(random, sample, spec.shape, *same, read);
+void compare_random_writes(Random& random, const Writer& write) {
+  const RandomSample made(random);
+  INFO(made.description);
+  ByteVector expected = made.stored_elements();
+  {
+    auto options = h5slab::defaults<h5slab_file_options>();
+    options.write_cache_nbytes = random.one_in(2) ? random.skewed(expected.size()) : 0;
+    h5slab::File file(made.sample.path(), H5SLAB_MODE_UPDATE, options);
+    const h5slab::Dataset dataset = file.dataset("x");
+    const h5slab::Type stored = dataset.type();
+    for (std::uint64_t left = random.between(1, 4); left > 0; --left) {
+      write_at_random(random, made, dataset, write, expected);
+      if (random.one_in(4)) file.commit();
+      if (random.one_in(2)) continue;
+      ByteVector found(expected.size());
+      dataset.read(found.data(), found.size(), {.memory_type = &stored});
+      require_same(found, expected);
+    }
+    file.close();
+  }
+  require_same(made.stored_elements(), expected);
 }
 
 void compare_random_packed_reads(Random& random, const Reader& read) {
@@ -184,8 +265,8 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
   const std::uint64_t precision = random.between(1, bits);
   const Id stored = is_nbit ? narrow_type(whole, precision, random.between(0, bits - precision))
                             : Id(H5Tcopy(whole));
-  const int factor = is_float(whole) ? static_cast<int>(random.below(6))
-                                     : static_cast<int>(random.one_in(4) ? precision : 0);
+  const std::uint64_t kept_bits = random.one_in(4) ? precision : 0;
+  const auto factor = static_cast<int>(is_float(whole) ? random.below(6) : kept_bits);
   const Extents shape = random_shape(random, random.skewed(30000) + 30);
   Extents chunks;
   for (const std::uint64_t extent : shape) {
@@ -194,9 +275,8 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
   CAPTURE(type.native, whole == type.big, is_nbit, precision, factor, chunks);
 
   std::vector<double> values(peer::product(shape));
-  const double spread =
-      random.one_in(10) ? 0
-                        : std::ldexp(1, is_float(whole) ? 6 : static_cast<int>(random.below(bits)));
+  const int spread_bits = is_float(whole) ? 6 : static_cast<int>(random.below(bits));
+  const double spread = random.one_in(10) ? 0 : std::ldexp(1, spread_bits);
   for (double& value : values) {
     value = random.one_in(50) ? 7 : static_cast<double>(random.bits()) * 0x1p-64 * spread + 3;
   }

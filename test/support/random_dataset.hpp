@@ -26,7 +26,14 @@ void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSp
 // and compares several random reads of it.
 void compare_random_reads(Random& random, const Reader& read);
 
-// The same for a dataset with the N-bit or the scale-offset filter.
+using Writer =
+    std::function<void(const h5slab::Dataset&, const h5slab::Write&, const ByteVector& buffer)>;
+
+// Makes several random writes to such a dataset. Both libraries must then read what libhdf5's own
+// conversions and selections give.
+void compare_random_writes(Random& random, const Writer& write);
+
+// Compares reads of a dataset with the N-bit or the scale-offset filter.
 void compare_random_packed_reads(Random& random, const Reader& read);
 
 }  // namespace test

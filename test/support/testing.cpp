@@ -12,6 +12,12 @@
 
 #include "base/error.hpp"
 
+// libhdf5 leaks when it fails to open an object.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libhdf5";
+}
+
 namespace test {
 
 void skip(const std::string& reason) {
@@ -32,10 +38,14 @@ ByteVector Random::bytes(std::size_t count) {
   return result;
 }
 
+bool is_full_run() {
+  return std::getenv("H5SLAB_TEST_FULL") != nullptr;
+}
+
 void for_each_seed(int count, const std::function<void(Random&)>& test) {
   const char* replay = std::getenv("H5SLAB_TEST_SEED");
   const int first = replay != nullptr ? std::stoi(replay) : 0;
-  if (std::getenv("H5SLAB_TEST_FULL") != nullptr) count *= 20;
+  if (is_full_run()) count *= 20;
   for (int seed = first; seed < first + (replay != nullptr ? 1 : count); ++seed) {
     INFO("H5SLAB_TEST_SEED=" << seed);
     Random random(seed);

@@ -54,7 +54,10 @@ class Random {
   std::mt19937_64 engine_;
 };
 
-// Runs `test` with `count` seeds, or 20 times as many if H5SLAB_TEST_FULL is set. A failure shows
+// Whether H5SLAB_TEST_FULL is set.
+bool is_full_run();
+
+// Runs `test` with `count` seeds, or 20 times as many in a full run. A failure shows
 // its seed, and H5SLAB_TEST_SEED replays that one.
 void for_each_seed(int count, const std::function<void(Random&)>& test);
 

@@ -163,3 +163,11 @@ def test_explain(h5slab, sample):
     assert explain("line", "::10", "--device", "--gather", "device")["gather"] == "device"
     assert explain("g/cube", "--device")["decode"] == "host"
     assert explain("g/cube", "--device", "--decode", "device")["decode"] == "device"
+
+
+def test_recover_cuts_off_what_a_dead_writer_left(h5slab, sample, tmp_path):
+    copy = tmp_path / "copy.h5"
+    copy.write_bytes(sample.read_bytes() + b"uncommitted")
+    assert h5slab("recover", copy).stdout == "recovered\n"
+    assert copy.read_bytes() == sample.read_bytes()
+    assert h5slab("recover", copy).stdout == "nothing to recover\n"

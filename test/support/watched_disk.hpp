@@ -1,0 +1,85 @@
+#pragma once
+
+#include <mutex>
+
+#include "capi/handles.hpp"
+#include "support/testing.hpp"
+
+namespace test {
+
+// A file open for writing, whose writes, syncs and truncations are recorded and can be made to
+// fail.
+class WatchedDisk {
+ public:
+  struct Call {
+    enum class Kind : std::uint8_t { write, resize, sync, publish };
+    Kind kind;
+    std::uint64_t offset = 0;  // Or the new size.
+    ByteVector bytes{};
+  };
+
+  [[nodiscard]] h5slab::File open(const std::string& path, slab::FileOptions options) {
+    options.wrap_disk = [this](std::unique_ptr<slab::WritableFile> disk) {
+      return std::make_unique<Disk>(*this, std::move(disk));
+    };
+    try {
+      return h5slab::File(new h5slab_file{slab::File::open(path, options)});
+    } catch (const slab::Error& error) {
+      throw h5slab::Error(static_cast<h5slab_status>(error.cause()), error.what());
+    }
+  }
+
+  std::vector<Call> calls;
+  // The calls with these numbers fail. A write does so halfway.
+  std::size_t first_failing = SIZE_MAX;
+  std::size_t last_failing = SIZE_MAX;
+
+ private:
+  class Disk final : public slab::WritableFile {
+   public:
+    Disk(WatchedDisk& watch, std::unique_ptr<slab::WritableFile> disk)
+        : watch_(watch), disk_(std::move(disk)) {}
+
+    [[nodiscard]] slab::FileId id() const override { return disk_->id(); }
+    [[nodiscard]] std::uint64_t size() const override { return disk_->size(); }
+    [[nodiscard]] std::size_t read_up_to(std::uint64_t offset,
+                                         slab::MutableBytes out) const override {
+      return disk_->read_up_to(offset, out);
+    }
+    void write(std::uint64_t offset, slab::Bytes bytes) override {
+      disk_->write(offset, bytes.first(bytes.size() / 2));
+      note({Call::Kind::write, offset, {bytes.begin(), bytes.end()}});
+      disk_->write(offset, bytes);
+    }
+    void resize(std::uint64_t nbytes) override {
+      note({Call::Kind::resize, nbytes});
+      disk_->resize(nbytes);
+    }
+    void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
+    void start_sync() override {}
+    void lock(slab::Lock kind) override { disk_->lock(kind); }
+    void publish(bool replaces) override {
+      note({Call::Kind::publish});
+      disk_->publish(replaces);
+    }
+    [[nodiscard]] std::unique_ptr<slab::WritableFile> make_scratch() const override {
+      return disk_->make_scratch();
+    }
+
+   private:
+    void note(Call call) {
+      const std::scoped_lock lock(mutex_);
+      const std::size_t number = watch_.calls.size();
+      watch_.calls.push_back(std::move(call));
+      if (number >= watch_.first_failing && number <= watch_.last_failing) {
+        slab::fail(slab::Cause::io, "the planted fault");
+      }
+    }
+
+    WatchedDisk& watch_;
+    std::unique_ptr<slab::WritableFile> disk_;
+    std::mutex mutex_;
+  };
+};
+
+}  // namespace test

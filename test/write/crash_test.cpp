@@ -1,0 +1,262 @@
+// After any failure, a file holds the last commit or the one in progress.
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "support/file_model.hpp"
+#include "support/watched_disk.hpp"
+
+namespace test {
+namespace {
+
+using Call = WatchedDisk::Call;
+
+// A seeded series of transactions on an empty file, which is the same at each run.
+class Script {
+ public:
+  static constexpr std::size_t kCommits = 4;
+
+  Script(Random& random, slab::Format format)
+      : seed_(random.bits()),
+        options_{.limits = {},
+                 .mode = slab::OpenMode::update,
+                 .format = format,
+                 .write_cache_nbytes = random.one_of<std::size_t>({1, 1 << 20})} {
+    slab::FileOptions creating = options_;
+    creating.mode = slab::OpenMode::create;
+    WatchedDisk().open(path_, creating).close();
+    empty_ = load_file(path_);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const ByteVector& empty_file() const { return empty_; }
+  [[nodiscard]] const slab::FileOptions& options() const { return options_; }
+
+  // `tell` gets twice the number of commits that are done, plus 1 while one is in progress.
+  void run(const h5slab::File& file, const std::function<void(std::size_t)>& tell) {
+    FileModel model(seed_);
+    for (std::size_t commit = 0; commit < kCommits; ++commit) {
+      for (int i = 0; i < 5; ++i) model.change(file);
+      if (commit == 1) {
+        file.rollback();
+        model.roll_back();
+        model.change(file);
+      }
+      if (states_.size() == commit + 1) states_.push_back(model.now());
+      tell(2 * commit + 1);
+      file.commit();
+      model.commit();
+      tell(2 * commit + 2);
+    }
+  }
+
+  // `stage` is the last that was told.
+  void check(const std::string& path, std::size_t stage) const {
+    CAPTURE(stage);
+    const ByteVector before = load_file(path);
+    const Contents found = contents_by_us(h5slab::File(path));
+    if (found != states_.at((stage + 1) / 2)) require_contents(found, states_.at(stage / 2));
+    if (stage % 2 == 0) require_contents(contents_by_libhdf5(path), found);
+    REQUIRE((load_file(path) == before));
+
+    if (before.size() % 2 == 0) {
+      h5slab::File::recover(path);
+    } else {
+      h5slab::File(path, H5SLAB_MODE_UPDATE).close();
+    }
+    require_contents(contents_by_libhdf5(path), found);
+    REQUIRE(!h5slab::File::recover(path));
+  }
+
+ private:
+  peer::TemporaryFolder folder_;
+  std::string path_ = folder_ / "file.h5";
+  std::uint64_t seed_;
+  slab::FileOptions options_;
+  ByteVector empty_;
+  std::vector<Contents> states_{{{"/", {}}}};
+};
+
+// Returns the stage at each call that the script makes.
+std::vector<std::size_t> record(Script& script, WatchedDisk& disk) {
+  std::vector<std::size_t> stages;
+  std::size_t stage = 0;
+  script.run(disk.open(script.path(), script.options()), [&](std::size_t next) {
+    stages.resize(disk.calls.size(), std::exchange(stage, next));
+  });
+  return stages;
+}
+
+// An unsynced write may reach the disk whole, not at all, or in some of its sectors.
+void replay(const Call& call, ByteVector& image, Random* luck) {
+  constexpr std::uint64_t kSector = 512;
+  if (luck != nullptr && luck->one_in(3)) return;
+  if (call.kind == Call::Kind::resize) image.resize(call.offset);
+  if (call.kind != Call::Kind::write) return;
+  const bool is_torn = luck != nullptr && luck->one_in(2);
+  const std::uint64_t end = call.offset + call.bytes.size();
+  image.resize(std::max(image.size(), end));
+  for (std::uint64_t at = call.offset, next = 0; at < end; at = next) {
+    next = std::min(end, (at / kSector + 1) * kSector);
+    if (!is_torn || luck->one_in(2)) {
+      std::memcpy(&image[at], &call.bytes[at - call.offset], next - at);
+    }
+  }
+}
+
+slab::Format default_or_latest() {
+  return GENERATE(slab::Format::automatic, slab::Format::latest);
+}
+
+}  // namespace
+
+TEST_CASE("no commit is lost when a write, a sync or a truncation fails") {
+  const slab::Format format = default_or_latest();
+  for_each_seed(1, [&](Random& random) {
+    Script script(random, format);
+    WatchedDisk clean;
+    const std::size_t call_count = record(script, clean).size();
+    for (std::size_t n = 0; n < 2 * call_count; ++n) {
+      CAPTURE(n);
+      save_file(script.path(), script.empty_file());
+      WatchedDisk disk;
+      disk.first_failing = n / 2;
+      if (n % 2 == 0) disk.last_failing = n / 2;
+      std::size_t stage = 0;
+      require_error(H5SLAB_ERROR_IO, {"the planted fault"}, [&] {
+        script.run(disk.open(script.path(), script.options()),
+                   [&](std::size_t now) { stage = now; });
+      });
+      script.check(script.path(), stage);
+    }
+  });
+}
+
+TEST_CASE("no commit is lost when the power fails") {
+  const slab::Format format = default_or_latest();
+  for_each_seed(1, [&](Random& random) {
+    Script script(random, format);
+    WatchedDisk disk;
+    const std::vector<std::size_t> stages = record(script, disk);
+    ByteVector durable = script.empty_file();
+    for (std::size_t cut = 0, synced = 0; cut < stages.size(); ++cut) {
+      for (int variant = 0; variant < 4; ++variant) {  // Keep all, drop all, and two at random.
+        CAPTURE(cut, variant);
+        ByteVector image = durable;
+        for (std::size_t i = synced; i < cut && variant != 1; ++i) {
+          replay(disk.calls[i], image, variant > 1 ? &random : nullptr);
+        }
+        save_file(script.path(), image);
+        script.check(script.path(), stages[cut]);
+      }
+      for (; disk.calls[cut].kind == Call::Kind::sync && synced < cut; ++synced) {
+        replay(disk.calls[synced], durable, nullptr);
+      }
+    }
+  });
+}
+
+TEST_CASE("no commit is lost when the writer is killed") {
+  using Clock = std::chrono::steady_clock;
+  const slab::Format format = default_or_latest();
+  void* const shared =
+      mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  auto& stage = *new (shared) std::atomic<std::size_t>;
+  for_each_seed(1, [&](Random& random) {
+    Script script(random, format);
+    const auto run = [&] {
+      script.run(h5slab::File(new h5slab_file{slab::File::open(script.path(), script.options())}),
+                 [&](std::size_t now) { stage = now; });
+    };
+    const Clock::time_point start = Clock::now();
+    run();
+    const Clock::duration per_stage = (Clock::now() - start) / (2 * Script::kCommits);
+    for (int kills = 0; kills < 10; ++kills) {
+      save_file(script.path(), script.empty_file());
+      stage = 0;
+      const pid_t child = fork();
+      REQUIRE(child >= 0);
+      if (child == 0) {
+        try {
+          run();
+          pause();
+        } catch (...) {
+          stage = SIZE_MAX;
+        }
+        _exit(1);
+      }
+      for (const std::size_t awaited = random.below(2 * Script::kCommits); stage < awaited;) {
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
+      }
+      std::this_thread::sleep_for(per_stage * random.below(100) / 100);
+      kill(child, SIGKILL);
+      int status = 0;
+      waitpid(child, &status, 0);
+      REQUIRE((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+      script.check(script.path(), stage);
+    }
+  });
+  munmap(shared, 4096);
+}
+
+TEST_CASE(
+    "a full disk fails the write, and the writer goes on after a roll-back and exits cleanly") {
+  const Sample sample({.shape = {100}}, GENERATE(peer::Format::earliest, peer::Format::latest));
+  const bool closes = GENERATE(false, true);
+  CHECK(succeeds_in_child([&]() -> bool {
+    const rlimit limit{50000, 50000};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+    const std::vector<int> values = counting(100000);
+    const auto overflow = [&] {
+      const h5slab::Dataset big = file.object().create_dataset(
+          "big", h5slab::Type::of<int>(), {values.size()}, {.chunk_shape = {1000}});
+      return h5slab_dataset_write(big.get(), nullptr, nullptr, nullptr, values.data(),
+                                  values.size() * sizeof(int), nullptr) == H5SLAB_ERROR_IO &&
+             h5slab_file_commit(file.get()) == H5SLAB_ERROR_IO;
+    };
+    if (!overflow()) return false;
+    file.rollback();
+    file.dataset("x").write(counting(100, 5));
+    file.commit();
+    if (!overflow() || (closes && h5slab_file_close(file.release()) != H5SLAB_ERROR_IO)) {
+      return false;
+    }
+    H5close();  // As an exit does.
+    return true;
+  }));
+  require_contents(contents_by_libhdf5(sample.path()),
+                   {{"/", {}}, {"/x", {false, {100}, counting(100, 5)}}});
+}
+
+TEST_CASE("a replaced file is the old one or the new one, whatever fails") {
+  const Sample sample({.shape = {100}});
+  const ByteVector old = load_file(sample.path());
+  for (std::size_t n = 0;; ++n) {
+    WatchedDisk disk;
+    disk.first_failing = n;
+    try {
+      h5slab::File file = disk.open(sample.path(), {.limits = {}, .mode = slab::OpenMode::replace});
+      file.object().create_dataset("y", h5slab::Type::of<int>(), {3}).write(counting(3));
+      file.close();
+      break;
+    } catch (const h5slab::Error& error) {
+      REQUIRE(error.status() == H5SLAB_ERROR_IO);
+    }
+    require_same(load_file(sample.path()), old);
+    const std::filesystem::directory_iterator files(
+        std::filesystem::path(sample.path()).parent_path());
+    REQUIRE(std::distance(files, {}) == 1);
+  }
+  require_contents(contents_by_libhdf5(sample.path()),
+                   {{"/", {}}, {"/y", {false, {3}, counting(3)}}});
+}
+
+}  // namespace test
