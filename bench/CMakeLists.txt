@@ -8,7 +8,7 @@ target_link_libraries(h5slab_bench_data PUBLIC h5slab::h5slab h5slab_peer fmt::f
 add_executable(h5slab_demo demo.cpp)
 target_link_libraries(h5slab_demo PRIVATE h5slab_bench_data h5slab_tools)
 
-add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp)
+add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
 if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
   target_sources(h5slab_bench PRIVATE device_cases.cpp)

@@ -82,18 +82,23 @@ void for_each_in_parallel(std::size_t items, const std::function<void(int, std::
   }
 }
 
+peer::Id create_data_file(const DataFile& data, const std::string& path, const Extents& shape,
+                          const Extents& max_shape) {
+  return peer::create_dataset(peer::create_file(path), "x",
+                              {.type = H5T_IEEE_F32LE,
+                               .shape = shape,
+                               .chunks = data.chunks,
+                               .max_shape = max_shape,
+                               .tweak = [&](hid_t creation) {
+                                 if (!data.is_compressed) return;
+                                 ok(H5Pset_shuffle(creation));
+                                 ok(H5Pset_deflate(creation, 4));
+                               }});
+}
+
 void write_data_file(const DataFile& data, const std::string& path) {
-  const peer::Id dataset =
-      peer::create_dataset(peer::create_file(path), "x",
-                           {.type = H5T_IEEE_F32LE,
-                            .shape = data.shape,
-                            .chunks = data.chunks,
-                            .max_shape = data.is_unlimited ? Extents{H5S_UNLIMITED} : Extents{},
-                            .tweak = [&](hid_t creation) {
-                              if (!data.is_compressed) return;
-                              ok(H5Pset_shuffle(creation));
-                              ok(H5Pset_deflate(creation, 4));
-                            }});
+  const peer::Id dataset = create_data_file(data, path, data.shape,
+                                            data.is_unlimited ? Extents{H5S_UNLIMITED} : Extents{});
   const std::uint64_t row_size = peer::product(data.shape) / data.shape[0];
   Extents start(data.shape.size(), 0);
   Extents count = data.shape;
@@ -109,14 +114,18 @@ void write_data_file(const DataFile& data, const std::string& path) {
   }
 }
 
-std::string path_of(const DataFile& data) {
+std::filesystem::path data_folder() {
   const char* setting = std::getenv("H5SLAB_BENCH_DATA");
-  const std::filesystem::path folder = setting != nullptr ? setting : "bench-data";
-  std::string path = folder / (data.name + ".h5");
+  std::filesystem::path folder = setting != nullptr ? setting : "bench-data";
+  std::filesystem::create_directories(folder);
+  return folder;
+}
+
+std::string path_of(const DataFile& data) {
+  std::string path = data_folder() / (data.name + ".h5");
   if (std::filesystem::exists(path)) return path;
 
   std::cerr << "Writing " << path << '\n';
-  std::filesystem::create_directories(folder);
   const std::string partial = path + ".partial";
   write_data_file(data, partial);
   const int descriptor = ::open(partial.c_str(), O_RDONLY);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -24,6 +25,14 @@ struct DataFile {
   bool is_compressed = false;  // Shuffle and deflate at level 4.
 };
 
+inline DataFile line_gzip() {
+  return {.name = "line_gzip", .shape = {1 << 26}, .chunks = {1 << 18}, .is_compressed = true};
+}
+inline DataFile cube_gzip() {
+  return {
+      .name = "cube_gzip", .shape = {256, 512, 512}, .chunks = {16, 64, 64}, .is_compressed = true};
+}
+
 // The values from i = first on.
 void generate_values(std::uint64_t first, std::span<float> values);
 
@@ -31,9 +40,16 @@ void generate_values(std::uint64_t first, std::span<float> values);
 ByteVector shuffled(std::span<const float> values);
 ByteVector deflated(const ByteVector& bytes);
 
+// Returns the dataset, with nothing written to it.
+peer::Id create_data_file(const DataFile& data, const std::string& path, const Extents& shape,
+                          const Extents& max_shape);
+
 void write_data_file(const DataFile& data, const std::string& path);
 
-// The file's path in H5SLAB_BENCH_DATA, or in ./bench-data. It is written on first use, and kept.
+// H5SLAB_BENCH_DATA, or ./bench-data.
+std::filesystem::path data_folder();
+
+// The file is written there on first use, and kept.
 std::string path_of(const DataFile& data);
 
 // Calls work(thread, item) for every item, from as many threads as there are cores.

@@ -19,6 +19,7 @@ namespace {
 struct Measurement {
   std::vector<double> seconds;
   std::optional<double> extra_mib;
+  std::uint64_t stored_nbytes = 0;
 
   [[nodiscard]] double median() const {
     std::vector<double> sorted = seconds;
@@ -69,6 +70,7 @@ class Harness {
         measurements_.contains(&contender) ? std::nullopt : first_run(which, contender);
     for (auto iteration : state) {
       benchmark::DoNotOptimize(iteration);
+      if (!reusable) fixture_->prepare();
       const double seconds = reusable ? *std::exchange(reusable, std::nullopt) : seconds_of(run);
       state.SetIterationTime(seconds);
       measurements_[&contender].seconds.push_back(seconds);
@@ -100,7 +102,13 @@ class Harness {
       };
       const bool differ = digests_[&which].size() > 1;
       failed_ = failed_ || differ;
-      const char* agreement = theirs != nullptr ? "same" : "unchecked";
+      std::string agreement = theirs != nullptr ? "same" : "unchecked";
+      if (theirs != nullptr && theirs->stored_nbytes > 0) {
+        agreement +=
+            fmt::format("; file {:+.1f}%", 100 * (static_cast<double>(ours->stored_nbytes) /
+                                                      static_cast<double>(theirs->stored_nbytes) -
+                                                  1));
+      }
       fmt::print(kRow, which.name, time(ours), time(theirs),
                  theirs != nullptr ? fmt::format("{:.1f}", theirs->median() / ours->median()) : "",
                  time(fastest(which, Role::ceiling)), memory(ours), memory(theirs), which.target,
@@ -113,10 +121,12 @@ class Harness {
   // Warms up, and takes the memory and the result. A run this slow needs no repeating to be timed.
   std::optional<double> first_run(const Case& which, const Contender& contender) {
     constexpr double kSlowSeconds = 3;
+    fixture_->prepare();
     fixture_->poison_result();
     double seconds = 0;
     measurements_[&contender].extra_mib =
         extra_mib_of([&] { seconds = seconds_of([&] { contender.run(*fixture_); }); });
+    measurements_[&contender].stored_nbytes = fixture_->stored_nbytes();
     if (contender.role != Role::ceiling) digests_[&which].insert(fixture_->digest_result());
     return seconds > kSlowSeconds && contender.role == Role::peer ? std::optional(seconds)
                                                                   : std::nullopt;

@@ -21,8 +21,14 @@ class Fixture {
  public:
   virtual ~Fixture() = default;
 
+  // Before each run, and not timed.
+  virtual void prepare() {}
+
   virtual void poison_result() = 0;
   virtual std::size_t digest_result() = 0;
+
+  // Of a file that the run has written.
+  [[nodiscard]] virtual std::uint64_t stored_nbytes() const { return 0; }
 };
 
 struct Contender {
@@ -47,6 +53,7 @@ Contender contender(std::string name, Role role, Run run) {
 std::size_t digest_of(std::span<const float> values);
 
 std::vector<Case> host_cases();
+std::vector<Case> write_cases();
 std::vector<Case> device_cases();
 std::vector<Case> inflate_cases();
 

@@ -82,26 +82,22 @@ Workload random_runs(const DataFile& data, std::uint64_t count, std::uint64_t le
 std::vector<Case> host_cases() {
   const DataFile line_raw{
       .name = "line_raw", .shape = {1 << 28}, .chunks = {1 << 18}, .is_unlimited = true};
-  const DataFile line_gzip{
-      .name = "line_gzip", .shape = {1 << 26}, .chunks = {1 << 18}, .is_compressed = true};
   const DataFile line_tiny{
       .name = "line_tiny", .shape = {1 << 26}, .chunks = {256}, .is_unlimited = true};
-  const DataFile cube_gzip{
-      .name = "cube_gzip", .shape = {256, 512, 512}, .chunks = {16, 64, 64}, .is_compressed = true};
   const DataFile grid_raw{.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
   return {
       strided_case("whole", "1.5", line_raw, {0}, {1}),
       strided_case("stride 10", "10", line_raw, {1}, {10}),
       strided_case("stride 1000", "1.3", line_raw, {1}, {1000}),
-      strided_case("gzip whole", "6", line_gzip, {0}, {1}),
-      strided_case("gzip stride 10", "7.5", line_gzip, {1}, {10}),
-      strided_case("time series", "5", cube_gzip, {0, 100, 100}, {1, 512, 512}),
+      strided_case("gzip whole", "6", line_gzip(), {0}, {1}),
+      strided_case("gzip stride 10", "7.5", line_gzip(), {1}, {10}),
+      strided_case("time series", "5", cube_gzip(), {0, 100, 100}, {1, 512, 512}),
       host_case("small", "1.5",
                 [=] {
                   return Workload{
                       .path = path_of(line_tiny), .slabs = {{{1 << 25}, {1}, {100}}}, .size = 100};
                 }),
-      strided_case("cube", "7", cube_gzip, {0, 0, 0}, {2, 4, 4}),
+      strided_case("cube", "7", cube_gzip(), {0, 0, 0}, {2, 4, 4}),
       strided_case("grid", "20", grid_raw, {0, 0}, {3, 3}),
       host_case("points", "30", [=] { return random_points(grid_raw, 1000000); }),
       host_case("union", "400", [=] { return random_runs(line_raw, 20000, 16); }),

@@ -1,0 +1,145 @@
+// Each contender makes its file anew, and syncs it: a commit always does.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <h5slab.hpp>
+
+#include "bench/data.hpp"
+#include "bench/harness.hpp"
+
+namespace bench {
+namespace {
+
+using peer::ok;
+
+enum class Job : std::uint8_t {
+  create,       // A new file, in one call.
+  every_fifth,  // Of the last axis, in a copy of the file.
+  append_rows,  // To a new file, one at a time.
+};
+
+class WriteFixture final : public Fixture {
+ public:
+  WriteFixture(DataFile data, Job job)
+      : data_(std::move(data)), job_(job), count_(data_.shape), stride_(count_.size(), 1) {
+    if (job == Job::every_fifth) count_.back() = (count_.back() + 4) / (stride_.back() = 5);
+    values_.resize(peer::product(count_));
+    generate_values(0, values_);
+  }
+  WriteFixture(const WriteFixture&) = delete;
+  WriteFixture& operator=(const WriteFixture&) = delete;
+  ~WriteFixture() override { ::unlink(path_.c_str()); }
+
+  void prepare() override {
+    std::filesystem::remove(path_);
+    if (job_ == Job::every_fifth) std::filesystem::copy_file(path_of(data_), path_);
+    ::sync();
+  }
+  void poison_result() override {}
+
+  std::size_t digest_result() override {
+    std::vector<float> found(peer::product(data_.shape));
+    ok(H5Dread(peer::open_dataset(path_, "x"), H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+               found.data()));
+    return digest_of(found);
+  }
+  [[nodiscard]] std::uint64_t stored_nbytes() const override {
+    return std::filesystem::file_size(path_);
+  }
+
+  void with_h5slab() {
+    h5slab::File file(path_, H5SLAB_MODE_UPDATE_OR_CREATE);
+    if (job_ == Job::every_fifth) {
+      const h5slab::Dataset x = file.dataset("x");
+      x.write(values_, &x.space().select_hyperslab(Extents(count_.size()), stride_, count_));
+      return file.close();
+    }
+    h5slab::Storage storage{.chunk_shape = data_.chunks};
+    if (data_.is_compressed) {
+      storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE, {4}}};
+    }
+    const h5slab::Dataset x = file.object().create_dataset(
+        "x", h5slab::Type::of<float>(), h5slab::Space(first_shape(), max_shape()), storage);
+    if (job_ == Job::create) x.write(values_);
+    for (std::size_t at = 0; job_ == Job::append_rows && at < values_.size();
+         at += data_.shape[1]) {
+      x.append(0, 1, &values_[at], data_.shape[1] * sizeof(float));
+    }
+    file.close();
+  }
+
+  void with_libhdf5() {
+    if (job_ == Job::every_fifth) {
+      const peer::Id x(H5Dopen2(peer::open_file(path_, H5F_ACC_RDWR), "x", H5P_DEFAULT));
+      const peer::Id space(H5Dget_space(x));
+      peer::select(space, Extents(count_.size()), stride_, count_);
+      ok(H5Dwrite(x, H5T_NATIVE_FLOAT, peer::make_space(count_), space, H5P_DEFAULT,
+                  values_.data()));
+    } else {
+      const peer::Id x = create_data_file(data_, path_, first_shape(), max_shape());
+      job_ == Job::create ? peer::write_all(x, values_.data()) : append_with_libhdf5(x);
+    }
+    const int descriptor = ::open(path_.c_str(), O_RDONLY);
+    ::fdatasync(descriptor);
+    ::close(descriptor);
+  }
+
+ private:
+  [[nodiscard]] Extents first_shape() const {
+    return job_ == Job::append_rows ? Extents{0, data_.shape[1]} : data_.shape;
+  }
+  [[nodiscard]] Extents max_shape() const {
+    return job_ == Job::append_rows ? Extents{H5S_UNLIMITED, data_.shape[1]} : data_.shape;
+  }
+
+  void append_with_libhdf5(hid_t x) {
+    const std::array<hsize_t, 2> row{1, data_.shape[1]};
+    const peer::Id memory = peer::make_space({1, row[1]});
+    for (hsize_t i = 0; i < data_.shape[0]; ++i) {
+      ok(H5Dset_extent(x, std::array{i + 1, row[1]}.data()));
+      const peer::Id space(H5Dget_space(x));
+      ok(H5Sselect_hyperslab(space, H5S_SELECT_SET, std::array<hsize_t, 2>{i, 0}.data(), nullptr,
+                             row.data(), nullptr));
+      ok(H5Dwrite(x, H5T_NATIVE_FLOAT, memory, space, H5P_DEFAULT, &values_[i * row[1]]));
+    }
+  }
+
+  DataFile data_;
+  Job job_;
+  Extents count_;
+  Extents stride_;
+  std::vector<float> values_;
+  std::string path_ = data_folder() / "written.h5";
+};
+
+Case write_case(const std::string& name, const std::string& target, const DataFile& data, Job job) {
+  return {name,
+          "ratio " + target,
+          [=] { return std::make_unique<WriteFixture>(data, job); },
+          {contender<WriteFixture>("h5slab", Role::ours, &WriteFixture::with_h5slab),
+           contender<WriteFixture>("libhdf5", Role::peer, &WriteFixture::with_libhdf5)}};
+}
+
+}  // namespace
+
+std::vector<Case> write_cases() {
+  const DataFile cube_raw{
+      .name = "cube_raw", .shape = cube_gzip().shape, .chunks = cube_gzip().chunks};
+  return {
+      write_case("write", "5", line_gzip(), Job::create),
+      write_case("write every 5th, gzip", "3", cube_gzip(), Job::every_fifth),
+      write_case("write every 5th, raw", "3", cube_raw, Job::every_fifth),
+      write_case(
+          "write rows", "3",
+          {.name = "table", .shape = {200000, 8}, .chunks = {4096, 8}, .is_compressed = true},
+          Job::append_rows),
+      write_case("write raw, chunked", "1",
+                 {.name = "line", .shape = {1 << 27}, .chunks = {1 << 18}}, Job::create),
+      write_case("write raw, contiguous", "1", {.name = "line", .shape = {1 << 27}, .chunks = {}},
+                 Job::create),
+  };
+}
+
+}  // namespace bench
