@@ -15,16 +15,19 @@ namespace {
 using peer::ok;
 
 enum class Job : std::uint8_t {
-  create,       // A new file, in one call.
-  every_fifth,  // Of the last axis, in a copy of the file.
-  append_rows,  // To a new file, one at a time.
+  create,        // A new file, in one call.
+  every_fifth,   // Of the last axis, in a copy of the file.
+  fifth_of_new,  // The same in a new file.
+  append_rows,   // To a new file, one at a time.
 };
 
 class WriteFixture final : public Fixture {
  public:
   WriteFixture(DataFile data, Job job)
       : data_(std::move(data)), job_(job), count_(data_.shape), stride_(count_.size(), 1) {
-    if (job == Job::every_fifth) count_.back() = (count_.back() + 4) / (stride_.back() = 5);
+    if (job == Job::every_fifth || job == Job::fifth_of_new) {
+      count_.back() = (count_.back() + 4) / (stride_.back() = 5);
+    }
     values_.resize(peer::product(count_));
     generate_values(0, values_);
   }
@@ -51,36 +54,30 @@ class WriteFixture final : public Fixture {
 
   void with_h5slab() {
     h5slab::File file(path_, H5SLAB_MODE_UPDATE_OR_CREATE);
-    if (job_ == Job::every_fifth) {
-      const h5slab::Dataset x = file.dataset("x");
-      x.write(values_, &x.space().select_hyperslab(Extents(count_.size()), stride_, count_));
-      return file.close();
-    }
     h5slab::Storage storage{.chunk_shape = data_.chunks};
     if (data_.is_compressed) {
       storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE, {4}}};
     }
-    const h5slab::Dataset x = file.object().create_dataset(
-        "x", h5slab::Type::of<float>(), h5slab::Space(first_shape(), max_shape()), storage);
-    if (job_ == Job::create) x.write(values_);
-    for (std::size_t at = 0; job_ == Job::append_rows && at < values_.size();
-         at += data_.shape[1]) {
-      x.append(0, 1, &values_[at], data_.shape[1] * sizeof(float));
+    const h5slab::Dataset x =
+        job_ == Job::every_fifth
+            ? file.dataset("x")
+            : file.object().create_dataset("x", h5slab::Type::of<float>(),
+                                           h5slab::Space(first_shape(), max_shape()), storage);
+    if (job_ == Job::append_rows) {
+      for (std::size_t at = 0; at < values_.size(); at += data_.shape[1]) {
+        x.append(0, 1, &values_[at], data_.shape[1] * sizeof(float));
+      }
+    } else {
+      x.write(values_, &x.space().select_hyperslab(Extents(count_.size()), stride_, count_));
     }
     file.close();
   }
 
   void with_libhdf5() {
-    if (job_ == Job::every_fifth) {
-      const peer::Id x(H5Dopen2(peer::open_file(path_, H5F_ACC_RDWR), "x", H5P_DEFAULT));
-      const peer::Id space(H5Dget_space(x));
-      peer::select(space, Extents(count_.size()), stride_, count_);
-      ok(H5Dwrite(x, H5T_NATIVE_FLOAT, peer::make_space(count_), space, H5P_DEFAULT,
-                  values_.data()));
-    } else {
-      const peer::Id x = create_data_file(data_, path_, first_shape(), max_shape());
-      job_ == Job::create ? peer::write_all(x, values_.data()) : append_with_libhdf5(x);
-    }
+    write_with_libhdf5(
+        job_ == Job::every_fifth
+            ? peer::Id(H5Dopen2(peer::open_file(path_, H5F_ACC_RDWR), "x", H5P_DEFAULT))
+            : create_data_file(data_, path_, first_shape(), max_shape()));
     const int descriptor = ::open(path_.c_str(), O_RDONLY);
     ::fdatasync(descriptor);
     ::close(descriptor);
@@ -92,6 +89,14 @@ class WriteFixture final : public Fixture {
   }
   [[nodiscard]] Extents max_shape() const {
     return job_ == Job::append_rows ? Extents{H5S_UNLIMITED, data_.shape[1]} : data_.shape;
+  }
+
+  void write_with_libhdf5(hid_t x) {
+    if (job_ == Job::append_rows) return append_with_libhdf5(x);
+    if (job_ == Job::create) return peer::write_all(x, values_.data());
+    const peer::Id space(H5Dget_space(x));
+    peer::select(space, Extents(count_.size()), stride_, count_);
+    ok(H5Dwrite(x, H5T_NATIVE_FLOAT, peer::make_space(count_), space, H5P_DEFAULT, values_.data()));
   }
 
   void append_with_libhdf5(hid_t x) {
@@ -131,6 +136,7 @@ std::vector<Case> write_cases() {
       write_case("write", "5", line_gzip(), Job::create),
       write_case("write every 5th, gzip", "3", cube_gzip(), Job::every_fifth),
       write_case("write every 5th, raw", "3", cube_raw, Job::every_fifth),
+      write_case("write every 5th, raw, new", "3", cube_raw, Job::fifth_of_new),
       write_case(
           "write rows", "3",
           {.name = "table", .shape = {200000, 8}, .chunks = {4096, 8}, .is_compressed = true},

@@ -79,9 +79,8 @@ h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, int axis, uin
                                     const h5slab_type* memory_type, const void* buffer,
                                     size_t buffer_nbytes, const h5slab_write_options* options) {
   return changing_dataset(dataset, [&](const Object& object) {
-    const WriteSource source = to_source(*dataset, memory_type, nullptr, buffer, buffer_nbytes);
-    const WorkOptions work = to_work_options(options);
-    append(object, axis, count, [&](const Space& part) { write(object, source, &part, work); });
+    append(object, axis, count, to_source(*dataset, memory_type, nullptr, buffer, buffer_nbytes),
+           to_work_options(options));
   });
 }
 
@@ -89,9 +88,6 @@ h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int ax
                                            const h5slab_values* values,
                                            const h5slab_write_options* options) {
   return changing_dataset(dataset, [&](const Object& object) {
-    const Column& column = *required(values, "the values")->column;
-    const WorkOptions work = to_work_options(options);
-    append(object, axis, count,
-           [&](const Space& part) { write_values(object, column, &part, work); });
+    append(object, axis, count, *required(values, "the values")->column, to_work_options(options));
   });
 }

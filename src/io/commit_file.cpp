@@ -5,16 +5,20 @@
 namespace slab {
 namespace {
 
-constexpr std::uint64_t kSyncAheadNbytes = 16 * kMiB;
-
 void raise_to(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  for (std::uint64_t seen = value; seen < least && !value.compare_exchange_weak(seen, least);) continue;
+  for (std::uint64_t seen = value; seen < least && !value.compare_exchange_weak(seen, least);) {
+    continue;
+  }
 }
 
 }  // namespace
 
-CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless, std::unique_ptr<WritableFile> replaced)
-    : disk_(std::move(disk)), replaced_(std::move(replaced)), is_nameless_(is_nameless), held_(*disk_, kHeldMemoryNbytes) {
+CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless,
+                       std::unique_ptr<WritableFile> replaced)
+    : disk_(std::move(disk)),
+      replaced_(std::move(replaced)),
+      is_nameless_(is_nameless),
+      held_(*disk_) {
   reload();
 }
 
@@ -26,7 +30,6 @@ void CommitFile::reload() {
 void CommitFile::become_committed(std::uint64_t nbytes) {
   held_.clear();
   nbytes_ = disk_nbytes_ = committed_nbytes_ = nbytes;
-  unsynced_nbytes_ = 0;
 }
 
 std::size_t CommitFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
@@ -40,13 +43,12 @@ std::size_t CommitFile::read_up_to(std::uint64_t offset, MutableBytes out) const
 }
 
 void CommitFile::write(std::uint64_t offset, Bytes bytes) {
-  const std::size_t held_nbytes = std::min(bytes.size(), committed_nbytes_ - std::min(committed_nbytes_, offset));
+  const std::size_t held_nbytes =
+      std::min(bytes.size(), committed_nbytes_ - std::min(committed_nbytes_, offset));
   if (held_nbytes > 0) held_.write(offset, bytes.first(held_nbytes), committed_nbytes_);
   if (const Bytes tail = bytes.subspan(held_nbytes); !tail.empty()) {
     raise_to(disk_nbytes_, offset + bytes.size());
     disk_->write(offset + held_nbytes, tail);
-    const std::uint64_t before = unsynced_nbytes_.fetch_add(tail.size());
-    if ((before + tail.size()) / kSyncAheadNbytes != before / kSyncAheadNbytes) disk_->start_sync();
   }
   raise_to(nbytes_, offset + bytes.size());
 }

@@ -13,11 +13,10 @@ namespace slab {
 // Reads and writes are safe for many threads; the rest needs the file to itself.
 class CommitFile final : public ByteSource {
  public:
-  static constexpr std::size_t kHeldMemoryNbytes = 32 * kMiB;
-
   // All that a named file holds counts as committed. A nameless one gets its name at the first
   // commit, in place of `replaced` if there is that.
-  CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless, std::unique_ptr<WritableFile> replaced = {});
+  CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless,
+             std::unique_ptr<WritableFile> replaced = {});
 
   [[nodiscard]] FileId id() const override { return disk_->id(); }
   [[nodiscard]] std::uint64_t size() const override { return nbytes_; }
@@ -36,7 +35,8 @@ class CommitFile final : public ByteSource {
   // `anchor_offset` is that of the superblock. After a failure, call roll_back().
   void commit(std::uint64_t anchor_offset);
 
-  // Returns to the last commit. If the one that failed had come as far as its log, this finishes it.
+  // Returns to the last commit. If the one that failed had come as far as its log, this finishes
+  // it.
   void roll_back();
 
   // Takes the disk's contents as committed, after others may have changed them.
@@ -58,7 +58,6 @@ class CommitFile final : public ByteSource {
   std::uint64_t committed_nbytes_ = 0;
   std::atomic<std::uint64_t> nbytes_ = 0;
   std::atomic<std::uint64_t> disk_nbytes_ = 0;
-  std::atomic<std::uint64_t> unsynced_nbytes_ = 0;
 };
 
 }  // namespace slab

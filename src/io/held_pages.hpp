@@ -14,10 +14,10 @@ namespace slab {
 // and beyond that in a scratch file. Reads and writes are safe for many threads.
 class HeldPages {
  public:
-  static constexpr std::size_t kPageNbytes = 16 * kKiB;
+  static constexpr std::size_t kMemoryNbytes = 32 * kMiB;
 
   // Borrows the file.
-  HeldPages(const WritableFile& file, std::size_t memory_nbytes) : file_(file), memory_nbytes_(memory_nbytes) {}
+  explicit HeldPages(const WritableFile& file) : file_(file) {}
 
   // The range lies within the first `committed_nbytes` of the file.
   void write(std::uint64_t offset, Bytes bytes, std::uint64_t committed_nbytes);
@@ -31,19 +31,35 @@ class HeldPages {
   void clear();
 
  private:
-  struct Page {
-    std::size_t nbytes;  // The file's last one may be short.
-    Buffer memory;       // Empty if it was spilled.
+  static constexpr std::size_t kPageNbytes = 4 * kKiB;
+  static constexpr std::size_t kMaxRunNbytes = 1 * kMiB;
+
+  // Whole pages that one write reached first. The file's last one may be short.
+  struct Run {
+    std::size_t nbytes;
+    mutable Buffer memory;  // Empty if it was spilled.
     std::uint64_t spilled_at;
   };
+  using Runs = std::map<std::uint64_t, Run>;  // By offset.
 
-  Page new_page(Buffer content);
-  void read_page(const Page& page, std::size_t within, MutableBytes out) const;
+  struct Range {
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  // The first that ends past `offset`.
+  [[nodiscard]] Runs::const_iterator first_reaching(std::uint64_t offset) const;
+
+  // It holds the file's bytes, except in the part that is about to be written.
+  Run new_run(const Range& whole, const Range& written);
+
+  void write_run(const Run& run, std::size_t within, Bytes bytes);
+  void read_run(const Run& run, std::size_t within, MutableBytes out) const;
 
   const WritableFile& file_;
-  std::size_t memory_nbytes_;
+  std::size_t memory_left_ = kMemoryNbytes;
   mutable std::mutex mutex_;
-  std::map<std::uint64_t, Page> pages_;  // By offset.
+  Runs runs_;
   std::unique_ptr<WritableFile> scratch_;
   std::uint64_t scratch_nbytes_ = 0;
 };

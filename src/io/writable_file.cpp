@@ -4,11 +4,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <random>
 
+#include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "base/per_process.hpp"
 #include "io/descriptor.hpp"
@@ -17,6 +19,8 @@ namespace slab {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::uint64_t kSyncAheadNbytes = 16 * kMiB;
 
 // Absolute, so that it holds after a change of folder; and past symbolic links, even dangling ones.
 fs::path final_path(const std::string& given) {
@@ -37,7 +41,9 @@ fs::path temporary_name_beside(const fs::path& path) {
 // Where the file system has no nameless files, it sets `name` and uses that.
 int open_nameless(const fs::path& path, fs::path& name) {
   const bool can_name_later = ::access("/proc/self/fd", F_OK) == 0;
-  const int opened = can_name_later ? ::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666) : -1;
+  const int opened = can_name_later
+                         ? ::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
+                         : -1;
   if (opened >= 0) return opened;
   name = temporary_name_beside(path);
   const int named = ::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
@@ -52,8 +58,9 @@ class WritableDiskFile final : public WritableFile {
   WritableDiskFile(fs::path path, Origin origin, Locking locking)
       : path_(std::move(path)),
         locking_(locking),
-        descriptor_(origin == Origin::nameless ? open_nameless(path_, temporary_name_)
-                                               : ::open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {}
+        descriptor_(origin == Origin::nameless
+                        ? open_nameless(path_, temporary_name_)
+                        : ::open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {}
 
   // A forked child shares the lock, so closing alone would not release it.
   ~WritableDiskFile() override {
@@ -69,10 +76,18 @@ class WritableDiskFile final : public WritableFile {
   }
 
   void write(std::uint64_t offset, Bytes bytes) override {
+    // The disk works while we do, which shortens the next sync.
+    const std::uint64_t before = written_nbytes_.fetch_add(bytes.size());
+    if (!is_scratch_ && (before + bytes.size()) / kSyncAheadNbytes != before / kSyncAheadNbytes) {
+      ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
     while (!bytes.empty()) {
-      const ssize_t written = ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      const ssize_t written =
+          ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
       if (written < 0 && errno == EINTR) continue;
-      if (written <= 0) fail_system(fmt::format("write {} bytes at offset {}", bytes.size(), offset));
+      if (written <= 0) {
+        fail_system(fmt::format("write {} bytes at offset {}", bytes.size(), offset));
+      }
       bytes = bytes.subspan(written);
       offset += written;
     }
@@ -87,8 +102,6 @@ class WritableDiskFile final : public WritableFile {
   void sync() override {
     if (::fdatasync(descriptor_.get()) != 0) fail_system("sync the file");
   }
-
-  void start_sync() override { ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
   void lock(Lock kind) override { descriptor_.lock(kind, locking_); }
 
@@ -106,8 +119,10 @@ class WritableDiskFile final : public WritableFile {
   [[nodiscard]] std::unique_ptr<WritableFile> make_scratch() const override {
     // A file can be writable in a folder that is not.
     const bool is_beside = ::access(path_.parent_path().c_str(), W_OK) == 0;
-    auto scratch = std::make_unique<WritableDiskFile>(is_beside ? path_ : fs::temp_directory_path() / "scratch", Origin::nameless, Locking::off);
+    auto scratch = std::make_unique<WritableDiskFile>(
+        is_beside ? path_ : fs::temp_directory_path() / "scratch", Origin::nameless, Locking::off);
     scratch->drop_temporary_name();
+    scratch->is_scratch_ = true;
     return scratch;
   }
 
@@ -153,20 +168,26 @@ class WritableDiskFile final : public WritableFile {
   fs::path temporary_name_;
   Locking locking_;
   Descriptor descriptor_;
+  bool is_scratch_ = false;
+  std::atomic<std::uint64_t> written_nbytes_ = 0;
   std::uint64_t generation_ = fork_generation();
 };
 
 }  // namespace
 
 std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Locking locking) {
-  auto file = std::make_unique<WritableDiskFile>(final_path(path), WritableDiskFile::Origin::existing, locking);
+  auto file = std::make_unique<WritableDiskFile>(final_path(path),
+                                                 WritableDiskFile::Origin::existing, locking);
   file->lock(Lock::exclusive);
-  if (id_of_path(path) != file->id()) fail(Cause::locked, "the file is locked: another writer has just replaced it");
+  if (id_of_path(path) != file->id()) {
+    fail(Cause::locked, "the file is locked: another writer has just replaced it");
+  }
   return file;
 }
 
 std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking) {
-  auto file = std::make_unique<WritableDiskFile>(final_path(path), WritableDiskFile::Origin::nameless, locking);
+  auto file = std::make_unique<WritableDiskFile>(final_path(path),
+                                                 WritableDiskFile::Origin::nameless, locking);
   file->take_permissions_from_path();
   file->lock(Lock::exclusive);
   return file;

@@ -18,9 +18,6 @@ class WritableFile : public ByteSource {
   // Makes all earlier writes and resizes durable.
   virtual void sync() = 0;
 
-  // A hint, which lets the disk work while we do, and shortens the next sync.
-  virtual void start_sync() = 0;
-
   virtual void lock(Lock kind) = 0;
 
   // Gives a nameless file its name, durably and in one step. With `replaces` false, it fails as

@@ -56,7 +56,6 @@ class WatchedDisk {
       disk_->resize(nbytes);
     }
     void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
-    void start_sync() override {}
     void lock(slab::Lock kind) override { disk_->lock(kind); }
     void publish(bool replaces) override {
       note({Call::Kind::publish});

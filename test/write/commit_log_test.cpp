@@ -1,6 +1,6 @@
 #include <zlib.h>
 
-#include "io/commit_file.hpp"
+#include "io/held_pages.hpp"
 #include "support/file_model.hpp"
 
 namespace test {
@@ -98,7 +98,7 @@ TEST_CASE("a dataset's bytes cannot pose as a log") {
 }
 
 TEST_CASE("more than fits in memory can be overwritten, rolled back and committed") {
-  constexpr std::size_t kCount = slab::CommitFile::kHeldMemoryNbytes / sizeof(int) + 500000;
+  constexpr std::size_t kCount = slab::HeldPages::kMemoryNbytes / sizeof(int) + 500000;
   const Sample sample({.shape = {kCount}});
   const std::vector<int> values = counting(kCount, 1);
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);

@@ -19,9 +19,10 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
 
 void resize(const Object& dataset, std::span<const std::uint64_t> shape);
 
-// Grows `axis` by `count`, and passes the new part to `write_part`. If that fails, it shrinks
-// again.
-void append(const Object& dataset, int axis, std::uint64_t count,
-            FunctionRef<void(const Space&)> write_part);
+// Grows `axis` by `count`, and writes the new part. If that fails, the shape is as before.
+void append(const Object& dataset, int axis, std::uint64_t count, const WriteSource& source,
+            const WorkOptions& options);
+void append(const Object& dataset, int axis, std::uint64_t count, const Column& values,
+            const WorkOptions& options);
 
 }  // namespace slab
