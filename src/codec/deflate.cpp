@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "codec/codec.hpp"
+#include "codec/deflate_encoder.hpp"
 
 #ifdef H5SLAB_WITH_LIBDEFLATE
 #include <libdeflate.h>
@@ -16,24 +17,11 @@
 namespace slab {
 namespace {
 
-int level_of(const Filter& filter) {
-  return static_cast<int>(std::min(filter.parameter_or(0, 6), 9U));
+Bytes encode_deflate(const Filter& filter, Bytes in, MutableBytes out) {
+  return deflate_chunk(static_cast<int>(std::min(filter.parameter_or(0, 6), 9U)), in, out);
 }
 
 #ifdef H5SLAB_WITH_LIBDEFLATE
-
-Bytes encode_deflate(const Filter& filter, Bytes in, MutableBytes out) {
-  thread_local std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(nullptr, libdeflate_free_compressor);
-  thread_local int level = 0;
-  if (compressor == nullptr || level != level_of(filter)) {
-    level = level_of(filter);
-    compressor.reset(libdeflate_alloc_compressor(level));
-  }
-  if (compressor == nullptr) throw std::bad_alloc();
-  const std::size_t produced = libdeflate_zlib_compress(compressor.get(), in.data(), in.size(), out.data(), out.size());
-  if (produced == 0) fail_to_encode();
-  return out.first(produced);
-}
 
 Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   thread_local std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
@@ -52,12 +40,6 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 
 #else
 
-Bytes encode_deflate(const Filter& filter, Bytes in, MutableBytes out) {
-  uLongf produced = out.size();
-  if (compress2(out.data(), &produced, in.data(), in.size(), level_of(filter)) != Z_OK) fail_to_encode();
-  return out.first(produced);
-}
-
 Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   uLongf produced = out.size();
   switch (uncompress(out.data(), &produced, in.data(), in.size())) {
@@ -75,6 +57,7 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 constinit const Codec kDeflate{.name = "deflate",
                                .encoded_bound = compressor_bound,
                                .decode = decode_deflate,
-                               .max_expansion = 1032, .encode = encode_deflate};
+                               .max_expansion = 1032,
+                               .encode = encode_deflate};
 
 }  // namespace slab
