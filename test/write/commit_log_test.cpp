@@ -112,6 +112,19 @@ TEST_CASE("more than fits in memory can be overwritten, rolled back and committe
   CHECK((contents_by_libhdf5(sample.path()).at("/x").values == values));
 }
 
+TEST_CASE("data past the superblock's end of file is not cut off") {
+  const Sample sample({.shape = {5000}, .chunks = {1000}});
+  ByteVector bytes = load_file(sample.path());
+  const std::uint64_t end = bytes.size() - 100;
+  std::memcpy(&bytes[40], &end, sizeof end);
+  save_file(sample.path(), bytes);
+  require_error(H5SLAB_ERROR_CORRUPT, {"h5clear --increment"},
+                [&] { h5slab::File::recover(sample.path()); });
+  require_error(H5SLAB_ERROR_CORRUPT, {"h5clear --increment"},
+                [&] { h5slab::File(sample.path(), H5SLAB_MODE_UPDATE); });
+  require_same(load_file(sample.path()), bytes);
+}
+
 TEST_CASE("what a dead writer left past the end does not show in a new dataset") {
   const Sample sample({.shape = {3}});
   save_file(sample.path(), joined(load_file(sample.path()), ByteVector(100000, 0xee)));

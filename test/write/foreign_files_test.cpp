@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <iostream>
 
 #include "support/file_comparison.hpp"
@@ -135,23 +136,31 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
     const peer::TemporaryFolder folder;
     const std::string path = folder / "copy.h5";
     const ByteVector bytes = load_file(original);
-    save_file(path, bytes);
-    try {
-      const h5slab::File file(path, H5SLAB_MODE_UPDATE);
-      file.object().create_group("trial");
-      file.rollback();
-    } catch (const h5slab::Error& error) {
-      INFO(error.what());
+    // In a child, since libhdf5 crashes on some.
+    const auto succeeds = [&](const std::function<void()>& change) {
+      save_file(path, bytes);
+      return succeeds_in_child([&] {
+        std::signal(SIGSEGV, SIG_DFL);
+        change();
+        return true;
+      });
+    };
+    if (!succeeds([&] { h5slab::File(path, H5SLAB_MODE_UPDATE).object().create_group("trial"); })) {
       require_same(load_file(path), bytes);
-      CHECK_THROWS(peer::create_group(peer::open_file(path, H5F_ACC_RDWR), "added"));
+      const bool has_bytes_past_its_end =
+          h5slab_file_recover(path.c_str(), nullptr) == H5SLAB_ERROR_CORRUPT;
+      CHECK((has_bytes_past_its_end ||
+             !succeeds([&] { peer::create_group(peer::open_file(path, H5F_ACC_RDWR), "trial"); })));
       ++refused;
       continue;
     }
+    save_file(path, bytes);
     CHECK_NOTHROW(grown += append_and_compare(path));
     ++files;
   }
   std::cout << fmt::format(
-      "Appended to {} files, and to {} of their datasets. Neither library can write to {} more.\n",
+      "Appended to {} files, and to {} of their datasets. {} more are damaged, or beyond "
+      "libhdf5.\n",
       files, grown, refused);
   CHECK(files > 0);
 }

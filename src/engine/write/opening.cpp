@@ -85,6 +85,14 @@ bool clear_up_after_writer(WritableFile& disk) {
          "crashed; see h5clear");
   }
   if (disk.size() == superblock.file_nbytes) return log.has_value();
+  // A libhdf5 writer that died can leave data there, which its structures point to.
+  in_context(
+      [] {
+        return std::string(
+            "there are bytes past the file's end, which may be data; `h5clear --increment` keeps "
+            "them. The sign");
+      },
+      [&] { require_self_contained(disk, superblock.file_nbytes); });
   disk.resize(superblock.file_nbytes);  // Or new datasets would show its bytes.
   disk.sync();
   return true;
