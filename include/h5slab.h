@@ -165,8 +165,8 @@ typedef struct h5slab_file_info {
  * HDF5_USE_FILE_LOCKING is obeyed, and a file system without locks is no obstacle. A file that a
  * SWMR writer is appending to opens for reading like any other.
  *
- * Once a process has a file open for writing, its later opens share that one, and see what is not
- * yet committed. */
+ * Once a process has a file open for writing, its later opens share that one: they see what is
+ * not yet committed, and a commit or a roll-back through any is one for all. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                           h5slab_file** file);
 
@@ -179,7 +179,8 @@ H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_fi
  * every call on the file fails until it is rolled back. */
 H5SLAB_API h5slab_status h5slab_file_commit(const h5slab_file* file);
 
-/* Returns to the last commit. Handles to objects that were created since become stale. */
+/* Returns to the last commit. Handles to objects that were created since become stale. After a
+ * failed commit, that is the failed one if it had come far enough to count. */
 H5SLAB_API h5slab_status h5slab_file_rollback(const h5slab_file* file);
 
 /* Finishes the commit that a writer died in, or cuts off what it wrote after its last one. Opening
@@ -1006,7 +1007,8 @@ H5SLAB_API h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset,
                                                const uint64_t* shape);
 
 /* Lengthens `axis` by `count`, and writes the new part from dense elements. If that fails, the
- * shape is as before. However few come at a time, a chunk is encoded once between two commits. */
+ * shape is as before. However few come at a time, a chunk is encoded once between two
+ * commits, as long as those being filled fit in write_cache_nbytes. */
 H5SLAB_API h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, int axis,
                                                uint64_t count, const h5slab_type* memory_type,
                                                const void* buffer, size_t buffer_nbytes,

@@ -1,5 +1,5 @@
-// h5slab for C++20: handles that close themselves, and exceptions in place of statuses. It adds no
-// behaviour of its own, so h5slab.h is its manual too.
+// h5slab for C++20: handles that close themselves, and exceptions in place of statuses. It adds
+// little of its own, so h5slab.h is its manual too.
 //
 //     h5slab::Dataset x = h5slab::File("run.h5").dataset("/x");
 //     std::vector<float> values = x.read<float>(x.space().select_hyperslab({1}, {10}, {n}));
@@ -644,15 +644,24 @@ inline Dataset Object::create_dataset(const std::string& path, const Type& type,
                                                 type.get(), space.get(), &options));
 }
 
-// The destructor commits too, but only close() can tell of a failure.
+// The destructor commits too, but only close() can tell of a failure. If an exception is leaving
+// the scope, it rolls back first.
 class File : public Handle<h5slab_file, h5slab_file_close> {
  public:
   using Handle::Handle;
   explicit File(const std::string& path, const h5slab_file_options* options = nullptr)
-      : Handle(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options)) {}
+      : Handle(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options)),
+        is_writable_(options != nullptr && options->mode != H5SLAB_MODE_READ) {}
   File(const std::string& path, h5slab_mode mode,
        h5slab_file_options options = defaults<h5slab_file_options>())
       : File(path, with_mode(options, mode)) {}
+  File(File&&) = default;
+  File& operator=(File&&) = default;
+  ~File() {
+    if (is_writable_ && get() != nullptr && std::uncaught_exceptions() > exceptions_) {
+      h5slab_file_rollback(get());
+    }
+  }
 
   [[nodiscard]] h5slab_file_info info() const {
     return detail::filled<h5slab_file_info>(h5slab_file_get_info, get());
@@ -680,6 +689,9 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
     options.mode = mode;
     return &options;
   }
+
+  bool is_writable_ = false;
+  int exceptions_ = std::uncaught_exceptions();
 };
 
 // 0 if no GPU can be used; h5slab_last_error() then says why.

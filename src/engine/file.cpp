@@ -25,7 +25,7 @@ std::shared_ptr<const File> File::open(const std::string& path, const FileOption
   return naming_the_file(path, [&]() -> std::shared_ptr<const File> {
     const std::shared_ptr<Writer> writer =
         options.mode == OpenMode::read ? find_writer(path) : open_writer(path, options);
-    if (writer == nullptr) return open_for_reading(path, options);
+    if (writer == nullptr || !writer->is_open()) return open_for_reading(path, options);
     try {
       const auto lock = writer->lock();
       writer->bring_up_to_date();

@@ -29,6 +29,7 @@ void CommitFile::reload() {
 
 void CommitFile::become_committed(std::uint64_t nbytes) {
   held_.clear();
+  has_tail_ = false;
   nbytes_ = disk_nbytes_ = committed_nbytes_ = nbytes;
 }
 
@@ -47,6 +48,7 @@ void CommitFile::write(std::uint64_t offset, Bytes bytes) {
       std::min(bytes.size(), committed_nbytes_ - std::min(committed_nbytes_, offset));
   if (held_nbytes > 0) held_.write(offset, bytes.first(held_nbytes), committed_nbytes_);
   if (const Bytes tail = bytes.subspan(held_nbytes); !tail.empty()) {
+    has_tail_ = true;
     raise_to(disk_nbytes_, offset + bytes.size());
     disk_->write(offset + held_nbytes, tail);
   }
@@ -55,15 +57,19 @@ void CommitFile::write(std::uint64_t offset, Bytes bytes) {
 
 void CommitFile::commit(std::uint64_t anchor_offset) {
   const std::uint64_t nbytes = nbytes_;
+  has_tail_ = true;
   disk_->resize(std::max(nbytes, committed_nbytes_));
   disk_->sync();
-  if (is_nameless_) {
-    // Even a publishing that fails may have taken effect, so from here on nothing may be cut off.
-    become_committed(nbytes);
+  const bool is_first = is_nameless_;
+  if (is_first) {
     disk_->publish(replaced_ != nullptr);
     is_nameless_ = false;
-    return replaced_.reset();
+    replaced_.reset();
+    become_committed(nbytes);
   }
+  if (!is_name_durable_) disk_->sync_name();
+  is_name_durable_ = true;
+  if (is_first) return;
 
   CommitLog::Builder builder(*disk_, nbytes);
   held_.for_each([&](std::uint64_t offset, Bytes page) {
@@ -86,11 +92,12 @@ void CommitFile::roll_back() {
     unfinished_->apply(*disk_);
     return reload();
   }
+  if (has_tail_) {
+    disk_->resize(committed_nbytes_);
+    // Or a power cut could bring a whole log back, over a tail that has been written anew since.
+    disk_->sync();
+  }
   become_committed(committed_nbytes_);
-  if (disk_->size() <= committed_nbytes_) return;
-  disk_->resize(committed_nbytes_);
-  // Or a power cut could bring a whole log back, over a tail that has been written anew since.
-  disk_->sync();
 }
 
 }  // namespace slab

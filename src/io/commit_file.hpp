@@ -53,6 +53,9 @@ class CommitFile final : public ByteSource {
   std::unique_ptr<WritableFile> disk_;
   std::unique_ptr<WritableFile> replaced_;  // Only for its lock.
   bool is_nameless_;
+  bool is_name_durable_ = !is_nameless_;
+  // Of our own writing. Any other growth is a SWMR writer's, which holds no lock.
+  std::atomic<bool> has_tail_ = false;
   HeldPages held_;
   std::optional<CommitLog> unfinished_;
   std::uint64_t committed_nbytes_ = 0;

@@ -17,6 +17,10 @@ constexpr std::uint32_t kLogVersion = 1;
 constexpr std::array<char, 8> kLogSignature{'h', '5', 's', 'l', 'a', 'b', 'R', 'L'};
 constexpr std::size_t kLogBufferNbytes = 1 * kMiB;
 
+// While a log is applied the superblock has this version, so that libhdf5 refuses the mixture.
+constexpr std::size_t kVersionInAnchor = 8;
+constexpr Byte kVersionWhileApplying = 0xFF;
+
 struct RecordHead {
   std::uint64_t offset;
   std::uint64_t nbytes;
@@ -48,7 +52,8 @@ std::uint32_t extend_crc(std::uint32_t crc, Bytes bytes) {
 
 // Passes the range to `consume` in parts, each with its distance from the start.
 template <class Consume>
-void stream(const ByteSource& file, std::uint64_t start, std::uint64_t nbytes, Buffer& buffer, const Consume& consume) {
+void stream(const ByteSource& file, std::uint64_t start, std::uint64_t nbytes, Buffer& buffer,
+            const Consume& consume) {
   for (std::uint64_t done = 0; done < nbytes; done += buffer.size()) {
     file.read(start + done, buffer.reset(std::min(nbytes - done, kLogBufferNbytes)));
     consume(done, buffer.bytes());
@@ -59,7 +64,8 @@ void stream(const ByteSource& file, std::uint64_t start, std::uint64_t nbytes, B
 
 class CommitLog::View final : public ByteSource {
  public:
-  View(CommitLog log, std::shared_ptr<const ByteSource> file) : log_(std::move(log)), file_(std::move(file)) {}
+  View(CommitLog log, std::shared_ptr<const ByteSource> file)
+      : log_(std::move(log)), file_(std::move(file)) {}
 
   [[nodiscard]] FileId id() const override { return file_->id(); }
   [[nodiscard]] std::uint64_t size() const override { return log_.file_nbytes_; }
@@ -84,9 +90,13 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
     return std::nullopt;
   }
   if (trailer.version > kLogVersion) {
-    fail(Cause::unsupported, "the file has an unfinished commit, in a log of version {}; it needs a later h5slab", trailer.version);
+    fail(Cause::unsupported,
+         "the file has an unfinished commit, in a log of version {}; it needs a later h5slab",
+         trailer.version);
   }
-  if (trailer.log_start > records_end || trailer.file_nbytes > trailer.log_start) return std::nullopt;
+  if (trailer.log_start > records_end || trailer.file_nbytes > trailer.log_start) {
+    return std::nullopt;
+  }
 
   std::uint32_t crc = 0;
   Buffer buffer;
@@ -94,7 +104,9 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
          [&](std::uint64_t /*done*/, Bytes part) { crc = extend_crc(crc, part); });
   CommitLog log;
   log.file_nbytes_ = trailer.file_nbytes;
-  const bool is_valid = crc == trailer.crc && log.read_records(file, trailer.log_start, records_end) &&
+  log.note_version(trailer.anchor_offset, trailer.anchor);
+  const bool is_valid = crc == trailer.crc &&
+                        log.read_records(file, trailer.log_start, records_end) &&
                         log.is_anchored(file, trailer.anchor_offset, trailer.anchor);
   return is_valid ? std::optional(std::move(log)) : std::nullopt;
 }
@@ -118,12 +130,13 @@ bool CommitLog::read_records(const ByteSource& file, std::uint64_t start, std::u
 
 // Applying may have stopped anywhere, so each byte may be the old or the new one.
 bool CommitLog::is_anchored(const ByteSource& file, std::uint64_t offset, const Anchor& old) const {
-  if (offset >= file_nbytes_) return false;
+  if (offset >= file_nbytes_ || file_nbytes_ - offset <= kVersionInAnchor) return false;
   const std::size_t nbytes = std::min(old.size(), file_nbytes_ - offset);
   Anchor found{};
   Anchor applied = old;
   file.read(offset, std::span(found).first(nbytes));
   overlay(file, offset, std::span(applied).first(nbytes));
+  if (found[kVersionInAnchor] == kVersionWhileApplying) found[kVersionInAnchor] = version_;
   for (std::size_t i = 0; i < nbytes; ++i) {
     if (found[i] != old[i] && found[i] != applied[i]) return false;
   }
@@ -136,16 +149,34 @@ void CommitLog::overlay(const ByteSource& file, std::uint64_t offset, MutableByt
        record != records_.end() && record->offset < offset + bytes.size(); ++record) {
     const std::uint64_t begin = std::max(offset, record->offset);
     const std::uint64_t end = std::min(offset + bytes.size(), end_of(*record));
-    file.read(record->position + (begin - record->offset), bytes.subspan(begin - offset, end - begin));
+    file.read(record->position + (begin - record->offset),
+              bytes.subspan(begin - offset, end - begin));
+  }
+  put_version(offset, bytes, version_);
+}
+
+void CommitLog::note_version(std::uint64_t anchor_offset, const Anchor& anchor) {
+  version_offset_ = anchor_offset + kVersionInAnchor;
+  version_ = anchor[kVersionInAnchor];
+}
+
+void CommitLog::put_version(std::uint64_t offset, MutableBytes bytes, Byte version) const {
+  if (version_offset_ >= offset && version_offset_ - offset < bytes.size()) {
+    bytes[version_offset_ - offset] = version;
   }
 }
 
 void CommitLog::apply(WritableFile& file) const {
+  file.write(version_offset_, {&kVersionWhileApplying, 1});
   Buffer buffer;
   for (const Record& record : records_) {
     stream(file, record.position, record.nbytes, buffer,
-           [&](std::uint64_t done, Bytes part) { file.write(record.offset + done, part); });
+           [&](std::uint64_t done, MutableBytes part) {
+             put_version(record.offset + done, part, kVersionWhileApplying);
+             file.write(record.offset + done, part);
+           });
   }
+  file.write(version_offset_, {&version_, 1});
   file.sync();
   file.resize(file_nbytes_);  // If a power cut undoes this, applying again does no harm.
 }
@@ -170,6 +201,7 @@ void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
 CommitLog CommitLog::Builder::finish(std::uint64_t anchor_offset) && {
   Trailer trailer{{}, anchor_offset, start_, log_.file_nbytes_, 0, kLogVersion, kLogSignature};
   std::ignore = file_.read_up_to(anchor_offset, trailer.anchor);
+  log_.note_version(anchor_offset, trailer.anchor);
   trailer.crc = extend_crc(crc_, bytes_of(trailer).first(offsetof(Trailer, crc)));
   append(bytes_of(trailer));
   write_pending();

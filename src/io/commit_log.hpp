@@ -37,11 +37,16 @@ class CommitLog {
   };
 
   [[nodiscard]] bool read_records(const ByteSource& file, std::uint64_t start, std::uint64_t end);
-  [[nodiscard]] bool is_anchored(const ByteSource& file, std::uint64_t offset, const Anchor& old) const;
+  [[nodiscard]] bool is_anchored(const ByteSource& file, std::uint64_t offset,
+                                 const Anchor& old) const;
   void overlay(const ByteSource& file, std::uint64_t offset, MutableBytes bytes) const;
+  void note_version(std::uint64_t anchor_offset, const Anchor& anchor);
+  void put_version(std::uint64_t offset, MutableBytes bytes, Byte version) const;
 
   std::vector<Record> records_;  // By offset.
   std::uint64_t file_nbytes_ = 0;
+  std::uint64_t version_offset_ = 0;
+  Byte version_ = 0;  // The superblock's, which no commit changes.
 };
 
 class CommitLog::Builder {

@@ -113,7 +113,15 @@ class WritableDiskFile final : public WritableFile {
       if (replaces) temporary_name_ = name;
     }
     if (!temporary_name_.empty()) move_into_place(replaces);
-    sync_folder();
+  }
+
+  void sync_name() override {
+    const int folder = ::open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return;  // One may write in a folder that one may not read.
+    const int error = ::fsync(folder) == 0 ? 0 : errno;
+    ::close(folder);
+    errno = error;
+    if (error != 0 && error != EINVAL) fail_system("sync the file's folder");
   }
 
   [[nodiscard]] std::unique_ptr<WritableFile> make_scratch() const override {
@@ -148,15 +156,6 @@ class WritableDiskFile final : public WritableFile {
     if (!replaces && errno == EEXIST) check_named(-1);
     check_named(std::rename(from, path_.c_str()));  // Also where there are no hard links.
     temporary_name_.clear();
-  }
-
-  void sync_folder() const {
-    const int folder = ::open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return;  // One may write in a folder that one may not read.
-    const int error = ::fsync(folder) == 0 ? 0 : errno;
-    ::close(folder);
-    errno = error;
-    if (error != 0 && error != EINVAL) fail_system("sync the file's folder");
   }
 
   void drop_temporary_name() {

@@ -20,9 +20,10 @@ class WritableFile : public ByteSource {
 
   virtual void lock(Lock kind) = 0;
 
-  // Gives a nameless file its name, durably and in one step. With `replaces` false, it fails as
+  // Gives a nameless file its name, in one step or not at all. With `replaces` false, it fails as
   // "exists" if the name is taken.
   virtual void publish(bool replaces) = 0;
+  virtual void sync_name() = 0;
 
   // A nameless file on the same file system.
   [[nodiscard]] virtual std::unique_ptr<WritableFile> make_scratch() const = 0;

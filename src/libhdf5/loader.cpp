@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "libhdf5/module.hpp"
-#include "select/selection_part.hpp"
 
 namespace slab {
 namespace {
@@ -24,7 +23,9 @@ class CommitSink final : public FileSink {
 
   [[nodiscard]] FileId id() const override { return file_->id(); }
   [[nodiscard]] std::uint64_t size() const override { return file_->size(); }
-  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override { return file_->read_up_to(offset, out); }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
+    return file_->read_up_to(offset, out);
+  }
   void write(std::uint64_t offset, Bytes bytes) override { file_->write(offset, bytes); }
   void resize(std::uint64_t nbytes) override { file_->resize(nbytes); }
   [[nodiscard]] bool is_inherited() const override { return generation_ != fork_generation(); }
@@ -75,7 +76,7 @@ Libhdf5* load_module() {
     fail(Cause::unsupported, "it needs libhdf5, and the module for that cannot be loaded: {}",
          quote(::dlerror()));
   }
-  return reinterpret_cast<ModuleEntry*>(entry)({H5SLAB_VERSION_TEXT, find_codec, selected_element});
+  return reinterpret_cast<ModuleEntry*>(entry)({H5SLAB_VERSION_TEXT, find_codec});
 }
 
 #else
@@ -102,7 +103,8 @@ Libhdf5* Libhdf5Lock::operator->() const {
   return module;
 }
 
-std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file, const EditorOptions& options) {
+std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file,
+                                    const EditorOptions& options) {
   return module->open_editor(std::make_shared<CommitSink>(std::move(file)), options);
 }
 

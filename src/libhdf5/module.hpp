@@ -36,7 +36,6 @@ class FileSink : public ByteSource {
 struct ModuleHost {
   const char* version;
   const Codec* (*find_codec)(const Filter& filter);
-  Shape (*selected_element)(const Selection& selection, Coordinates shape, Index ordinal);
 };
 
 // A capsule (see filter_capsule.hpp) ends in this filter, which the module provides. The number is
@@ -60,7 +59,8 @@ class Libhdf5 {
   virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
                                                       Address address, Index element_nbytes) = 0;
 
-  virtual std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file, const EditorOptions& options) = 0;
+  virtual std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file,
+                                              const EditorOptions& options) = 0;
 };
 
 // The module's one symbol. It checks that the library and libhdf5 are those it was built with.

@@ -12,7 +12,7 @@ namespace test {
 class WatchedDisk {
  public:
   struct Call {
-    enum class Kind : std::uint8_t { write, resize, sync, publish };
+    enum class Kind : std::uint8_t { write, resize, sync, publish, sync_name };
     Kind kind;
     std::uint64_t offset = 0;  // Or the new size.
     ByteVector bytes{};
@@ -33,6 +33,7 @@ class WatchedDisk {
   // The calls with these numbers fail. A write does so halfway.
   std::size_t first_failing = SIZE_MAX;
   std::size_t last_failing = SIZE_MAX;
+  std::optional<Call::Kind> failing_kind;
 
  private:
   class Disk final : public slab::WritableFile {
@@ -56,6 +57,7 @@ class WatchedDisk {
       disk_->resize(nbytes);
     }
     void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
+    void sync_name() override { note({Call::Kind::sync_name}); }
     void lock(slab::Lock kind) override { disk_->lock(kind); }
     void publish(bool replaces) override {
       note({Call::Kind::publish});
@@ -70,7 +72,8 @@ class WatchedDisk {
       const std::scoped_lock lock(mutex_);
       const std::size_t number = watch_.calls.size();
       watch_.calls.push_back(std::move(call));
-      if (number >= watch_.first_failing && number <= watch_.last_failing) {
+      if ((number >= watch_.first_failing && number <= watch_.last_failing) ||
+          watch_.calls.back().kind == watch_.failing_kind) {
         slab::fail(slab::Cause::io, "the planted fault");
       }
     }

@@ -299,7 +299,7 @@ TEST_CASE("an attribute that cannot be replaced is kept") {
   const h5slab::Attribute opened = x.attribute("a");
   const h5slab::Space large{100000};
   const Type number = Type::of<int>();
-  require_error(H5SLAB_ERROR_BAD_ARGUMENT, {R"(attribute "a")", "too large"},
+  require_error(H5SLAB_ERROR_LIMIT, {R"(attribute "a")", "too large"},
                 [&] { x.write_attribute("a", number, counting(100000).data(), 400000, &large); });
   require_error(H5SLAB_ERROR_BAD_ARGUMENT, {"no conversion"}, [&] {
     x.write_attribute("a", h5slab::Values::from_strings({"text"}), nullptr, &number);

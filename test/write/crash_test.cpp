@@ -57,12 +57,16 @@ class Script {
   }
 
   // `stage` is the last that was told.
-  void check(const std::string& path, std::size_t stage) const {
+  void check(const std::string& path, std::size_t stage, bool lost_power = false) const {
     CAPTURE(stage);
     const ByteVector before = load_file(path);
     const Contents found = contents_by_us(h5slab::File(path));
     if (found != states_.at((stage + 1) / 2)) require_contents(found, states_.at(stage / 2));
     if (stage % 2 == 0) require_contents(contents_by_libhdf5(path), found);
+    if (stage % 2 == 1 && !lost_power && before.at(8) != 0xFF) {  // With that version, it refuses.
+      const Contents theirs = contents_by_libhdf5(path);
+      if (theirs != found) require_contents(theirs, states_.at(stage / 2));
+    }
     REQUIRE((load_file(path) == before));
 
     if (before.size() % 2 == 0) {
@@ -153,7 +157,7 @@ TEST_CASE("no commit is lost when the power fails") {
           replay(disk.calls[i], image, variant > 1 ? &random : nullptr);
         }
         save_file(script.path(), image);
-        script.check(script.path(), stages[cut]);
+        script.check(script.path(), stages[cut], variant > 1);
       }
       for (; disk.calls[cut].kind == Call::Kind::sync && synced < cut; ++synced) {
         replay(disk.calls[synced], durable, nullptr);
@@ -236,6 +240,33 @@ TEST_CASE(
                    {{"/", {}}, {"/x", {false, {100}, counting(100, 5)}}});
 }
 
+TEST_CASE("a writer goes on after a failed first commit") {
+  const Sample sample({.shape = {100}});
+  WatchedDisk disk;
+  h5slab::File file = disk.open(sample.path(), {.limits = {}, .mode = slab::OpenMode::replace});
+  file.object().write_attribute("first", 1);
+  const bool is_named = GENERATE(false, true);
+  disk.failing_kind = is_named ? Call::Kind::sync_name : Call::Kind::publish;
+  require_error(H5SLAB_ERROR_IO, {}, [&] { file.commit(); });
+  disk.failing_kind.reset();
+  file.rollback();
+  file.object().write_attribute("second", 2);
+  file.close();
+  Node root{.attributes = {{"second", 2}}};
+  if (is_named) root.attributes["first"] = 1;
+  require_contents(contents_by_libhdf5(sample.path()), {{"/", root}});
+}
+
+TEST_CASE("a writer that is refused leaves a growing file alone") {
+  const Sample sample({.shape = {100}}, peer::Format::latest);
+  slab::CommitFile file(slab::open_writable_file(sample.path(), slab::Locking::off), false);
+  ByteVector grown = load_file(sample.path());
+  grown.resize(grown.size() + 100);
+  save_file(sample.path(), grown);
+  file.roll_back();
+  require_same(load_file(sample.path()), grown);
+}
+
 TEST_CASE("a replaced file is the old one or the new one, whatever fails") {
   const Sample sample({.shape = {100}});
   const ByteVector old = load_file(sample.path());
@@ -250,6 +281,7 @@ TEST_CASE("a replaced file is the old one or the new one, whatever fails") {
     } catch (const h5slab::Error& error) {
       REQUIRE(error.status() == H5SLAB_ERROR_IO);
     }
+    if (disk.calls[n].kind == Call::Kind::sync_name) break;
     require_same(load_file(sample.path()), old);
     const std::filesystem::directory_iterator files(
         std::filesystem::path(sample.path()).parent_path());

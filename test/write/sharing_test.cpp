@@ -59,6 +59,19 @@ TEST_CASE("a replaced file stays until the first commit, and passes on its permi
   CHECK(std::filesystem::status(sample.path()).permissions() == std::filesystem::perms{0640});
 }
 
+TEST_CASE("an exception rolls a C++ file back") {
+  const Sample sample({.shape = {5}});
+  const ByteVector old = load_file(sample.path());
+  const auto write_and_throw = [&](h5slab_mode mode) {
+    const h5slab::File file(sample.path(), mode);
+    file.object().create_group("g");
+    throw std::range_error("planted");
+  };
+  CHECK_THROWS_AS(write_and_throw(GENERATE(H5SLAB_MODE_UPDATE, H5SLAB_MODE_REPLACE)),
+                  std::range_error);
+  require_same(load_file(sample.path()), old);
+}
+
 TEST_CASE("one writer at a time, of either library") {
   const Sample sample({.shape = {5}}, GENERATE(peer::Format::earliest, peer::Format::latest));
   {

@@ -16,6 +16,17 @@ namespace slab {
 // The oldest version of the format that may be used. The values are those of h5slab_format.
 enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
 
+// The format has room for 65,535, but libhdf5 ruins the object with a message that nearly fills
+// that.
+inline constexpr std::size_t kMaxMessageNbytes = 65000;
+
+inline void require_fitting_message(std::uint64_t nbytes, const char* what) {
+  if (nbytes > kMaxMessageNbytes) {
+    fail(Cause::limit, "{} is too large: it has {} bytes, and may have {}", what, nbytes,
+         kMaxMessageNbytes);
+  }
+}
+
 struct EditorOptions {
   Format format = Format::v1_8;
   bool creates = false;
@@ -41,7 +52,7 @@ struct Elements {
 
 // Call it, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
 // libhdf5, which does not survive one; it is kept for io_failure(). A call that fails as "bad
-// argument" or "unsupported" has changed nothing, and any other may have stopped halfway.
+// argument", "unsupported" or "limit" has changed nothing, and any other may have stopped halfway.
 class Editor {
  public:
   Editor() = default;
@@ -71,19 +82,22 @@ class Editor {
                          const std::string& new_name) = 0;
   virtual void delete_link(Address parent, const std::string& name) = 0;
 
-  // If it fails, an old attribute of that name is still there.
   virtual void write_attribute(Address object, const std::string& name, const Datatype& type,
                                const Extent& extent, const Elements& elements) = 0;
-  virtual void delete_attribute(Address object, const std::string& name) = 0;
+
+  // Returns whether there was one.
+  virtual bool delete_attribute(Address object, const std::string& name) = 0;
 
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;
   virtual void resize(Address dataset, Coordinates shape) = 0;
   virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) = 0;
 
-  // libhdf5 does the mapping, converting and filtering. The selection is not empty.
+  // libhdf5 does the mapping, converting and filtering. The selection is of distinct points, or a
+  // product of forward slices. It may cache chunks only of a dataset to which we write none
+  // ourselves.
   virtual void write_elements(Address dataset, const Extent& extent, const Selection& selection,
-                              const Elements& elements) = 0;
+                              const Elements& elements, bool may_cache) = 0;
 };
 
 // Loads the module, and admits one thread to libhdf5. A fork waits until that thread has left.

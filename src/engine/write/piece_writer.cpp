@@ -99,7 +99,7 @@ class PieceWriter {
     const Product first{{header_.extent.shape.size(), Slice::range(0, 1)}};
     writer_.edit([&](Editor& editor) {
       editor.write_elements(header_.address, header_.extent, first,
-                            {*header_.type, zeros.data(), 1});
+                            {*header_.type, zeros.data(), 1}, false);
     });
     const std::uint64_t start = offset_of(writer_.fresh_state(object_).header->layout.address);
     const std::uint64_t end = std::min(start + header_.chunk_nbytes, untouched_from);

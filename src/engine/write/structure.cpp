@@ -7,7 +7,6 @@
 #include "engine/write/chunk_shape.hpp"
 #include "engine/write/rows.hpp"
 #include "engine/write/writer.hpp"
-#include "format/attribute.hpp"
 #include "format/group.hpp"
 #include "format/shared_message.hpp"
 
@@ -32,6 +31,7 @@ std::vector<std::string> names_in(std::string_view path) {
     const std::string_view name = path.substr(0, path.find('/'));
     path.remove_prefix(std::min(path.size(), name.size() + 1));
     if (!name.empty() && name != ".") names.emplace_back(name);
+    require_fitting_message(name.size(), "a name");
   }
   return names;
 }
@@ -180,6 +180,10 @@ void complete_spec(DatasetSpec& spec) {
   if (spec.layout != LayoutClass::chunked) {
     checked_multiply(extent.size(), spec.type->size, Cause::limit, "the size of the data");
   }
+  if (spec.layout == LayoutClass::compact) {
+    require_fitting_message(extent.size() * spec.type->size, "a compact dataset");
+  }
+  require_fitting_message(spec.fill.size(), "the fill value");
   for (Filter& filter : spec.filters) complete_filter(filter);
   spec.type = with_pointers(type_to_store(spec.type));
 }
@@ -219,12 +223,9 @@ void create_link(const Object& from, std::string_view path, Link link) {
   if (link.kind == LinkKind::external && link.file.empty()) {
     fail(Cause::bad_argument, "the target file's name is empty");
   }
-  constexpr std::size_t kMaxTargetNbytes = 65532;
-  if (link.path.size() + link.file.size() > kMaxTargetNbytes) {
-    fail(Cause::limit, "a link's target has at most {} bytes", kMaxTargetNbytes);
-  }
   create_at_path(from, path, [&](Editor& editor, const Place& place) {
     link.name = place.name;
+    require_fitting_message(link.name.size() + link.path.size() + link.file.size(), "the link");
     editor.create_link(place.group.address, link);
     return kNoAddress;
   });
@@ -239,6 +240,8 @@ void move_link(const Object& from, std::string_view path, std::string_view new_p
     fail(Cause::bad_argument, "{} cannot move into itself, where it would be lost", quote(path));
   }
   create_at_path(from, new_path, [&](Editor& editor, const Place& place) {
+    require_fitting_message(place.name.size() + old.link->path.size() + old.link->file.size(),
+                            "the link");
     editor.move_link(old.group.address, old.name, place.group.address, place.name);
     return kNoAddress;
   });
@@ -258,6 +261,7 @@ void delete_link(const Object& from, std::string_view path) {
 void write_attribute(const Object& object, const std::string& name, const TypePtr& type,
                      const Extent& extent, const Rows& rows) {
   if (name.empty()) fail(Cause::bad_argument, "the attribute's name is empty");
+  require_fitting_message(name.size(), "the name");
   if (rows.elements().count != extent.size()) {
     fail(Cause::bad_argument, "the space has {} elements, and there are {} values", extent.size(),
          rows.elements().count);
@@ -270,13 +274,11 @@ void write_attribute(const Object& object, const std::string& name, const TypePt
 }
 
 void delete_attribute(const Object& object, const std::string& name) {
-  object.file->follow_writer();
-  if (std::ranges::count(read_attribute_names(object.header()), name, &AttributeName::name) == 0) {
-    fail(Cause::not_found, "there is no attribute {}", quote(name));
-  }
   Writer& writer = *object.file->writer();
+  bool was_there = false;
+  writer.edit([&](Editor& editor) { was_there = editor.delete_attribute(object.address, name); });
+  if (!was_there) fail(Cause::not_found, "there is no attribute {}", quote(name));
   writer.note_change();
-  writer.edit([&](Editor& editor) { editor.delete_attribute(object.address, name); });
 }
 
 }  // namespace slab

@@ -1,5 +1,8 @@
 #include "engine/write/write.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include "engine/device.hpp"
 #include "engine/write/piece_writer.hpp"
 #include "engine/write/rows.hpp"
@@ -32,18 +35,59 @@ void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header)
       [&](Editor& editor) { editor.require_filters(header.pipeline.filters()); });
 }
 
+bool is_hyperslab(const Selection& selection) {
+  const auto* product = std::get_if<Product>(&selection);
+  return product != nullptr && std::ranges::all_of(product->axes, [](const AxisSelection& axis) {
+           return std::holds_alternative<Slice>(axis) && !std::get<Slice>(axis).reversed;
+         });
+}
+
+// In ascending order, and with the last of those that repeat: libhdf5 would free such an element's
+// old value twice. `kept` gets their elements.
+Points distinct_points(const Space& space, const Elements& elements, std::vector<Byte>& kept) {
+  const Shape steps = row_major_steps(space.shape());
+  std::vector<std::pair<Index, Index>> places;
+  places.reserve(elements.count);
+  for (Index ordinal = 0; ordinal < elements.count; ++ordinal) {
+    const Shape at = selected_element(space.selection(), space.shape(), ordinal);
+    places.emplace_back(std::inner_product(at.begin(), at.end(), steps.begin(), Index{0}), ordinal);
+  }
+  std::ranges::sort(places);
+  Points points;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (i + 1 < places.size() && places[i + 1].first == places[i].first) continue;
+    points.offsets.push_back(places[i].first);
+    std::copy_n(elements.data + places[i].second * elements.type.size, elements.type.size,
+                std::back_inserter(kept));
+  }
+  return points;
+}
+
 // The heap is libhdf5's to manage, so it takes all of a dataset that has strings or lists.
 void write_through_libhdf5(const Object& dataset, const Space& file_space, const Rows& rows) {
-  const Elements elements = rows.elements();
+  Elements elements = rows.elements();
   if (elements.count == 0) return;
+  std::vector<Byte> kept;
+  const Selection selection = is_hyperslab(file_space.selection())
+                                  ? file_space.selection()
+                                  : distinct_points(file_space, elements, kept);
+  if (!kept.empty()) {
+    elements.data = kept.data();
+    elements.count = size_of(selection);
+  }
   Writer& writer = *dataset.file->writer();
   DatasetState& state = writer.state(dataset);
   require_libhdf5_filters(dataset, *state.header);
   writer.note_change();
   writer.edit([&](Editor& editor) {
     Writer::push_shape(editor, state);
-    editor.write_elements(dataset.address, file_space.extent(), file_space.selection(), elements);
+    editor.write_elements(dataset.address, file_space.extent(), selection, elements, true);
   });
+}
+
+// Whether libhdf5 has chunks to fill, or old edge chunks to filter.
+bool growth_touches_chunks(const DatasetHeader& header) {
+  return header.fill.is_allocated_early || header.layout.edge_chunks_unfiltered;
 }
 
 // Rows often come one by one, and then planning would be most of the work. So if they just continue
@@ -54,7 +98,7 @@ bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const Wri
   DatasetHeader& header = *state.header;
   Shape& shape = header.extent.shape;
   if (state.dirty.empty() || header.layout.layout_class != LayoutClass::chunked ||
-      header.fill.is_allocated_early ||
+      growth_touches_chunks(header) ||
       !std::equal(shape.begin() + 1, shape.end(), header.chunk_shape.begin() + 1)) {
     return false;
   }
@@ -178,6 +222,11 @@ void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
   if (header.layout.layout_class != LayoutClass::chunked) {
     fail(Cause::bad_argument, "only a chunked dataset can be resized");
   }
+  if (header.layout.index == IndexKind::single_chunk && element_count(wanted) == 0) {
+    fail(Cause::unsupported,
+         "a dataset of a single chunk cannot be emptied: libhdf5 would free the chunk, and keep "
+         "its address");
+  }
   bool shrinks = false;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > header.extent.max_shape[axis]) {
@@ -189,8 +238,7 @@ void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
 
   Writer& writer = *dataset.file->writer();
   DatasetState& state = writer.state(dataset);
-  // libhdf5 has chunks to cut, or in a dataset that is allocated early, to fill.
-  const bool touches_chunks = shrinks || header.fill.is_allocated_early;
+  const bool touches_chunks = shrinks || growth_touches_chunks(header);
   if (touches_chunks) {
     require_libhdf5_filters(dataset, header);
     writer.store_dirty(state, 0);

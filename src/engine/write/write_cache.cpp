@@ -31,7 +31,8 @@ void store_through_libhdf5(Editor& editor, const DatasetHeader& header, Coordina
     const Index offset = std::inner_product(place.begin(), place.end(), steps.begin(), Index{0});
     std::ranges::copy(elements.subspan(offset * size, row * size), packed.data() + done * size);
   }
-  editor.write_elements(header.address, header.extent, box, {*header.type, packed.data(), count});
+  editor.write_elements(header.address, header.extent, box, {*header.type, packed.data(), count},
+                        false);
 }
 
 }  // namespace

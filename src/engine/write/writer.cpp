@@ -11,7 +11,8 @@ namespace {
 bool is_refusal(const std::exception_ptr& failure) try {
   std::rethrow_exception(failure);
 } catch (const Error& error) {
-  return error.cause() == Cause::bad_argument || error.cause() == Cause::unsupported;
+  return error.cause() == Cause::bad_argument || error.cause() == Cause::unsupported ||
+         error.cause() == Cause::limit;
 } catch (...) {
   return false;
 }

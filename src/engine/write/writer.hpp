@@ -121,7 +121,7 @@ class Writer {
   std::shared_ptr<CommitFile> file_;
   EditorOptions editor_options_;
   std::size_t cache_nbytes_;
-  int open_count_ = 0;
+  std::atomic<int> open_count_ = 0;
 
   std::unique_ptr<Editor> editor_;  // Null until it is needed.
   std::mutex failure_mutex_;

@@ -24,7 +24,8 @@ Id number_type(const NumberFormat& format) {
   accepted(H5Tset_size(type, room));
   accepted(H5Tset_precision(type, 8 * room));
   if (format.is_float()) {
-    accepted(H5Tset_fields(type, format.sign_bit, format.exponent_offset, format.exponent_bits, format.mantissa_offset, format.mantissa_bits));
+    accepted(H5Tset_fields(type, format.sign_bit, format.exponent_offset, format.exponent_bits,
+                           format.mantissa_offset, format.mantissa_bits));
     accepted(H5Tset_ebias(type, format.exponent_bias));
     accepted(H5Tset_norm(type, format.implied_one ? H5T_NORM_IMPLIED : H5T_NORM_NONE));
   }
@@ -59,7 +60,8 @@ void add_filter(hid_t creation, const Filter& filter) {
   if (filter.id == kShuffleId) {
     accepted(H5Pset_shuffle(creation));
   } else if (filter.id == H5Z_FILTER_SZIP) {
-    accepted(H5Pset_szip(creation, filter.parameter_or(0, H5_SZIP_NN_OPTION_MASK), filter.parameter_or(1, 16)));
+    accepted(H5Pset_szip(creation, filter.parameter_or(0, H5_SZIP_NN_OPTION_MASK),
+                         filter.parameter_or(1, 16)));
   } else {
     // As libhdf5's own functions do, which is what lets variable-length data be compressed.
     const unsigned flags = filter.id == kFletcher32Id ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL;
@@ -80,22 +82,31 @@ Id to_libhdf5(const Datatype& type) {
     case TypeClass::complex: return complex_type(type);
     case TypeClass::variable_list: return made(H5Tvlen_create(to_libhdf5(*type.base)));
     case TypeClass::array:
-      return made(H5Tarray_create2(to_libhdf5(*type.base), static_cast<unsigned>(type.array_shape.size()), to_sizes(type.array_shape).data()));
+      return made(H5Tarray_create2(to_libhdf5(*type.base),
+                                   static_cast<unsigned>(type.array_shape.size()),
+                                   to_sizes(type.array_shape).data()));
     case TypeClass::opaque:
       result = made(H5Tcreate(H5T_OPAQUE, type.size));
       if (!type.tag.empty()) accepted(H5Tset_tag(result, type.tag.c_str()));
       return result;
     case TypeClass::enumeration:
       result = made(H5Tenum_create(to_libhdf5(*type.base)));
-      for (const auto& [name, value] : type.enumerators) accepted(H5Tenum_insert(result, name.c_str(), value.data()));
+      for (const auto& [name, value] : type.enumerators) {
+        accepted(H5Tenum_insert(result, name.c_str(), value.data()));
+      }
       return result;
     case TypeClass::compound:
       result = made(H5Tcreate(H5T_COMPOUND, type.size));
-      for (const auto& field : type.fields) accepted(H5Tinsert(result, field.name.c_str(), field.offset, to_libhdf5(*field.type)));
+      for (const auto& field : type.fields) {
+        accepted(H5Tinsert(result, field.name.c_str(), field.offset, to_libhdf5(*field.type)));
+      }
       return result;
     case TypeClass::reference:
-      if (type.reference == ReferenceKind::general) fail(Cause::unsupported, "general references cannot be written");
-      return made(H5Tcopy(type.reference == ReferenceKind::object ? H5T_STD_REF_OBJ : H5T_STD_REF_DSETREG));
+      if (type.reference == ReferenceKind::general) {
+        fail(Cause::unsupported, "general references cannot be written");
+      }
+      return made(
+          H5Tcopy(type.reference == ReferenceKind::object ? H5T_STD_REF_OBJ : H5T_STD_REF_DSETREG));
     case TypeClass::time: fail(Cause::unsupported, "libhdf5 cannot write the class of times");
     default: return number_type(type.number);
   }
@@ -104,32 +115,30 @@ Id to_libhdf5(const Datatype& type) {
 Id to_libhdf5(const Extent& extent) {
   if (extent.shape.empty()) return Id(H5Screate(extent.is_null ? H5S_NULL : H5S_SCALAR));
   const std::vector<hsize_t> max_shape(extent.max_shape.begin(), extent.max_shape.end());
-  return Id(H5Screate_simple(static_cast<int>(max_shape.size()), to_sizes(extent.shape).data(), max_shape.data()), Cause::bad_argument);
+  return Id(H5Screate_simple(static_cast<int>(max_shape.size()), to_sizes(extent.shape).data(),
+                             max_shape.data()),
+            Cause::bad_argument);
 }
 
-Id to_libhdf5(const Extent& extent, const Selection& selection, Index count) {
+Id to_libhdf5(const Extent& extent, const Selection& selection) {
   Id result = to_libhdf5(extent);
   if (extent.shape.empty()) return result;
-  const auto* product = std::get_if<Product>(&selection);
-  const auto is_forward = [](const AxisSelection& axis) {
-    return std::holds_alternative<Slice>(axis) && !std::get<Slice>(axis).reversed;
-  };
-  if (product != nullptr && std::ranges::all_of(product->axes, is_forward)) {
-    const auto each = [&](Index Slice::* member) {
-      std::vector<hsize_t> values;
-      values.reserve(product->axes.size());
-      for (const AxisSelection& axis : product->axes) values.push_back(std::get<Slice>(axis).*member);
-      return values;
-    };
-    checked(H5Sselect_hyperslab(result, H5S_SELECT_SET, each(&Slice::start).data(), each(&Slice::stride).data(),
-                                each(&Slice::count).data(), each(&Slice::block).data()));
+  std::vector<hsize_t> numbers;
+  if (const auto* points = std::get_if<Points>(&selection)) {
+    for (const Index offset : points->offsets) {
+      std::ranges::copy(coordinates_at(offset, extent.shape), std::back_inserter(numbers));
+    }
+    checked(H5Sselect_elements(result, H5S_SELECT_SET, points->offsets.size(), numbers.data()));
     return result;
   }
-  std::vector<hsize_t> points;
-  for (Index ordinal = 0; ordinal < count; ++ordinal) {
-    for (const Index coordinate : module_host.selected_element(selection, extent.shape, ordinal)) points.push_back(coordinate);
+  for (const auto member : {&Slice::start, &Slice::stride, &Slice::count, &Slice::block}) {
+    for (const AxisSelection& axis : std::get<Product>(selection).axes) {
+      numbers.push_back(std::get<Slice>(axis).*member);
+    }
   }
-  checked(H5Sselect_elements(result, H5S_SELECT_SET, count, points.data()));
+  const std::size_t rank = extent.shape.size();
+  checked(H5Sselect_hyperslab(result, H5S_SELECT_SET, numbers.data(), &numbers[rank],
+                              &numbers[2 * rank], &numbers[3 * rank]));
   return result;
 }
 
@@ -139,11 +148,26 @@ Id to_libhdf5(const DatasetSpec& spec, hid_t type) {
   if (spec.tracks_order) checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
   if (spec.layout == LayoutClass::compact) checked(H5Pset_layout(creation, H5D_COMPACT));
   if (spec.layout == LayoutClass::chunked) {
-    accepted(H5Pset_chunk(creation, static_cast<int>(spec.chunk_shape.size()), to_sizes(spec.chunk_shape).data()));
+    accepted(H5Pset_chunk(creation, static_cast<int>(spec.chunk_shape.size()),
+                          to_sizes(spec.chunk_shape).data()));
   }
   if (!spec.fill.empty()) accepted(H5Pset_fill_value(creation, type, spec.fill.data()));
   for (const Filter& filter : spec.filters) add_filter(creation, filter);
   return creation;
+}
+
+Id with_encoding_of(const std::string& name, hid_t kind) {
+  Id creation(H5Pcreate(kind));
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  if (!is_ascii) checked(H5Pset_char_encoding(creation, H5T_CSET_UTF8));
+  return creation;
+}
+
+std::size_t stored_nbytes_of_type(hid_t type) {
+  std::size_t nbytes = 0;
+  accepted(H5Tencode(type, nullptr, &nbytes));
+  require_fitting_message(nbytes, "the type");
+  return nbytes;
 }
 
 void track_creation_order(hid_t creation) {

@@ -14,11 +14,17 @@ Id to_libhdf5(const Datatype& type);
 
 Id to_libhdf5(const Extent& extent);
 
-// With a selection of `count` elements.
-Id to_libhdf5(const Extent& extent, const Selection& selection, Index count);
+// The selection is of points, or a product of forward slices.
+Id to_libhdf5(const Extent& extent, const Selection& selection);
 
 // Dataset creation properties.
 Id to_libhdf5(const DatasetSpec& spec, hid_t type);
+
+// Creation properties of this kind, for a link or an attribute.
+Id with_encoding_of(const std::string& name, hid_t kind);
+
+// As a message in a file. It fails unless that fits.
+std::size_t stored_nbytes_of_type(hid_t type);
 
 // For group or file creation properties.
 void track_creation_order(hid_t creation);

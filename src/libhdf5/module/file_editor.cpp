@@ -4,6 +4,7 @@
 #include <array>
 #include <list>
 
+#include "libhdf5/module/attributes.hpp"
 #include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/lent_filters.hpp"
@@ -19,11 +20,14 @@ void set_format(hid_t access, Format format) {
                                format == Format::latest ? H5F_LIBVER_LATEST : H5F_LIBVER_V110));
 }
 
-Id with_encoding_of(const std::string& name, hid_t kind) {
-  Id creation(H5Pcreate(kind));
-  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
-  if (!is_ascii) checked(H5Pset_char_encoding(creation, H5T_CSET_UTF8));
-  return creation;
+// Each flush goes through the whole of it, and we flush before every read that follows a change.
+void limit_metadata_cache(hid_t access) {
+  H5AC_cache_config_t config{};
+  config.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  checked(H5Pget_mdc_config(access, &config));
+  config.set_initial_size = true;
+  config.initial_size = config.min_size = 128 * kKiB;
+  checked(H5Pset_mdc_config(access, &config));
 }
 
 Id for_link(const std::string& name) {
@@ -44,7 +48,8 @@ class FileEditor final : public Editor {
     const QuietErrors quiet;
     const Id access = access_for_writing(*written_);
     set_format(access, options.format);
-    checked(H5Pset_cache(access, 0, 521, 4 * kMiB, 1));
+    checked(H5Pset_cache(access, 0, 0, 0, 1));
+    limit_metadata_cache(access);
 #ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
     checked(H5Pset_relax_file_integrity_checks(access, H5F_RFIC_ALL));
 #endif
@@ -53,8 +58,15 @@ class FileEditor final : public Editor {
                                group_creation(H5P_FILE_CREATE, options.tracks_order), access)
                    : H5Fopen(WrittenFile::kName, H5F_ACC_RDWR, access),
                Cause::unsupported);
-    checked(H5Pget_file_space_strategy(Id(H5Fget_create_plist(file_)), nullptr, &keeps_free_space_,
-                                       nullptr));
+    const Id creation(H5Fget_create_plist(file_));
+    checked(H5Pget_file_space_strategy(creation, nullptr, &keeps_free_space_, nullptr));
+    std::size_t address_nbytes = 0;
+    std::size_t length_nbytes = 0;
+    checked(H5Pget_sizes(creation, &address_nbytes, &length_nbytes));
+    if (keeps_free_space_ && std::min(address_nbytes, length_nbytes) < 8) {
+      fail(Cause::unsupported,
+           "the file keeps a record of its free space with short addresses, which libhdf5 garbles");
+    }
   }
 
   ~FileEditor() override {
@@ -72,7 +84,7 @@ class FileEditor final : public Editor {
   void close() override {
     flush();
     const QuietErrors quiet;
-    open_.clear();
+    close_objects();
     checked(H5Fclose(file_.release()));
   }
 
@@ -90,6 +102,7 @@ class FileEditor final : public Editor {
                          const DatasetSpec& spec) override {
     const QuietErrors quiet;
     const Id type = to_libhdf5(*spec.type);
+    stored_nbytes_of_type(type);
     // In two steps, since only the first can be refused without a trace.
     Id dataset(
         H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec, type), H5P_DEFAULT),
@@ -124,37 +137,23 @@ class FileEditor final : public Editor {
 
   void delete_link(Address parent, const std::string& name) override {
     const QuietErrors quiet;
-    open_.clear();  // An open object would outlive its last link.
+    close_objects();  // An open object would outlive its last link.
     checked(H5Ldelete(Id(open_by_address(file_, parent)), name.c_str(), H5P_DEFAULT));
   }
 
   void write_attribute(Address address, const std::string& name, const Datatype& type,
                        const Extent& extent, const Elements& elements) override {
     const QuietErrors quiet;
-    const hid_t owner = object(address);
-    const Id stored = to_libhdf5(type);
     const Id given = to_libhdf5(elements.type);
-    const Id space = to_libhdf5(extent);
-    const auto create = [&](const std::string& as) {
-      return Id(H5Acreate2(owner, as.c_str(), stored, space,
-                           with_encoding_of(as, H5P_ATTRIBUTE_CREATE), H5P_DEFAULT),
-                Cause::bad_argument);
-    };
-    if (checked(H5Aexists(owner, name.c_str())) > 0) {
-      // A trial shows that the new one fits, before the old one goes.
-      std::string trial = name + "~";
-      while (checked(H5Aexists(owner, trial.c_str())) > 0) trial += '~';
-      create(trial);
-      checked(H5Adelete(owner, trial.c_str()));
-      checked(H5Adelete(owner, name.c_str()));
-    }
-    const Id attribute = create(name);
+    const Id attribute = make_attribute(object(address), name, type, extent);
     if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
   }
 
-  void delete_attribute(Address address, const std::string& name) override {
+  bool delete_attribute(Address address, const std::string& name) override {
     const QuietErrors quiet;
+    if (name.empty() || checked(H5Aexists(object(address), name.c_str())) == 0) return false;
     checked(H5Adelete(object(address), name.c_str()));
+    return true;
   }
 
   void require_filters(std::span<const Filter> filters) override {
@@ -170,16 +169,7 @@ class FileEditor final : public Editor {
 
   void resize(Address address, Coordinates shape) override {
     const QuietErrors quiet;
-    const hid_t dataset = object(address);
-    std::vector<hsize_t> before(shape.size());
-    checked(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), before.data(), nullptr));
-    checked(H5Dset_extent(dataset, to_sizes(shape).data()));
-    // Shrinking leaves chunks in libhdf5's cache, which we may go on to write in place.
-    if (!std::ranges::equal(before, shape,
-                            [](hsize_t old, Index now) { return std::cmp_less_equal(old, now); })) {
-      checked(H5Dflush(dataset));
-      open_.pop_front();
-    }
+    checked(H5Dset_extent(object(address), to_sizes(shape).data()));
   }
 
   void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) override {
@@ -189,16 +179,22 @@ class FileEditor final : public Editor {
   }
 
   void write_elements(Address dataset, const Extent& extent, const Selection& selection,
-                      const Elements& elements) override {
+                      const Elements& elements, bool may_cache) override {
     const QuietErrors quiet;
     const hsize_t count = elements.count;
-    checked(H5Dwrite(object(dataset), to_libhdf5(elements.type),
-                     Id(H5Screate_simple(1, &count, nullptr)),
-                     to_libhdf5(extent, selection, elements.count), H5P_DEFAULT, elements.data));
+    checked(H5Dwrite(may_cache ? with_chunk_cache(dataset) : object(dataset),
+                     to_libhdf5(elements.type), Id(H5Screate_simple(1, &count, nullptr)),
+                     to_libhdf5(extent, selection), H5P_DEFAULT, elements.data));
   }
 
  private:
   static constexpr std::size_t kMaxOpenObjects = 16;
+
+  struct Open {
+    Address address;
+    Id id;
+    bool has_chunk_cache = false;
+  };
 
   // Valid until several more have been asked for.
   hid_t object(Address address) {
@@ -211,6 +207,19 @@ class FileEditor final : public Editor {
     return open_.front().id;
   }
 
+  // Of the ways to open by address, only a reference takes access properties.
+  hid_t with_chunk_cache(Address address) {
+    const hid_t plain = object(address);
+    if (open_.front().has_chunk_cache) return plain;
+    close_object(open_.begin());
+    const Id access(H5Pcreate(H5P_DATASET_ACCESS));
+    checked(H5Pset_chunk_cache(access, 521, 4 * kMiB, 1));
+    const hobj_ref_t reference = address;
+    remember(address, Id(H5Rdereference2(file_, access, H5R_OBJECT, &reference)));
+    open_.front().has_chunk_cache = true;
+    return open_.front().id;
+  }
+
   Address keep(hid_t created) {
     Id id(created);
     const Address address = address_of(id);
@@ -220,13 +229,19 @@ class FileEditor final : public Editor {
 
   void remember(Address address, Id id) {
     open_.push_front({address, std::move(id)});
-    if (open_.size() > kMaxOpenObjects) open_.pop_back();
+    if (open_.size() > kMaxOpenObjects) close_object(std::prev(open_.end()));
   }
 
-  struct Open {
-    Address address;
-    Id id;
-  };
+  // It can fail, since it stores the chunks that libhdf5 has cached.
+  void close_object(std::list<Open>::iterator place) {
+    const hid_t id = place->id.release();
+    open_.erase(place);
+    checked(H5Oclose(id));
+  }
+
+  void close_objects() {
+    while (!open_.empty()) close_object(open_.begin());
+  }
 
   std::shared_ptr<WrittenFile> written_;
   Id file_;
