@@ -29,7 +29,7 @@ T load(const Byte* from) {
 
 template <class T>
 void store(Byte* to, T value) {
-  std::memcpy(to, &value, sizeof value);
+  std::memcpy(to, static_cast<const void*>(&value), sizeof value);
 }
 
 template <class T>

@@ -146,7 +146,7 @@ h5slab_status h5slab_attribute_write(const h5slab_object* object, const char* na
     const TypePtr& given = required(memory_type, "the memory type")->type;
     put_attribute(object, name, type != nullptr ? type->type : given, space,
                   [&](const TypePtr& stored, Index count) {
-                    const WriteSource source{of_fixed_size(*given), nullptr,
+                    const WriteSource source{of_fixed_size(given), nullptr,
                                              source_bytes(buffer, buffer_nbytes)};
                     check_source(source, count);
                     return Rows({*given, source.buffer.data(), count}, stored);

@@ -21,7 +21,7 @@ const Space* space_or_null(const h5slab_space* handle) {
 
 WriteSource to_source(const h5slab_dataset& dataset, const h5slab_type* memory_type,
                       const h5slab_space* memory_space, const void* buffer, std::size_t nbytes) {
-  return {of_fixed_size(memory_type != nullptr ? *memory_type->type : *dataset.own_native_type()),
+  return {of_fixed_size(memory_type != nullptr ? memory_type->type : dataset.own_native_type()),
           space_or_null(memory_space), source_bytes(buffer, nbytes)};
 }
 

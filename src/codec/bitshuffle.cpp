@@ -42,7 +42,8 @@ class Blocking {
     if (element_nbytes_ == 0) fail(Cause::corrupt, "expected a parameter for the element size");
     if (block_size == 0) block_size = std::max<std::size_t>(8192 / element_nbytes_ / 8 * 8, 128);
     if (block_size % 8 != 0 || chunk_nbytes % element_nbytes_ != 0) {
-      fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", chunk_nbytes, block_size, element_nbytes_);
+      fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", chunk_nbytes,
+           block_size, element_nbytes_);
     }
     block_nbytes_ = block_size * element_nbytes_;
     blocked_nbytes_ = chunk_nbytes - chunk_nbytes % (8 * element_nbytes_);
@@ -58,7 +59,9 @@ class Blocking {
   template <class Visit>
   void for_each(const Visit& visit) const {
     Buffer spare;
-    for (std::size_t at = 0; at < end(); at += block_nbytes_) visit(at, spare.reset(std::min(block_nbytes_, end() - at)));
+    for (std::size_t at = 0; at < end(); at += block_nbytes_) {
+      visit(at, spare.reset(std::min(block_nbytes_, end() - at)));
+    }
   }
 
  private:
@@ -115,10 +118,13 @@ void shuffle_bits(const Byte* in, Byte* out, MutableBytes spare, Index element_n
 }
 
 // Without compression, the two directions differ only in what they do to a block.
-Bytes rearrange_blocks(const Filter& filter, Bytes in, MutableBytes out, decltype(shuffle_bits) rearrange) {
+Bytes rearrange_blocks(const Filter& filter, Bytes in, MutableBytes out,
+                       decltype(shuffle_bits) rearrange) {
   if (in.size() > out.size()) fail_too_long(out);
   const Blocking blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
-  blocks.for_each([&](std::size_t at, MutableBytes spare) { rearrange(&in[at], &out[at], spare, blocks.element_nbytes()); });
+  blocks.for_each([&](std::size_t at, MutableBytes spare) {
+    rearrange(&in[at], &out[at], spare, blocks.element_nbytes());
+  });
   std::ranges::copy(in.subspan(blocks.end()), out.subspan(blocks.end()).begin());
   return out.first(in.size());
 }
@@ -128,7 +134,9 @@ Bytes decode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
   if (codec.decode == nullptr) return rearrange_blocks(filter, in, out, unshuffle_bits);
   BlockFrames frames(in);
   out = frames.room_in(out);
-  const Blocking blocks(filter, frames.block_nbytes() / std::max(filter.parameter_or(kElementNbytes, 0), 1U), out.size());
+  const Blocking blocks(
+      filter, frames.block_nbytes() / std::max(filter.parameter_or(kElementNbytes, 0), 1U),
+      out.size());
   blocks.for_each([&](std::size_t at, MutableBytes spare) {
     codec.decode(frames.next_block(), spare);
     unshuffle_bits(spare.data(), &out[at], spare, blocks.element_nbytes());
@@ -145,7 +153,8 @@ Bytes encode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
   Buffer bits;
   blocks.for_each([&](std::size_t at, MutableBytes spare) {
     shuffle_bits(&in[at], bits.reset(spare.size()).data(), spare, blocks.element_nbytes());
-    frames.end_block(codec.encode(bits.bytes(), frames.room(), static_cast<int>(filter.parameter_or(kLevel, 0))));
+    frames.end_block(codec.encode(bits.bytes(), frames.room(),
+                                  static_cast<int>(filter.parameter_or(kLevel, 0))));
   });
   return frames.finish(in.subspan(blocks.end()));
 }

@@ -14,7 +14,8 @@ bool can_encode(const Pipeline& pipeline) {
 Bytes encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch) {
   for (std::size_t turn = 0; const Filter& filter : pipeline.filters()) {
     const Codec& codec = *find_codec(filter);
-    chunk = codec.encode(filter, chunk, scratch[turn++ % 2].reset(codec.encoded_bound(filter, chunk.size())));
+    chunk = codec.encode(filter, chunk,
+                         scratch[turn++ % 2].reset(codec.encoded_bound(filter, chunk.size())));
   }
   return chunk;
 }

@@ -80,6 +80,7 @@ constinit const Codec kFletcher32{
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes + kChecksumNbytes; },
     .decode = decode_fletcher32,
     .decodes_in_place = true,
-    .max_expansion = 1, .encode = encode_fletcher32};
+    .max_expansion = 1,
+    .encode = encode_fletcher32};
 
 }  // namespace slab

@@ -48,7 +48,8 @@ class BlockFrames {
 // Writes that framing into memory that has room for it.
 class FrameWriter {
  public:
-  FrameWriter(MutableBytes out, std::uint64_t decoded_nbytes, std::size_t block_nbytes) : out_(out) {
+  FrameWriter(MutableBytes out, std::uint64_t decoded_nbytes, std::size_t block_nbytes)
+      : out_(out) {
     store(out.data(), swap_bytes(decoded_nbytes));
     store(&out[8], swap_bytes(static_cast<std::uint32_t>(block_nbytes)));
   }

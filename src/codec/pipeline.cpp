@@ -101,15 +101,18 @@ DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch&
   return {bytes, arrangement};
 }
 
-void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch, const Codec* fallback, MutableBytes out) const {
-  const DecodedChunk chunk = decode(stored, skipped, scratch, fallback, [&](Arrangement arrangement) {
-    return arrangement == Arrangement::plain ? out : MutableBytes();
-  });
+void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
+                            const Codec* fallback, MutableBytes out) const {
+  const DecodedChunk chunk =
+      decode(stored, skipped, scratch, fallback, [&](Arrangement arrangement) {
+        return arrangement == Arrangement::plain ? out : MutableBytes();
+      });
   const auto size = static_cast<Index>(element_nbytes_);
   if (chunk.arrangement == Arrangement::packed) {
     std::ignore = open_packed(chunk.bytes).unpack_all(out);
   } else if (chunk.arrangement == Arrangement::shuffled) {
-    gather({chunk.bytes.data(), 1, std::ssize(out) / size}, {out.data(), size}, std::ssize(out) / size, size);
+    gather({chunk.bytes.data(), 1, std::ssize(out) / size}, {out.data(), size},
+           std::ssize(out) / size, size);
   } else if (chunk.bytes.data() != out.data()) {
     std::ranges::copy(chunk.bytes, out.begin());
   }

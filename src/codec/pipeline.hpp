@@ -68,7 +68,8 @@ class Pipeline {
   }
 
   // Leaves nothing to the gather. `out` has the size of a chunk.
-  void decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch, const Codec* fallback, MutableBytes out) const;
+  void decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
+                    const Codec* fallback, MutableBytes out) const;
 
   // For the bytes of a packed chunk. The result has a chunk's elements.
   [[nodiscard]] Unpacker open_packed(Bytes packed) const;

@@ -40,6 +40,7 @@ constinit const Codec kShuffle{
     .name = "shuffle",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes; },
     .decode = decode_shuffle,
-    .max_expansion = 1, .encode = encode_shuffle};
+    .max_expansion = 1,
+    .encode = encode_shuffle};
 
 }  // namespace slab

@@ -30,7 +30,8 @@ std::size_t encode_zstd_block(Bytes in, MutableBytes out, int level) {
   thread_local std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(nullptr, ZSTD_freeCCtx);
   if (context == nullptr) context.reset(ZSTD_createCCtx());
   if (context == nullptr) throw std::bad_alloc();
-  const std::size_t produced = ZSTD_compressCCtx(context.get(), out.data(), out.size(), in.data(), in.size(), level);
+  const std::size_t produced =
+      ZSTD_compressCCtx(context.get(), out.data(), out.size(), in.data(), in.size(), level);
   if (ZSTD_isError(produced) != 0) fail_to_encode();
   return produced;
 }
@@ -47,7 +48,9 @@ constinit const Codec kZstd{
     .encode = [](const Filter& filter, Bytes in, MutableBytes out) -> Bytes {
       return out.first(encode_zstd_block(in, out, static_cast<int>(filter.parameter_or(0, 0))));
     },
-    .decoded_nbytes = [](const Filter&, Bytes in) -> std::uint64_t { return ZSTD_getFrameContentSize(in.data(), in.size()); }};
+    .decoded_nbytes = [](const Filter&, Bytes in) -> std::uint64_t {
+      return ZSTD_getFrameContentSize(in.data(), in.size());
+    }};
 
 }  // namespace slab
 

@@ -49,7 +49,10 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   for (PieceList pieces; plan->next(1024, pieces);) {
     counts.touched += pieces.size();
     for (std::size_t piece = 0; piece < pieces.size() && is_indexed; ++piece) {
-      if (!index->find(pieces.chunk(piece)).is_written() && dataset.dirty_chunk(pieces.chunk(piece)) == nullptr) ++counts.unwritten;
+      if (!index->find(pieces.chunk(piece)).is_written() &&
+          dataset.dirty_chunk(pieces.chunk(piece)) == nullptr) {
+        ++counts.unwritten;
+      }
     }
   }
   return counts;

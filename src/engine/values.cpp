@@ -138,9 +138,10 @@ std::uint64_t ColumnBuilder::measure(const Datatype& from, const Datatype& to, c
     const Descriptor descriptor = Descriptor::at(element, file_.widths());
     nbytes = sizeof(Index) + 1;  // The offset, and room for a validity bit.
     if (to.base == nullptr || !to.base->has_variable_part() || descriptor.length == 0) {
-      return nbytes + std::min<std::uint64_t>(
-                          enough, descriptor.length *
-                                      (to.base != nullptr ? std::uint64_t(to.base->size) : 1));
+      return nbytes +
+             std::min<std::uint64_t>(
+                 enough, descriptor.length *
+                             (to.base != nullptr ? static_cast<std::uint64_t>(to.base->size) : 1));
     }
     items = heap.object(descriptor.id, "variable-length data");
     descriptor.check(items.bytes, from.base->size);

@@ -38,26 +38,31 @@ void check_storage(const ObjectHeader& object) {
       });
 }
 
+// Returns its links. What we cannot parse is no sign of damage.
+std::vector<Link> check_object(const Container& file, Address address) try {
+  const ObjectHeader object(file, address);
+  std::ignore = read_attribute_names(object);
+  if (object.kind() == ObjectKind::dataset) check_storage(object);
+  return object.kind() == ObjectKind::group ? read_links(object) : std::vector<Link>();
+} catch (const Error& error) {
+  if (error.cause() != Cause::unsupported && error.cause() != Cause::limit) throw;
+  return {};
+}
+
 }  // namespace
 
 void require_self_contained(const ByteSource& source, std::uint64_t nbytes) {
   const Container file(std::make_shared<FileStart>(source, nbytes), {.nesting = 1024});
   std::set<Address> seen{file.superblock().root};
-  for (std::vector<Address> open{file.superblock().root}; !open.empty();) try {
-      const Address address = open.back();
-      open.pop_back();
-      const ObjectHeader object(file, address);
-      std::ignore = read_attribute_names(object);
-      if (object.kind() == ObjectKind::dataset) check_storage(object);
-      if (object.kind() != ObjectKind::group) continue;
-      for (const Link& link : read_links(object)) {
-        if (link.kind == LinkKind::hard && seen.insert(link.address).second) {
-          open.push_back(link.address);
-        }
+  for (std::vector<Address> open{file.superblock().root}; !open.empty();) {
+    const std::vector<Link> links = check_object(file, open.back());
+    open.pop_back();
+    for (const Link& link : links) {
+      if (link.kind == LinkKind::hard && seen.insert(link.address).second) {
+        open.push_back(link.address);
       }
-    } catch (const Error& error) {
-      if (error.cause() != Cause::unsupported && error.cause() != Cause::limit) throw;
     }
+  }
 }
 
 std::optional<CommitLog> find_unfinished_commit(const ByteSource& file) {

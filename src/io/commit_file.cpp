@@ -6,8 +6,8 @@ namespace slab {
 namespace {
 
 void raise_to(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  for (std::uint64_t seen = value; seen < least && !value.compare_exchange_weak(seen, least);) {
-    continue;
+  std::uint64_t seen = value;
+  while (seen < least && !value.compare_exchange_weak(seen, least)) {
   }
 }
 

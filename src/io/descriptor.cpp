@@ -44,7 +44,8 @@ std::size_t Descriptor::read_up_to(std::uint64_t offset, MutableBytes out) const
   if (offset > std::numeric_limits<off_t>::max() - out.size()) return 0;
   std::size_t done = 0;
   while (done < out.size()) {
-    const ssize_t got = ::pread(number_, out.data() + done, out.size() - done, static_cast<off_t>(offset + done));
+    const ssize_t got =
+        ::pread(number_, out.data() + done, out.size() - done, static_cast<off_t>(offset + done));
     if (got == 0) break;
     if (got > 0) {
       done += got;
@@ -57,13 +58,18 @@ std::size_t Descriptor::read_up_to(std::uint64_t offset, MutableBytes out) const
 
 void Descriptor::lock(Lock kind, Locking locking) const {
   const int operation = kind == Lock::exclusive ? LOCK_EX : LOCK_SH;
-  if (locking == Locking::off || ::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) return;
+  if (locking == Locking::off ||
+      ::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) {
+    return;
+  }
   const int error = errno;
   if (error == EWOULDBLOCK) {
-    fail(Cause::locked, "the file is locked: it is open for {}", kind == Lock::shared ? "writing" : "reading or writing");
+    fail(Cause::locked, "the file is locked: it is open for {}",
+         kind == Lock::shared ? "writing" : "reading or writing");
   }
   // Cluster file systems answer in all of these ways. 524 is the kernel's own ENOTSUPP.
-  const bool unsupported = error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == 524;
+  const bool unsupported =
+      error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == 524;
   if (unsupported && locking == Locking::best_effort) return;
   fail(Cause::io, "cannot lock the file: {}; HDF5_USE_FILE_LOCKING=FALSE turns locking off",
        std::generic_category().message(error));

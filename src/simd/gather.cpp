@@ -133,7 +133,8 @@ void split_into_planes(const Byte* in, Byte* out, Index count, Index size) {
   const Index run = std::max<Index>(256, 16384 / size);  // Each is read once for every plane.
   for (Index done = 0; done < count; done += run) {
     for (Index b = 0; b < size; ++b) {
-      gather({in + done * size + b, size}, {out + b * count + done, 1}, std::min(run, count - done), 1);
+      gather({in + done * size + b, size}, {out + b * count + done, 1}, std::min(run, count - done),
+             1);
     }
   }
 }

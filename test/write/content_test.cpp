@@ -113,7 +113,7 @@ TEST_CASE("libhdf5's plugins decode what our filters encode") {
     const peer::TemporaryFolder folder;
     const std::string path = folder / "file.h5";
     std::vector<int> values(random.between(3000, 9000));
-    const std::uint64_t spread = random.one_of<std::uint64_t>({3, 30000});
+    const auto spread = random.one_of<std::uint64_t>({3, 30000});
     for (int& value : values) value = static_cast<int>(random.below(spread));
     const h5slab::Storage chunked{.chunk_shape = {random.between(1, 3000)}};
     const Type type(random.one_of({H5SLAB_INT16, H5SLAB_INT32, H5SLAB_FLOAT64}));
@@ -196,7 +196,7 @@ TEST_CASE("a write of some fields leaves the others") {
   const auto only = [&](const char* name) {
     return Type::compound({{name, wide.get(), 0, nullptr}});
   };
-  NewFile made;
+  const NewFile made;
   const h5slab::Dataset x =
       made.root.create_dataset("x", row, {3}, {.filters = {{H5SLAB_FILTER_DEFLATE}}});
   const auto write = [&](const Type& type, const std::vector<double>& values) {
@@ -218,7 +218,7 @@ TEST_CASE("a write of some fields leaves the others") {
 TEST_CASE("rows that are appended one by one reach the disk once") {
   const peer::TemporaryFolder folder;
   WatchedDisk disk;
-  h5slab::File file =
+  const h5slab::File file =
       disk.open(folder / "file.h5",
                 {.limits = {}, .mode = slab::OpenMode::create, .write_cache_nbytes = 10000});
   const h5slab::Dataset x = file.object().create_dataset(

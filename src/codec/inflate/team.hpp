@@ -30,7 +30,7 @@ namespace slab::inflation {
 inline constexpr std::uint32_t kLanes = 128;
 
 template <class Team, class T>
-using PerLane = typename Team::template PerLane<T>;
+using PerLane = typename Team::template PerLane<T>;  // NOLINT(*-typename): for nvcc.
 
 class SerialTeam {
  public:

@@ -16,7 +16,8 @@ Shape choose_chunk_shape(const Extent& extent, Index element_nbytes) {
   for (bool grew = true; grew;) {
     grew = false;
     for (std::size_t axis = 0; axis < chunk.size() && nbytes() < kLeastNbytes; ++axis) {
-      const auto longer = static_cast<Index>(std::min<std::uint64_t>(2 * chunk[axis], extent.max_shape[axis]));
+      const auto longer =
+          static_cast<Index>(std::min<std::uint64_t>(2 * chunk[axis], extent.max_shape[axis]));
       grew = grew || longer > chunk[axis];
       chunk[axis] = std::max(chunk[axis], longer);
     }

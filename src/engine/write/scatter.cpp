@@ -14,7 +14,8 @@ Datatype fields_given(const Datatype& from, Datatype to) {
   std::vector<Datatype::Field> fields;
   for (const Datatype::Field& given : from.fields) {
     const Datatype::Field& field = to.field_named(given.name);
-    fields.push_back({field.name, field.offset, std::make_shared<Datatype>(fields_given(*given.type, *field.type))});
+    fields.push_back({field.name, field.offset,
+                      std::make_shared<Datatype>(fields_given(*given.type, *field.type))});
   }
   to.fields = std::move(fields);
   return to;
@@ -27,7 +28,9 @@ Conversion conversion_into(const Datatype& from, const Datatype& to) {
 bool may_repeat(const Selection& selection) {
   const auto* product = std::get_if<Product>(&selection);
   return std::holds_alternative<Points>(selection) ||
-         (product != nullptr && std::ranges::any_of(product->axes, [](const AxisSelection& axis) { return std::holds_alternative<IndexList>(axis); }));
+         (product != nullptr && std::ranges::any_of(product->axes, [](const AxisSelection& axis) {
+            return std::holds_alternative<IndexList>(axis);
+          }));
 }
 
 // The pattern with its two sides exchanged, so that a read's copy runs the other way. Listed loops
@@ -56,13 +59,15 @@ std::uint64_t check_source(const WriteSource& source, Index count) {
   Index end = count;
   if (const Space* space = source.memory_space) {
     if (space->selected_count() != count) {
-      fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count, space->selected_count());
+      fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}",
+           count, space->selected_count());
     }
     if (count > 0) end = Placement(space->selection(), space->shape()).end();
   }
   const std::uint64_t needed = saturating_multiply(end, source.memory_type.size);
   if (needed > source.buffer.size()) {
-    fail(Cause::short_buffer, "the buffer is too short: it has {} bytes, and {} elements of {} need {}",
+    fail(Cause::short_buffer,
+         "the buffer is too short: it has {} bytes, and {} elements of {} need {}",
          source.buffer.size(), end, to_text(source.memory_type), needed);
   }
   return needed;
@@ -83,20 +88,23 @@ Buffer pack_source(const WriteSource& source, Index count) {
   for (PieceList pieces; plan->next(1, pieces);) {
     if (pieces.size() == 0) continue;
     pieces.for_each_pattern(0, [&](const Pattern& pattern) {
-      CopyNest({source.buffer.data(), 0, size, 1}, pattern, size).run(source.buffer.data(), packed.data(), copy);
+      CopyNest({source.buffer.data(), 0, size, 1}, pattern, size)
+          .run(source.buffer.data(), packed.data(), copy);
     });
   }
   return packed;
 }
 
-Scatter::Scatter(const WriteSource& source, const Datatype& file_type, const Selection& file_selection, Index count)
+Scatter::Scatter(const WriteSource& source, const Datatype& file_type,
+                 const Selection& file_selection, Index count)
     : conversion_(conversion_into(source.memory_type, file_type)),
       fills_elements_(conversion_.is_copy() || conversion_.copy_of_result().is_copy()),
       data_(source.buffer.data()) {
   check_source(source, count);
   const Space* space = source.memory_space;
   // Placing drops repeats in memory, and may reorder those in the file.
-  if (space != nullptr && count > 0 && !may_repeat(space->selection()) && !may_repeat(file_selection)) {
+  if (space != nullptr && count > 0 && !may_repeat(space->selection()) &&
+      !may_repeat(file_selection)) {
     placement_.emplace(space->selection(), space->shape());
     return;
   }
@@ -111,7 +119,8 @@ void Scatter::run(const Piece& piece, Byte* target, Index first) const {
     placement_->place(pattern, [&](Pattern placed) {
       std::vector<std::vector<Pair>> lists;
       placed.chunk_offset -= first;
-      CopyNest({data_, 0, conversion_.from_size(), 1}, reversed_roles(placed, lists).pattern(), conversion_.to_size())
+      CopyNest({data_, 0, conversion_.from_size(), 1}, reversed_roles(placed, lists).pattern(),
+               conversion_.to_size())
           .run(data_, target, conversion_);
     });
   });
@@ -122,8 +131,12 @@ Bytes Scatter::as_it_lies(const Piece& piece) const {
   Bytes run;
   piece.for_each_pattern([&](const Pattern& pattern) {
     if (++patterns > 1 || !conversion_.is_copy() || !pattern.is_contiguous()) return;
-    const auto offset = placement_->contiguous_offset({pattern.memory_offset, pattern.memory_offset + pattern.size()});
-    if (offset) run = {data_ + *offset * conversion_.to_size(), static_cast<std::size_t>(pattern.size() * conversion_.to_size())};
+    const auto offset = placement_->contiguous_offset(
+        {pattern.memory_offset, pattern.memory_offset + pattern.size()});
+    if (offset) {
+      run = {data_ + *offset * conversion_.to_size(),
+             static_cast<std::size_t>(pattern.size() * conversion_.to_size())};
+    }
   });
   return patterns == 1 ? run : Bytes();
 }

@@ -24,7 +24,8 @@ Buffer pack_source(const WriteSource& source, Index count);
 class Scatter {
  public:
   // Borrows the buffer. The memory type may have only some of a compound's fields.
-  Scatter(const WriteSource& source, const Datatype& file_type, const Selection& file_selection, Index count);
+  Scatter(const WriteSource& source, const Datatype& file_type, const Selection& file_selection,
+          Index count);
 
   // Whether every byte of an element is written.
   [[nodiscard]] bool fills_elements() const { return fills_elements_; }

@@ -99,7 +99,8 @@ class Module final : public Libhdf5 {
     return std::make_unique<OpenDataset>(files, path, address, element_nbytes);
   }
 
-  std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file, const EditorOptions& options) override {
+  std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file,
+                                      const EditorOptions& options) override {
     return make_file_editor(std::move(file), options);
   }
 };

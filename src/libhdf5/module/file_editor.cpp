@@ -16,8 +16,8 @@ namespace {
 void set_format(hid_t access, Format format) {
   constexpr std::array kOldest{H5F_LIBVER_V18, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
                                H5F_LIBVER_LATEST};
-  checked(H5Pset_libver_bounds(access, kOldest.at(static_cast<int>(format)),
-                               format == Format::latest ? H5F_LIBVER_LATEST : H5F_LIBVER_V110));
+  const H5F_libver_t oldest = kOldest.at(static_cast<int>(format));
+  checked(H5Pset_libver_bounds(access, oldest, std::max(oldest, H5F_LIBVER_V110)));
 }
 
 // Each flush goes through the whole of it, and we flush before every read that follows a change.

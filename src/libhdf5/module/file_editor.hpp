@@ -4,6 +4,7 @@
 
 namespace slab {
 
-std::unique_ptr<Editor> make_file_editor(std::shared_ptr<FileSink> file, const EditorOptions& options);
+std::unique_ptr<Editor> make_file_editor(std::shared_ptr<FileSink> file,
+                                         const EditorOptions& options);
 
 }  // namespace slab

@@ -16,11 +16,14 @@ std::size_t run_codec(unsigned flags, std::size_t parameter_count, const unsigne
   const Bytes in(static_cast<const Byte*>(*buffer), nbytes);
   const bool decodes = (flags & H5Z_FLAG_REVERSE) != 0;
   if (codec == nullptr) return 0;
-  const std::uint64_t room = decodes ? codec->decoded_nbytes(filter, in) : codec->encoded_bound(filter, nbytes);
+  const std::uint64_t room =
+      decodes ? codec->decoded_nbytes(filter, in) : codec->encoded_bound(filter, nbytes);
   if (decodes && room / codec->max_expansion > nbytes) return 0;
-  std::unique_ptr<void, decltype(&H5free_memory)> memory(H5allocate_memory(room, false), H5free_memory);
+  std::unique_ptr<void, decltype(&H5free_memory)> memory(H5allocate_memory(room, false),
+                                                         H5free_memory);
   if (memory == nullptr) return 0;
-  const Bytes out = (decodes ? codec->decode : codec->encode)(filter, in, {static_cast<Byte*>(memory.get()), room});
+  const Bytes out = (decodes ? codec->decode : codec->encode)(
+      filter, in, {static_cast<Byte*>(memory.get()), room});
   H5free_memory(std::exchange(*buffer, memory.release()));
   *capacity = room;
   return out.size();
@@ -33,14 +36,19 @@ herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
   std::array<unsigned, 11> parameters{0, 5, static_cast<unsigned>(H5Tget_size(type))};
   unsigned flags = 0;
   std::size_t given = parameters.size() - 3;
-  if (H5Pget_filter_by_id2(creation, kBitshuffleId, &flags, &given, &parameters[3], 0, nullptr, nullptr) < 0) return -1;
-  return H5Pmodify_filter(creation, kBitshuffleId, flags, std::min(3 + given, parameters.size()), parameters.data());
+  if (H5Pget_filter_by_id2(creation, kBitshuffleId, &flags, &given, &parameters[3], 0, nullptr,
+                           nullptr) < 0) {
+    return -1;
+  }
+  return H5Pmodify_filter(creation, kBitshuffleId, flags, std::min(3 + given, parameters.size()),
+                          parameters.data());
 }
 
 constexpr std::array<H5Z_class2_t, 3> kLentFilters{{
     {H5Z_CLASS_T_VERS, kZstdId, 1, 1, "zstd", nullptr, nullptr, run_codec<kZstdId>},
     {H5Z_CLASS_T_VERS, kLz4Id, 1, 1, "LZ4", nullptr, nullptr, run_codec<kLz4Id>},
-    {H5Z_CLASS_T_VERS, kBitshuffleId, 1, 1, "bitshuffle", nullptr, complete_bitshuffle, run_codec<kBitshuffleId>},
+    {H5Z_CLASS_T_VERS, kBitshuffleId, 1, 1, "bitshuffle", nullptr, complete_bitshuffle,
+     run_codec<kBitshuffleId>},
 }};
 
 }  // namespace
@@ -48,7 +56,8 @@ constexpr std::array<H5Z_class2_t, 3> kLentFilters{{
 bool provide_filter(std::uint16_t id) {
   if (H5Zfilter_avail(id) > 0) return true;
   const auto* const lent = std::ranges::find(kLentFilters, id, &H5Z_class2_t::id);
-  return lent != kLentFilters.end() && module_host.find_codec({id, true, {}, {}}) != nullptr && H5Zregister(lent) >= 0;
+  return lent != kLentFilters.end() && module_host.find_codec({id, true, {}, {}}) != nullptr &&
+         H5Zregister(lent) >= 0;
 }
 
 }  // namespace slab

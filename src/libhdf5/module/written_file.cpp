@@ -20,7 +20,9 @@ std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) cons
   for (const Remembered& write : remembered_) {
     const std::uint64_t begin = std::max(offset, write.offset);
     const std::uint64_t end = std::min(offset + out.size(), write.offset + write.bytes.size());
-    if (begin < end) std::memcpy(&out[begin - offset], &write.bytes[begin - write.offset], end - begin);
+    if (begin < end) {
+      std::memcpy(&out[begin - offset], &write.bytes[begin - write.offset], end - begin);
+    }
   }
   return out.size();
 }
@@ -31,7 +33,9 @@ void WrittenFile::write(std::uint64_t offset, Bytes bytes) noexcept {
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
       if (is_writable()) return sink_->write(offset, bytes);
-      if (bytes.size() <= kLongestRemembered) remembered_.push_back({offset, {bytes.begin(), bytes.end()}});
+      if (bytes.size() <= kLongestRemembered) {
+        remembered_.push_back({offset, {bytes.begin(), bytes.end()}});
+      }
       return;
     } catch (...) {
       if (!failure_) failure_ = std::current_exception();
