@@ -3,14 +3,16 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
-#include <deque>
 #include <exception>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <vector>
 
+#include "base/cpu_count.hpp"
 #include "base/per_process.hpp"
 
 namespace slab {
@@ -36,28 +38,72 @@ class SignalsBlocked {
 class Pool {
  public:
   void run(int threads, FunctionRef<void(int)> work) {
-    Job job{.work = work, .threads = threads};
+    Job job{.work = work, .capacity = std::max(threads, default_thread_count())};
+    for (int worker = threads; --worker > 0;) job.free_seats.push_back(worker);
     std::unique_lock lock(mutex_);
-    grow(threads - 1);
-    waiting_.push_back(&job);
+    open_.push_back(&job);
+    is_shared_ = ++job_count_ > 1;
+    const int helpers = std::min(threads - 1, job.capacity - ++busy_);
+    have_unseated(helpers);
     lock.unlock();
-    for (int helper = 1; helper < threads; ++helper) job_posted_.notify_one();
+    for (int helper = 0; helper < helpers; ++helper) seat_offered_.notify_one();
 
+    const bool is_nested = std::exchange(is_busy, true);
     call(job, 0, lock);
-    std::erase(waiting_, &job);
+    is_busy = is_nested;
+    std::erase(open_, &job);
+    free_a_core();
     job.finished.wait(lock, [&] { return job.running == 0; });
+    is_shared_ = --job_count_ > 1;
     if (job.failure) std::rethrow_exception(job.failure);
+  }
+
+  bool give_way() {
+    if (seat.job == nullptr || seat.has_given_way || !is_shared_.load(std::memory_order_relaxed)) {
+      return seat.has_given_way;
+    }
+    const std::scoped_lock lock(mutex_);
+    const Job& job = *seat.job;
+    const auto is_poorer = [&](const Job* other) {
+      return !other->free_seats.empty() && other->staff + 1 < job.staff;
+    };
+    if (busy_ > job.capacity || std::ranges::any_of(open_, is_poorer)) {
+      seat.has_given_way = true;
+      leave(*seat.job);
+    }
+    return seat.has_given_way;
+  }
+
+  // Between the two, this thread's core is another's to use.
+  bool lend_core() {
+    if (!is_busy || seat.has_given_way) return false;
+    const std::scoped_lock lock(mutex_);
+    free_a_core();
+    return true;
+  }
+  void reclaim_core() {
+    const std::scoped_lock lock(mutex_);
+    ++busy_;
   }
 
  private:
   struct Job {
     FunctionRef<void(int)> work;
-    int threads;
-    int started = 1;
+    int capacity;                   // It gets no helper while this many threads are busy.
+    std::vector<int> free_seats{};  // Workers' numbers.
+    int staff = 1;                  // Those that run, and have not given way.
     int running = 1;
     std::exception_ptr failure{};
     std::condition_variable finished{};
   };
+
+  // Of a helper, while it works.
+  struct Seat {
+    Job* job;
+    bool has_given_way;
+  };
+  static inline thread_local Seat seat{};
+  static inline thread_local bool is_busy = false;  // It is one of `busy_`.
 
   // Entered without the lock, and left with it.
   static void call(Job& job, int worker, std::unique_lock<std::mutex>& lock) {
@@ -71,8 +117,29 @@ class Pool {
     if (--job.running == 0) job.finished.notify_one();
   }
 
-  void grow(int wanted) {
-    for (; size_ < wanted; ++size_) {
+  void leave(Job& job) {
+    --job.staff;
+    --busy_;
+  }
+
+  [[nodiscard]] Job* neediest() const {
+    Job* found = nullptr;
+    for (Job* job : open_) {
+      const bool has_room = !job->free_seats.empty() && busy_ < job->capacity;
+      if (has_room && (found == nullptr || job->staff < found->staff)) found = job;
+    }
+    return found;
+  }
+
+  void free_a_core() {
+    --busy_;
+    if (neediest() == nullptr) return;
+    have_unseated(1);
+    seat_offered_.notify_one();
+  }
+
+  void have_unseated(int wanted) {
+    for (; unseated_ < wanted; ++unseated_) {
       std::thread thread = start_thread([this] { serve(); });
       if (!thread.joinable()) return;  // The ones we have do the work.
       thread.detach();
@@ -81,22 +148,36 @@ class Pool {
 
   [[noreturn]] void serve() {
     pthread_setname_np(pthread_self(), "h5slab");
+    is_busy = true;  // Whenever it runs a job's code.
     std::unique_lock lock(mutex_);
     for (;;) {
-      job_posted_.wait(lock, [this] { return !waiting_.empty(); });
-      Job& job = *waiting_.front();
-      const int worker = job.started++;
+      seat_offered_.wait(lock, [this] { return neediest() != nullptr; });
+      Job& job = *neediest();
+      const int worker = job.free_seats.back();
+      job.free_seats.pop_back();
+      ++job.staff;
       ++job.running;
-      if (job.started == job.threads) waiting_.pop_front();
+      ++busy_;
+      --unseated_;
       lock.unlock();
+      seat = {&job, false};
       call(job, worker, lock);
+      ++unseated_;
+      if (std::exchange(seat, {}).has_given_way) {
+        job.free_seats.push_back(worker);
+      } else {
+        leave(job);
+      }
     }
   }
 
-  std::mutex mutex_;  // Taken as a thread joins or leaves a job, never for a task.
-  std::condition_variable job_posted_;
-  std::deque<Job*> waiting_;
-  int size_ = 0;
+  std::mutex mutex_;  // Taken for a task only while several jobs run.
+  std::condition_variable seat_offered_;
+  std::vector<Job*> open_;  // Whose callers are still at work.
+  int job_count_ = 0;
+  std::atomic<bool> is_shared_ = false;
+  int busy_ = 0;      // Callers and helpers.
+  int unseated_ = 0;  // Threads of the pool that have no job.
 };
 
 constinit ProcessGlobal<Pool> pool;
@@ -110,6 +191,16 @@ std::thread start_thread(std::function<void()> work) {
   } catch (const std::system_error&) {
     return {};
   }
+}
+
+CoreLoan::CoreLoan() : is_lent_(pool.get().lend_core()) {}
+
+CoreLoan::~CoreLoan() {
+  if (is_lent_) pool.get().reclaim_core();
+}
+
+bool give_way() {
+  return pool.get().give_way();
 }
 
 void run_in_parallel(int threads, FunctionRef<void(int)> work) {

@@ -14,7 +14,26 @@ inline constexpr int kMaxThreads = 1024;
 // have returned. Calls that have not started by the time work(0) returns are dropped, so the calls
 // must share one supply of tasks; in return, a busy pool never delays anyone, and nesting is safe.
 // Rethrows the first exception. With one thread, the pool is not touched.
+//
+// Jobs that run at the same time share the cores: a helper joins the one with the fewest threads,
+// and none joins while all cores are taken.
 void run_in_parallel(int threads, FunctionRef<void(int worker)> work);
+
+// For a worker other than 0, between its tasks: whether the cores are overfull, or another job has
+// more need of this thread. After true it must return, and its number may be given out again.
+bool give_way();
+
+// For a worker that is going to sleep: while this lives, another job may have its core.
+class CoreLoan {
+ public:
+  CoreLoan();
+  CoreLoan(const CoreLoan&) = delete;
+  CoreLoan& operator=(const CoreLoan&) = delete;
+  ~CoreLoan();
+
+ private:
+  bool is_lent_;
+};
 
 // A thread outside the pool, which like the pool's takes no signals. It is not joinable if the
 // system has no more threads to give.

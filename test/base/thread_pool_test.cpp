@@ -1,6 +1,8 @@
 #include "base/thread_pool.hpp"
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <latch>
 
 #include "base/error.hpp"
@@ -44,6 +46,46 @@ TEST_CASE("a worker's error reaches the caller after all have stopped", "[thread
     });
   });
   CHECK(finished == 2);
+}
+
+TEST_CASE("two jobs come to share the cores equally", "[threads]") {
+  const ScopedEnvironment cores("H5SLAB_THREADS", "6");
+  std::array<std::atomic<int>, 2> at_work{};
+  std::atomic<bool> is_over = false;
+  const auto run_job = [&](int job) {
+    slab::run_in_parallel(6, [&](int worker) {
+      ++at_work[job];
+      while (!is_over && (worker == 0 || !slab::give_way())) std::this_thread::yield();
+      --at_work[job];
+    });
+  };
+  const auto come_to = [&](int first, int second) {
+    for (int i = 0; i < 20000; ++i, std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      if (at_work[0] == first && at_work[1] == second) return true;
+    }
+    return false;
+  };
+  const std::jthread first(run_job, 0);
+  CHECK(come_to(6, 0));
+  const std::jthread second(run_job, 1);
+  CHECK(come_to(3, 3));
+  is_over = true;
+}
+
+TEST_CASE("workers that sleep lend their cores to another job", "[threads]") {
+  const ScopedEnvironment cores("H5SLAB_THREADS", "4");
+  std::latch asleep(4);
+  std::latch alarm(1);
+  const std::jthread sleeper([&] {
+    slab::run_in_parallel(4, [&](int /*worker*/) {
+      const slab::CoreLoan loan;
+      asleep.count_down();
+      alarm.wait();
+    });
+  });
+  asleep.wait();
+  CHECK(all_meet(4));
+  alarm.count_down();
 }
 
 TEST_CASE("jobs nest without deadlock", "[threads]") {
