@@ -142,6 +142,12 @@ typedef struct h5slab_file_options {
   int ignore_locks;
   h5slab_other_files other_files; /* They are opened for reading, with these same options. */
   h5slab_mode mode;
+  /* Device memory for decoded chunks, on all GPUs together. A read into device memory that touches
+   * no more than this loads its chunks whole and leaves them there, so that later reads of them,
+   * under any selection, stay on the GPU. The least recently used go first. Any write to the file,
+   * and a refresh, empties it. Reads that the host must gather, and live files, pass it by.
+   * Default: none. */
+  size_t device_cache_nbytes;
   /* The rest are for writing, where the first of a process's opens decides. */
   h5slab_format format;
   int track_order; /* Nonzero: a new file's root group keeps the order of its links and attributes.
@@ -661,16 +667,20 @@ typedef enum h5slab_gather {
 
 /* Who undoes the filters, in a read into device memory.
  *
- * The device takes deflate, with or without shuffle before it and Fletcher32 after it, unless the
- * file is read beside a live writer. It gives each chunk a small part of the GPU, so it is the
- * faster side only for many chunks at once: AUTO picks it from about four for each host thread, and
- * goes back to the host if it gets no device memory. Forcing it is an error where it cannot serve,
- * and changes nothing for a dataset without filters. A chunk that is in the chunk cache, or was
- * stored without deflate, is sent decoded in any case. */
+ * The device takes deflate and LZ4, with or without shuffle before them, and bitshuffle with LZ4;
+ * each with or without Fletcher32 after it, unless the file is read beside a live writer. It gives
+ * each chunk a small part of the GPU, so it is the faster side only for many chunks at once. AUTO
+ * weighs their number and size against the host's threads, and goes back to the host if it gets no
+ * device memory. Forcing the device is an error where it cannot serve, and changes nothing for a
+ * dataset without filters. A chunk that is in the chunk cache, or was stored uncompressed, is sent
+ * decoded in any case.
+ *
+ * N-bit and scale-offset are undone by the side that gathers, straight from the packed bits. */
 typedef enum h5slab_decode {
   H5SLAB_DECODE_AUTO = 0,
   H5SLAB_DECODE_HOST = 1,
-  H5SLAB_DECODE_DEVICE = 2 /* Stored bytes cross the link, and the device gathers as well. */
+  H5SLAB_DECODE_DEVICE = 2, /* Stored bytes cross the link, and the device gathers as well. */
+  H5SLAB_DECODE_BOTH = 3    /* A quarter of the threads feed the device, and the others decode. */
 } h5slab_decode;
 
 /* What a read did, or would do. A dataset that is not chunked counts as one chunk. */
@@ -679,7 +689,7 @@ typedef struct h5slab_report {
   uint64_t chunks_total;
   uint64_t chunks_touched;
   uint64_t chunks_unwritten; /* Of those touched; they read as the fill value. */
-  uint64_t chunks_cached;    /* Of those touched; they were already decoded. */
+  uint64_t chunks_cached;    /* Of those touched; they were already decoded, on either side. */
   uint64_t pieces;         /* Units of work: a touched chunk, or part of a large unfiltered one. */
   uint64_t reads;          /* System calls for data, metadata apart. */
   uint64_t fetched_nbytes; /* What those calls read. */
@@ -687,12 +697,12 @@ typedef struct h5slab_report {
   int threads;
   int uses_libhdf5;     /* For a virtual dataset, or a filter that is not native. */
   h5slab_gather gather; /* Host or device. */
-  h5slab_decode decode; /* Likewise. */
+  h5slab_decode decode; /* Host, device or both. */
   char path[256]; /* For people, such as "fetch > deflate > 1-D strided gather + unshuffle". */
   /* These are measured in a read into device memory, and are otherwise 0. */
-  uint64_t chunks_decoded_on_device;
-  uint64_t peak_staging_nbytes; /* Of what the option staging_nbytes limits. */
-  uint64_t peak_scratch_nbytes; /* Of what the option scratch_nbytes limits. */
+  uint64_t chunks_decoded_on_device; /* Decompressed there. */
+  uint64_t peak_staging_nbytes;      /* Of what the option staging_nbytes limits. */
+  uint64_t peak_scratch_nbytes;      /* Of what the option scratch_nbytes limits. */
 } h5slab_report;
 
 /* Gets the bytes of the result so far, and in all. Return nonzero to cancel. It is called on the
@@ -763,6 +773,13 @@ typedef struct h5slab_read_request {
   const h5slab_space* file_space;
   void* buffer;
   size_t buffer_nbytes;
+  /* Optional, and in the same kind of memory as the buffer: a mask with a bit for each selected
+   * element, in the selection's order. Bit n % 32 of word n / 32 is cleared if element n lies in a
+   * chunk that was never written, or equals a fill value that the writer set; and is set otherwise.
+   * The stored bytes of the fields that are read are compared, so a NaN can be the fill value. The
+   * rest of the last word is cleared. This is the layout of Arrow and cuDF. */
+  uint32_t* validity;
+  size_t validity_nbytes;
 } h5slab_read_request;
 
 /* Reads several datasets, of one file or many, in one pipeline. All requests are checked before
@@ -776,7 +793,8 @@ H5SLAB_API h5slab_status h5slab_read_many_device(const h5slab_read_request* requ
 typedef enum h5slab_location { H5SLAB_HOST = 0, H5SLAB_DEVICE = 1 } h5slab_location;
 
 /* Reports what a read into that kind of memory would do. It reads the chunk index but no data, and
- * needs no GPU. Of variable-length strings and lists, it counts the descriptors alone. */
+ * needs no GPU: it leaves the device chunk cache out. Of variable-length strings and lists, it
+ * counts the descriptors alone. */
 H5SLAB_API h5slab_status h5slab_dataset_explain(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* memory_space,
     const h5slab_space* file_space, h5slab_location location, const h5slab_read_options* options,
@@ -806,6 +824,8 @@ typedef struct h5slab_values_info {
       validity; /* Bit i % 8 of byte i / 8 is clear for a null string. NULL if none is. */
   uint64_t null_count;
   size_t child_count;
+  h5slab_location location; /* Of data, offsets and validity. */
+  int device;               /* The GPU; -1 for the host. */
 } h5slab_values_info;
 
 /* Makes values for writing, from a copy of what `info` points to and of its `child_count` children.
@@ -828,6 +848,14 @@ H5SLAB_API h5slab_status h5slab_attribute_read_values(const h5slab_attribute* at
                                                       const h5slab_type* memory_type,
                                                       h5slab_values** values);
 
+/* The same, into the memory of GPU number `device`. On return the data is complete. The host
+ * follows the descriptors and splits compounds, so it may hold much of the result meanwhile;
+ * batches bound that. Closing the last handle to the values waits for no stream, so finish your
+ * work on them first. */
+H5SLAB_API h5slab_status h5slab_dataset_read_values_device(
+    const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
+    int device, const h5slab_read_options* options, h5slab_values** values);
+
 H5SLAB_API h5slab_status h5slab_values_get_info(const h5slab_values* values,
                                                 h5slab_values_info* info);
 
@@ -844,6 +872,13 @@ struct ArrowArray;
 H5SLAB_API h5slab_status h5slab_values_export_arrow(const h5slab_values* values,
                                                     struct ArrowSchema* schema,
                                                     struct ArrowArray* array);
+
+/* The same through Arrow's C device interface, for values on either side. It sets no sync_event,
+ * since the data is complete. */
+struct ArrowDeviceArray;
+H5SLAB_API h5slab_status h5slab_values_export_arrow_device(const h5slab_values* values,
+                                                           struct ArrowSchema* schema,
+                                                           struct ArrowDeviceArray* array);
 
 H5SLAB_API h5slab_status h5slab_values_close(h5slab_values* values);
 
@@ -876,6 +911,19 @@ H5SLAB_API h5slab_status h5slab_batches_open(const h5slab_dataset* dataset,
                                              const h5slab_space* file_space, size_t batch_nbytes,
                                              const h5slab_read_options* options,
                                              h5slab_batches** batches);
+
+/* The same, with batches in the memory of GPU number `device`. There `batch_nbytes` limits the
+ * output, and the options' staging_nbytes and scratch_nbytes the input.
+ *
+ * A batch is complete when you get it. Work on it that is queued on `stream` by the time of your
+ * next call on the reader may still be running: the memory is reused only after it, and closing
+ * waits for it. So the stream must outlive the reader. */
+H5SLAB_API h5slab_status h5slab_batches_open_device(const h5slab_dataset* dataset,
+                                                    const h5slab_type* memory_type,
+                                                    const h5slab_space* file_space,
+                                                    size_t batch_nbytes, int device, void* stream,
+                                                    const h5slab_read_options* options,
+                                                    h5slab_batches** batches);
 
 /* After a failure, the next call tries the same batch again. */
 H5SLAB_API h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch);
@@ -1017,16 +1065,32 @@ H5SLAB_API h5slab_status h5slab_dataset_append_values(const h5slab_dataset* data
                                                       uint64_t count, const h5slab_values* values,
                                                       const h5slab_write_options* options);
 
-/* ---- Device memory, for programs that do not use CUDA themselves ----------------------------- */
+/* ---- Device memory --------------------------------------------------------------------------- */
 
 /* Without a usable GPU, the count is 0 and the call fails with H5SLAB_ERROR_NO_DEVICE. */
 H5SLAB_API h5slab_status h5slab_device_count(int* count);
 
+/* For programs that do not use CUDA themselves. */
 H5SLAB_API h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory);
 H5SLAB_API h5slab_status h5slab_device_free(void* memory);
 
 /* Copies to or from device memory, and waits. */
 H5SLAB_API h5slab_status h5slab_device_copy(void* to, const void* from, size_t nbytes);
+
+/* What h5slab has in use in this process, on all GPUs together: staging, scratch, the device chunk
+ * caches, values and batches; but not what h5slab_device_allocate gave. Besides, it keeps up to
+ * 256 MiB of pinned memory and half as much device memory idle for staging, and see scratch_nbytes.
+ */
+typedef struct h5slab_device_usage {
+  size_t struct_size;
+  uint64_t pinned_nbytes;
+  uint64_t peak_pinned_nbytes; /* Since the latest reset. */
+  uint64_t device_nbytes;
+  uint64_t peak_device_nbytes;
+} h5slab_device_usage;
+
+H5SLAB_API h5slab_status h5slab_device_get_usage(h5slab_device_usage* usage);
+H5SLAB_API h5slab_status h5slab_device_reset_peaks(void);
 
 #ifdef __cplusplus
 }

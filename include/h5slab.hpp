@@ -255,6 +255,7 @@ struct Read {
   const Space* memory_space = nullptr;
   const Space* file_space = nullptr;
   const h5slab_read_options* options = nullptr;
+  std::span<std::uint32_t> validity{};  // For reads into a buffer, and on its side.
 };
 
 // The same for a write.
@@ -309,7 +310,7 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
     return Values(detail::opened<h5slab_values>(h5slab_values_child, get(), i));
   }
 
-  // These two are for variable-length strings, and do not check `i`.
+  // These two are for variable-length strings in host memory, and do not check `i`.
   [[nodiscard]] bool is_null(std::uint64_t i) const {
     return info_.validity != nullptr && (info_.validity[i / 8] >> (i % 8) & 1) == 0;
   }
@@ -553,14 +554,37 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   }
 
   void read(void* buffer, std::size_t nbytes, const Read& how = {}) const {
+    if (how.validity.data() != nullptr) {
+      const h5slab_read_request one = request(buffer, nbytes, how);
+      return check(h5slab_read_many(&one, 1, how.options));
+    }
     check(h5slab_dataset_read(get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
                               detail::raw(how.file_space), buffer, nbytes, how.options));
   }
   void read_device(void* buffer, std::size_t nbytes, void* stream, const Read& how = {}) const {
+    if (how.validity.data() != nullptr) {
+      const h5slab_read_request one = request(buffer, nbytes, how);
+      return check(h5slab_read_many_device(&one, 1, stream, how.options));
+    }
     check(h5slab_dataset_read_device(get(), detail::raw(how.memory_type),
                                      detail::raw(how.memory_space), detail::raw(how.file_space),
                                      buffer, nbytes, stream, how.options));
   }
+
+  // For h5slab_read_many. It leaves out the options.
+  [[nodiscard]] h5slab_read_request request(void* buffer, std::size_t nbytes,
+                                            const Read& how = {}) const {
+    return {sizeof(h5slab_read_request),
+            get(),
+            detail::raw(how.memory_type),
+            detail::raw(how.memory_space),
+            detail::raw(how.file_space),
+            buffer,
+            nbytes,
+            how.validity.data(),
+            how.validity.size_bytes()};
+  }
+
   [[nodiscard]] h5slab_report explain(const Read& how = {},
                                       h5slab_location location = H5SLAB_HOST) const {
     return detail::filled<h5slab_report>(
@@ -568,7 +592,7 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
         detail::raw(how.file_space), location, how.options);
   }
 
-  // These two take no memory space.
+  // These four take no memory space and no validity mask.
   [[nodiscard]] Values read_values(const Read& how = {}) const {
     return Values(detail::opened<h5slab_values>(h5slab_dataset_read_values, get(),
                                                 detail::raw(how.memory_type),
@@ -578,6 +602,17 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
     return Batches(detail::opened<h5slab_batches>(
         h5slab_batches_open, get(), detail::raw(how.memory_type),
         detail::raw(dense(how).file_space), batch_nbytes, how.options));
+  }
+  [[nodiscard]] Values read_values_device(int device, const Read& how = {}) const {
+    return Values(detail::opened<h5slab_values>(
+        h5slab_dataset_read_values_device, get(), detail::raw(how.memory_type),
+        detail::raw(dense(how).file_space), device, how.options));
+  }
+  [[nodiscard]] Batches batches_device(std::size_t batch_nbytes, int device, void* stream,
+                                       const Read& how = {}) const {
+    return Batches(detail::opened<h5slab_batches>(
+        h5slab_batches_open_device, get(), detail::raw(how.memory_type),
+        detail::raw(dense(how).file_space), batch_nbytes, device, stream, how.options));
   }
 
   template <Native T>
@@ -615,8 +650,9 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
 
  private:
   static Read dense(const Read& how) {
-    if (how.memory_space != nullptr) {
-      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "this call takes no memory space");
+    if (how.memory_space != nullptr || how.validity.data() != nullptr) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
+                  "this call takes no memory space and no validity mask");
     }
     return how;
   }
@@ -699,6 +735,14 @@ inline int device_count() noexcept {
   int count = 0;
   h5slab_device_count(&count);
   return count;
+}
+
+inline h5slab_device_usage device_usage() {
+  return detail::filled<h5slab_device_usage>(h5slab_device_get_usage);
+}
+
+inline void reset_device_peaks() {
+  check(h5slab_device_reset_peaks());
 }
 
 class DeviceBuffer : public Handle<void, h5slab_device_free> {

@@ -1,7 +1,6 @@
 #include "capi/arrow_export.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace slab {
 namespace {
@@ -39,32 +38,6 @@ struct Exported {
   std::vector<const void*> buffers;
 };
 
-bool is_utf8(Bytes text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const int length = std::countl_one(text[i]);
-    std::uint32_t code = text[i++] & (0x7fU >> length);
-    if (length == 0) continue;
-    if (length == 1 || length > 4 || text.size() - i < length - 1U) return false;
-    for (int k = 1; k < length; ++k) {
-      if (text[i] >> 6 != 2) return false;
-      code = code << 6 | (text[i++] & 0x3fU);
-    }
-    constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
-    if (code < kLeast[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
-  }
-  return true;
-}
-
-bool are_all_utf8(const Column& strings) {
-  const std::span<const Index> offsets = strings.offset_span();
-  for (Index i = 0; i < strings.count; ++i) {
-    if (!is_utf8(strings.data.bytes().subspan(offsets[i], offsets[i + 1] - offsets[i]))) {
-      return false;
-    }
-  }
-  return true;
-}
-
 std::string leaf_format(const Datatype& type) {
   if (type.type_class == TypeClass::enumeration) return leaf_format(*type.base);
   NumberFormat number = type.number;
@@ -81,7 +54,7 @@ std::string leaf_format(const Datatype& type) {
 
 std::string format_of(const Column& column) {
   switch (column.type->type_class) {
-    case TypeClass::variable_string: return are_all_utf8(column) ? "U" : "Z";
+    case TypeClass::variable_string: return column.is_all_utf8() ? "U" : "Z";
     case TypeClass::variable_list: return "+L";
     case TypeClass::compound: return "+s";
     case TypeClass::array: return fmt::format("+w:{}", element_count(column.type->array_shape));
@@ -109,10 +82,11 @@ ArrowSchema schema_of(const Column& column, const std::string& name) {
 ArrowArray array_of(const std::shared_ptr<const Column>& column) {
   auto parts = std::make_unique<Exported<ArrowArray>>(column->children.size());
   parts->column = column;
-  parts->buffers.push_back(column->validity.data());
-  if (column->offsets.size() > 0) parts->buffers.push_back(column->offsets.data());
+  const ColumnBuffers buffers = column->buffers();
+  parts->buffers.push_back(buffers.validity.data());
+  if (!buffers.offsets.empty()) parts->buffers.push_back(buffers.offsets.data());
   if (column->children.empty() && column->type->type_class != TypeClass::compound) {
-    parts->buffers.push_back(column->data.data());
+    parts->buffers.push_back(buffers.data.data());
   }
   for (std::size_t i = 0; i < column->children.size(); ++i) {
     parts->children[i] = array_of({column, &column->children[i]});
@@ -134,6 +108,17 @@ void export_arrow(const std::shared_ptr<const Column>& column, ArrowSchema& sche
   guard.children[0] = schema_of(*column, "");
   array = array_of(column);
   schema = std::exchange(guard.children[0], {});
+}
+
+void export_arrow(const std::shared_ptr<const Column>& column, ArrowSchema& schema,
+                  ArrowDeviceArray& array) {
+  constexpr std::int32_t kCpu = 1;
+  constexpr std::int32_t kCuda = 2;
+  ArrowDeviceArray result{};  // Without an event: the data is complete.
+  export_arrow(column, schema, result.array);
+  result.device_type = column->on_device ? kCuda : kCpu;
+  result.device_id = column->on_device ? column->on_device->device : -1;
+  array = result;
 }
 
 }  // namespace slab

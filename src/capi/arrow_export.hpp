@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
 #include "engine/column.hpp"
 
-// The structs of Arrow's C data interface, whose layout its specification fixes for good.
+// The structs of Arrow's C data and device interfaces, whose layout is fixed for good.
 // NOLINTBEGIN(readability-identifier-naming)
 struct ArrowSchema {
   const char* format;
@@ -31,6 +32,14 @@ struct ArrowArray {
   void (*release)(ArrowArray*);
   void* private_data;
 };
+
+struct ArrowDeviceArray {
+  ArrowArray array;
+  std::int64_t device_id;
+  std::int32_t device_type;
+  void* sync_event;
+  std::array<std::int64_t, 3> reserved;
+};
 // NOLINTEND(readability-identifier-naming)
 
 namespace slab {
@@ -38,5 +47,7 @@ namespace slab {
 // The array shares the column. If this fails, neither struct is changed.
 void export_arrow(const std::shared_ptr<const Column>& column, ArrowSchema& schema,
                   ArrowArray& array);
+void export_arrow(const std::shared_ptr<const Column>& column, ArrowSchema& schema,
+                  ArrowDeviceArray& array);
 
 }  // namespace slab

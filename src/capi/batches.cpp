@@ -3,15 +3,39 @@
 
 using namespace slab;
 
+namespace {
+
+BatchReader open_batches(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                         const h5slab_space* file_space, size_t batch_nbytes,
+                         const ReadSettings& settings, std::optional<int> device) {
+  const OpenedDataset now(dataset);
+  std::optional<Space> whole;
+  return {dataset->dataset,
+          now.type_or_native(memory_type),
+          now.space_or_whole(file_space, whole),
+          batch_nbytes != 0 ? batch_nbytes : 64 * kMiB,
+          settings.read,
+          device ? std::optional(DeviceTarget{*device, settings.device}) : std::nullopt};
+}
+
+}  // namespace
+
 h5slab_status h5slab_batches_open(const h5slab_dataset* dataset, const h5slab_type* memory_type,
                                   const h5slab_space* file_space, size_t batch_nbytes,
                                   const h5slab_read_options* options, h5slab_batches** batches) {
   return open_handle(batches, [&] {
-    const OpenedDataset now(dataset);
-    std::optional<Space> whole;
-    return BatchReader(
-        dataset->dataset, now.type_or_native(memory_type), now.space_or_whole(file_space, whole),
-        batch_nbytes != 0 ? batch_nbytes : 64 * kMiB, ReadSettings(options, nullptr).read);
+    return open_batches(dataset, memory_type, file_space, batch_nbytes, {options, nullptr}, {});
+  });
+}
+
+h5slab_status h5slab_batches_open_device(const h5slab_dataset* dataset,
+                                         const h5slab_type* memory_type,
+                                         const h5slab_space* file_space, size_t batch_nbytes,
+                                         int device, void* stream,
+                                         const h5slab_read_options* options,
+                                         h5slab_batches** batches) {
+  return open_handle(batches, [&] {
+    return open_batches(dataset, memory_type, file_space, batch_nbytes, {options, stream}, device);
   });
 }
 
@@ -24,9 +48,12 @@ h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch) 
     h5slab_batch result{};
     result.first = next.first;
     result.count = next.count;
-    result.data = next.elements.data();
-    result.data_nbytes = next.elements.size();
-    if (next.values != nullptr) result.values = &batches->values;
+    if (next.values != nullptr) {
+      result.values = &batches->values;
+    } else {
+      result.data = next.data();
+      result.data_nbytes = next.count * batches->reader.memory_type().size;
+    }
     export_struct(result, batch, "the batch");
   });
 }

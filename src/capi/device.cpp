@@ -31,3 +31,16 @@ h5slab_status h5slab_device_copy(void* to, const void* from, size_t nbytes) {
     }
   });
 }
+
+h5slab_status h5slab_device_get_usage(h5slab_device_usage* usage) {
+  return guarded([&] {
+    const DeviceUsage now = device_usage();
+    export_struct(h5slab_device_usage{0, now.pinned_nbytes, now.peak_pinned_nbytes,
+                                      now.device_nbytes, now.peak_device_nbytes},
+                  usage, "the usage");
+  });
+}
+
+h5slab_status h5slab_device_reset_peaks(void) {
+  return guarded(reset_device_peaks);
+}

@@ -27,6 +27,7 @@ FileOptions to_file_options(const h5slab_file_options* given) {
     result.limits.expansion_nbytes = options.max_expansion_nbytes;
   }
   if (options.max_nesting != 0) result.limits.nesting = options.max_nesting;
+  result.device_cache_nbytes = options.device_cache_nbytes;
   result.ignore_locks = options.ignore_locks != 0;
   result.other_files = checked_enum(options.other_files, OtherFiles::any, "other_files option");
   result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");

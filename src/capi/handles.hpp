@@ -50,6 +50,13 @@ struct h5slab_attribute {
 struct h5slab_values {
   std::shared_ptr<const slab::Column> column;
   h5slab_type type{column != nullptr ? column->type : nullptr};
+
+  [[nodiscard]] const slab::Column& in_host_memory() const {
+    if (column->on_device) {
+      slab::fail(slab::Cause::bad_argument, "expected values in host memory, found them on a GPU");
+    }
+    return *column;
+  }
 };
 
 struct h5slab_batches {

@@ -3,6 +3,7 @@
 
 #include "capi/opened_dataset.hpp"
 #include "capi/read_settings.hpp"
+#include "engine/device_read.hpp"
 #include "engine/report.hpp"
 
 using namespace slab;
@@ -10,6 +11,14 @@ using namespace slab;
 namespace {
 
 enum class Mode : std::uint8_t { read, explain };
+
+std::optional<std::span<std::uint32_t>> validity_of(const h5slab_read_request& request) {
+  if (request.validity == nullptr) return std::nullopt;
+  if (reinterpret_cast<std::uintptr_t>(request.validity) % sizeof(std::uint32_t) != 0) {
+    fail(Cause::bad_argument, "the validity mask is not aligned to 4 bytes");
+  }
+  return std::span(request.validity, request.validity_nbytes / sizeof(std::uint32_t));
+}
 
 // A transfer, and all that it borrows.
 class Prepared {
@@ -34,7 +43,8 @@ class Prepared {
         .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
         .file_space = dataset_.space_or_whole(request.file_space, whole_),
         .buffer = static_cast<Byte*>(request.buffer),
-        .buffer_nbytes = request.buffer_nbytes});
+        .buffer_nbytes = request.buffer_nbytes,
+        .validity = validity_of(request)});
     if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
   }
 
@@ -62,7 +72,7 @@ h5slab_report make_report(std::span<const Transfer* const> transfers, const Read
   report.reads = summary.counts.reads;
   report.fetched_nbytes = summary.counts.fetched_nbytes;
   report.threads = summary.threads;
-  report.chunks_decoded_on_device = summary.counts.inflated_by_sink;
+  report.chunks_decoded_on_device = summary.counts.decoded_by_sink;
   report.peak_staging_nbytes = summary.peak_memory.staging_nbytes;
   report.peak_scratch_nbytes = summary.peak_memory.scratch_nbytes;
   report.gather = static_cast<h5slab_gather>(route ? route->gather : Site::host);
@@ -75,19 +85,19 @@ h5slab_report make_report(std::span<const Transfer* const> transfers, const Read
 
 void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location location,
          const ReadSettings& settings) {
-  DeviceOptions device = settings.device;
+  const bool is_for_device = location == H5SLAB_DEVICE && !transfers.empty();
   std::optional<DeviceRoute> route;
-  if (location == H5SLAB_DEVICE && !transfers.empty()) {
-    device.host_threads = count_threads(transfers, settings.read);
-    route = choose_route(*transfers[0], device);
-  }
   ReadSummary summary;
   if (mode == Mode::explain) {
+    if (is_for_device) {
+      route =
+          choose_route(*transfers[0], with_host_threads(transfers, settings.read, settings.device));
+    }
     summary = read(transfers, nullptr, settings.read);
-  } else if (route) {
-    summary = read(transfers, open_device_destination(transfers, device).get(), settings.read);
-    // Workers that get no scratch decode on the host.
-    if (summary.peak_memory.scratch_nbytes == 0) route->decode = Site::host;
+  } else if (is_for_device) {
+    const DeviceSummary done = read_to_device(transfers, settings.read, settings.device);
+    summary = done.read;
+    route = done.route;
   } else {
     HostDestination destination;
     summary = read(transfers, &destination, settings.read);
@@ -140,8 +150,8 @@ h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset, const h5slab_ty
                                   void* buffer, size_t buffer_nbytes,
                                   const h5slab_read_options* options) {
   return guarded([&] {
-    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes}, Mode::read,
-            H5SLAB_HOST, {options, nullptr});
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes, nullptr, 0},
+            Mode::read, H5SLAB_HOST, {options, nullptr});
   });
 }
 
@@ -152,8 +162,8 @@ h5slab_status h5slab_dataset_read_device(const h5slab_dataset* dataset,
                                          size_t buffer_nbytes, void* stream,
                                          const h5slab_read_options* options) {
   return guarded([&] {
-    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes}, Mode::read,
-            H5SLAB_DEVICE, {options, stream});
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes, nullptr, 0},
+            Mode::read, H5SLAB_DEVICE, {options, stream});
   });
 }
 
@@ -176,7 +186,7 @@ h5slab_status h5slab_dataset_explain(const h5slab_dataset* dataset, const h5slab
     ReadSettings settings(options, nullptr);
     settings.report = required(report, "the report");
     run_one({0, dataset, memory_type, memory_space, file_space, nullptr,
-             std::numeric_limits<size_t>::max()},
+             std::numeric_limits<size_t>::max(), nullptr, 0},
             Mode::explain, location, settings);
   });
 }

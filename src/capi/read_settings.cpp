@@ -26,8 +26,8 @@ ReadSettings::ReadSettings(const h5slab_read_options* given, void* stream) {
                       options.progress_context);
   device.stream = stream;
   device.gather = checked_enum(options.gather, Site::device, "gather option");
-  device.decode = checked_enum(options.decode, Site::device, "decode option");
-  if (device.decode == Site::device && device.gather == Site::host) {
+  device.decode = checked_enum(options.decode, Site::both, "decode option");
+  if (device.decode >= Site::device && device.gather == Site::host) {
     fail(Cause::bad_argument, "the host cannot gather what the device decodes");
   }
   if (options.scratch_nbytes != 0) device.scratch_nbytes = options.scratch_nbytes;

@@ -158,7 +158,7 @@ h5slab_status h5slab_attribute_write_values(const h5slab_object* object, const c
                                             const h5slab_type* type, const h5slab_space* space,
                                             const h5slab_values* values) {
   return guarded([&] {
-    const Column& column = *required(values, "the values")->column;
+    const Column& column = required(values, "the values")->in_host_memory();
     put_attribute(object, name, type != nullptr ? type->type : column.type, space,
                   [&](const TypePtr& stored, Index /*count*/) { return Rows(column, stored); });
   });

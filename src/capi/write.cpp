@@ -64,8 +64,8 @@ h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
                                           const h5slab_space* file_space,
                                           const h5slab_write_options* options) {
   return changing_dataset(dataset, [&](const Object& object) {
-    write_values(object, *required(values, "the values")->column, space_or_null(file_space),
-                 to_work_options(options));
+    write_values(object, required(values, "the values")->in_host_memory(),
+                 space_or_null(file_space), to_work_options(options));
   });
 }
 
@@ -88,6 +88,7 @@ h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int ax
                                            const h5slab_values* values,
                                            const h5slab_write_options* options) {
   return changing_dataset(dataset, [&](const Object& object) {
-    append(object, axis, count, *required(values, "the values")->column, to_work_options(options));
+    append(object, axis, count, required(values, "the values")->in_host_memory(),
+           to_work_options(options));
   });
 }

@@ -40,12 +40,8 @@ class Blocking {
   Blocking(const Filter& filter, std::size_t block_size, std::size_t chunk_nbytes)
       : element_nbytes_(filter.parameter_or(kElementNbytes, 0)) {
     if (element_nbytes_ == 0) fail(Cause::corrupt, "expected a parameter for the element size");
-    if (block_size == 0) block_size = std::max<std::size_t>(8192 / element_nbytes_ / 8 * 8, 128);
-    if (block_size % 8 != 0 || chunk_nbytes % element_nbytes_ != 0) {
-      fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", chunk_nbytes,
-           block_size, element_nbytes_);
-    }
-    block_nbytes_ = block_size * element_nbytes_;
+    block_nbytes_ =
+        bitshuffle_block_size(block_size, element_nbytes_, chunk_nbytes) * element_nbytes_;
     blocked_nbytes_ = chunk_nbytes - chunk_nbytes % (8 * element_nbytes_);
   }
 
@@ -169,6 +165,22 @@ std::uint64_t bitshuffle_bound(const Filter& filter, std::uint64_t nbytes) {
 
 bool can_undo_bitshuffle(const Filter& filter) {
   return filter.parameter_or(kCompression, 0) == 0 || block_codec(filter).decode != nullptr;
+}
+
+bool is_bitshuffle_lz4(const Filter& filter, std::size_t element_nbytes) {
+  return filter.id == kBitshuffleId && filter.parameter_or(kCompression, 0) == 2 &&
+         filter.parameter_or(kElementNbytes, 0) == element_nbytes;
+}
+
+std::size_t bitshuffle_block_size(std::size_t given, std::size_t element_nbytes,
+                                  std::size_t chunk_nbytes) {
+  const std::size_t size =
+      given != 0 ? given : std::max<std::size_t>(8192 / element_nbytes / 8 * 8, 128);
+  if (size % 8 != 0 || chunk_nbytes % element_nbytes != 0) {
+    fail(Cause::corrupt, "{} bytes cannot be blocks of {} elements of {} bytes", chunk_nbytes, size,
+         element_nbytes);
+  }
+  return size;
 }
 
 constinit const Codec kBitshuffle{

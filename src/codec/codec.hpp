@@ -77,6 +77,14 @@ extern const Codec kZstd;
 bool can_undo_bitshuffle(const Filter& filter);
 bool blosc_has_compressor(const Filter& filter);
 
+// Whether the filter is bitshuffle with LZ4, for elements of this size.
+bool is_bitshuffle_lz4(const Filter& filter, std::size_t element_nbytes);
+
+// The elements in a block, where 0 was `given` for the default. Fails as "corrupt" unless a chunk
+// can be cut that way.
+std::size_t bitshuffle_block_size(std::size_t given, std::size_t element_nbytes,
+                                  std::size_t chunk_nbytes);
+
 // Null for a filter that this build does not decode.
 const Codec* find_codec(const Filter& filter);
 

@@ -51,14 +51,24 @@ Arrangement Pipeline::plan_stages(std::uint32_t skipped, const Codec* fallback,
   return arrangement;
 }
 
-std::optional<DeflatedForm> Pipeline::deflated_form(std::uint32_t skipped) const {
+std::optional<CompressedForm> Pipeline::compressed_form(std::uint32_t skipped) const {
   if (needs_fallback()) return std::nullopt;
   Stages stages;
   const Arrangement arrangement = plan_stages(skipped, nullptr, stages);
   const bool has_fletcher32 = stages.size() == 2 && stages[1].codec == &kFletcher32;
-  const bool only_inflates = (stages.size() == 1 || has_fletcher32) && stages[0].codec == &kDeflate;
-  if (!only_inflates || arrangement == Arrangement::packed) return std::nullopt;
-  return DeflatedForm{arrangement, has_fletcher32};
+  if ((stages.size() != 1 && !has_fletcher32) || arrangement == Arrangement::packed) {
+    return std::nullopt;
+  }
+  const Filter& filter = *stages[0].filter;
+  const auto form = [&](CompressedForm::Method method) {
+    return CompressedForm{&filter, method, arrangement, has_fletcher32};
+  };
+  if (filter.id == kDeflateId) return form(CompressedForm::Method::deflate);
+  if (filter.id == kLz4Id) return form(CompressedForm::Method::lz4);
+  if (arrangement == Arrangement::plain && is_bitshuffle_lz4(filter, element_nbytes_)) {
+    return form(CompressedForm::Method::bitshuffle_lz4);
+  }
+  return std::nullopt;
 }
 
 // Before memory is taken for a chunk of the size that the header claims.

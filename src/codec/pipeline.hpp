@@ -24,8 +24,12 @@ struct DecodedChunk {
   Arrangement arrangement;
 };
 
-// A stored chunk that takes nothing but inflating, and then the gather.
-struct DeflatedForm {
+// A stored chunk that the GPU can decode: it takes one decompression, and then the gather.
+struct CompressedForm {
+  enum class Method : std::uint8_t { deflate, lz4, bitshuffle_lz4 };
+
+  const Filter* filter;
+  Method method;
   Arrangement arrangement;  // Plain or shuffled.
   bool has_fletcher32;      // Behind the stream.
 };
@@ -55,8 +59,13 @@ class Pipeline {
   // What the gather is left with if `filter` is the last to be undone.
   [[nodiscard]] Arrangement left_to_gather(const Filter& filter) const;
 
-  // None if a chunk with this mask takes other work, or no inflating.
-  [[nodiscard]] std::optional<DeflatedForm> deflated_form(std::uint32_t skipped) const;
+  // Whether the gather is left with packed bits.
+  [[nodiscard]] bool is_packed() const {
+    return !empty() && left_to_gather(filters_[0]) == Arrangement::packed;
+  }
+
+  // None if a chunk with this mask takes other work, or none.
+  [[nodiscard]] std::optional<CompressedForm> compressed_form(std::uint32_t skipped) const;
 
   // The result is a whole chunk. It lies in `stored`, in the scratch, or in the memory that `place`
   // gives for a plain or a shuffled chunk; `place` may give none. `fallback` serves the filters

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/arithmetic.hpp"
 #include "codec/codec.hpp"
@@ -54,6 +55,30 @@ Unpacker::Unpacker(Bytes packed, Index count, Index element_nbytes, std::vector<
   if (needed > packed.size()) {
     fail(Cause::corrupt, "expected {} bytes of packed bits, found {}", needed, packed.size());
   }
+  packed_ = packed.first(needed);
+}
+
+std::optional<BitLayout> Unpacker::layout() const {
+  if (fields_.size() > PackedBits::kMaxFields ||
+      std::cmp_greater(element_bits_, 8 * element_nbytes_)) {
+    return std::nullopt;
+  }
+  PackedBits bits{.element_bits = static_cast<std::uint32_t>(element_bits_),
+                  .field_count = static_cast<std::uint32_t>(fields_.size())};
+  std::ranges::copy(fields_, bits.fields.begin());
+  if (!scaling_) return BitLayout{.packed = bits};
+
+  bits.scale = scaling_->divisor ? PackedBits::Scale::decimal : PackedBits::Scale::integer;
+  bits.has_fill = scaling_->fill.has_value();
+  bits.minimum = scaling_->minimum;
+  bits.fill = scaling_->fill.value_or(0);
+  bits.divisor = scaling_->divisor.value_or(1);
+  const double least = element_nbytes_ == 4
+                           ? std::bit_cast<float>(static_cast<std::uint32_t>(bits.minimum))
+                           : std::bit_cast<double>(bits.minimum);
+  // Processors differ in the bits of the NaNs that they make.
+  if (scaling_->divisor && (!std::isfinite(least) || bits.divisor == 0)) return std::nullopt;
+  return BitLayout{.packed = bits};
 }
 
 template <class Word, class Finish>

@@ -5,19 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "base/bytes.hpp"
+#include "codec/bit_layout.hpp"
 #include "select/pattern.hpp"
 
 namespace slab {
-
-// The next `bits` of a packed element give `nbytes` of the decoded one, at `offset`.
-struct PackedField {
-  std::uint32_t offset;
-  std::uint8_t nbytes;  // 1, 2, 4 or 8.
-  std::uint8_t bits;    // 0 to 64.
-  std::uint8_t shift;   // The zero bits below them.
-  bool is_big_endian;
-};
 
 // What scale-offset does to an unpacked number.
 struct Scaling {
@@ -38,6 +29,11 @@ class Unpacker {
 
   // Writes the chunk elements of `pattern` to `out`, in the order of its loops. Returns the end.
   Byte* unpack(const Pattern& pattern, Byte* out) const;
+
+  // The bytes that hold the bits, and their layout. There is none if an element has many fields,
+  // or if a GPU's arithmetic could differ from the host's.
+  [[nodiscard]] Bytes bits() const { return packed_; }
+  [[nodiscard]] std::optional<BitLayout> layout() const;
 
   // As Codec::decode.
   [[nodiscard]] Bytes unpack_all(MutableBytes out) const;

@@ -11,7 +11,20 @@ namespace {
 
 }  // namespace
 
-std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* const> /*transfers*/,
+int count_devices() {
+  fail_absent();
+}
+
+void check_device_number(int /*device*/) {
+  fail_absent();
+}
+
+std::optional<int> device_of_buffers(std::span<const Transfer* const> /*transfers*/) {
+  fail_absent();
+}
+
+std::unique_ptr<Destination> open_device_destination(int /*device*/,
+                                                     std::span<const Transfer* const> /*transfers*/,
                                                      const DeviceOptions& /*options*/) {
   fail_absent();
 }
@@ -24,9 +37,28 @@ void download(Bytes /*source*/, MutableBytes /*out*/, void* /*stream*/) {
   fail_absent();
 }
 
-int count_devices() {
+std::shared_ptr<Byte> allocate_pooled(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();
 }
+
+std::function<void()> mark_stream(int /*device*/, void* /*stream*/) {
+  fail_absent();
+}
+
+std::size_t max_upload_nbytes(const DeviceOptions& /*options*/) {
+  fail_absent();
+}
+
+void upload(std::span<const MutableBytes> /*targets*/, const DeviceTarget& /*device*/,
+            int /*threads*/, FunctionRef<void(std::size_t, MutableBytes)> /*fill*/) {
+  fail_absent();
+}
+
+DeviceUsage device_usage() {
+  return {};
+}
+
+void reset_device_peaks() {}
 
 void* allocate_on_device(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();

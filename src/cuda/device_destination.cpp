@@ -10,127 +10,156 @@
 namespace slab {
 namespace {
 
-// Large enough to hide the cost of calling CUDA, and small enough to keep the last send short.
-constexpr std::size_t kUsualSlotDataNbytes = 2 * kMiB;
+// Where both sides decode, one worker in so many feeds the device.
+constexpr int kWorkersPerFeeder = 4;
 
-std::size_t slot_nbytes_for(std::span<const Transfer* const> transfers,
-                            const DeviceOptions& options) {
-  const std::size_t most = options.staging_nbytes / Lane::kSlots;
-  std::size_t needed = 0;
-  for (const Transfer* transfer : transfers) {
-    if (transfer->element_count() == 0) continue;
-    needed = std::max<std::size_t>(needed, transfer->conversion().to_size());
-    const DeviceRoute route = choose_route(*transfer, options);
-    if (route.gather == Site::device) {
-      needed = std::max(needed, PieceReader::staging_nbytes(*transfer));
-    }
-    if (route.decode == Site::device) {
-      needed = std::max(needed, InflateFootprint(*transfer).stored_nbytes);
+// What serves all the transfers.
+struct Needs {
+  Needs(std::span<const Transfer* const> transfers, const DeviceOptions& options) {
+    for (const Transfer* transfer : transfers) {
+      if (transfer->element_count() > 0) add(*transfer, choose_route(*transfer, options));
     }
   }
-  // Few distinct sizes, so that the pool's lanes get reused.
-  const std::size_t usual = std::min(kUsualSlotDataNbytes, std::bit_floor(most / 2));
-  const std::size_t slot = std::max(usual, round_up(needed, 256 * kKiB)) + Shipment::kTableNbytes;
-  if (slot > most) {
-    fail(Cause::limit, "the read needs {} bytes of staging memory, and staging_nbytes allows {}",
-         slot * Lane::kSlots, options.staging_nbytes);
-  }
-  return slot;
-}
 
-// The sizes of a block of scratch that serves all the transfers.
-struct BlockSizes {
-  std::size_t least_nbytes = 1;
-  std::size_t wanted_nbytes = 0;
+  void add(const Transfer& transfer, const DeviceRoute& route) {
+    const auto stage = [this](std::size_t nbytes) {
+      staged_nbytes = std::max(staged_nbytes, nbytes);
+    };
+    stage(transfer.conversion().to_size());
+    if (transfer.validity() != nullptr || route.is_from_cache) {
+      stage(transfer.conversion().from_size());
+    }
+    if (route.gather == Site::device && !route.is_from_cache) {
+      stage(PieceReader::staging_nbytes(transfer));
+    }
+    if (!route.uses_scratch) return;
+    const DecodeFootprint footprint(transfer);
+    stage(footprint.stored_nbytes);
+    least_block_nbytes = std::max(least_block_nbytes, footprint.scratch_nbytes);
+    wanted_block_nbytes = std::max(wanted_block_nbytes, DecodeBatch::block_nbytes_for(transfer));
+    only_feeds = only_feeds || route.decode == Site::device;
+  }
+
+  std::size_t staged_nbytes = 0;  // At once.
+  std::size_t least_block_nbytes = 1;
+  std::size_t wanted_block_nbytes = 0;
+  bool only_feeds = false;  // Every worker sends stored chunks.
 };
-
-BlockSizes block_sizes_for(std::span<const Transfer* const> transfers,
-                           const DeviceOptions& options) {
-  BlockSizes sizes;
-  for (const Transfer* transfer : transfers) {
-    if (choose_route(*transfer, options).decode != Site::device) continue;
-    sizes.least_nbytes = std::max(sizes.least_nbytes, InflateFootprint(*transfer).scratch_nbytes);
-    sizes.wanted_nbytes = std::max(sizes.wanted_nbytes, InflateBatch::block_nbytes_for(*transfer));
-  }
-  return sizes;
-}
 
 class DeviceDestination final : public Destination {
  public:
   DeviceDestination(int device, std::span<const Transfer* const> transfers,
                     const DeviceOptions& options)
       : device_(device),
-        slot_nbytes_(slot_nbytes_for(transfers, options)),
-        block_sizes_(block_sizes_for(transfers, options)),
+        needs_(transfers, options),
+        slot_nbytes_(Shipment::slot_nbytes_for(needs_.staged_nbytes, options.staging_nbytes)),
         options_(options),
         current_(device) {
-    auto* const stream = static_cast<cudaStream_t>(options.stream);
-    require_not_capturing(stream);
-    if (const cudaError_t recorded = cudaEventRecord(earlier_work_.get(), stream);
-        recorded == cudaErrorInvalidResourceHandle) {
-      cudaGetLastError();
-      fail(Cause::bad_argument, "the stream does not belong to GPU {}, which holds the buffer",
-           device);
-    } else {
-      check_cuda(recorded, "record an event on the stream");
-    }
+    if (options.stream) earlier_work_.emplace().record_on_callers(*options.stream, device);
   }
 
   [[nodiscard]] int admit_workers(int wanted) override {
-    const std::size_t affordable = std::min(options_.staging_nbytes / (Lane::kSlots * slot_nbytes_),
-                                            options_.scratch_nbytes / block_sizes_.least_nbytes);
-    const int workers = static_cast<int>(std::min<std::size_t>(wanted, affordable));
-    scratch_.emplace(options_.scratch_nbytes, block_sizes_.wanted_nbytes, workers);
-    return workers;
+    const auto at_most = [](int count, std::size_t limit) {
+      return static_cast<int>(std::min<std::size_t>(count, limit));
+    };
+    const int workers = at_most(wanted, options_.staging_nbytes / (Lane::kSlots * slot_nbytes_));
+    // Feeders divide the scratch now, so they are no more than are sure to get a core.
+    const int feeders = at_most(needs_.only_feeds ? std::min(workers, options_.host_threads)
+                                                  : ceil_div(workers, kWorkersPerFeeder),
+                                options_.scratch_nbytes / needs_.least_block_nbytes);
+    scratch_.emplace(options_.scratch_nbytes, needs_.least_block_nbytes, needs_.wanted_block_nbytes,
+                     feeders);
+    return needs_.only_feeds ? feeders : workers;
   }
 
   [[nodiscard]] PeakMemory peak_memory() const override {
     return {staging_.peak_nbytes(), scratch_.value().peak_nbytes()};
   }
 
+  void prepare(const Transfer& transfer) override {
+    const Validity* validity = transfer.validity();
+    if (validity == nullptr) return;
+    const std::span<std::uint32_t> words = validity->words();
+    const std::span<const FillByte> fill = validity->fill();
+    Byte* const fill_copy = fills_.emplace_back(allocate_pooled(device_, fill.size_bytes())).get();
+    masks_[&transfer] = {words.data(), reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
+
+    const std::uint32_t last_word = validity->last_word();
+    with_lane([&](const Lane& lane) {
+      constexpr const char* kDoing = "set the validity mask";
+      check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), lane.stream()), kDoing);
+      check_cuda(cudaMemcpyAsync(&words.back(), &last_word, sizeof last_word, cudaMemcpyDefault,
+                                 lane.stream()),
+                 kDoing);
+      if (fill.empty()) return;
+      check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
+                                 lane.stream()),
+                 kDoing);
+    });
+  }
+
   void with_sink(FunctionRef<void(Sink&)> work) override {
     const TraceRange range("worker");
-    // Only pool threads can differ here, and switching them back would wake GPU 0 for nothing.
-    check_cuda(cudaSetDevice(device_), "switch to the buffer's GPU");
-    const LaneLease lane(device_, slot_nbytes_);
-    const MemoryGauge::Hold staged(staging_, Lane::kSlots * slot_nbytes_);
-    check_cuda(cudaStreamWaitEvent(lane->stream(), earlier_work_.get(), 0), "wait for the stream");
-    DeviceSink sink(*lane, options_, scratch_.value());
-    work(sink);
-    sink.finish();
-    lane->drain();
+    with_lane([&](Lane& lane) {
+      DeviceSink sink(lane, options_, scratch_.value(), masks_);
+      work(sink);
+      sink.finish();
+    });
   }
 
  private:
+  template <class Work>
+  void with_lane(const Work& work) {
+    const LaneLease lane(device_, slot_nbytes_);
+    const MemoryGauge::Hold staged(staging_, Lane::kSlots * slot_nbytes_);
+    if (earlier_work_) {
+      check_cuda(cudaStreamWaitEvent(lane->stream(), earlier_work_->get(), 0),
+                 "wait for the stream");
+    }
+    work(*lane);
+    lane->drain();
+  }
+
   TraceRange range_{"read"};
   int device_;
+  Needs needs_;
   std::size_t slot_nbytes_;
-  BlockSizes block_sizes_;
   DeviceOptions options_;
   MemoryGauge staging_;
   std::optional<ScratchBudget> scratch_;  // Once the workers are known.
   CurrentDevice current_;
-  Event earlier_work_;
+  std::optional<Event> earlier_work_;
+  DeviceMasks masks_;
+  std::vector<std::shared_ptr<Byte>> fills_;
 };
 
 }  // namespace
 
-std::unique_ptr<Destination> open_device_destination(std::span<const Transfer* const> transfers,
-                                                     const DeviceOptions& options) {
+std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers) {
   count_devices();
   std::optional<int> device;
   for (const Transfer* transfer : transfers) {
     if (transfer->element_count() == 0) continue;
-    const int owner =
-        in_context([&] { return transfer->dataset().where(); },
-                   [&] { return device_of(transfer->buffer(), transfer->reach_nbytes()); });
-    if (device.value_or(owner) != owner) {
-      fail(Cause::bad_argument, "the buffers of one read lie on GPUs {} and {}", *device, owner);
+    const auto include = [&](const char* what, const void* memory, std::size_t nbytes) {
+      const int owner = in_context([&] { return transfer->dataset().where() + what; },
+                                   [&] { return device_of(memory, nbytes); });
+      if (device.value_or(owner) != owner) {
+        fail(Cause::bad_argument, "the buffers of one read lie on GPUs {} and {}", *device, owner);
+      }
+      device = owner;
+    };
+    include("", transfer->buffer(), transfer->reach_nbytes());
+    if (const Validity* validity = transfer->validity()) {
+      include(": the validity mask", validity->words().data(), validity->words().size_bytes());
     }
-    device = owner;
   }
-  if (!device) return std::make_unique<HostDestination>();  // There is nothing to deliver.
-  return std::make_unique<DeviceDestination>(*device, transfers, options);
+  return device;
+}
+
+std::unique_ptr<Destination> open_device_destination(int device,
+                                                     std::span<const Transfer* const> transfers,
+                                                     const DeviceOptions& options) {
+  return std::make_unique<DeviceDestination>(device, transfers, options);
 }
 
 }  // namespace slab

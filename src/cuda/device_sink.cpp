@@ -5,21 +5,28 @@
 namespace slab {
 
 void DeviceSink::begin(const Transfer& transfer) {
-  shipment_.use(transfer.conversion());  // Sends the tasks that use the old `unpacking_`.
+  const DeviceMask mask = transfer.validity() != nullptr ? masks_.at(&transfer) : DeviceMask();
+  const auto use = [&](const Conversion& conversion) {
+    shipment_.use(conversion, transfer.buffer(), mask);
+  };
+  use(transfer.conversion());  // Sends the tasks that use the old `unpacking_`.
   transfer_ = &transfer;
   const DeviceRoute route = choose_route(transfer, options_);
-  gathers_on_device_ = route.gather == Site::device;
-  if (!gathers_on_device_) {
-    shipment_.use(unpacking_.emplace(transfer.conversion().copy_of_result()));
-  }
-  if (route.decode == Site::device) open_batch();
+  if (route.uses_scratch) open_batch();
+  gathers_on_device_ = batch_ || route.gather == Site::device;
+  if (gathers_on_device_) return;
+  use(unpacking_.emplace(transfer.conversion().copy_of_result()));
+  const Datatype& stored = *transfer.dataset().header().type;
+  if (mask.fill_count > 0) as_stored_.emplace(stored, stored);
 }
 
+// Without a batch, this worker gets its chunks decoded.
 void DeviceSink::open_batch() {
   try {
-    batch_.emplace(*transfer_, shipment_, budget_);
+    if (ScratchBudget::Seat seat = budget_.take_seat()) {
+      batch_.emplace(*transfer_, *this, shipment_, budget_, std::move(seat));
+    }
   } catch (const Error& error) {
-    // Without a batch, this worker gets its chunks decoded.
     const bool lacks_scratch =
         error.cause() == Cause::no_memory || error.cause() == Cause::unsupported;
     if (!lacks_scratch || options_.decode == Site::device) throw;
@@ -59,15 +66,17 @@ const Byte* DeviceSink::hold(Bytes data) {
 }
 
 void DeviceSink::deliver(const ChunkView& chunk, const Pattern& pattern) {
+  const Validity* validity = transfer_->validity();
+  if (validity != nullptr && validity->concerns(chunk)) check_validity(chunk, pattern);
   const Index size = transfer_->conversion().to_size();
   transfer_->placement().place(pattern, [&](const Pattern& placed) {
     Index most = Shipment::max_task_size(placed);
-    if (!gathers_on_device_ && chunk.element_step != 0) {
+    if (!gathers_on_device_ && !chunk.is_unwritten()) {
       most = std::min(most, static_cast<Index>(shipment_.capacity()) / size);
     }
     split_by_size(placed, most, [&](const Pattern& part) {
       if (!gathers_on_device_) return pack(chunk, part);
-      shipment_.add_task(chunk.data, transfer_->buffer(), CopyNest(chunk, part, size));
+      shipment_.add_gather(chunk, CopyNest(chunk, part, size));
     });
   });
 }
@@ -76,10 +85,10 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
   const Conversion& conversion = transfer_->conversion();
   const Index size = conversion.to_size();
   const CopyNest nest(chunk, placed, size);
-  if (chunk.element_step == 0) {  // The fill value is sent once.
+  if (chunk.is_unwritten()) {  // The fill value is sent once.
     const MutableBytes value = shipment_.allocate(size);
     conversion.apply({chunk.data, 0, chunk.byte_step}, {value.data(), 0}, 1);
-    return shipment_.add_task(value.data(), transfer_->buffer(), nest.unpacking(0));
+    return shipment_.add_gather({value.data(), 0, 0, 1}, nest.unpacking(0));
   }
   const MutableBytes packed = shipment_.allocate(placed.size() * size);
   nest.packing(size).run(chunk.data, packed.data(), conversion);
@@ -88,8 +97,24 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
       shipment_.is_worth_a_copy(to, packed.size())) {
     shipment_.add_copy(packed, to);
   } else {
-    shipment_.add_task(packed.data(), transfer_->buffer(), nest.unpacking(size));
+    shipment_.add_gather({packed.data(), 0, size, 1}, nest.unpacking(size));
   }
+}
+
+// The device compares in any case. Where the host gathers, it sends the stored elements for that.
+void DeviceSink::check_validity(const ChunkView& chunk, const Pattern& pattern) {
+  const Index size = transfer_->conversion().from_size();
+  const bool sends = !gathers_on_device_ && !chunk.is_unwritten();
+  Index most = Shipment::max_task_size(pattern);
+  if (sends) most = std::min(most, static_cast<Index>(shipment_.capacity()) / size);
+  split_by_size(pattern, most, [&](const Pattern& part) {
+    const CopyNest nest(chunk, part, 1);
+    if (chunk.is_unwritten()) return shipment_.add_check({nullptr, 0, 0, 0, nullptr, true}, nest);
+    if (!sends) return shipment_.add_check(chunk, nest);
+    const MutableBytes packed = shipment_.allocate(part.size() * size);
+    nest.packing(size).run(chunk.data, packed.data(), as_stored_.value());
+    shipment_.add_check({packed.data(), 0, size, 1}, nest.unpacking(size));
+  });
 }
 
 }  // namespace slab

@@ -1,44 +1,54 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
-#include "cuda/inflate_batch.hpp"
+#include "cuda/decode_batch.hpp"
 #include "cuda/shipment.hpp"
 #include "engine/device.hpp"
 
 namespace slab {
 
+// Of the transfers that want one.
+using DeviceMasks = std::map<const Transfer*, DeviceMask>;
+
 // Delivers into device memory, in one of three ways. To gather on the host, each pattern is packed
 // into the slot, converted, and then copied or unpacked into place. To gather on the device, chunk
 // data is fetched or decoded straight into the slot, and each pattern becomes a task. To decode
-// there as well, stored chunks are fetched into the slot, and go on to an InflateBatch.
+// there as well, stored chunks are fetched into the slot, and go on to a DecodeBatch.
 class DeviceSink final : public Sink {
  public:
-  DeviceSink(Lane& lane, const DeviceOptions& options, ScratchBudget& budget)
-      : shipment_(lane), options_(options), budget_(budget) {}
+  DeviceSink(Lane& lane, const DeviceOptions& options, ScratchBudget& budget,
+             const DeviceMasks& masks)
+      : shipment_(lane), options_(options), budget_(budget), masks_(masks) {}
 
   void begin(const Transfer& transfer) override;
   void end() override;
-  SinkInflater* inflater() override { return batch_ ? &*batch_ : nullptr; }
+  SinkDecoder* decoder() override { return batch_ ? &*batch_ : nullptr; }
+  [[nodiscard]] bool gathers_from_bits() const override { return gathers_on_device_; }
+  void flush() override { shipment_.send(); }
   MutableBytes landing(Interval ordinals) override;
   MutableBytes staging(std::size_t nbytes) override;
   const Byte* hold(Bytes data) override;
   void deliver(const ChunkView& chunk, const Pattern& pattern) override;
 
-  // Queues what is left.
-  void finish() { shipment_.send(); }
+  // Waits for all that is left.
+  void finish() { shipment_.drain(); }
 
  private:
   void open_batch();
   void pack(const ChunkView& chunk, const Pattern& placed);
+  void check_validity(const ChunkView& chunk, const Pattern& pattern);
 
   Shipment shipment_;
   const DeviceOptions& options_;
   ScratchBudget& budget_;
+  const DeviceMasks& masks_;
   const Transfer* transfer_ = nullptr;
   bool gathers_on_device_ = false;
   std::optional<Conversion> unpacking_;  // When the host gathers.
-  std::optional<InflateBatch> batch_;    // When the device decodes.
+  std::optional<Conversion> as_stored_;  // Likewise, for the comparison with the fill value.
+  std::optional<DecodeBatch> batch_;     // When the device decodes.
 };
 
 }  // namespace slab

@@ -5,8 +5,6 @@
 namespace slab {
 namespace {
 
-constexpr std::uint32_t kThreadsPerBlock = 256;
-
 template <class Word>
 __device__ bool is_aligned(const Byte* address) {
   return reinterpret_cast<std::uintptr_t>(address) % sizeof(Word) == 0;
@@ -132,20 +130,14 @@ struct Parts {
   Index to_size;
 };
 
-__device__ const GatherTask& task_of_block(const GatherBatch& batch) {
-  std::uint32_t first = 0;
-  for (std::uint32_t end = batch.task_count; end - first > 1;) {
-    const std::uint32_t middle = (first + end) / 2;
-    (batch.tasks[middle].first_block <= blockIdx.x ? first : end) = middle;
-  }
-  return batch.tasks[first];
-}
+// The widest number that is converted. Parts that are only moved are single words.
+constexpr std::size_t kMaxPartNbytes = 16;
 
 // Neighbouring threads take neighbouring parts and elements, so their stores coalesce. Elements of
 // many parts are spread over the grid's second axis as well.
 template <class Operation>
 __global__ void __launch_bounds__(kThreadsPerBlock)
-    gather_kernel(GatherBatch batch, Parts parts, Operation operation) {
+    gather_kernel(GatherBatch batch, Parts parts, Byte* buffer, Operation operation) {
   const GatherTask task = task_of_block(batch);
   const std::uint32_t first = (blockIdx.x - task.first_block) * kElementsPerBlock;
   const Index units = min(kElementsPerBlock, task.element_count - first) * parts.count;
@@ -153,25 +145,53 @@ __global__ void __launch_bounds__(kThreadsPerBlock)
        unit += gridDim.y * kThreadsPerBlock) {
     const Index element = parts.count == 1 ? unit : unit / parts.count;
     const Index part = unit - element * parts.count;
-    const Byte* from = task.from + (parts.from_offset + part * parts.from_size) * task.byte_step;
-    Byte* to = task.to + parts.to_offset + part * parts.to_size;
-    std::uint32_t rest = first + static_cast<std::uint32_t>(element);
-    for (std::uint32_t k = task.loop_count; k-- > 0;) {
-      const CopyLoop& loop = task.loops[k];
-      const auto count = static_cast<std::uint32_t>(loop.count);
-      const std::uint32_t outer = k == 0 ? 0 : rest / count;
-      from += loop.from_offset(rest - outer * count);
-      to += loop.to_offset(rest - outer * count);
-      rest = outer;
+    const Index offset = parts.from_offset + part * parts.from_size;
+    const ElementOffsets at = offsets_of(task, first + static_cast<std::uint32_t>(element));
+    const Byte* from = task.from + at.from + offset * task.byte_step;
+    alignas(8) Byte unpacked[kMaxPartNbytes];
+    if (task.layout != nullptr) {
+      task.layout->read(task.from,
+                        {static_cast<std::uint64_t>(at.from), static_cast<std::uint32_t>(offset),
+                         static_cast<std::uint32_t>(parts.from_size)},
+                        unpacked);
+      from = unpacked;
     }
-    operation(from, task.byte_step, to);
+    operation(from, task.byte_step, buffer + at.to + parts.to_offset + part * parts.to_size);
+  }
+}
+
+// For rows of aligned words. A thread has all its loads in flight at once, which memory needs to
+// reach its full rate.
+template <class Word>
+__global__ void __launch_bounds__(kThreadsPerBlock)
+    row_kernel(GatherBatch batch, Parts parts, Byte* buffer, bool swap) {
+  constexpr std::uint32_t kWordsPerThread = kElementsPerBlock / kThreadsPerBlock;
+  const GatherTask& task = task_of_block(batch);
+  const std::ptrdiff_t from_step = task.loop_count > 0 ? task.loops[0].from_step : 0;
+  const std::ptrdiff_t to_step = task.loop_count > 0 ? task.loops[0].to_step : 0;
+  const Byte* const from = task.from + task.from_offset + parts.from_offset;
+  Byte* const to = buffer + task.to_offset + parts.to_offset;
+  const std::uint32_t first = (blockIdx.x - task.first_block) * kElementsPerBlock + threadIdx.x;
+  const std::uint32_t count = task.element_count;
+  Word words[kWordsPerThread] = {};
+#pragma unroll
+  for (std::uint32_t k = 0; k < kWordsPerThread; ++k) {
+    const std::uint32_t i = first + k * kThreadsPerBlock;
+    if (i < count) words[k] = *reinterpret_cast<const Word*>(from + i * from_step);
+  }
+#pragma unroll
+  for (std::uint32_t k = 0; k < kWordsPerThread; ++k) {
+    const std::uint32_t i = first + k * kThreadsPerBlock;
+    if (i < count) {
+      *reinterpret_cast<Word*>(to + i * to_step) = swap ? reversed(words[k]) : words[k];
+    }
   }
 }
 
 class Launcher {
  public:
-  Launcher(const GatherBatch& batch, const ConversionStep& step, cudaStream_t stream)
-      : batch_(batch), step_(step), stream_(stream) {}
+  Launcher(const GatherBatch& batch, const ConversionStep& step, Byte* buffer, cudaStream_t stream)
+      : batch_(batch), step_(step), buffer_(buffer), stream_(stream) {}
 
   void launch() const {
     switch (step_.kind) {
@@ -188,16 +208,29 @@ class Launcher {
     const Parts parts{step_.repeats * parts_per_item, step_.from_offset, step_.to_offset,
                       step_.from_size / parts_per_item, step_.to_size / parts_per_item};
     const dim3 grid(batch_.block_count, static_cast<unsigned>(std::min<Index>(parts.count, 256)));
-    gather_kernel<<<grid, kThreadsPerBlock, 0, stream_>>>(batch_, parts, operation);
+    gather_kernel<<<grid, kThreadsPerBlock, 0, stream_>>>(batch_, parts, buffer_, operation);
+  }
+
+  template <class Word>
+  void move_words(bool swap) const {
+    const Index words = step_.to_size / Index{sizeof(Word)};
+    const std::uint64_t bits = batch_.address_bits | reinterpret_cast<std::uintptr_t>(buffer_) |
+                               step_.from_offset | step_.to_offset;
+    if (!batch_.has_only_rows || words * step_.repeats != 1 || bits % sizeof(Word) != 0) {
+      return run(MoveWord<Word>{swap}, words);
+    }
+    const Parts parts{1, step_.from_offset, step_.to_offset, step_.from_size, step_.to_size};
+    row_kernel<Word>
+        <<<batch_.block_count, kThreadsPerBlock, 0, stream_>>>(batch_, parts, buffer_, swap);
   }
 
   void move(bool swap) const {
     const Index size = step_.to_size;
     if (swap && size != 2 && size != 4 && size != 8) return run(ReverseBytes{size});
-    if (size % 8 == 0) return run(MoveWord<std::uint64_t>{swap}, size / 8);
-    if (size % 4 == 0) return run(MoveWord<std::uint32_t>{swap}, size / 4);
-    if (size % 2 == 0) return run(MoveWord<std::uint16_t>{swap}, size / 2);
-    run(MoveWord<Byte>{false}, size);
+    if (size % 8 == 0) return move_words<std::uint64_t>(swap);
+    if (size % 4 == 0) return move_words<std::uint32_t>(swap);
+    if (size % 2 == 0) return move_words<std::uint16_t>(swap);
+    move_words<Byte>(false);
   }
 
   void cast() const {
@@ -215,14 +248,15 @@ class Launcher {
 
   const GatherBatch& batch_;
   const ConversionStep& step_;
+  Byte* buffer_;
   cudaStream_t stream_;
 };
 
 }  // namespace
 
-cudaError_t launch_gather(const GatherBatch& batch, const ConversionStep& step,
+cudaError_t launch_gather(const GatherBatch& batch, const ConversionStep& step, Byte* buffer,
                           cudaStream_t stream) {
-  Launcher(batch, step, stream).launch();
+  Launcher(batch, step, buffer, stream).launch();
   return cudaGetLastError();
 }
 

@@ -1,11 +1,14 @@
 #include "cuda/lane.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <list>
 #include <mutex>
+#include <thread>
 
 #include "base/arithmetic.hpp"
 #include "base/per_process.hpp"
+#include "base/thread_pool.hpp"
 
 namespace slab {
 namespace {
@@ -70,8 +73,22 @@ void Lane::drain() const {
   check_cuda(cudaStreamSynchronize(stream()), "finish the work on the GPU");
 }
 
+// It polls: an event behind the work would block a hardware queue that other streams share.
+void Lane::sleep_until_drained() const {
+  const CoreLoan loan;
+  while (cudaStreamQuery(stream()) == cudaErrorNotReady) {
+    cudaGetLastError();
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  drain();
+}
+
 LaneLease::LaneLease(int device, std::size_t slot_nbytes)
-    : lane_(pool.get().take(device, slot_nbytes)) {
+    : pinned_(process_gauges().pinned, Lane::kSlots * slot_nbytes),
+      mirror_(process_gauges().device, slot_nbytes) {
+  // Only pool threads can differ here, and switching them back would wake GPU 0 for nothing.
+  check_cuda(cudaSetDevice(device), "switch to the buffer's GPU");
+  lane_ = pool.get().take(device, slot_nbytes);
   if (lane_ == nullptr) lane_ = std::make_unique<Lane>(device, slot_nbytes);
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/bytes.hpp"
+#include "cuda/memory_gauge.hpp"
 #include "cuda/runtime.hpp"
 
 namespace slab {
@@ -33,6 +34,9 @@ class Lane {
   // Waits for all queued work.
   void drain() const;
 
+  // The same for work that takes long: it leaves the core to other threads, and wakes up later.
+  void sleep_until_drained() const;
+
  private:
   template <auto Release>
   struct Releaser {
@@ -50,8 +54,9 @@ class Lane {
   std::size_t turn_ = 0;
 };
 
-// Borrows a lane from the process's pool, since pinning memory is slow. Its GPU must stay current.
-// A lane goes back only when it is idle, so nothing still writes to the caller's buffer.
+// Borrows a lane from the process's pool, since pinning memory is slow. It makes its GPU current,
+// which must stay so. A lane goes back only when it is idle, so nothing still writes to the
+// caller's buffer.
 class LaneLease {
  public:
   LaneLease(int device, std::size_t slot_nbytes);
@@ -64,6 +69,8 @@ class LaneLease {
 
  private:
   std::unique_ptr<Lane> lane_;
+  MemoryGauge::Hold pinned_;
+  MemoryGauge::Hold mirror_;
 };
 
 }  // namespace slab

@@ -6,7 +6,7 @@
 
 namespace slab {
 
-// Measures the most memory that the workers of a read hold at one time.
+// Measures the most memory that is held at one time.
 class MemoryGauge {
  public:
   // Counts its bytes for as long as it lives.
@@ -29,6 +29,16 @@ class MemoryGauge {
     std::size_t nbytes_;
   };
 
+  [[nodiscard]] std::size_t held_nbytes() const {
+    const std::scoped_lock lock(mutex_);
+    return held_nbytes_;
+  }
+
+  void reset_peak() {
+    const std::scoped_lock lock(mutex_);
+    peak_nbytes_ = held_nbytes_;
+  }
+
   [[nodiscard]] std::size_t peak_nbytes() const {
     const std::scoped_lock lock(mutex_);
     return peak_nbytes_;
@@ -39,5 +49,12 @@ class MemoryGauge {
   std::size_t held_nbytes_ = 0;
   std::size_t peak_nbytes_ = 0;
 };
+
+// Of all that the library has in use. What its pools keep idle does not count.
+struct ProcessGauges {
+  MemoryGauge pinned;
+  MemoryGauge device;
+};
+ProcessGauges& process_gauges();
 
 }  // namespace slab

@@ -54,16 +54,33 @@ CurrentDevice::CurrentDevice(int device) : device_(device) {
   check_cuda(cudaSetDevice(device), "switch to the buffer's GPU");
 }
 
+CurrentDevice::CurrentDevice(int device, std::nothrow_t /*ignores_errors*/) : device_(device) {
+  cudaGetDevice(&previous_);
+  cudaSetDevice(device);
+}
+
 CurrentDevice::~CurrentDevice() {
   if (previous_ != device_) cudaSetDevice(previous_);
 }
 
-Event::Event() {
-  check_cuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
+Event::Event(unsigned flags) {
+  check_cuda(cudaEventCreateWithFlags(&event_, flags | cudaEventDisableTiming), "create an event");
 }
 
 void Event::record(cudaStream_t stream) const {
   check_cuda(cudaEventRecord(event_, stream), "record an event on the stream");
+}
+
+void Event::record_on_callers(void* stream, int device) const {
+  auto* const given = static_cast<cudaStream_t>(stream);
+  require_not_capturing(given);
+  const cudaError_t recorded = cudaEventRecord(event_, given);
+  if (recorded == cudaErrorInvalidResourceHandle) {
+    cudaGetLastError();
+    fail(Cause::bad_argument, "the stream does not belong to GPU {}, which holds the buffer",
+         device);
+  }
+  check_cuda(recorded, "record an event on the stream");
 }
 
 void Event::wait() const {
@@ -115,11 +132,26 @@ void download(Bytes source, MutableBytes out, void* stream) {
   check_cuda(cudaStreamSynchronize(queue), "finish a copy from the GPU");
 }
 
-void* allocate_on_device(int device, std::size_t nbytes) {
+void check_device_number(int device) {
   const int count = count_devices();
   if (device < 0 || device >= count) {
     fail(Cause::no_device, "no device: expected a GPU from 0 to {}, found {}", count - 1, device);
   }
+}
+
+std::function<void()> mark_stream(int device, void* stream) {
+  check_device_number(device);
+  const CurrentDevice current(device);
+  const auto event = std::make_shared<Event>(cudaEventBlockingSync);
+  event->record_on_callers(stream, device);
+  return [event, device] {
+    const CurrentDevice owner(device);
+    event->wait();
+  };
+}
+
+void* allocate_on_device(int device, std::size_t nbytes) {
+  check_device_number(device);
   const CurrentDevice current(device);
   void* memory = nullptr;
   check_cuda(cudaMalloc(&memory, nbytes), "allocate device memory");

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <new>
 
 namespace slab {
 
@@ -14,6 +15,7 @@ void check_cuda(cudaError_t status, const char* doing);
 class CurrentDevice {
  public:
   explicit CurrentDevice(int device);
+  CurrentDevice(int device, std::nothrow_t /*ignores_errors*/);
   CurrentDevice(const CurrentDevice&) = delete;
   CurrentDevice& operator=(const CurrentDevice&) = delete;
   ~CurrentDevice();
@@ -26,13 +28,18 @@ class CurrentDevice {
 // An event without timing, on the current GPU.
 class Event {
  public:
-  Event();
+  Event() : Event(0) {}
+  explicit Event(unsigned flags);
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
   ~Event() { cudaEventDestroy(event_); }
 
   [[nodiscard]] cudaEvent_t get() const { return event_; }
   void record(cudaStream_t stream) const;
+
+  // The same for a stream of the caller's, which is checked. The event is on `device`.
+  void record_on_callers(void* stream, int device) const;
+
   void wait() const;
 
  private:

@@ -1,35 +1,49 @@
-// Device memory for decoding. It comes from a pool of our own on each GPU, in stream order:
-// cudaFree would wait for the whole device, and the default pool's settings are the program's.
+// Device memory for decoding.
 #pragma once
 
 #include <atomic>
 #include <deque>
+#include <memory>
 
 #include "cuda/lane.hpp"
-#include "cuda/memory_gauge.hpp"
+#include "cuda/pool.hpp"
 
 namespace slab {
 
 // One read's limit, in blocks of equal size. Each worker is sure of one, and the spare ones go to
 // whoever needs them first: on a busy machine, a few workers may do the whole read.
 class ScratchBudget {
+  struct Vacate {
+    void operator()(ScratchBudget* budget) const { ++budget->free_seats_; }
+  };
+
  public:
+  // The right to be one of the workers.
+  using Seat = std::unique_ptr<ScratchBudget, Vacate>;
+
   // Of a block's address and size.
   static constexpr std::size_t kAlignment = 16;
 
-  // The blocks are smaller than wanted if the limit has no room for one each.
-  ScratchBudget(std::size_t limit_nbytes, std::size_t wanted_block_nbytes, int workers);
+  // The limit has room for a block of the least size, which is aligned, for each worker.
+  ScratchBudget(std::size_t limit_nbytes, std::size_t least_block_nbytes,
+                std::size_t wanted_block_nbytes, int workers);
 
   [[nodiscard]] std::size_t block_nbytes() const { return block_nbytes_; }
   [[nodiscard]] MemoryGauge& gauge() { return gauge_; }
   [[nodiscard]] std::size_t peak_nbytes() const { return gauge_.peak_nbytes(); }
 
-  [[nodiscard]] bool take_spare_block();
+  // Null if all are taken.
+  [[nodiscard]] Seat take_seat();
+
+  [[nodiscard]] bool take_spare_block() { return take_one(spare_blocks_); }
   void return_spare_blocks(std::size_t count) { spare_blocks_ += count; }
 
  private:
+  static bool take_one(std::atomic<std::size_t>& supply);
+
   std::size_t block_nbytes_;
   std::atomic<std::size_t> spare_blocks_;
+  std::atomic<std::size_t> free_seats_;
   MemoryGauge gauge_;
 };
 
@@ -53,15 +67,11 @@ class Scratch {
   class Block {
    public:
     Block(const Lane& lane, ScratchBudget& budget);
-    Block(const Block&) = delete;
-    Block& operator=(const Block&) = delete;
-    ~Block() { cudaFreeAsync(bytes_.data(), stream_); }
 
-    [[nodiscard]] MutableBytes bytes() const { return bytes_; }
+    [[nodiscard]] MutableBytes bytes() const { return memory_.bytes(); }
 
    private:
-    cudaStream_t stream_;
-    MutableBytes bytes_;
+    PoolMemory memory_;
     MemoryGauge::Hold hold_;
   };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cuda/gather_kernel.hpp"
 #include "cuda/trace.hpp"
 
 namespace slab {
@@ -12,16 +13,23 @@ constexpr std::size_t kAlignment = 16;
 constexpr std::size_t kFreeCopies = 8;
 constexpr std::size_t kWorthACopyNbytes = 64 * kKiB;
 
-bool is_listed(const CopyLoop& loop) {
-  return loop.from_pairs != nullptr || loop.to_pairs != nullptr;
-}
-
-template <class T>
-void put(const std::vector<T>& items, Byte* to) {
-  if (!items.empty()) std::memcpy(to, items.data(), items.size() * sizeof(T));
-}
+// Large enough to hide the cost of calling CUDA, and small enough to keep the last send short.
+constexpr std::size_t kUsualSlotDataNbytes = 2 * kMiB;
 
 }  // namespace
+
+std::size_t Shipment::slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes) {
+  const std::size_t most = staging_nbytes / Lane::kSlots;
+  // Few distinct sizes, so that the pool's lanes get reused.
+  constexpr std::size_t kStep = 256 * kKiB;
+  const std::size_t usual = std::min(kUsualSlotDataNbytes, std::bit_floor(most / 2));
+  const std::size_t slot = std::max({usual, kStep, round_up(nbytes, kStep)}) + kTableNbytes;
+  if (slot > most) {
+    fail(Cause::limit, "the read needs {} bytes of staging memory, and staging_nbytes allows {}",
+         slot * Lane::kSlots, staging_nbytes);
+  }
+  return slot;
+}
 
 Index Shipment::max_task_size(const Pattern& pattern) {
   const bool has_list =
@@ -29,9 +37,11 @@ Index Shipment::max_task_size(const Pattern& pattern) {
   return has_list ? Index{kTableNbytes / sizeof(Pair) / 2} : Index{1} << 28;
 }
 
-void Shipment::use(const Conversion& conversion) {
-  if (!tasks_.empty()) send();
+void Shipment::use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask) {
+  if (has_tasks()) send();
   conversion_ = &conversion;
+  buffer_ = buffer;
+  mask_ = mask;
 }
 
 bool Shipment::holds(const Byte* data) const {
@@ -62,62 +72,34 @@ void Shipment::add_copy(Bytes from, Byte* to) {
   }
 }
 
-std::size_t Shipment::table_nbytes() const {
-  return tasks_.size() * sizeof(GatherTask) + loops_.size() * sizeof(CopyLoop) +
-         pairs_.size() * sizeof(Pair);
-}
-
-void Shipment::add_task(const Byte* from, Byte* to, const CopyNest& nest) {
-  add_resident_task(lane_.mirror() + (from - lane_.slot()), to, nest);
+void Shipment::add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest) {
+  const std::size_t needed = kAlignment + TaskTable::nbytes_for(nest, from.layout);
+  // Not send(): more tasks will read the same data.
+  if (gathers_.nbytes() + checks_.nbytes() + needed > kTableNbytes) drain();
+  if (from.is_on_device) return table.add(from.data, from.layout, nest);
+  table.add(lane_.mirror() + (from.data - lane_.slot()), from.layout, nest);
   gathered_from_ = std::min(gathered_from_, latest_);
-}
-
-void Shipment::add_resident_task(const Byte* from, Byte* to, const CopyNest& nest) {
-  std::size_t needed = kAlignment + sizeof(GatherTask);
-  Index elements = 1;
-  for (const CopyLoop& loop : nest.loops) {
-    needed += sizeof(CopyLoop) + (is_listed(loop) ? loop.count * sizeof(Pair) : 0);
-    elements *= loop.count;
-  }
-  if (table_nbytes() + needed > kTableNbytes) drain();  // More tasks will read the same data.
-  tasks_.push_back({from + nest.from_offset, to + nest.to_offset, nest.byte_step, nullptr,
-                    static_cast<std::uint32_t>(nest.loops.size()),
-                    static_cast<std::uint32_t>(elements), block_count_});
-  block_count_ += ceil_div(tasks_.back().element_count, kElementsPerBlock);
-  for (const CopyLoop& loop : nest.loops) {
-    loops_.push_back(loop);
-    if (!is_listed(loop)) continue;
-    const Pair* pairs = loop.from_pairs != nullptr ? loop.from_pairs : loop.to_pairs;
-    pairs_.insert(pairs_.end(), pairs, pairs + loop.count);
-  }
 }
 
 void Shipment::queue_tasks() {
   const TraceRange range("gather");
-  const std::size_t tasks_at = round_up(used_, kAlignment);
-  const std::size_t loops_at = tasks_at + tasks_.size() * sizeof(GatherTask);
-  const std::size_t pairs_at = loops_at + loops_.size() * sizeof(CopyLoop);
-  const auto* loops = reinterpret_cast<const CopyLoop*>(lane_.mirror() + loops_at);
-  for (GatherTask& task : tasks_) task.loops = std::exchange(loops, loops + task.loop_count);
-  const auto* pairs = reinterpret_cast<const Pair*>(lane_.mirror() + pairs_at);
-  for (CopyLoop& loop : loops_) {
-    if (loop.from_pairs != nullptr) loop.from_pairs = pairs;
-    if (loop.to_pairs != nullptr) loop.to_pairs = pairs;
-    if (is_listed(loop)) pairs += loop.count;
-  }
-  put(tasks_, lane_.slot() + tasks_at);
-  put(loops_, lane_.slot() + loops_at);
-  put(pairs_, lane_.slot() + pairs_at);
+  const std::size_t gathers_at = round_up(used_, kAlignment);
+  const std::size_t checks_at = gathers_at + gathers_.nbytes();
+  const std::size_t end = checks_at + checks_.nbytes();
+  const GatherBatch gathers =
+      gathers_.move_to(lane_.slot() + gathers_at, lane_.mirror() + gathers_at);
+  const GatherBatch checks = checks_.move_to(lane_.slot() + checks_at, lane_.mirror() + checks_at);
 
-  const std::size_t first = std::min(gathered_from_, tasks_at);
-  check_cuda(
-      cudaMemcpyAsync(lane_.mirror() + first, lane_.slot() + first,
-                      tasks_at + table_nbytes() - first, cudaMemcpyHostToDevice, lane_.stream()),
-      "send chunks to the GPU");
-  const GatherBatch batch{reinterpret_cast<const GatherTask*>(lane_.mirror() + tasks_at),
-                          static_cast<std::uint32_t>(tasks_.size()), block_count_};
+  const std::size_t first = std::min(gathered_from_, gathers_at);
+  check_cuda(cudaMemcpyAsync(lane_.mirror() + first, lane_.slot() + first, end - first,
+                             cudaMemcpyHostToDevice, lane_.stream()),
+             "send chunks to the GPU");
+  if (checks.task_count > 0) {
+    check_cuda(launch_clear_invalid(checks, mask_, lane_.stream()), "launch the validity check");
+  }
+  if (gathers.task_count == 0) return;
   for (const ConversionStep& step : conversion_->steps()) {
-    check_cuda(launch_gather(batch, step, lane_.stream()), "launch the gather");
+    check_cuda(launch_gather(gathers, step, buffer_, lane_.stream()), "launch the gather");
   }
 }
 
@@ -126,12 +108,8 @@ void Shipment::queue() {
     check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.nbytes, cudaMemcpyDefault, lane_.stream()),
                "send data to the GPU");
   }
-  if (!tasks_.empty()) queue_tasks();
+  if (has_tasks()) queue_tasks();
   copies_.clear();
-  tasks_.clear();
-  loops_.clear();
-  pairs_.clear();
-  block_count_ = 0;
   gathered_from_ = kNowhere;
 }
 

@@ -3,26 +3,31 @@
 #include <vector>
 
 #include "base/arithmetic.hpp"
-#include "cuda/gather_kernel.hpp"
 #include "cuda/lane.hpp"
+#include "cuda/task_table.hpp"
+#include "cuda/validity_kernel.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
 
 // What a lane's current slot holds, and what the GPU is to do with it: plain copies into device
-// memory, and gather tasks. The tasks are written behind the data when it is sent.
+// memory, gather tasks, and checks of validity. The tasks are written behind the data when it is
+// sent.
 class Shipment {
  public:
   // The end of each slot is kept for tasks, their loops and their lists.
   static constexpr std::size_t kTableNbytes = 256 * kKiB;
+
+  // The size of a slot that can take `nbytes` at once. Fails if a lane of those exceeds the limit.
+  static std::size_t slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes);
 
   // The most elements of this pattern that one task can take.
   static Index max_task_size(const Pattern& pattern);
 
   explicit Shipment(Lane& lane) : lane_(lane) {}
 
-  // Tasks will run this conversion, which must outlive them.
-  void use(const Conversion& conversion);
+  // Sends the tasks so far. Later ones run this conversion, which must outlive them.
+  void use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask);
 
   [[nodiscard]] std::size_t capacity() const { return lane_.slot_nbytes() - kTableNbytes; }
   [[nodiscard]] bool holds(const Byte* data) const;
@@ -34,13 +39,13 @@ class Shipment {
   // Whether a copy of its own is cheaper for these bytes than a task. Each copy is a call to CUDA.
   [[nodiscard]] bool is_worth_a_copy(const Byte* to, std::size_t nbytes) const;
 
-  // The sources lie in the latest allocation, and the targets in device memory.
+  // From the latest allocation to device memory.
   void add_copy(Bytes from, Byte* to);
-  void add_task(const Byte* from, Byte* to, const CopyNest& nest);
 
-  // The source lies in device memory already. It is read after all copies added so far, and perhaps
-  // after later ones.
-  void add_resident_task(const Byte* from, Byte* to, const CopyNest& nest);
+  // The source lies in the latest allocation, or on the device. Then it is read after all copies
+  // added so far, and perhaps after later ones. For a check, the nest's target counts ordinals.
+  void add_gather(const ChunkView& from, const CopyNest& nest) { add_task(gathers_, from, nest); }
+  void add_check(const ChunkView& from, const CopyNest& nest) { add_task(checks_, from, nest); }
 
   // Queues everything, and moves to the next slot.
   void send();
@@ -62,22 +67,22 @@ class Shipment {
     std::size_t nbytes;
   };
 
+  void add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest);
+  [[nodiscard]] bool has_tasks() const { return !gathers_.empty() || !checks_.empty(); }
   void queue();
   void queue_tasks();
-  [[nodiscard]] std::size_t table_nbytes() const;
 
   Lane& lane_;
   const Conversion* conversion_ = nullptr;
+  Byte* buffer_ = nullptr;
+  DeviceMask mask_;
   std::size_t used_ = 0;
   std::size_t latest_ = 0;                // Where the latest allocation starts.
   std::size_t gathered_from_ = kNowhere;  // Where the data that tasks read starts.
 
   std::vector<Copy> copies_;
-  // Until they are sent, tasks and loops point to nothing on the device; see queue_tasks().
-  std::vector<GatherTask> tasks_;
-  std::vector<CopyLoop> loops_;
-  std::vector<Pair> pairs_;
-  std::uint32_t block_count_ = 0;
+  TaskTable gathers_;
+  TaskTable checks_;
 };
 
 }  // namespace slab

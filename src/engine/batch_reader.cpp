@@ -9,12 +9,15 @@
 namespace slab {
 
 BatchReader::BatchReader(Dataset dataset, TypePtr memory_type, Space file_space,
-                         std::size_t batch_nbytes, ReadOptions options)
+                         std::size_t batch_nbytes, ReadOptions options,
+                         std::optional<DeviceTarget> target)
     : dataset_(std::move(dataset)),
       type_(std::move(memory_type)),
       space_(std::move(file_space)),
       batch_nbytes_(std::min<std::size_t>(batch_nbytes, kMaxElements)),
-      options_(std::move(options)) {
+      options_(std::move(options)),
+      target_(target) {
+  std::ignore = mark_callers_work();  // Checks the GPU and the stream.
   const DatasetAccess now(dataset_);
   std::optional<ColumnBuilder> builder;
   if (type_->has_variable_part()) builder.emplace(*now, type_, options_.threads);
@@ -30,6 +33,21 @@ BatchReader::~BatchReader() {
   fetch_->is_cancelled = true;
   if (fetch_->generation != fork_generation()) std::ignore = fetch_.release();
   if (fetch_ != nullptr && fetch_->thread.joinable()) fetch_->thread.join();
+  if (!target_) return;
+  try {
+    mark_callers_work()();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then no work can be running.
+  }
+}
+
+BatchReader::Wait BatchReader::mark_callers_work() const {
+  return target_ ? mark_stream(target_->device, target_->options.stream.value()) : Wait();
+}
+
+void BatchReader::release(Batch& batch, const Wait& wait) {
+  if (wait && (batch.device_elements != nullptr || batch.values != nullptr)) wait();
+  batch.device_elements.reset();
+  batch.values.reset();
 }
 
 bool BatchReader::finish_fetch() {
@@ -49,19 +67,28 @@ const Batch& BatchReader::next() {
     return saturating_multiply<std::uint64_t>(count, type_->size);
   };
   const bool goes_on = !options_.progress || options_.progress(nbytes_of(first), nbytes_of(total));
-  if (first == total) return current_ = {.first = total};
-  if (!goes_on) fail(Cause::cancelled, "the progress callback cancelled the read");
+  const Wait wait = mark_callers_work();
+  if (first == total) {
+    release(fetch_->batch, wait);
+    release(current_, wait);
+    return current_ = {.first = total};
+  }
+  if (!goes_on) fail_cancelled();
 
-  if (!finish_fetch()) fetch(first);
+  if (!finish_fetch()) {
+    release(fetch_->batch, wait);
+    fetch(first);
+  }
   std::swap(current_, fetch_->batch);
-  fetch_->batch.values.reset();
+  if (!wait) release(fetch_->batch, wait);
 
   // libhdf5 stays on the caller's thread, which may be using it too. And a batch that was read
   // ahead would miss a write.
   const Index following = first + current_.count;
   if (following < total && !dataset_.needs_fallback() && dataset_.file().writer() == nullptr) {
-    fetch_->thread = start_thread([this, following] {
+    fetch_->thread = start_thread([this, following, wait] {
       try {
+        release(fetch_->batch, wait);
         fetch(following);
       } catch (...) {
         fetch_->failure = std::current_exception();
@@ -71,15 +98,18 @@ const Batch& BatchReader::next() {
   return current_;
 }
 
-void BatchReader::read_part(const Dataset& dataset, const Datatype& type, Index first,
-                            Buffer& out) const {
+Space BatchReader::part_from(Index first, const Datatype& type) const {
   Space part(space_.extent());
   part.select(selection_part(space_.selection(), space_.shape(), dataset_.header().chunk_shape,
                              first,
                              std::max<Index>(1, static_cast<Index>(batch_nbytes_) / type.size)));
+  return part;
+}
+
+ReadOptions BatchReader::fetch_options() const {
   ReadOptions options = options_;
   options.progress = [this](std::uint64_t, std::uint64_t) { return !fetch_->is_cancelled; };
-  read_dense(dataset, type, part, options, out);
+  return options;
 }
 
 void BatchReader::fetch(Index first) const {
@@ -87,25 +117,30 @@ void BatchReader::fetch(Index first) const {
   state.batch.first = first;
   const DatasetAccess now(dataset_);
   if (!type_->has_variable_part()) {
-    read_part(*now, *type_, first, state.batch.elements);
-    state.batch.count = static_cast<Index>(state.batch.elements.size()) / type_->size;
+    const Space part = part_from(first, *type_);
+    if (target_) {
+      state.batch.device_elements =
+          read_dense_to_device(*now, *type_, part, fetch_options(), *target_);
+    } else {
+      read_dense(*now, *type_, part, fetch_options(), state.batch.elements);
+    }
+    state.batch.count = part.selected_count();
     return;
   }
-  const ColumnBuilder builder(*now, type_, options_.threads);
+  const ColumnBuilder builder(*now, type_, options_.threads, target_);
   const std::uint64_t version = dataset_.file().version();
   if (std::exchange(state.staged_version, version) != version ||
       state.staged_used == state.staged.size()) {
     Buffer staged = std::move(state.staged);
     state.staged_used = 0;
-    read_part(*now, builder.staged_type(), first, staged);
+    const Datatype& type = builder.staged_type();
+    read_dense(*now, type, part_from(first, type), fetch_options(), staged);
     state.staged = std::move(staged);
   }
   const Bytes left = state.staged.bytes().subspan(state.staged_used);
   state.batch.count = builder.count_fitting(left, batch_nbytes_);
-  Buffer taken(state.batch.count * builder.staged_type().size);
-  const std::size_t nbytes = taken.size();
-  std::ranges::copy(left.first(nbytes), taken.data());
-  state.batch.values = std::make_shared<Column>(builder.build(std::move(taken)));
+  const std::size_t nbytes = state.batch.count * builder.staged_type().size;
+  state.batch.values = std::make_shared<Column>(builder.build(left.first(nbytes)));
   state.staged_used += nbytes;
 }
 

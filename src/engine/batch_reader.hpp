@@ -4,8 +4,10 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <thread>
 
+#include "engine/device_read.hpp"
 #include "engine/values.hpp"
 
 namespace slab {
@@ -13,16 +15,23 @@ namespace slab {
 struct Batch {
   Index first = 0;  // The ordinal of its first element.
   Index count = 0;
-  Buffer elements{};                       // If they have a fixed size.
-  std::shared_ptr<const Column> values{};  // If not.
+  Buffer elements{};                        // If they have a fixed size.
+  std::shared_ptr<Byte> device_elements{};  // The same, on a GPU.
+  std::shared_ptr<const Column> values{};   // If not.
+
+  [[nodiscard]] const Byte* data() const {
+    return device_elements != nullptr ? device_elements.get() : elements.data();
+  }
 };
 
 // For one thread at a time.
 class BatchReader {
  public:
   // Fails unless the selection can be read. A batch has at most `batch_nbytes`, or one element.
+  // On a GPU, its memory is let go only after the work that is on the target's stream at the next
+  // call.
   BatchReader(Dataset dataset, TypePtr memory_type, Space file_space, std::size_t batch_nbytes,
-              ReadOptions options);
+              ReadOptions options, std::optional<DeviceTarget> target = {});
   BatchReader(const BatchReader&) = delete;
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader();
@@ -30,6 +39,8 @@ class BatchReader {
   // Valid until the next call, and empty after the last. After a failure, the next call tries the
   // same batch again.
   const Batch& next();
+
+  [[nodiscard]] const Datatype& memory_type() const { return *type_; }
 
  private:
   // All that a fetch changes. A forked child cannot know how far that had come, and abandons it.
@@ -44,8 +55,14 @@ class BatchReader {
     std::uint64_t staged_version = 0;  // The file's.
   };
 
+  // Waits for the caller's work on the batches so far.
+  using Wait = std::function<void()>;
+  [[nodiscard]] Wait mark_callers_work() const;
+  static void release(Batch& batch, const Wait& wait);
+
   void fetch(Index first) const;
-  void read_part(const Dataset& dataset, const Datatype& type, Index first, Buffer& out) const;
+  [[nodiscard]] Space part_from(Index first, const Datatype& type) const;
+  [[nodiscard]] ReadOptions fetch_options() const;
 
   // Returns whether a batch was being fetched.
   bool finish_fetch();
@@ -55,6 +72,7 @@ class BatchReader {
   Space space_;
   std::size_t batch_nbytes_;
   ReadOptions options_;
+  std::optional<DeviceTarget> target_;
   Batch current_;
   std::unique_ptr<Fetch> fetch_ = std::make_unique<Fetch>();
 };

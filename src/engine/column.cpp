@@ -1,6 +1,7 @@
 #include "engine/column.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/arithmetic.hpp"
 
@@ -83,6 +84,44 @@ Column make_column(const ColumnParts& parts) {
     column.validity = copy_of({parts.validity, static_cast<std::size_t>(ceil_div(parts.count, 8))});
   }
   return column;
+}
+
+bool is_leaf(const Datatype& type) {
+  return type.type_class != TypeClass::compound && type.type_class != TypeClass::array &&
+         !type.has_variable_part();
+}
+
+bool is_utf8(Bytes text) {
+  for (std::size_t i = 0; i < text.size();) {
+    const int length = std::countl_one(text[i]);
+    std::uint32_t code = text[i++] & (0x7fU >> length);
+    if (length == 0) continue;
+    if (length == 1 || length > 4 || text.size() - i < length - 1U) return false;
+    for (int k = 1; k < length; ++k) {
+      if (text[i] >> 6 != 2) return false;
+      code = code << 6 | (text[i++] & 0x3fU);
+    }
+    constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
+    if (code < kLeast[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool are_all_utf8(Bytes strings, std::span<const Index> offsets) {
+  Byte all_bits = 0;
+  for (const Byte byte : strings) all_bits |= byte;
+  for (std::size_t i = 1; all_bits >= 0x80 && i < offsets.size(); ++i) {
+    if (!is_utf8(strings.subspan(offsets[i - 1] - offsets[0], offsets[i] - offsets[i - 1]))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Column::is_all_utf8() const {
+  return on_device ? on_device->is_utf8 : are_all_utf8(data.bytes(), offset_span());
 }
 
 }  // namespace slab

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "types/datatype.hpp"
 
 namespace slab {
+
+struct ColumnBuffers {
+  Bytes data;
+  Bytes offsets;
+  Bytes validity;
+};
 
 // Values in Arrow's layout.
 //
@@ -14,6 +22,14 @@ namespace slab {
 //     array             one child, with the items of all elements in row-major order
 //     any other type    data
 struct Column {
+  // In place of the three buffers. While a column is being built, it may have just the data.
+  struct OnDevice {
+    int device;
+    std::vector<std::shared_ptr<Byte>> memory;
+    ColumnBuffers buffers;
+    bool is_utf8 = false;  // Found out while the host had the strings.
+  };
+
   TypePtr type;
   Index count = 0;
   Buffer data{};
@@ -21,6 +37,16 @@ struct Column {
   Buffer validity{};  // A bit for each element, the lowest first. Empty if none is null.
   Index null_count = 0;
   std::vector<Column> children{};
+  std::optional<OnDevice> on_device{};
+
+  // On whichever side they are.
+  [[nodiscard]] ColumnBuffers buffers() const {
+    return on_device ? on_device->buffers
+                     : ColumnBuffers{data.bytes(), offsets.bytes(), validity.bytes()};
+  }
+
+  // For variable strings: whether each is valid UTF-8.
+  [[nodiscard]] bool is_all_utf8() const;
 
   [[nodiscard]] std::span<Index> offset_span() {
     return {reinterpret_cast<Index*>(offsets.data()), offsets.size() / sizeof(Index)};
@@ -44,5 +70,13 @@ struct ColumnParts {
 
 // Copies the parts. Fails unless they fit the type and one another.
 Column make_column(const ColumnParts& parts);
+
+// Whether a column of this type has nothing but data.
+bool is_leaf(const Datatype& type);
+
+bool is_utf8(Bytes text);
+
+// For strings that lie one after another. The offsets may start anywhere.
+bool are_all_utf8(Bytes strings, std::span<const Index> offsets);
 
 }  // namespace slab

@@ -7,13 +7,21 @@
 namespace slab {
 
 class Conversion;
+struct BitLayout;
 
-// Some consecutive elements of a chunk, in host memory.
+// Some consecutive elements of a chunk.
 struct ChunkView {
   const Byte* data;  // Byte 0 of element `first`.
   Index first;
-  std::ptrdiff_t element_step;  // 0 if one value stands for every element.
+  std::ptrdiff_t element_step;  // 0 if the fill value stands for every element.
   std::ptrdiff_t byte_step;     // As in Source.
+
+  // These are only for a sink that gathers on the device. With a layout, `first` is 0 and both
+  // steps are 1, so that offsets count elements.
+  const BitLayout* layout = nullptr;
+  bool is_on_device = false;
+
+  [[nodiscard]] bool is_unwritten() const { return element_step == 0; }
 };
 
 struct CopyLoop {

@@ -90,6 +90,12 @@ ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
   return checked(index.find(chunk), chunk);
 }
 
+bool Dataset::is_unwritten(ChunkIndex& index, Coordinates chunk) const {
+  const bool is_indexed =
+      header().layout.layout_class != LayoutClass::compact && !header().is_virtual();
+  return is_indexed && dirty_chunk(chunk) == nullptr && !index.find(chunk).is_written();
+}
+
 void Dataset::for_each_chunk(ChunkVisitor visit) const {
   const Shape counts = header_->chunk_counts();
   const auto is_inside = [](Index coordinate, Index count) {

@@ -45,6 +45,9 @@ class Dataset {
   // every filter that was skipped, and if all were, its size is that of a chunk.
   ChunkLocation locate(ChunkIndex& index, Coordinates chunk) const;
 
+  // Whether the chunk reads as the fill value.
+  [[nodiscard]] bool is_unwritten(ChunkIndex& index, Coordinates chunk) const;
+
   // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
   void for_each_chunk(ChunkVisitor visit) const;
 

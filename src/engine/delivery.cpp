@@ -66,6 +66,12 @@ MutableBytes Delivery::room_for(std::size_t nbytes) {
 
 void Delivery::from_packed_chunk(const Piece& piece, Bytes packed) {
   const Unpacker unpacker = header_.pipeline.open_packed(packed);
+  // A chunk of one value has no bits.
+  if (sink_.gathers_from_bits() && !unpacker.bits().empty()) {
+    if (const std::optional<BitLayout> layout = unpacker.layout()) {
+      return from_view(piece, {sink_.hold(unpacker.bits()), 0, 1, 1, &*layout});
+    }
+  }
   const Index size = header_.type->size;
   piece.for_each_pattern([&](const Pattern& pattern) {
     split_by_size(pattern, ceil_div(kUnpackedNbytes, size), [&](const Pattern& part) {
@@ -115,7 +121,7 @@ MutableBytes Delivery::landing_for_whole_chunk(const Piece& piece) const {
       ordinals = {pattern.memory_offset, pattern.memory_offset + pattern.size()};
     }
   });
-  const bool is_whole = patterns == 1 && transfer_.conversion().is_copy() &&
+  const bool is_whole = patterns == 1 && transfer_.is_plain_copy() &&
                         std::cmp_equal(ordinals.size() * header_.type->size, header_.chunk_nbytes);
   return is_whole ? sink_.landing(ordinals) : MutableBytes();
 }

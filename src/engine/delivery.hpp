@@ -13,6 +13,7 @@ class Delivery {
   Delivery(const Transfer& transfer, Sink& sink);
 
   void from_chunk(const Piece& piece, const DecodedChunk& chunk);
+  void from_view(const Piece& piece, const ChunkView& view) const;
   void from_fill_value(const Piece& piece);
   void from_virtual_dataset(const Piece& piece);
 
@@ -20,7 +21,6 @@ class Delivery {
   [[nodiscard]] MutableBytes landing_for_whole_chunk(const Piece& piece) const;
 
  private:
-  void from_view(const Piece& piece, const ChunkView& view) const;
   void from_packed_chunk(const Piece& piece, Bytes packed);
   MutableBytes room_for(std::size_t nbytes);
 

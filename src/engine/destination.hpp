@@ -2,6 +2,7 @@
 // destination; host memory is implemented here, and device memory in cuda/.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "engine/transfer.hpp"
@@ -29,19 +30,19 @@ inline ChunkView view_of(const DecodedChunk& chunk, Index size) {
   return {chunk.bytes.data(), 0, 1, std::ssize(chunk.bytes) / size};
 }
 
-// The part of a sink that takes chunks as they are stored, and inflates them at the far end.
-class SinkInflater {
+// The part of a sink that takes chunks as they are stored, and decodes them at the far end.
+class SinkDecoder {
  public:
-  SinkInflater() = default;
-  SinkInflater(const SinkInflater&) = delete;
-  SinkInflater& operator=(const SinkInflater&) = delete;
-  virtual ~SinkInflater() = default;
+  SinkDecoder() = default;
+  SinkDecoder(const SinkDecoder&) = delete;
+  SinkDecoder& operator=(const SinkDecoder&) = delete;
+  virtual ~SinkDecoder() = default;
 
   [[nodiscard]] virtual std::uint64_t max_stored_nbytes() const = 0;
 
   // `stored` lies in the sink's latest staging memory. The work may be put off until a later call
   // or the sink's end(), so an error names the chunk that it is about.
-  virtual void add(const Piece& piece, Bytes stored, DeflatedForm form) = 0;
+  virtual void add(const Piece& piece, Bytes stored, const CompressedForm& form) = 0;
 };
 
 // One worker's end of a destination.
@@ -59,7 +60,13 @@ class Sink {
   virtual void end() {}
 
   // Null if the sink wants this transfer's chunks decoded.
-  virtual SinkInflater* inflater() { return nullptr; }
+  virtual SinkDecoder* decoder() { return nullptr; }
+
+  // Whether it takes views that have a layout.
+  [[nodiscard]] virtual bool gathers_from_bits() const { return false; }
+
+  // Starts on what was delivered so far, and does not wait for it.
+  virtual void flush() {}
 
   // For elements that need neither gathering nor conversion: memory to put them in before the next
   // call, or none if the sink cannot take these ordinals that way.
@@ -79,6 +86,12 @@ class Sink {
 struct PeakMemory {
   std::uint64_t staging_nbytes = 0;
   std::uint64_t scratch_nbytes = 0;
+
+  // For an earlier or a later part of the read.
+  void include(const PeakMemory& other) {
+    staging_nbytes = std::max(staging_nbytes, other.staging_nbytes);
+    scratch_nbytes = std::max(scratch_nbytes, other.scratch_nbytes);
+  }
 };
 
 class Destination {
@@ -94,6 +107,9 @@ class Destination {
 
   [[nodiscard]] virtual PeakMemory peak_memory() const { return {}; }
 
+  // Sets all the bits of the transfer's validity mask, if it has one. Before any sink gets it.
+  virtual void prepare(const Transfer& transfer) = 0;
+
   // Lends a sink to `work`. On return all that was delivered is in the buffer; on an exception too,
   // nothing is still being written. Each worker calls this on its own thread.
   virtual void with_sink(FunctionRef<void(Sink&)> work) = 0;
@@ -101,6 +117,7 @@ class Destination {
 
 class HostDestination final : public Destination {
  public:
+  void prepare(const Transfer& transfer) override;
   void with_sink(FunctionRef<void(Sink&)> work) override;
 };
 

@@ -71,6 +71,10 @@ std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) 
 
 void File::follow_writer() const {
   writer_->bring_up_to_date();
+  // Its tiles are found by their coordinates, so they would hide a chunk that is not stored yet.
+  if (std::exchange(seen_write_calls_, writer_->write_calls) != writer_->write_calls) {
+    device_cache_.clear();
+  }
   if (seen_edits_ == writer_->edit_count()) return;
   container_ =
       std::make_unique<Container>(writer_->bytes(), options_.limits);  // Addresses are reused.
@@ -88,6 +92,7 @@ void File::close() const {
 void File::refresh() const {
   container_->refresh();
   chunk_cache_.clear();
+  device_cache_.clear();
 }
 
 }  // namespace slab

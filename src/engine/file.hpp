@@ -8,6 +8,7 @@
 #include <string>
 
 #include "codec/pipeline.hpp"
+#include "engine/device_cache.hpp"
 #include "engine/write/editor.hpp"
 #include "format/container.hpp"
 
@@ -23,6 +24,7 @@ class Writer;
 
 struct FileOptions {
   std::size_t chunk_cache_nbytes = 16 * kMiB;
+  std::size_t device_cache_nbytes = 0;
   bool ignore_locks = false;
   OtherFiles other_files = OtherFiles::raw_data_nearby;
   Limits limits;
@@ -79,6 +81,7 @@ class File : public std::enable_shared_from_this<File> {
 
   [[nodiscard]] const Container& container() const { return *container_; }
   [[nodiscard]] const LruCache<CachedChunk>& chunk_cache() const { return chunk_cache_; }
+  [[nodiscard]] const DeviceCache& device_cache() const { return device_cache_; }
 
   // Commits, if it was opened for writing. What came from it can still read.
   void close() const;
@@ -91,8 +94,10 @@ class File : public std::enable_shared_from_this<File> {
   std::shared_ptr<Writer> writer_;
   mutable bool is_closed_ = false;  // The writer's lock guards these three.
   mutable std::uint64_t seen_edits_ = 0;
+  mutable std::uint64_t seen_write_calls_ = 0;
   mutable std::unique_ptr<const Container> container_;
   LruCache<CachedChunk> chunk_cache_;
+  DeviceCache device_cache_{options_.device_cache_nbytes};
 
   struct Others {
     std::mutex mutex;

@@ -15,6 +15,7 @@ class HostSink final : public Sink {
   }
 
   void deliver(const ChunkView& chunk, const Pattern& pattern) override {
+    if (const Validity* validity = transfer_->validity()) validity->clear_invalid(chunk, pattern);
     const Conversion& conversion = transfer_->conversion();
     transfer_->placement().place(pattern, [&](const Pattern& placed) {
       CopyNest(chunk, placed, conversion.to_size())
@@ -27,6 +28,10 @@ class HostSink final : public Sink {
 };
 
 }  // namespace
+
+void HostDestination::prepare(const Transfer& transfer) {
+  if (transfer.validity() != nullptr) transfer.validity()->set_all();
+}
 
 void HostDestination::with_sink(FunctionRef<void(Sink&)> work) {
   HostSink sink;

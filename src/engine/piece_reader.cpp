@@ -17,7 +17,7 @@ constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
 ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
   pieces += other.pieces;
   cache_hits += other.cache_hits;
-  inflated_by_sink += other.inflated_by_sink;
+  decoded_by_sink += other.decoded_by_sink;
   reads += other.reads;
   fetched_nbytes += other.fetched_nbytes;
   return *this;
@@ -120,10 +120,10 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
 }
 
 bool PieceReader::can_forward(const ChunkLocation& location) const {
-  const SinkInflater* inflater = sink_ != nullptr ? sink_->inflater() : nullptr;
-  return inflater != nullptr && location.nbytes > 0 &&
-         location.nbytes <= inflater->max_stored_nbytes() &&
-         header_->pipeline.deflated_form(location.skipped_filters).has_value();
+  const SinkDecoder* decoder = sink_ != nullptr ? sink_->decoder() : nullptr;
+  return decoder != nullptr && location.nbytes > 0 &&
+         location.nbytes <= decoder->max_stored_nbytes() &&
+         header_->pipeline.compressed_form(location.skipped_filters).has_value();
 }
 
 void PieceReader::want(const Fetch& fetch) {
@@ -147,7 +147,7 @@ void PieceReader::fetch_all() {
 }
 
 bool PieceReader::can_land(const Fetch& fetch) const {
-  return !fetch.is_encoded() && fetch.pattern.is_contiguous() && transfer_->conversion().is_copy();
+  return !fetch.is_encoded() && fetch.pattern.is_contiguous() && transfer_->is_plain_copy();
 }
 
 // How many fetches one read should serve, and where it ends.
@@ -228,9 +228,9 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
 }
 
 void PieceReader::forward(const Fetch& fetch, Bytes stored) {
-  ++counts_.inflated_by_sink;
-  sink_->inflater()->add({*pieces_, fetch.piece}, stored,
-                         header_->pipeline.deflated_form(fetch.skipped_filters).value());
+  ++counts_.decoded_by_sink;
+  sink_->decoder()->add({*pieces_, fetch.piece}, stored,
+                        header_->pipeline.compressed_form(fetch.skipped_filters).value());
 }
 
 }  // namespace slab

@@ -13,7 +13,7 @@ namespace slab {
 struct ReadCounts {
   std::uint64_t pieces = 0;
   std::uint64_t cache_hits = 0;
-  std::uint64_t inflated_by_sink = 0;
+  std::uint64_t decoded_by_sink = 0;
   std::uint64_t reads = 0;  // Of data, not of metadata.
   std::uint64_t fetched_nbytes = 0;
 
@@ -37,7 +37,7 @@ class PieceReader {
   static std::uint64_t staging_nbytes(const Transfer& transfer);
 
  private:
-  enum class Handling : std::uint8_t { raw, decode, forward };  // To the sink's inflater.
+  enum class Handling : std::uint8_t { raw, decode, forward };  // To the sink's decoder.
 
   // Bytes of the file that are wanted: a whole encoded chunk, or what one pattern covers of a raw
   // one. Fetches are collected, so that neighbours can share a system call.

@@ -37,6 +37,9 @@ class Read {
 
   ReadSummary run(Destination* destination) {
     report_progress();
+    for (const Transfer* transfer : transfers_) {
+      if (destination != nullptr) destination->prepare(*transfer);
+    }
     run_in_parallel(summary_.threads, [&](int worker) {
       try {
         if (destination == nullptr) return work(worker, nullptr);
@@ -60,7 +63,7 @@ class Read {
       const Index run_length = pieces_per_run(*transfer);
       in_context([&] { return transfer->dataset().where(); },
                  [&] {
-                   while (!stopped_.load(std::memory_order_relaxed) &&
+                   while (!stopped_.load(std::memory_order_relaxed) && !leaves(worker, sink) &&
                           transfer->plan().next(run_length, pieces)) {
                      const Index elements = reader.read(*transfer, pieces);
                      done_nbytes_.fetch_add(elements * transfer->conversion().to_size(),
@@ -74,6 +77,11 @@ class Read {
     summary_.counts += reader.counts();
   }
 
+  // One that collects chunks for the device stays: leaving would send off a small batch.
+  static bool leaves(int worker, Sink* sink) {
+    return worker != 0 && (sink == nullptr || sink->decoder() == nullptr) && give_way();
+  }
+
   [[nodiscard]] Index pieces_per_run(const Transfer& transfer) const {
     const Index pieces = transfer.plan().piece_bound();
     const auto by_cost = static_cast<Index>(kCostPerRun / (cost_of(transfer) / pieces + 1));
@@ -85,7 +93,7 @@ class Read {
   void report_progress() const {
     const std::uint64_t done = done_nbytes_.load(std::memory_order_relaxed);
     if (options_.progress && done < total_nbytes_ && !options_.progress(done, total_nbytes_)) {
-      fail(Cause::cancelled, "the progress callback cancelled the read");
+      fail_cancelled();
     }
   }
 
@@ -99,6 +107,16 @@ class Read {
 };
 
 }  // namespace
+
+void ReadSummary::include(const ReadSummary& other) {
+  counts += other.counts;
+  threads = std::max(threads, other.threads);
+  peak_memory.include(other.peak_memory);
+}
+
+void fail_cancelled() {
+  fail(Cause::cancelled, "the progress callback cancelled the read");
+}
 
 int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options) {
   std::uint64_t worthwhile = 0;
@@ -131,8 +149,7 @@ void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space
   const Transfer transfer = in_context(
       [&] { return dataset.where(); },
       [&] {
-        out.reset(checked_multiply(file_space.selected_count(), memory_type.size, Cause::no_memory,
-                                   "the size of the result"));
+        out.reset(dense_nbytes(memory_type, file_space));
         return Transfer({dataset, memory_type, nullptr, file_space, out.data(), out.size()});
       });
   const Transfer* const only = &transfer;

@@ -25,7 +25,12 @@ struct ReadSummary {
   ReadCounts counts;
   int threads = 1;
   PeakMemory peak_memory{};
+
+  // For an earlier or a later part of the read.
+  void include(const ReadSummary& other);
 };
+
+[[noreturn]] void fail_cancelled();
 
 // How many workers a read would have, if its destination admits them all.
 int count_threads(std::span<const Transfer* const> transfers, const ReadOptions& options);

@@ -44,15 +44,10 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   const Space& space = transfer.request().file_space;
   const auto plan = make_plan(space.selection(), space.shape(), Grid(header.chunk_shape));
   const auto index = open_chunk_index(dataset.file().container(), header);
-  const bool is_indexed =
-      header.layout.layout_class != LayoutClass::compact && !header.is_virtual();
   for (PieceList pieces; plan->next(1024, pieces);) {
     counts.touched += pieces.size();
-    for (std::size_t piece = 0; piece < pieces.size() && is_indexed; ++piece) {
-      if (!index->find(pieces.chunk(piece)).is_written() &&
-          dataset.dirty_chunk(pieces.chunk(piece)) == nullptr) {
-        ++counts.unwritten;
-      }
+    for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+      if (dataset.is_unwritten(*index, pieces.chunk(piece))) ++counts.unwritten;
     }
   }
   return counts;
@@ -63,7 +58,11 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
   const DatasetHeader& header = transfer.dataset().header();
   std::string gather = describe_gather(transfer);
   std::string path = describe_source(header);
-  const bool device_decodes = route && route->decode == Site::device;
+  if (route && route->is_from_cache) {
+    return "device chunk cache > " + gather + describe_conversion(transfer.conversion()) +
+           " on the device";
+  }
+  const bool device_decodes = route && route->decode != Site::host;
   if (device_decodes) path += " > send to the device";
   const std::span<const Filter> filters = header.pipeline.filters();
   for (std::size_t i = filters.size(); i-- > 0;) {
@@ -80,7 +79,10 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
   }
   gather += describe_conversion(transfer.conversion());
   if (!route) return path + " > " + gather;
-  if (device_decodes) return path + " > " + gather + " on the device";
+  if (device_decodes) {
+    return path + " > " + gather + " on the device" +
+           (route->decode == Site::both ? "; some threads decode on the host" : "");
+  }
   if (route->gather == Site::host) {
     return path + " > " + gather + " on the host > send to the device";
   }

@@ -38,6 +38,11 @@ Index count_selected(const Space& space, const Extent& extent) {
   return count;
 }
 
+std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space) {
+  return checked_multiply(file_space.selected_count(), memory_type.size, Cause::no_memory,
+                          "the size of the result");
+}
+
 Transfer::Transfer(const Request& request)
     : request_(request),
       element_count_(count_selected(request.file_space, request.dataset.header().extent)),
@@ -45,6 +50,19 @@ Transfer::Transfer(const Request& request)
       placement_(place(request.memory_space, element_count_)) {
   if (element_count_ == 0) return;
   check_buffer();
+  if (request.validity) {
+    validity_.emplace(dataset().header(), request.memory_type, element_count_, *request.validity);
+  }
+  open_storage();
+  make_plan();
+}
+
+Transfer::Transfer(const Request& request, std::unique_ptr<Plan> plan)
+    : request_(request),
+      element_count_(static_cast<Index>(request.buffer_nbytes) / request.memory_type.size),
+      conversion_(*request.dataset.header().type, request.memory_type),
+      placement_(element_count_),
+      plan_(std::move(plan)) {
   open_storage();
   make_plan();
 }
@@ -77,7 +95,9 @@ void Transfer::make_plan() {
   const Index raw_tile_nbytes = header.is_virtual() ? kVirtualTileNbytes : kTileNbytes;
   const Grid grid =
       is_filtered() ? Grid(header.chunk_shape) : Grid(header.chunk_shape, raw_tile_nbytes / size);
-  plan_ = slab::make_plan(request_.file_space.selection(), request_.file_space.shape(), grid);
+  if (plan_ == nullptr) {
+    plan_ = slab::make_plan(request_.file_space.selection(), request_.file_space.shape(), grid);
+  }
   tile_nbytes_ = grid.tile_size() * size;
   touched_nbytes_ = saturating_multiply(tile_nbytes_, plan_->piece_bound());
   if (!is_filtered()) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "engine/copy_nest.hpp"
 #include "engine/dataset.hpp"
+#include "engine/validity.hpp"
 #include "select/placement.hpp"
 #include "select/plan.hpp"
 #include "types/conversion.hpp"
@@ -18,11 +20,15 @@ struct Request {
   const Space& file_space;
   Byte* buffer;  // In host or in device memory.
   std::size_t buffer_nbytes;
+  std::optional<std::span<std::uint32_t>> validity{};  // On the same side as the buffer.
 };
 
 // Fails unless the selection lies within `extent`. A space of another shape will do, such as one
 // from before the dataset grew.
 Index count_selected(const Space& space, const Extent& extent);
+
+// The size of a dense result. Fails as "no memory" if it overflows.
+std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space);
 
 // A request that has been checked and planned. Workers share it.
 class Transfer {
@@ -41,12 +47,23 @@ class Transfer {
   // Throws unless the request can be served, and then nothing has been written.
   explicit Transfer(const Request& request);
 
+  // With pieces that are not the selection's: they fill the buffer, and none exceeds a tile.
+  Transfer(const Request& request, std::unique_ptr<Plan> plan);
+
   [[nodiscard]] const Request& request() const { return request_; }
   [[nodiscard]] const Dataset& dataset() const { return request_.dataset; }
   [[nodiscard]] const Conversion& conversion() const { return conversion_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] Byte* buffer() const { return request_.buffer; }
   [[nodiscard]] bool is_filtered() const { return !dataset().header().pipeline.empty(); }
+
+  // Null if none is wanted, or no element.
+  [[nodiscard]] const Validity* validity() const { return validity_ ? &*validity_ : nullptr; }
+
+  // Whether stored elements may go into the buffer unseen.
+  [[nodiscard]] bool is_plain_copy() const {
+    return conversion_.is_copy() && (!validity_ || validity_->fill().empty());
+  }
 
   [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] std::uint64_t result_nbytes() const {
@@ -80,6 +97,7 @@ class Transfer {
   Index element_count_;
   Conversion conversion_;
   Placement placement_;
+  std::optional<Validity> validity_;
   std::unique_ptr<Plan> plan_;
   std::unique_ptr<ByteSource> external_storage_;
   std::uint64_t tile_nbytes_ = 0;

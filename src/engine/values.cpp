@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/heap_values.hpp"
+#include "engine/device_read.hpp"
+#include "engine/device_values.hpp"
 
 namespace slab {
 namespace {
@@ -30,11 +31,6 @@ TypePtr staged_type_for(const TypePtr& from, const TypePtr& to) {
   return make_aligned_compound_type(std::move(fields), Cause::limit);
 }
 
-bool is_leaf(const Datatype& type) {
-  return type.type_class != TypeClass::compound && type.type_class != TypeClass::array &&
-         !type.has_variable_part();
-}
-
 // libhdf5 hands out C strings, so nothing after a NUL is seen.
 void cut_at_nuls(Column& strings) {
   Byte* const data = strings.data.data();
@@ -52,17 +48,24 @@ void cut_at_nuls(Column& strings) {
 
 }  // namespace
 
-ColumnBuilder::ColumnBuilder(const Dataset& dataset, TypePtr memory_type, int threads)
+ColumnBuilder::ColumnBuilder(const Dataset& dataset, TypePtr memory_type, int threads,
+                             const std::optional<DeviceTarget>& target)
     : dataset_(dataset),
       file_(dataset.file().container()),
       type_(std::move(memory_type)),
       staged_(in_context([&] { return dataset.where(); },
                          [&] { return staged_type_for(dataset.header().type, type_); })),
-      threads_(threads) {}
+      threads_(threads),
+      target_(target) {}
 
-Column ColumnBuilder::build(Buffer staged) const {
+Column ColumnBuilder::build(Bytes staged) const {
   return in_context([&] { return dataset_.where(); },
-                    [&] { return from_buffer(*staged_, type_, std::move(staged)); });
+                    [&] {
+                      Column column = from_source(*staged_, type_, {staged.data(), staged_->size},
+                                                  std::ssize(staged) / staged_->size);
+                      if (target_) move_to_device(column, *target_, threads_);
+                      return column;
+                    });
 }
 
 Column ColumnBuilder::from_buffer(const Datatype& staged, const TypePtr& type,
@@ -92,18 +95,30 @@ Column ColumnBuilder::from_source(const Datatype& staged, const TypePtr& type,
     case TypeClass::array:
       column.children.push_back(from_buffer(*staged.base, type->base, packed()));
       break;
-    case TypeClass::variable_string:
-      column.data = fetch_items(file_, elements, 1, threads_, column);
-      cut_at_nuls(column);
-      break;
-    case TypeClass::variable_list: {
-      Buffer items = fetch_items(file_, elements, staged.base->size, threads_, column);
-      column.children.push_back(list_items(staged, type->base, std::move(items)));
-      break;
-    }
+    case TypeClass::variable_string: fetch_strings(elements, column); break;
+    case TypeClass::variable_list: fetch_lists(staged, elements, column); break;
     default: column.data = packed();
   }
   return column;
+}
+
+void ColumnBuilder::fetch_strings(const Source& descriptors, Column& column) const {
+  HeapItems items(file_, descriptors, 1, threads_, column);
+  if (target_) column.on_device = stream_to_device(items, true, *target_, threads_);
+  if (column.on_device) return;
+  column.data = items.fetch_all();
+  cut_at_nuls(column);
+}
+
+void ColumnBuilder::fetch_lists(const Datatype& stored, const Source& descriptors,
+                                Column& column) const {
+  HeapItems items(file_, descriptors, stored.base->size, threads_, column);
+  Column child{.type = column.type->base, .count = items.item_count()};
+  if (target_ && is_leaf(*child.type) && *child.type == *stored.base) {
+    child.on_device = stream_to_device(items, false, *target_, threads_);
+  }
+  if (!child.on_device) child = list_items(stored, column.type->base, items.fetch_all());
+  column.children.push_back(std::move(child));
 }
 
 Column ColumnBuilder::list_items(const Datatype& stored, const TypePtr& type, Buffer items) const {
@@ -166,12 +181,21 @@ Index ColumnBuilder::count_fitting(Bytes staged, std::uint64_t max_nbytes) const
       });
 }
 
-Column read_values(const Dataset& dataset, TypePtr memory_type, const Space& file_space,
-                   const ReadOptions& options) {
-  const ColumnBuilder builder(dataset, std::move(memory_type), options.threads);
+Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
+                   const ReadOptions& options, const std::optional<DeviceTarget>& target) {
+  if (target && is_leaf(*memory_type)) {
+    const auto memory = read_dense_to_device(dataset, *memory_type, file_space, options, *target);
+    const Bytes data(memory.get(), dense_nbytes(*memory_type, file_space));
+    return {.type = memory_type,
+            .count = file_space.selected_count(),
+            .on_device = Column::OnDevice{target->device, {memory}, {data, {}, {}}}};
+  }
+  if (target) check_device_number(target->device);
+  const ColumnBuilder builder(dataset, memory_type, options.threads, target);
   Buffer staged;
   read_dense(dataset, builder.staged_type(), file_space, options, staged);
-  return builder.build(std::move(staged));
+  if (!is_leaf(*memory_type)) return builder.build(staged.bytes());
+  return {.type = memory_type, .count = file_space.selected_count(), .data = std::move(staged)};
 }
 
 }  // namespace slab

@@ -71,6 +71,20 @@ class Grid {
     return size;
   }
 
+  // The elements of a chunk that make up the tile of the one at this offset.
+  [[nodiscard]] Interval tile_around(Index offset) const {
+    Interval stretch{0, 1};
+    for (const GridAxis& axis : axes_) {
+      const Interval range =
+          axis.tiles_per_chunk == 1
+              ? Interval{0, axis.chunk_extent}
+              : axis.tile(axis.tile_at(offset / axis.chunk_step % axis.chunk_extent)).range;
+      stretch.begin += range.begin * axis.chunk_step;
+      stretch.end += (range.end - 1) * axis.chunk_step;
+    }
+    return stretch;
+  }
+
  private:
   FixedVector<GridAxis, kMaxRank> axes_;
 };

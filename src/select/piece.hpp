@@ -34,6 +34,11 @@ class PieceList {
     piece_ends_.push_back(patterns_.size());
   }
 
+  void append(const PieceList& other, std::size_t piece) {
+    other.for_each_pattern(piece, [this](const Pattern& pattern) { add_pattern(pattern); });
+    end_piece(other.chunk(piece));
+  }
+
   [[nodiscard]] std::size_t size() const { return piece_ends_.size(); }
   [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] std::size_t pattern_count() const { return patterns_.size(); }

@@ -11,12 +11,11 @@ TEST_CASE("several datasets of several files are read in one call") {
   nothing.select_none();
   std::vector<int> from_a(300000, -1);
   std::vector<int> from_b(2000, -1);
-  const h5slab_type* type = h5slab_type_native(H5SLAB_INT32);
-  constexpr std::size_t kSize = sizeof(h5slab_read_request);
+  const h5slab::Type type(H5SLAB_INT32);
   std::vector<h5slab_read_request> requests{
-      {kSize, a.get(), type, nullptr, nullptr, from_a.data(), from_a.size() * sizeof(int)},
-      {kSize, a.get(), type, nullptr, nothing.get(), nullptr, 0},
-      {kSize, b.get(), type, nullptr, nullptr, from_b.data(), 10}};
+      a.request(from_a.data(), from_a.size() * sizeof(int), {.memory_type = &type}),
+      a.request(nullptr, 0, {.memory_type = &type, .file_space = &nothing}),
+      b.request(from_b.data(), 10, {.memory_type = &type})};
   auto report = h5slab::defaults<h5slab_report>();
   auto options = h5slab::defaults<h5slab_read_options>();
   options.report = &report;

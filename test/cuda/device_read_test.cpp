@@ -185,7 +185,7 @@ TEST_CASE("threads read into device memory side by side, several datasets at a t
   const Sample swapped({.type = H5T_IEEE_F64BE, .shape = {kSize}});
   const h5slab::Dataset a = compressed.open();
   const h5slab::Dataset b = swapped.open();
-  const h5slab_type* type = h5slab_type_native(H5SLAB_INT32);
+  const h5slab::Type type(H5SLAB_INT32);
   std::atomic<int> right = 0;
   std::vector<std::jthread> threads(6);
   for (std::jthread& thread : threads) {
@@ -193,9 +193,9 @@ TEST_CASE("threads read into device memory side by side, several datasets at a t
       const h5slab::DeviceBuffer device(3 * kSize * sizeof(int));
       std::vector<h5slab_read_request> requests;
       for (const h5slab::Dataset* dataset : {&a, &b, &a}) {
-        requests.push_back({sizeof(h5slab_read_request), dataset->get(), type, nullptr, nullptr,
-                            static_cast<int*>(device.get()) + requests.size() * kSize,
-                            kSize * sizeof(int)});
+        requests.push_back(
+            dataset->request(static_cast<int*>(device.get()) + requests.size() * kSize,
+                             kSize * sizeof(int), {.memory_type = &type}));
       }
       h5slab::check(h5slab_read_many_device(requests.data(), requests.size(), nullptr, nullptr));
       std::vector<int> values(3 * kSize);

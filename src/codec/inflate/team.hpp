@@ -34,6 +34,8 @@ using PerLane = typename Team::template PerLane<T>;  // NOLINT(*-typename): for 
 
 class SerialTeam {
  public:
+  static constexpr std::uint32_t kSize = kLanes;
+
   template <class T>
   using PerLane = std::array<T, kLanes>;
 

@@ -36,7 +36,11 @@ void FileAccess::enter(const File& file, const Object* object, Purpose purpose) 
     writer->require_sound();
     writer->require_alive(*object);
   }
-  if (!writes) file.follow_writer();
+  if (writes) {
+    ++writer->write_calls;
+  } else {
+    file.follow_writer();
+  }
   ++writer->depth;
   writer_ = writer;
 }

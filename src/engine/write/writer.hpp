@@ -92,6 +92,9 @@ class Writer {
   int depth = 0;
   bool is_writing = false;
 
+  // How many calls so far could have changed anything.
+  std::uint64_t write_calls = 0;
+
  private:
   struct Victim {
     DatasetState* state;

@@ -1,0 +1,41 @@
+// A chunk of the LZ4 or the bitshuffle filter, cut into jobs that can be decoded side by side.
+#pragma once
+
+#include <vector>
+
+#include "codec/bit_layout.hpp"
+
+namespace slab {
+
+struct Filter;
+
+// Consecutive blocks, each behind 4 big-endian bytes for its encoded size. No byte outside the two
+// buffers is read or written.
+struct Lz4Job {
+  const Byte* in;
+  Byte* out;
+  std::uint32_t in_nbytes;
+  std::uint32_t out_nbytes;
+  std::uint32_t block_nbytes;  // Decoded; the last may be shorter. 0: `in` is just to be copied.
+  bool has_stored_blocks;      // One that did not shrink is not compressed.
+};
+
+// A job takes at least this much of the decoded chunk, and a chunk gives at most so many.
+inline constexpr std::size_t kMinLz4JobNbytes = 32768;
+inline constexpr std::size_t kMaxLz4JobsPerChunk = 1025;
+
+struct ChunkInTransit {
+  Bytes stored;      // In host memory. It is less than 4 GiB, and so is `out`.
+  const Byte* in;    // Where the jobs will find the same bytes.
+  MutableBytes out;  // For the whole decoded chunk. It is not touched here.
+};
+
+// Both append the jobs. They read only the framing, and fail as "corrupt" if that is damaged.
+void add_lz4_jobs(const ChunkInTransit& chunk, std::vector<Lz4Job>& jobs);
+BitPlanes add_bitshuffle_jobs(const ChunkInTransit& chunk, std::size_t element_nbytes,
+                              std::vector<Lz4Job>& jobs);
+
+// About how many a chunk of this size gives, going by the filter's parameters.
+std::size_t expected_lz4_jobs(const Filter& filter, std::size_t chunk_nbytes);
+
+}  // namespace slab

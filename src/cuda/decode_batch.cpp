@@ -1,0 +1,173 @@
+#include "cuda/decode_batch.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "cuda/inflate_kernel.hpp"
+#include "cuda/lz4_kernel.hpp"
+#include "cuda/trace.hpp"
+
+namespace slab {
+namespace {
+
+// Enough to keep the GPU busy. The last chunk may add its own to them.
+constexpr std::size_t kEnoughJobs = 6144;
+static_assert((kEnoughJobs + kMaxLz4JobsPerChunk) *
+                  (std::max(sizeof(InflateJob), sizeof(Lz4Job)) + 1) <=
+              Shipment::kTableNbytes);
+
+// A union can have any number in a chunk, and they wait in host memory.
+constexpr std::size_t kMaxWaitingPatterns = 8192;
+
+static_assert(DecodeFootprint::kAlignment == ScratchBudget::kAlignment &&
+              ScratchBudget::kAlignment % kInflateOutAlignment == 0);
+
+void check_status(bool is_sound, const Lz4Job& /*job*/, const Filter& filter) {
+  if (!is_sound) in_context([&] { return to_text(filter); }, fail_damaged_stream);
+}
+
+void check_status(InflateStatus status, const InflateJob& job, const Filter& filter) {
+  switch (status) {
+    case InflateStatus::ok: return;
+    case InflateStatus::wrong_fletcher32: fail(Cause::corrupt, "fletcher32: the checksum is wrong");
+    case InflateStatus::wrong_size:
+      fail(Cause::corrupt, "deflate: the stream does not give the expected {} bytes",
+           job.out_nbytes);
+    default: in_context([&] { return to_text(filter); }, fail_damaged_stream);
+  }
+}
+
+}  // namespace
+
+DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, Shipment& shipment,
+                         ScratchBudget& budget, ScratchBudget::Seat seat)
+    : transfer_(transfer),
+      sink_(sink),
+      shipment_(shipment),
+      max_stored_nbytes_(DecodeFootprint(transfer).stored_nbytes),
+      decoded_room_nbytes_(round_up(transfer.tile_nbytes(), DecodeFootprint::kAlignment)),
+      seat_(std::move(seat)),
+      scratch_(shipment.lane(), budget),
+      free_(scratch_.first_block()) {}
+
+// Large enough that little is left over at its end, and that few are taken.
+std::size_t DecodeBatch::block_nbytes_for(const Transfer& transfer) {
+  const std::uint64_t one = DecodeFootprint(transfer).scratch_nbytes;
+  const std::uint64_t all = saturating_multiply(one, transfer.plan().piece_bound());
+  return std::min(all, std::max(4 * one, 16 * kMiB));
+}
+
+// Sending a short gap as well joins the chunk to the copy of the one before.
+Bytes DecodeBatch::with_leading_gap(Bytes stored) const {
+  const bool is_near = sent_end_ != nullptr && sent_end_ <= stored.data() &&
+                       std::cmp_less_equal(stored.data() - sent_end_, Transfer::kMaxGapNbytes);
+  return is_near ? Bytes(sent_end_, std::to_address(stored.end())) : stored;
+}
+
+void DecodeBatch::start_block(MutableBytes block) {
+  free_ = block;
+  sent_end_ = nullptr;
+}
+
+void DecodeBatch::make_room_for(Bytes stored) {
+  if (job_count() >= kEnoughJobs || pieces_.pattern_count() >= kMaxWaitingPatterns) return flush();
+  if (with_leading_gap(stored).size() + decoded_room_nbytes_ <= free_.size()) return;
+  const MutableBytes block = scratch_.next_block();
+  return block.empty() ? flush() : start_block(block);
+}
+
+void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& form) {
+  make_room_for(stored);
+  const Bytes sent = with_leading_gap(stored);
+  shipment_.add_copy(sent, free_.data());
+  sent_end_ = std::to_address(sent.end());
+
+  const ChunkInTransit chunk{stored, free_.first(sent.size()).last(stored.size()).data(),
+                             free_.last(decoded_room_nbytes_).first(transfer_.tile_nbytes())};
+  free_ = free_.subspan(sent.size(), free_.size() - sent.size() - decoded_room_nbytes_);
+  const std::optional<BitPlanes> planes =
+      in_context([&] { return transfer_.dataset().describe_chunk(piece.chunk()); },
+                 [&] { return add_jobs(chunk, form); });
+  chunks_.push_back({{chunk.out, form.arrangement}, planes, form.filter, job_count()});
+  pieces_.append(piece.list, piece.number);
+}
+
+std::optional<BitPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const CompressedForm& form) {
+  if (form.method == CompressedForm::Method::deflate) {
+    inflate_jobs_.push_back({chunk.in, chunk.out.data(),
+                             static_cast<std::uint32_t>(chunk.stored.size()),
+                             static_cast<std::uint32_t>(chunk.out.size()), form.has_fletcher32});
+    return std::nullopt;
+  }
+  // The host reads the framing, so it is the one to verify the bytes.
+  if (form.has_fletcher32) {
+    chunk.stored = in_context([] { return std::string(kFletcher32.name); },
+                              [&] { return kFletcher32.decode({}, chunk.stored, {}); });
+  }
+  return in_context([&] { return to_text(*form.filter); },
+                    [&]() -> std::optional<BitPlanes> {
+                      if (form.method == CompressedForm::Method::bitshuffle_lz4) {
+                        return add_bitshuffle_jobs(chunk, transfer_.conversion().from_size(),
+                                                   lz4_jobs_);
+                      }
+                      add_lz4_jobs(chunk, lz4_jobs_);
+                      return std::nullopt;
+                    });
+}
+
+// Nothing is queued behind the kernel. Streams share a few hardware queues, and work that waits in
+// one would hold up the launches of other workers.
+template <class Job, class Status>
+void DecodeBatch::decode(const std::vector<Job>& jobs, Status failure,
+                         cudaError_t (*launch)(const Job*, Status*, std::uint32_t, cudaStream_t)) {
+  if (jobs.empty()) return;
+  shipment_.drain();
+  const TraceRange range("decode");
+
+  // The kernel touches each job and status once, so it does that in pinned memory.
+  auto* const pinned_jobs = reinterpret_cast<Job*>(shipment_.idle_table());
+  auto* const statuses = reinterpret_cast<Status*>(pinned_jobs + jobs.size());
+  std::ranges::copy(jobs, pinned_jobs);
+  std::fill_n(statuses, jobs.size(), failure);  // Only the kernel reports success.
+  const Lane& lane = shipment_.lane();
+  check_cuda(launch(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), lane.stream()),
+             "launch the decoder");
+  lane.sleep_until_drained();
+  for (std::size_t chunk = 0, job = 0; chunk < chunks_.size(); ++chunk) {
+    in_context([&] { return transfer_.dataset().describe_chunk(pieces_.chunk(chunk)); },
+               [&] {
+                 for (; job < chunks_[chunk].jobs_end; ++job) {
+                   check_status(statuses[job], jobs[job], *chunks_[chunk].filter);
+                 }
+               });
+  }
+}
+
+void DecodeBatch::flush() {
+  if (chunks_.empty()) return;
+  decode(inflate_jobs_, InflateStatus::damaged, launch_inflate);
+  decode(lz4_jobs_, false, launch_lz4);
+  gather();
+  start_block(scratch_.first_block());
+  pieces_.clear();
+  chunks_.clear();
+  inflate_jobs_.clear();
+  lz4_jobs_.clear();
+}
+
+void DecodeBatch::gather() {
+  BitLayout layout;
+  for (std::size_t k = 0; k < chunks_.size(); ++k) {
+    const Chunk& chunk = chunks_[k];
+    ChunkView view = view_of(chunk.decoded, transfer_.conversion().from_size());
+    if (chunk.planes) {
+      layout.planes = *chunk.planes;
+      view = {view.data, 0, 1, 1, &layout};
+    }
+    view.is_on_device = true;
+    pieces_.for_each_pattern(k, [&](const Pattern& pattern) { sink_.deliver(view, pattern); });
+  }
+  shipment_.drain();  // Before the next batch overwrites the scratch.
+}
+
+}  // namespace slab

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "cuda/gather_task.hpp"
+
+namespace slab {
+
+// Collects the tasks of one launch, with their loops, lists and layouts.
+class TaskTable {
+ public:
+  // The most that add() can add to nbytes().
+  static std::size_t nbytes_for(const CopyNest& nest, const BitLayout* layout);
+
+  [[nodiscard]] bool empty() const { return tasks_.empty(); }
+
+  // A multiple of 8.
+  [[nodiscard]] std::size_t nbytes() const;
+
+  // `from` is in device memory. The rest is copied.
+  void add(const Byte* from, const BitLayout* layout, const CopyNest& nest);
+
+  // Moves the table to `host`, from where it is to be copied to `device`. Leaves it empty.
+  GatherBatch move_to(Byte* host, const Byte* device);
+
+ private:
+  // Until they are moved, tasks and loops point to nothing on the device.
+  std::vector<GatherTask> tasks_;
+  std::vector<CopyLoop> loops_;
+  std::vector<Pair> pairs_;
+  std::vector<BitLayout> layouts_;
+  std::vector<std::size_t> layout_numbers_;  // For each task that has one.
+  std::uint32_t block_count_ = 0;
+  bool has_only_rows_ = true;
+  std::uint64_t address_bits_ = 0;
+};
+
+}  // namespace slab
