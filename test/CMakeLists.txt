@@ -18,8 +18,8 @@ target_compile_definitions(h5slab_tests PRIVATE
 target_compile_options(h5slab_tests PRIVATE -O0)
 h5slab_unify_by_folder(h5slab_tests)
 set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# The exceptions: one holds the GPU's whole inflater, and the other sees every element of the corpus.
-set_source_files_properties(support/inflate_on_host.cpp support/spelling.cpp PROPERTIES
+# The exceptions: two hold the GPU's decoders, and the other sees every element of the corpus.
+set_source_files_properties(support/inflate_on_host.cpp support/lz4_chunks.cpp support/spelling.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 if(TARGET h5slab_module)
   add_dependencies(h5slab_tests h5slab_module)

@@ -13,7 +13,7 @@ def export(build, tmp_path):
     """Has h5py write an array, and returns it by way of the C API."""
     library = ctypes.CDLL(build / "lib" / "libh5slab.so")
 
-    def run(data):
+    def run(data, device_interface=False):
         with h5py.File(tmp_path / "values.h5", "w") as written:
             written["x"] = data
         file, dataset, values = (ctypes.c_void_p() for _ in range(3))
@@ -22,13 +22,16 @@ def export(build, tmp_path):
             library.h5slab_file_open(bytes(tmp_path / "values.h5"), None, ctypes.byref(file)),
             library.h5slab_dataset_open(file, b"x", ctypes.byref(dataset)),
             library.h5slab_dataset_read_values(dataset, None, None, None, ctypes.byref(values)),
-            library.h5slab_values_export_arrow(values, schema, array),
+            library.h5slab_values_export_arrow_device(values, schema, array)
+            if device_interface
+            else library.h5slab_values_export_arrow(values, schema, array),
             library.h5slab_values_close(values),
             library.h5slab_dataset_close(dataset),
             library.h5slab_file_close(file),
         ]
         assert statuses == [0] * 7
-        result = pa.Array._import_from_c(ctypes.addressof(array), ctypes.addressof(schema))
+        take = pa.Array._import_from_c_device if device_interface else pa.Array._import_from_c
+        result = take(ctypes.addressof(array), ctypes.addressof(schema))
         result.validate(full=True)
         return result
 
@@ -58,3 +61,8 @@ def test_records_with_lists_and_arrays(export):
         {"hits": [0, 1, 2], "at": [1, 2], "tag": b"ab"},
         {"hits": [], "at": [3, 4], "tag": b"c\0"},
     ]
+
+
+def test_host_values_through_the_device_interface(export):
+    data = np.array(["one", "", "drei"], dtype=h5py.string_dtype())
+    assert export(data, device_interface=True).to_pylist() == ["one", "", "drei"]

@@ -1,33 +1,15 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "support/device_reads.hpp"
+#include "support/lz4_chunks.hpp"
 #include "support/random_dataset.hpp"
 #include "support/zlib_streams.hpp"
+#include "support/zoo.hpp"
 
 namespace test {
 namespace {
 
 constexpr std::size_t kMebibyte = 1 << 20;
-
-h5slab_read_options decoding_on(h5slab_decode decode) {
-  auto options = h5slab::defaults<h5slab_read_options>();
-  options.decode = decode;
-  return options;
-}
-
-// `buffer` gives the device memory its earlier contents, and gets the later ones.
-h5slab_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
-                                    h5slab_read_options options, ByteVector& buffer) {
-  auto report = h5slab::defaults<h5slab_report>();
-  options.report = &report;
-  how.options = &options;
-  const h5slab::DeviceBuffer device(buffer.size());
-  device.copy_from(buffer.data());
-  dataset.read_device(device.get(), buffer.size(), nullptr, how);
-  device.copy_to(buffer.data());
-  return report;
-}
 
 ByteVector bytes_of_ints(const std::vector<int>& values) {
   ByteVector bytes(values.size() * sizeof(int));
@@ -117,6 +99,36 @@ TEST_CASE("the device decodes when many chunks can be in flight for each host th
     options.decode = H5SLAB_DECODE_HOST;
   }
   CHECK(explain(kChunkSize, 1000).decode == H5SLAB_DECODE_HOST);
+}
+
+TEST_CASE("both sides decode when the scratch makes the device a match for the host") {
+  const Sample sample = blank_line(1000, kMebibyte / sizeof(int), shuffle_and_deflate);
+  auto options = decoding_on(H5SLAB_DECODE_AUTO);
+  options.threads = 16;
+  const auto site_with = [&](std::size_t scratch_mebibytes) {
+    options.scratch_nbytes = scratch_mebibytes * kMebibyte;
+    return sample.open().explain({.options = &options}, H5SLAB_DEVICE).decode;
+  };
+  CHECK(site_with(16) == H5SLAB_DECODE_HOST);
+  CHECK(site_with(128) == H5SLAB_DECODE_BOTH);
+  CHECK(site_with(512) == H5SLAB_DECODE_DEVICE);
+}
+
+TEST_CASE(
+    "small blocks send bitshuffle to the device sooner than LZ4, and packed bits go as they are") {
+  if (!has_lz4()) return;
+  auto options = decoding_on(H5SLAB_DECODE_AUTO);
+  options.threads = 8;
+  const auto path = [&](const peer::Tweak& filters) {
+    const Sample sample = blank_line(64, kMebibyte / sizeof(int), filters);
+    return std::string(sample.open().explain({.options = &options}, H5SLAB_DEVICE).path);
+  };
+  CHECK(path([](hid_t creation) { Lz4Filter{true, 4}.add_to(creation); }) ==
+        "fetch > send to the device > bitshuffle > copy on the device");
+  CHECK(path([](hid_t creation) { Lz4Filter{false, 4}.add_to(creation); }) ==
+        "fetch > LZ4 > send to the device > copy on the device");
+  CHECK(path([](hid_t creation) { ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0)); }) ==
+        "fetch > send to the device > copy from scale-offset bits on the device");
 }
 
 TEST_CASE("decoding can be forced on the device, which says what it cannot do") {
@@ -226,6 +238,56 @@ TEST_CASE("the device decodes far more than its memory limits hold, and keeps to
   CHECK(report.peak_scratch_nbytes <= options.scratch_nbytes);
 }
 
+TEST_CASE("the host and the device share the decoding of one read", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  constexpr std::uint64_t kSize = 16000000;
+  const Sample sample({.shape = {kSize}, .chunks = {20000}, .tweak = shuffle_and_deflate});
+  auto options = decoding_on(H5SLAB_DECODE_BOTH);
+  options.threads = 8;
+  options.scratch_nbytes = 2 * kMebibyte;
+  const h5slab::Dataset x = sample.open();
+  for (const std::uint64_t stride : {1, 10}) {
+    h5slab::Space space = x.space();
+    space.select_hyperslab({0}, {stride}, {kSize / stride});
+    ByteVector found(kSize / stride * sizeof(int));
+    ByteVector expected = found;
+    const h5slab_report report = read_by_way_of_device(x, {.file_space = &space}, options, found);
+    read_on_host(x, {.file_space = &space}, expected);
+    require_same(found, expected);
+    CHECK(report.decode == H5SLAB_DECODE_BOTH);
+    CHECK(report.chunks_decoded_on_device > 0);
+    CHECK(report.chunks_decoded_on_device < report.chunks_touched);
+    CHECK(report.peak_scratch_nbytes <= options.scratch_nbytes);
+  }
+}
+
+TEST_CASE("the device gathers fields straight from N-bit records", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  const Id row(
+      H5Tarray_create2(narrow_type(H5T_STD_U32LE, 19, 7), 1, peer::Sizes({GENERATE(3U, 40U)})));
+  const Id record = compound_type(
+      {{"whole", H5T_IEEE_F64BE}, {"row", row}, {"n", narrow_type(H5T_STD_I16BE, 11, 2)}}, 1);
+  const Sample sample([&](hid_t file) {
+    peer::write_all(
+        peer::create_dataset(
+            file, "x", {.type = record, .shape = {5000}, .chunks = {777}, .tweak = H5Pset_nbit}),
+        Random(1).bytes(5000 * H5Tget_size(record)).data());
+  });
+  const h5slab::Dataset x = sample.open();
+  h5slab::Space space = x.space();
+  space.select_hyperslab({1}, {3}, {1600});
+  for (const h5slab::Type& type :
+       {x.type(), x.type().to_native(), x.type().select_fields({"n", "row"})}) {
+    ByteVector found(1600 * type.nbytes(), 0xa5);
+    ByteVector expected = found;
+    const h5slab::Read how{.memory_type = &type, .file_space = &space};
+    CHECK(read_by_way_of_device(x, how, decoding_on(H5SLAB_DECODE_DEVICE), found).decode ==
+          H5SLAB_DECODE_DEVICE);
+    read_on_host(x, how, expected);
+    require_same(found, expected);
+  }
+}
+
 TEST_CASE("1,000 damaged chunks give the device an error or the right data", "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   constexpr std::uint64_t kChunks = 500;
@@ -258,15 +320,9 @@ TEST_CASE("1,000 damaged chunks give the device an error or the right data", "[g
   std::uint64_t refused = 0;
   for (std::uint64_t first = 0; first < data.size(); first += kSize) {
     ByteVector found(kSize);
-    try {
-      read_by_way_of_device(x, {.file_space = &x.space().select_hyperslab({first}, {1}, {kSize})},
-                            options, found);
+    if (device_accepts_chunk(x, first, x.space().select_hyperslab({first}, {1}, {kSize}), found)) {
       require_same(found, ByteVector(data.data() + first, data.data() + first + kSize));
-    } catch (const h5slab::Error& error) {
-      INFO(error.what());
-      REQUIRE(error.status() == H5SLAB_ERROR_CORRUPT);
-      REQUIRE(std::string(error.what()).find(fmt::format("chunk at ({})", first)) !=
-              std::string::npos);
+    } else {
       ++refused;
     }
   }
@@ -298,9 +354,8 @@ TEST_CASE("among many chunks and datasets, the device names the damaged one", "[
   const auto read_before_sound = [&](const h5slab::Dataset& first) {
     std::vector<h5slab_read_request> requests;
     for (const h5slab::Dataset* dataset : {&first, &sound}) {
-      requests.push_back({sizeof(h5slab_read_request), dataset->get(), nullptr, nullptr, nullptr,
-                          static_cast<int*>(device.get()) + requests.size() * kSize,
-                          kSize * sizeof(int)});
+      requests.push_back(dataset->request(static_cast<int*>(device.get()) + requests.size() * kSize,
+                                          kSize * sizeof(int)));
     }
     h5slab::check(h5slab_read_many_device(requests.data(), requests.size(), nullptr, &options));
   };

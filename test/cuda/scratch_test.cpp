@@ -1,7 +1,8 @@
-#include "support/testing.hpp"
+#include "support/device_reads.hpp"
 
 #ifdef H5SLAB_WITH_CUDA
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "base/arithmetic.hpp"
@@ -44,7 +45,7 @@ class ExhaustedDevice {
 
  private:
   slab::LaneLease lane_{0, kMiB};
-  slab::ScratchBudget budget_{std::size_t{1} << 40, kMiB, 1};
+  slab::ScratchBudget budget_{std::size_t{1} << 40, kMiB, kMiB, 1};
   slab::Scratch pooled_{*lane_, budget_};
   std::vector<void*> allocations_;
 };
@@ -59,15 +60,20 @@ class CountingRead {
     options.report = &report;
   }
 
+  [[nodiscard]] h5slab::Dataset open() const {
+    return with_device_cache(sample_.open(), cache_nbytes);
+  }
+
   void run_and_check() const {
     REQUIRE(cudaMemset(device_.get(), 0xff, device_.nbytes()) == cudaSuccess);
-    sample_.open().read_device(device_.get(), device_.nbytes(), nullptr, {.options = &options});
+    open().read_device(device_.get(), device_.nbytes(), nullptr, {.options = &options});
     std::vector<int> values(kSize);
     device_.copy_to(values.data());
     const bool is_right = values == counting(kSize);
     REQUIRE(is_right);
   }
 
+  std::size_t cache_nbytes = 0;
   h5slab_read_options options = h5slab::defaults<h5slab_read_options>();
   h5slab_report report = h5slab::defaults<h5slab_report>();
 
@@ -81,15 +87,20 @@ class CountingRead {
 }  // namespace
 
 TEST_CASE("a scratch budget keeps a block for each worker, and hands out the rest") {
-  slab::ScratchBudget roomy(100 * kMiB, 16 * kMiB, 4);
-  CHECK(roomy.block_nbytes() == 16 * kMiB);
+  slab::ScratchBudget roomy(90 * kMiB, kMiB, 16 * kMiB, 4);
+  CHECK(roomy.block_nbytes() == 15 * kMiB);
   CHECK(roomy.take_spare_block());
   CHECK(roomy.take_spare_block());
   CHECK_FALSE(roomy.take_spare_block());
   roomy.return_spare_blocks(1);
   CHECK(roomy.take_spare_block());
 
-  slab::ScratchBudget tight(1000, 16 * kMiB, 3);
+  slab::ScratchBudget tight(1000, 160, 16 * kMiB, 3);
+  std::array seats{tight.take_seat(), tight.take_seat(), tight.take_seat()};
+  CHECK(seats[2] != nullptr);
+  CHECK(tight.take_seat() == nullptr);
+  seats[0].reset();
+  CHECK(tight.take_seat() != nullptr);
   CHECK(tight.block_nbytes() == 320);
   CHECK_FALSE(tight.take_spare_block());
 }
@@ -101,10 +112,10 @@ TEST_CASE("a read takes scratch as it needs it, up to its limit", "[gpu]") {
   CHECK(read.report.chunks_decoded_on_device == CountingRead::kChunks);
   CHECK(read.report.peak_scratch_nbytes == 48 * kMiB);
 
-  read.options.scratch_nbytes = 40 * kMiB;
+  read.options.scratch_nbytes = 30 * kMiB;
   read.run_and_check();
   CHECK(read.report.chunks_decoded_on_device == CountingRead::kChunks);
-  CHECK(read.report.peak_scratch_nbytes == 32 * kMiB);
+  CHECK(read.report.peak_scratch_nbytes == 30 * kMiB);
 }
 
 TEST_CASE("out of device memory, a read makes do, decodes on the host, or says so",
@@ -114,7 +125,7 @@ TEST_CASE("out of device memory, a read makes do, decodes on the host, or says s
   read.run_and_check();  // Leaves a lane in the pool, and the kernels loaded.
 
   const slab::LaneLease lane(0, kMiB);
-  slab::ScratchBudget budget(20 * kMiB, 20 * kMiB, 1);
+  slab::ScratchBudget budget(20 * kMiB, kMiB, 20 * kMiB, 1);
   std::optional<slab::Scratch> one_block(std::in_place, *lane, budget);
   const ExhaustedDevice exhausted;
   read.run_and_check();
@@ -124,6 +135,15 @@ TEST_CASE("out of device memory, a read makes do, decodes on the host, or says s
   read.options.decode = H5SLAB_DECODE_DEVICE;
   require_error(H5SLAB_ERROR_NO_MEMORY, {"scratch memory"}, [&] { read.run_and_check(); });
 
+  require_error(H5SLAB_ERROR_NO_MEMORY, {"device memory"},
+                [&] { (void)read.open().read_values_device(0); });
+  read.options.decode = H5SLAB_DECODE_AUTO;
+  read.cache_nbytes = 1 << 30;
+  read.run_and_check();
+  CHECK(std::string(read.report.path).starts_with("fetch"));
+
+  read.cache_nbytes = 0;
+  read.options.decode = H5SLAB_DECODE_DEVICE;
   one_block.reset();
   lane->drain();
   read.run_and_check();

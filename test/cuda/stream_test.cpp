@@ -92,6 +92,24 @@ TEST_CASE("a device read does not wait for other streams", "[gpu][unsanitized]")
   REQUIRE(cudaStreamSynchronize(blocked.get()) == cudaSuccess);
 }
 
+TEST_CASE("a device batch stays as it is until the work queued on it is done", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  const Sample sample(compressed_line());
+  const h5slab::DeviceBuffer device(kNbytes);
+  const auto stream = make_stream();
+  const auto dawdle = [](void* /*unused*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  };
+  h5slab::Batches batches = sample.open().batches_device(kNbytes / 8, 0, stream.get());
+  while (const auto batch = batches.next()) {
+    REQUIRE(cudaLaunchHostFunc(stream.get(), dawdle, nullptr) == cudaSuccess);
+    REQUIRE(cudaMemcpyAsync(static_cast<int*>(device.get()) + batch->first, batch->data,
+                            batch->data_nbytes, cudaMemcpyDefault, stream.get()) == cudaSuccess);
+  }
+  CHECK(cudaStreamQuery(stream.get()) == cudaSuccess);
+  CHECK(holds_counting(device));
+}
+
 TEST_CASE("threads decode on the device side by side, each on its own stream", "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   constexpr int kThreads = 8;

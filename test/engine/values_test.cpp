@@ -1,26 +1,18 @@
 #include <algorithm>
 #include <array>
 
+#include "capi/handles.hpp"
+#include "engine/heap_values.hpp"
 #include "support/random_selection.hpp"
+#include "support/random_strings.hpp"
 #include "support/spelling.hpp"
 #include "support/zoo.hpp"
 
 namespace test {
 
 TEST_CASE("many strings under random selections are libhdf5's", "[threads]") {
-  Random making(1);
   const Extents shape{200, 150};
-  std::vector<std::string> texts(peer::product(shape));
-  std::vector<const char*> pointers;
-  for (std::string& text : texts) {
-    text.assign(making.skewed(1000) - 1, static_cast<char>('a' + making.below(26)));
-    pointers.push_back(making.one_in(20) ? nullptr : text.c_str());
-  }
-  const Sample sample([&](hid_t file) {
-    peer::write_all(peer::create_dataset(
-                        file, "x", {.type = string_type(), .shape = shape, .chunks = {30, 40}}),
-                    static_cast<const void*>(pointers.data()));
-  });
+  const Sample sample = RandomStrings(peer::product(shape), 1000).sample(shape, {30, 40});
   const h5slab::Dataset x = sample.open();
   const Id theirs = sample.open_with_peer();
   auto options = h5slab::defaults<h5slab_read_options>();
@@ -34,6 +26,41 @@ TEST_CASE("many strings under random selections are libhdf5's", "[threads]") {
     REQUIRE((spell_ours(x.object(), x.read_values({.file_space = &space.ours,
                                                    .options = &options})) == expected));
   });
+}
+
+TEST_CASE("heap items come in consecutive parts, unless the elements are scattered", "[threads]") {
+  constexpr std::uint64_t kCount = 70000;
+  Random random(1);
+  const RandomStrings strings(kCount, 100);
+  const Sample sample = strings.sample({kCount}, {});
+  const h5slab::Dataset x = sample.open();
+  const slab::Dataset& dataset = x.get()->dataset;
+  const auto fetch_in_parts = [&](const h5slab::Space& space,
+                                  std::size_t max_nbytes) -> std::optional<std::string> {
+    const slab::TypePtr& type = dataset.header().type;
+    slab::Buffer descriptors;
+    slab::read_dense(dataset, *type, space.get()->space, {}, descriptors);
+    slab::Column column{.type = type, .count = space.get()->space.selected_count()};
+    const slab::HeapItems items(dataset.file().container(), {descriptors.data(), type->size}, 1, 3,
+                                column);
+    const auto parts = items.cut(max_nbytes);
+    if (!parts) return std::nullopt;
+    std::string all;
+    for (const slab::HeapItems::Part& part : *parts) {
+      ByteVector bytes(part.offsets.back() - part.offsets.front());
+      REQUIRE(bytes.size() <= max_nbytes);
+      items.fetch(part, bytes.data());
+      all += slab::as_text(bytes);
+    }
+    return all;
+  };
+  std::string expected;
+  for (const std::string& text : strings.texts) expected += text;
+  CHECK((fetch_in_parts(x.space(), 200000) == expected));
+  CHECK_FALSE(fetch_in_parts(x.space(), 50).has_value());
+  Extents points(kCount);
+  for (std::uint64_t& point : points) point = random.below(kCount);
+  CHECK_FALSE(fetch_in_parts(x.space().select_points(points), 200000).has_value());
 }
 
 TEST_CASE("a string ends at a NUL, as in libhdf5") {

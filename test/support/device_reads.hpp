@@ -1,0 +1,33 @@
+// Reads into device memory, brought back to the host to be checked.
+#pragma once
+
+#include "support/testing.hpp"
+
+namespace test {
+
+h5slab_read_options decoding_on(h5slab_decode decode);
+
+// `buffer` and the validity mask give the device memory its earlier contents, and get the later
+// ones.
+h5slab_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
+                                    h5slab_read_options options, ByteVector& buffer);
+
+// False if decoding on the device finds damage; then the error must name the chunk at `first`.
+bool device_accepts_chunk(const h5slab::Dataset& line, std::uint64_t first,
+                          const h5slab::Space& space, ByteVector& found);
+
+ByteVector download(const void* device_memory, std::size_t nbytes);
+
+// Requires the same layout and the same bytes, in the children too.
+void require_same_values(const h5slab::Values& on_device, const h5slab::Values& on_host);
+
+// The same dataset, in a file that is opened anew with a device chunk cache, and none on the host.
+h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t budget_nbytes);
+
+// Reads by way of the device chunk cache, with host memory standing in for the GPU's. Returns how
+// many pieces it found there; none if it passed the cache by, and then reads as usual.
+std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,
+                                                        const h5slab::Read& how,
+                                                        ByteVector& buffer);
+
+}  // namespace test
