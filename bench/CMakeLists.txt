@@ -10,8 +10,12 @@ target_link_libraries(h5slab_demo PRIVATE h5slab_bench_data h5slab_tools)
 
 add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
+if(H5SLAB_HAS_CUDA)
+  add_executable(h5slab_device_matrix device_matrix.cpp matrix_data.cpp)
+  target_link_libraries(h5slab_device_matrix PRIVATE h5slab_bench_data CUDA::cudart_static)
+endif()
 if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
-  target_sources(h5slab_bench PRIVATE device_cases.cpp)
+  target_sources(h5slab_bench PRIVATE device_cases.cpp flat_stride.cu)
   target_compile_definitions(h5slab_bench PRIVATE H5SLAB_WITH_CUDA)
   target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static h5slab_libdeflate)
 

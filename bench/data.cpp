@@ -22,17 +22,8 @@ using peer::ok;
 constexpr std::size_t kSeedSpan = 1 << 16;  // Values that share a seed.
 constexpr std::size_t kSlabSize = 1 << 24;  // Values written at a time.
 
-// The bytes that libhdf5's filters would store, but made on every core.
-void write_compressed_chunks(hid_t dataset, std::uint64_t first, std::span<const float> values,
-                             std::size_t chunk) {
-  std::vector<ByteVector> stored(values.size() / chunk);
-  for_each_in_parallel(stored.size(), [&](int /*thread*/, std::size_t k) {
-    stored[k] = deflated(shuffled(values.subspan(k * chunk, chunk)));
-  });
-  for (std::size_t k = 0; k < stored.size(); ++k) {
-    ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, peer::Sizes({first + k * chunk}), stored[k].size(),
-                      stored[k].data()));
-  }
+std::span<const std::uint8_t> bytes_of(std::span<const float> values) {
+  return {reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()};
 }
 
 }  // namespace
@@ -50,13 +41,22 @@ void generate_values(std::uint64_t first, std::span<float> values) {
       });
 }
 
-ByteVector shuffled(std::span<const float> values) {
-  const auto* plain = reinterpret_cast<const std::uint8_t*>(values.data());
-  ByteVector result(values.size_bytes());
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    result[i % sizeof(float) * values.size() + i / sizeof(float)] = plain[i];
+void shuffle_and_deflate(hid_t creation) {
+  ok(H5Pset_shuffle(creation));
+  ok(H5Pset_deflate(creation, 4));
+}
+
+ByteVector shuffled(std::span<const std::uint8_t> bytes, std::size_t element_nbytes) {
+  ByteVector result(bytes.size());
+  std::uint8_t* next = result.data();
+  for (std::size_t plane = 0; plane < element_nbytes; ++plane) {
+    for (std::size_t at = plane; at < bytes.size(); at += element_nbytes) *next++ = bytes[at];
   }
   return result;
+}
+
+ByteVector shuffled(std::span<const float> values) {
+  return shuffled(bytes_of(values), sizeof(float));
 }
 
 ByteVector deflated(const ByteVector& bytes) {
@@ -82,18 +82,29 @@ void for_each_in_parallel(std::size_t items, const std::function<void(int, std::
   }
 }
 
+void write_compressed_chunks(hid_t dataset, std::uint64_t first,
+                             std::span<const std::uint8_t> bytes, std::size_t element_nbytes,
+                             std::size_t chunk_size) {
+  const std::size_t chunk_nbytes = chunk_size * element_nbytes;
+  std::vector<ByteVector> stored(bytes.size() / chunk_nbytes);
+  for_each_in_parallel(stored.size(), [&](int /*thread*/, std::size_t k) {
+    stored[k] = deflated(shuffled(bytes.subspan(k * chunk_nbytes, chunk_nbytes), element_nbytes));
+  });
+  for (std::size_t k = 0; k < stored.size(); ++k) {
+    ok(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, peer::Sizes({first + k * chunk_size}),
+                      stored[k].size(), stored[k].data()));
+  }
+}
+
 peer::Id create_data_file(const DataFile& data, const std::string& path, const Extents& shape,
                           const Extents& max_shape) {
-  return peer::create_dataset(peer::create_file(path), "x",
-                              {.type = H5T_IEEE_F32LE,
-                               .shape = shape,
-                               .chunks = data.chunks,
-                               .max_shape = max_shape,
-                               .tweak = [&](hid_t creation) {
-                                 if (!data.is_compressed) return;
-                                 ok(H5Pset_shuffle(creation));
-                                 ok(H5Pset_deflate(creation, 4));
-                               }});
+  return peer::create_dataset(
+      peer::create_file(path), "x",
+      {.type = H5T_IEEE_F32LE,
+       .shape = shape,
+       .chunks = data.chunks,
+       .max_shape = max_shape,
+       .tweak = data.is_compressed ? shuffle_and_deflate : data.other_filters});
 }
 
 void write_data_file(const DataFile& data, const std::string& path) {
@@ -107,7 +118,7 @@ void write_data_file(const DataFile& data, const std::string& path) {
   for (; start[0] < data.shape[0]; start[0] += count[0]) {
     generate_values(start[0] * row_size, values);
     if (data.is_compressed && data.shape.size() == 1) {
-      write_compressed_chunks(dataset, start[0], values, data.chunks[0]);
+      write_compressed_chunks(dataset, start[0], bytes_of(values), sizeof(float), data.chunks[0]);
     } else {
       peer::write_box(dataset, start, count, values.data());
     }
@@ -121,17 +132,20 @@ std::filesystem::path data_folder() {
   return folder;
 }
 
-std::string path_of(const DataFile& data) {
-  std::string path = data_folder() / (data.name + ".h5");
-  if (std::filesystem::exists(path)) return path;
-
-  std::cerr << "Writing " << path << '\n';
-  const std::string partial = path + ".partial";
-  write_data_file(data, partial);
+void publish(const std::string& partial, const std::string& path) {
   const int descriptor = ::open(partial.c_str(), O_RDONLY);
+  if (descriptor < 0) throw std::runtime_error("cannot open " + partial);
   ::fdatasync(descriptor);  // Or the kernel would write it out during the timings.
   ::close(descriptor);
   std::filesystem::rename(partial, path);
+}
+
+std::string path_of(const DataFile& data) {
+  std::string path = data_folder() / (data.name + ".h5");
+  if (std::filesystem::exists(path)) return path;
+  std::cerr << "Writing " << path << '\n';
+  write_data_file(data, path + ".partial");
+  publish(path + ".partial", path);
   return path;
 }
 

@@ -23,6 +23,7 @@ struct DataFile {
   Extents chunks;
   bool is_unlimited = false;
   bool is_compressed = false;  // Shuffle and deflate at level 4.
+  peer::Tweak other_filters{};
 };
 
 inline DataFile line_gzip() {
@@ -36,7 +37,9 @@ inline DataFile cube_gzip() {
 // The values from i = first on.
 void generate_values(std::uint64_t first, std::span<float> values);
 
-// What the two filters make of a chunk.
+// Those two filters, and what they make of a chunk.
+void shuffle_and_deflate(hid_t creation);
+ByteVector shuffled(std::span<const std::uint8_t> bytes, std::size_t element_nbytes);
 ByteVector shuffled(std::span<const float> values);
 ByteVector deflated(const ByteVector& bytes);
 
@@ -44,12 +47,20 @@ ByteVector deflated(const ByteVector& bytes);
 peer::Id create_data_file(const DataFile& data, const std::string& path, const Extents& shape,
                           const Extents& max_shape);
 
+// Stores what libhdf5's filters would in a 1-D dataset, but makes it on every core.
+void write_compressed_chunks(hid_t dataset, std::uint64_t first,
+                             std::span<const std::uint8_t> bytes, std::size_t element_nbytes,
+                             std::size_t chunk_size);
+
 void write_data_file(const DataFile& data, const std::string& path);
 
-// H5SLAB_BENCH_DATA, or ./bench-data.
+// H5SLAB_BENCH_DATA, or ./bench-data. It is created.
 std::filesystem::path data_folder();
 
-// The file is written there on first use, and kept.
+// Gives a complete file its name.
+void publish(const std::string& partial, const std::string& path);
+
+// The file's path in that folder. It is written on first use, and kept.
 std::string path_of(const DataFile& data);
 
 // Calls work(thread, item) for every item, from as many threads as there are cores.

@@ -54,6 +54,7 @@ double seconds_of(const std::function<void()>& action) {
 
 std::string time_text(double seconds) {
   if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
+  if (seconds < 1e-2) return fmt::format("{:.2f} ms", seconds * 1e3);
   return seconds < 10 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
 }
 
@@ -83,13 +84,13 @@ class Harness {
 
   bool print_table(const std::vector<Case>& cases) {
     constexpr const char* kRow =
-        "| {:<39} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<18} | {:<9} |\n";
+        "| {:<39} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<18} | {:<9} | {}\n";
     fmt::print(
         "\nMedians on {} cores, beside libhdf5 {}. Memory is the peak beyond the result.\n\n",
         core_count(), peer::version());
     fmt::print(kRow, "Case", "h5slab", "libhdf5", "Ratio", "Ceiling", "h5slab MiB", "libhdf5 MiB",
-               "Target", "Values");
-    fmt::print("|---|--:|--:|--:|--:|--:|--:|---|---|\n");
+               "Target", "Values", "Forced |");
+    fmt::print("|---|--:|--:|--:|--:|--:|--:|---|---|---|\n");
     for (const Case& which : cases) {
       const Measurement* ours = fastest(which, Role::ours);
       const Measurement* theirs = fastest(which, Role::peer);
@@ -112,7 +113,7 @@ class Harness {
       fmt::print(kRow, which.name, time(ours), time(theirs),
                  theirs != nullptr ? fmt::format("{:.1f}", theirs->median() / ours->median()) : "",
                  time(fastest(which, Role::ceiling)), memory(ours), memory(theirs), which.target,
-                 differ ? "DIFFERENT" : agreement);
+                 differ ? "DIFFERENT" : agreement, forced_text(which) + " |");
     }
     return !failed_;
   }
@@ -130,6 +131,16 @@ class Harness {
     if (contender.role != Role::ceiling) digests_[&which].insert(fixture_->digest_result());
     return seconds > kSlowSeconds && contender.role == Role::peer ? std::optional(seconds)
                                                                   : std::nullopt;
+  }
+
+  [[nodiscard]] std::string forced_text(const Case& which) const {
+    std::string text;
+    for (const Contender& contender : which.contenders) {
+      const auto found = measurements_.find(&contender);
+      if (contender.role != Role::forced || found == measurements_.end()) continue;
+      text += (text.empty() ? "" : ", ") + contender.name + " " + time_text(found->second.median());
+    }
+    return text;
   }
 
   [[nodiscard]] const Measurement* fastest(const Case& which, Role role) const {

@@ -12,6 +12,7 @@ namespace bench {
 
 enum class Role : std::uint8_t {
   ours,
+  forced,   // Ours, with an option that overrules the engine's choice.
   peer,     // libhdf5. Of several, the fastest counts.
   ceiling,  // A bare loop that does only the unavoidable part, and gives no result.
 };

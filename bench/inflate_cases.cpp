@@ -4,8 +4,6 @@
 // Only the first 256 MiB of a case are distinct. Later chunks repeat them, each from a copy of its
 // own in device memory.
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <optional>
 #include <random>
@@ -16,6 +14,7 @@
 
 #include <h5slab.hpp>
 
+#include "bench/cuda_calls.hpp"
 #include "bench/data.hpp"
 #include "bench/harness.hpp"
 #include "cuda/inflate_kernel.hpp"
@@ -29,10 +28,6 @@ using slab::InflateJob;
 constexpr std::size_t kKiB = 1 << 10;
 constexpr std::size_t kMiB = 1 << 20;
 constexpr std::size_t kDistinctNbytes = 256 * kMiB;
-
-void require_cuda(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
 
 template <class T>
 class DeviceArray {
@@ -105,7 +100,7 @@ class DeviceChunks {
     for (std::size_t k = 0; k < count; ++k) {
       Byte* const copy = in_->data() + k / plain_.size() * packed.size();
       const std::size_t own = k % plain_.size();
-      if (own == 0) require_cuda(cudaMemcpy(copy, packed.data(), packed.size(), cudaMemcpyDefault));
+      if (own == 0) check(cudaMemcpy(copy, packed.data(), packed.size(), cudaMemcpyDefault));
       jobs_.push_back({copy + offsets[own], out_.data() + k * chunk_nbytes,
                        static_cast<std::uint32_t>(streams[own].size()),
                        static_cast<std::uint32_t>(chunk_nbytes), false});
@@ -115,14 +110,14 @@ class DeviceChunks {
   [[nodiscard]] const std::vector<InflateJob>& jobs() const { return jobs_; }
 
   void poison_output() const {
-    require_cuda(cudaMemset(out_.data(), 0xff, jobs_.size() * plain_[0].size()));
-    require_cuda(cudaDeviceSynchronize());
+    check(cudaMemset(out_.data(), 0xff, jobs_.size() * plain_[0].size()));
+    check(cudaDeviceSynchronize());
   }
 
   void require_right_output() const {
     ByteVector found(plain_[0].size());
     for (std::size_t k = 0; k < jobs_.size(); ++k) {
-      require_cuda(cudaMemcpy(found.data(), jobs_[k].out, found.size(), cudaMemcpyDefault));
+      check(cudaMemcpy(found.data(), jobs_[k].out, found.size(), cudaMemcpyDefault));
       if (found != plain_[k % plain_.size()]) throw std::runtime_error("a chunk came out wrong");
     }
   }
@@ -152,7 +147,7 @@ class NvcompBatch {
         in_.data(), in_nbytes_.data(), out_nbytes_.data(), found_nbytes_.data(), count_,
         scratch_.data(), scratch_nbytes_, out_.data(), nvcompBatchedDeflateDecompressDefaultOpts,
         statuses_.data(), nullptr));
-    require_cuda(cudaDeviceSynchronize());
+    check(cudaDeviceSynchronize());
   }
 
  private:
@@ -210,9 +205,9 @@ class KernelAlone final : public Fixture {
   }
 
   void with_h5slab() const {
-    require_cuda(slab::launch_inflate(jobs_.data(), statuses_.data(),
-                                      static_cast<std::uint32_t>(chunks_.jobs().size()), nullptr));
-    require_cuda(cudaDeviceSynchronize());
+    check(slab::launch_inflate(jobs_.data(), statuses_.data(),
+                               static_cast<std::uint32_t>(chunks_.jobs().size()), nullptr));
+    check(cudaDeviceSynchronize());
   }
 
 #ifdef H5SLAB_WITH_NVCOMP
