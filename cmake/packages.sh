@@ -1,10 +1,11 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 and Ubuntu 24.04 packages that ./dev and .ci/run install.
 
-library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli11-dev libdeflate-dev
-  zlib1g-dev libzstd-dev liblz4-dev libblosc-dev liblzf-dev libhdf5-dev)
-bench_packages=(libbenchmark-dev)
-test_packages=(catch2 hdf5-plugin-lzf hdf5-tools python3-venv)
+library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli11-dev
+  nlohmann-json3-dev libpng-dev libdeflate-dev zlib1g-dev libzstd-dev liblz4-dev libblosc-dev
+  liblzf-dev libhdf5-dev)
+bench_packages=(libbenchmark-dev hdf5-tools)
+test_packages=(catch2 hdf5-plugin-lzf netcdf-bin python3-venv)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

@@ -28,9 +28,9 @@
  * h5slab_report). They may share the copy that the program has loaded. Unless that copy is
  * thread-safe, no other thread may be inside it meanwhile.
  *
- * Structs. All but h5slab_axis, h5slab_member and h5slab_filter start with their own size, so that
- * they can grow: write `T x = {sizeof x};`. In options, a zero field means the default, and a NULL
- * struct means all the defaults.
+ * Structs. All but h5slab_axis, h5slab_member, h5slab_selection and h5slab_filter start with their
+ * own size, so that they can grow: write `T x = {sizeof x};`. In options, a zero field means the
+ * default, and a NULL struct means all the defaults.
  *
  * fork. The child reads as usual, with inherited handles too. But those of a file that the parent
  * has open for writing give H5SLAB_ERROR_STALE, and never touch it. If the parent had used CUDA,
@@ -155,7 +155,18 @@ typedef struct h5slab_file_options {
   /* Chunks that were written in part wait here for more, before they are encoded. One always does,
    * however large. Default: 64 MiB. */
   size_t write_cache_nbytes;
+  /* What a new file starts with, for other programs. Its size is a power of two from 512 on. */
+  const void* user_block;
+  size_t user_block_nbytes;
 } h5slab_file_options;
+
+/* How libhdf5 finds space in a file. */
+typedef enum h5slab_space_strategy {
+  H5SLAB_STRATEGY_DEFAULT = 0, /* Free-space managers and aggregators. */
+  H5SLAB_STRATEGY_PAGES = 1,
+  H5SLAB_STRATEGY_AGGREGATORS = 2,
+  H5SLAB_STRATEGY_NONE = 3
+} h5slab_space_strategy;
 
 typedef struct h5slab_file_info {
   size_t struct_size;
@@ -165,6 +176,14 @@ typedef struct h5slab_file_info {
   int address_nbytes;
   int length_nbytes;
   int is_live; /* A SWMR writer had it when it was opened, or at the latest refresh. */
+  /* Half of what a node holds, in the B-trees of old-style groups and of chunks. */
+  int group_node_k;
+  int group_leaf_k;
+  int chunk_node_k;
+  h5slab_space_strategy space_strategy;
+  int keeps_free_space;       /* From one writer to the next. */
+  uint64_t least_free_nbytes; /* Smaller pieces are not tracked. */
+  uint64_t page_nbytes;
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
@@ -287,6 +306,7 @@ typedef struct h5slab_type_info {
   size_t member_count;        /* Of a compound or an enum. */
   const char* tag;            /* Of an opaque type. */
   uint64_t committed_address; /* Of the object that holds a committed type; otherwise 0. */
+  int has_implied_one;        /* Of a float: its mantissa's leading bit is not stored. */
 } h5slab_type_info;
 
 /* A field of a compound, or a name in an enum. From h5slab_type_get_member, all that it points to
@@ -346,6 +366,8 @@ H5SLAB_API h5slab_status h5slab_type_create_opaque(size_t nbytes, const char* ta
 H5SLAB_API h5slab_status h5slab_type_create_array(const h5slab_type* base, int rank,
                                                   const uint64_t* shape, h5slab_type** type);
 H5SLAB_API h5slab_status h5slab_type_create_list(const h5slab_type* base, h5slab_type** type);
+H5SLAB_API h5slab_status h5slab_type_create_reference(h5slab_reference_kind kind,
+                                                      h5slab_type** type);
 
 H5SLAB_API h5slab_status h5slab_type_close(h5slab_type* type);
 
@@ -390,6 +412,22 @@ typedef struct h5slab_axis {
   uint64_t count;
   const uint64_t* indices;
 } h5slab_axis;
+
+typedef enum h5slab_selection_kind {
+  H5SLAB_SELECTION_NONE = 0,
+  H5SLAB_SELECTION_POINTS = 1, /* The coordinates of each point. */
+  H5SLAB_SELECTION_BLOCKS = 2, /* Those of each block's first element, and then of its last. */
+  H5SLAB_SELECTION_ALL = 3,
+  H5SLAB_SELECTION_REGULAR = 4 /* For each axis: start, stride, count and block. */
+} h5slab_selection_kind;
+
+/* A selection as a file stores it. A regular count or block may be H5SLAB_UNLIMITED. */
+typedef struct h5slab_selection {
+  h5slab_selection_kind kind;
+  int rank; /* 0 for none and all. */
+  size_t number_count;
+  const uint64_t* numbers;
+} h5slab_selection;
 
 /* Rank 0 makes a scalar. A space has fewer than 2^62 elements. */
 H5SLAB_API h5slab_status h5slab_space_create(int rank, const uint64_t* shape, h5slab_space** space);
@@ -440,6 +478,11 @@ H5SLAB_API h5slab_status h5slab_space_get_points(const h5slab_space* space, uint
                                                  size_t count, uint64_t* coordinates,
                                                  size_t capacity);
 
+/* For a region that h5slab_reference_open gave: what the reference holds. The numbers live as long
+ * as the space. Any other space gives H5SLAB_ERROR_NOT_FOUND. */
+H5SLAB_API h5slab_status h5slab_space_get_stored_selection(const h5slab_space* space,
+                                                           h5slab_selection* selection);
+
 H5SLAB_API h5slab_status h5slab_space_close(h5slab_space* space);
 
 /* ---- Objects, links and attributes ----------------------------------------------------------- */
@@ -469,6 +512,10 @@ typedef struct h5slab_object_info {
   uint64_t address;
   const char* path;      /* By which it was opened; empty if by a reference. */
   const char* file_path; /* Of the file that holds it, to which an external link may have led. */
+  const char* comment;   /* Empty if it has none. */
+  int64_t modification_time; /* In seconds since 1970, or 0 if it was not recorded. */
+  int tracks_link_order;     /* The order of creation. */
+  int tracks_attribute_order;
 } h5slab_object_info;
 
 typedef enum h5slab_link_kind {
@@ -493,6 +540,7 @@ typedef struct h5slab_entry {
   uint64_t address;        /* Hard. */
   const char* target_path; /* Soft and external. */
   const char* target_file; /* External. */
+  int link_class;          /* User-defined: its number, from 65 to 255. */
 } h5slab_entry;
 
 /* Paths follow links of every kind. The root group is "/". */
@@ -528,6 +576,11 @@ H5SLAB_API h5slab_status h5slab_list_close(h5slab_list* list);
 
 H5SLAB_API h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* name,
                                                h5slab_attribute** attribute);
+
+/* The name lives as long as the handle, and is empty for NULL or a fill
+ * value. */
+H5SLAB_API const char* h5slab_attribute_name(const h5slab_attribute* attribute);
+
 H5SLAB_API h5slab_status h5slab_attribute_space(const h5slab_attribute* attribute,
                                                 h5slab_space** space);
 H5SLAB_API h5slab_status h5slab_attribute_type(const h5slab_attribute* attribute,
@@ -572,6 +625,21 @@ typedef enum h5slab_chunk_index {
   H5SLAB_INDEX_BTREE_V2 = 6
 } h5slab_chunk_index;
 
+/* When a dataset gets its space in the file. */
+typedef enum h5slab_allocation_time {
+  H5SLAB_ALLOCATE_DEFAULT = 0, /* What suits the layout. No dataset reports it. */
+  H5SLAB_ALLOCATE_EARLY = 1,   /* When it is created. */
+  H5SLAB_ALLOCATE_LATE = 2,    /* When it is first written. */
+  H5SLAB_ALLOCATE_INCREMENTALLY = 3
+} h5slab_allocation_time;
+
+/* Whether newly allocated space gets the fill value. */
+typedef enum h5slab_fill_time {
+  H5SLAB_FILL_IF_SET = 0,
+  H5SLAB_FILL_ALWAYS = 1,
+  H5SLAB_FILL_NEVER = 2
+} h5slab_fill_time;
+
 typedef struct h5slab_dataset_info {
   size_t struct_size;
   h5slab_layout layout;
@@ -580,9 +648,12 @@ typedef struct h5slab_dataset_info {
   size_t filter_count;
   size_t external_count; /* Of the segments of other files that hold its raw data. */
   int has_fill_value;    /* Its writer set one. */
+  int fill_is_undefined; /* Its writer did not even want the default, which is zeros. */
+  h5slab_fill_time fill_time;
+  h5slab_allocation_time allocation_time;
 } h5slab_dataset_info;
 
-/* In this struct and the next, pointers live until the dataset is closed or refreshed. */
+/* In this struct and the next two, pointers live until the dataset is closed or refreshed. */
 typedef struct h5slab_filter_info {
   size_t struct_size;
   int id;
@@ -599,6 +670,16 @@ typedef struct h5slab_external_info {
   uint64_t offset;
   uint64_t nbytes; /* Or H5SLAB_UNLIMITED. */
 } h5slab_external_info;
+
+/* A part of a virtual dataset. In both names, "%b" stands for the number of a block and "%%" for a
+ * percent sign. */
+typedef struct h5slab_mapping_info {
+  size_t struct_size;
+  const char* file; /* "." is the virtual dataset's own. */
+  const char* dataset;
+  h5slab_selection in_source;
+  h5slab_selection in_virtual;
+} h5slab_mapping_info;
 
 /* Contiguous data in the file itself counts as one chunk. */
 typedef struct h5slab_chunk_info {
@@ -641,6 +722,12 @@ H5SLAB_API h5slab_status h5slab_dataset_get_filter(const h5slab_dataset* dataset
 H5SLAB_API h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t i,
                                                      h5slab_external_info* info);
 
+/* Only a virtual dataset has mappings. These open none of its sources. */
+H5SLAB_API h5slab_status h5slab_dataset_count_mappings(const h5slab_dataset* dataset,
+                                                       size_t* count);
+H5SLAB_API h5slab_status h5slab_dataset_get_mapping(const h5slab_dataset* dataset, size_t i,
+                                                    h5slab_mapping_info* info);
+
 /* The fill value, or zeros, to be read as a scalar attribute is. */
 H5SLAB_API h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset,
                                                    h5slab_attribute** value);
@@ -650,11 +737,58 @@ H5SLAB_API h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset
                                                    const uint64_t* element,
                                                    h5slab_chunk_info* info);
 
+/* The bytes of that chunk as they are stored, with no filter undone and nothing verified. A chunk
+ * that was never written gives H5SLAB_ERROR_NOT_FOUND. */
+H5SLAB_API h5slab_status h5slab_dataset_read_chunk(const h5slab_dataset* dataset,
+                                                   const uint64_t* element, void* buffer,
+                                                   size_t buffer_nbytes);
+
 /* Calls `visit` for each chunk that was written, in the order of the file's index. */
 H5SLAB_API h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* dataset,
                                                      h5slab_chunk_fn visit, void* context);
 
 H5SLAB_API h5slab_status h5slab_dataset_close(h5slab_dataset* dataset);
+
+/* ---- The file's own structures --------------------------------------------------------------- */
+
+typedef enum h5slab_structure_kind {
+  /* Of an object. */
+  H5SLAB_STRUCTURE_HEADER = 1, /* It holds compact data too. */
+  H5SLAB_STRUCTURE_LINK_INDEX = 2,
+  H5SLAB_STRUCTURE_LINK_HEAP = 3,
+  H5SLAB_STRUCTURE_ATTRIBUTE_INDEX = 4,
+  H5SLAB_STRUCTURE_ATTRIBUTE_HEAP = 5,
+  H5SLAB_STRUCTURE_CHUNK_INDEX = 6,
+  H5SLAB_STRUCTURE_DATASET_HEAP = 7, /* The names of external files, or virtual mappings. */
+  /* Of the file. */
+  H5SLAB_STRUCTURE_SUPERBLOCK = 8,
+  H5SLAB_STRUCTURE_SUPERBLOCK_EXTENSION = 9,
+  H5SLAB_STRUCTURE_SHARED_MESSAGE_TABLE = 10,
+  H5SLAB_STRUCTURE_SHARED_MESSAGE_INDEX = 11,
+  H5SLAB_STRUCTURE_SHARED_MESSAGE_HEAP = 12,
+  H5SLAB_STRUCTURE_FREE_SPACE_INDEX = 13,
+  H5SLAB_STRUCTURE_FREE_SPACE = 14
+} h5slab_structure_kind;
+
+/* One run of bytes, such as a node of a B-tree. */
+typedef struct h5slab_structure_info {
+  size_t struct_size;
+  h5slab_structure_kind kind;
+  uint64_t offset; /* From the start of the file, user block included. */
+  uint64_t nbytes;
+  uint64_t unused_nbytes; /* Within a header. */
+} h5slab_structure_info;
+
+/* Return nonzero to stop, which is no error. */
+typedef int (*h5slab_structure_fn)(const h5slab_structure_info* structure, void* context);
+
+/* These visit all the metadata that belongs to one object, or to the file and to no object,
+ * including what no read needs. They verify signatures, bounds and checksums, and fail at the first
+ * damage. Variable-length data lies in heaps that objects share, and is verified by reading it. */
+H5SLAB_API h5slab_status h5slab_object_visit_structures(const h5slab_object* object,
+                                                        h5slab_structure_fn visit, void* context);
+H5SLAB_API h5slab_status h5slab_file_visit_structures(const h5slab_file* file,
+                                                      h5slab_structure_fn visit, void* context);
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
@@ -980,11 +1114,44 @@ H5SLAB_API h5slab_status h5slab_group_create(const h5slab_object* group, const c
                                              h5slab_object** created);
 
 /* The space gives the shape and the maximum shape. Complex numbers are stored as h5py stores them,
- * in a compound of "r" and "i". */
+ * in a compound of "r" and "i". But the type of a dataset, an attribute or a committed type is
+ * stored as it is, and if it is committed in this file, it is shared. The same goes for attributes.
+ * HDF5's own complex class and general references need H5SLAB_FORMAT_LATEST and libhdf5 2 or 1.12.
+ */
 H5SLAB_API h5slab_status h5slab_dataset_create(const h5slab_object* group, const char* path,
                                                const h5slab_type* type, const h5slab_space* space,
                                                const h5slab_dataset_options* options,
                                                h5slab_dataset** created);
+
+/* A dataset like `model`, which may be in any file, without its elements or attributes.
+ *
+ *   type     NULL is the model's. Another must be equal to it, such as a committed one.
+ *   options  A fill value in them replaces the model's, which is dropped if it holds references. If
+ *            they give a layout, their chunk shape and filters count too. Otherwise all is as in
+ *            the model: its mappings, its external files, and its filters, which need no plugin. */
+H5SLAB_API h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char* path,
+                                                    const h5slab_dataset* model,
+                                                    const h5slab_type* type,
+                                                    const h5slab_dataset_options* options,
+                                                    h5slab_dataset** created);
+
+/* Makes an object of a type. h5slab_object_type then gives the type for datasets to share. With
+ * `track_order` nonzero, it keeps the order in which its attributes were created. */
+H5SLAB_API h5slab_status h5slab_type_commit(const h5slab_object* group, const char* path,
+                                            const h5slab_type* type, int track_order,
+                                            h5slab_object** created);
+
+/* An empty comment removes it. */
+H5SLAB_API h5slab_status h5slab_object_set_comment(const h5slab_object* object,
+                                                   const char* comment);
+
+/* Makes one element of the reference type `type`, to be written to the file that holds `target`.
+ * `region` and `attribute` are NULL, unless it is to lead to that part of the target. */
+H5SLAB_API h5slab_status h5slab_reference_create(const h5slab_object* target,
+                                                 const h5slab_type* type,
+                                                 const h5slab_selection* region,
+                                                 const char* attribute, void* element,
+                                                 size_t element_nbytes);
 
 H5SLAB_API h5slab_status h5slab_link_create_hard(const h5slab_object* group, const char* path,
                                                  const h5slab_object* target);
@@ -1049,6 +1216,12 @@ H5SLAB_API h5slab_status h5slab_dataset_write_values(const h5slab_dataset* datas
                                                      const h5slab_values* values,
                                                      const h5slab_space* file_space,
                                                      const h5slab_write_options* options);
+
+/* Stores bytes that are encoded already, as the chunk whose first element is `start`. Bit i of
+ * `skipped_filters` says that filter i was not applied. The type must have no variable part. */
+H5SLAB_API h5slab_status h5slab_dataset_write_chunk(const h5slab_dataset* dataset,
+                                                    const uint64_t* start, uint32_t skipped_filters,
+                                                    const void* buffer, size_t buffer_nbytes);
 
 /* One number for each axis, up to the maximum shape. New elements have the fill value. */
 H5SLAB_API h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset,

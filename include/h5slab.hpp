@@ -83,6 +83,26 @@ Struct filled(Function function, Args... arguments) {
   return value;
 }
 
+// Calls a function that takes a callback and its context. An exception from `visit` stops it.
+template <class Item, class Function, class Raw, class Visit>
+void visit_all(Function function, const Raw* handle, const Visit& visit) {
+  struct Walk {
+    const Visit& visit;
+    std::exception_ptr failure;
+  } walk{visit, nullptr};
+  const auto step = [](const Item* item, void* context) {
+    Walk& state = *static_cast<Walk*>(context);
+    try {
+      state.visit(*item);
+    } catch (...) {
+      state.failure = std::current_exception();
+    }
+    return state.failure ? 1 : 0;
+  };
+  check(function(handle, step, &walk));
+  if (walk.failure) std::rethrow_exception(walk.failure);
+}
+
 template <class Raw, auto Close>
 const Raw* raw(const Handle<Raw, Close>* handle) {
   return handle != nullptr ? handle->get() : nullptr;
@@ -166,6 +186,9 @@ class Type : public Handle<h5slab_type, h5slab_type_close> {
     return made(h5slab_type_create_array, base.get(), static_cast<int>(shape.size()), shape.data());
   }
   static Type list(const Type& base) { return made(h5slab_type_create_list, base.get()); }
+  static Type reference(h5slab_reference_kind kind) {
+    return made(h5slab_type_create_reference, kind);
+  }
 
  private:
   template <class Function, class... Args>
@@ -205,6 +228,11 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
     Extents coordinates(count * rank());
     check(h5slab_space_get_points(get(), first, count, coordinates.data(), coordinates.size()));
     return coordinates;
+  }
+  [[nodiscard]] h5slab_selection stored_selection() const {
+    h5slab_selection selection{};
+    check(h5slab_space_get_stored_selection(get(), &selection));
+    return selection;
   }
 
   // Each returns this space, so that a temporary can be selected and passed in one expression.
@@ -338,6 +366,7 @@ class Attribute : public Handle<h5slab_attribute, h5slab_attribute_close> {
  public:
   using Handle::Handle;
 
+  [[nodiscard]] std::string name() const { return h5slab_attribute_name(get()); }
   [[nodiscard]] Space space() const {
     return Space(detail::opened<h5slab_space>(h5slab_attribute_space, get()));
   }
@@ -369,6 +398,7 @@ struct Entry {
   std::uint64_t address;
   std::string target_path;
   std::string target_file;
+  int link_class;
 };
 
 struct Referent;
@@ -403,6 +433,12 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
     return found.empty() ? std::nullopt : std::optional(found[0]);
   }
 
+  // `visit` takes a const h5slab_structure_info&, and may throw.
+  template <class Visit>
+  void visit_structures(const Visit& visit) const {
+    detail::visit_all<h5slab_structure_info>(h5slab_object_visit_structures, get(), visit);
+  }
+
   // For a reference that was read from this object.
   [[nodiscard]] Referent follow(const Type& type, const void* element) const;
 
@@ -415,7 +451,27 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   }
   Dataset create_dataset(const std::string& path, const Type& type, const Space& space,
                          const Storage& storage = {}) const;
+  Dataset create_dataset_like(const std::string& path, const Dataset& model,
+                              const Type* type = nullptr, const Storage& storage = {}) const;
+  Object commit_type(const std::string& path, const Type& type, bool track_order = false) const {
+    return Object(detail::opened<h5slab_object>(h5slab_type_commit, get(), path.c_str(), type.get(),
+                                                track_order ? 1 : 0));
+  }
   // NOLINTEND(modernize-use-nodiscard)
+
+  void set_comment(const std::string& comment) const {
+    check(h5slab_object_set_comment(get(), comment.c_str()));
+  }
+
+  // An element of `type` that leads to this object, or to a part of it.
+  [[nodiscard]] std::vector<std::uint8_t> reference(const Type& type,
+                                                    const h5slab_selection* region = nullptr,
+                                                    const char* attribute = nullptr) const {
+    std::vector<std::uint8_t> element(type.nbytes());
+    check(h5slab_reference_create(get(), type.get(), region, attribute, element.data(),
+                                  element.size()));
+    return element;
+  }
 
   void link_hard(const std::string& path, const Object& target) const {
     check(h5slab_link_create_hard(get(), path.c_str(), target.get()));
@@ -458,13 +514,17 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   }
 
  private:
+  // Passes the storage to `create` as options.
+  template <class Create>
+  static Dataset create_with(const Storage& storage, const Space& space, const Create& create);
+
   static std::vector<Entry> entries(h5slab_list* raw) {
     const Handle<h5slab_list, h5slab_list_close> list(raw);
     std::vector<Entry> all;
     while (all.size() < h5slab_list_count(raw)) {
       const auto entry = detail::filled<h5slab_entry>(h5slab_list_get, raw, all.size());
       all.push_back({entry.name, entry.creation_order, entry.link_kind, entry.address,
-                     entry.target_path, entry.target_file});
+                     entry.target_path, entry.target_file, entry.link_class});
     }
     return all;
   }
@@ -511,31 +571,30 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   [[nodiscard]] h5slab_external_info external(std::size_t i) const {
     return detail::filled<h5slab_external_info>(h5slab_dataset_get_external, get(), i);
   }
+  [[nodiscard]] std::vector<h5slab_mapping_info> mappings() const {
+    std::size_t count = 0;
+    check(h5slab_dataset_count_mappings(get(), &count));
+    std::vector<h5slab_mapping_info> all;
+    while (all.size() < count) {
+      all.push_back(
+          detail::filled<h5slab_mapping_info>(h5slab_dataset_get_mapping, get(), all.size()));
+    }
+    return all;
+  }
   [[nodiscard]] Attribute fill_value() const {
     return Attribute(detail::opened<h5slab_attribute>(h5slab_dataset_fill_value, get()));
   }
   [[nodiscard]] h5slab_chunk_info find_chunk(const Extents& element) const {
     return detail::filled<h5slab_chunk_info>(h5slab_dataset_find_chunk, get(), per_axis(element));
   }
+  void read_chunk(const Extents& element, void* buffer, std::size_t nbytes) const {
+    check(h5slab_dataset_read_chunk(get(), per_axis(element), buffer, nbytes));
+  }
 
   // `visit` takes a const h5slab_chunk_info&, and may throw.
   template <class Visit>
   void visit_chunks(const Visit& visit) const {
-    struct Walk {
-      const Visit& visit;
-      std::exception_ptr failure;
-    } walk{visit, nullptr};
-    const auto step = [](const h5slab_chunk_info* chunk, void* context) {
-      Walk& state = *static_cast<Walk*>(context);
-      try {
-        state.visit(*chunk);
-      } catch (...) {
-        state.failure = std::current_exception();
-      }
-      return state.failure ? 1 : 0;
-    };
-    check(h5slab_dataset_visit_chunks(get(), step, &walk));
-    if (walk.failure) std::rethrow_exception(walk.failure);
+    detail::visit_all<h5slab_chunk_info>(h5slab_dataset_visit_chunks, get(), visit);
   }
 
   void refresh() { check(h5slab_dataset_refresh(get())); }
@@ -635,6 +694,10 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
                     const h5slab_write_options* options = nullptr) const {
     check(h5slab_dataset_write_values(get(), values.get(), detail::raw(file_space), options));
   }
+  void write_chunk(const Extents& start, std::uint32_t skipped_filters, const void* buffer,
+                   std::size_t nbytes) const {
+    check(h5slab_dataset_write_chunk(get(), per_axis(start), skipped_filters, buffer, nbytes));
+  }
 
   void resize(const Extents& shape) const { check(h5slab_dataset_resize(get(), per_axis(shape))); }
   void append(int axis, std::uint64_t count, const void* buffer, std::size_t nbytes,
@@ -661,8 +724,8 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   }
 };
 
-inline Dataset Object::create_dataset(const std::string& path, const Type& type, const Space& space,
-                                      const Storage& storage) const {
+template <class Create>
+Dataset Object::create_with(const Storage& storage, const Space& space, const Create& create) {
   std::vector<h5slab_filter> filters;
   filters.reserve(storage.filters.size());
   for (const Filter& filter : storage.filters) {
@@ -676,8 +739,23 @@ inline Dataset Object::create_dataset(const std::string& path, const Type& type,
   options.filters = filters.data();
   options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
   options.fill_value_nbytes = storage.fill_value.size();
-  return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_create, get(), path.c_str(),
-                                                type.get(), space.get(), &options));
+  return Dataset(create(&options));
+}
+
+inline Dataset Object::create_dataset(const std::string& path, const Type& type, const Space& space,
+                                      const Storage& storage) const {
+  return create_with(storage, space, [&](const h5slab_dataset_options* options) {
+    return detail::opened<h5slab_dataset>(h5slab_dataset_create, get(), path.c_str(), type.get(),
+                                          space.get(), options);
+  });
+}
+
+inline Dataset Object::create_dataset_like(const std::string& path, const Dataset& model,
+                                           const Type* type, const Storage& storage) const {
+  return create_with(storage, model.space(), [&](const h5slab_dataset_options* options) {
+    return detail::opened<h5slab_dataset>(h5slab_dataset_create_like, get(), path.c_str(),
+                                          model.get(), detail::raw(type), options);
+  });
 }
 
 // The destructor commits too, but only close() can tell of a failure. If an exception is leaving
@@ -707,6 +785,12 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   }
   [[nodiscard]] Dataset dataset(const std::string& path) const {
     return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_open, get(), path.c_str()));
+  }
+
+  // `visit` takes a const h5slab_structure_info&, and may throw.
+  template <class Visit>
+  void visit_structures(const Visit& visit) const {
+    detail::visit_all<h5slab_structure_info>(h5slab_file_visit_structures, get(), visit);
   }
 
   void commit() const { check(h5slab_file_commit(get())); }

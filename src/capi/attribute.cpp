@@ -19,8 +19,12 @@ h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* nam
                                     h5slab_attribute** attribute) {
   return open_handle(attribute, [&] {
     const FileAccess access(required(object, "the object")->object);
-    return h5slab_dataset{Dataset::attribute(object->object, required(name, "the name"))};
+    return h5slab_attribute{{Dataset::attribute(object->object, required(name, "the name"))}, name};
   });
+}
+
+const char* h5slab_attribute_name(const h5slab_attribute* attribute) {
+  return attribute != nullptr ? attribute->name.c_str() : "";
 }
 
 h5slab_status h5slab_attribute_space(const h5slab_attribute* attribute, h5slab_space** space) {

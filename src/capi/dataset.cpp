@@ -10,6 +10,27 @@ const DatasetHeader& header_of(const h5slab_dataset* dataset) {
   return dataset->dataset.header();
 }
 
+h5slab_allocation_time allocation_time_of(const DatasetHeader& header) {
+  if (header.fill.allocation != AllocationTime::by_layout) {
+    return static_cast<h5slab_allocation_time>(header.fill.allocation);
+  }
+  switch (header.layout.layout_class) {
+    case LayoutClass::compact: return H5SLAB_ALLOCATE_EARLY;
+    case LayoutClass::contiguous: return H5SLAB_ALLOCATE_LATE;
+    default: return H5SLAB_ALLOCATE_INCREMENTALLY;
+  }
+}
+
+const std::vector<VirtualMapping>& mappings_of(const h5slab_dataset* handle) {
+  const Dataset& dataset = required(handle, "the dataset")->dataset;
+  const FileAccess access(dataset.object());
+  return handle->mappings.get([&] {
+    return in_context(
+        [&] { return dataset.where(); },
+        [&] { return read_virtual_mappings(dataset.file().container(), dataset.header().layout); });
+  });
+}
+
 h5slab_chunk_info chunk_info(const Dataset& dataset, Coordinates chunk,
                              const ChunkLocation& location) {
   h5slab_chunk_info info{};
@@ -37,6 +58,22 @@ Shape chunk_holding(const DatasetHeader& header, std::span<const std::uint64_t> 
     chunk.push_back(static_cast<Index>(coordinate) / header.chunk_shape[chunk.size()]);
   }
   return chunk;
+}
+
+// Passes the dataset and the chunk that holds `element` to `use`.
+template <class Use>
+h5slab_status with_chunk(const h5slab_dataset* dataset, const uint64_t* element, const Use& use) {
+  return guarded([&] {
+    const OpenedDataset now(dataset, DatasetAccess::Chunks::stored);
+    const DatasetHeader& header = now->header();
+    in_context([&] { return now->where(); },
+               [&] {
+                 const Shape chunk = chunk_holding(
+                     header, items(element, header.extent.shape.size(), "the element"));
+                 const auto index = open_chunk_index(now->file().container(), header);
+                 use(*now, chunk_info(*now, chunk, now->locate(*index, chunk)));
+               });
+  });
 }
 
 }  // namespace
@@ -75,10 +112,7 @@ h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space**
 }
 
 h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type) {
-  return open_handle(type, [&] {
-    const OpenedDataset now(dataset);
-    return h5slab_type{now->header().type, now->header().committed_type};
-  });
+  return open_handle(type, [&] { return stored_type_of(*OpenedDataset(dataset)); });
 }
 
 h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_dataset_info* info) {
@@ -90,6 +124,9 @@ h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_data
     result.filter_count = header.pipeline.filters().size();
     result.external_count = header.external_segments.size();
     result.has_fill_value = !header.fill.bytes.empty();
+    result.fill_is_undefined = header.fill.is_undefined;
+    result.fill_time = static_cast<h5slab_fill_time>(header.fill.time);
+    result.allocation_time = allocation_time_of(header);
     std::ranges::copy(header.layout.chunk_shape, result.chunk_shape);
     export_struct(result, info, "the dataset info");
   });
@@ -116,24 +153,43 @@ h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t 
   });
 }
 
+h5slab_status h5slab_dataset_count_mappings(const h5slab_dataset* dataset, size_t* count) {
+  return guarded([&] { *required(count, "the count") = mappings_of(dataset).size(); });
+}
+
+h5slab_status h5slab_dataset_get_mapping(const h5slab_dataset* dataset, size_t i,
+                                         h5slab_mapping_info* info) {
+  return guarded([&] {
+    const VirtualMapping& mapping = item_at(mappings_of(dataset), i, "mappings");
+    export_struct<h5slab_mapping_info>(
+        {0, mapping.source.file.c_str(), mapping.source.dataset.c_str(),
+         to_selection(mapping.in_source), to_selection(mapping.in_virtual)},
+        info, "the mapping info");
+  });
+}
+
 h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset, h5slab_attribute** value) {
   return open_handle(value, [&] { return h5slab_dataset{OpenedDataset(dataset)->fill_value()}; });
 }
 
 h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset, const uint64_t* element,
                                         h5slab_chunk_info* info) {
-  return guarded([&] {
-    const OpenedDataset now(dataset, DatasetAccess::Chunks::stored);
-    const Dataset& source = *now;
-    const DatasetHeader& header = source.header();
-    in_context([&] { return source.where(); },
-               [&] {
-                 const Shape chunk = chunk_holding(
-                     header, items(element, header.extent.shape.size(), "the element"));
-                 const auto index = open_chunk_index(source.file().container(), header);
-                 export_struct(chunk_info(source, chunk, source.locate(*index, chunk)), info,
-                               "the chunk info");
-               });
+  return with_chunk(dataset, element,
+                    [&](const Dataset& /*source*/, const h5slab_chunk_info& chunk) {
+                      export_struct(chunk, info, "the chunk info");
+                    });
+}
+
+h5slab_status h5slab_dataset_read_chunk(const h5slab_dataset* dataset, const uint64_t* element,
+                                        void* buffer, size_t buffer_nbytes) {
+  return with_chunk(dataset, element, [&](const Dataset& source, const h5slab_chunk_info& chunk) {
+    if (chunk.is_written == 0) fail(Cause::not_found, "the file holds no such chunk");
+    if (buffer_nbytes < chunk.nbytes) {
+      fail(Cause::short_buffer, "the chunk has {} bytes, and the buffer {}", chunk.nbytes,
+           buffer_nbytes);
+    }
+    source.file().container().source().read(
+        chunk.offset, {static_cast<Byte*>(required(buffer, "the buffer")), chunk.nbytes});
   });
 }
 

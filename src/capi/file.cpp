@@ -3,6 +3,7 @@
 #include "engine/write/access.hpp"
 #include "engine/write/opening.hpp"
 #include "engine/write/writer.hpp"
+#include "format/file_settings.hpp"
 
 using namespace slab;
 
@@ -33,6 +34,13 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");
   result.format = checked_enum(options.format, Format::latest, "format");
   result.tracks_order = options.track_order != 0;
+  result.user_block = items(static_cast<const Byte*>(options.user_block), options.user_block_nbytes,
+                            "the user block");
+  if (const std::size_t nbytes = options.user_block_nbytes;
+      nbytes > 0 && (nbytes < 512 || !std::has_single_bit(nbytes))) {
+    fail(Cause::bad_argument, "expected a user block of 512, 1024, 2048 or so many bytes, found {}",
+         nbytes);
+  }
   if (options.write_cache_nbytes != 0) result.write_cache_nbytes = options.write_cache_nbytes;
   return result;
 }
@@ -64,6 +72,14 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.address_nbytes = static_cast<int>(container.widths().address);
     result.length_nbytes = static_cast<int>(container.widths().length);
     result.is_live = container.is_live();
+    const FileSettings settings(container);
+    result.group_node_k = settings.node_sizes.group;
+    result.group_leaf_k = settings.node_sizes.group_leaf;
+    result.chunk_node_k = settings.node_sizes.chunks;
+    result.space_strategy = static_cast<h5slab_space_strategy>(settings.strategy);
+    result.keeps_free_space = settings.keeps_free_space;
+    result.least_free_nbytes = settings.least_free_nbytes;
+    result.page_nbytes = settings.page_nbytes;
     export_struct(result, info, "the file info");
   });
 }

@@ -9,6 +9,7 @@
 #include "base/lazy.hpp"
 #include "engine/batch_reader.hpp"
 #include "format/link_message.hpp"
+#include "format/virtual_sources.hpp"
 
 struct h5slab_file {
   std::shared_ptr<const slab::File> file;
@@ -17,16 +18,24 @@ struct h5slab_file {
 struct h5slab_type {
   slab::TypePtr type;
   slab::Address committed_address = slab::kNoAddress;
+  // If it is that of a dataset, an attribute or a committed type. It keeps no file open.
+  struct Origin {
+    std::weak_ptr<const slab::File> file;
+    std::uint64_t opened_at;
+  };
+  std::optional<Origin> origin{};
   slab::Lazy<std::string> description{};
   slab::Lazy<std::vector<h5slab_type>> field_types{};
 };
 
 struct h5slab_space {
   slab::Space space;
+  std::shared_ptr<const slab::StoredSelection> stored{};  // If it came from a reference.
 };
 
 struct h5slab_object {
   slab::Object object;
+  slab::Lazy<std::string> comment{};
 };
 
 struct h5slab_list {
@@ -37,6 +46,7 @@ struct h5slab_list {
 struct h5slab_dataset {
   slab::Dataset dataset;
   slab::Lazy<slab::TypePtr> native_type{};
+  slab::Lazy<std::vector<slab::VirtualMapping>> mappings{};
 
   [[nodiscard]] const slab::TypePtr& own_native_type() const {
     return native_type.get([this] { return slab::native_type(dataset.header().type); });
@@ -45,6 +55,7 @@ struct h5slab_dataset {
 
 struct h5slab_attribute {
   h5slab_dataset contents;
+  std::string name{};
 };
 
 struct h5slab_values {
@@ -63,3 +74,19 @@ struct h5slab_batches {
   slab::BatchReader reader;
   h5slab_values values{};  // Of the latest batch.
 };
+
+namespace slab {
+
+inline h5slab_type stored_type_of(const Dataset& dataset) {
+  return {dataset.header().type,
+          dataset.header().committed_type,
+          {{dataset.object().file, deaths_so_far(&dataset.file())}}};
+}
+
+// It borrows the numbers.
+inline h5slab_selection to_selection(const StoredSelection& stored) {
+  return {static_cast<h5slab_selection_kind>(stored.kind()), static_cast<int>(stored.rank()),
+          stored.numbers().size(), stored.numbers().data()};
+}
+
+}  // namespace slab

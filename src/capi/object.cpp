@@ -60,13 +60,21 @@ h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_
   return guarded([&] {
     with_header(object, std::nullopt, [&](const ObjectHeader& header) {
       const FileId id = header.file().source().id();
+      const std::string& comment = object->comment.get([&] {
+        const std::optional<Block> text = header.find(MessageType::comment);
+        return std::string(text ? Cursor(*text).padded_text(text->bytes.size()) : "");
+      });
       export_struct<h5slab_object_info>({0,
                                          static_cast<h5slab_object_kind>(header.kind()),
                                          header.link_count(),
                                          {id.device, id.inode},
                                          header.address(),
                                          object->object.path.c_str(),
-                                         object->object.file->path().c_str()},
+                                         object->object.file->path().c_str(),
+                                         comment.c_str(),
+                                         header.modification_time(),
+                                         tracks_link_order(header),
+                                         header.tracks_attribute_order()},
                                         info, "the object info");
     });
   });
@@ -74,10 +82,11 @@ h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_
 
 h5slab_status h5slab_object_type(const h5slab_object* object, h5slab_type** type) {
   return open_handle(type, [&] {
-    return with_header(object, ObjectKind::datatype, [](const ObjectHeader& header) {
+    return with_header(object, ObjectKind::datatype, [&](const ObjectHeader& header) {
       return h5slab_type{
           parse_datatype(header.require(MessageType::datatype), header.file().limits().nesting),
-          header.address()};
+          header.address(),
+          {{object->object.file, object->object.opened_at}}};
     });
   });
 }
@@ -128,6 +137,7 @@ h5slab_status h5slab_list_get(const h5slab_list* list, size_t i, h5slab_entry* e
     if (link.address != kNoAddress) result.address = link.address;
     result.target_path = link.path.c_str();
     result.target_file = link.file.c_str();
+    result.link_class = link.user_class;
     export_struct(result, entry, "the entry");
   });
 }

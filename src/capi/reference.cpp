@@ -55,10 +55,11 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
                    found_region = std::make_unique<h5slab_space>(
                        h5slab_space{Space(Dataset(target).header().extent)});
                    reference.region->apply_to(found_region->space);
+                   found_region->stored = std::make_shared<StoredSelection>(*reference.region);
                  }
                  if (reference.attribute && attribute != nullptr) {
-                   found_attribute = std::make_unique<h5slab_attribute>(
-                       h5slab_attribute{{Dataset::attribute(target, *reference.attribute)}});
+                   found_attribute = std::make_unique<h5slab_attribute>(h5slab_attribute{
+                       {Dataset::attribute(target, *reference.attribute)}, *reference.attribute});
                  }
                  hand_over(std::move(found_object), object);
                  hand_over(std::move(found_region), region);

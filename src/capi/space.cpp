@@ -139,6 +139,16 @@ h5slab_status h5slab_space_get_points(const h5slab_space* space, uint64_t first,
   });
 }
 
+h5slab_status h5slab_space_get_stored_selection(const h5slab_space* space,
+                                                h5slab_selection* selection) {
+  return guarded([&] {
+    if (required(space, "the space")->stored == nullptr) {
+      fail(Cause::not_found, "the space did not come from a reference");
+    }
+    *required(selection, "the selection") = to_selection(*space->stored);
+  });
+}
+
 h5slab_status h5slab_space_close(h5slab_space* space) {
   return close_handle(space);
 }

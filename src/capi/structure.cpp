@@ -1,6 +1,8 @@
 #include "engine/write/structure.hpp"
 
 #include "capi/changing.hpp"
+#include "capi/opened_dataset.hpp"
+#include "engine/values.hpp"
 #include "engine/write/scatter.hpp"
 #include "engine/write/writer.hpp"
 
@@ -28,32 +30,105 @@ Filter to_filter(const h5slab_filter& given) {
   return {static_cast<std::uint16_t>(given.id), false, {}, {parameters.begin(), parameters.end()}};
 }
 
-DatasetSpec to_spec(const TypePtr& type, const Extent& extent,
-                    const h5slab_dataset_options* given) {
-  const h5slab_dataset_options options = import_struct(given, "the dataset options");
-  DatasetSpec spec{.type = type, .extent = extent, .tracks_order = options.track_order != 0};
+// For something new in the file of `place`.
+StoredType to_stored_type(const h5slab_type& handle, const Object& place) {
+  if (!handle.origin) return {type_to_store(handle.type)};
+  const std::shared_ptr<const File> home = handle.origin->file.lock();
+  if (handle.committed_address == kNoAddress || home == nullptr ||
+      home->writer() != place.file->writer()) {
+    return {handle.type};
+  }
+  in_context([] { return std::string("the committed type"); },
+             [&] {
+               home->writer()->require_alive(
+                   {home, handle.committed_address, {}, handle.origin->opened_at});
+             });
+  return {handle.type, handle.committed_address};
+}
+
+void set_storage(const h5slab_dataset_options& options, DatasetSpec& spec) {
   if (number_of(options.layout) != 0) {
     spec.layout = checked_enum(options.layout, LayoutClass::chunked,
                                "layout that can be created with the number");
   }
   if (options.chunk_shape != nullptr) {
-    spec.chunk_shape = checked_shape({options.chunk_shape, extent.shape.size()});
+    spec.chunk_shape = checked_shape({options.chunk_shape, spec.extent.shape.size()});
   }
   for (const h5slab_filter& filter : items(options.filters, options.filter_count, "the filters")) {
     spec.filters.push_back(to_filter(filter));
   }
+}
+
+void set_fill_value(const h5slab_dataset_options& options, DatasetSpec& spec) {
   const Bytes fill = items(static_cast<const Byte*>(options.fill_value), options.fill_value_nbytes,
                            "the fill value");
   if (fill.empty() && options.fill_value != nullptr) {
     fail(Cause::bad_argument, "there is a fill value, and fill_value_nbytes is 0");
   }
-  spec.fill.assign(fill.begin(), fill.end());
+  if (fill.empty()) return;
+  const Datatype& type = *spec.stored.type;
+  if (type.has_variable_part()) {
+    fail(Cause::unsupported, "variable-length data cannot have a fill value");
+  }
+  if (std::ssize(fill) != type.size) {
+    fail(Cause::bad_argument, "expected a fill value of {} bytes, found {}", type.size,
+         fill.size());
+  }
+  spec.fill.bytes.assign(fill.begin(), fill.end());
+}
+
+bool holds_references(const Datatype& type) {
+  return type.type_class == TypeClass::reference ||
+         (type.base != nullptr && holds_references(*type.base)) ||
+         std::ranges::any_of(type.fields, [](const Datatype::Field& field) {
+           return holds_references(*field.type);
+         });
+}
+
+// All but its type. The fill value may point into `fill_rows`.
+DatasetSpec spec_like(const Dataset& model, bool with_storage, std::optional<Rows>& fill_rows) {
+  const DatasetHeader& header = model.header();
+  DatasetSpec spec{.stored = {},
+                   .extent = header.extent,
+                   .fill = header.fill,
+                   .tracks_order = model.object().header().tracks_attribute_order()};
+  if (holds_references(*header.type)) spec.fill.bytes.clear();
+  if (!spec.fill.bytes.empty() && header.type->has_variable_part()) {
+    const Elements fill =
+        fill_rows
+            .emplace(read_values(model.fill_value(), header.type, Space(Extent()), {}), header.type)
+            .elements();
+    spec.fill.bytes.assign(fill.data, fill.data + fill.type.size);
+  }
+  // Allocating early would write to external files, or run filters that we may lack.
+  const auto is_foreign = [](const Filter& filter) { return filter.id >= kFirstPluginId; };
+  if (!with_storage || !header.external_segments.empty() ||
+      std::ranges::any_of(header.pipeline.filters(), is_foreign)) {
+    spec.fill.allocation = AllocationTime::by_layout;
+  }
+  if (!with_storage) return spec;
+  spec.layout = header.layout.layout_class;
+  spec.chunk_shape = header.layout.chunk_shape;
+  spec.filters.assign(header.pipeline.filters().begin(), header.pipeline.filters().end());
+  spec.are_filters_copied = true;
+  spec.external_segments = header.external_segments;
+  spec.mappings = read_virtual_mappings(model.file().container(), header.layout);
   return spec;
+}
+
+void finish_dataset(const Object& from, std::string_view path, DatasetSpec spec,
+                    const h5slab_dataset_options& options, h5slab_dataset** created) {
+  spec.tracks_order = spec.tracks_order || options.track_order != 0;
+  set_fill_value(options, spec);
+  Object object = create_dataset(from, path, std::move(spec));
+  if (created == nullptr) return;
+  from.file->follow_writer();
+  *created = new h5slab_dataset{Dataset(std::move(object))};
 }
 
 // `make_rows` gets the type to store, and the number of elements.
 template <class MakeRows>
-void put_attribute(const h5slab_object* handle, const char* name, const TypePtr& type,
+void put_attribute(const h5slab_object* handle, const char* name, const h5slab_type& type,
                    const h5slab_space* space, const MakeRows& make_rows) {
   const Object& object = required(handle, "the object")->object;
   const std::string text = required(name, "the name");
@@ -61,8 +136,9 @@ void put_attribute(const h5slab_object* handle, const char* name, const TypePtr&
     in_context([&] { return "attribute " + quote(text); },
                [&] {
                  const Extent extent = space != nullptr ? space->space.extent() : Extent();
-                 const TypePtr stored = type_to_store(type);
-                 write_attribute(object, text, stored, extent, make_rows(stored, extent.size()));
+                 const StoredType stored = to_stored_type(type, object);
+                 write_attribute(object, text, stored, extent,
+                                 make_rows(stored.type, extent.size()));
                });
   });
 }
@@ -86,12 +162,78 @@ h5slab_status h5slab_dataset_create(const h5slab_object* group, const char* path
                                     h5slab_dataset** created) {
   if (created != nullptr) *created = nullptr;
   return at_path(group, path, [&](const Object& from, std::string_view where) {
-    Object object = create_dataset(from, where,
-                                   to_spec(required(type, "the type")->type,
-                                           required(space, "the space")->space.extent(), options));
-    if (created == nullptr) return;
-    from.file->follow_writer();
-    *created = new h5slab_dataset{Dataset(std::move(object))};
+    const h5slab_dataset_options settings = import_struct(options, "the dataset options");
+    DatasetSpec spec{to_stored_type(*required(type, "the type"), from),
+                     required(space, "the space")->space.extent()};
+    set_storage(settings, spec);
+    finish_dataset(from, where, std::move(spec), settings, created);
+  });
+}
+
+h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char* path,
+                                         const h5slab_dataset* model, const h5slab_type* type,
+                                         const h5slab_dataset_options* options,
+                                         h5slab_dataset** created) {
+  if (created != nullptr) *created = nullptr;
+  h5slab_dataset_options settings{};
+  std::optional<Rows> fill_rows;
+  DatasetSpec spec;
+  h5slab_type own_type;
+  // The model's file may have a writer too, and two turns at once could deadlock.
+  const h5slab_status status = guarded([&] {
+    settings = import_struct(options, "the dataset options");
+    const OpenedDataset now(model);
+    in_context([&] { return now->where(); },
+               [&] { spec = spec_like(*now, number_of(settings.layout) == 0, fill_rows); });
+    own_type = stored_type_of(*now);
+    if (type != nullptr && *type->type != *own_type.type) {
+      fail(Cause::bad_argument, "expected the model's type, {}, found {}", to_text(*own_type.type),
+           to_text(*type->type));
+    }
+  });
+  if (status != H5SLAB_OK) return status;
+  return at_path(group, path, [&](const Object& from, std::string_view where) {
+    spec.stored = to_stored_type(type != nullptr && type->origin ? *type : own_type, from);
+    if (number_of(settings.layout) != 0) set_storage(settings, spec);
+    finish_dataset(from, where, std::move(spec), settings, created);
+  });
+}
+
+h5slab_status h5slab_type_commit(const h5slab_object* group, const char* path,
+                                 const h5slab_type* type, int track_order,
+                                 h5slab_object** created) {
+  if (created != nullptr) *created = nullptr;
+  return at_path(group, path, [&](const Object& from, std::string_view where) {
+    Object object = commit_type(
+        from, where, *to_stored_type(*required(type, "the type"), from).type, track_order != 0);
+    if (created != nullptr) *created = new h5slab_object{std::move(object)};
+  });
+}
+
+h5slab_status h5slab_object_set_comment(const h5slab_object* object, const char* comment) {
+  return guarded([&] {
+    const Object& owner = required(object, "the object")->object;
+    changing(owner, [&] { set_comment(owner, required(comment, "the comment")); });
+  });
+}
+
+h5slab_status h5slab_reference_create(const h5slab_object* target, const h5slab_type* type,
+                                      const h5slab_selection* region, const char* attribute,
+                                      void* element, size_t element_nbytes) {
+  return guarded([&] {
+    const Object& object = required(target, "the target")->object;
+    changing(object, [&] {
+      Reference reference{object.address};
+      if (attribute != nullptr) reference.attribute = attribute;
+      if (region != nullptr) {
+        reference.region.emplace(
+            checked_enum(region->kind, StoredSelection::Kind::regular, "kind of selection"),
+            checked_rank(region->rank),
+            items(region->numbers, region->number_count, "the region's numbers"));
+      }
+      make_reference(object, *required(type, "the type")->type, reference,
+                     {static_cast<Byte*>(required(element, "the element")), element_nbytes});
+    });
   });
 }
 
@@ -144,7 +286,7 @@ h5slab_status h5slab_attribute_write(const h5slab_object* object, const char* na
                                      size_t buffer_nbytes) {
   return guarded([&] {
     const TypePtr& given = required(memory_type, "the memory type")->type;
-    put_attribute(object, name, type != nullptr ? type->type : given, space,
+    put_attribute(object, name, type != nullptr ? *type : *memory_type, space,
                   [&](const TypePtr& stored, Index count) {
                     const WriteSource source{of_fixed_size(given), nullptr,
                                              source_bytes(buffer, buffer_nbytes)};
@@ -159,7 +301,7 @@ h5slab_status h5slab_attribute_write_values(const h5slab_object* object, const c
                                             const h5slab_values* values) {
   return guarded([&] {
     const Column& column = required(values, "the values")->in_host_memory();
-    put_attribute(object, name, type != nullptr ? type->type : column.type, space,
+    put_attribute(object, name, type != nullptr ? *type : values->type, space,
                   [&](const TypePtr& stored, Index /*count*/) { return Rows(column, stored); });
   });
 }

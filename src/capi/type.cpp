@@ -91,6 +91,7 @@ h5slab_status h5slab_type_get_info(const h5slab_type* type, h5slab_type_info* in
     result.member_count = datatype.fields.size() + datatype.enumerators.size();
     result.tag = datatype.tag.c_str();
     result.committed_address = type->committed_address != kNoAddress ? type->committed_address : 0;
+    result.has_implied_one = number.is_float() && number.implied_one;
     export_struct(result, info, "the type info");
   });
 }

@@ -1,3 +1,4 @@
+#include <array>
 #include <limits>
 #include <set>
 
@@ -107,5 +108,14 @@ h5slab_status h5slab_type_create_list(const h5slab_type* base, h5slab_type** typ
     return std::make_shared<Datatype>(Datatype{.type_class = TypeClass::variable_list,
                                                .size = kVariableNbytes,
                                                .base = required(base, "the base type")->type});
+  });
+}
+
+h5slab_status h5slab_type_create_reference(h5slab_reference_kind kind, h5slab_type** type) {
+  return open_handle(type, [&] {
+    constexpr std::array<Index, 3> kSizes{8, 12, 18};  // In a file with addresses of 8 bytes.
+    const ReferenceKind ours = checked_enum(kind, ReferenceKind::general, "kind of reference");
+    return std::make_shared<Datatype>(Datatype{
+        .type_class = TypeClass::reference, .size = kSizes.at(number_of(kind)), .reference = ours});
   });
 }

@@ -92,3 +92,13 @@ h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int ax
            to_work_options(options));
   });
 }
+
+h5slab_status h5slab_dataset_write_chunk(const h5slab_dataset* dataset, const uint64_t* start,
+                                         uint32_t skipped_filters, const void* buffer,
+                                         size_t buffer_nbytes) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write_stored_chunk(object,
+                       items(start, dataset->dataset.header().extent.shape.size(), "the start"),
+                       skipped_filters, source_bytes(buffer, buffer_nbytes));
+  });
+}

@@ -55,6 +55,7 @@ inline constexpr std::uint16_t kShuffleId = 2;
 inline constexpr std::uint16_t kFletcher32Id = 3;
 inline constexpr std::uint16_t kNbitId = 5;
 inline constexpr std::uint16_t kScaleOffsetId = 6;
+inline constexpr std::uint16_t kFirstPluginId = 256;  // Those below are libhdf5's own.
 inline constexpr std::uint16_t kLzfId = 32000;
 inline constexpr std::uint16_t kBloscId = 32001;
 inline constexpr std::uint16_t kLz4Id = 32004;

@@ -32,6 +32,7 @@ struct FileOptions {
   OpenMode mode = OpenMode::read;
   Format format = Format::automatic;
   bool tracks_order = false;
+  Bytes user_block{};  // Only while the file is being opened.
   std::size_t write_cache_nbytes = 64 * kMiB;
   std::function<std::unique_ptr<WritableFile>(std::unique_ptr<WritableFile>)>
       wrap_disk{};  // For tests.

@@ -24,16 +24,24 @@ BtreeV1Node::BtreeV1Node(const Container& file, Address address, Type type, std:
                                         : file.block(address, nbytes, kWhat);
 }
 
-void for_each_leaf(const Container& file, Address root, BtreeV1Node::Type type,
+void for_each_node(const Container& file, Address root, BtreeV1Node::Type type,
                    std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit) {
   WalkBudget budget(file);
   const auto descend = [&](const auto& self, Address address, const BtreeV1Node* parent) -> void {
     const BtreeV1Node node(file, address, type, key_nbytes, parent);
     budget.spend(node.block());
-    if (node.is_leaf()) return visit(node);
+    visit(node);
+    if (node.is_leaf()) return;
     for (std::size_t i = 0; i < node.size(); ++i) self(self, node.child(i), &node);
   };
   descend(descend, root, nullptr);
+}
+
+void for_each_leaf(const Container& file, Address root, BtreeV1Node::Type type,
+                   std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit) {
+  for_each_node(file, root, type, key_nbytes, [&](const BtreeV1Node& node) {
+    if (node.is_leaf()) visit(node);
+  });
 }
 
 }  // namespace slab

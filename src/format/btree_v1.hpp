@@ -21,6 +21,11 @@ class BtreeV1Node {
   [[nodiscard]] bool is_leaf() const { return level_ == 0; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
+  // What it occupies in a file whose nodes have room for 2 * `k` children.
+  [[nodiscard]] std::uint64_t allocated_nbytes(std::size_t k) const {
+    return key_offset(2 * k + 1) - block_.widths.address;
+  }
+
   // `i` goes up to size() for keys, and stays below it for children.
   [[nodiscard]] const Byte* key(std::size_t i) const { return block_.bytes.data() + key_offset(i); }
   [[nodiscard]] std::size_t key_offset(std::size_t i) const {
@@ -38,7 +43,10 @@ class BtreeV1Node {
   std::size_t entry_nbytes_ = 0;
 };
 
-// Visits every leaf, from left to right.
+// Visits every node before its children, from left to right.
+void for_each_node(const Container& file, Address root, BtreeV1Node::Type type,
+                   std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit);
+
 void for_each_leaf(const Container& file, Address root, BtreeV1Node::Type type,
                    std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit);
 

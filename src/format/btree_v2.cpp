@@ -21,18 +21,18 @@ void expect_prefix(Cursor& cursor, std::string_view signature, BtreeV2::Type typ
 
 BtreeV2::BtreeV2(const Container& file, Address address, Type type) : file_(file), type_(type) {
   const Widths widths = file.widths();
-  const Block header = file.checksummed_block(
-      address, 18 + widths.address + widths.length + kChecksumNbytes, "B-tree header");
-  Cursor cursor(header);
+  header_ = file.checksummed_block(address, 18 + widths.address + widths.length + kChecksumNbytes,
+                                   "B-tree header");
+  Cursor cursor(header_);
   expect_prefix(cursor, "BTHD", type);
-  const std::uint64_t node_nbytes = cursor.u32();
+  node_nbytes_ = cursor.u32();
   record_nbytes_ = cursor.u16();
   const std::size_t depth = cursor.u16();
   cursor.skip(2);  // When nodes split and merge.
   root_.address = cursor.address();
   root_.record_count = cursor.u16();
   if (record_nbytes_ == 0 || depth > kMaxDepth) {
-    header.reject("a tree cannot have depth {} and records of {} bytes", depth, record_nbytes_);
+    header_.reject("a tree cannot have depth {} and records of {} bytes", depth, record_nbytes_);
   }
 
   // The widths of the counts in a child pointer follow from how much a node can hold.
@@ -41,8 +41,8 @@ BtreeV2::BtreeV2(const Container& file, Address address, Type type) : file_(file
     const std::size_t total_nbytes = levels_.size() > 1 ? width_for(max_below) : 0;
     const std::size_t pointer = levels_.empty() ? 0 : widths.address + count_nbytes_ + total_nbytes;
     const std::uint64_t overhead = kPrefixNbytes + kChecksumNbytes + pointer;
-    if (node_nbytes <= overhead) header.reject("a node cannot fit in {} bytes", node_nbytes);
-    const std::uint64_t max_records = (node_nbytes - overhead) / (record_nbytes_ + pointer);
+    if (node_nbytes_ <= overhead) header_.reject("a node cannot fit in {} bytes", node_nbytes_);
+    const std::uint64_t max_records = (node_nbytes_ - overhead) / (record_nbytes_ + pointer);
     if (levels_.empty()) count_nbytes_ = width_for(max_records);
     max_below = (max_records + 1) * max_below + max_records;
     levels_.push_back({max_records, pointer});
@@ -66,6 +66,13 @@ const Block& BtreeV2::node(std::size_t depth, const Child& child) {
   return level.latest;
 }
 
+BtreeV2::Child BtreeV2::child_of(std::size_t depth, const Child& parent, std::uint64_t i) {
+  Cursor pointer(node(depth, parent), kPrefixNbytes + parent.record_count * record_nbytes_ +
+                                          i * levels_[depth].pointer_nbytes);
+  const Address address = pointer.address();
+  return {address, pointer.number(count_nbytes_)};
+}
+
 void BtreeV2::search(std::size_t depth, const Child& child, Compare compare, Visit visit,
                      WalkBudget& budget) {
   const Block& block = node(depth, child);
@@ -77,12 +84,7 @@ void BtreeV2::search(std::size_t depth, const Child& child, Compare compare, Vis
   const std::size_t first =
       count_leading(count, [&](std::size_t i) { return std::is_lt(compare(record(i))); });
   for (std::uint64_t i = first;; ++i) {
-    if (depth > 0) {
-      Cursor pointer = record(count);
-      pointer.skip(i * levels_[depth].pointer_nbytes);
-      const Address address = pointer.address();
-      search(depth - 1, {address, pointer.number(count_nbytes_)}, compare, visit, budget);
-    }
+    if (depth > 0) search(depth - 1, child_of(depth, child, i), compare, visit, budget);
     if (i == count || std::is_neq(compare(record(i)))) return;
     visit(record(i));
   }
@@ -91,6 +93,19 @@ void BtreeV2::search(std::size_t depth, const Child& child, Compare compare, Vis
 void BtreeV2::search(Compare compare, Visit visit) {
   WalkBudget budget(file_);
   if (root_.address != kNoAddress) search(levels_.size() - 1, root_, compare, visit, budget);
+}
+
+void BtreeV2::for_each_run(RunVisitor visit) {
+  visit(header_.address, header_.bytes.size());
+  WalkBudget budget(file_);
+  const auto descend = [&](const auto& self, std::size_t depth, const Child& child) -> void {
+    budget.spend(node(depth, child));
+    visit(child.address, node_nbytes_);
+    for (std::uint64_t i = 0; depth > 0 && i <= child.record_count; ++i) {
+      self(self, depth - 1, child_of(depth, child, i));
+    }
+  };
+  if (root_.address != kNoAddress) descend(descend, levels_.size() - 1, root_);
 }
 
 void BtreeV2::for_each(Visit visit) {

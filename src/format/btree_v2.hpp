@@ -14,8 +14,13 @@ class BtreeV2 {
   enum class Type : std::uint8_t {
     huge_objects = 1,
     filtered_huge_objects = 2,
+    direct_huge_objects = 3,
+    direct_filtered_huge_objects = 4,
     link_names = 5,
+    link_order = 6,
+    shared_messages = 7,
     attribute_names = 8,
+    attribute_order = 9,
     chunks = 10,
     filtered_chunks = 11,
   };
@@ -32,6 +37,8 @@ class BtreeV2 {
   void search(Compare compare, Visit visit);
   void for_each(Visit visit);
 
+  void for_each_run(RunVisitor visit);
+
  private:
   struct Child {
     Address address;
@@ -44,11 +51,14 @@ class BtreeV2 {
   };
 
   const Block& node(std::size_t depth, const Child& child);
+  [[nodiscard]] Child child_of(std::size_t depth, const Child& parent, std::uint64_t i);
   void search(std::size_t depth, const Child& child, Compare compare, Visit visit,
               WalkBudget& budget);
 
   const Container& file_;
   Type type_;
+  Block header_;
+  std::uint64_t node_nbytes_;
   std::size_t record_nbytes_;
   std::size_t count_nbytes_;
   Child root_{};

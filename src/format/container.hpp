@@ -19,6 +19,9 @@ struct Limits {
   int nesting = 64;                              // Of types within types.
 };
 
+// Gets each run of bytes that a structure occupies.
+using RunVisitor = FunctionRef<void(Address address, std::uint64_t nbytes)>;
+
 // An HDF5 file as an address space: the parsers get their bytes here. No size read from the file
 // is allocated before it has been checked against the file's own size. Safe for many threads.
 class Container {

@@ -7,6 +7,7 @@
 #include "format/btree_v2.hpp"
 #include "format/checksum.hpp"
 #include "format/filter_message.hpp"
+#include "format/free_space.hpp"
 
 namespace slab {
 namespace {
@@ -28,16 +29,18 @@ FractalHeap::FractalHeap(const Container& file, Address address) : file_(file), 
   prefix.expect_version(0, 0);
   id_nbytes_ = prefix.u16();
   const std::size_t filters_nbytes = prefix.u16();
-  const std::size_t nbytes = 22 + 12 * widths.length + 3 * widths.address + kChecksumNbytes +
-                             (filters_nbytes > 0 ? widths.length + 4 + filters_nbytes : 0);
+  header_nbytes_ = 22 + 12 * widths.length + 3 * widths.address + kChecksumNbytes +
+                   (filters_nbytes > 0 ? widths.length + 4 + filters_nbytes : 0);
 
-  const Block header = file.checksummed_block(address, nbytes, kHeader);
+  const Block header = file.checksummed_block(address, header_nbytes_, kHeader);
   Cursor cursor(header, prefix.position());
   blocks_have_checksums_ = (cursor.u8() & 2U) != 0;
   const std::uint64_t max_managed_nbytes = cursor.u32();
   cursor.skip(widths.length);
   huge_index_ = cursor.address();
-  cursor.skip(9 * widths.length + widths.address);  // Free space and statistics.
+  cursor.skip(widths.length);
+  free_space_ = cursor.address();
+  cursor.skip(8 * widths.length);  // Statistics.
   width_ = cursor.u16();
   start_nbytes_ = cursor.length();
   const std::uint64_t max_direct_nbytes = cursor.length();
@@ -102,19 +105,23 @@ void FractalHeap::expect_block_prefix(Cursor& cursor, std::string_view signature
   }
 }
 
-FractalHeap::DirectBlock FractalHeap::find_direct_block(std::uint64_t heap_offset) const {
+std::uint64_t FractalHeap::entries_nbytes(std::uint64_t count) const {
   const Widths widths = file_.widths();
-  const std::size_t direct_entry = widths.address + (filters_.empty() ? 0 : widths.length + 4);
-  const auto entries_nbytes = [&](std::uint64_t entries) {
-    const std::uint64_t direct = std::min(entries, direct_rows_ * width_);
-    return direct * direct_entry + (entries - direct) * widths.address;
-  };
+  const std::uint64_t direct = std::min(count, direct_rows_ * width_);
+  return count * widths.address + direct * (filters_.empty() ? 0 : widths.length + 4);
+}
+
+Block FractalHeap::read_table(Address address, unsigned rows) const {
+  return file_.checksummed_block(
+      address,
+      5 + file_.widths().address + offset_nbytes_ + entries_nbytes(rows * width_) + kChecksumNbytes,
+      "fractal heap indirect block");
+}
+
+FractalHeap::DirectBlock FractalHeap::find_direct_block(std::uint64_t heap_offset) const {
   DirectBlock found{root_, 0, start_nbytes_};
   for (unsigned rows = root_rows_; rows > 0;) {
-    const Block table = file_.checksummed_block(
-        found.location.address,
-        5 + widths.address + offset_nbytes_ + entries_nbytes(rows * width_) + kChecksumNbytes,
-        "fractal heap indirect block");
+    const Block table = read_table(found.location.address, rows);
     Cursor cursor(table);
     expect_block_prefix(cursor, "FHIB", found.heap_offset);
     const std::uint64_t within = heap_offset - found.heap_offset;
@@ -167,6 +174,11 @@ Block FractalHeap::unfiltered(const ChunkLocation& location, std::uint64_t nbyte
   return block;
 }
 
+std::size_t FractalHeap::huge_location_nbytes() const {
+  const Widths widths = file_.widths();
+  return widths.address + widths.length + (filters_.empty() ? 0 : 4 + widths.length);
+}
+
 // A huge object lies outside the table. Its ID holds its location if that fits, and otherwise a
 // key to look the location up by.
 Block FractalHeap::huge_object(Cursor id, std::uint64_t wanted_nbytes) const {
@@ -175,9 +187,7 @@ Block FractalHeap::huge_object(Cursor id, std::uint64_t wanted_nbytes) const {
     if (!filters_.empty()) return unfiltered(location, record.length());
     return file_.block(location.address, std::min(location.nbytes, wanted_nbytes), kObject);
   };
-  const Widths widths = file_.widths();
-  const std::size_t location_nbytes =
-      widths.address + widths.length + (filters_.empty() ? 0 : 4 + widths.length);
+  const std::size_t location_nbytes = huge_location_nbytes();
   if (id_nbytes_ > location_nbytes) return read_object(id);
 
   const std::uint64_t key = id.number(std::min<std::size_t>(id_nbytes_ - 1, 8));
@@ -192,6 +202,52 @@ Block FractalHeap::huge_object(Cursor id, std::uint64_t wanted_nbytes) const {
           [&](Cursor record) { object = read_object(record); });
   if (!object) id.block().reject("the heap at {} has no huge object {}", address_, key);
   return *std::move(object);
+}
+
+void FractalHeap::for_each_run(RunVisitor visit) const {
+  visit(address_, header_nbytes_);
+  WalkBudget budget(file_);
+  visit_table({root_, 0, start_nbytes_}, root_rows_, visit, budget);
+  if (huge_index_ != kNoAddress) visit_huge_objects(visit);
+  if (free_space_ != kNoAddress) FreeSpace(file_, free_space_).for_each_run(visit);
+}
+
+// A table of no rows is a direct block.
+void FractalHeap::visit_table(const DirectBlock& table, unsigned rows, RunVisitor visit,
+                              WalkBudget& budget) const {
+  const Address address = table.location.address;
+  if (address == kNoAddress) return;
+  if (rows == 0) {
+    const std::uint64_t nbytes = filters_.empty() ? table.nbytes : table.location.nbytes;
+    budget.spend(read_direct_block(table), nbytes);
+    return visit(address, nbytes);
+  }
+  const Block block = read_table(address, rows);
+  budget.spend(block);
+  Cursor cursor(block);
+  expect_block_prefix(cursor, "FHIB", table.heap_offset);
+  visit(address, block.bytes.size());
+  DirectBlock child = table;
+  for (unsigned row = 0; row < rows; ++row) {
+    const bool is_direct = row < direct_rows_;
+    if (!is_direct && row <= log2_of(width_)) block.reject("row {} cannot hold tables", row);
+    child.nbytes = row == 0 ? start_nbytes_ : start_nbytes_ << (row - 1);
+    for (std::uint64_t column = 0; column < width_; ++column) {
+      child.location = is_direct ? read_location(cursor, false) : ChunkLocation{cursor.address()};
+      visit_table(child, is_direct ? 0 : row - log2_of(width_), visit, budget);
+      child.heap_offset += child.nbytes;
+    }
+  }
+}
+
+void FractalHeap::visit_huge_objects(RunVisitor visit) const {
+  const int type = (id_nbytes_ > huge_location_nbytes() ? 3 : 1) + (filters_.empty() ? 0 : 1);
+  BtreeV2 index(file_, huge_index_, static_cast<BtreeV2::Type>(type));
+  index.for_each_run(visit);
+  index.for_each([&](Cursor record) {
+    const ChunkLocation location = read_location(record, true);
+    visit(location.address, location.nbytes);
+  });
 }
 
 }  // namespace slab

@@ -25,6 +25,8 @@ class FractalHeap {
   // A huge object may be cut short after `wanted_nbytes`, which saves reading the rest.
   Block object(const Block& id, std::uint64_t wanted_nbytes = ~std::uint64_t{0});
 
+  void for_each_run(RunVisitor visit) const;
+
  private:
   struct DirectBlock {
     ChunkLocation location;
@@ -32,6 +34,12 @@ class FractalHeap {
     std::uint64_t nbytes;
   };
 
+  void visit_table(const DirectBlock& table, unsigned rows, RunVisitor visit,
+                   WalkBudget& budget) const;
+  void visit_huge_objects(RunVisitor visit) const;
+  [[nodiscard]] std::uint64_t entries_nbytes(std::uint64_t count) const;
+  [[nodiscard]] Block read_table(Address address, unsigned rows) const;
+  [[nodiscard]] std::size_t huge_location_nbytes() const;
   Block managed_object(Cursor id);
   [[nodiscard]] Block huge_object(Cursor id, std::uint64_t wanted_nbytes) const;
   [[nodiscard]] DirectBlock find_direct_block(std::uint64_t heap_offset) const;
@@ -42,6 +50,8 @@ class FractalHeap {
 
   const Container& file_;
   Address address_;
+  std::uint64_t header_nbytes_;
+  Address free_space_;
   std::size_t id_nbytes_;
   bool blocks_have_checksums_;
   Address huge_index_;

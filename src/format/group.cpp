@@ -52,6 +52,11 @@ std::optional<Link> find_link(const ObjectHeader& group, std::string_view name) 
   return found;
 }
 
+bool tracks_link_order(const ObjectHeader& object) {
+  const std::optional<Block> info = object.find(MessageType::link_info);
+  return info && (Cursor(*info, 1).u8() & 1U) != 0;
+}
+
 std::vector<Link> read_links(const ObjectHeader& group) {
   if (const auto table = group.find(MessageType::symbol_table)) {
     return SymbolTable(group.file(), *table).links();

@@ -12,6 +12,8 @@ namespace slab {
 
 std::optional<Link> find_link(const ObjectHeader& group, std::string_view name);
 
+bool tracks_link_order(const ObjectHeader& object);
+
 // In no particular order.
 std::vector<Link> read_links(const ObjectHeader& group);
 

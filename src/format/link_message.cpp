@@ -30,6 +30,7 @@ Link parse_link(const Block& message) {
     link.path = names.terminated_text();
   } else if (type > kExternal) {
     link.kind = LinkKind::user_defined;
+    link.user_class = type;
   } else {
     message.reject("the link {} has the reserved type {}", quote(link.name), type);
   }

@@ -17,6 +17,7 @@ struct Link {
   std::string path{};            // soft, external
   std::string file{};            // external
   std::optional<std::int64_t> creation_order{};
+  int user_class = 0;  // user_defined
 };
 
 Link parse_link(const Block& message);

@@ -5,9 +5,8 @@
 namespace slab {
 
 LocalHeap::LocalHeap(const Container& file, Address address) : file_(file) {
-  const Block header =
-      file.block(address, 8 + 2 * file.widths().length + file.widths().address, "local heap");
-  Cursor cursor(header);
+  header_ = file.block(address, 8 + 2 * file.widths().length + file.widths().address, "local heap");
+  Cursor cursor(header_);
   cursor.expect_signature("HEAP");
   cursor.expect_version(0, 0);
   cursor.skip(3);
@@ -15,6 +14,11 @@ LocalHeap::LocalHeap(const Container& file, Address address) : file_(file) {
   cursor.skip(file.widths().length);  // The free list.
   data_ = cursor.address();
   file.check_range(data_, data_nbytes_, "local heap data");
+}
+
+void LocalHeap::for_each_run(RunVisitor visit) const {
+  visit(header_.address, round_up<std::uint64_t>(header_.bytes.size(), 8));
+  visit(data_, data_nbytes_);
 }
 
 std::string LocalHeap::text_at(std::uint64_t offset) {

@@ -14,8 +14,11 @@ class LocalHeap {
 
   std::string text_at(std::uint64_t offset);
 
+  void for_each_run(RunVisitor visit) const;
+
  private:
   const Container& file_;
+  Block header_;
   Address data_;
   std::uint64_t data_nbytes_;
   Block page_;

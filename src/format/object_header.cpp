@@ -66,6 +66,7 @@ Block ObjectHeader::read_first_chunk() {
     link_count_ = cursor.u32();
     const std::uint64_t nbytes = cursor.u32();
     cursor.skip(4);
+    first_chunk_nbytes_ = cursor.position() + nbytes;
     if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kObjectHeader);
     return file_->block(address_ + cursor.position(), nbytes, kObjectHeader);
   }
@@ -73,12 +74,16 @@ Block ObjectHeader::read_first_chunk() {
   version_ = cursor.expect_version(2, 2);
   const unsigned flags = cursor.u8();
   has_creation_orders_ = (flags & 0x04U) != 0;
-  if ((flags & 0x20U) != 0) cursor.skip(16);  // Times.
-  if ((flags & 0x10U) != 0) cursor.skip(4);   // When attributes turn dense.
+  if ((flags & 0x20U) != 0) {
+    cursor.skip(4);  // The time of access.
+    modification_time_ = cursor.u32();
+    cursor.skip(8);  // Of change, and of birth.
+  }
+  if ((flags & 0x10U) != 0) cursor.skip(4);  // When attributes turn dense.
   const std::uint64_t nbytes = cursor.number(1U << (flags & 3U));
   file_->check_range(address_, nbytes, kObjectHeader);
-  return file_
-      ->checksummed_block(address_, cursor.position() + nbytes + kChecksumNbytes, kObjectHeader)
+  first_chunk_nbytes_ = cursor.position() + nbytes + kChecksumNbytes;
+  return file_->checksummed_block(address_, first_chunk_nbytes_, kObjectHeader)
       .part(cursor.position(), nbytes, kObjectHeader);
 }
 
@@ -96,9 +101,11 @@ Block ObjectHeader::read_continuation(const Block& message) const {
 
 void ObjectHeader::add_messages(const Block& chunk) {
   constexpr unsigned kShared = 0x02;
+  constexpr unsigned kWasUnknown = 0x20;
   constexpr unsigned kMustBeUnderstood = 0x80;
   const std::size_t order_nbytes = has_creation_orders_ ? 2 : 0;
   const std::size_t prefix_nbytes = version_ == 1 ? 8 : 4 + order_nbytes;
+  unused_nbytes_ += chunk.bytes.size();
   for (Cursor cursor(chunk); cursor.remaining() >= prefix_nbytes;) {
     const auto type = static_cast<MessageType>(version_ == 1 ? cursor.u16() : cursor.u8());
     const std::size_t nbytes = cursor.u16();
@@ -112,8 +119,9 @@ void ObjectHeader::add_messages(const Block& chunk) {
     if (type == MessageType::nil) {
       cursor.skip(nbytes);
     } else {
-      messages_.push_back(
-          {type, (flags & kShared) != 0, creation_order, cursor.sub_block(nbytes, name_of(type))});
+      unused_nbytes_ -= prefix_nbytes + nbytes;
+      messages_.push_back({type, (flags & kShared) != 0, creation_order,
+                           cursor.sub_block(nbytes, name_of(type)), (flags & kWasUnknown) != 0});
     }
   }
 }
@@ -131,6 +139,16 @@ ObjectKind ObjectHeader::kind() const {
 std::uint32_t ObjectHeader::link_count() const {
   const Message* message = first(MessageType::link_count);
   return message != nullptr ? Cursor(message->body, 1).u32() : link_count_;
+}
+
+void ObjectHeader::for_each_run(RunVisitor visit) const {
+  visit(address_, first_chunk_nbytes_);
+  for (const Message& message : messages_) {
+    if (message.type != MessageType::continuation) continue;
+    Cursor cursor(message.body);
+    const Address address = cursor.address();
+    visit(address, cursor.length());
+  }
 }
 
 const Message* ObjectHeader::first(MessageType type) const {

@@ -22,11 +22,14 @@ enum class MessageType : std::uint16_t {
   layout = 8,
   filter_pipeline = 11,
   attribute = 12,
+  comment = 13,
   shared_message_table = 15,
   continuation = 16,
   symbol_table = 17,
+  node_sizes = 19,
   attribute_info = 21,
   link_count = 22,
+  file_space = 23,
   cache_image = 24,
   last_known = cache_image,
 };
@@ -36,6 +39,7 @@ struct Message {
   bool is_shared;  // The body only points to the message.
   std::uint16_t creation_order;
   Block body;
+  bool is_outdated = false;  // A writer that did not know its type has changed the object since.
 };
 
 enum class ObjectKind : std::uint8_t { group = 1, dataset, datatype };
@@ -54,8 +58,16 @@ class ObjectHeader {
 
   [[nodiscard]] bool tracks_attribute_order() const { return has_creation_orders_; }
 
+  // In seconds since 1970, or 0.
+  [[nodiscard]] std::int64_t modification_time() const { return modification_time_; }
+
   // How many hard links lead to the object.
   [[nodiscard]] std::uint32_t link_count() const;
+
+  void for_each_run(RunVisitor visit) const;
+
+  // In empty messages and gaps.
+  [[nodiscard]] std::uint64_t unused_nbytes() const { return unused_nbytes_; }
 
   // The first message of a type as it is stored, or null.
   [[nodiscard]] const Message* first(MessageType type) const;
@@ -74,6 +86,9 @@ class ObjectHeader {
   int version_ = 1;
   std::uint32_t link_count_ = 1;  // Version 2 has a message for it.
   bool has_creation_orders_ = false;
+  std::uint32_t modification_time_ = 0;
+  std::uint64_t first_chunk_nbytes_ = 0;
+  std::uint64_t unused_nbytes_ = 0;
   std::vector<Message> messages_;
 };
 

@@ -19,30 +19,41 @@ Block own_message(const ObjectHeader& header, MessageType type, const Block& poi
 
 }  // namespace
 
-Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id) {
-  const ObjectHeader extension(file, file.superblock().extension);
-  const Block message = own_message(extension, MessageType::shared_message_table, heap_id);
+SharedMessageTable::SharedMessageTable(const Container& file, const Block& message) {
   Cursor cursor(message);
   cursor.expect_version(0, 0);
   const Address address = cursor.address();
-  const std::size_t index_count = cursor.u8();
+  const std::size_t count = cursor.u8();
+  block = file.checksummed_block(address,
+                                 4 + count * (14 + 2 * file.widths().address) + kChecksumNbytes,
+                                 "shared message table");
+  Cursor entries(block);
+  entries.expect_signature("SMTB");
+  while (indexes.size() < count) {
+    Index& index = indexes.emplace_back();
+    entries.skip(1);
+    index.is_list = entries.u8() == 0;
+    index.types = entries.u16();
+    entries.skip(4);  // The least size that is shared.
+    index.list_capacity = entries.u16();
+    entries.skip(2);  // When a tree turns back into a list.
+    index.message_count = entries.u16();
+    index.address = entries.address();
+    index.heap = entries.address();
+  }
+}
 
-  const std::size_t index_nbytes = 14 + 2 * file.widths().address;
-  const Block table = file.checksummed_block(
-      address, 4 + index_count * index_nbytes + kChecksumNbytes, "shared message table");
-  Cursor indexes(table);
-  indexes.expect_signature("SMTB");
+Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id) {
+  const ObjectHeader extension(file, file.superblock().extension);
+  const SharedMessageTable table(
+      file, own_message(extension, MessageType::shared_message_table, heap_id));
   if (type == MessageType::old_fill_value) type = MessageType::fill_value;
-  for (std::size_t i = 0; i < index_count; ++i) {
-    indexes.skip(2);
-    const unsigned types = indexes.u16();
-    indexes.skip(10 + file.widths().address);
-    const Address heap = indexes.address();
-    if ((types >> static_cast<unsigned>(type) & 1U) != 0) {
-      return FractalHeap(file, heap).object(heap_id);
+  for (const SharedMessageTable::Index& index : table.indexes) {
+    if ((index.types >> static_cast<unsigned>(type) & 1U) != 0) {
+      return FractalHeap(file, index.heap).object(heap_id);
     }
   }
-  table.reject("it has no heap for messages of type {}", static_cast<int>(type));
+  table.block.reject("it has no heap for messages of type {}", static_cast<int>(type));
 }
 
 Address shared_object_address(const Block& pointer) {

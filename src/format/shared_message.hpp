@@ -5,6 +5,23 @@
 
 namespace slab {
 
+// Messages that many objects have in common are kept once, in heaps that this table lists.
+struct SharedMessageTable {
+  struct Index {
+    bool is_list;    // Otherwise a B-tree.
+    unsigned types;  // A bit for each message type.
+    std::size_t list_capacity;
+    std::size_t message_count;
+    Address address;
+    Address heap;
+  };
+
+  SharedMessageTable(const Container& file, const Block& message);
+
+  Block block;
+  std::vector<Index> indexes;
+};
+
 // The message of `type` that `pointer`, the body of a shared message, stands for.
 Block read_shared_message(const Container& file, MessageType type, const Block& pointer);
 

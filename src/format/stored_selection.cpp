@@ -37,6 +37,18 @@ StoredSelection::StoredSelection(Cursor& cursor) {
   }
 }
 
+StoredSelection::StoredSelection(Kind kind, std::size_t rank,
+                                 std::span<const std::uint64_t> numbers)
+    : kind_(kind), rank_(rank), numbers_(numbers.begin(), numbers.end()) {
+  if (kind == Kind::none || kind == Kind::all) return;
+  const std::size_t per_item = kind == Kind::blocks ? 2 * rank : rank;
+  if (rank == 0 ||
+      (kind == Kind::regular ? numbers.size() != 4 * rank : numbers.size() % per_item != 0)) {
+    fail(Cause::bad_argument, "this kind of selection cannot have {} numbers for {} axes",
+         numbers.size(), rank);
+  }
+}
+
 void StoredSelection::apply_to(Space& space) const {
   if (kind_ == Kind::none) return space.select_none();
   if (kind_ == Kind::all) return space.select_all();
@@ -52,7 +64,16 @@ void StoredSelection::apply_to(Space& space) const {
 void StoredSelection::apply_regular(Space& space) const {
   std::array<std::array<std::uint64_t, kMaxRank>, 4> parts{};
   for (std::size_t i = 0; i < numbers_.size(); ++i) parts[i % 4][i / 4] = numbers_[i];
-  space.select_hyperslab({parts[0].data(), parts[1].data(), parts[2].data(), parts[3].data()});
+  auto& [start, stride, count, block] = parts;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {  // What is unlimited ends with the extent.
+    const std::uint64_t extent = space.shape()[axis];
+    const std::uint64_t room = extent - std::min(extent, start[axis]);
+    if (block[axis] == Extent::kUnlimited) block[axis] = room;
+    if (count[axis] == Extent::kUnlimited && stride[axis] > 0) {
+      count[axis] = room < block[axis] ? 0 : (room - block[axis]) / stride[axis] + 1;
+    }
+  }
+  space.select_hyperslab({start.data(), stride.data(), count.data(), block.data()});
 }
 
 void StoredSelection::apply_blocks(Space& space) const {

@@ -33,7 +33,11 @@ Superblock parse(Block& block) {
   Address base = 0;
   Address end = 0;
   if (is_old) {
-    cursor.skip(result.version == 0 ? 9 : 13);  // B-tree fan-outs, which each node also implies.
+    cursor.skip(1);
+    result.node_sizes.group_leaf = cursor.u16();
+    result.node_sizes.group = cursor.u16();
+    cursor.skip(4);
+    if (result.version == 1) result.node_sizes.chunks = static_cast<std::uint16_t>(cursor.u32());
     base = cursor.address();
     cursor.address();  // Free space.
     end = cursor.address();
@@ -42,6 +46,7 @@ Superblock parse(Block& block) {
     }
     cursor.length();  // The root's name.
     result.root = cursor.address();
+    result.nbytes = cursor.position() + 24;  // The rest of the root's entry.
   } else {
     const unsigned flags = cursor.u8();
     result.open_for_writing = result.version == 3 && (flags & 5U) == 1;
@@ -50,7 +55,8 @@ Superblock parse(Block& block) {
     result.extension = cursor.address();
     end = cursor.address();
     result.root = cursor.address();
-    verify_trailing_checksum(block.part(0, cursor.position() + kChecksumNbytes, block.what));
+    result.nbytes = cursor.position() + kChecksumNbytes;
+    verify_trailing_checksum(block.part(0, result.nbytes, block.what));
   }
   // Bytes may have been prepended since, so the stored base tells only what `end` counts from.
   if (end == kNoAddress || end < base) block.reject("the file ends at {}, before its base", end);

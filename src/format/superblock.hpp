@@ -7,6 +7,13 @@
 
 namespace slab {
 
+// Half of what a node of a version 1 B-tree has room for.
+struct NodeSizes {
+  std::uint16_t group_leaf = 4;
+  std::uint16_t group = 16;
+  std::uint16_t chunks = 32;
+};
+
 struct Superblock {
   int version = 0;
   Widths widths;
@@ -16,6 +23,8 @@ struct Superblock {
   Address extension = kNoAddress;
   bool open_for_writing = false;  // Other than by SWMR. Both are known from version 3 on.
   bool has_swmr_writer = false;
+  std::uint64_t nbytes = 0;
+  NodeSizes node_sizes{};  // From version 2 on, the extension holds them.
 };
 
 // Looks at offsets 0, 512, 1024, 2048 and so on.

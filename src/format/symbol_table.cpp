@@ -1,5 +1,7 @@
 #include "format/symbol_table.hpp"
 
+#include <tuple>
+
 #include "base/search.hpp"
 #include "format/btree_v1.hpp"
 
@@ -66,6 +68,19 @@ std::optional<Link> SymbolTable::find(std::string_view name) {
   if (place == count) return std::nullopt;
   Link link = link_at(entries, place);
   return link.name == name ? std::optional(std::move(link)) : std::nullopt;
+}
+
+void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
+                               RunVisitor in_heap) const {
+  names_.for_each_run(in_heap);
+  for_each_node(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
+                [&](const BtreeV1Node& node) {
+                  in_index(node.block().address, node.allocated_nbytes(sizes.group));
+                  for (std::size_t i = 0; node.is_leaf() && i < node.size(); ++i) {
+                    std::ignore = read_entries(node.child(i));
+                    in_index(node.child(i), 8 + 2 * entry_nbytes_ * sizes.group_leaf);
+                  }
+                });
 }
 
 std::vector<Link> SymbolTable::links() {

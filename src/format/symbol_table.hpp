@@ -17,6 +17,8 @@ class SymbolTable {
   std::optional<Link> find(std::string_view name);
   std::vector<Link> links();
 
+  void for_each_run(const NodeSizes& sizes, RunVisitor in_index, RunVisitor in_heap) const;
+
  private:
   SymbolTable(const Container& file, Cursor message);
 

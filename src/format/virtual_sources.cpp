@@ -4,11 +4,10 @@
 
 #include "format/checksum.hpp"
 #include "format/global_heap.hpp"
-#include "format/stored_selection.hpp"
 
 namespace slab {
 
-std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout& layout) {
+std::vector<VirtualMapping> read_virtual_mappings(const Container& file, const Layout& layout) {
   constexpr unsigned kFileIsShared = 1;
   constexpr unsigned kDatasetIsShared = 2;
   constexpr unsigned kFileIsOwn = 4;
@@ -28,7 +27,7 @@ std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout
   };
   std::vector<std::string_view> files;
   std::vector<std::string_view> datasets;
-  std::set<VirtualSource> sources;
+  std::vector<VirtualMapping> mappings;
   for (std::uint64_t left = cursor.length(); left > 0; --left) {
     const unsigned flags = version > 0 ? cursor.u8() : 0;
     if ((flags & kFileIsOwn) != 0) {
@@ -37,9 +36,17 @@ std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout
       read_name(files, (flags & kFileIsShared) != 0);
     }
     read_name(datasets, (flags & kDatasetIsShared) != 0);
-    const StoredSelection in_source(cursor);
-    const StoredSelection in_virtual(cursor);
-    sources.insert({std::string(files.back()), std::string(datasets.back())});
+    mappings.push_back({{std::string(files.back()), std::string(datasets.back())},
+                        StoredSelection(cursor),
+                        StoredSelection(cursor)});
+  }
+  return mappings;
+}
+
+std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout& layout) {
+  std::set<VirtualSource> sources;
+  for (VirtualMapping& mapping : read_virtual_mappings(file, layout)) {
+    sources.insert(std::move(mapping.source));
   }
   return sources;
 }

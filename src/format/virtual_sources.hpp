@@ -5,6 +5,7 @@
 #include <string>
 
 #include "format/dataset_header.hpp"
+#include "format/stored_selection.hpp"
 
 namespace slab {
 
@@ -16,6 +17,14 @@ struct VirtualSource {
 
   auto operator<=>(const VirtualSource&) const = default;
 };
+
+struct VirtualMapping {
+  VirtualSource source;
+  StoredSelection in_source;
+  StoredSelection in_virtual;
+};
+
+std::vector<VirtualMapping> read_virtual_mappings(const Container& file, const Layout& layout);
 
 std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout& layout);
 

@@ -9,6 +9,8 @@
 
 #include "format/dataset_header.hpp"
 #include "format/link_message.hpp"
+#include "format/reference.hpp"
+#include "format/virtual_sources.hpp"
 #include "io/commit_file.hpp"
 
 namespace slab {
@@ -31,23 +33,37 @@ struct EditorOptions {
   Format format = Format::v1_8;
   bool creates = false;
   bool tracks_order = false;  // In the root group of a new file.
-};
-
-struct DatasetSpec {
-  TypePtr type;
-  Extent extent;
-  std::optional<LayoutClass> layout{};
-  Shape chunk_shape{};
-  std::vector<Filter> filters{};  // With the parameters that a user gives.
-  std::vector<Byte> fill{};
-  bool tracks_order = false;
+  std::vector<Byte> user_block{};
 };
 
 // Elements as a C program hands them to libhdf5: a variable string is a char*, and a list an hvl_t.
+// References are as the file stores them.
 struct Elements {
   const Datatype& type;
   const Byte* data;
   Index count;
+};
+
+// What a new dataset or attribute gets.
+struct StoredType {
+  TypePtr type;
+  Address committed = kNoAddress;  // The object in this file that holds it, if it is to be shared.
+};
+
+struct DatasetSpec {
+  StoredType stored;
+  Extent extent;
+  std::optional<LayoutClass> layout{};
+  Shape chunk_shape{};
+  std::vector<Filter> filters{};  // With the parameters that a user gives, unless they are copied.
+  FillValue fill{};
+  TypePtr fill_type{};  // Its bytes are one of the Elements of this type.
+  bool tracks_order = false;
+
+  // These are from another dataset.
+  bool are_filters_copied = false;
+  std::vector<ExternalSegment> external_segments{};
+  std::vector<VirtualMapping> mappings{};
 };
 
 // Call it, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
@@ -77,21 +93,32 @@ class Editor {
   virtual Address create_group(Address parent, const std::string& name, bool tracks_order) = 0;
   virtual Address create_dataset(Address parent, const std::string& name,
                                  const DatasetSpec& spec) = 0;
+  virtual Address commit_type(Address parent, const std::string& name, const Datatype& type,
+                              bool tracks_order) = 0;
   virtual void create_link(Address parent, const Link& link) = 0;
   virtual void move_link(Address parent, const std::string& name, Address new_parent,
                          const std::string& new_name) = 0;
   virtual void delete_link(Address parent, const std::string& name) = 0;
 
-  virtual void write_attribute(Address object, const std::string& name, const Datatype& type,
+  virtual void write_attribute(Address object, const std::string& name, const StoredType& type,
                                const Extent& extent, const Elements& elements) = 0;
 
   // Returns whether there was one.
   virtual bool delete_attribute(Address object, const std::string& name) = 0;
+  virtual void set_comment(Address object, const std::string& comment) = 0;
+
+  // Writes it as the file stores it. It names no other file, and its region fits `extent`.
+  virtual void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
+                              MutableBytes element) = 0;
 
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;
   virtual void resize(Address dataset, Coordinates shape) = 0;
-  virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) = 0;
+  virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
+                           std::uint32_t skipped_filters) = 0;
+
+  // 0 if it was never written.
+  virtual std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) = 0;
 
   // libhdf5 does the mapping, converting and filtering. The selection is of distinct points, or a
   // product of forward slices. It may cache chunks only of a dataset to which we write none

@@ -154,9 +154,11 @@ void complete_filter(Filter& filter) {
 
 void complete_spec(DatasetSpec& spec) {
   const Extent& extent = spec.extent;
+  spec.fill_type = with_pointers(spec.stored.type);
   const bool may_grow =
       !std::ranges::equal(extent.shape, extent.max_shape,
                           [](Index a, std::uint64_t b) { return std::cmp_equal(a, b); });
+  if (spec.layout == LayoutClass::virtual_dataset || !spec.external_segments.empty()) return;
   if (may_grow || !spec.filters.empty() || !spec.chunk_shape.empty()) {
     if (spec.layout.value_or(LayoutClass::chunked) != LayoutClass::chunked) {
       fail(Cause::bad_argument,
@@ -164,28 +166,20 @@ void complete_spec(DatasetSpec& spec) {
     }
     spec.layout = LayoutClass::chunked;
   }
-  if (!spec.fill.empty() && spec.type->has_variable_part()) {
-    fail(Cause::unsupported, "variable-length data cannot have a fill value");
-  }
-  if (!spec.fill.empty() && std::ssize(spec.fill) != spec.type->size) {
-    fail(Cause::bad_argument, "expected a fill value of {} bytes, found {}", spec.type->size,
-         spec.fill.size());
-  }
   if (spec.layout == LayoutClass::chunked && extent.shape.empty()) {
     fail(Cause::bad_argument, "a scalar or null dataset cannot be chunked");
   }
   if (spec.layout == LayoutClass::chunked && spec.chunk_shape.empty()) {
-    spec.chunk_shape = choose_chunk_shape(extent, spec.type->size);
+    spec.chunk_shape = choose_chunk_shape(extent, spec.stored.type->size);
   }
   if (spec.layout != LayoutClass::chunked) {
-    checked_multiply(extent.size(), spec.type->size, Cause::limit, "the size of the data");
+    checked_multiply(extent.size(), spec.stored.type->size, Cause::limit, "the size of the data");
   }
   if (spec.layout == LayoutClass::compact) {
-    require_fitting_message(extent.size() * spec.type->size, "a compact dataset");
+    require_fitting_message(extent.size() * spec.stored.type->size, "a compact dataset");
   }
-  require_fitting_message(spec.fill.size(), "the fill value");
-  for (Filter& filter : spec.filters) complete_filter(filter);
-  spec.type = with_pointers(type_to_store(spec.type));
+  require_fitting_message(spec.fill.bytes.size(), "the fill value");
+  if (!spec.are_filters_copied) std::ranges::for_each(spec.filters, complete_filter);
 }
 
 }  // namespace
@@ -211,8 +205,15 @@ Object create_group(const Object& from, std::string_view path, bool tracks_order
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec) {
   complete_spec(spec);
   return create_at_path(from, path, [&](Editor& editor, const Place& place) {
-    editor.require_filters(spec.filters);
+    if (!spec.are_filters_copied) editor.require_filters(spec.filters);
     return editor.create_dataset(place.group.address, place.name, spec);
+  });
+}
+
+Object commit_type(const Object& from, std::string_view path, const Datatype& type,
+                   bool tracks_order) {
+  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
+    return editor.commit_type(place.group.address, place.name, type, tracks_order);
   });
 }
 
@@ -258,7 +259,7 @@ void delete_link(const Object& from, std::string_view path) {
   for (const Address object : freed) writer.note_death(object);
 }
 
-void write_attribute(const Object& object, const std::string& name, const TypePtr& type,
+void write_attribute(const Object& object, const std::string& name, const StoredType& type,
                      const Extent& extent, const Rows& rows) {
   if (name.empty()) fail(Cause::bad_argument, "the attribute's name is empty");
   require_fitting_message(name.size(), "the name");
@@ -269,7 +270,7 @@ void write_attribute(const Object& object, const std::string& name, const TypePt
   Writer& writer = *object.file->writer();
   writer.note_change();
   writer.edit([&](Editor& editor) {
-    editor.write_attribute(object.address, name, *with_pointers(type), extent, rows.elements());
+    editor.write_attribute(object.address, name, type, extent, rows.elements());
   });
 }
 
@@ -279,6 +280,40 @@ void delete_attribute(const Object& object, const std::string& name) {
   writer.edit([&](Editor& editor) { was_there = editor.delete_attribute(object.address, name); });
   if (!was_there) fail(Cause::not_found, "there is no attribute {}", quote(name));
   writer.note_change();
+}
+
+void set_comment(const Object& object, const std::string& comment) {
+  require_fitting_message(comment.size(), "the comment");
+  Writer& writer = *object.file->writer();
+  writer.note_change();
+  writer.edit([&](Editor& editor) { editor.set_comment(object.address, comment); });
+}
+
+void make_reference(const Object& target, const Datatype& type, const Reference& reference,
+                    MutableBytes element) {
+  if (type.type_class != TypeClass::reference || std::ssize(element) != type.size) {
+    fail(Cause::bad_argument, "expected room for one reference, found {} bytes for {}",
+         element.size(), to_text(type));
+  }
+  const bool fits = type.reference == ReferenceKind::general
+                        ? !(reference.region && reference.attribute)
+                        : !reference.attribute && reference.region.has_value() ==
+                                                      (type.reference == ReferenceKind::region);
+  if (!fits) fail(Cause::bad_argument, "{} cannot lead to that", to_text(type));
+  Writer& writer = *target.file->writer();
+  Extent extent;
+  if (reference.region) {
+    Space space(writer.state(target).header->extent);
+    if (reference.region->rank() != 0 && reference.region->rank() != space.shape().size()) {
+      fail(Cause::bad_argument, "the region has rank {}, and the dataset {}",
+           reference.region->rank(), space.shape().size());
+    }
+    reference.region->apply_to(space);
+    extent = space.extent();
+  }
+  writer.note_change();
+  writer.edit(
+      [&](Editor& editor) { editor.make_reference(type.reference, reference, extent, element); });
 }
 
 }  // namespace slab

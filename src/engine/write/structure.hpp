@@ -9,8 +9,12 @@ namespace slab {
 
 Object create_group(const Object& from, std::string_view path, bool tracks_order);
 
-// The layout is chunked if the spec has a chunk shape, a filter or room to grow.
+// Unless the spec says otherwise, the layout is chunked if the spec has a chunk shape, a filter or
+// room to grow.
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);
+
+Object commit_type(const Object& from, std::string_view path, const Datatype& type,
+                   bool tracks_order);
 
 // The link's own name is ignored.
 void create_link(const Object& from, std::string_view path, Link link);
@@ -18,10 +22,16 @@ void create_link(const Object& from, std::string_view path, Link link);
 void move_link(const Object& from, std::string_view path, std::string_view new_path);
 void delete_link(const Object& from, std::string_view path);
 
-// `type` comes from type_to_store(), and the rows were made for it.
-void write_attribute(const Object& object, const std::string& name, const TypePtr& type,
+// The rows were made for `type`.
+void write_attribute(const Object& object, const std::string& name, const StoredType& type,
                      const Extent& extent, const Rows& rows);
 void delete_attribute(const Object& object, const std::string& name);
+
+void set_comment(const Object& object, const std::string& comment);
+
+// `reference` leads to `target`.
+void make_reference(const Object& target, const Datatype& type, const Reference& reference,
+                    MutableBytes element);
 
 // The type as a file gets it. Complex numbers become the compound that h5py uses, which every
 // version of libhdf5 reads.

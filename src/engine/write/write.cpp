@@ -87,7 +87,7 @@ void write_through_libhdf5(const Object& dataset, const Space& file_space, const
 
 // Whether libhdf5 has chunks to fill, or old edge chunks to filter.
 bool growth_touches_chunks(const DatasetHeader& header) {
-  return header.fill.is_allocated_early || header.layout.edge_chunks_unfiltered;
+  return header.fill.allocation == AllocationTime::early || header.layout.edge_chunks_unfiltered;
 }
 
 // Rows often come one by one, and then planning would be most of the work. So if they just continue
@@ -213,6 +213,40 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
     download(on_device.subspan(first * size), on_host.reset(part.selected_count() * size), stream);
     write(dataset, {source.memory_type, nullptr, on_host.bytes()}, &part, for_part);
   }
+}
+
+void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> start,
+                        std::uint32_t skipped_filters, Bytes stored) {
+  const DatasetHeader& header = writable_header(dataset);
+  if (header.layout.layout_class != LayoutClass::chunked || header.type->has_variable_part()) {
+    fail(Cause::bad_argument, "expected a chunked dataset with elements of a fixed size");
+  }
+  if (header.layout.edge_chunks_unfiltered) {
+    fail(Cause::unsupported, "the dataset leaves its edge chunks unfiltered");
+  }
+  Shape first;
+  for (const std::uint64_t coordinate : start) {
+    const std::size_t axis = first.size();
+    if (std::cmp_greater_equal(coordinate, header.extent.shape[axis]) ||
+        coordinate % header.chunk_shape[axis] != 0) {
+      fail(Cause::out_of_range, "no chunk starts at {}", to_text(start));
+    }
+    first.push_back(static_cast<Index>(coordinate));
+  }
+  const bool is_plain = header.pipeline.skips_all(skipped_filters);
+  if (is_plain ? stored.size() != header.chunk_nbytes
+               : stored.empty() || stored.size() >> 32 != 0) {
+    fail(Cause::bad_argument, "a chunk of {} bytes cannot be stored in {}", header.chunk_nbytes,
+         stored.size());
+  }
+  Writer& writer = *dataset.file->writer();
+  writer.store_dirty(writer.state(dataset), 0);
+  writer.note_change();
+  writer.edit([&](Editor& editor) {
+    const bool may_keep_mask = !header.pipeline.empty() &&
+                               editor.stored_chunk_nbytes(dataset.address, first) == stored.size();
+    write_over(editor, dataset.address, first, stored, skipped_filters, may_keep_mask);
+  });
 }
 
 void resize(const Object& dataset, std::span<const std::uint64_t> shape) {

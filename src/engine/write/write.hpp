@@ -17,6 +17,9 @@ void write_values(const Object& dataset, const Column& values, const Space* file
 void write_from_device(const Object& dataset, const WriteSource& source, const Space* file_space,
                        void* stream, const WorkOptions& options);
 
+void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> start,
+                        std::uint32_t skipped_filters, Bytes stored);
+
 void resize(const Object& dataset, std::span<const std::uint64_t> shape);
 
 // Grows `axis` by `count`, and writes the new part. If that fails, the shape is as before.

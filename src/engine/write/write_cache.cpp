@@ -42,6 +42,12 @@ bool is_stored_by_us(const DatasetHeader& header) {
          !header.layout.edge_chunks_unfiltered;
 }
 
+void write_over(Editor& editor, Address dataset, Coordinates first, Bytes encoded,
+                std::uint32_t skipped_filters, bool may_keep_mask) {
+  if (may_keep_mask) editor.write_chunk(dataset, first, std::vector<Byte>(encoded.size() + 1), 0);
+  editor.write_chunk(dataset, first, encoded, skipped_filters);
+}
+
 DatasetState& Writer::state(const Object& dataset) {
   const auto found = states_.find(dataset.address);
   return found != states_.end() ? found->second : fresh_state(dataset);
@@ -80,11 +86,8 @@ void Writer::store(DatasetState& state, Coordinates chunk, const ChunkLocation& 
     failing_for_good([&] {
       push_shape(editor, state);
       if (!is_ours) return store_through_libhdf5(editor, header, first, elements);
-      // A rewrite of the same size would keep the old mask of skipped filters.
-      if (old.skipped_filters != 0 && old.nbytes == encoded.size()) {
-        editor.write_chunk(header.address, first, std::vector<Byte>(encoded.size() + 1));
-      }
-      editor.write_chunk(header.address, first, encoded);
+      write_over(editor, header.address, first, encoded, 0,
+                 old.skipped_filters != 0 && old.nbytes == encoded.size());
     });
   });
 }

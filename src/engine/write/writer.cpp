@@ -76,7 +76,10 @@ void Writer::open(const FileOptions& options) {
     cache_nbytes_ = options.write_cache_nbytes;
     file_->disk().lock(Lock::exclusive);
     if (!file_->is_nameless()) recover();
-    editor_options_ = {format_for(*file_, options.format), false, options.tracks_order};
+    editor_options_ = {format_for(*file_, options.format),
+                       false,
+                       options.tracks_order,
+                       {options.user_block.begin(), options.user_block.end()}};
     edit([](Editor&) {});
     has_changes_ = file_->is_nameless();
   } catch (...) {

@@ -16,6 +16,11 @@ namespace slab {
 // Whether we encode its chunks. Otherwise libhdf5 gets their elements.
 bool is_stored_by_us(const DatasetHeader& header);
 
+// Over a chunk of the same size, libhdf5 keeps the old mask of skipped filters. Where that may
+// happen, one of another size is written first.
+void write_over(Editor& editor, Address dataset, Coordinates first, Bytes encoded,
+                std::uint32_t skipped_filters, bool may_keep_mask);
+
 // Hold lock() for all but abandon(). Threads that work for its holder may call edit(), store()
 // and write_in_place().
 class Writer {

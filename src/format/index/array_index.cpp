@@ -50,6 +50,35 @@ void ArrayIndex::for_each(ChunkVisitor visit) {
   }
 }
 
+void ArrayIndex::for_each_run(const NodeSizes& /*sizes*/, RunVisitor visit) {
+  WalkBudget budget(file_);
+  visit(header_.address, header_.bytes.size());
+  for_each_block([&](Address address, std::uint64_t nbytes) {
+    budget.spend(header_, nbytes);
+    visit(address, nbytes);
+  });
+}
+
+void ArrayIndex::visit_block(Address address, std::uint64_t nbytes, std::string_view signature,
+                             RunVisitor visit) const {
+  const Block contents = read_block(address, nbytes, signature);
+  visit(address, 6 + file_.widths().address + contents.bytes.size() + kChecksumNbytes);
+}
+
+void ArrayIndex::visit_data_block(const DataBlock& block, std::uint64_t page_size,
+                                  std::string_view signature, RunVisitor visit) const {
+  if (block.address == kNoAddress) return;
+  const std::uint64_t entries_nbytes = block.count * entry_nbytes();
+  if (block.count <= page_size) {
+    return visit_block(block.address, block.prefix_nbytes + entries_nbytes, signature, visit);
+  }
+  visit_block(block.address, block.prefix_nbytes, signature,
+              [&](Address address, std::uint64_t nbytes) {
+                visit(address,
+                      nbytes + entries_nbytes + ceil_div(block.count, page_size) * kChecksumNbytes);
+              });
+}
+
 Block ArrayIndex::read_block(Address address, std::uint64_t nbytes,
                              std::string_view signature) const {
   const Block block = file_.checksummed_block(

@@ -11,6 +11,7 @@ class ArrayIndex : public ChunkIndex {
  public:
   ChunkLocation find(Coordinates chunk) final;
   void for_each(ChunkVisitor visit) final;
+  void for_each_run(const NodeSizes& sizes, RunVisitor visit) final;
 
  protected:
   // Consecutive slots.
@@ -47,11 +48,19 @@ class ArrayIndex : public ChunkIndex {
   [[nodiscard]] Page read_page(const DataBlock& block, std::uint64_t page_size, std::uint64_t slot,
                                const Block& bitmap, std::uint64_t first_bit) const;
 
+  // With `nbytes` as in read_block.
+  void visit_block(Address address, std::uint64_t nbytes, std::string_view signature,
+                   RunVisitor visit) const;
+  void visit_data_block(const DataBlock& block, std::uint64_t page_size, std::string_view signature,
+                        RunVisitor visit) const;
+
  private:
   static constexpr std::size_t kSharedHeaderNbytes = 7;
 
   // The result holds `slot`, which is less than slot_count().
   virtual Page page_of(std::uint64_t slot) = 0;
+
+  virtual void for_each_block(RunVisitor visit) const = 0;
 
   const Container& file_;
   SlotNumbering numbering_;

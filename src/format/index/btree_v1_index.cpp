@@ -54,6 +54,14 @@ class BtreeV1Index final : public ChunkIndex {
                   });
   }
 
+  void for_each_run(const NodeSizes& sizes, RunVisitor visit) override {
+    for_each_node(file_, path_.back().block().address, BtreeV1Node::Type::chunks, key_nbytes_,
+                  [&](const BtreeV1Node& node) {
+                    check_keys(node);
+                    visit(node.block().address, node.allocated_nbytes(sizes.chunks));
+                  });
+  }
+
  private:
   static std::uint64_t coordinate(const Byte* key, std::size_t axis) {
     return load<std::uint64_t>(key + 8 + 8 * axis);

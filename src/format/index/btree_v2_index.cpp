@@ -40,6 +40,10 @@ class BtreeV2Index final : public ChunkIndex {
     });
   }
 
+  void for_each_run(const NodeSizes& /*sizes*/, RunVisitor visit) override {
+    tree_.for_each_run(visit);
+  }
+
  private:
   std::size_t rank_;
   BtreeV2 tree_;

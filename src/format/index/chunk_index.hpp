@@ -25,6 +25,9 @@ class ChunkIndex {
   // Visits the chunks that were written, in the index's own order. Some may lie outside the
   // dataset.
   virtual void for_each(ChunkVisitor visit) = 0;
+
+  // The index's own bytes.
+  virtual void for_each_run(const NodeSizes& /*sizes*/, RunVisitor /*visit*/) {}
 };
 
 // Borrows both arguments. A contiguous dataset gets an index of one chunk.

@@ -25,7 +25,7 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     cursor.skip(4 * file.widths().length);  // Statistics.
     used_slots_ = cursor.length();
     cursor.skip(file.widths().length);
-    const Address address = cursor.address();
+    index_address_ = cursor.address();
 
     generations_ = 1 + static_cast<int>(slot_bits) - std::countr_zero(least_block_size_);
     early_generations_ = 2 * std::countr_zero(least_super_block_size);
@@ -38,11 +38,12 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     page_size_ = std::uint64_t{1} << page_bits;
     offset_nbytes_ = ceil_div(slot_bits, 8);
     early_blocks_ = 2 * (least_super_block_size - 1);
-    if (address == kNoAddress) {
+    if (index_address_ == kNoAddress) {
       used_slots_ = 0;
     } else {
-      index_block_ = read_block(
-          address, pointer_position(early_blocks_ + generations_ - early_generations_), "EAIB");
+      index_block_ =
+          read_block(index_address_,
+                     pointer_position(early_blocks_ + generations_ - early_generations_), "EAIB");
     }
   }
 
@@ -75,8 +76,8 @@ class ExtensibleArrayIndex final : public ArrayIndex {
 
     const Address super_address = pointer(early_blocks_ + generation - early_generations_);
     if (super_address == kNoAddress) return {start, block_count * block_size};
-    const std::uint64_t pages = block_size > page_size_ ? block_size / page_size_ : 0;
-    const std::uint64_t pointers_at = offset_nbytes_ + block_count * ceil_div(pages, 8);
+    const std::uint64_t pages = pages_in(block_size);
+    const std::uint64_t pointers_at = pointers_position(block_count, block_size);
     const std::size_t width = file().widths().address;
     if (generation != super_block_generation_) {
       super_block_ = read_block(super_address, pointers_at + block_count * width, "EASB");
@@ -85,6 +86,42 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     block.address = Cursor(super_block_, pointers_at + number * width).address();
     if (pages == 0 || block.address == kNoAddress) return whole(block);
     return read_page(block, page_size_, slot, super_block_, 8 * offset_nbytes_ + number * pages);
+  }
+
+  void for_each_block(RunVisitor visit) const override {
+    if (index_address_ == kNoAddress) return;
+    visit_block(index_address_, index_block_.bytes.size(), "EAIB", visit);
+    Cursor own(index_block_, pointer_position(0));
+    for (int generation = 0; generation < generations_; ++generation) {
+      const std::uint64_t block_count = std::uint64_t{1} << (generation / 2);
+      const std::uint64_t block_size = least_block_size_ << ((generation + 1) / 2);
+      const auto visit_all = [&](Cursor& pointers) {
+        for (std::uint64_t i = 0; i < block_count; ++i) {
+          visit_data_block({pointers.address(), 0, block_size, offset_nbytes_}, page_size_, "EADB",
+                           visit);
+        }
+      };
+      if (generation < early_generations_) {
+        visit_all(own);
+      } else if (const Address address = own.address(); address != kNoAddress) {
+        const std::uint64_t pointers_at = pointers_position(block_count, block_size);
+        const std::uint64_t nbytes = pointers_at + block_count * file().widths().address;
+        visit_block(address, nbytes, "EASB", visit);
+        const Block super_block = read_block(address, nbytes, "EASB");
+        Cursor pointers(super_block, pointers_at);
+        visit_all(pointers);
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint64_t pages_in(std::uint64_t block_size) const {
+    return block_size > page_size_ ? block_size / page_size_ : 0;
+  }
+
+  // In a super block, where they follow the bitmaps.
+  [[nodiscard]] std::uint64_t pointers_position(std::uint64_t block_count,
+                                                std::uint64_t block_size) const {
+    return offset_nbytes_ + block_count * ceil_div(pages_in(block_size), 8);
   }
 
   [[nodiscard]] Page whole(const DataBlock& block) const {
@@ -104,6 +141,7 @@ class ExtensibleArrayIndex final : public ArrayIndex {
   int early_generations_;
   std::uint64_t early_blocks_;
 
+  Address index_address_;
   Block index_block_;
   Block super_block_;
   int super_block_generation_ = -1;

@@ -31,6 +31,10 @@ class FixedArrayIndex final : public ArrayIndex {
     return read_page(block_, page_size_, slot, bitmap_, 0);
   }
 
+  void for_each_block(RunVisitor visit) const override {
+    visit_data_block(block_, page_size_, "FADB", visit);
+  }
+
   DataBlock block_{};
   std::uint64_t page_size_;
   Block bitmap_;

@@ -30,7 +30,8 @@ Index nbytes_in_file(const Datatype& type) {
 // H5Tequal overlooks how variable-length strings are encoded.
 bool holds_the_like(hid_t attribute, const Datatype& type, hid_t stored, hid_t space) {
   const Id found(H5Aget_type(attribute));
-  if (checked(H5Tequal(found, stored)) == 0 ||
+  if (checked(H5Tcommitted(found)) > 0 || checked(H5Tcommitted(stored)) > 0 ||
+      checked(H5Tequal(found, stored)) == 0 ||
       checked(H5Sextent_equal(Id(H5Aget_space(attribute)), space)) == 0) {
     return false;
   }
@@ -40,9 +41,8 @@ bool holds_the_like(hid_t attribute, const Datatype& type, hid_t stored, hid_t s
 
 }  // namespace
 
-Id make_attribute(hid_t owner, const std::string& name, const Datatype& type,
+Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hid_t stored,
                   const Extent& extent) {
-  const Id stored = to_libhdf5(type);
   const Id space = to_libhdf5(extent);
   const bool exists = checked(H5Aexists(owner, name.c_str())) > 0;
   if (exists) {  // Where order is tracked, an object runs out after 65,535 creations.

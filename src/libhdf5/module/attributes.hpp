@@ -5,6 +5,8 @@
 namespace slab {
 
 // An attribute to write to, in place of any of that name. If it is refused, that one is kept.
-Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, const Extent& extent);
+// `stored` is libhdf5's form of the type, which may be a committed one.
+Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hid_t stored,
+                  const Extent& extent);
 
 }  // namespace slab

@@ -1,6 +1,10 @@
 #include "libhdf5/module/describe.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
+
+#include "libhdf5/module/references.hpp"
 
 namespace slab {
 namespace {
@@ -55,9 +59,118 @@ Id complex_type([[maybe_unused]] const Datatype& type) {
 #endif
 }
 
-void add_filter(hid_t creation, const Filter& filter) {
+Id time_type(const Datatype& type) {
+  if (type.size != 4 && type.size != 8) {
+    fail(Cause::unsupported, "a time cannot have {} bytes", type.size);
+  }
+  if (type.number.order == ByteOrder::big) {
+    return Id(H5Tcopy(type.size == 4 ? H5T_UNIX_D32BE : H5T_UNIX_D64BE));
+  }
+  return Id(H5Tcopy(type.size == 4 ? H5T_UNIX_D32LE : H5T_UNIX_D64LE));
+}
+
+Id any_type(const Datatype& type, bool is_in_memory);
+
+// libhdf5 may give a field another size than the file does. It then moves the later fields as it
+// stores the type, so they are moved the other way here.
+Id compound_type(const Datatype& type, bool is_in_memory) {
+  std::vector<Id> types;
+  std::map<Index, Index> shifts;  // By offset.
+  for (const Datatype::Field& field : type.fields) {
+    shifts[field.offset] =
+        static_cast<Index>(H5Tget_size(types.emplace_back(any_type(*field.type, is_in_memory)))) -
+        field.type->size;
+  }
+  Index total = 0;
+  for (auto& [offset, shift] : shifts) {
+    const Index growth = std::exchange(shift, total);
+    total += growth;
+  }
+  Id result(H5Tcreate(H5T_COMPOUND, type.size + total), Cause::bad_argument);
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const Datatype::Field& field = type.fields[i];
+    accepted(H5Tinsert(result, field.name.c_str(), field.offset + shifts[field.offset], types[i]));
+  }
+  return result;
+}
+
+Id any_type(const Datatype& type, bool is_in_memory) {
+  const auto made = [](hid_t id) { return Id(id, Cause::bad_argument); };
+  Id result;
+  switch (type.type_class) {
+    case TypeClass::string:
+    case TypeClass::variable_string: return string_type(type);
+    case TypeClass::complex: return complex_type(type);
+    case TypeClass::variable_list: return made(H5Tvlen_create(any_type(*type.base, is_in_memory)));
+    case TypeClass::array:
+      return made(H5Tarray_create2(any_type(*type.base, is_in_memory),
+                                   static_cast<unsigned>(type.array_shape.size()),
+                                   to_sizes(type.array_shape).data()));
+    case TypeClass::opaque:
+      result = made(H5Tcreate(H5T_OPAQUE, type.size));
+      if (!type.tag.empty()) accepted(H5Tset_tag(result, type.tag.c_str()));
+      return result;
+    case TypeClass::enumeration:
+      result = made(H5Tenum_create(any_type(*type.base, is_in_memory)));
+      for (const auto& [name, value] : type.enumerators) {
+        accepted(H5Tenum_insert(result, name.c_str(), value.data()));
+      }
+      return result;
+    case TypeClass::compound: return compound_type(type, is_in_memory);
+    case TypeClass::reference:
+      if (type.reference == ReferenceKind::general) {
+        return general_reference_type(type.size, is_in_memory);
+      }
+      return made(
+          H5Tcopy(type.reference == ReferenceKind::object ? H5T_STD_REF_OBJ : H5T_STD_REF_DSETREG));
+    case TypeClass::time: return time_type(type);
+    default: return number_type(type.number);
+  }
+}
+
+// The file keeps no extent for a mapping's source. libhdf5 only wants it to have as many elements
+// as the virtual side has, or where that is unlimited, as one of its blocks.
+Id source_space(const VirtualMapping& mapping, hid_t in_virtual) {
+  Extent extent;
+  for (std::size_t axis = 0; axis < std::max<std::size_t>(1, mapping.in_source.rank()); ++axis) {
+    extent.shape.push_back(1);
+    extent.max_shape.push_back(Extent::kUnlimited);
+  }
+  const std::vector<std::uint64_t>& numbers = mapping.in_virtual.numbers();
+  if (mapping.in_source.rank() == 0 &&
+      mapping.in_virtual.kind() == StoredSelection::Kind::regular) {
+    std::uint64_t count = 1;
+    for (std::size_t at = 0; at < numbers.size(); at += 4) {
+      count *= (numbers[at + 2] == Extent::kUnlimited ? 1 : numbers[at + 2]) * numbers[at + 3];
+    }
+    extent.shape[0] = static_cast<Index>(count);
+  } else if (mapping.in_source.rank() == 0) {
+    extent.shape[0] = accepted(H5Sget_select_npoints(in_virtual));
+  }
+  return to_libhdf5(extent, mapping.in_source);
+}
+
+void set_fill(hid_t creation, const DatasetSpec& spec) {
+  constexpr std::array kFillTimes{H5D_FILL_TIME_IFSET, H5D_FILL_TIME_ALLOC, H5D_FILL_TIME_NEVER};
+  const FillValue& fill = spec.fill;
+  if (!fill.bytes.empty()) {
+    accepted(H5Pset_fill_value(creation, to_memory_type(*spec.fill_type), fill.bytes.data()));
+  } else if (fill.is_undefined) {
+    accepted(H5Pset_fill_value(creation, H5T_NATIVE_INT, nullptr));
+  }
+  accepted(H5Pset_fill_time(creation, kFillTimes.at(static_cast<int>(fill.time))));
+  if (fill.allocation != AllocationTime::by_layout) {
+    accepted(H5Pset_alloc_time(creation, static_cast<H5D_alloc_time_t>(fill.allocation)));
+  }
+}
+
+void add_filter(hid_t creation, const Filter& filter, bool is_copied) {
   const std::uint32_t* parameters = filter.parameters.data();
-  if (filter.id == kShuffleId) {
+  if (is_copied) {
+    accepted(H5Pset_filter(creation, filter.id,
+                           filter.is_optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY,
+                           filter.parameters.size(), parameters));
+  } else if (filter.id == kShuffleId) {
     accepted(H5Pset_shuffle(creation));
   } else if (filter.id == H5Z_FILTER_SZIP) {
     accepted(H5Pset_szip(creation, filter.parameter_or(0, H5_SZIP_NN_OPTION_MASK),
@@ -74,42 +187,11 @@ void add_filter(hid_t creation, const Filter& filter) {
 ModuleHost module_host{};
 
 Id to_libhdf5(const Datatype& type) {
-  const auto made = [](hid_t id) { return Id(id, Cause::bad_argument); };
-  Id result;
-  switch (type.type_class) {
-    case TypeClass::string:
-    case TypeClass::variable_string: return string_type(type);
-    case TypeClass::complex: return complex_type(type);
-    case TypeClass::variable_list: return made(H5Tvlen_create(to_libhdf5(*type.base)));
-    case TypeClass::array:
-      return made(H5Tarray_create2(to_libhdf5(*type.base),
-                                   static_cast<unsigned>(type.array_shape.size()),
-                                   to_sizes(type.array_shape).data()));
-    case TypeClass::opaque:
-      result = made(H5Tcreate(H5T_OPAQUE, type.size));
-      if (!type.tag.empty()) accepted(H5Tset_tag(result, type.tag.c_str()));
-      return result;
-    case TypeClass::enumeration:
-      result = made(H5Tenum_create(to_libhdf5(*type.base)));
-      for (const auto& [name, value] : type.enumerators) {
-        accepted(H5Tenum_insert(result, name.c_str(), value.data()));
-      }
-      return result;
-    case TypeClass::compound:
-      result = made(H5Tcreate(H5T_COMPOUND, type.size));
-      for (const auto& field : type.fields) {
-        accepted(H5Tinsert(result, field.name.c_str(), field.offset, to_libhdf5(*field.type)));
-      }
-      return result;
-    case TypeClass::reference:
-      if (type.reference == ReferenceKind::general) {
-        fail(Cause::unsupported, "general references cannot be written");
-      }
-      return made(
-          H5Tcopy(type.reference == ReferenceKind::object ? H5T_STD_REF_OBJ : H5T_STD_REF_DSETREG));
-    case TypeClass::time: fail(Cause::unsupported, "libhdf5 cannot write the class of times");
-    default: return number_type(type.number);
-  }
+  return any_type(type, false);
+}
+
+Id to_memory_type(const Datatype& type) {
+  return any_type(type, true);
 }
 
 Id to_libhdf5(const Extent& extent) {
@@ -142,7 +224,39 @@ Id to_libhdf5(const Extent& extent, const Selection& selection) {
   return result;
 }
 
-Id to_libhdf5(const DatasetSpec& spec, hid_t type) {
+Id to_libhdf5(const Extent& extent, const StoredSelection& selection) {
+  using Kind = StoredSelection::Kind;
+  Id space = to_libhdf5(extent);
+  const std::size_t rank = selection.rank();
+  const std::vector<hsize_t> numbers(selection.numbers().begin(), selection.numbers().end());
+  if (selection.kind() == Kind::all) return space;
+  if (rank != 0 && rank != extent.shape.size()) {
+    fail(Cause::bad_argument, "a selection has rank {}, and its space {}", rank,
+         extent.shape.size());
+  }
+  checked(H5Sselect_none(space));
+  std::array<std::array<hsize_t, kMaxRank>, 4> parts{};
+  auto& [start, stride, count, block] = parts;
+  if (selection.kind() == Kind::points && !numbers.empty()) {
+    accepted(H5Sselect_elements(space, H5S_SELECT_SET, numbers.size() / rank, numbers.data()));
+  } else if (selection.kind() == Kind::regular) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) parts[i % 4][i / 4] = numbers[i];
+    accepted(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), stride.data(), count.data(),
+                                 block.data()));
+  } else if (selection.kind() == Kind::blocks) {
+    count.fill(1);
+    for (std::size_t at = 0; at < numbers.size(); at += 2 * rank) {
+      for (std::size_t axis = 0; axis < rank; ++axis) {
+        block[axis] = numbers[at + rank + axis] - numbers[at + axis] + 1;
+      }
+      accepted(H5Sselect_hyperslab(space, H5S_SELECT_OR, &numbers[at], nullptr, count.data(),
+                                   block.data()));
+    }
+  }
+  return space;
+}
+
+Id to_libhdf5(const DatasetSpec& spec) {
   Id creation(H5Pcreate(H5P_DATASET_CREATE));
   checked(H5Pset_obj_track_times(creation, false));  // So that the same calls give the same file.
   if (spec.tracks_order) checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
@@ -151,8 +265,18 @@ Id to_libhdf5(const DatasetSpec& spec, hid_t type) {
     accepted(H5Pset_chunk(creation, static_cast<int>(spec.chunk_shape.size()),
                           to_sizes(spec.chunk_shape).data()));
   }
-  if (!spec.fill.empty()) accepted(H5Pset_fill_value(creation, type, spec.fill.data()));
-  for (const Filter& filter : spec.filters) add_filter(creation, filter);
+  if (spec.layout == LayoutClass::virtual_dataset) checked(H5Pset_layout(creation, H5D_VIRTUAL));
+  for (const VirtualMapping& mapping : spec.mappings) {
+    const Id in_virtual = to_libhdf5(spec.extent, mapping.in_virtual);
+    accepted(H5Pset_virtual(creation, in_virtual, mapping.source.file.c_str(),
+                            mapping.source.dataset.c_str(), source_space(mapping, in_virtual)));
+  }
+  for (const ExternalSegment& segment : spec.external_segments) {
+    accepted(H5Pset_external(creation, segment.name.c_str(), static_cast<off_t>(segment.offset),
+                             segment.nbytes));
+  }
+  set_fill(creation, spec);
+  for (const Filter& filter : spec.filters) add_filter(creation, filter, spec.are_filters_copied);
   return creation;
 }
 

@@ -9,16 +9,21 @@ namespace slab {
 // Set when the module is loaded.
 extern ModuleHost module_host;
 
-// What has a variable part must be laid out as Elements are.
+// For something to be created with.
 Id to_libhdf5(const Datatype& type);
+
+// For Elements of this type.
+Id to_memory_type(const Datatype& type);
 
 Id to_libhdf5(const Extent& extent);
 
 // The selection is of points, or a product of forward slices.
 Id to_libhdf5(const Extent& extent, const Selection& selection);
 
+Id to_libhdf5(const Extent& extent, const StoredSelection& selection);
+
 // Dataset creation properties.
-Id to_libhdf5(const DatasetSpec& spec, hid_t type);
+Id to_libhdf5(const DatasetSpec& spec);
 
 // Creation properties of this kind, for a link or an attribute.
 Id with_encoding_of(const std::string& name, hid_t kind);

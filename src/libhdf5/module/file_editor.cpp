@@ -8,6 +8,7 @@
 #include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/lent_filters.hpp"
+#include "libhdf5/module/references.hpp"
 
 namespace slab {
 namespace {
@@ -53,11 +54,14 @@ class FileEditor final : public Editor {
 #ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
     checked(H5Pset_relax_file_integrity_checks(access, H5F_RFIC_ALL));
 #endif
-    file_ = Id(options.creates
-                   ? H5Fcreate(WrittenFile::kName, H5F_ACC_TRUNC,
-                               group_creation(H5P_FILE_CREATE, options.tracks_order), access)
-                   : H5Fopen(WrittenFile::kName, H5F_ACC_RDWR, access),
-               Cause::unsupported);
+    if (options.creates) {
+      const Id wanted = group_creation(H5P_FILE_CREATE, options.tracks_order);
+      checked(H5Pset_userblock(wanted, options.user_block.size()), Cause::bad_argument);
+      file_ = Id(H5Fcreate(WrittenFile::kName, H5F_ACC_TRUNC, wanted, access), Cause::unsupported);
+      if (!options.user_block.empty()) written_->write(0, options.user_block);
+    } else {
+      file_ = Id(H5Fopen(WrittenFile::kName, H5F_ACC_RDWR, access), Cause::unsupported);
+    }
     const Id creation(H5Fget_create_plist(file_));
     checked(H5Pget_file_space_strategy(creation, nullptr, &keeps_free_space_, nullptr));
     std::size_t address_nbytes = 0;
@@ -101,14 +105,30 @@ class FileEditor final : public Editor {
   Address create_dataset(Address parent, const std::string& name,
                          const DatasetSpec& spec) override {
     const QuietErrors quiet;
-    const Id type = to_libhdf5(*spec.type);
+    const FilterStandIns stand_ins(spec.are_filters_copied ? spec.filters
+                                                           : std::span<const Filter>());
+    const Id type = type_for(spec.stored);
     stored_nbytes_of_type(type);
     // In two steps, since only the first can be refused without a trace.
-    Id dataset(
-        H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec, type), H5P_DEFAULT),
-        Cause::bad_argument);
+    Id dataset(H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec), H5P_DEFAULT),
+               Cause::bad_argument);
     checked(H5Olink(dataset, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
-    return keep(dataset.release());
+    return stand_ins.empty() ? keep(dataset.release()) : address_of(dataset);
+  }
+
+  Address commit_type(Address parent, const std::string& name, const Datatype& type,
+                      bool tracks_order) override {
+    const QuietErrors quiet;
+    Id committed = to_libhdf5(type);
+    stored_nbytes_of_type(committed);
+    const Id creation(H5Pcreate(H5P_DATATYPE_CREATE));
+    checked(H5Pset_obj_track_times(creation, false));
+    if (tracks_order) {
+      checked(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    }
+    checked(H5Tcommit_anon(file_, committed, creation, H5P_DEFAULT), Cause::bad_argument);
+    checked(H5Olink(committed, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
+    return keep(committed.release());
   }
 
   void create_link(Address parent, const Link& link) override {
@@ -141,11 +161,12 @@ class FileEditor final : public Editor {
     checked(H5Ldelete(Id(open_by_address(file_, parent)), name.c_str(), H5P_DEFAULT));
   }
 
-  void write_attribute(Address address, const std::string& name, const Datatype& type,
+  void write_attribute(Address address, const std::string& name, const StoredType& type,
                        const Extent& extent, const Elements& elements) override {
     const QuietErrors quiet;
-    const Id given = to_libhdf5(elements.type);
-    const Id attribute = make_attribute(object(address), name, type, extent);
+    const Id given = to_memory_type(elements.type);
+    const Id stored = type_for(type);
+    const Id attribute = make_attribute(object(address), name, *type.type, stored, extent);
     if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
   }
 
@@ -154,6 +175,18 @@ class FileEditor final : public Editor {
     if (name.empty() || checked(H5Aexists(object(address), name.c_str())) == 0) return false;
     checked(H5Adelete(object(address), name.c_str()));
     return true;
+  }
+
+  void set_comment(Address address, const std::string& comment) override {
+    const QuietErrors quiet;
+    checked(H5Oset_comment(object(address), comment.c_str()));
+  }
+
+  void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
+                      MutableBytes element) override {
+    const QuietErrors quiet;
+    const Id region = reference.region ? to_libhdf5(extent, *reference.region) : Id();
+    write_reference(object(reference.object), kind, region, reference.attribute, element);
   }
 
   void require_filters(std::span<const Filter> filters) override {
@@ -172,10 +205,19 @@ class FileEditor final : public Editor {
     checked(H5Dset_extent(object(address), to_sizes(shape).data()));
   }
 
-  void write_chunk(Address dataset, Coordinates first_element, Bytes encoded) override {
+  void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
+                   std::uint32_t skipped_filters) override {
     const QuietErrors quiet;
-    checked(H5Dwrite_chunk(object(dataset), H5P_DEFAULT, 0, to_sizes(first_element).data(),
-                           encoded.size(), encoded.data()));
+    checked(H5Dwrite_chunk(object(dataset), H5P_DEFAULT, skipped_filters,
+                           to_sizes(first_element).data(), encoded.size(), encoded.data()));
+  }
+
+  std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) override {
+    const QuietErrors quiet;
+    hsize_t nbytes = 0;
+    return H5Dget_chunk_storage_size(object(dataset), to_sizes(first_element).data(), &nbytes) < 0
+               ? 0
+               : nbytes;
   }
 
   void write_elements(Address dataset, const Extent& extent, const Selection& selection,
@@ -183,7 +225,7 @@ class FileEditor final : public Editor {
     const QuietErrors quiet;
     const hsize_t count = elements.count;
     checked(H5Dwrite(may_cache ? with_chunk_cache(dataset) : object(dataset),
-                     to_libhdf5(elements.type), Id(H5Screate_simple(1, &count, nullptr)),
+                     to_memory_type(elements.type), Id(H5Screate_simple(1, &count, nullptr)),
                      to_libhdf5(extent, selection), H5P_DEFAULT, elements.data));
   }
 
@@ -218,6 +260,13 @@ class FileEditor final : public Editor {
     remember(address, Id(H5Rdereference2(file_, access, H5R_OBJECT, &reference)));
     open_.front().has_chunk_cache = true;
     return open_.front().id;
+  }
+
+  Id type_for(const StoredType& stored) {
+    if (stored.committed == kNoAddress) return to_libhdf5(*stored.type);
+    const hid_t shared = object(stored.committed);
+    checked(H5Iinc_ref(shared));
+    return Id(shared);
   }
 
   Address keep(hid_t created) {

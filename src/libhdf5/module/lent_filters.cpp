@@ -60,4 +60,24 @@ bool provide_filter(std::uint16_t id) {
          H5Zregister(lent) >= 0;
 }
 
+FilterStandIns::FilterStandIns(std::span<const Filter> filters) {
+  const auto refuse = [](unsigned, std::size_t, const unsigned*, std::size_t, std::size_t*,
+                         void**) { return std::size_t{0}; };
+  unsigned loading = 0;
+  checked(H5PLget_loading_state(&loading));
+  for (const Filter& filter : filters) {
+    if (filter.id < kFirstPluginId) continue;
+    H5PLset_loading_state(0);
+    const bool is_loaded = H5Zfilter_avail(filter.id) > 0;
+    H5PLset_loading_state(loading);
+    const H5Z_class2_t stand_in{H5Z_CLASS_T_VERS,    filter.id, 1,       1,
+                                filter.name.c_str(), nullptr,   nullptr, refuse};
+    if (!is_loaded && H5Zregister(&stand_in) >= 0) ids_.push_back(filter.id);
+  }
+}
+
+FilterStandIns::~FilterStandIns() {
+  for (const std::uint16_t id : ids_) H5Zunregister(id);
+}
+
 }  // namespace slab

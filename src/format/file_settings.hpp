@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "format/container.hpp"
+
+namespace slab {
+
+// What the superblock and its extension tell a writer.
+struct FileSettings {
+  explicit FileSettings(const Container& file);
+
+  NodeSizes node_sizes;
+  int strategy = 0;  // As h5slab_space_strategy.
+  bool keeps_free_space = false;
+  std::uint64_t least_free_nbytes = 1;
+  std::uint64_t page_nbytes = 4096;
+  std::vector<Address> free_space_managers;
+
+ private:
+  void parse_file_space(const Block& message);
+};
+
+}  // namespace slab

@@ -1,0 +1,51 @@
+#include "format/free_space.hpp"
+
+#include "format/checksum.hpp"
+
+namespace slab {
+
+FreeSpace::FreeSpace(const Container& file, Address address)
+    : header_(file.checksummed_block(
+          address, 14 + 7 * file.widths().length + file.widths().address + kChecksumNbytes,
+          "free-space header")) {
+  Cursor cursor(header_);
+  cursor.expect_signature("FSHD");
+  cursor.expect_version(0, 0);
+  cursor.skip(1 + 2 * file.widths().length);  // Whose it is, and totals.
+  section_count_ = cursor.length();
+  cursor.skip(file.widths().length + 6);  // Sections that are not stored, and how the list grows.
+  offset_nbytes_ = (cursor.u16() + 7) / 8;
+  size_nbytes_ = width_for(cursor.length());
+  const Address list = cursor.address();
+  const std::uint64_t used_nbytes = cursor.length();
+  allocated_nbytes_ = cursor.length();
+  if (list == kNoAddress) return;
+  sections_ = file.checksummed_block(list, used_nbytes, "free-space list");
+  Cursor inside(sections_);
+  inside.expect_signature("FSSE");
+  inside.expect_version(0, 0);
+  if (inside.address() != address) {
+    sections_.reject("it does not belong to the header at {}", address);
+  }
+}
+
+void FreeSpace::for_each_run(RunVisitor visit) const {
+  visit(header_.address, header_.bytes.size());
+  if (!sections_.bytes.empty()) visit(sections_.address, allocated_nbytes_);
+}
+
+// The sections are grouped by size.
+void FreeSpace::for_each_section(RunVisitor visit) const {
+  if (sections_.bytes.empty()) return;
+  Cursor cursor(sections_, 5 + sections_.widths.address);
+  for (std::uint64_t seen = 0; seen < section_count_;) {
+    const std::uint64_t count = cursor.number(width_for(section_count_));
+    const std::uint64_t nbytes = cursor.number(size_nbytes_);
+    for (std::uint64_t i = 0; i < count; ++i, ++seen) {
+      visit(cursor.number(offset_nbytes_), nbytes);
+      cursor.skip(1);  // Its class.
+    }
+  }
+}
+
+}  // namespace slab

@@ -1,0 +1,16 @@
+// References as the file stores them. libhdf5 keeps general ones in another form in memory, so they
+// pass through it as opaque bytes, with a conversion that only copies.
+#pragma once
+
+#include "libhdf5/module.hpp"
+#include "libhdf5/module/calls.hpp"
+
+namespace slab {
+
+Id general_reference_type(Index stored_nbytes, bool is_in_memory);
+
+// `region` is a space, or negative.
+void write_reference(hid_t target, ReferenceKind kind, hid_t region,
+                     const std::optional<std::string>& attribute, MutableBytes element);
+
+}  // namespace slab
