@@ -9,7 +9,7 @@
 #include "bench/data.hpp"
 #include "bench/workload.hpp"
 #include "peer/temporary_folder.hpp"
-#include "tools/text.hpp"
+#include "tools/common/text.hpp"
 
 namespace bench {
 namespace {

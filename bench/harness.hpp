@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ class Fixture {
 
   // Of a file that the run has written.
   [[nodiscard]] virtual std::uint64_t stored_nbytes() const { return 0; }
+
+  // If the run was that of another process.
+  [[nodiscard]] virtual std::optional<double> peak_mib() const { return std::nullopt; }
 };
 
 struct Contender {
@@ -55,6 +59,7 @@ std::size_t digest_of(std::span<const float> values);
 
 std::vector<Case> host_cases();
 std::vector<Case> write_cases();
+std::vector<Case> command_cases();
 std::vector<Case> device_cases();
 std::vector<Case> inflate_cases();
 

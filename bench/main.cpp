@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   std::vector<bench::Case> cases = bench::host_cases();
   for (bench::Case& which : bench::write_cases()) cases.push_back(std::move(which));
+  for (bench::Case& which : bench::command_cases()) cases.push_back(std::move(which));
 #ifdef H5SLAB_WITH_CUDA
   if (h5slab::device_count() > 0) {
     for (bench::Case& which : bench::device_cases()) cases.push_back(std::move(which));

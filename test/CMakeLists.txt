@@ -10,7 +10,7 @@ else()
   set(catch Catch2::Catch2)
 endif()
 add_executable(h5slab_tests ${sources})
-target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_tools h5slab_peer ZLIB::ZLIB ${catch})
+target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_peer ZLIB::ZLIB ${catch})
 target_compile_definitions(h5slab_tests PRIVATE
   CATCH2_MAJOR=${Catch2_VERSION_MAJOR}
   DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
@@ -52,7 +52,8 @@ foreach(script IN LISTS scripts)
   if(H5SLAB_TEST_PYTHON)
     add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       COMMAND ${H5SLAB_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
-    set_tests_properties(${script} PROPERTIES ENVIRONMENT H5SLAB_BUILD=${PROJECT_BINARY_DIR})
+    set_tests_properties(${script} PROPERTIES
+      ENVIRONMENT "H5SLAB_BUILD=${PROJECT_BINARY_DIR};H5SLAB_HDF5_TOOLS=${H5SLAB_HDF5_TOOLS}")
   else()
     add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: no Python with test/requirements.txt")
     set_tests_properties(${script} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")

@@ -1,12 +1,15 @@
 find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(PNG 1.6.22 REQUIRED)
 
-# All but main(), so that the tests can call the parts.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(h5slab_tools STATIC ${sources})
-target_include_directories(h5slab_tools PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(h5slab_tools PUBLIC fmt::fmt)
-
-add_executable(h5slab_command main.cpp)
-target_link_libraries(h5slab_command PRIVATE h5slab_tools h5slab::h5slab CLI11::CLI11)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(h5slab_command ${sources})
+target_include_directories(h5slab_command PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(h5slab_command PRIVATE
+  h5slab::h5slab fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
 set_target_properties(h5slab_command PROPERTIES OUTPUT_NAME h5slab)
+h5slab_unify_by_folder(h5slab_command)
+
+# These two wrap large header-only libraries, which take long to optimize and gain nothing by it.
+set_source_files_properties(common/command_line.cpp common/json.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

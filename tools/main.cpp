@@ -1,107 +1,90 @@
-// The h5slab command: its arguments, and how it ends.
+// The h5slab command: which subcommand runs, and how it ends.
 
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
-#include "tools/query.hpp"
-#include "tools/text.hpp"
+#include "tools/commands.hpp"
+#include "tools/common/input.hpp"
+#include "tools/common/printer.hpp"
+#include "tools/common/text.hpp"
 
 namespace h5slab::tools {
 namespace {
 
-constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-constexpr const char* kExamples = R"(Examples:
-  h5slab read run.h5 /x 1::10 -o out.npy       every 10th element, into a NumPy file
-  h5slab read run.h5 /cube '::2,5,:'           as text, a line for each row
-  h5slab read run.h5 /x 1::10 --device         by way of the GPU
-  h5slab explain run.h5 /x 1::10               what that read would cost)";
+struct Subcommand {
+  const char* name;
+  int (*run)(CommandLine&);
+  const char* summary;
+  int failure_code = 1;
+};
 
-// `names` are in the order of the enum's values.
-template <class Enum>
-CLI::Option* add_choice(CLI::App& command, const std::string& flag, Enum& value,
-                        const std::vector<std::string>& names, const std::string& help) {
-  const auto set = [&value, names](const std::string& name) {
-    value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-  };
-  return command.add_option_function<std::string>(flag, set, help)->check(CLI::IsMember(names));
-}
+constexpr std::array kSubcommands{
+    Subcommand{"ls", run_ls, "List the objects in a file, as h5ls does"},
+    Subcommand{"dump", run_dump, "Print a file's structure and data, as h5dump does"},
+    Subcommand{"stat", run_stat,
+               "Show where a file's bytes go, as h5stat does, and judge its chunks"},
+    Subcommand{"diff", run_diff, "Compare two files or objects, as h5diff does", 2},
+    Subcommand{"repack", run_repack, "Copy a file with other filters or chunks, as h5repack does"},
+    Subcommand{"check", run_check, "Verify every structure, checksum and chunk of a file", 2},
+    Subcommand{"recover", run_recover, "Finish or clear up after a writer that died"},
+    Subcommand{"plot", run_plot, "Draw a slice as a line or an image, in the terminal or as a PNG"},
+    Subcommand{"read", run_read, "Read a slice of a dataset, as text, CSV, .npy or raw bytes"},
+    Subcommand{"explain", run_explain, "Show what reading a slice would do"},
+};
 
-void add_query_options(CLI::App& command, QueryArguments& arguments) {
-  command.add_option("FILE", arguments.file, "An HDF5 file")->required();
-  command.add_option("DATASET", arguments.dataset, "A path in it, such as /group/x")->required();
-  command.add_option("SLICE", arguments.slice,
-                     "As in NumPy: 1::10, or '::2,5,:'. Default: everything");
-  auto* device = command.add_flag("--device", arguments.device, "Read into GPU memory");
-  add_choice(command, "--gather", arguments.gather, {"auto", "host", "device"},
-             "Who picks the elements out of the chunks")
-      ->needs(device);
-  add_choice(command, "--decode", arguments.decode, {"auto", "host", "device"},
-             "Who decompresses the chunks")
-      ->needs(device);
-  add_choice(command, "--other-files", arguments.file_options.other_files,
-             {"default", "none", "any"},
-             "Which other files it may point to. By default, raw data must lie in its folder");
-  command.add_flag("--ignore-locks", arguments.file_options.ignore_locks,
-                   "Read a file that is open for writing");
-  command
-      .add_option("--threads", arguments.threads,
-                  "The most to use. Default: H5SLAB_THREADS, or all")
-      ->check(CLI::Range(1, 1024));
-}
-
-// In the reverse order that CLI11 takes. It would take a slice such as "-5:" for an option, so that
-// gets a space in front, which the slice parser ignores.
-std::vector<std::string> prepare_arguments(std::span<char*> given) {
-  std::vector<std::string> arguments;
-  for (auto next = given.rbegin(); next != given.rend(); ++next) {
-    const std::string_view word = *next;
-    const bool is_negative = word.size() > 1 && word[0] == '-' && word[1] >= '0' && word[1] <= '9';
-    arguments.push_back((is_negative ? " " : "") + std::string(word));
+std::string overview() {
+  std::string text =
+      "Fast reads of ordinary HDF5 files.\nUsage: h5slab SUBCOMMAND [OPTIONS] ...\n\n";
+  for (const Subcommand& each : kSubcommands) {
+    text += fmt::format("  {:<9}{}\n", each.name, each.summary);
   }
-  return arguments;
+  return text + "\nFor options and examples: h5slab SUBCOMMAND --help\n";
 }
 
-int complain(std::string_view message, int exit_code) {
-  std::fputs(fmt::format("h5slab: {}\n", printable(message)).c_str(), stderr);
-  return exit_code;
+int run_subcommand(const Subcommand& subcommand, std::span<char*> given) {
+  try {
+    CommandLine line(subcommand.name, subcommand.summary, given);
+    return subcommand.run(line);
+  } catch (const Answered&) {
+    return 0;
+  } catch (const UsageError& error) {
+    complain(fmt::format("{} (see h5slab {} --help)", error.what(), subcommand.name));
+    return kBadUsage;
+  } catch (const OutputError& error) {
+    if (!error.is_closed_pipe) complain(error.what());
+  } catch (const std::bad_alloc&) {
+    complain("out of memory");
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return subcommand.failure_code;
 }
 
 int run(std::span<char*> given) {
-  CLI::App app("Fast reads of ordinary HDF5 files.", "h5slab");
-  app.set_version_flag("-V,--version", fmt::format("h5slab {}", h5slab_version()));
-  app.footer(kExamples);
-  app.require_subcommand(0, 1);
-
-  QueryArguments query;
-  std::string output;
-  CLI::App& read = *app.add_subcommand("read", "Read a slice of a dataset");
-  add_query_options(read, query);
-  read.add_option("-o,--output", output,
-                  "A .npy file to write, or - for standard output. Default: text");
-  read.callback([&] { run_read(query, output); });
-
-  CLI::App& explain = *app.add_subcommand("explain", "Show what reading a slice would do");
-  add_query_options(explain, query);
-  explain.callback([&] { run_explain(query); });
-
-  CLI::App& recover = *app.add_subcommand("recover", "Finish or clear up after a writer that died");
-  recover.add_option("FILE", query.file, "An HDF5 file")->required();
-  recover.callback(
-      [&] { std::puts(File::recover(query.file) ? "recovered" : "nothing to recover"); });
-
-  try {
-    app.parse(prepare_arguments(given));
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    return complain(fmt::format("{} (see h5slab --help)", error.what()), kBadUsage);
+  if (given.empty()) {
+    std::fputs(overview().c_str(), stderr);
+    return kBadUsage;
   }
-  if (!app.get_subcommands().empty()) return 0;
-  std::fputs(app.help().c_str(), stderr);
+  const std::string name = given[0];
+  const bool wants_version = name == "-V" || name == "--version";
+  if (wants_version || name == "-h" || name == "--help" || name == "help") {
+    std::fputs((wants_version ? fmt::format("h5slab {}\n", h5slab_version()) : overview()).c_str(),
+               stdout);
+    return 0;
+  }
+  std::vector<std::string> names;
+  for (const Subcommand& each : kSubcommands) {
+    if (each.name == name) return run_subcommand(each, given.subspan(1));
+    names.emplace_back(each.name);
+  }
+  const std::string hint = suggestion(name, names);
+  complain(fmt::format("there is no subcommand {}{}", quote(name),
+                       hint.empty() ? " (see h5slab --help)" : hint));
   return kBadUsage;
 }
 
@@ -109,12 +92,5 @@ int run(std::span<char*> given) {
 }  // namespace h5slab::tools
 
 int main(int argc, char** argv) {
-  using namespace h5slab::tools;
-  try {
-    return run(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
-  } catch (const std::bad_alloc&) {
-    return complain("out of memory", kFailed);
-  } catch (const std::exception& error) {
-    return complain(error.what(), kFailed);
-  }
+  return h5slab::tools::run(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
 }

@@ -39,6 +39,7 @@ class Explorer {
         attempt([&] { follow_references(object, object.attribute(entry.name).read_values()); });
       }
     });
+    attempt([&] { object.visit_structures([](const h5slab_structure_info&) {}); });
     if (info.kind == H5SLAB_OBJECT_TYPE) std::ignore = object.type().to_native();
     if (info.kind == H5SLAB_OBJECT_DATASET) visit(h5slab::Dataset(object));
     if (info.kind != H5SLAB_OBJECT_GROUP) return;
@@ -50,6 +51,7 @@ class Explorer {
  private:
   void visit(const h5slab::Dataset& dataset) {
     attempt([&] { dataset.visit_chunks([](const h5slab_chunk_info&) {}); });
+    attempt([&] { std::ignore = dataset.mappings(); });
     const h5slab::Type type = dataset.type();
     const h5slab::Type native = type.to_native();
     const std::size_t nbytes = std::max(type.nbytes(), native.nbytes());
@@ -96,7 +98,11 @@ class Explorer {
 
 Exploration explore(const std::function<h5slab::File()>& open) {
   Explorer explorer;
-  explorer.attempt([&] { explorer.visit(open().object()); });
+  explorer.attempt([&] {
+    const h5slab::File file = open();
+    explorer.attempt([&] { file.visit_structures([](const h5slab_structure_info&) {}); });
+    explorer.visit(file.object());
+  });
   return explorer.result;
 }
 

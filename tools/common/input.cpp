@@ -1,0 +1,115 @@
+#include "tools/common/input.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "tools/common/numbers.hpp"
+#include "tools/common/text.hpp"
+#include "tools/common/walk.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+// Insertions, deletions, substitutions and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> previous(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(previous);
+    previous.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min(
+          {previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// A suggestion is not worth a long wait, so a large file is searched in part.
+std::vector<std::string> some_paths(const File& file) {
+  struct Enough {};
+  std::vector<std::string> paths;
+  const auto collect = [&](const Visit& visit) {
+    if (visit.parent != nullptr) paths.push_back(visit.path);
+    if (paths.size() == 50000) throw Enough();
+  };
+  try {
+    Walk{collect, ignore_failure}.run(file.object());
+  } catch (const Enough&) {
+    return paths;
+  }
+  return paths;
+}
+
+}  // namespace
+
+void InputOptions::declare(CommandLine& line) {
+  line.option(
+      "--threads", "N",
+      [this](const std::string& text) {
+        read.threads = static_cast<int>(std::min<std::uint64_t>(parse_count(text, 1), 1024));
+      },
+      "The most to use. Default: H5SLAB_THREADS, or all");
+  line.choice("--other-files", {"default", "none", "any"}, file.other_files,
+              "Which other files it may point to. By default, raw data must lie in its folder");
+  line.flag(
+      "--ignore-locks", [this] { file.ignore_locks = 1; }, "Read a file that is open for writing");
+}
+
+Object open_object(const File& file, const std::string& path) try {
+  return file.object(path);
+} catch (const Error& error) {
+  if (error.status() != H5SLAB_ERROR_NOT_FOUND) throw;
+  throw Error(error.status(), error.what() + suggestion(absolute_path(path), some_paths(file)));
+}
+
+Dataset open_dataset(const File& file, const std::string& path) {
+  return Dataset(open_object(file, path));
+}
+
+std::optional<Entry> find_link(const File& file, const std::string& path) {
+  const std::string whole = absolute_path(path);
+  const std::string name(base_name(whole));
+  try {
+    if (name.empty()) return std::nullopt;
+    if (auto link = file.object(whole.substr(0, whole.size() - name.size())).find_link(name)) {
+      return link;
+    }
+  } catch (const Error& error) {
+    if (error.status() != H5SLAB_ERROR_NOT_FOUND) throw;
+  }
+  std::ignore = open_object(file, path);  // It says what is wrong, unless the path ends in ".".
+  return std::nullopt;
+}
+
+std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates) {
+  const std::string wanted = lower_case(trim(typed));
+  // In half edits, so that the right name in the wrong group can rank between two whole numbers.
+  std::size_t least = 2 * std::min<std::size_t>(3, (base_name(wanted).size() + 1) / 3) + 2;
+  std::string best;
+  for (const std::string& candidate : candidates) {
+    if (candidate.size() > 2 * wanted.size() + 1000) continue;
+    const std::string name = lower_case(candidate);
+    const std::size_t distance = std::min(
+        2 * edit_distance(wanted, name), 2 * edit_distance(base_name(wanted), base_name(name)) + 1);
+    if (distance < least) {
+      least = distance;
+      best = candidate;
+    }
+  }
+  return best.empty() || best == typed ? "" : fmt::format("; did you mean {}?", quote(best));
+}
+
+}  // namespace h5slab::tools

@@ -1,0 +1,56 @@
+#include "tools/common/output_type.hpp"
+
+namespace h5slab::tools {
+
+Type output_type(const Type& stored, OutputFormat format) {
+  Type type = stored.to_native();
+  const h5slab_type_info info = type.info();
+  switch (info.type_class) {
+    case H5SLAB_CLASS_FLOAT: {  // NumPy has no bfloat16, and C++ cannot print either 16-bit float.
+      const bool is_kept =
+          info.nbytes > 2 || (info.native == H5SLAB_FLOAT16 && format == OutputFormat::npy);
+      return is_kept ? std::move(type) : Type(H5SLAB_FLOAT32);
+    }
+    case H5SLAB_CLASS_COMPLEX: return info.nbytes < 8 ? Type(H5SLAB_COMPLEX64) : std::move(type);
+    case H5SLAB_CLASS_STRING:
+      return info.padding == H5SLAB_SPACE_PADDED && format != OutputFormat::hdf5_tools
+                 ? Type::string(info.nbytes, H5SLAB_NULL_PADDED)
+                 : std::move(type);
+    case H5SLAB_CLASS_VARIABLE_LIST: return Type::list(output_type(type.base(), format));
+    case H5SLAB_CLASS_ARRAY:
+      return Type::array(output_type(type.base(), format),
+                         {info.array_shape, info.array_shape + info.array_rank});
+    case H5SLAB_CLASS_COMPOUND: {
+      // Packed, so that a file gets no bytes that were never set.
+      std::vector<Type> types;
+      std::vector<h5slab_member> fields;
+      std::size_t nbytes = 0;
+      for (std::size_t i = 0; i < info.member_count; ++i) {
+        types.push_back(output_type(type.field_type(i), format));
+        fields.push_back({type.member(i).name, types.back().get(), nbytes, nullptr});
+        nbytes += types.back().nbytes();
+      }
+      return Type::compound(fields, nbytes);
+    }
+    default: return type;
+  }
+}
+
+bool holds(const Type& type, const std::function<bool(const h5slab_type_info&)>& is_wanted) {
+  const h5slab_type_info info = type.info();
+  if (is_wanted(info)) return true;
+  if (info.type_class == H5SLAB_CLASS_ARRAY || info.type_class == H5SLAB_CLASS_VARIABLE_LIST) {
+    return holds(type.base(), is_wanted);
+  }
+  for (std::size_t i = 0; info.type_class == H5SLAB_CLASS_COMPOUND && i < info.member_count; ++i) {
+    if (holds(type.field_type(i), is_wanted)) return true;
+  }
+  return false;
+}
+
+bool holds_references(const Type& type) {
+  return holds(
+      type, [](const h5slab_type_info& part) { return part.type_class == H5SLAB_CLASS_REFERENCE; });
+}
+
+}  // namespace h5slab::tools

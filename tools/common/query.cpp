@@ -1,0 +1,37 @@
+#include "tools/common/query.hpp"
+
+namespace h5slab::tools {
+
+void QueryArguments::declare(CommandLine& line) {
+  line.argument("FILE", file, "An HDF5 file");
+  line.argument("DATASET", dataset, "A path in it, such as /group/x");
+  line.optional_argument("SLICE", slice, "As in NumPy: 1::10, or '::2,5,:'. Default: everything");
+  input.declare(line);
+}
+
+void QueryArguments::declare_device(CommandLine& line) {
+  line.flag("--device", device, "Read into GPU memory");
+  line.choice("--gather", {"auto", "host", "device"}, input.read.gather,
+              "With --device: who picks the elements out of the chunks");
+  line.choice("--decode", {"auto", "host", "device"}, input.read.decode,
+              "With --device: who decompresses the chunks");
+}
+
+void QueryArguments::check_device() const {
+  if (!device &&
+      (input.read.gather != H5SLAB_GATHER_AUTO || input.read.decode != H5SLAB_DECODE_AUTO)) {
+    throw UsageError("--gather and --decode need --device");
+  }
+}
+
+Query::Query(const QueryArguments& arguments)
+    : dataset(open_dataset(arguments.input.open(arguments.file), arguments.dataset)),
+      space(dataset.space()),
+      options(arguments.input.read) {
+  const Slicing slicing = parse_slicing(arguments.slice, space.shape());
+  axes = slicing.axes;
+  space.select_axes(axes);
+  result_shape = space.info().is_null != 0 ? Extents{0} : slicing.result_shape;
+}
+
+}  // namespace h5slab::tools

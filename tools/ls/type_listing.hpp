@@ -1,0 +1,11 @@
+#pragma once
+
+#include <h5slab.hpp>
+#include <string>
+
+namespace h5slab::tools {
+
+// A type as `h5ls -v` describes it. Further lines are indented by `indent` and more.
+std::string type_listing(const Type& type, std::size_t indent, bool keeps_utf8);
+
+}  // namespace h5slab::tools

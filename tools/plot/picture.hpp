@@ -1,0 +1,46 @@
+// From cells to pixels.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "tools/plot/grid.hpp"
+
+namespace h5slab::tools {
+
+// The values at the bottom and at the top of a scale.
+struct Range {
+  // From 0 to 1.
+  [[nodiscard]] double share_of(double value) const;
+
+  double least;
+  double greatest;
+};
+
+// Each pixel is a level from 0 to 1, or NaN where there is nothing. The first row is the top.
+struct Picture {
+  Picture(std::size_t columns, std::size_t rows)
+      : width(columns), height(rows), levels(columns * rows, NAN) {}
+
+  [[nodiscard]] float at(std::size_t x, std::size_t y) const {
+    return y < height ? levels[y * width + x] : NAN;
+  }
+
+  std::size_t width;
+  std::size_t height;
+  std::vector<float> levels;
+};
+
+// Each column spans from the least to the greatest of its values, so no spike is lost.
+Picture draw_line(const Grid& grid, const Range& range, std::size_t width, std::size_t height);
+
+// Each pixel has the mean of a cell.
+Picture draw_image(const Grid& grid, const Range& range, std::size_t width, std::size_t height);
+
+// Red, green and blue, from dark violet to yellow. The brightness only rises.
+std::array<std::uint8_t, 3> colour_of(float level);
+
+// The bytes of a PNG file. Where there is nothing, it is white.
+std::string encode_png(const Picture& picture);
+
+}  // namespace h5slab::tools

@@ -1,0 +1,172 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "tools/commands.hpp"
+#include "tools/common/numbers.hpp"
+#include "tools/common/printer.hpp"
+#include "tools/common/progress.hpp"
+#include "tools/common/text.hpp"
+#include "tools/plot/terminal.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+constexpr std::size_t kLabelColumns = 13;
+
+struct PlotArguments : QueryArguments {
+  std::string output;
+  std::string field;
+  Extents size;  // In pixels of a PNG, or in characters.
+  std::optional<double> least;
+  std::optional<double> greatest;
+  std::uint64_t most_nbytes = 1 << 30;
+};
+
+// In pixels.
+std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
+                                                const Query& query) {
+  const std::vector<std::size_t> shown = long_axes(query);
+  const bool is_image = shown.size() == 2;
+  Extents size = arguments.size;
+  if (size.empty()) {
+    const TerminalSize terminal = terminal_size(STDOUT_FILENO);
+    size = {std::max(terminal.columns, 2 * kLabelColumns) - kLabelColumns - 1,
+            std::max<std::size_t>(terminal.rows, 10) - 5};
+    if (!arguments.output.empty()) size = {1200, is_image ? 1200U : 500U};
+  }
+  if (arguments.output.empty()) size = {size[0] * (is_image ? 1 : 2), size[1] * (is_image ? 2 : 4)};
+  if (!is_image || !arguments.size.empty()) return {size[0], size[1]};
+  // Square elements, unless the picture would be a mere strip.
+  const double aspect = std::clamp(static_cast<double>(query.axes[shown[1]].count) /
+                                       static_cast<double>(query.axes[shown[0]].count),
+                                   0.25, 8.0);
+  const double height =
+      std::min(static_cast<double>(size[1]), static_cast<double>(size[0]) / aspect);
+  return {std::max(1L, std::lround(height * aspect)), std::max(1L, std::lround(height))};
+}
+
+std::string caption(const PlotArguments& arguments, const Query& query, const Grid& grid) {
+  std::string text = fmt::format(
+      "{}{}{}: {}", printable(arguments.dataset),
+      arguments.slice.empty() ? ""
+                              : fmt::format("[{}]", printable(without_brackets(arguments.slice))),
+      arguments.field.empty() ? "" : "." + printable(arguments.field),
+      shape_text(query.result_shape));
+  if (grid.read_count < query.space.selected_count()) {
+    text += fmt::format(", a sample of {}", grid.read_count);
+  }
+  if (!grid.all.is_empty()) {
+    text += fmt::format("; min {:g}, mean {:g}, max {:g}", grid.all.least, grid.all.mean(),
+                        grid.all.greatest);
+  }
+  if (grid.all.count < grid.read_count) {
+    text += fmt::format("; {} not finite", grid.read_count - grid.all.count);
+  }
+  return text;
+}
+
+std::pair<std::string, std::string> end_labels(const h5slab_axis& axis) {
+  return {std::to_string(axis.start), std::to_string(axis.start + (axis.count - 1) * axis.step)};
+}
+
+void draw_in_terminal(const Picture& picture, const Range& range, const Query& query,
+                      Printer& out) {
+  const std::vector<std::size_t> shown = long_axes(query);
+  const bool is_image = shown.size() == 2;
+  const char* no_colour = std::getenv("NO_COLOR");
+  const bool in_colour = out.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
+  const std::vector<std::string> lines =
+      is_image ? as_shades(picture, in_colour) : as_dots(picture);
+  const auto [top, bottom] =
+      is_image ? end_labels(query.axes[shown[0]])
+               : std::pair(fmt::format("{:g}", range.greatest), fmt::format("{:g}", range.least));
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string label = i + 1 == lines.size() ? bottom : "";
+    out.print("{:>{}}|{}\n", i == 0 ? top : label, kLabelColumns - 1, lines[i]);
+  }
+  const std::size_t columns = is_image ? picture.width : picture.width / 2;
+  if (!shown.empty()) {
+    const auto [left, right] = end_labels(query.axes[shown.back()]);
+    out.print("{:{}}{} {:>{}}\n", "", kLabelColumns, left, right,
+              columns - std::min(columns, left.size() + 1));
+  }
+  if (!is_image) return;
+  Picture scale(18, 2);
+  for (std::size_t i = 0; i < scale.levels.size(); ++i) {
+    scale.levels[i] = static_cast<float>(i % scale.width) / static_cast<float>(scale.width - 1);
+  }
+  out.print("{:>{}g} {} {:g}\n", range.least, kLabelColumns - 1, as_shades(scale, in_colour)[0],
+            range.greatest);
+}
+
+}  // namespace
+
+int run_plot(CommandLine& line) {
+  constexpr std::uint64_t kLongestSide = 4096;
+  PlotArguments arguments;
+  line.option("-o,--output", "FILE", arguments.output,
+              "A PNG file to write. Default: draw in the terminal");
+  line.option("--field", "NAME", arguments.field, "Which field of a compound");
+  line.option(
+      "--size", "WxH",
+      [&](const std::string& text) {
+        arguments.size = parse_counts(text, "xX,", 1);
+        if (arguments.size.size() != 2 || std::ranges::max(arguments.size) > kLongestSide) {
+          throw UsageError("expected two numbers up to 4096, as 800x600");
+        }
+      },
+      "In characters, or with -o in pixels");
+  line.option(
+      "--min", "VALUE", [&](const std::string& text) { arguments.least = parse_real(text); },
+      "The bottom of the scale. Default: the least value");
+  line.option(
+      "--max", "VALUE", [&](const std::string& text) { arguments.greatest = parse_real(text); },
+      "Its top");
+  line.option(
+      "--sample-above", "SIZE",
+      [&](const std::string& text) { arguments.most_nbytes = parse_size(text); },
+      "Read only a sample of a larger slice. Default: 1G");
+  arguments.declare(line);
+  line.parse(R"(
+  h5slab plot run.h5 /x                          a line, however long the dataset
+  h5slab plot run.h5 /cube 100 -o layer.png      an image of one layer
+  h5slab plot run.h5 /events :1e6 --field t      one field of a table)");
+  if (arguments.least && arguments.greatest && *arguments.least >= *arguments.greatest) {
+    throw UsageError("--min must be less than --max");
+  }
+
+  const Query query(arguments);
+  refuse_to_overwrite(arguments.file, arguments.output);
+  const std::size_t rank = long_axes(query).size();
+  if (query.space.selected_count() == 0) {
+    throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "there are no elements to plot");
+  }
+  if (rank > 2) {
+    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
+                fmt::format("{} has {} axes, and a plot at most 2; give a slice with single "
+                            "indices, such as '0' or ':,:,0'",
+                            shape_text(query.result_shape), rank));
+  }
+  const auto [width, height] = choose_size(arguments, query);
+  const Grid grid = read_grid(query, {height, width, arguments.most_nbytes, arguments.field});
+  const Range range{arguments.least.value_or(grid.all.is_empty() ? 0 : grid.all.least),
+                    arguments.greatest.value_or(grid.all.is_empty() ? 0 : grid.all.greatest)};
+  const Picture picture = (rank == 2 ? draw_image : draw_line)(grid, range, width, height);
+
+  if (!arguments.output.empty()) {
+    OutputFile file(arguments.output);
+    if (file.is_terminal()) throw UsageError("a PNG file is not for a terminal");
+    file.write(encode_png(picture));
+    file.commit();
+    if (arguments.output == "-") return 0;
+  }
+  Printer out;
+  out.print("{}\n", caption(arguments, query, grid));
+  if (arguments.output.empty()) draw_in_terminal(picture, range, query, out);
+  out.finish();
+  return 0;
+}
+
+}  // namespace h5slab::tools

@@ -1,0 +1,18 @@
+// Pictures as lines of characters.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/plot/picture.hpp"
+
+namespace h5slab::tools {
+
+// Braille patterns, with 2 x 4 pixels in each character.
+std::vector<std::string> as_dots(const Picture& picture);
+
+// Each character has 1 x 2 pixels: in colour as a half block, or else their mean as a shade of
+// ASCII.
+std::vector<std::string> as_shades(const Picture& picture, bool in_colour);
+
+}  // namespace h5slab::tools

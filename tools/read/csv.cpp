@@ -1,0 +1,86 @@
+#include "tools/read/csv.hpp"
+
+#include <fmt/core.h>
+
+#include "tools/common/text.hpp"
+#include "tools/read/value_text.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+void append_text_cell(std::string_view text, std::string& out) {
+  out += '"';
+  const std::string_view start = trim(text).substr(0, 1);
+  if (start.find_first_of("=+-@") == 0 || text.starts_with('\t')) out += '\'';
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("\"\n\t", at), text.size());
+    out += printable(text.substr(at, end - at));
+    if (end < text.size()) out.append(text[end] == '"' ? 2 : 1, text[end]);
+    at = end + 1;
+  }
+  out += '"';
+}
+
+void append_names(const Type& type, const std::string& name, std::string& out) {
+  const h5slab_type_info info = type.info();
+  if (info.type_class == H5SLAB_CLASS_COMPOUND) {
+    for (std::size_t i = 0; i < info.member_count; ++i) {
+      append_names(type.field_type(i), (name.empty() ? "" : name + ".") + type.member(i).name, out);
+    }
+  } else if (info.type_class == H5SLAB_CLASS_ARRAY) {
+    const Type item = type.base();
+    for (std::size_t i = 0; i < info.nbytes / item.nbytes(); ++i) {
+      append_names(item, fmt::format("{}[{}]", name, i), out);
+    }
+  } else if (info.type_class == H5SLAB_CLASS_COMPLEX) {
+    for (const char* part : {".real", ".imag"}) append_names(type.base(), name + part, out);
+  } else {
+    if (!out.empty()) out += ',';
+    append_text_cell(name, out);
+  }
+}
+
+}  // namespace
+
+std::string csv_header(const Type& type) {
+  std::string names;
+  append_names(type, "", names);
+  return names;
+}
+
+void append_csv(const Column& column, Column::Place at, std::string& out) {
+  const std::vector<Column>& children = column.children();
+  const auto append_cells = [&](std::uint64_t count, const auto& append_one) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      if (i > 0) out += ',';
+      append_one(i);
+    }
+  };
+  switch (column.info().type_class) {
+    case H5SLAB_CLASS_COMPOUND:
+      return append_cells(children.size(), [&](std::uint64_t i) {
+        append_csv(children[i], column.field(at, i), out);
+      });
+    case H5SLAB_CLASS_ARRAY:
+      return append_cells(column.items(at).count, [&](std::uint64_t i) {
+        append_csv(children[0], column.items(at)[i], out);
+      });
+    case H5SLAB_CLASS_COMPLEX:
+      return append_cells(2, [&](std::uint64_t i) { append_shortest(column, at, i, out); });
+    case H5SLAB_CLASS_STRING:
+    case H5SLAB_CLASS_VARIABLE_STRING:
+      if (const auto text = column.string(at)) append_text_cell(*text, out);
+      return;
+    case H5SLAB_CLASS_VARIABLE_LIST: {
+      std::string text;
+      append_value(column, at, text);
+      return append_text_cell(text, out);
+    }
+    case H5SLAB_CLASS_ENUM:
+      if (const char* name = column.enum_name(at)) return append_text_cell(name, out);
+      [[fallthrough]];
+    default: append_value(column, at, out);
+  }
+}
+
+}  // namespace h5slab::tools

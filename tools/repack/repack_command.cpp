@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "tools/commands.hpp"
+#include "tools/common/numbers.hpp"
+#include "tools/common/output_type.hpp"
+#include "tools/common/text.hpp"
+#include "tools/repack/copier.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+// The oldest format that has all that the input uses, and checksums wherever it had them.
+h5slab_format format_for(const File& input) {
+  bool needs_latest = false;
+  const auto note = [&](const Type& type) {
+    needs_latest = needs_latest || holds(type, [](const h5slab_type_info& part) {
+                     return part.type_class == H5SLAB_CLASS_COMPLEX ||
+                            (part.type_class == H5SLAB_CLASS_REFERENCE &&
+                             part.reference_kind == H5SLAB_REFERENCE_GENERAL);
+                   });
+  };
+  Walk{[&](const Visit& visit) {
+    if (!visit.is_new()) return;
+    if (visit.info.kind == H5SLAB_OBJECT_TYPE) note(visit.object->type());
+    if (visit.info.kind == H5SLAB_OBJECT_DATASET) note(Dataset(*visit.object).type());
+    for (const Entry& entry : visit.object->attributes()) {
+      note(visit.object->attribute(entry.name).type());
+    }
+  }}.run(input.object());
+  if (needs_latest) return H5SLAB_FORMAT_LATEST;
+  return input.info().superblock_version >= 3 ? H5SLAB_FORMAT_V1_10 : H5SLAB_FORMAT_V1_8;
+}
+
+std::vector<char> read_user_block(const std::string& path, const File& file) {
+  std::vector<char> block(file.info().user_block_nbytes);
+  if (!block.empty() &&
+      !std::ifstream(path, std::ios::binary).read(block.data(), std::ssize(block))) {
+    throw Error(H5SLAB_ERROR_IO, fmt::format("cannot read the user block of {}", quote(path)));
+  }
+  return block;
+}
+
+// A file that replaces another has no name until it is committed, where a new one would appear at
+// once. So if there is none to replace, an empty one stands in for a moment.
+File open_unseen(const std::string& path, const h5slab_file_options& options) {
+  std::error_code ignored;
+  if (std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) {
+    return File(path, H5SLAB_MODE_REPLACE, options);
+  }
+  OutputFile(path).commit();
+  const auto remove = [&](const std::string* name) { std::filesystem::remove(*name, ignored); };
+  const std::unique_ptr<const std::string, decltype(remove)> stand_in(&path, remove);
+  return File(path, H5SLAB_MODE_REPLACE, options);
+}
+
+}  // namespace
+
+int run_repack(CommandLine& line) {
+  RepackOptions options;
+  Rules& rules = options.rules;
+  std::vector<std::string> paths(4);  // The two arguments, then -i and -o.
+  auto file_options = defaults<h5slab_file_options>();
+  bool is_latest = false;
+  std::optional<h5slab_format> oldest;
+  line.optional_argument("INPUT", paths[0], "An HDF5 file");
+  line.optional_argument("OUTPUT", paths[1], "The file to write");
+  line.option("-i,--infile", "FILE", paths[2], "Another way to name the input");
+  line.option("-o,--outfile", "FILE", paths[3], "And the output");
+  line.option(
+      "-f,--filter", "[PATH,...:]FILTER", [&](const std::string& text) { rules.add_filter(text); },
+      "GZIP=LEVEL, SHUF, FLET, NONE, UD=ID,FLAG,COUNT,VALUE..., SZIP=N,EC|NN, NBIT or "
+      "SOFF=N,IN|DS");
+  line.option(
+      "-l,--layout", "[PATH,...:]LAYOUT", [&](const std::string& text) { rules.add_layout(text); },
+      "CHUNK=20x10, CONTI or COMPA");
+  line.option(
+      "-m,--minimum", "SIZE",
+      [&](const std::string& text) { rules.least_nbytes = parse_size(text); },
+      "Apply no filter to smaller datasets");
+  line.flag("-L,--latest", is_latest, "Use the latest file format");
+  line.option(
+      "--low", "N",
+      [&](const std::string& text) {
+        oldest = static_cast<h5slab_format>(H5SLAB_FORMAT_EARLIEST +
+                                            std::min<std::uint64_t>(parse_count(text), 3));
+      },
+      "The oldest format to use: 0 the earliest, 1 that of 1.8, 2 of 1.10, or else the latest");
+  line.flag_or_value(
+      "-v,--verbose", {"1", "2"}, [&](const std::string& /*level*/) { options.is_verbose = true; },
+      "Print each object, with its size before and after");
+  options.tile_sizes.declare(line, 2);
+  options.input.declare(line);
+  line.parse(R"(
+  h5slab repack in.h5 out.h5                         without the space that is unused
+  h5slab repack -f SHUF -f GZIP=4 in.h5 out.h5       compressed, on every core
+  h5slab repack -f UD=32015,0,1,3 in.h5 out.h5       with zstd at level 3
+  h5slab repack -l /cube:CHUNK=1x512x512 in.h5 out.h5)");
+  const std::string& from = paths[2].empty() ? paths[0] : paths[2];
+  const std::string& to = paths[3].empty() ? paths[paths[2].empty() ? 1 : 0] : paths[3];
+  if (from.empty() || to.empty() || std::ranges::count(paths, "") != 2) {
+    throw UsageError("expected one input and one output");
+  }
+  if (to == "-") throw UsageError("an HDF5 file cannot go to standard output");
+
+  const File input = options.input.open(from);
+  refuse_to_overwrite(from, to);
+  const std::vector<char> user_block = read_user_block(from, input);
+  const h5slab_object_info root = input.object().info();
+  file_options.format = is_latest ? H5SLAB_FORMAT_LATEST : oldest.value_or(format_for(input));
+  file_options.track_order = root.tracks_link_order | root.tracks_attribute_order;
+  file_options.user_block = user_block.data();
+  file_options.user_block_nbytes = user_block.size();
+  file_options.other_files = options.input.file.other_files;
+  File output = open_unseen(to, file_options);
+  Printer out;
+  try {
+    Copier(options, input, output, out).run();
+    out.finish();
+  } catch (...) {
+    output.rollback();  // Or closing would commit.
+    throw;
+  }
+  output.close();
+  return 0;
+}
+
+}  // namespace h5slab::tools
