@@ -101,32 +101,34 @@ void repeat_first_element(Byte* out, Index count, Index size) {
 
 }  // namespace
 
+// The source is copied only where it changes: a wide load of what the caller has just stored would
+// wait for every store before it, which are the last row's cache misses.
 void gather(const Source& source, const Target& target, Index count, Index size, Swap swap) {
-  Source from = source;
-  if (size == 1) {
-    from.byte_step = 1;
-    swap = Swap::no;
-  } else if (swap == Swap::yes && (from.byte_step != 1 || (size != 2 && size != 4 && size != 8))) {
-    from = from.from_byte(size - 1);  // Swapping is taking the planes in reverse.
-    from.byte_step = -from.byte_step;
-    swap = Swap::no;
+  if (size == 1 && (source.byte_step != 1 || swap == Swap::yes)) {
+    return gather({source.data, source.step, 1, source.pairs}, target, count, 1);
+  }
+  if (swap == Swap::yes && (source.byte_step != 1 || (size != 2 && size != 4 && size != 8))) {
+    // Swapping is taking the planes in reverse.
+    return gather({source.from_byte(size - 1).data, source.step, -source.byte_step, source.pairs},
+                  target, count, size);
   }
 
-  Index done = 0;
-  if (from.pairs == nullptr && target.pairs == nullptr && target.step == size) {
-    if (from.step == size && from.byte_step == 1 && swap == Swap::no) {
-      std::memcpy(target.data, from.data, count * size);
+  if (source.pairs == nullptr && target.pairs == nullptr && target.step == size) {
+    if (source.step == size && source.byte_step == 1 && swap == Swap::no) {
+      std::memcpy(target.data, source.data, count * size);
       return;
     }
-    if (count >= kMinVectorCount && from.step == 0) {
-      scalar_gather(from, target, 1, size, swap);
+    if (count >= kMinVectorCount && source.step == 0) {
+      scalar_gather(source, target, 1, size, swap);
       return repeat_first_element(target.data, count, size);
     }
-    if (count >= kMinVectorCount) done = vector_gather(from, target.data, count, size, swap);
+    if (count >= kMinVectorCount) {
+      const Index done = vector_gather(source, target.data, count, size, swap);
+      return scalar_gather({source.element(done), source.step, source.byte_step},
+                           {target.element(done), size}, count - done, size, swap);
+    }
   }
-  if (done < count) {
-    scalar_gather(from.from_element(done), target.from_element(done), count - done, size, swap);
-  }
+  scalar_gather(source, target, count, size, swap);
 }
 
 void split_into_planes(const Byte* in, Byte* out, Index count, Index size) {

@@ -31,29 +31,18 @@ constexpr Index kMaxLoads = 12;
 // blocks of input that it draws on. The same masks swap bytes, at no cost.
 class Picker {
  public:
-  // It must need fewer loads than scalar code does.
-  static bool pays_off(Index step, Index size) {
-    const Index loads = loads_for(step, size);
-    return loads <= kMaxLoads && (loads == 1 || 4 * loads <= 3 * (kBlock / size));
-  }
-
-  Picker(Index step, Index size, Swap swap)
-      : step_(step), per_block_(kBlock / size), loads_(loads_for(step, size)) {
-    masks_.fill(0x80);  // Gives zero.
-    for (Index element = 0; element < per_block_; ++element) {
-      for (Index b = 0; b < size; ++b) {
-        const Index from = element * step + (swap == Swap::yes ? size - 1 - b : b);
-        masks_[from / kBlock * kBlock + element * size + b] = static_cast<Byte>(from % kBlock);
-      }
+  // Rows come in runs of one kind, and preparing takes longer than picking a short row.
+  static const Picker& prepared(Index step, Index size, Swap swap, Index count) {
+    thread_local Picker last;
+    if (last.step_ != step || last.size_ != size || last.swap_ != swap) {
+      last.prepare(step, size, swap);
     }
+    if (last.count_ != count) last.set_count(count);
+    return last;
   }
 
-  // How many of `count` elements it can take without reading past the last.
-  [[nodiscard]] Index safe_count(Index count) const {
-    const Index spare = (count - 1) * step_ + kBlock / per_block_ - loads_ * kBlock;
-    if (spare < 0) return 0;
-    return std::min(spare / (per_block_ * step_) + 1, count / per_block_) * per_block_;
-  }
+  // How many elements it can take without reading past the last; 0 if scalar code is faster.
+  [[nodiscard]] Index safe_count() const { return safe_count_; }
 
   template <Index Loads = 1>
   void pick(const Byte* HWY_RESTRICT in, Byte* HWY_RESTRICT out, Index count) const {
@@ -63,7 +52,7 @@ class Picker {
     const hn::Full128<Byte> d;
     const auto masks = masks_;  // A local copy can stay in registers.
     const Index advance = per_block_ * step_;
-    for (const Byte* end = out + count / per_block_ * kBlock; out != end; out += kBlock) {
+    for (const Byte* end = out + count * size_; out != end; out += kBlock) {
       auto picked = hn::Zero(d);
 #pragma GCC unroll 16
       for (Index k = 0; k < Loads * kBlock; k += kBlock) {
@@ -76,14 +65,43 @@ class Picker {
   }
 
  private:
-  static Index loads_for(Index step, Index size) {
-    return ((kBlock / size - 1) * step + size + kBlock - 1) / kBlock;
+  void prepare(Index step, Index size, Swap swap) {
+    step_ = step;
+    size_ = size;
+    swap_ = swap;
+    count_ = 0;
+    per_block_ = kBlock / size;
+    loads_ = ((per_block_ - 1) * step + size + kBlock - 1) / kBlock;
+    // Wider strides are left to scalar code, which needs one load for each element either way.
+    pays_off_ = step > 0 && kBlock % size == 0 && loads_ <= kMaxLoads &&
+                (loads_ == 1 || 4 * loads_ <= 3 * per_block_);
+    if (!pays_off_) return;
+    masks_.fill(0x80);  // Gives zero.
+    for (Index element = 0; element < per_block_; ++element) {
+      for (Index b = 0; b < size; ++b) {
+        const Index from = element * step + (swap == Swap::yes ? size - 1 - b : b);
+        masks_[from / kBlock * kBlock + element * size + b] = static_cast<Byte>(from % kBlock);
+      }
+    }
   }
 
-  Index step_;
-  Index per_block_;
-  Index loads_;
-  std::array<Byte, kMaxLoads * kBlock> masks_;
+  void set_count(Index count) {
+    count_ = count;
+    const Index spare = (count - 1) * step_ + size_ - loads_ * kBlock;
+    safe_count_ = pays_off_ && spare >= 0
+                      ? std::min(spare / (per_block_ * step_) + 1, count / per_block_) * per_block_
+                      : 0;
+  }
+
+  Index step_ = 0;
+  Index size_ = 0;
+  Swap swap_ = Swap::no;
+  Index count_ = 0;
+  Index per_block_ = 0;
+  Index loads_ = 0;
+  bool pays_off_ = false;
+  Index safe_count_ = 0;
+  std::array<Byte, kMaxLoads * kBlock> masks_{};
 };
 
 // Interleaves planes of contiguous bytes into elements. Returns how many it did.
@@ -119,12 +137,12 @@ template <Index Size>
 Index unshuffle(const Source& source, Byte* out, Index count) {
   if (source.step == 1) return interleave<Size>(source.data, source.byte_step, out, count);
   constexpr Index kWholeVectors = 64;
-  if (count <= kWholeVectors || !Picker::pays_off(source.step, 1)) return 0;
+  if (count <= kWholeVectors) return 0;
 
   // Picks the wanted bytes of each plane into short planes, which stay in the first-level cache.
   constexpr Index kRun = 512;
-  const Picker picker(source.step, 1, Swap::no);
-  const Index total = picker.safe_count(count) / kWholeVectors * kWholeVectors;
+  const Picker& picker = Picker::prepared(source.step, 1, Swap::no, count);
+  const Index total = picker.safe_count() / kWholeVectors * kWholeVectors;
   HWY_ALIGN std::array<Byte, Size * kRun> planes;
   for (Index done = 0; done < total; done += kRun) {
     const Index run = std::min(kRun, total - done);
@@ -145,12 +163,9 @@ Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Sw
       default: return 0;
     }
   }
-  // Wider strides are left to scalar loads: they need one load for each element either way.
-  if (kBlock % size != 0 || !Picker::pays_off(source.step, size)) return 0;
-  const Picker picker(source.step, size, swap);
-  const Index safe = picker.safe_count(count);
-  picker.pick(source.data, out, safe);
-  return safe;
+  const Picker& picker = Picker::prepared(source.step, size, swap, count);
+  picker.pick(source.data, out, picker.safe_count());
+  return picker.safe_count();
 }
 
 #endif
