@@ -89,6 +89,12 @@ void code_without_search(Bytes& in, MutableBytes& out) {
   out = out.subspan(blocks.finish());
 }
 
+// A level in a file is zlib's. Up to zlib's 4, libdeflate's 2 gives as small a result on numbers,
+// tables and text (at worst 1.2% larger in all), and on noisy data it is a third faster than its 4.
+int libdeflate_level(int level) {
+  return level <= 4 ? std::min(level, 2) : level;
+}
+
 libdeflate_compressor* compressor_for(int level) {
   thread_local std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)>
       compressor(nullptr, libdeflate_free_compressor);
@@ -110,8 +116,9 @@ Bytes deflate_chunk(int level, Bytes in, MutableBytes out) {
   MutableBytes room = out.subspan(kHeader.size());
   const bool favours_speed = level >= 1 && level <= 6;
   if (favours_speed && in.size() >= kSegmentNbytes) code_without_search(in, room);
-  const std::size_t nbytes = libdeflate_deflate_compress(
-      compressor_for(level), in.data(), in.size(), room.data(), room.size() - sizeof adler);
+  const std::size_t nbytes =
+      libdeflate_deflate_compress(compressor_for(libdeflate_level(level)), in.data(), in.size(),
+                                  room.data(), room.size() - sizeof adler);
   if (nbytes == 0) fail_to_encode();
   store(&room[nbytes], __builtin_bswap32(adler));
   return out.first(out.size() - room.size() + nbytes + sizeof adler);
