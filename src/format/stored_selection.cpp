@@ -1,6 +1,8 @@
 #include "format/stored_selection.hpp"
 
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 
@@ -65,15 +67,24 @@ void StoredSelection::apply_regular(Space& space) const {
   std::array<std::array<std::uint64_t, kMaxRank>, 4> parts{};
   for (std::size_t i = 0; i < numbers_.size(); ++i) parts[i % 4][i / 4] = numbers_[i];
   auto& [start, stride, count, block] = parts;
-  for (std::size_t axis = 0; axis < rank_; ++axis) {  // What is unlimited ends with the extent.
+  const Hyperslab hyperslab{start.data(), stride.data(), count.data(), block.data()};
+
+  // What is unlimited ends with the extent, which may cut the last block short.
+  std::optional<std::size_t> cut_axis;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
     const std::uint64_t extent = space.shape()[axis];
     const std::uint64_t room = extent - std::min(extent, start[axis]);
     if (block[axis] == Extent::kUnlimited) block[axis] = room;
     if (count[axis] == Extent::kUnlimited && stride[axis] > 0) {
       count[axis] = room < block[axis] ? 0 : (room - block[axis]) / stride[axis] + 1;
+      if (count[axis] < ceil_div(room, stride[axis])) cut_axis = axis;
     }
   }
-  space.select_hyperslab({start.data(), stride.data(), count.data(), block.data()});
+  space.select_hyperslab(hyperslab);
+  if (!cut_axis) return;
+  start[*cut_axis] += std::exchange(count[*cut_axis], 1) * stride[*cut_axis];
+  block[*cut_axis] = space.shape()[*cut_axis] - start[*cut_axis];
+  space.combine_hyperslab(SetOp::either, hyperslab);
 }
 
 void StoredSelection::apply_blocks(Space& space) const {

@@ -103,6 +103,12 @@ void write_box(hid_t dataset, const Extents& start, const Extents& count, const 
 std::vector<std::int64_t> selected_offsets(hid_t space) {
   std::vector<std::int64_t> all(ok(H5Sget_simple_extent_npoints(space)));
   std::iota(all.begin(), all.end(), 0);
+  if (H5Sget_select_npoints(space) < 0) {  // It is unlimited, and ends with the extent.
+    const std::vector<hsize_t> origin(ok(H5Sget_simple_extent_ndims(space)));
+    std::vector<hsize_t> shape(origin.size());
+    ok(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+    ok(H5Sselect_hyperslab(space, H5S_SELECT_AND, origin.data(), nullptr, shape.data(), nullptr));
+  }
   std::vector<std::int64_t> selected(ok(H5Sget_select_npoints(space)));
   if (selected.empty()) return selected;
   ok(H5Dgather(space, all.data(), H5T_NATIVE_INT64, selected.size() * sizeof all[0],

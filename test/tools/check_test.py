@@ -46,7 +46,9 @@ def test_each_damaged_chunk_is_listed(h5slab, tmp_path):
 def test_damage_to_any_structure_is_found(h5slab, tmp_path):
     """Reads never touch some of these, such as the indexes of creation order and of free space."""
     path = tmp_path / "x.h5"
-    with h5py.File(path, "w", libver="v110", track_order=True, fs_strategy="fsm", fs_persist=True) as file:
+    with h5py.File(
+        path, "w", libver="v110", track_order=True, fs_strategy="fsm", fs_persist=True
+    ) as file:
         for i in range(70):
             file[f"link number {i}"] = h5py.SoftLink("/fixed")
             file.attrs[f"a{i}"] = i
@@ -82,13 +84,17 @@ def test_two_datasets_that_claim_the_same_bytes(h5slab, tmp_path):
     path = tmp_path / "x.h5"
     with h5py.File(path, "w") as file:
         a, b = (file.create_dataset(name, data=np.zeros(99)).id.get_offset() for name in "ab")
-    path.write_bytes(path.read_bytes().replace(b.to_bytes(8, "little"), (a + 8).to_bytes(8, "little")))
+    path.write_bytes(
+        path.read_bytes().replace(b.to_bytes(8, "little"), (a + 8).to_bytes(8, "little"))
+    )
     [finding] = findings(h5slab, path)
     assert finding["path"] == "/b"
     assert 'claimed by "/a" too' in finding["message"]
 
 
-@pytest.mark.parametrize(("keep", "code", "cause"), [(900, 1, "truncated"), (0, 2, "not an HDF5 file")])
+@pytest.mark.parametrize(
+    ("keep", "code", "cause"), [(900, 1, "truncated"), (0, 2, "not an HDF5 file")]
+)
 def test_a_file_that_does_not_open(h5slab, zoo, tmp_path, keep, code, cause):
     (tmp_path / "x.h5").write_bytes(zoo.read_bytes()[:keep])
     assert cause in findings(h5slab, tmp_path / "x.h5", expect=code)[0]["message"]

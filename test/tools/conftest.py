@@ -24,7 +24,7 @@ def hdf5_tool():
 
 @pytest.fixture(scope="session")
 def outputs(build, hdf5_tool):
-    """Gives the result of `h5slab NAME ...` and of `h5NAME ...`, with their output made comparable."""
+    """Gives the results of `h5slab NAME ...` and `h5NAME ...`, with their output comparable."""
 
     def comparable(result):
         # The tools print a pointer into their own memory for a reference within another type.
@@ -50,7 +50,9 @@ def peak_mib(build):
     def run(*arguments):
         program = str(build / "bin" / "h5slab")
         quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-        child = os.posix_spawn(program, [program, *map(str, arguments)], os.environ, file_actions=quiet)
+        child = os.posix_spawn(
+            program, [program, *map(str, arguments)], os.environ, file_actions=quiet
+        )
         _, status, usage = os.wait4(child, 0)
         return os.waitstatus_to_exitcode(status), usage.ru_maxrss / 1024
 
@@ -71,16 +73,22 @@ def add_types(group):
     group["opaque"] = np.void(b"\x01\xfe\x03")
     group["nothing"] = h5py.Empty("i4")
     ragged = np.dtype([("name", h5py.string_dtype()), ("n", "u1"), ("hits", h5py.vlen_dtype("i4"))])
-    group["ragged"] = np.array([(f"row {i}", i, np.arange(9 * i, dtype="i4")) for i in range(3)], ragged)
+    group["ragged"] = np.array(
+        [(f"row {i}", i, np.arange(9 * i, dtype="i4")) for i in range(3)], ragged
+    )
 
 
 def add_storage(group, folder):
     cube = np.random.default_rng(2).normal(size=(4, 6, 30))
     group.create_dataset("cube", data=cube, chunks=(2, 4, 8), shuffle=True, compression=6)
     group.create_dataset("line", data=np.arange(300, dtype=">i4"), maxshape=(900,), fletcher32=True)
-    group.create_dataset("sparse", (90, 90), "i2", chunks=(10, 10), maxshape=(None, None), fillvalue=-7)[35:45, 5] = 1
+    group.create_dataset(
+        "sparse", (90, 90), "i2", chunks=(10, 10), maxshape=(None, None), fillvalue=-7
+    )[35:45, 5] = 1
     group.create_dataset("unwritten", (3,), "f4", fillvalue=2.5)
-    group.create_dataset("outside", data=np.arange(8, dtype="u1"), external=[(folder / "raw", 4, 8)])
+    group.create_dataset(
+        "outside", data=np.arange(8, dtype="u1"), external=[(folder / "raw", 4, 8)]
+    )
     layout = h5py.VirtualLayout((2, 300), ">i4")
     layout[1, ::2] = h5py.VirtualSource(".", group["line"].name, (300,))[:150]
     group.create_virtual_dataset("virtual", layout, fillvalue=9)

@@ -3,7 +3,6 @@
 Unless H5SLAB_TEST_FULL is set, each test takes every eighth file.
 """
 
-import collections
 import os
 import re
 import shutil
@@ -17,7 +16,8 @@ TOO_LARGE = {"tlayouto.h5": "its dataset claims more than 2^63 bytes, which we t
 SIZES = {
     "blosc.h5": "libhdf5 cannot read the end of a B-tree node that is cut short, and prints size 0",
     **dict.fromkeys(
-        [f"h5fc_ext{each}.h5" for each in "1_f 1_i 1_s 2_if 2_is 2_sf 3_isf _none".split()] + ["old_h5fc_ext1_i.h5", "old_h5fc_ext1_s.h5", "old_h5fc_ext3_isf.h5"],
+        [f"h5fc_ext{each}.h5" for each in "1_f 1_i 1_s 2_if 2_is 2_sf 3_isf _none".split()]
+        + ["h5fc_non_v3.h5"],
         "libhdf5 counts the size of chunks that lie outside the dataset",
     ),
 }
@@ -26,29 +26,50 @@ DATA = {
     "trefer_attr.h5": "a reference to an attribute that does not exist is shown as UNKNOWN",
     "trefer_ext2.h5": "a reference into another file is shown with the path where that was found",
 }
-CONTROLS = dict.fromkeys(["tstr3.h5", "nctest_netcdf4_classic.nc"], "h5dump prints backspaces and carriage returns as they are")
-INDEX_SIZES = {"chunked_v4_datasets.hdf5": "h5stat counts 232 bytes too few for an extensible array"}
+CONTROLS = dict.fromkeys(
+    ["tstr3.h5", "nctest_netcdf4_classic.nc"],
+    "h5dump prints backspaces and carriage returns as they are",
+)
+INDEX_SIZES = {
+    "chunked_v4_datasets.hdf5": "h5stat counts 232 bytes too few for an extensible array"
+}
 
 # For each command, the share of files that must match, and those that do not.
 EXPECTED = {
     "ls -r": (0.99, TOO_LARGE),
     "dump -n": (0.99, {}),
     "dump -H": (0.95, TOO_LARGE),
-    "dump -pH": (0.95, TOO_LARGE | SIZES | {"times-nested-be.h5": "h5dump prints no fill value of the class of times"}),
+    "dump -pH": (
+        0.95,
+        TOO_LARGE
+        | SIZES
+        | {"times-nested-be.h5": "h5dump prints no fill value of the class of times"},
+    ),
     "dump": (0.95, DATA | CONTROLS),
     "ls -rv": (0.95, TOO_LARGE | SIZES),
     "ls -rd": (0.95, DATA),
     "stat": (0.95, TOO_LARGE | SIZES | INDEX_SIZES),
 }
 
-# The tools take too long over the data of the first, and h5ls never finishes the long names.
+# What the tools take minutes over, or never finish.
 VAST = {"tbigdims.h5", "tlayouto.h5", "ref_tst_dims.nc", "h5diff_dset1.h5", "h5repack_objs.h5"}
-ENDLESS = collections.defaultdict(set, {"dump": VAST, "ls -rd": VAST | {"tlonglinks.h5"}} | dict.fromkeys(["ls -r", "ls -rv"], frozenset(["tlonglinks.h5"])))
+LONG_NAMES = {"tlonglinks.h5"}
+LONG_ENUMS = {"isssue-523.hdf5"}
+ENDLESS = {
+    "ls -r": LONG_NAMES,
+    "ls -rv": LONG_NAMES | LONG_ENUMS,
+    "ls -rd": VAST | LONG_NAMES | LONG_ENUMS,
+    "dump": VAST | LONG_ENUMS,
+}
 
 
 @pytest.fixture(scope="module")
 def files(corpus):
-    found = sorted(path for path in corpus.glob("*/*") if path.parent.name != "LICENSES" and path.suffix != ".data")
+    found = sorted(
+        path
+        for path in corpus.glob("*/*")
+        if path.parent.name != "LICENSES" and path.suffix != ".data"
+    )
     assert found
     return found if IS_FULL else found[::8]
 
@@ -58,7 +79,7 @@ def test_the_output_is_that_of_the_tools(outputs, files, command):
     least_share, exceptions = EXPECTED[command]
     compared, different = set(), set()
     for path in files:
-        if path.name in ENDLESS[command]:
+        if path.name in ENDLESS.get(command, ()):
             continue
         ours, theirs = outputs(*command.split(), path.name, cwd=path.parent, timeout=60)
         if theirs.returncode != 0 or theirs.stderr or "Unable to print data" in theirs.stdout:
@@ -72,7 +93,9 @@ def test_the_output_is_that_of_the_tools(outputs, files, command):
 
 
 def test_check_finds_no_damage(h5slab, files):
-    damaged = [path.name for path in files if h5slab("check", path, expect=None).returncode not in (0, 2)]
+    damaged = [
+        path.name for path in files if h5slab("check", path, expect=None).returncode not in (0, 2)
+    ]
     assert set(damaged) <= set(TOO_LARGE)
 
 
@@ -102,14 +125,26 @@ def test_what_h5repack_handles_survives_repack(h5slab, hdf5_tool, files, beside_
         result = h5slab("repack", *rules.split(), path, ours, expect=None)
         if result.returncode == 0 and hdf5_tool("h5diff", path, ours).returncode == 0:
             survivors += 1
-            h5slab("diff", "--other-files", "any", path, ours, expect=None if path.name == "tfilters.h5" else 0)
+            h5slab(
+                "diff",
+                "--other-files",
+                "any",
+                path,
+                ours,
+                expect=None if path.name == "tfilters.h5" else 0,
+            )
         elif not re.search(r"needs? libhdf5 [12]", result.stderr):
             is_handled = hdf5_tool("h5repack", *rules.split(), path, theirs).returncode == 0
-            assert not is_handled or hdf5_tool("h5diff", path, theirs).returncode != 0, (path, result.stderr)
+            assert not is_handled or hdf5_tool("h5diff", path, theirs).returncode != 0, (
+                path,
+                result.stderr,
+            )
             # h5diff lacks the plugins for many of these, and we need them only for a few.
             if is_handled and not rules:
                 assert result.returncode == 0, result.stderr
-                assert h5slab("diff", "--other-files", "any", path, ours, expect=None).returncode != 1, path
+                assert (
+                    h5slab("diff", "--other-files", "any", path, ours, expect=None).returncode != 1
+                ), path
     print(f"repack {rules}: h5diff finds {survivors} of {len(files)} equal")
     assert survivors > len(files) / 2
 

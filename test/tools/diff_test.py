@@ -27,8 +27,12 @@ def pair(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("objects", ["", "same", "g", "g/whole", "widths", "link", "g/scalar g/scalar"])
-@pytest.mark.parametrize("options", ["", "-q", "-r", "-v", "-v2", "-c", "-r -d 2", "-r -p 0.1", "-r -n 1"])
+@pytest.mark.parametrize(
+    "objects", ["", "same", "g", "g/whole", "widths", "link", "g/scalar g/scalar"]
+)
+@pytest.mark.parametrize(
+    "options", ["", "-q", "-r", "-v", "-v2", "-c", "-r -d 2", "-r -p 0.1", "-r -n 1"]
+)
 def test_the_report_is_that_of_h5diff(outputs, pair, options, objects):
     ours, theirs = outputs("diff", *options.split(), "a", "b", *objects.split(), cwd=pair)
     assert (ours.returncode, ours.stdout) == (theirs.returncode, theirs.stdout)
@@ -77,7 +81,11 @@ def ragged(*rows):
         (0.0, -0.0, None),
         (np.uint8(200), np.int32(200), None),
         ("abc", np.bytes_("abc"), None),
-        (np.array((1, 2.0), [("a", "i4"), ("b", "f4")]), np.array((2.0, 1), [("b", "f8"), ("a", "i1")]), None),
+        (
+            np.array((1, 2.0), [("a", "i4"), ("b", "f4")]),
+            np.array((2.0, 1), [("b", "f8"), ("a", "i1")]),
+            None,
+        ),
     ],
 )
 def test_what_counts_as_a_difference(h5slab, tmp_path, first, second, status):
@@ -108,7 +116,9 @@ def test_every_difference_is_found_however_the_two_are_stored(h5slab, tmp_path, 
 
     def write(file, _):
         chunks = choose.choice([None, *[tuple(choose.randint(1, n) for n in shape)] * 3])
-        x = file.create_dataset("x", shape, "i2", chunks=chunks, fillvalue=choose.choice([0, 0, 0, 5]))
+        x = file.create_dataset(
+            "x", shape, "i2", chunks=chunks, fillvalue=choose.choice([0, 0, 0, 5])
+        )
         for _ in range(choose.randint(1, 6)):
             x[tuple(choose.randrange(n) for n in shape)] = choose.randint(1, 9)
         contents.append(x[...])
@@ -130,8 +140,12 @@ def test_many_differences_are_counted_on_several_threads(h5slab, tmp_path):
 
 def test_memory_is_bounded_and_what_was_never_written_is_skipped(peak_mib, tmp_path):
     def write(file, k):
-        file.create_dataset("vast", (1 << 50,), "u1", chunks=(1 << 16,), maxshape=(None,))[12345678] = 1
-        file.create_dataset("x", (1 << 28,), "f4", chunks=(1 << 18,), fillvalue=[0.0, 0.5][k])[0] = 1
+        file.create_dataset("vast", (1 << 50,), "u1", chunks=(1 << 16,), maxshape=(None,))[
+            12345678
+        ] = 1
+        file.create_dataset("x", (1 << 28,), "f4", chunks=(1 << 18,), fillvalue=[0.0, 0.5][k])[
+            0
+        ] = 1
 
     paths = write_both(tmp_path, write)
     assert peak_mib("diff", *paths, "vast")[0] == 0

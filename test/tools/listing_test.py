@@ -140,7 +140,12 @@ def test_stat_counts_chunks_and_warns_of_harmful_ones(h5slab, tmp_path):
     assert found["good"]["compression_ratio"] == pytest.approx(ratio)
     assert found["good"]["warnings"] == []
     text = h5slab("stat", "-c", path).stdout
-    for name, words in [("tiny", "only 4 B"), ("huge", "128.00 MiB"), ("padded", "waste"), ("columns", "one row")]:
+    for name, words in [
+        ("tiny", "only 4 B"),
+        ("huge", "128.00 MiB"),
+        ("padded", "waste"),
+        ("columns", "one row"),
+    ]:
         [warning] = found[name]["warnings"]
         assert words in warning
         assert f"Warning: {warning}" in text

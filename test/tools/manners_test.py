@@ -6,7 +6,6 @@ import json
 import os
 import pty
 import re
-import signal
 import subprocess
 
 import h5py
@@ -38,12 +37,21 @@ def nasty(tmp_path_factory):
     "command",
     [
         *("ls -rvdl a", "ls -vdl --exact a", "dump -p a", "dump --exact -e a", "dump -n 1 a"),
-        *("stat a", "diff -v2 a b", "check a", "repack -v a c", "read a x", "read a x --format csv"),
+        *(
+            "stat a",
+            "diff -v2 a b",
+            "check a",
+            "repack -v a c",
+            "read a x",
+            "read a x --format csv",
+        ),
         *("plot a x", "ls a/link/x", "dump -d link a"),
     ],
 )
 def test_no_terminal_escape_gets_through(build, nasty, command):
-    result = subprocess.run([build / "bin" / "h5slab", *command.split()], cwd=nasty, capture_output=True, check=False)
+    result = subprocess.run(
+        [build / "bin" / "h5slab", *command.split()], cwd=nasty, capture_output=True, check=False
+    )
     text = (result.stdout + result.stderr).decode("latin-1")
     assert re.search(r"\\(033|x1b)\[31m", text)
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
@@ -69,7 +77,9 @@ def test_csv_cells_start_no_formula(h5slab, tmp_path):
     assert header == ["'+t", "at.x", "at.n[0]", "at.n[1]"]
     assert [row[0] for row in rows] == ["'" + text for text in texts[:4]] + texts[4:]
     assert rows[0][1:] == ["-0.1", "-1", "2"]
-    assert h5slab("read", "x.h5", "grid", "--format", "csv", cwd=tmp_path).stdout == "0,1,2\n3,4,5\n"
+    assert (
+        h5slab("read", "x.h5", "grid", "--format", "csv", cwd=tmp_path).stdout == "0,1,2\n3,4,5\n"
+    )
     h5slab("read", "x.h5", "grid", "1", "-o", "out.raw", cwd=tmp_path)
     assert (tmp_path / "out.raw").read_bytes() == b"\3\0\4\0\5\0"
 
@@ -112,12 +122,27 @@ def test_a_mistake_is_named(h5slab, zoo, command, code, cause):
 
 @pytest.mark.parametrize(
     ("size", "is_sampled"),
-    [("1e6", True), ("1MB", True), ("1 000", None), ("1M", False), ("1 MiB", False), ("1024k", False), ("0.9m", True)],
+    [
+        ("1e6", True),
+        ("1MB", True),
+        ("1 000", None),
+        ("1M", False),
+        ("1 MiB", False),
+        ("1024k", False),
+        ("0.9m", True),
+    ],
 )
 def test_sizes_as_people_type_them(h5slab, tmp_path, size, is_sampled):
     with h5py.File(tmp_path / "x.h5", "w") as file:
         file.create_dataset("x", (1 << 20,), "u1")
-    result = h5slab("plot", tmp_path / "x.h5", "x", "--sample-above", size, expect=2 if is_sampled is None else 0)
+    result = h5slab(
+        "plot",
+        tmp_path / "x.h5",
+        "x",
+        "--sample-above",
+        size,
+        expect=2 if is_sampled is None else 0,
+    )
     assert ("a sample" in result.stdout) == bool(is_sampled)
 
 
@@ -130,13 +155,13 @@ def endless(tmp_path_factory):
 
 
 @pytest.mark.parametrize("command", ["dump", "ls -d"])
-@pytest.mark.parametrize("action", [signal.SIG_DFL, signal.SIG_IGN])
-def test_a_closed_pipe_ends_quietly(build, endless, command, action):
+@pytest.mark.parametrize("is_sigpipe_fatal", [True, False])
+def test_a_closed_pipe_ends_quietly(build, endless, command, is_sigpipe_fatal):
     with subprocess.Popen(
         [build / "bin" / "h5slab", *command.split(), endless],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGPIPE, action),
+        restore_signals=is_sigpipe_fatal,  # Python itself ignores it.
     ) as process:
         assert b"0, 0, 0" in process.stdout.read(999)
         process.stdout.close()
@@ -145,8 +170,20 @@ def test_a_closed_pipe_ends_quietly(build, endless, command, action):
 
 def test_long_work_shows_progress_and_leaves_nothing_if_interrupted(build, endless, tmp_path):
     screen, terminal = pty.openpty()
-    command = [build / "bin" / "h5slab", "dump", "-y", "-o", "/dev/null", "-O", tmp_path / "out", endless]
-    with subprocess.Popen(command, stderr=terminal) as process, contextlib.closing(os.fdopen(screen, "rb", 0)) as shown:
+    command = [
+        build / "bin" / "h5slab",
+        "dump",
+        "-y",
+        "-o",
+        "/dev/null",
+        "-O",
+        tmp_path / "out",
+        endless,
+    ]
+    with (
+        subprocess.Popen(command, stderr=terminal) as process,
+        contextlib.closing(os.fdopen(screen, "rb", 0)) as shown,
+    ):
         os.close(terminal)
         try:
             assert re.match(rb"\r\[ +\] +0% +\d+ s left  /x", shown.read(200))

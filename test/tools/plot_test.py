@@ -35,7 +35,9 @@ def load_png(path):
     pixels = np.zeros((height + 1, width + 1, 3), int)
     for y, x, part in np.ndindex(height, width, 3):
         left, up, corner = pixels[y + 1, x, part], pixels[y, x + 1, part], pixels[y, x, part]
-        nearest = min(left, up, corner, key=lambda near, guess=left + up - corner: abs(guess - near))
+        nearest = min(
+            left, up, corner, key=lambda near, guess=left + up - corner: abs(guess - near)
+        )
         predicted = [0, left, up, (left + up) // 2, nearest][rows[y, 0]]
         pixels[y + 1, x + 1, part] = (int(rows[y, 1 + 3 * x + part]) + predicted) % 256
     return pixels[1:, 1:]
@@ -74,7 +76,9 @@ def test_a_vast_dataset_is_sampled(h5slab, sample):
 
 
 def test_a_field_and_a_scale(h5slab, sample):
-    text = h5slab("plot", sample, "table", "--field", "energy", "--min", "-10", "--max", "1e1").stdout
+    text = h5slab(
+        "plot", sample, "table", "--field", "energy", "--min", "-10", "--max", "1e1"
+    ).stdout
     assert "min -4, mean -2, max 0" in text
     assert re.findall(r"(\S+)\|", text) == ["10", "-10"]
 

@@ -55,7 +55,11 @@ def test_references_scales_and_order_survive(repack, zoo):
     with repack("-f", "GZIP=2", zoo) as copy, h5py.File(zoo) as original:
         cube = copy["storage/cube"]
         assert cube.dims[0][0] == copy["axis"]
-        assert [copy[each].name if each else None for each in copy["refs"]] == ["/types", "/types/halves", None]
+        assert [copy[each].name if each else None for each in copy["refs"]] == [
+            "/types",
+            "/types/halves",
+            None,
+        ]
         np.testing.assert_array_equal(cube[copy["regions"][0]].ravel(), cube[1:3, 0, 2:9:3].ravel())
         assert copy["again"] == copy["storage/line"]
         assert copy["types/points"].id.get_type().committed()
@@ -66,7 +70,9 @@ def test_references_scales_and_order_survive(repack, zoo):
 
 def test_rules_apply_to_what_they_name(repack, h5slab, zoo, tmp_path):
     rules = ["-f", "GZIP=9", "-f", "storage/line, /storage/sparse:UD=32015,0,1,5", "-m", "0.5K"]
-    with repack(*rules, "-l", "/storage/cube : chunk = 1 \u00d7 99 \u00d7 5", "-l", "again:CHUNK=1e2", zoo) as copy:
+    with repack(
+        *rules, "-l", "/storage/cube : chunk = 1 \u00d7 99 \u00d7 5", "-l", "again:CHUNK=1e2", zoo
+    ) as copy:
         assert (copy["storage/cube"].compression_opts, copy["storage/cube"].shuffle) == (9, False)
         assert copy["storage/cube"].chunks == (1, 6, 5)
         assert copy["again"].chunks == (100,)
@@ -85,7 +91,10 @@ def test_the_filters_of_libhdf5(h5slab, tmp_path, rule):
     h5slab("repack", "-f", rule, "in.h5", "once.h5", cwd=tmp_path)
     h5slab("repack", "-l", "CHUNK=500", "once.h5", "twice.h5", cwd=tmp_path)
     with h5py.File(tmp_path / "twice.h5") as copy:
-        assert copy["x"].id.get_create_plist().get_filter(0)[0] == {"SZ": 4, "NB": 5, "SO": 6}[rule[:2]]
+        assert (
+            copy["x"].id.get_create_plist().get_filter(0)[0]
+            == {"SZ": 4, "NB": 5, "SO": 6}[rule[:2]]
+        )
         np.testing.assert_array_equal(copy["x"], np.arange(4000) % 100)
 
 
@@ -156,7 +165,9 @@ def test_a_failure_leaves_no_output(h5slab, tmp_path, existed, rules, cause, hin
     if existed:
         (tmp_path / "out.h5").write_text("earlier")
     arguments = [*rules.split(), "in.h5", "out.h5"]
-    assert cause in h5slab("repack", *arguments, cwd=tmp_path, expect=1, preexec_fn=hindrance).stderr
+    assert (
+        cause in h5slab("repack", *arguments, cwd=tmp_path, expect=1, preexec_fn=hindrance).stderr
+    )
     assert len(list(tmp_path.iterdir())) == 1 + existed
     assert not existed or (tmp_path / "out.h5").read_text() == "earlier"
 

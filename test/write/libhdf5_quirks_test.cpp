@@ -80,6 +80,18 @@ TEST_CASE("messages of nearly 64 KiB are refused") {
                    {{"/", {}}, {"/x", {false, {6}, counting(6)}}});
 }
 
+TEST_CASE("a link's name may be longer than any message") {
+  const Sample sample([](hid_t) {});
+  const std::string name(GENERATE(65537, 200000), 'a');
+  auto options = h5slab::defaults<h5slab_file_options>();
+  options.format = GENERATE(H5SLAB_FORMAT_EARLIEST, H5SLAB_FORMAT_LATEST);
+  h5slab::File file(sample.path(), H5SLAB_MODE_REPLACE, options);
+  file.object().create_group(name + "/g");
+  file.close();
+  const Id read(H5Fopen(sample.path().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  CHECK(H5Oexists_by_name(read, (name + "/g").c_str(), H5P_DEFAULT) > 0);
+}
+
 TEST_CASE("an attribute can be replaced more often than creations can be counted") {
   const Sample sample([](hid_t) {});
   const h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);

@@ -25,13 +25,19 @@ struct Place {
   }
 };
 
+// A link whose name is beyond any message goes into a heap, which is safe.
+void require_fitting_link(std::size_t name_nbytes, std::size_t target_nbytes) {
+  const bool goes_into_heap = name_nbytes > 64 * kKiB;
+  require_fitting_message((goes_into_heap ? 0 : name_nbytes) + target_nbytes, "the link");
+}
+
 std::vector<std::string> names_in(std::string_view path) {
   std::vector<std::string> names;
   while (!path.empty()) {
     const std::string_view name = path.substr(0, path.find('/'));
     path.remove_prefix(std::min(path.size(), name.size() + 1));
     if (!name.empty() && name != ".") names.emplace_back(name);
-    require_fitting_message(name.size(), "a name");
+    require_fitting_link(name.size(), 0);
   }
   return names;
 }
@@ -226,7 +232,7 @@ void create_link(const Object& from, std::string_view path, Link link) {
   }
   create_at_path(from, path, [&](Editor& editor, const Place& place) {
     link.name = place.name;
-    require_fitting_message(link.name.size() + link.path.size() + link.file.size(), "the link");
+    require_fitting_link(link.name.size(), link.path.size() + link.file.size());
     editor.create_link(place.group.address, link);
     return kNoAddress;
   });
@@ -241,8 +247,7 @@ void move_link(const Object& from, std::string_view path, std::string_view new_p
     fail(Cause::bad_argument, "{} cannot move into itself, where it would be lost", quote(path));
   }
   create_at_path(from, new_path, [&](Editor& editor, const Place& place) {
-    require_fitting_message(place.name.size() + old.link->path.size() + old.link->file.size(),
-                            "the link");
+    require_fitting_link(place.name.size(), old.link->path.size() + old.link->file.size());
     editor.move_link(old.group.address, old.name, place.group.address, place.name);
     return kNoAddress;
   });
