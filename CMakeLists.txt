@@ -12,6 +12,7 @@ option(BUILD_TESTING "Build the tests" ON)
 option(H5SLAB_BUILD_BENCH "Build the benchmarks and the demo" OFF)
 option(H5SLAB_BUILD_FUZZERS "Build the fuzzers, with clang. Such a library checks no checksum" OFF)
 option(H5SLAB_WERROR "Treat warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is several times faster" ${PROJECT_IS_TOP_LEVEL})
 set(H5SLAB_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO for whenever nvcc is found")
 set(H5SLAB_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
 
