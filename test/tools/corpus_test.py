@@ -17,7 +17,7 @@ SIZES = {
     "blosc.h5": "libhdf5 cannot read the end of a B-tree node that is cut short, and prints size 0",
     **dict.fromkeys(
         [f"h5fc_ext{each}.h5" for each in "1_f 1_i 1_s 2_if 2_is 2_sf 3_isf _none".split()]
-        + ["h5fc_non_v3.h5"],
+        + ["h5fc_non_v3.h5", "old_h5fc_ext1_s.h5", "old_h5fc_ext3_isf.h5"],
         "libhdf5 counts the size of chunks that lie outside the dataset",
     ),
 }
