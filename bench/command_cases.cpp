@@ -1,7 +1,6 @@
 // The h5slab command beside the HDF5 tools, each as a process of its own.
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,7 +56,7 @@ class CommandFixture final : public Fixture {
   [[nodiscard]] std::uint64_t stored_nbytes() const override {
     return name_ == "repack" ? std::filesystem::file_size(second_) : 0;
   }
-  [[nodiscard]] std::optional<double> peak_mib() const override { return peak_mib_; }
+  [[nodiscard]] bool runs_in_this_process() const override { return false; }
 
   void with_h5slab() { run({H5SLAB_COMMAND, name_}); }
   void with_libhdf5() { run({HDF5_TOOLS "/h5" + name_}); }
@@ -74,11 +73,9 @@ class CommandFixture final : public Fixture {
       ::_exit(127);
     }
     int status = -1;
-    rusage usage{};
-    if (child < 0 || ::wait4(child, &status, 0, &usage) < 0 || status != 0) {
+    if (child < 0 || ::waitpid(child, &status, 0) < 0 || status != 0) {
       throw std::runtime_error(words[0] + " failed");
     }
-    peak_mib_ = static_cast<double>(usage.ru_maxrss) / 1024;
   }
 
   std::string name_;
@@ -86,7 +83,6 @@ class CommandFixture final : public Fixture {
   DataFile data_;
   std::string second_ = data_folder() / "second.h5";
   std::string text_ = data_folder() / "printed.txt";
-  double peak_mib_ = 0;
 };
 
 Case command_case(const std::string& name, const Words& options, const DataFile& data,

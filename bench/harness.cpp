@@ -127,7 +127,7 @@ class Harness {
     double seconds = 0;
     measurements_[&contender].extra_mib =
         extra_mib_of([&] { seconds = seconds_of([&] { contender.run(*fixture_); }); });
-    if (const auto mib = fixture_->peak_mib()) measurements_[&contender].extra_mib = mib;
+    if (!fixture_->runs_in_this_process()) measurements_[&contender].extra_mib.reset();
     measurements_[&contender].stored_nbytes = fixture_->stored_nbytes();
     if (contender.role != Role::ceiling) digests_[&which].insert(fixture_->digest_result());
     return seconds > kSlowSeconds && contender.role == Role::peer ? std::optional(seconds)

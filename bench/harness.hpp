@@ -32,8 +32,8 @@ class Fixture {
   // Of a file that the run has written.
   [[nodiscard]] virtual std::uint64_t stored_nbytes() const { return 0; }
 
-  // If the run was that of another process.
-  [[nodiscard]] virtual std::optional<double> peak_mib() const { return std::nullopt; }
+  // Another process's memory is not measured: Linux counts in that of its parent.
+  [[nodiscard]] virtual bool runs_in_this_process() const { return true; }
 };
 
 struct Contender {
