@@ -4,6 +4,7 @@
 #include <array>
 
 #include "libhdf5/module/describe.hpp"
+#include "libhdf5/module/plugins.hpp"
 
 namespace slab {
 namespace {
@@ -54,7 +55,7 @@ constexpr std::array<H5Z_class2_t, 3> kLentFilters{{
 }  // namespace
 
 bool provide_filter(std::uint16_t id) {
-  if (H5Zfilter_avail(id) > 0) return true;
+  if (load_filter(id)) return true;
   const auto* const lent = std::ranges::find(kLentFilters, id, &H5Z_class2_t::id);
   return lent != kLentFilters.end() && module_host.find_codec({id, true, {}, {}}) != nullptr &&
          H5Zregister(lent) >= 0;
@@ -63,16 +64,11 @@ bool provide_filter(std::uint16_t id) {
 FilterStandIns::FilterStandIns(std::span<const Filter> filters) {
   const auto refuse = [](unsigned, std::size_t, const unsigned*, std::size_t, std::size_t*,
                          void**) { return std::size_t{0}; };
-  unsigned loading = 0;
-  checked(H5PLget_loading_state(&loading));
   for (const Filter& filter : filters) {
-    if (filter.id < kFirstPluginId) continue;
-    H5PLset_loading_state(0);
-    const bool is_loaded = H5Zfilter_avail(filter.id) > 0;
-    H5PLset_loading_state(loading);
+    if (filter.id < kFirstPluginId || is_filter_loaded(filter.id)) continue;
     const H5Z_class2_t stand_in{H5Z_CLASS_T_VERS,    filter.id, 1,       1,
                                 filter.name.c_str(), nullptr,   nullptr, refuse};
-    if (!is_loaded && H5Zregister(&stand_in) >= 0) ids_.push_back(filter.id);
+    if (H5Zregister(&stand_in) >= 0) ids_.push_back(filter.id);
   }
 }
 
