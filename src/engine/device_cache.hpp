@@ -74,7 +74,7 @@ class DeviceCache {
 
   struct Hash {
     std::size_t operator()(const Key& key) const noexcept {
-      return key.chunk + (key.shelf << 40) + 3 * std::uint64_t(key.first);
+      return key.chunk + (key.shelf << 40) + 3 * static_cast<std::uint64_t>(key.first);
     }
   };
 

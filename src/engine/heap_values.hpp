@@ -18,7 +18,7 @@ struct Descriptor {
   // A null element has no items, whatever its length says.
   static Descriptor at(const Byte* element, Widths widths) {
     Address collection = 0;
-    if (widths.address >= sizeof collection) [[likely]] {
+    if (widths.address >= sizeof collection) {
       collection = load<Address>(element + 4);
     } else {
       std::memcpy(&collection, element + 4, widths.address);

@@ -57,9 +57,11 @@ TEST_CASE("a type with strings keeps its offsets, and its fill value") {
   const Sample sample([&](hid_t file) {
     peer::create_dataset(file, "x", {.type = type, .shape = {2}});
     peer::create_dataset(
-        file, "words", {.type = string_type(), .shape = {2}, .tweak = [](hid_t creation) {
-                          ok(H5Pset_fill_value(creation, string_type(), std::array{"none"}.data()));
-                        }});
+        file, "words",
+        {.type = string_type(), .shape = {2}, .tweak = [](hid_t creation) {
+           ok(H5Pset_fill_value(creation, string_type(),
+                                static_cast<const void*>(std::array{"none"}.data())));
+         }});
   });
   const h5slab::File file(sample.path() + ".copy", H5SLAB_MODE_CREATE);
   CHECK(file.object().create_dataset_like("x", sample.open()).type() == sample.open().type());
@@ -121,7 +123,7 @@ TEST_CASE("references of each kind lead where they were made to") {
   {
     const h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE, options);
     const h5slab::Object x = file.object("x");
-    if (kind == H5SLAB_REFERENCE_GENERAL && !H5_VERSION_GE(1, 12, 0)) {
+    if (kind == H5SLAB_REFERENCE_GENERAL && H5_VERS_MAJOR * 100 + H5_VERS_MINOR < 112) {
       return require_error(H5SLAB_ERROR_UNSUPPORTED, {"1.12"},
                            [&] { std::ignore = x.reference(type); });
     }
