@@ -171,6 +171,7 @@ typedef enum h5slab_space_strategy {
 typedef struct h5slab_file_info {
   size_t struct_size;
   uint64_t nbytes;
+  uint64_t stated_nbytes;     /* By the superblock. Other bytes may follow. */
   uint64_t user_block_nbytes; /* Addresses count from its end. */
   int superblock_version;
   int address_nbytes;

@@ -67,6 +67,7 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     const Container& container = file->file->container();
     h5slab_file_info result{};
     result.nbytes = container.source().size();
+    result.stated_nbytes = container.superblock().file_nbytes;
     result.user_block_nbytes = container.superblock().offset;
     result.superblock_version = container.superblock().version;
     result.address_nbytes = static_cast<int>(container.widths().address);

@@ -11,7 +11,7 @@ LocalHeap::LocalHeap(const Container& file, Address address) : file_(file) {
   cursor.expect_version(0, 0);
   cursor.skip(3);
   data_nbytes_ = cursor.length();
-  cursor.skip(file.widths().length);  // The free list.
+  first_free_ = cursor.length();
   data_ = cursor.address();
   file.check_range(data_, data_nbytes_, "local heap data");
 }
@@ -19,6 +19,23 @@ LocalHeap::LocalHeap(const Container& file, Address address) : file_(file) {
 void LocalHeap::for_each_run(RunVisitor visit) const {
   visit(header_.address, round_up<std::uint64_t>(header_.bytes.size(), 8));
   visit(data_, data_nbytes_);
+  constexpr std::uint64_t kEndOfList = 1;
+  const std::size_t prefix_nbytes = 2 * file_.widths().length;
+  std::uint64_t unclaimed = data_nbytes_;
+  for (std::uint64_t at = first_free_; at != kEndOfList;) {
+    if (at >= data_nbytes_) {
+      header_.reject("a free block starts at byte {} of {}", at, data_nbytes_);
+    }
+    const Block block = file_.block(data_ + at, prefix_nbytes, "free block of a local heap");
+    Cursor cursor(block);
+    const std::uint64_t next = cursor.length();
+    const std::uint64_t nbytes = cursor.length();
+    if (next == 0 || nbytes == 0 || nbytes > std::min(unclaimed, data_nbytes_ - at)) {
+      block.reject("it has {} bytes, and is followed by byte {}", nbytes, next);
+    }
+    unclaimed -= nbytes;
+    at = next;
+  }
 }
 
 std::string LocalHeap::text_at(std::uint64_t offset) {

@@ -14,6 +14,7 @@ class LocalHeap {
 
   std::string text_at(std::uint64_t offset);
 
+  // It also verifies the list of free blocks, which libhdf5 insists on, and we do not need.
   void for_each_run(RunVisitor visit) const;
 
  private:
@@ -21,6 +22,7 @@ class LocalHeap {
   Block header_;
   Address data_;
   std::uint64_t data_nbytes_;
+  std::uint64_t first_free_;
   Block page_;
 };
 

@@ -144,6 +144,9 @@ std::uint32_t ObjectHeader::link_count() const {
 void ObjectHeader::for_each_run(RunVisitor visit) const {
   visit(address_, first_chunk_nbytes_);
   for (const Message& message : messages_) {
+    if (version_ == 1 && message.body.bytes.size() % 8 != 0) {
+      message.body.reject("its size of {} is no multiple of 8", message.body.bytes.size());
+    }
     if (message.type != MessageType::continuation) continue;
     Cursor cursor(message.body);
     const Address address = cursor.address();

@@ -1,11 +1,22 @@
 #include "format/symbol_table.hpp"
 
-#include <tuple>
-
 #include "base/search.hpp"
 #include "format/btree_v1.hpp"
 
 namespace slab {
+namespace {
+
+constexpr std::uint32_t kCachesSoftLink = 2;  // The last kind of an entry's cache.
+
+void verify_cache_kinds(const Block& entries, std::size_t entry_nbytes) {
+  constexpr std::size_t kFromEndNbytes = 24;
+  for (std::size_t end = entry_nbytes; end <= entries.bytes.size(); end += entry_nbytes) {
+    const std::uint32_t kind = Cursor(entries, end - kFromEndNbytes).u32();
+    if (kind > kCachesSoftLink) entries.reject("an entry's cache is of the unknown kind {}", kind);
+  }
+}
+
+}  // namespace
 
 SymbolTable::SymbolTable(const Container& file, const Block& message)
     : SymbolTable(file, Cursor(message)) {}
@@ -34,7 +45,6 @@ std::string SymbolTable::name_at(const Block& block, std::size_t position) {
 }
 
 Link SymbolTable::link_at(const Block& entries, std::size_t i) {
-  constexpr std::uint32_t kCachesSoftLink = 2;
   Cursor cursor(entries, i * entry_nbytes_);
   Link link{.name = names_.text_at(cursor.length())};
   const Address address = cursor.address();
@@ -77,7 +87,7 @@ void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
                 [&](const BtreeV1Node& node) {
                   in_index(node.block().address, node.allocated_nbytes(sizes.group));
                   for (std::size_t i = 0; node.is_leaf() && i < node.size(); ++i) {
-                    std::ignore = read_entries(node.child(i));
+                    verify_cache_kinds(read_entries(node.child(i)), entry_nbytes_);
                     in_index(node.child(i), 8 + 2 * entry_nbytes_ * sizes.group_leaf);
                   }
                 });

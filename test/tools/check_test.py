@@ -106,3 +106,22 @@ def test_a_filter_that_is_missing_is_no_damage(h5slab, tmp_path):
         x.id.write_direct_chunk((0,), b"abc")
     [finding] = findings(h5slab, tmp_path / "x.h5", expect=2)
     assert finding["kind"] == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("signature", "offset", "cause"),
+    [
+        (b"\x89HDF", 41, "file ends"),
+        (b"HEAP", 16, "free block"),
+        (b"SNOD", 24, "cache"),
+        (b"TREE\x01", 40, "zero"),
+    ],
+)
+def test_damage_that_only_libhdf5_minds(h5slab, tmp_path, signature, offset, cause):
+    path = tmp_path / "x.h5"
+    with h5py.File(path, "w", libver="earliest") as file:
+        file.create_dataset("x", data=np.arange(6000).astype("S3"), chunks=(1500,))
+    flip(path, path.read_bytes().index(signature) + offset)
+    with pytest.raises((OSError, KeyError, RuntimeError)), h5py.File(path) as file:
+        file["x"][:]
+    assert cause in findings(h5slab, path)[0]["message"]

@@ -171,3 +171,16 @@ def test_recover_cuts_off_what_a_dead_writer_left(h5slab, sample, tmp_path):
     assert h5slab("recover", copy).stdout == "recovered\n"
     assert copy.read_bytes() == sample.read_bytes()
     assert h5slab("recover", copy).stdout == "nothing to recover\n"
+
+
+def test_what_h5py_stores_comes_back(h5slab, read, tmp_path):
+    path = tmp_path / "x.h5"
+    stored = {"flags": np.array([True, False]), "z": np.array([1 - 2j], "c8")}
+    with h5py.File(path, "w") as file:
+        file.update(stored)
+        file["bytes"] = np.array([b"a\0b"])
+        file["words"] = ["no\u00a0break\u200c\x1b"]
+    for name, values in stored.items():
+        assert (read(path, name).dtype, list(read(path, name))) == (values.dtype, list(values))
+    assert h5slab("read", path, "bytes").stdout == '"a\\x00b"\n'
+    assert h5slab("read", path, "words", "--format", "csv").stdout == '"no\u00a0break\u200c\\x1b"\n'

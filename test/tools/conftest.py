@@ -50,8 +50,9 @@ def peak_mib(build):
     def run(*arguments):
         program = str(build / "bin" / "h5slab")
         quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+        environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}
         child = os.posix_spawn(
-            program, [program, *map(str, arguments)], os.environ, file_actions=quiet
+            program, [program, *map(str, arguments)], environment, file_actions=quiet
         )
         _, status, usage = os.wait4(child, 0)
         return os.waitstatus_to_exitcode(status), usage.ru_maxrss / 1024

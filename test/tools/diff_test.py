@@ -78,7 +78,7 @@ def ragged(*rows):
         ("abc", "abcd", "different"),
         (1 + 2j, 1 + 3j, "different"),
         (ragged([1], [1, 2]), ragged([1], [1, 2, 3]), "different"),
-        (0.0, -0.0, None),
+        (0.0, -0.0, "different"),
         (np.uint8(200), np.int32(200), None),
         ("abc", np.bytes_("abc"), None),
         (
@@ -165,3 +165,69 @@ def test_memory_is_bounded_and_what_was_never_written_is_skipped(peak_mib, tmp_p
 )
 def test_a_failure_gives_2(h5slab, pair, arguments, cause):
     assert cause in h5slab("diff", *arguments, cwd=pair, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        (np.array([b"a\0b"]), np.array([b"a\0c"]), ""),
+        (
+            np.array([(1, 1)], [("a", "i4"), ("b", "i4")]),
+            np.array([(1, 9)], [("b", "i4"), ("c", "i4")]),
+            "",
+        ),
+        (np.array([np.nan]), np.array([1.0]), "-N"),
+        (np.array([1], h5py.enum_dtype({"on": 1})), np.array([2], h5py.enum_dtype({"on": 2})), ""),
+    ],
+)
+def test_values_that_only_look_alike_differ(h5slab, tmp_path, first, second, options):
+    paths = write_both(tmp_path, lambda file, k: file.create_dataset("x", data=[first, second][k]))
+    h5slab("diff", *options.split(), *paths, expect=1)
+
+
+@pytest.mark.parametrize("is_soft", [False, True])
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_link_may_lead_to_another_group(h5slab, tmp_path, is_soft, value):
+    def write(file, k):
+        file["a/x"], file["b/x"] = 1, value
+        file["z"] = h5py.SoftLink("/" + "ab"[k]) if is_soft else file["ab"[k]]
+        file["a/self"], file["b/self"] = file["a"], file["b"]
+
+    h5slab("diff", "--follow-symlinks", *write_both(tmp_path, write), expect=value - 1)
+
+
+def test_a_link_that_may_not_be_followed_is_a_failure(h5slab, zoo):
+    result = h5slab("diff", "--follow-symlinks", "--other-files", "none", zoo, zoo, expect=2)
+    assert "other.h5" in result.stderr
+
+
+@pytest.mark.parametrize("objects", [[], ["/g"]])
+def test_attributes_are_excluded_within_a_group(h5slab, tmp_path, objects):
+    paths = write_both(tmp_path, lambda file, k: file.create_group("g/y").attrs.create("a", k))
+    h5slab("diff", *paths, *objects, expect=1)
+    h5slab("diff", "--exclude-attribute", "/g", *paths, *objects)
+
+
+def test_a_vast_sparse_dataset_is_reported(h5slab, tmp_path):
+    def write(file, k):
+        file.create_dataset("x", (10**6, 10**6), "i4", chunks=(100, 100))[765432, 7] = k
+
+    result = h5slab("diff", "-r", *write_both(tmp_path, write), expect=1, timeout=60)
+    assert "[ 765432 7 ]" in result.stdout
+
+
+def test_long_lists_come_in_parts(h5slab, peak_mib, tmp_path):
+    def write(file, k):
+        lists = file.create_dataset("x", (600,), h5py.vlen_dtype("u1"), chunks=(600,))
+        for i in range(600):
+            lists[i] = np.full(9 if k and i < 300 else 200_000, i % 256, "u1")
+
+    a, b = write_both(tmp_path, write)
+    [difference] = differences(h5slab, "--memory", "1M", b, a)
+    assert difference["count"] == 300
+    floor = peak_mib("diff", "-q", b, b, "/nothing")[1]
+    for arguments in (["diff", a, a], ["repack", a, tmp_path / "copy"]):
+        code, peak = peak_mib(*arguments, "--memory", "2M")
+        assert code == 0
+        assert peak < floor + 64
+    h5slab("diff", a, tmp_path / "copy")

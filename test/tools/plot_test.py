@@ -95,3 +95,14 @@ def test_a_field_and_a_scale(h5slab, sample):
 )
 def test_what_cannot_be_plotted(h5slab, sample, arguments, cause):
     assert cause in h5slab("plot", sample, *arguments, expect=1).stderr
+
+
+def test_nested_fields_complex_pairs_and_close_values(h5slab, tmp_path):
+    path = tmp_path / "x.h5"
+    with h5py.File(path, "w") as file:
+        file["z"] = [3 + 4j, 12 - 5j]
+        file["t"] = np.array([((7, 1.7e9 + i),) for i in range(3)], [("at", "i2,f8")])
+    assert "min 5, mean 9, max 13" in h5slab("plot", path, "z").stdout
+    times = h5slab("plot", path, "t", "--field", "at.f1").stdout
+    assert "min 1700000000, mean 1700000001, max 1700000002" in times
+    assert "no value is within" in h5slab("plot", path, "z", "--max", 1, expect=2).stderr

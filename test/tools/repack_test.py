@@ -1,5 +1,6 @@
 """`h5slab repack`, judged by h5py and h5diff."""
 
+import os
 import random
 import re
 import resource
@@ -174,3 +175,23 @@ def test_a_failure_leaves_no_output(h5slab, tmp_path, existed, rules, cause, hin
 
 def test_the_input_is_not_the_output(h5slab, zoo):
     assert "is the input" in h5slab("repack", zoo, zoo, expect=1).stderr
+
+
+def test_rechunking_a_lossy_dataset_warns(h5slab, tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset("x", data=np.linspace(0, 1, 50), chunks=(9,), scaleoffset=1)
+    paths = tmp_path / "in.h5", tmp_path / "out.h5"
+    assert "lossy" in h5slab("repack", "-l", "CHUNK=7", *paths).stderr
+    assert h5slab("repack", "-l", "CHUNK=7", "-f", "GZIP=1", *paths).stderr == ""
+
+
+@pytest.mark.parametrize("plugin", [hdf5plugin.Blosc(), hdf5plugin.Bitshuffle()])
+def test_plugins_that_link_no_libhdf5_can_write(h5slab, tmp_path, plugin):
+    values = np.arange(5000) % 77
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset("x", data=values, chunks=(900,), **plugin)
+    environment = os.environ | {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}
+    h5slab("repack", "-l", "CHUNK=700", tmp_path / "in.h5", tmp_path / "out.h5", env=environment)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["x"].id.get_create_plist().get_filter(0)[0] == plugin.filter_id
+        assert np.array_equal(file["x"], values)

@@ -10,6 +10,8 @@
 namespace h5slab::tools {
 namespace {
 
+constexpr std::uint64_t kPartNbytes = 16 << 20;
+
 std::uint64_t count_dangling(const Object& origin, const Column& column, Column::Place at) {
   bool is_dangling = false;
   const h5slab_type_class type_class = column.info().type_class;
@@ -30,12 +32,20 @@ std::uint64_t count_dangling(const Object& origin, const Column& column, Column:
   return count;
 }
 
+// Whatever else is amiss with another file is not this one's damage.
+bool dangles(const Object& group, const std::string& name) try {
+  return !open_unless_dangling(group, name);
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 Totals Inspection::run(const std::string& path) {
   file_name_ = path;
   attempt("", [&] {
     const File file = options_.input.open(path);
+    if (file.info().is_live == 0) stated_nbytes_ = file.info().stated_nbytes;
     attempt("", [&] {
       file.visit_structures([&](const h5slab_structure_info& structure) {
         ++totals_.structures;
@@ -95,7 +105,8 @@ void Inspection::inspect(const Visit& visit) {
   const std::string& path = visit.path;
   reported_.clear();
   if (visit.object == nullptr) {
-    if (visit.link.link_kind == H5SLAB_LINK_SOFT && !try_to_open(*visit.parent, visit.link.name)) {
+    if (visit.link.link_kind != H5SLAB_LINK_USER_DEFINED &&
+        dangles(*visit.parent, visit.link.name)) {
       report(Finding::Kind::note, path,
              fmt::format("the link to {} leads nowhere", quote(visit.link.target_path)));
     }
@@ -164,10 +175,11 @@ void Inspection::inspect_dataset(const Dataset& dataset, const std::string& path
   Progress progress(path, static_cast<double>(storage.written_nbytes));
   try {
     tiling.for_each(whole, {&dataset}, [&](const Space& tile) {
-      const h5slab_batch batch = reader.read(tile);
-      inspect_references(dataset.object(), path, reader.type(), batch);
-      totals_.data_nbytes += batch.count * storage.element_nbytes;
-      progress.advance(batch.count * storage.element_nbytes);
+      reader.in_parts(tile, kPartNbytes, [&](const Space& /*part*/, const h5slab_batch& batch) {
+        inspect_references(dataset.object(), path, reader.type(), batch);
+        totals_.data_nbytes += batch.count * storage.element_nbytes;
+        progress.advance(batch.count * storage.element_nbytes);
+      });
     });
   } catch (const Error& error) {
     if (error.status() != H5SLAB_ERROR_CORRUPT || storage.chunk_shape.empty()) throw;
@@ -188,7 +200,13 @@ void Inspection::inspect_chunks(const Dataset& dataset, const std::string& path,
     for (std::size_t axis = 0; axis < count.size(); ++axis) {
       count[axis] = std::min(count[axis], storage.shape[axis] - start[axis]);
     }
-    attempt(path, [&] { reader.read(space.select_hyperslab(start, {}, count)); }, start);
+    attempt(
+        path,
+        [&] {
+          reader.in_parts(space.select_hyperslab(start, {}, count), kPartNbytes,
+                          [](const Space&, const h5slab_batch&) {});
+        },
+        start);
     progress.advance(1);
   });
 }
@@ -206,6 +224,12 @@ void Inspection::find_overlaps() {
              fmt::format("its bytes at offset {} are claimed by {} too", next.offset, other));
     }
     if (next.offset + next.nbytes > end) furthest = &next;
+  }
+  if (furthest != nullptr && stated_nbytes_ &&
+      furthest->offset + furthest->nbytes > *stated_nbytes_) {
+    report(Finding::Kind::damaged, owners_[furthest->owner],
+           fmt::format("it reaches past {}, where the superblock says that the file ends",
+                       *stated_nbytes_));
   }
 }
 

@@ -70,6 +70,7 @@ class Inspection {
   const InspectionOptions& options_;
   Found found_;
   std::string file_name_;
+  std::optional<std::uint64_t> stated_nbytes_;  // None while a SWMR writer runs ahead of it.
   Totals totals_;
   std::vector<std::string> owners_{""};  // Paths; the last is being inspected.
   std::vector<Claim> claims_;

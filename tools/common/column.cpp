@@ -55,8 +55,12 @@ Column::Items Column::items(Place at) const {
 }
 
 std::optional<std::string_view> Column::string(Place at) const {
-  if (info_.type_class == H5SLAB_CLASS_STRING) return bytes(at).substr(0, bytes(at).find('\0'));
-  return values_->is_null(at) ? std::nullopt : std::optional(values_->string(at));
+  if (info_.type_class != H5SLAB_CLASS_STRING) {
+    return values_->is_null(at) ? std::nullopt : std::optional(values_->string(at));
+  }
+  const std::string_view text = bytes(at);
+  return text.substr(0, info_.padding == H5SLAB_NULL_TERMINATED ? text.find('\0')
+                                                                : text.find_last_not_of('\0') + 1);
 }
 
 const char* Column::enum_name(Place at) const {

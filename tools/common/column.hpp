@@ -47,8 +47,8 @@ class Column {
   [[nodiscard]] Items items(Place at) const;
 
   // For types that have no children.
-  [[nodiscard]] std::string_view bytes(Place at) const {
-    return {data_ + (values_ ? at * info_.nbytes : at), info_.nbytes};
+  [[nodiscard]] std::string_view bytes(Place at, std::uint64_t count = 1) const {
+    return {data_ + (values_ ? at * info_.nbytes : at), count * info_.nbytes};
   }
   template <class T>
   [[nodiscard]] T load(Place at, std::size_t i = 0) const {
@@ -79,7 +79,7 @@ class Column {
     }
   }
 
-  // For strings of either kind, up to the first NUL. None for a null one.
+  // For strings of either kind, without the terminator or the padding NULs. None for a null one.
   [[nodiscard]] std::optional<std::string_view> string(Place at) const;
 
   // Null if the value has no name.

@@ -48,6 +48,16 @@ bool holds(const Type& type, const std::function<bool(const h5slab_type_info&)>&
   return false;
 }
 
+bool is_complex_pair(const Type& type) {
+  const h5slab_type_info info = type.info();
+  if (info.type_class != H5SLAB_CLASS_COMPOUND || info.member_count != 2) return false;
+  const Type part = type.field_type(0);
+  return part.info().type_class == H5SLAB_CLASS_FLOAT && part == type.field_type(1) &&
+         part.nbytes() >= 4 && info.nbytes == 2 * part.nbytes() && type.member(0).offset == 0 &&
+         type.member(0).name == std::string_view("r") &&
+         type.member(1).name == std::string_view("i");
+}
+
 bool holds_references(const Type& type) {
   return holds(
       type, [](const h5slab_type_info& part) { return part.type_class == H5SLAB_CLASS_REFERENCE; });

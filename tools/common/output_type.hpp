@@ -15,4 +15,7 @@ Type output_type(const Type& stored, OutputFormat format);
 bool holds(const Type& type, const std::function<bool(const h5slab_type_info&)>& is_wanted);
 bool holds_references(const Type& type);
 
+// How h5py stores a complex number: two packed floats of one type, r and i.
+bool is_complex_pair(const Type& type);
+
 }  // namespace h5slab::tools

@@ -24,7 +24,7 @@ std::uint64_t box_count(const Extents& shape, const Extents& box) {
   return count;
 }
 
-// How long strings and lists are shows only when they are read, so there is room for long ones.
+// How long strings and lists are shows only when they are read. Longer ones come in parts.
 std::uint64_t assumed_nbytes(const Type& type) {
   return type.nbytes() + (type.info().has_variable_part != 0 ? 1024 : 0);
 }
@@ -143,7 +143,7 @@ void Tiling::for_each(const Space& whole, const std::vector<const Dataset*>& spa
     return;
   }
   std::ranges::sort(cells);
-  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  cells.erase(std::ranges::unique(cells).begin(), cells.end());
   std::uint64_t selected = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     selected +=
@@ -175,6 +175,20 @@ h5slab_batch TileReader::read(const Space& space) {
   dataset_.read(buffer_.data(), buffer_.size(), how);
   batch.data = buffer_.data();
   return batch;
+}
+
+void TileReader::in_parts(const Space& space, std::uint64_t nbytes,
+                          const std::function<void(const Space&, const h5slab_batch&)>& visit) {
+  if (type_.info().has_variable_part == 0) return visit(space, read(space));
+  Batches batches =
+      dataset_.batches(nbytes, {.memory_type = &type_, .file_space = &space, .options = &options_});
+  while (const auto batch = batches.next()) {
+    Space part = space.copy();
+    if (batch->count < space.selected_count()) {
+      part.select_points(space.points(batch->first, batch->count));
+    }
+    visit(part, *batch);
+  }
 }
 
 }  // namespace h5slab::tools

@@ -59,6 +59,11 @@ class TileReader {
   // All that it points to lives until the next call.
   h5slab_batch read(const Space& space);
 
+  // Strings and lists may be of any length, so they come in consecutive parts of at most `nbytes`.
+  // Other types come in one part. With strings and lists, `visit` may call read().
+  void in_parts(const Space& space, std::uint64_t nbytes,
+                const std::function<void(const Space& part, const h5slab_batch&)>& visit);
+
  private:
   const Dataset& dataset_;
   Type type_;

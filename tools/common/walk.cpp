@@ -58,17 +58,22 @@ void check_depth(std::size_t depth) {
   }
 }
 
-std::optional<Object> try_to_open(const Object& group, const std::string& path) try {
+std::optional<Object> open_unless_dangling(const Object& group, const std::string& path) try {
   return group.open(path);
 } catch (const Error& error) {
   switch (error.status()) {
     case H5SLAB_ERROR_NOT_FOUND:
     case H5SLAB_ERROR_NO_FILE:
-    case H5SLAB_ERROR_LIMIT:
-    case H5SLAB_ERROR_FORBIDDEN:
-    case H5SLAB_ERROR_UNSUPPORTED: return std::nullopt;
+    case H5SLAB_ERROR_LIMIT: return std::nullopt;
     default: throw;
   }
+}
+
+std::optional<Object> try_to_open(const Object& group, const std::string& path) try {
+  return open_unless_dangling(group, path);
+} catch (const Error& error) {
+  if (error.status() != H5SLAB_ERROR_FORBIDDEN && error.status() != H5SLAB_ERROR_UNSUPPORTED) throw;
+  return std::nullopt;
 }
 
 void Walk::run(const Object& start, const std::string& path) {

@@ -22,7 +22,10 @@ const char* kind_name(h5slab_object_kind kind);
 // Groups are walked by recursion. Throws if `depth` is more than a stack can take.
 void check_depth(std::size_t depth);
 
-// None if a link on the way dangles or cannot be followed, or the links form a loop.
+// None if a link on the way dangles, or the links form a loop.
+std::optional<Object> open_unless_dangling(const Object& group, const std::string& path);
+
+// None too if a link may not or cannot be followed.
 std::optional<Object> try_to_open(const Object& group, const std::string& path);
 
 // A link that a walk has come to. The start counts as a hard link with no name.

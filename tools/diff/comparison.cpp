@@ -36,12 +36,20 @@ std::string extent_words(const Space& space) {
                      joined(space.shape(), "x"), joined(std::span(info.max_shape, info.rank), "x"));
 }
 
+bool is_vast_and_sparse(const Dataset& dataset) {
+  constexpr std::uint64_t kVastNbytes = 1 << 30;
+  const Footprint storage(dataset);
+  return storage.logical_nbytes > kVastNbytes &&
+         storage.written_nbytes < storage.logical_nbytes / 16;
+}
+
 // The names of both, in the order of the sets.
 template <class Set>
 std::vector<Match> match_names(const Set& first, const Set& second) {
   Set all = first;
   all.insert(second.begin(), second.end());
   std::vector<Match> matches;
+  matches.reserve(all.size());
   for (const auto& [name, ignored] : all) {
     matches.push_back({name, first.contains(name), second.contains(name)});
   }
@@ -61,7 +69,7 @@ Comparison::Item Comparison::open_item(const Object& group, const std::string& p
   if (!options_.follows_links || link.link_kind == H5SLAB_LINK_USER_DEFINED) {
     return {link, std::nullopt};
   }
-  std::optional<Object> target = try_to_open(group, path);
+  std::optional<Object> target = open_unless_dangling(group, path);
   if (!target && options_.refuses_dangling) {
     throw Error(H5SLAB_ERROR_NOT_FOUND,
                 fmt::format("{}: the link {} dangles", quote(group.info().file_path), quote(path)));
@@ -79,14 +87,11 @@ void Comparison::compare(const File& first, const std::string& first_path, const
   const Item a = open(first, first_path);
   const Item b = open(second, second_path);
   const Subject subject{"", first_path, second_path};
-  const auto is_group = [](const Item& item) {
-    return item.object && item.object->info().kind == H5SLAB_OBJECT_GROUP;
-  };
-  is_group(a) && is_group(b) ? compare_members(subject, a, b)
-                             : compare_items(subject, first_path, a, b);
+  a.is_group() && b.is_group() ? compare_members(subject, a, b)
+                               : compare_items(subject, first_path, a, b);
 }
 
-Comparison::Members Comparison::list_members(const Object& group) {
+Comparison::Members Comparison::list_members(const Object& group, FirstPaths& first_paths) {
   Members members;
   Walk walk;
   walk.fail = [&](const std::string& /*path*/, const Error& error) { out_.report(error); };
@@ -101,12 +106,15 @@ Comparison::Members Comparison::list_members(const Object& group) {
     }
   };
   walk.run(group);
+  first_paths = std::move(walk.first_paths);
   return members;
 }
 
 void Comparison::compare_members(const Subject& groups, const Item& first, const Item& second) {
-  const Members in_first = list_members(*first.object);
-  const Members in_second = list_members(*second.object);
+  FirstPaths first_paths;
+  FirstPaths second_paths;
+  const Members in_first = list_members(*first.object, first_paths);
+  const Members in_second = list_members(*second.object, second_paths);
   const std::vector<Match> matches = match_names(in_first, in_second);
   report_.members(groups, matches);
   is_equal_ = matches.size() == in_first.size() && matches.size() == in_second.size();
@@ -115,11 +123,33 @@ void Comparison::compare_members(const Subject& groups, const Item& first, const
     if (!match.in_first || !match.in_second || has_seen_enough()) continue;
     const std::string path = match.name.substr(1);
     out_.attempt([&] {
-      compare_items({"", join_path(groups.first, path), join_path(groups.second, path)}, match.name,
-                    open_item(*first.object, path, in_first.at(match.name)),
-                    open_item(*second.object, path, in_second.at(match.name)));
+      const Subject subject{"", join_path(groups.first, path), join_path(groups.second, path)};
+      const Item a = open_item(*first.object, path, in_first.at(match.name));
+      const Item b = open_item(*second.object, path, in_second.at(match.name));
+      compare_items(subject, match.name, a, b);
+      if (a.is_group() && b.is_group() &&
+          first_paths.at(id_of(a.object->info())) != second_paths.at(id_of(b.object->info()))) {
+        compare_aliases(subject, a, b);
+      }
     });
   }
+}
+
+// A walk enters a group once, so these two were entered by different names, and never side by side.
+void Comparison::compare_aliases(Subject groups, const Item& first, const Item& second) {
+  if (!aliases_->emplace(id_of(first.object->info()), id_of(second.object->info())).second) return;
+  check_depth(alias_depth_);
+  DiffOptions options = options_;
+  options.is_quiet = true;
+  options.lists_elements = false;
+  options.excluded_paths.clear();
+  Report silent;
+  Comparison inner(options, silent, out_);
+  inner.aliases_ = aliases_;
+  inner.alias_depth_ = alias_depth_ + 1;
+  inner.compare_members(groups, first, second);
+  groups.kind = "group";
+  if (!inner.is_equal()) judge(groups, [](std::uint64_t& count) { count = 1; });
 }
 
 void Comparison::judge(const Subject& subject,
@@ -163,7 +193,8 @@ void Comparison::compare_items(Subject subject, const std::string& name, const I
     if (kind == "datatype" && first.object->type() != second.object->type()) count = 1;
     if (!first.object && !both_dangle && target(first.link) != target(second.link)) count = 1;
   });
-  if (first.object && !is_listed(options_.without_attributes, name, false)) {
+  if (first.object && !is_listed(options_.without_attributes, name, true) &&
+      !is_listed(options_.without_attributes, subject.first, true)) {
     out_.attempt([&] { compare_attributes(subject, *first.object, *second.object); });
   }
 }
@@ -239,22 +270,31 @@ void Comparison::compare_datasets(const Subject& subject, const Dataset& first,
   Extents unit = chunk_shape_of(first);
   Extents other_unit = chunk_shape_of(second);
   if (unit.empty()) unit.swap(other_unit);
-  const Tiling tiling = options_.lists_elements
+  // Row order would visit all that was never written, which for a vast dataset has no end.
+  const bool keeps_row_order =
+      options_.lists_elements && !(is_vast_and_sparse(first) && is_vast_and_sparse(second));
+  const Tiling tiling = keeps_row_order
                             ? Tiling::in_row_order(whole.shape(), unit, type, options_.tile_sizes)
                             : Tiling(whole.shape(), unit, other_unit, type, options_.tile_sizes);
   const std::vector<const Dataset*> sparse{&first, &second};
   Progress progress(subject.first, static_cast<double>(whole.selected_count()), !options_.is_quiet);
-  tiling.for_each(whole, have_equal_fill(first, second) ? sparse : std::vector<const Dataset*>(),
-                  [&](const Space& tile) {
-                    const h5slab_batch a = first_reader.read(tile);
-                    const h5slab_batch b = second_reader.read(tile);
-                    if (!bytes_decide || std::memcmp(a.data, b.data, a.data_nbytes) != 0) {
-                      compare_elements({first.object(), Column::of_batch(type, a)},
-                                       {second.object(), Column::of_batch(second_reader.type(), b)},
-                                       tile, count);
-                    }
-                    progress.advance(a.count);
-                  });
+  const auto compare_part = [&](const Space& part, const h5slab_batch& a, const h5slab_batch& b) {
+    if (!bytes_decide || std::memcmp(a.data, b.data, a.data_nbytes) != 0) {
+      compare_elements({first.object(), Column::of_batch(type, a)},
+                       {second.object(), Column::of_batch(second_reader.type(), b)}, part, count);
+    }
+    progress.advance(a.count);
+  };
+  const std::uint64_t nbytes = options_.tile_sizes.preferred_nbytes;
+  tiling.for_each(
+      whole, have_equal_fill(first, second) ? sparse : std::vector<const Dataset*>(),
+      [&](const Space& tile) {
+        first_reader.in_parts(tile, nbytes, [&](const Space& part, const h5slab_batch& a) {
+          second_reader.in_parts(part, nbytes, [&](const Space& less, const h5slab_batch& b) {
+            compare_part(less, b.count == a.count ? a : first_reader.read(less), b);
+          });
+        });
+      });
 }
 
 // Adds to `count`, and throws Enough when there is no need to go on.

@@ -1,6 +1,9 @@
 // Compares objects, with all that is in them.
 #pragma once
 
+#include <memory>
+#include <set>
+
 #include <set>
 
 #include "tools/common/input.hpp"
@@ -38,6 +41,10 @@ class Comparison {
   struct Item {
     Entry link;
     std::optional<Object> object;
+
+    [[nodiscard]] bool is_group() const {
+      return object && object->info().kind == H5SLAB_OBJECT_GROUP;
+    }
   };
 
   // By path below a group, in the order of a walk.
@@ -45,10 +52,13 @@ class Comparison {
     bool operator()(const std::string& a, const std::string& b) const;
   };
   using Members = std::map<std::string, Entry, WalkOrder>;
+  using FirstPaths = std::map<ObjectId, std::string>;
+  using Pairs = std::set<std::pair<ObjectId, ObjectId>>;
 
   [[nodiscard]] Item open_item(const Object& group, const std::string& path,
                                const Entry& link) const;
-  Members list_members(const Object& group);
+  Members list_members(const Object& group, FirstPaths& first_paths);
+  void compare_aliases(Subject groups, const Item& first, const Item& second);
   void compare_members(const Subject& groups, const Item& first, const Item& second);
   void compare_items(Subject subject, const std::string& name, const Item& first,
                      const Item& second);
@@ -69,6 +79,8 @@ class Comparison {
   Report& report_;
   Printer& out_;
   Catalog catalog_;
+  std::shared_ptr<Pairs> aliases_ = std::make_shared<Pairs>();  // Those already taken up.
+  std::size_t alias_depth_ = 0;
   bool is_equal_ = true;
 };
 

@@ -19,7 +19,8 @@ void declare_tolerance(CommandLine& line, Tolerance& tolerance) {
   limit("-p,--relative", tolerance.relative, "Numbers differ if |(a - b) / a| is more than this");
   line.flag("--use-system-epsilon", tolerance.is_epsilon,
             "Floats differ if |a - b| is more than their type's epsilon");
-  line.flag("-N,--nan", tolerance.ignores_nan, "A NaN differs from nothing");
+  line.flag("-N,--nan", tolerance.ignores_nan,
+            "With one of those three: a NaN differs from nothing");
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ int run_diff(CommandLine& line) {
   line.option(
       "--exclude-attribute", "PATH",
       [&](const std::string& path) { options.without_attributes.push_back(absolute_path(path)); },
-      "Leave this object's attributes out");
+      "Leave out the attributes of this, and of all that is in it");
   line.flag("--follow-symlinks", options.follows_links,
             "Compare what soft and external links lead to");
   line.flag("--no-dangling-links", options.refuses_dangling,

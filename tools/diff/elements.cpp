@@ -20,10 +20,11 @@ namespace {
 // `Real` holds both numbers exactly. `epsilon` is 0 for integers.
 template <class Real>
 bool are_apart(Real a, Real b, const Tolerance& tolerance, double epsilon) {
-  if (a == b) return false;
+  const bool is_exact = !tolerance.absolute && !tolerance.relative && !tolerance.is_epsilon;
   if (std::isnan(a) || std::isnan(b)) {
-    return !tolerance.ignores_nan && std::isnan(a) != std::isnan(b);
+    return (is_exact || !tolerance.ignores_nan) && std::isnan(a) != std::isnan(b);
   }
+  if (a == b) return is_exact && std::signbit(a) != std::signbit(b);
   if (tolerance.absolute) return std::abs(a - b) > *tolerance.absolute;
   if (tolerance.relative) return a == 0 || !(std::abs((a - b) / a) <= *tolerance.relative);
   return !tolerance.is_epsilon || std::abs(a - b) > epsilon;
@@ -37,7 +38,7 @@ std::uint64_t count_apart(const Column& a, const Column& b, std::uint64_t begin,
   for (std::uint64_t i = begin; i < end; ++i) {
     const T x = a.load<T>(0, i);
     const T y = b.load<T>(0, i);
-    if (x != y &&
+    if ((x != y || (std::is_floating_point_v<T> && x == 0)) &&
         are_apart<Real>(x, y, tolerance, static_cast<double>(std::numeric_limits<T>::epsilon()))) {
       ++count;
     }
@@ -53,13 +54,21 @@ const char* class_name(const Type& type) {
   return kNames.at(type.info().type_class - H5SLAB_CLASS_INTEGER);
 }
 
-// The field of `b` with the name of field `i` of `a`, or else the one in its place.
+// The field of `b` with the name of field `i` of `a`, or `count` if there is none.
 std::size_t matching_field(const Type& a, std::size_t i, const Type& b, std::size_t count) {
   const std::string_view name = a.member(i).name;
   for (std::size_t k = 0; k < count; ++k) {
     if (b.member((i + k) % count).name == name) return (i + k) % count;
   }
-  return i;
+  return count;
+}
+
+bool are_the_same_numbers(const Column& a, Column::Items in_a, const Column& b,
+                          Column::Items in_b) {
+  return a.info().native != H5SLAB_NOT_NATIVE && a.info().native == b.info().native &&
+         a.info().type_class <= H5SLAB_CLASS_COMPLEX &&
+         a.info().type_class == b.info().type_class &&
+         a.bytes(in_a.first, in_a.count) == b.bytes(in_b.first, in_b.count);
 }
 
 std::string value_text(const Column& column, Column::Place at) {
@@ -99,9 +108,11 @@ std::string find_mismatch(const Type& first, const Type& second, const std::stri
       reason = each(
           [](const Type& type) { return "has " + counted(type.info().member_count, "member"); });
       for (std::size_t i = 0; reason.empty() && i < a.member_count; ++i) {
-        reason = find_mismatch(first.field_type(i),
-                               second.field_type(matching_field(first, i, second, b.member_count)),
-                               first_name, second_name);
+        const std::size_t k = matching_field(first, i, second, b.member_count);
+        reason =
+            k == b.member_count
+                ? both("has a member " + quote(first.member(i).name), "has not")
+                : find_mismatch(first.field_type(i), second.field_type(k), first_name, second_name);
       }
       return reason;
     default: return "";
@@ -171,6 +182,7 @@ void ElementComparison::compare(const Column& a, Column::Place at_a, const Colum
     case H5SLAB_CLASS_VARIABLE_LIST: {
       const Column::Items in_a = a.items(at_a);
       const Column::Items in_b = b.items(at_b);
+      if (are_the_same_numbers(a.children()[0], in_a, b.children()[0], in_b)) return;
       for (std::uint64_t i = 0; i < std::min(in_a.count, in_b.count); ++i) {
         compare(a.children()[0], in_a[i], b.children()[0], in_b[i]);
       }
@@ -179,6 +191,9 @@ void ElementComparison::compare(const Column& a, Column::Place at_a, const Colum
       }
       return;
     }
+    case H5SLAB_CLASS_ENUM:
+      if (value_text(a, at_a) == value_text(b, at_b)) return compare_numbers(a, at_a, b, at_b, 0);
+      [[fallthrough]];
     default: return compare_texts(value_text(a, at_a), value_text(b, at_b));
   }
 }
@@ -206,7 +221,7 @@ void ElementComparison::compare_strings(std::string_view a, std::string_view b) 
   if (a == b) return;
   for (std::size_t i = 0; i < std::max(a.size(), b.size()); ++i) {
     const auto character = [i](std::string_view text) {
-      return listed_name(i < text.size() ? text.substr(i, 1) : std::string_view("", 1), false,
+      return listed_name(i < text.size() ? text.substr(i, 1) : std::string_view("\0", 1), false,
                          true);
     };
     if (i >= a.size() || i >= b.size() || a[i] != b[i]) {

@@ -15,7 +15,7 @@ struct Tolerance {
   std::optional<double> absolute;
   std::optional<double> relative;  // To the first.
   bool is_epsilon = false;         // That of each kind of float.
-  bool ignores_nan = false;        // Otherwise NaN equals only NaN.
+  bool ignores_nan = false;        // With one of those. Otherwise NaN equals only NaN.
 };
 
 // One number, character or other part in which two elements differ.

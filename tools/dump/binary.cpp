@@ -40,7 +40,7 @@ void write_elements(const Column& column, std::uint64_t count, Printer& out) {
   const h5slab_type_info& info = column.info();
   if (count > 0 && column.children().empty() && info.type_class != H5SLAB_CLASS_STRING &&
       info.has_variable_part == 0) {
-    return out.write({column.bytes(0).data(), count * info.nbytes});
+    return out.write(column.bytes(0, count));
   }
   for (std::uint64_t i = 0; i < count; ++i) write_element(column, column.element(i), out);
 }

@@ -140,12 +140,13 @@ void declare_output(CommandLine& line, DumpArguments& arguments) {
       [&](const std::string& path) { arguments.ddl_path = path.empty() ? "/dev/null" : path; },
       "Write the rest to this file; '' drops it");
   line.flag_or_value(
-      "-b,--binary", {"NATIVE", "MEMORY", "FILE", "LE", "BE"},
-      [&](const std::string& form) {
+      "-b,--binary", {"NATIVE", "MEMORY", "FILE", "LE", "BE", "native", "le", "be"},
+      [&](const std::string& given) {
+        const std::string form = lower_case(given);
         arguments.binary = BinaryForm::native;
-        if (form == "FILE") arguments.binary = BinaryForm::as_stored;
-        if (form == "LE") arguments.binary = BinaryForm::little_endian;
-        if (form == "BE") arguments.binary = BinaryForm::big_endian;
+        if (form == "file") arguments.binary = BinaryForm::as_stored;
+        if (form == "le") arguments.binary = BinaryForm::little_endian;
+        if (form == "be") arguments.binary = BinaryForm::big_endian;
       },
       "With -o: write bytes, as NATIVE (the default), FILE, LE or BE");
 }

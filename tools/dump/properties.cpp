@@ -28,7 +28,7 @@ Extents as_regular(const h5slab_selection& selection) {
       starts.push_back(numbers[at]);
     }
     std::ranges::sort(starts);
-    starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+    starts.erase(std::ranges::unique(starts).begin(), starts.end());
     const std::uint64_t stride = starts.size() > 1 ? starts[1] - starts[0] : 1;
     if (std::ranges::adjacent_find(starts, [&](auto a, auto b) { return b - a != stride; }) !=
         starts.end()) {

@@ -25,7 +25,7 @@ std::string usage_text(const Dataset& dataset, const Footprint& storage) {
   if (type.type_class == H5SLAB_CLASS_VARIABLE_LIST) return "information not available";
   if (type.type_class == H5SLAB_CLASS_REFERENCE) return "reference information not available";
   const std::uint64_t nbytes = dataset.space().selected_count() * libhdf5_nbytes(dataset.type());
-  const std::string sizes =
+  std::string sizes =
       counted(nbytes, "logical byte") + ", " + counted(storage.stored_nbytes, "allocated byte");
   if (storage.stored_nbytes == 0) return sizes;
   return fmt::format(

@@ -44,13 +44,16 @@ class Binning {
 
 Type plotted_type(const Type& stored, const std::string& field) {
   const h5slab_type_info info = stored.info();
+  if (field.empty() && is_complex_pair(stored)) return output_type(stored, OutputFormat::text);
   if (info.type_class == H5SLAB_CLASS_COMPOUND) {
     std::vector<std::string> names;
     std::string all;
     for (std::size_t i = 0; i < info.member_count; ++i) {
-      if (stored.member(i).name == field) {
-        const Type number = plotted_type(stored.field_type(i), "");
-        return Type::compound({{field.c_str(), number.get(), 0, nullptr}});
+      const std::string name = stored.member(i).name;
+      if (field == name || field.starts_with(name + ".")) {
+        const Type inner =
+            plotted_type(stored.field_type(i), field == name ? "" : field.substr(name.size() + 1));
+        return Type::compound({{name.c_str(), inner.get(), 0, nullptr}});
       }
       all += (i > 0 ? ", " : "") + quote(names.emplace_back(stored.member(i).name));
     }
@@ -68,8 +71,10 @@ Type plotted_type(const Type& stored, const std::string& field) {
 
 // The column is packed, so its numbers lie one after another.
 void add_run(const Column& column, std::uint64_t begin, std::uint64_t end, Cell& cell) {
-  const bool is_complex = column.info().type_class == H5SLAB_CLASS_COMPLEX;
-  column.with_number_type([&]<class T>(T) {
+  if (column.children().size() == 1) return add_run(column.children()[0], begin, end, cell);
+  const bool is_pair = column.children().size() == 2;
+  const bool is_complex = is_pair || column.info().type_class == H5SLAB_CLASS_COMPLEX;
+  (is_pair ? column.children()[0] : column).with_number_type([&]<class T>(T) {
     const auto load = [&](std::uint64_t i) { return static_cast<double>(column.load<T>(0, i)); };
     Cell sum = cell;
     for (std::uint64_t i = begin; i < end; ++i) {
@@ -124,8 +129,7 @@ Grid read_grid(const Query& query, const GridRequest& request) {
   std::size_t row = 0;
   std::size_t column = 0;
   while (const auto batch = batches.next()) {
-    const Column whole(type, batch->data);
-    const Column& numbers = whole.children().empty() ? whole : whole.children()[0];
+    const Column numbers(type, batch->data);
     for (std::uint64_t done = 0; done < batch->count;) {
       const std::uint64_t x = (batch->first + done) % row_length;
       while ((batch->first + done) / row_length >= rows.start_of(row + 1)) ++row;

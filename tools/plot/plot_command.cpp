@@ -47,6 +47,29 @@ std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
   return {std::max(1L, std::lround(height * aspect)), std::max(1L, std::lround(height))};
 }
 
+// With as many digits as tell the ends of the range apart.
+std::string label(double value, const Range& range) {
+  int digits = 6;
+  const auto text = [&](double number, int fewer) {
+    return fmt::format("{:.{}g}", number, digits - fewer);
+  };
+  while (digits < 17 && range.least < range.greatest &&
+         text(range.least, 2) == text(range.greatest, 2)) {
+    ++digits;
+  }
+  return text(value, 0);
+}
+
+Range choose_range(const PlotArguments& arguments, const Cell& all) {
+  const Range range{arguments.least.value_or(all.is_empty() ? 0 : all.least),
+                    arguments.greatest.value_or(all.is_empty() ? 0 : all.greatest)};
+  if (range.least > range.greatest) {
+    throw UsageError(fmt::format("no value is within --min and --max: they run from {} to {}",
+                                 all.least, all.greatest));
+  }
+  return range;
+}
+
 std::string caption(const PlotArguments& arguments, const Query& query, const Grid& grid) {
   std::string text = fmt::format(
       "{}{}{}: {}", printable(arguments.dataset),
@@ -58,8 +81,9 @@ std::string caption(const PlotArguments& arguments, const Query& query, const Gr
     text += fmt::format(", a sample of {}", grid.read_count);
   }
   if (!grid.all.is_empty()) {
-    text += fmt::format("; min {:g}, mean {:g}, max {:g}", grid.all.least, grid.all.mean(),
-                        grid.all.greatest);
+    const Range range{grid.all.least, grid.all.greatest};
+    text += fmt::format("; min {}, mean {}, max {}", label(range.least, range),
+                        label(grid.all.mean(), range), label(range.greatest, range));
   }
   if (grid.all.count < grid.read_count) {
     text += fmt::format("; {} not finite", grid.read_count - grid.all.count);
@@ -81,15 +105,16 @@ void draw_in_terminal(const Picture& picture, const Range& range, const Query& q
       is_image ? as_shades(picture, in_colour) : as_dots(picture);
   const auto [top, bottom] =
       is_image ? end_labels(query.axes[shown[0]])
-               : std::pair(fmt::format("{:g}", range.greatest), fmt::format("{:g}", range.least));
+               : std::pair(label(range.greatest, range), label(range.least, range));
+  const std::size_t margin = std::max({kLabelColumns - 1, top.size(), bottom.size()});
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::string label = i + 1 == lines.size() ? bottom : "";
-    out.print("{:>{}}|{}\n", i == 0 ? top : label, kLabelColumns - 1, lines[i]);
+    const std::string below_top = i + 1 == lines.size() ? bottom : "";
+    out.print("{:>{}}|{}\n", i == 0 ? top : below_top, margin, lines[i]);
   }
   const std::size_t columns = is_image ? picture.width : picture.width / 2;
   if (!shown.empty()) {
     const auto [left, right] = end_labels(query.axes[shown.back()]);
-    out.print("{:{}}{} {:>{}}\n", "", kLabelColumns, left, right,
+    out.print("{:{}}{} {:>{}}\n", "", margin + 1, left, right,
               columns - std::min(columns, left.size() + 1));
   }
   if (!is_image) return;
@@ -97,8 +122,8 @@ void draw_in_terminal(const Picture& picture, const Range& range, const Query& q
   for (std::size_t i = 0; i < scale.levels.size(); ++i) {
     scale.levels[i] = static_cast<float>(i % scale.width) / static_cast<float>(scale.width - 1);
   }
-  out.print("{:>{}g} {} {:g}\n", range.least, kLabelColumns - 1, as_shades(scale, in_colour)[0],
-            range.greatest);
+  out.print("{:>{}} {} {}\n", label(range.least, range), margin, as_shades(scale, in_colour)[0],
+            label(range.greatest, range));
 }
 
 }  // namespace
@@ -108,7 +133,7 @@ int run_plot(CommandLine& line) {
   PlotArguments arguments;
   line.option("-o,--output", "FILE", arguments.output,
               "A PNG file to write. Default: draw in the terminal");
-  line.option("--field", "NAME", arguments.field, "Which field of a compound");
+  line.option("--field", "NAME", arguments.field, "Which field of a compound; a.b is b within a");
   line.option(
       "--size", "WxH",
       [&](const std::string& text) {
@@ -151,8 +176,7 @@ int run_plot(CommandLine& line) {
   }
   const auto [width, height] = choose_size(arguments, query);
   const Grid grid = read_grid(query, {height, width, arguments.most_nbytes, arguments.field});
-  const Range range{arguments.least.value_or(grid.all.is_empty() ? 0 : grid.all.least),
-                    arguments.greatest.value_or(grid.all.is_empty() ? 0 : grid.all.greatest)};
+  const Range range = choose_range(arguments, grid.all);
   const Picture picture = (rank == 2 ? draw_image : draw_line)(grid, range, width, height);
 
   if (!arguments.output.empty()) {

@@ -2,22 +2,40 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "tools/common/text.hpp"
 #include "tools/read/value_text.hpp"
 
 namespace h5slab::tools {
 namespace {
 
+// The length of the character at the start, if it is ordinary text that printable() would escape:
+// a tab, a line break, a space of another width, a soft hyphen or a joiner. Otherwise 0.
+std::size_t kept_nbytes(std::string_view text) {
+  constexpr std::array<std::string_view, 14> kKept{"\t",     "\n",     "\u00a0", "\u00ad", "\u2002",
+                                                   "\u2003", "\u2007", "\u2009", "\u200a", "\u200b",
+                                                   "\u200c", "\u200d", "\u202f", "\u3000"};
+  const auto* const kept =
+      std::ranges::find_if(kKept, [&](std::string_view each) { return text.starts_with(each); });
+  return kept != kKept.end() ? kept->size() : 0;
+}
+
 void append_text_cell(std::string_view text, std::string& out) {
   out += '"';
   const std::string_view start = trim(text).substr(0, 1);
   if (start.find_first_of("=+-@") == 0 || text.starts_with('\t')) out += '\'';
-  for (std::size_t at = 0; at <= text.size();) {
-    const std::size_t end = std::min(text.find_first_of("\"\n\t", at), text.size());
-    out += printable(text.substr(at, end - at));
-    if (end < text.size()) out.append(text[end] == '"' ? 2 : 1, text[end]);
-    at = end + 1;
+  std::size_t done = 0;
+  for (std::size_t at = 0; at < text.size(); at = std::max(at + 1, done)) {
+    const bool is_plain = text[at] >= ' ' && text[at] <= '~';
+    const std::size_t nbytes = text[at] == '"' ? 1 : is_plain ? 0 : kept_nbytes(text.substr(at));
+    if (nbytes == 0) continue;
+    out += printable(text.substr(done, at - done));
+    out += text[at] == '"' ? "\"\"" : text.substr(at, nbytes);
+    done = at + nbytes;
   }
+  out += printable(text.substr(done));
   out += '"';
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tools/common/output_type.hpp"
 #include "tools/common/text.hpp"
 
 namespace h5slab::tools {
@@ -22,9 +23,22 @@ Type without_arrays(const Type& type, Extents& shape) {
   return without_arrays(type.base(), shape);
 }
 
+// As h5py stores one.
+bool is_boolean(const Type& type) {
+  const h5slab_type_info info = type.info();
+  const auto is_named = [&](std::size_t i, std::string_view name) {
+    return type.member(i).name == name &&
+           *static_cast<const std::uint8_t*>(type.member(i).value) == i;
+  };
+  return info.type_class == H5SLAB_CLASS_ENUM && info.nbytes == 1 && info.member_count == 2 &&
+         is_named(0, "FALSE") && is_named(1, "TRUE");
+}
+
 std::string descriptor(const Type& type) {
   const h5slab_type_info info = type.info();
   const char order = info.nbytes == 1 ? '|' : '<';
+  if (is_complex_pair(type)) return fmt::format("'<c{}'", info.nbytes);
+  if (is_boolean(type)) return "'|b1'";
   switch (info.type_class) {
     case H5SLAB_CLASS_INTEGER:
     case H5SLAB_CLASS_BITFIELD:

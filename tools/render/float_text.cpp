@@ -24,7 +24,7 @@ constexpr std::array kPowersOfTen{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1
 // at most 24 + 21 bits. For a double it is not, which matters only next to a tie.
 char* write_six_digits(double value, bool is_float, char* out) {
   const double magnitude = std::abs(value);
-  if (!(magnitude >= 1e-4 && magnitude < 999999)) return nullptr;
+  if (std::isnan(magnitude) || magnitude < 1e-4 || magnitude >= 999999) return nullptr;
   // log10(2) is about 1233 / 4096. The guess is right, or one too many.
   const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023;
   int decimals = std::min(9, 5 - (exponent * 1233 >> 12));
@@ -94,7 +94,7 @@ void FloatFormat::append(T value, std::string& out) const {
     }
     return;
   }
-  char* end = nullptr;
+  const char* end = nullptr;
   if (is_shortest_) {
     end = std::to_chars(text.begin(), text.end(), value).ptr;
   } else if constexpr (!kIsLong) {

@@ -53,19 +53,22 @@ void copy_elements(const Dataset& from, const Dataset& to, const RepackOptions& 
   const Space whole = from.space();
   TileReader reader(from, type.copy(), options.input.read);
   Progress progress(from.object().info().path, static_cast<double>(whole.selected_count()));
+  const auto write_part = [&](const Space& part, const h5slab_batch& batch) {
+    if (!has_addresses) {
+      return to.write(batch.data, batch.data_nbytes,
+                      {.memory_type = &type, .file_space = &part, .options = &write_options});
+    }
+    const Values values =
+        batch.values != nullptr
+            ? Values::copy_of(batch.values)
+            : from.read_values(
+                  {.memory_type = &type, .file_space = &part, .options = &options.input.read});
+    to.write_values(translate(values), &part, &write_options);
+  };
   // Whole chunks of the copy come first: otherwise one might be encoded more than once.
   Tiling(whole.shape(), chunk_shape_of(to), chunk_shape_of(from), type, options.tile_sizes)
       .for_each(whole, {&from}, [&](const Space& tile) {
-        if (has_addresses) {
-          to.write_values(
-              translate(from.read_values(
-                  {.memory_type = &type, .file_space = &tile, .options = &options.input.read})),
-              &tile, &write_options);
-        } else {
-          const h5slab_batch batch = reader.read(tile);
-          to.write(batch.data, batch.data_nbytes,
-                   {.memory_type = &type, .file_space = &tile, .options = &write_options});
-        }
+        reader.in_parts(tile, options.tile_sizes.preferred_nbytes, write_part);
         progress.advance(tile.selected_count());
       });
 }

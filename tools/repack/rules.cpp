@@ -128,6 +128,18 @@ std::string obstacle_to(h5slab_layout layout, const Footprint& footprint,
              : "";
 }
 
+bool has_lossy_filter(const Dataset& dataset) {
+  constexpr std::array kLossyPlugins{32013, 32017, 32024, 32028};  // ZFP, SZ, SZ3 and SPERR.
+  for (std::size_t i = 0; i < dataset.info().filter_count; ++i) {
+    const int id = dataset.filter(i).id;
+    if (std::ranges::count(kLossyPlugins, id) > 0 ||
+        (id == kScaleOffset && dataset.type().info().type_class == H5SLAB_CLASS_FLOAT)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void Rules::add_filter(std::string_view text) {
@@ -198,9 +210,16 @@ std::optional<Storage> Rules::storage_for(const Dataset& dataset,
     return !is_of_use || footprint.logical_nbytes < least_nbytes;
   });
   if (filters.empty() && layouts.empty()) return std::nullopt;
+  return follow(filters, layouts.empty() ? nullptr : layouts.back(), dataset, note);
+}
 
+// `layout` may be null.
+Storage Rules::follow(const std::vector<const Rule*>& filters, const Rule* layout,
+                      const Dataset& dataset, std::string& note) {
+  const Footprint footprint(dataset);
+  const h5slab_space_info space = dataset.space().info();
   Storage storage{.chunk_shape = footprint.chunk_shape,
-                  .layout = layouts.empty() ? H5SLAB_LAYOUT_CHUNKED : layouts.back()->layout};
+                  .layout = layout != nullptr ? layout->layout : H5SLAB_LAYOUT_CHUNKED};
   for (const Rule* rule : filters) {
     if (rule->filter) storage.filters.push_back(*rule->filter);
   }
@@ -208,15 +227,20 @@ std::optional<Storage> Rules::storage_for(const Dataset& dataset,
       std::exchange(storage.layout, H5SLAB_LAYOUT_CHUNKED) != H5SLAB_LAYOUT_CHUNKED) {
     note = "its filters need chunks";
   }
+  if (footprint.info.layout == H5SLAB_LAYOUT_VIRTUAL) {
+    note = "its values take the place of its mappings, with the fill value for any missing source";
+  }
   if (storage.layout != H5SLAB_LAYOUT_CHUNKED) return Storage{.layout = storage.layout};
   for (std::size_t i = 0; filters.empty() && i < footprint.info.filter_count; ++i) {
     storage.filters.push_back(as_given(dataset.filter(i)));
   }
-  if (!layouts.empty() && !layouts.back()->chunk_shape.empty()) {
-    storage.chunk_shape = layouts.back()->chunk_shape;
-  }
+  if (layout != nullptr && !layout->chunk_shape.empty()) storage.chunk_shape = layout->chunk_shape;
   for (std::size_t axis = 0; axis < storage.chunk_shape.size(); ++axis) {
     storage.chunk_shape[axis] = std::min(storage.chunk_shape[axis], space.max_shape[axis]);
+  }
+  if (filters.empty() && storage.chunk_shape != footprint.chunk_shape &&
+      has_lossy_filter(dataset)) {
+    note = "its lossy filter is applied anew, which changes values; -f can replace it";
   }
   return storage;
 }

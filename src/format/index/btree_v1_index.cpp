@@ -58,6 +58,7 @@ class BtreeV1Index final : public ChunkIndex {
     for_each_node(file_, path_.back().block().address, BtreeV1Node::Type::chunks, key_nbytes_,
                   [&](const BtreeV1Node& node) {
                     check_keys(node);
+                    check_unused_parts(node);
                     visit(node.block().address, node.allocated_nbytes(sizes.chunks));
                   });
   }
@@ -106,6 +107,20 @@ class BtreeV1Index final : public ChunkIndex {
         if (std::is_eq(order)) order = coordinate(node.key(i - 1), axis) <=> value;
       }
       if (!std::is_lt(order)) node.block().reject("key {} is out of order", i);
+    }
+  }
+
+  // No search of ours looks at these, but libhdf5 refuses the node.
+  void check_unused_parts(const BtreeV1Node& node) const {
+    for (std::size_t i = 0; i < node.size(); ++i) {
+      if (coordinate(node.key(i), chunk_shape_.size()) != 0) {
+        node.block().reject("key {} does not end in a zero", i);
+      }
+    }
+    for (std::size_t axis = 0; axis < chunk_shape_.size() && node.size() > 0; ++axis) {
+      if (coordinate(node.key(node.size()), axis) % chunk_shape_[axis] != 0) {
+        node.block().reject("its last key is off the grid of chunks on axis {}", axis);
+      }
     }
   }
 
