@@ -8,7 +8,8 @@ target_link_libraries(h5slab_bench_data PUBLIC h5slab::h5slab h5slab_peer fmt::f
 add_executable(h5slab_demo demo.cpp ../tools/common/text.cpp)
 target_link_libraries(h5slab_demo PRIVATE h5slab_bench_data)
 
-add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp command_cases.cpp)
+add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp command_cases.cpp
+  sweep_cases.cpp scale_cases.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
 if(H5SLAB_HAS_CUDA)
   add_executable(h5slab_device_matrix device_matrix.cpp matrix_data.cpp)
@@ -17,10 +18,14 @@ endif()
 target_compile_definitions(h5slab_bench PRIVATE
   H5SLAB_COMMAND="$<TARGET_FILE:h5slab_command>" HDF5_TOOLS="${H5SLAB_HDF5_TOOLS}")
 add_dependencies(h5slab_bench h5slab_command)
+if(TARGET h5slab_libdeflate)
+  target_sources(h5slab_bench PRIVATE bare_loop.cpp)
+  target_link_libraries(h5slab_bench PRIVATE h5slab_libdeflate)
+endif()
 if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
   target_sources(h5slab_bench PRIVATE device_cases.cpp flat_stride.cu)
   target_compile_definitions(h5slab_bench PRIVATE H5SLAB_WITH_CUDA)
-  target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static h5slab_libdeflate)
+  target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static)
 
   # The shared library hides the inflate kernel, so its cases get a copy.
   target_sources(h5slab_bench PRIVATE inflate_cases.cpp ../src/cuda/inflate_kernel.cu)

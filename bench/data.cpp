@@ -113,9 +113,13 @@ void write_data_file(const DataFile& data, const std::string& path) {
   const std::uint64_t row_size = peer::product(data.shape) / data.shape[0];
   Extents start(data.shape.size(), 0);
   Extents count = data.shape;
-  count[0] = std::min(data.shape[0], kSlabSize / row_size);
-  std::vector<float> values(peer::product(count));
+  // libhdf5 needs several KiB of memory for each chunk of a write.
+  const std::uint64_t most =
+      std::min(kSlabSize, data.chunks.empty() ? kSlabSize : peer::product(data.chunks) << 16);
+  std::vector<float> values;
   for (; start[0] < data.shape[0]; start[0] += count[0]) {
+    count[0] = std::min(data.shape[0] - start[0], most / row_size);
+    values.resize(peer::product(count));
     generate_values(start[0] * row_size, values);
     if (data.is_compressed && data.shape.size() == 1) {
       write_compressed_chunks(dataset, start[0], bytes_of(values), sizeof(float), data.chunks[0]);

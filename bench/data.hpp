@@ -26,6 +26,9 @@ struct DataFile {
   peer::Tweak other_filters{};
 };
 
+inline DataFile line_raw() {
+  return {.name = "line_raw", .shape = {1 << 28}, .chunks = {1 << 18}, .is_unlimited = true};
+}
 inline DataFile line_gzip() {
   return {.name = "line_gzip", .shape = {1 << 26}, .chunks = {1 << 18}, .is_compressed = true};
 }

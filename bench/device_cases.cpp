@@ -1,9 +1,7 @@
 // Reads into device memory. Beside those of 4 GiB runs a ceiling: a bare loop over a ready list of
 // chunk addresses on every core, or a bare kernel.
 
-#include <fcntl.h>
 #include <libdeflate.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -12,6 +10,7 @@
 #include "bench/cuda_calls.hpp"
 #include "bench/data.hpp"
 #include "bench/harness.hpp"
+#include "bench/stored_chunks.hpp"
 #include "bench/workload.hpp"
 
 namespace bench {
@@ -61,18 +60,8 @@ class DeviceRead final : public Fixture {
       : workload_(strided(path_of(data), data.shape, {0}, {stride})),
         sites_(sites),
         result_(data.shape[0] * sizeof(float)),
-        descriptor_(::open(workload_.path.c_str(), O_RDONLY)),
-        threads_(core_count()) {
-    const peer::Id x = peer::open_dataset(workload_.path, "x");
-    for (hsize_t first = 0; first < data.shape[0]; first += data.chunks[0]) {
-      unsigned mask = 0;
-      Chunk& chunk = chunks_.emplace_back();
-      peer::ok(H5Dget_chunk_info_by_coord(x, &first, &mask, &chunk.address, &chunk.nbytes));
-    }
-  }
-  DeviceRead(const DeviceRead&) = delete;
-  DeviceRead& operator=(const DeviceRead&) = delete;
-  ~DeviceRead() override { ::close(descriptor_); }
+        chunks_(workload_.path),
+        threads_(core_count()) {}
 
   void poison_result() override {
     check(cudaMemset(result_.get(), 0xff, result_.nbytes()));
@@ -129,14 +118,15 @@ class DeviceRead final : public Fixture {
   }
 
   void only_pread() {
-    for_each_chunk([&](BareThread& thread, std::size_t k) { return fetch(k, thread.buffer(0)); });
+    for_each_chunk(
+        [&](BareThread& thread, std::size_t k) { return chunks_.fetch(k, thread.buffer(0)); });
   }
 
   void pread_and_send() {
     for_each_chunk([&](BareThread& thread, std::size_t k) {
       const std::size_t turn = thread.turn++ % BareThread::kBuffers;
       return cudaEventSynchronize(thread.sent[turn]) == cudaSuccess &&
-             fetch(k, thread.buffer(turn)) &&
+             chunks_.fetch(k, thread.buffer(turn)) &&
              cudaMemcpyAsync(static_cast<char*>(result_.get()) + k * kChunkNbytes,
                              thread.buffer(turn), chunks_[k].nbytes, cudaMemcpyHostToDevice,
                              thread.stream) == cudaSuccess &&
@@ -147,7 +137,7 @@ class DeviceRead final : public Fixture {
 
   void pread_and_inflate() {
     for_each_chunk([&](BareThread& thread, std::size_t k) {
-      return fetch(k, thread.buffer(0)) &&
+      return chunks_.fetch(k, thread.buffer(0)) &&
              libdeflate_zlib_decompress(thread.decompressor, thread.buffer(0), chunks_[k].nbytes,
                                         thread.buffer(1), kChunkNbytes,
                                         nullptr) == LIBDEFLATE_SUCCESS;
@@ -155,18 +145,7 @@ class DeviceRead final : public Fixture {
   }
 
  private:
-  struct Chunk {
-    haddr_t address;
-    hsize_t nbytes;
-  };
-
   [[nodiscard]] std::size_t nbytes() const { return workload_.size * sizeof(float); }
-
-  bool fetch(std::size_t k, char* out) const {
-    return std::cmp_equal(
-        ::pread(descriptor_, out, chunks_[k].nbytes, static_cast<off_t>(chunks_[k].address)),
-        chunks_[k].nbytes);
-  }
 
   void for_each_chunk(const std::function<bool(BareThread&, std::size_t)>& work) {
     std::atomic<bool> failed = false;
@@ -180,8 +159,7 @@ class DeviceRead final : public Fixture {
   Sites sites_;
   h5slab::DeviceBuffer result_;
   std::vector<float> on_host_ = std::vector<float>(workload_.size);
-  int descriptor_;
-  std::vector<Chunk> chunks_;
+  StoredChunks chunks_;
   std::vector<BareThread> threads_;
   std::optional<h5slab::Dataset> resident_;
   std::optional<h5slab::DeviceBuffer> flat_;

@@ -88,13 +88,14 @@ class Harness {
     fmt::print(
         "\nMedians on {} cores, beside libhdf5 {}. Memory is the peak beyond the result.\n\n",
         core_count(), peer::version());
-    fmt::print(kRow, "Case", "h5slab", "libhdf5", "Ratio", "Ceiling", "h5slab MiB", "libhdf5 MiB",
+    fmt::print(kRow, "Case", "h5slab", "libhdf5", "Ratio", "Bare loop", "h5slab MiB", "libhdf5 MiB",
                "Target", "Values", "Forced |");
     fmt::print("|---|--:|--:|--:|--:|--:|--:|---|---|---|\n");
     for (const Case& which : cases) {
       const Measurement* ours = fastest(which, Role::ours);
       const Measurement* theirs = fastest(which, Role::peer);
       if (ours == nullptr) continue;
+      const Measurement* floor = fastest(which, Role::floor);
       const auto time = [](const Measurement* m) {
         return m != nullptr ? time_text(m->median()) : "";
       };
@@ -112,8 +113,9 @@ class Harness {
       }
       fmt::print(kRow, which.name, time(ours), time(theirs),
                  theirs != nullptr ? fmt::format("{:.1f}", theirs->median() / ours->median()) : "",
-                 time(fastest(which, Role::ceiling)), memory(ours), memory(theirs), which.target,
-                 differ ? "DIFFERENT" : agreement, forced_text(which) + " |");
+                 time(floor != nullptr ? floor : fastest(which, Role::ceiling)), memory(ours),
+                 memory(theirs), which.target, differ ? "DIFFERENT" : agreement,
+                 forced_text(which) + " |");
     }
     return !failed_;
   }

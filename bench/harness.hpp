@@ -15,7 +15,8 @@ enum class Role : std::uint8_t {
   ours,
   forced,   // Ours, with an option that overrules the engine's choice.
   peer,     // libhdf5. Of several, the fastest counts.
-  ceiling,  // A bare loop that does only the unavoidable part, and gives no result.
+  floor,    // A bare loop that does only the unavoidable part.
+  ceiling,  // Likewise, but it gives no result.
 };
 
 // What a case's contenders work on. It lives from the first of them to the last.
@@ -58,6 +59,9 @@ Contender contender(std::string name, Role role, Run run) {
 std::size_t digest_of(std::span<const float> values);
 
 std::vector<Case> host_cases();
+std::vector<Case> sweep_cases();
+std::vector<Case> scale_cases();
+std::vector<Case> thread_cases();
 std::vector<Case> write_cases();
 std::vector<Case> command_cases();
 std::vector<Case> device_cases();

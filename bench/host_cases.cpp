@@ -3,37 +3,14 @@
 #include <set>
 
 #include "bench/data.hpp"
-#include "bench/harness.hpp"
-#include "bench/workload.hpp"
+#include "bench/host_read.hpp"
+
+#ifdef H5SLAB_WITH_LIBDEFLATE
+#include "bench/bare_loop.hpp"
+#endif
 
 namespace bench {
 namespace {
-
-class HostRead final : public Fixture {
- public:
-  explicit HostRead(Workload workload) : workload_(std::move(workload)), result_(workload_.size) {}
-
-  void poison_result() override { std::ranges::fill(result_, -1.0F); }
-  std::size_t digest_result() override { return digest_of(result_); }
-
-  void with_h5slab() {
-    const auto type = h5slab::Type::of<float>();
-    workload_.with_h5slab([&](const h5slab::Dataset& x, const h5slab::Space& space) {
-      x.read(result_.data(), result_.size() * sizeof(float),
-             {.memory_type = &type, .file_space = &space});
-    });
-  }
-  void with_libhdf5_flat() {
-    workload_.read_with_libhdf5({workload_.size}, H5T_NATIVE_FLOAT, result_.data());
-  }
-  void with_libhdf5_shaped() {
-    workload_.read_with_libhdf5(workload_.slabs[0].count, H5T_NATIVE_FLOAT, result_.data());
-  }
-
- private:
-  Workload workload_;
-  std::vector<float> result_;
-};
 
 Case host_case(const std::string& name, const std::string& target,
                const std::function<Workload()>& make) {
@@ -53,6 +30,15 @@ Case strided_case(const std::string& name, const std::string& target, const Data
     which.contenders.push_back(
         contender<HostRead>("libhdf5 shaped", Role::peer, &HostRead::with_libhdf5_shaped));
   }
+#ifdef H5SLAB_WITH_LIBDEFLATE
+  if (data.shape.size() == 1) {
+    const auto loop =
+        std::make_shared<std::optional<BareLoop>>();  // The untimed first run makes it.
+    which.contenders.push_back(contender<HostRead>("bare loop", Role::floor, [=](HostRead& read) {
+      (*loop ? **loop : loop->emplace(data)).read(start[0], stride[0], read.result());
+    }));
+  }
+#endif
   return which;
 }
 
@@ -79,16 +65,29 @@ Workload random_runs(const DataFile& data, std::uint64_t count, std::uint64_t le
 
 }  // namespace
 
+std::vector<Case> thread_cases() {
+  std::vector<Case> cases;
+  for (const DataFile& data : {line_raw(), line_gzip()}) {
+    Case which = host_case(data.name + " stride 10", "1",
+                           [=] { return strided(path_of(data), data.shape, {1}, {10}); });
+    for (int threads = 1; threads <= core_count(); threads *= 2) {
+      which.contenders.push_back(
+          contender<HostRead>("threads " + std::to_string(threads) + ":", Role::forced,
+                              [threads](HostRead& read) { read.on_threads(threads); }));
+    }
+    cases.push_back(std::move(which));
+  }
+  return cases;
+}
+
 std::vector<Case> host_cases() {
-  const DataFile line_raw{
-      .name = "line_raw", .shape = {1 << 28}, .chunks = {1 << 18}, .is_unlimited = true};
   const DataFile line_tiny{
       .name = "line_tiny", .shape = {1 << 26}, .chunks = {256}, .is_unlimited = true};
   const DataFile grid_raw{.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
   return {
-      strided_case("whole", "1.5", line_raw, {0}, {1}),
-      strided_case("stride 10", "10", line_raw, {1}, {10}),
-      strided_case("stride 1000", "1.3", line_raw, {1}, {1000}),
+      strided_case("whole", "1.5", line_raw(), {0}, {1}),
+      strided_case("stride 10", "10", line_raw(), {1}, {10}),
+      strided_case("stride 1000", "1.3", line_raw(), {1}, {1000}),
       strided_case("gzip whole", "6", line_gzip(), {0}, {1}),
       strided_case("gzip stride 10", "7.5", line_gzip(), {1}, {10}),
       strided_case("time series", "5", cube_gzip(), {0, 100, 100}, {1, 512, 512}),
@@ -100,9 +99,9 @@ std::vector<Case> host_cases() {
       strided_case("cube", "7", cube_gzip(), {0, 0, 0}, {2, 4, 4}),
       strided_case("grid", "20", grid_raw, {0, 0}, {3, 3}),
       host_case("points", "30", [=] { return random_points(grid_raw, 1000000); }),
-      host_case("union", "400", [=] { return random_runs(line_raw, 20000, 16); }),
+      host_case("union", "400", [=] { return random_runs(line_raw(), 20000, 16); }),
       strided_case("tiny chunks", "50", line_tiny, {1}, {10}),
-      strided_case("stride 2", "300", line_raw, {1}, {2}),
+      strided_case("stride 2", "300", line_raw(), {1}, {2}),
   };
 }
 
