@@ -127,7 +127,7 @@ typedef enum h5slab_format {
 typedef struct h5slab_file_options {
   size_t struct_size;
   /* Decoded chunks are kept for reads that touch less than this. Each open dataset may hold on to a
-   * quarter as much besides. Default: 16 MiB. */
+   * quarter as much besides, and an eighth of unfiltered data. Default: 16 MiB. */
   size_t chunk_cache_nbytes;
   /* The largest filtered chunk that will be decoded. Default: 4 GiB. */
   uint64_t max_chunk_nbytes;

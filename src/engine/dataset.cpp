@@ -82,6 +82,21 @@ void Dataset::cache_chunk(Address address, const std::shared_ptr<const CachedChu
   if (!file().container().is_live()) file().chunk_cache().insert(key, chunk, chunk->buffer.size());
 }
 
+std::unique_ptr<Trail> Dataset::take_trail() const {
+  const std::uint64_t refresh_count = file().container().refresh_count();
+  std::unique_ptr<Trail> trail = kept_->trail.take();
+  if (trail != nullptr && trail->refresh_count == refresh_count) return trail;
+  trail = std::make_unique<Trail>();
+  trail->refresh_count = refresh_count;
+  return trail;
+}
+
+void Dataset::leave_trail(std::unique_ptr<Trail> trail) const {
+  if (file().writer() != nullptr || file().container().is_live()) return;
+  if (!trail->pages.has_room()) trail->pages = PageCache(file().chunk_cache().budget_nbytes() / 8);
+  kept_->trail.put(std::move(trail));
+}
+
 std::string Dataset::where() const {
   return name_.empty() ? object_.where() : object_.where() + ", " + name_;
 }

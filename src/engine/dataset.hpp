@@ -1,7 +1,9 @@
 #pragma once
 
 #include "base/lazy.hpp"
+#include "base/spare.hpp"
 #include "engine/fallback.hpp"
+#include "engine/trail.hpp"
 #include "format/index/chunk_index.hpp"
 
 namespace slab {
@@ -59,6 +61,10 @@ class Dataset {
   [[nodiscard]] std::shared_ptr<const CachedChunk> cached_chunk(Address address) const;
   void cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const;
 
+  // The one that was left, or a new one. Of a file that may change, none is kept.
+  [[nodiscard]] std::unique_ptr<Trail> take_trail() const;
+  void leave_trail(std::unique_ptr<Trail> trail) const;
+
   // Names a chunk by the coordinates of its first element, as the HDF5 tools do.
   [[nodiscard]] std::string describe_chunk(Coordinates chunk) const;
 
@@ -76,6 +82,7 @@ class Dataset {
     explicit Kept(const File& file) : chunks(file.chunk_cache().budget_nbytes() / 4) {}
 
     LruCache<CachedChunk> chunks;
+    Spare<Trail> trail;
     PerProcess<Lazy<std::unique_ptr<VirtualReader>>> virtual_reader;
   };
   std::shared_ptr<const Kept> kept_ = std::make_shared<Kept>(file());

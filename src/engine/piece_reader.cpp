@@ -44,7 +44,7 @@ Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
   counts_.pieces += pieces.size();
   if (transfer.dataset().file().container().is_live()) {
     retry_torn_read(kLivePatience, [this] {
-      index_.reset();  // A rewritten chunk may have moved.
+      trail_->index.reset();  // A rewritten chunk may have moved.
       fetches_.clear();
       read_pieces();
     });
@@ -54,16 +54,29 @@ Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
   return pieces.element_count();
 }
 
-void PieceReader::begin(const Transfer& transfer) {
+PieceList& PieceReader::begin(const Transfer& transfer) {
   transfer_ = &transfer;
   header_ = &transfer.dataset().header();
-  index_.reset();
+  trail_ = is_small() ? transfer.dataset().take_trail() : std::make_unique<Trail>();
   if (sink_ != nullptr) delivery_.emplace(transfer, *sink_);
+  return trail_->pieces;
+}
+
+void PieceReader::end() {
+  if (is_small()) transfer_->dataset().leave_trail(std::move(trail_));
+  transfer_ = nullptr;
+}
+
+bool PieceReader::is_small() const {
+  constexpr Index kMostElements = 1 << 14;
+  constexpr Index kMostPieces = 16;
+  return transfer_->element_count() <= kMostElements && transfer_->element_count() > 0 &&
+         transfer_->plan().piece_bound() <= kMostPieces;
 }
 
 void PieceReader::read_pieces() {
-  if (index_ == nullptr) {
-    index_ = open_chunk_index(transfer_->dataset().file().container(), *header_);
+  if (trail_->index == nullptr) {
+    trail_->index = open_chunk_index(transfer_->dataset().file().container(), *header_);
   }
   for (std::size_t piece = 0; piece < pieces_->size(); ++piece) locate(piece);
   fetch_all();
@@ -76,8 +89,9 @@ void PieceReader::locate(std::size_t piece) {
     return;
   }
   ChunkLocation location;
-  about_piece(piece,
-              [&] { location = transfer_->dataset().locate(*index_, pieces_->chunk(piece)); });
+  about_piece(piece, [&] {
+    location = transfer_->dataset().locate(*trail_->index, pieces_->chunk(piece));
+  });
   if (location.is_written()) {
     const bool is_raw = header_->pipeline.skips_all(location.skipped_filters);
     return is_raw ? want_raw(piece, location) : want_encoded(piece, location);
@@ -176,7 +190,12 @@ std::size_t PieceReader::count_neighbours(std::span<const Fetch> fetches, Addres
 void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes) {
   const Fetch& first = fetches[0];
   const auto read_into = [&](MutableBytes out) {
-    about_piece(first.piece, [&] { transfer_->fetch(first.address, out); });
+    about_piece(first.piece, [&] {
+      if (first.is_encoded() || !header_->external_segments.empty()) {
+        return transfer_->fetch(first.address, out);
+      }
+      trail_->pages.read(transfer_->dataset().file().container(), first.address, out);
+    });
   };
   if (fetches.size() == 1 && can_land(first)) {
     const Index ordinal = first.pattern.memory_offset;

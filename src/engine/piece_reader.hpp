@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/delivery.hpp"
-#include "format/index/chunk_index.hpp"
+#include "engine/trail.hpp"
 
 namespace slab {
 
@@ -24,6 +24,12 @@ class PieceReader {
  public:
   // Without a sink it only counts what it would do.
   explicit PieceReader(Sink* sink) : sink_(sink) {}
+
+  // Starts on a transfer, and gives a list to plan its pieces into. read() starts by itself.
+  PieceList& begin(const Transfer& transfer);
+
+  // Lets a later read of the dataset go on from where a small transfer ended.
+  void end();
 
   // Returns how many elements the pieces hold.
   Index read(const Transfer& transfer, const PieceList& pieces);
@@ -53,7 +59,6 @@ class PieceReader {
     [[nodiscard]] bool is_encoded() const { return handling != Handling::raw; }
   };
 
-  void begin(const Transfer& transfer);
   void read_pieces();
   void locate(std::size_t piece);
   void want_raw(std::size_t piece, const ChunkLocation& location);
@@ -61,6 +66,7 @@ class PieceReader {
   [[nodiscard]] bool can_forward(const ChunkLocation& location) const;
   void want(const Fetch& fetch);
 
+  [[nodiscard]] bool is_small() const;
   void fetch_all();
   [[nodiscard]] bool can_land(const Fetch& fetch) const;
   [[nodiscard]] std::size_t count_neighbours(std::span<const Fetch> fetches, Address& end) const;
@@ -78,7 +84,7 @@ class PieceReader {
   const Transfer* transfer_ = nullptr;
   const DatasetHeader* header_ = nullptr;
   const PieceList* pieces_ = nullptr;
-  std::unique_ptr<ChunkIndex> index_;
+  std::unique_ptr<Trail> trail_;
   std::optional<Delivery> delivery_;  // If there is a sink.
 
   std::vector<Fetch> fetches_;

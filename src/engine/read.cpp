@@ -57,9 +57,9 @@ class Read {
  private:
   void work(int worker, Sink* sink) {
     PieceReader reader(sink);
-    PieceList pieces;
     for (const Transfer* transfer : transfers_) {
       if (transfer->element_count() == 0) continue;
+      PieceList& pieces = reader.begin(*transfer);
       const Index run_length = pieces_per_run(*transfer);
       in_context([&] { return transfer->dataset().where(); },
                  [&] {
@@ -72,6 +72,7 @@ class Read {
                    }
                    if (sink != nullptr && !stopped_.load(std::memory_order_relaxed)) sink->end();
                  });
+      reader.end();
     }
     const std::scoped_lock lock(summary_mutex_);
     summary_.counts += reader.counts();
@@ -84,6 +85,7 @@ class Read {
 
   [[nodiscard]] Index pieces_per_run(const Transfer& transfer) const {
     const Index pieces = transfer.plan().piece_bound();
+    if (pieces == 1) return 1;
     const auto by_cost = static_cast<Index>(kCostPerRun / (cost_of(transfer) / pieces + 1));
     const Index by_balance =
         summary_.threads > 1 ? pieces / (kRunsPerThread * summary_.threads) : pieces;

@@ -42,6 +42,7 @@ class Container {
 
   // Forgets what was read, for a file that has changed.
   void refresh() const;
+  [[nodiscard]] std::uint64_t refresh_count() const { return refresh_count_.load(); }
 
   // Just past the last address.
   [[nodiscard]] Address end() const { return end_.load(std::memory_order_relaxed); }
@@ -85,6 +86,7 @@ class Container {
   Superblock superblock_;
   mutable std::atomic<bool> is_live_;
   mutable std::atomic<Address> end_;
+  mutable std::atomic<std::uint64_t> refresh_count_ = 0;
   LruCache<Buffer> cache_{4 * kMiB};
   CacheImage image_;
 };

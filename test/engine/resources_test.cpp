@@ -45,6 +45,26 @@ TEST_CASE("repeated small reads decode a chunk once") {
   CHECK(watched.reads == 0);
 }
 
+TEST_CASE("small reads of unfiltered data share system calls, and give the right values") {
+  constexpr std::uint64_t kSize = 1000003;
+  const Sample sample({.shape = {kSize}, .chunks = GENERATE(Extents{}, Extents{777})});
+  WatchedFile watched(sample.path());
+  const h5slab::Dataset x = watched.open().dataset("x");
+  const auto check_range = [&](std::uint64_t start, std::uint64_t count) {
+    REQUIRE(x.read<int>(x.space().select_hyperslab({start}, {}, {count})) ==
+            counting(count, static_cast<int>(start)));
+  };
+  watched.reads = 0;
+  for (std::uint64_t start = kSize - 100000; start < kSize; start += 100) check_range(start, 100);
+  CHECK(watched.reads < 50);
+
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const std::uint64_t count = random.between(1, 3000);
+    check_range(random.between(0, kSize - count), count);
+  }
+}
+
 TEST_CASE("the chunk cache keeps to its budget, and drops the least recently used") {
   const Sample sample(compressed_line());
   const h5slab::Dataset x = open_with_cache(sample, 200000);  // Three chunks.
