@@ -51,7 +51,7 @@ struct Case {
 };
 
 template <class Derived, class Run>
-Contender contender(std::string name, Role role, Run run) {
+Contender contender(std::string name, Role role, const Run& run) {
   return {std::move(name), role,
           [run](Fixture& fixture) { std::invoke(run, static_cast<Derived&>(fixture)); }};
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <h5slab.hpp>
 #include <random>
 
@@ -23,11 +25,8 @@ peer::Id type_named(const std::string& name) {
   const std::size_t nbytes = std::stoul(name.substr(is_big_endian ? 2 : 1));
   if (kind == 'V') return peer::Id(H5Tcreate(H5T_OPAQUE, nbytes));
   const hid_t real = nbytes == 4 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
-  const hid_t integer = nbytes == 1   ? H5T_STD_I8LE
-                        : nbytes == 2 ? H5T_STD_I16LE
-                        : nbytes == 4 ? H5T_STD_I32LE
-                                      : H5T_STD_I64LE;
-  peer::Id type(H5Tcopy(kind == 'f' ? real : integer));
+  const std::array integers{H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE};
+  peer::Id type(H5Tcopy(kind == 'f' ? real : integers.at(std::countr_zero(nbytes))));
   if (is_big_endian) ok(H5Tset_order(type, H5T_ORDER_BE));
   return type;
 }

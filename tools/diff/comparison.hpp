@@ -1,9 +1,6 @@
 // Compares objects, with all that is in them.
 #pragma once
 
-#include <memory>
-#include <set>
-
 #include <set>
 
 #include "tools/common/input.hpp"

@@ -28,8 +28,8 @@ void append_text_cell(std::string_view text, std::string& out) {
   if (start.find_first_of("=+-@") == 0 || text.starts_with('\t')) out += '\'';
   std::size_t done = 0;
   for (std::size_t at = 0; at < text.size(); at = std::max(at + 1, done)) {
-    const bool is_plain = text[at] >= ' ' && text[at] <= '~';
-    const std::size_t nbytes = text[at] == '"' ? 1 : is_plain ? 0 : kept_nbytes(text.substr(at));
+    if (text[at] >= ' ' && text[at] <= '~' && text[at] != '"') continue;
+    const std::size_t nbytes = text[at] == '"' ? 1 : kept_nbytes(text.substr(at));
     if (nbytes == 0) continue;
     out += printable(text.substr(done, at - done));
     out += text[at] == '"' ? "\"\"" : text.substr(at, nbytes);
