@@ -1244,6 +1244,13 @@ H5SLAB_API h5slab_status h5slab_dataset_append_values(const h5slab_dataset* data
 /* Without a usable GPU, the count is 0 and the call fails with H5SLAB_ERROR_NO_DEVICE. */
 H5SLAB_API h5slab_status h5slab_device_count(int* count);
 
+/* The GPU that is current on this thread. */
+H5SLAB_API h5slab_status h5slab_device_get_current(int* device);
+
+/* Waits for the work on all streams of a GPU. That is for closing values which were lent to code
+ * whose streams you do not know. */
+H5SLAB_API h5slab_status h5slab_device_synchronize(int device);
+
 /* For programs that do not use CUDA themselves. */
 H5SLAB_API h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory);
 H5SLAB_API h5slab_status h5slab_device_free(void* memory);

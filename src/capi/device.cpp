@@ -11,6 +11,14 @@ h5slab_status h5slab_device_count(int* count) {
   });
 }
 
+h5slab_status h5slab_device_get_current(int* device) {
+  return guarded([&] { *required(device, "the place for the number") = current_device(); });
+}
+
+h5slab_status h5slab_device_synchronize(int device) {
+  return guarded([&] { wait_for_device(device); });
+}
+
 h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory) {
   return guarded([&] {
     *required(memory, "the place for the pointer") = nullptr;

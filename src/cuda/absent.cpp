@@ -19,6 +19,14 @@ void check_device_number(int /*device*/) {
   fail_absent();
 }
 
+int current_device() {
+  fail_absent();
+}
+
+void wait_for_device(int /*device*/) {
+  fail_absent();
+}
+
 std::optional<int> device_of_buffers(std::span<const Transfer* const> /*transfers*/) {
   fail_absent();
 }

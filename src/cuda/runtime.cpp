@@ -139,6 +139,19 @@ void check_device_number(int device) {
   }
 }
 
+int current_device() {
+  count_devices();
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "find the current GPU");
+  return device;
+}
+
+void wait_for_device(int device) {
+  check_device_number(device);
+  const CurrentDevice current(device);
+  check_cuda(cudaDeviceSynchronize(), "finish the work on the GPU");
+}
+
 std::function<void()> mark_stream(int device, void* stream) {
   check_device_number(device);
   const CurrentDevice current(device);

@@ -62,6 +62,11 @@ int count_devices();
 
 void check_device_number(int device);
 
+int current_device();
+
+// For the work on all its streams. No read does this.
+void wait_for_device(int device);
+
 // None if no transfer has an element. Fails with "bad argument" unless all lie on one GPU.
 std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers);
 
