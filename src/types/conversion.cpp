@@ -18,6 +18,11 @@ bool is_arithmetic(const Datatype& type) {
   return type.type_class == TypeClass::integer || type.type_class == TypeClass::floating;
 }
 
+bool has_fields(const Datatype& type) {
+  return type.type_class == TypeClass::array ? has_fields(*type.base)
+                                             : type.type_class == TypeClass::compound;
+}
+
 // The types for which libhdf5 has conversions in C.
 bool is_machine_type(const NumberFormat& format) {
   if (format.order != ByteOrder::little) return false;
@@ -51,8 +56,8 @@ Datatype as_fields_of(const Datatype& complex, const Datatype& compound) {
 
 }  // namespace
 
-Conversion::Conversion(const Datatype& from, const Datatype& to)
-    : from_size_(from.size), to_size_(to.size) {
+Conversion::Conversion(const Datatype& from, const Datatype& to, Gaps gaps)
+    : from_size_(from.size), to_size_(to.size), gaps_(gaps) {
   add(from, 0, to, 0);
 }
 
@@ -83,7 +88,7 @@ void Conversion::add_step(const ConversionStep& step) {
 
 void Conversion::add(const Datatype& from, Index from_offset, const Datatype& to, Index to_offset) {
   ConversionStep step{Kind::copy, from_offset, to_offset, from.size, to.size};
-  if (from == to) return add_step(step);
+  if (from == to && (gaps_ == Gaps::padding || !has_fields(to))) return add_step(step);
   const auto between = [&](TypeClass a, TypeClass b) {
     return from.type_class == a && to.type_class == b;
   };
@@ -161,6 +166,7 @@ void Conversion::add_enumeration(ConversionStep step, const Datatype& from, cons
 void Conversion::add_items(const ConversionStep& place, const Datatype& from, const Datatype& to,
                            Index count) {
   Conversion item;
+  item.gaps_ = gaps_;
   item.tables_ = std::move(tables_);
   item.add(from, place.from_offset, to, place.to_offset);
   tables_ = std::move(item.tables_);

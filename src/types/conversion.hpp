@@ -15,9 +15,12 @@ using EnumTable = std::vector<std::pair<std::vector<Byte>, std::vector<Byte>>>;
 
 class Conversion {
  public:
+  // What the bytes between the target's fields are. Padding may be overwritten, if that is faster.
+  enum class Gaps : std::uint8_t { padding, in_use };
+
   // Fails if libhdf5 has no such conversion, or `to` has a field that `from` lacks. Fields are
   // matched by name.
-  Conversion(const Datatype& from, const Datatype& to);
+  Conversion(const Datatype& from, const Datatype& to, Gaps gaps = Gaps::padding);
 
   // A conversion that copies, between two target elements, the bytes that this one writes. It
   // leaves the padding between fields alone.
@@ -54,6 +57,7 @@ class Conversion {
 
   Index from_size_ = 0;
   Index to_size_ = 0;
+  Gaps gaps_ = Gaps::padding;
   std::vector<ConversionStep> steps_;
   std::vector<EnumTable> tables_;
 };

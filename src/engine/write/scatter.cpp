@@ -22,7 +22,8 @@ Datatype fields_given(const Datatype& from, Datatype to) {
 }
 
 Conversion conversion_into(const Datatype& from, const Datatype& to) {
-  return from == to ? Conversion(from, to) : Conversion(from, fields_given(from, to));
+  if (from == to) return Conversion(from, to);
+  return Conversion(from, fields_given(from, to), Conversion::Gaps::in_use);
 }
 
 bool may_repeat(const Selection& selection) {
