@@ -1083,6 +1083,7 @@ typedef enum h5slab_filter_id {
   H5SLAB_FILTER_DEFLATE = 1, /* A level from 0 to 9. Default: 4. */
   H5SLAB_FILTER_SHUFFLE = 2,
   H5SLAB_FILTER_FLETCHER32 = 3,
+  H5SLAB_FILTER_LZF = 32000,
   H5SLAB_FILTER_LZ4 = 32004, /* A block size in bytes. Default: the whole chunk. */
   /* A block size in elements, or 0; then 0 for no compression, 2 for LZ4 (the default), or 3 for
    * zstd and its level. */

@@ -46,7 +46,7 @@ struct Codec {
   // Optional. Returns a prefix of `out`, which has room for the encoded bound.
   Bytes (*encode)(const Filter& filter, Bytes in, MutableBytes out) = nullptr;
 
-  // For the filters that libhdf5 may borrow from us: what the encoded bytes say that they hold.
+  // For the filters that libhdf5 may borrow from us: the most that the encoded bytes hold.
   std::uint64_t (*decoded_nbytes)(const Filter& filter, Bytes in) = nullptr;
 };
 

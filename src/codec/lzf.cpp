@@ -14,19 +14,42 @@ extern "C" {
 namespace slab {
 namespace {
 
-Bytes decode_lzf(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+constexpr std::uint64_t kMaxLzfExpansion = 88;
+
+// Runs liblzf's compressor or decompressor. The result is empty if that fails.
+template <class Function>
+Bytes run_lzf(Function function, Bytes in, MutableBytes out) {
   constexpr std::size_t kMost = std::numeric_limits<unsigned>::max();
-  if (in.empty() || in.size() > kMost) fail_damaged_stream();  // liblzf always reads one byte.
-  const unsigned produced = lzf_decompress(in.data(), static_cast<unsigned>(in.size()), out.data(),
-                                           static_cast<unsigned>(std::min(out.size(), kMost)));
-  if (produced == 0) fail_damaged_stream();
-  return out.first(produced);
+  if (in.empty() || in.size() > kMost) return {};  // liblzf always reads one byte.
+  return out.first(function(in.data(), static_cast<unsigned>(in.size()), out.data(),
+                            static_cast<unsigned>(std::min(out.size(), kMost))));
+}
+
+Bytes decode_lzf(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+  const Bytes decoded = run_lzf(lzf_decompress, in, out);
+  if (decoded.empty()) fail_damaged_stream();
+  return decoded;
+}
+
+Bytes encode_lzf(const Filter& /*filter*/, Bytes in, MutableBytes out) {
+  const Bytes encoded = run_lzf(lzf_compress, in, out);
+  if (encoded.empty()) fail_to_encode();
+  return encoded;
+}
+
+// A stream does not say how much it holds.
+std::uint64_t lzf_decoded_bound(const Filter& /*filter*/, Bytes in) {
+  return in.size() * kMaxLzfExpansion;
 }
 
 }  // namespace
 
-constinit const Codec kLzf{
-    .name = "LZF", .encoded_bound = compressor_bound, .decode = decode_lzf, .max_expansion = 88};
+constinit const Codec kLzf{.name = "LZF",
+                           .encoded_bound = compressor_bound,
+                           .decode = decode_lzf,
+                           .max_expansion = kMaxLzfExpansion,
+                           .encode = encode_lzf,
+                           .decoded_nbytes = lzf_decoded_bound};
 
 }  // namespace slab
 

@@ -146,6 +146,8 @@ bool lies_below(const Container& file, Address top, Address group) {
 
 void complete_filter(Filter& filter) {
   if (filter.id == kDeflateId && filter.parameters.empty()) filter.parameters = {4};
+  // Some plugins refuse even to decode without a level.
+  if (filter.id == kZstdId && filter.parameters.empty()) filter.parameters = {3};
   if (filter.id == kBitshuffleId && filter.parameters.empty()) filter.parameters = {0, 2};
   if (filter.id == kDeflateId && (filter.parameters.size() > 1 || filter.parameters[0] > 9)) {
     fail(Cause::bad_argument, "deflate takes one parameter, a level from 0 to 9");

@@ -45,20 +45,26 @@ herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
                           parameters.data());
 }
 
-constexpr std::array<H5Z_class2_t, 3> kLentFilters{{
+constexpr std::array<H5Z_class2_t, 4> kLentFilters{{
+    {H5Z_CLASS_T_VERS, kLzfId, 1, 1, "lzf", nullptr, nullptr, run_codec<kLzfId>},
     {H5Z_CLASS_T_VERS, kZstdId, 1, 1, "zstd", nullptr, nullptr, run_codec<kZstdId>},
     {H5Z_CLASS_T_VERS, kLz4Id, 1, 1, "LZ4", nullptr, nullptr, run_codec<kLz4Id>},
     {H5Z_CLASS_T_VERS, kBitshuffleId, 1, 1, "bitshuffle", nullptr, complete_bitshuffle,
      run_codec<kBitshuffleId>},
 }};
 
+bool has_codec(std::uint16_t id) {
+  return module_host.find_codec({id, true, {}, {}}) != nullptr;
+}
+
 }  // namespace
 
 bool provide_filter(std::uint16_t id) {
-  if (load_filter(id)) return true;
   const auto* const lent = std::ranges::find(kLentFilters, id, &H5Z_class2_t::id);
-  return lent != kLentFilters.end() && module_host.find_codec({id, true, {}, {}}) != nullptr &&
-         H5Zregister(lent) >= 0;
+  if (lent == kLentFilters.end() || !has_codec(id)) return load_filter(id);
+  // A plugin may be bound to another libhdf5 in this process, so it serves only if it can do more.
+  const bool is_complete = id != kBitshuffleId || (has_codec(kLz4Id) && has_codec(kZstdId));
+  return (is_complete ? is_filter_loaded(id) : load_filter(id)) || H5Zregister(lent) >= 0;
 }
 
 FilterStandIns::FilterStandIns(std::span<const Filter> filters) {
