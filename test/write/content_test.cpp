@@ -215,6 +215,21 @@ TEST_CASE("a write of some fields leaves the others") {
   CHECK(read(only("c")) == std::vector<double>{4, INT32_MAX, 0});
 }
 
+TEST_CASE("a write of some fields leaves the others, also where they lie as in the file") {
+  const Type number = Type::of<int>();
+  const Type both =
+      Type::compound({{"a", number.get(), 0, nullptr}, {"b", number.get(), 4, nullptr}}, 8);
+  const Type first = Type::compound({{"a", number.get(), 0, nullptr}}, 8);
+  const NewFile made;
+  const h5slab::Dataset x = made.root.create_dataset("x", both, {1});
+  std::vector<int> row{1, 2};
+  x.write(row.data(), 8, {.memory_type = &both});
+  row = {3, 4};
+  x.write(row.data(), 8, {.memory_type = &first});
+  x.read(row.data(), 8, {.memory_type = &both});
+  CHECK(row == std::vector<int>{3, 2});
+}
+
 TEST_CASE("rows that are appended one by one reach the disk once") {
   const peer::TemporaryFolder folder;
   WatchedDisk disk;
