@@ -10,6 +10,7 @@ project(h5slab
 
 option(BUILD_TESTING "Build the tests" ON)
 option(H5SLAB_BUILD_BENCH "Build the benchmarks and the demo" OFF)
+option(H5SLAB_BUILD_PYTHON "Build the Python package, for a Python_EXECUTABLE that has nanobind" OFF)
 option(H5SLAB_BUILD_FUZZERS "Build the fuzzers, with clang. Such a library checks no checksum" OFF)
 option(H5SLAB_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is several times faster" ${PROJECT_IS_TOP_LEVEL})
@@ -27,6 +28,9 @@ include(cmake/CompilerOptions.cmake)
 add_subdirectory(src)
 add_subdirectory(tools)
 include(cmake/Install.cmake)
+if(H5SLAB_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(BUILD_TESTING OR H5SLAB_BUILD_BENCH)
   add_subdirectory(test/peer)

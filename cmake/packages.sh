@@ -5,7 +5,8 @@ library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli1
   nlohmann-json3-dev libpng-dev libdeflate-dev zlib1g-dev libzstd-dev liblz4-dev libblosc-dev
   liblzf-dev libhdf5-dev)
 bench_packages=(libbenchmark-dev hdf5-tools)
-test_packages=(catch2 hdf5-plugin-lzf netcdf-bin python3-venv)
+python_packages=(python3-dev python3-venv)
+test_packages=(catch2 hdf5-plugin-lzf netcdf-bin "${python_packages[@]}")
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

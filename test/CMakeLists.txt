@@ -48,6 +48,9 @@ file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_tes
 if(H5SLAB_SANITIZE) # Only the command brings the sanitizer's runtime with it.
   list(FILTER scripts INCLUDE REGEX "^(tools|codec)/")
 endif()
+if(NOT H5SLAB_BUILD_PYTHON)
+  list(FILTER scripts EXCLUDE REGEX "^python/")
+endif()
 foreach(script IN LISTS scripts)
   if(H5SLAB_TEST_PYTHON)
     add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

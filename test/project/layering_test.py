@@ -36,6 +36,6 @@ def test_libhdf5_and_cuda_stay_in_their_folders(source):
 
 
 def test_users_of_the_library_see_only_its_public_headers(source):
-    for folder in ("include", "tools", "examples"):
+    for folder in ("include", "tools", "python", "examples"):
         for path, name in includes(source / folder):
             assert layer_of(name) < 0, f"{path} includes {name}"

@@ -1,0 +1,166 @@
+#include "conversions.hpp"
+#include "family.hpp"
+
+namespace bindings {
+namespace {
+
+using h5slab::Space;
+using h5slab::Type;
+using h5slab::Values;
+
+// Passes the handle and the arguments of a read to `action`.
+template <class Action>
+void reading(const Dataset& dataset, h5slab::Read how, int threads, const Action& action) {
+  const auto handle = dataset.hold();
+  interruptibly<h5slab_read_options>(threads, [&](const h5slab_read_options* options) {
+    how.options = options;
+    action(*handle, how);
+  });
+}
+
+template <class Action>
+void writing(const Dataset& dataset, const Type& type, const Space& space, int threads,
+             const Action& action) {
+  const auto handle = dataset.hold();
+  interruptibly<h5slab_write_options>(threads, [&](const h5slab_write_options* options) {
+    action(*handle, h5slab::Write{&type, nullptr, &space, options});
+  });
+}
+
+void read_into(const Dataset& dataset, const Type& type, const Space& space, nb::handle out,
+               const Space* memory_space, int threads) {
+  const Memory memory(out, Memory::Access::write);
+  reading(dataset, {&type, memory_space, &space}, threads,
+          [&](auto& it, auto& how) { it.read(memory.data(), memory.nbytes(), how); });
+}
+
+Values read_values(const Dataset& dataset, const Type& type, const Space& space,
+                   std::optional<int> device, int threads) {
+  std::optional<Values> values;
+  reading(dataset, {&type, nullptr, &space}, threads, [&](auto& it, auto& how) {
+    values = device ? it.read_values_device(*device, how) : it.read_values(how);
+  });
+  return *std::move(values);
+}
+
+void read_device(const Dataset& dataset, const Type& type, const Space& space,
+                 std::uintptr_t address, std::size_t nbytes, std::uintptr_t stream, int threads) {
+  reading(dataset, {&type, nullptr, &space}, threads, [&](auto& it, auto& how) {
+    it.read_device(to_pointer(address), nbytes, to_pointer(stream), how);
+  });
+}
+
+void write_from(const Dataset& dataset, const Type& type, const Space& space, nb::handle data,
+                int threads) {
+  if (const Values* values = nullptr; nb::try_cast(data, values) && values != nullptr) {
+    return writing(dataset, type, space, threads,
+                   [&](auto& it, auto how) { it.write_values(*values, &space, how.options); });
+  }
+  const Memory memory(data);
+  writing(dataset, type, space, threads,
+          [&](auto& it, auto how) { it.write(memory.data(), memory.nbytes(), how); });
+}
+
+void write_device(const Dataset& dataset, const Type& type, const Space& space,
+                  std::uintptr_t address, std::size_t nbytes, std::uintptr_t stream, int threads) {
+  writing(dataset, type, space, threads, [&](auto& it, auto how) {
+    it.write_device(to_pointer(address), nbytes, to_pointer(stream), how);
+  });
+}
+
+nb::dict explain(const Dataset& dataset, const Type& type, const Space& space, bool is_for_device,
+                 int threads) {
+  h5slab_report report{};
+  reading(dataset, {&type, nullptr, &space}, threads, [&](auto& it, auto& how) {
+    report = it.explain(how, is_for_device ? H5SLAB_DEVICE : H5SLAB_HOST);
+  });
+  nb::dict fields;
+  fields["chunks_total"] = report.chunks_total;
+  fields["chunks_touched"] = report.chunks_touched;
+  fields["chunks_unwritten"] = report.chunks_unwritten;
+  fields["chunks_cached"] = report.chunks_cached;
+  fields["reads"] = report.reads;
+  fields["fetched_nbytes"] = report.fetched_nbytes;
+  fields["returned_nbytes"] = report.returned_nbytes;
+  fields["threads"] = report.threads;
+  fields["uses_libhdf5"] = report.uses_libhdf5 != 0;
+  fields["path"] = nb::str(report.path);
+  return fields;
+}
+
+std::optional<h5slab::Extents> chunk_shape_of(const h5slab::Dataset& dataset) {
+  const h5slab_dataset_info info = dataset.info();
+  if (info.layout != H5SLAB_LAYOUT_CHUNKED) return std::nullopt;
+  return h5slab::Extents(info.chunk_shape, info.chunk_shape + dataset.space().rank());
+}
+
+auto filters_of(const h5slab::Dataset& dataset) {
+  std::vector<std::pair<int, std::vector<std::uint32_t>>> filters(dataset.info().filter_count);
+  for (std::size_t i = 0; i < filters.size(); ++i) {
+    const h5slab_filter_info info = dataset.filter(i);
+    filters[i] = {info.id, {info.parameters, info.parameters + info.parameter_count}};
+  }
+  return filters;
+}
+
+// Other threads may be reading through the old handle.
+h5slab::Dataset refreshed(const h5slab::Dataset& dataset) {
+  h5slab::Dataset fresh(dataset.object());
+  fresh.refresh();
+  return fresh;
+}
+
+Batches open_batches(const Dataset& dataset, const Type& type, const Space& space,
+                     std::size_t nbytes, int threads) {
+  auto options = h5slab::defaults<h5slab_read_options>();
+  options.threads = threads;
+  return dataset.open(
+      [&](auto& it) { return it.batches(nbytes, {&type, nullptr, &space, &options}); });
+}
+
+std::optional<Values> next_values(h5slab::Batches& batches) {
+  const std::optional<h5slab_batch> batch = batches.next();
+  return batch ? std::optional(Values::copy_of(batch->values)) : std::nullopt;
+}
+
+template <auto Action>
+auto called(const Dataset& dataset) {
+  return dataset.call([](const h5slab::Dataset& it) { return std::invoke(Action, it); });
+}
+
+template <auto Action>
+auto opened(const Dataset& dataset) {
+  return dataset.relative(called<Action>(dataset));
+}
+
+}  // namespace
+
+void bind_datasets(nb::module_& module) {
+  using namespace nb::literals;
+  using Raw = h5slab::Dataset;
+  nb::class_<Batches>(module, "Batches").def("next", [](const Batches& batches) {
+    return batches.call(next_values);
+  });
+  nb::class_<Dataset>(module, "Dataset")
+      .def("object", opened<&Raw::object>)
+      .def("fill_value", opened<&Raw::fill_value>)
+      .def("refreshed", opened<refreshed>)
+      .def("type", called<&Raw::type>)
+      .def("space", called<&Raw::space>)
+      .def("chunk_shape", called<chunk_shape_of>)
+      .def("filters", called<filters_of>)
+      .def("is_virtual",
+           [](const Dataset& it) { return called<&Raw::info>(it).layout == H5SLAB_LAYOUT_VIRTUAL; })
+      .def("read", read_into, "type"_a, "space"_a, "out"_a, "memory_space"_a.none(), "threads"_a)
+      .def("read_values", read_values, "type"_a, "space"_a, "device"_a.none(), "threads"_a)
+      .def("read_device", read_device)
+      .def("batches", open_batches)
+      .def("explain", explain)
+      .def("write", write_from)
+      .def("write_device", write_device)
+      .def("resize", [](const Dataset& dataset, const h5slab::Extents& shape) {
+        dataset.call([&](const Raw& it) { it.resize(shape); });
+      });
+}
+
+}  // namespace bindings

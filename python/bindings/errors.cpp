@@ -1,0 +1,57 @@
+// From statuses to Python's exceptions.
+
+#include <cstring>
+
+#include "bindings.hpp"
+
+namespace bindings {
+namespace {
+
+PyObject* stale_error = nullptr;  // Lives as long as the process.
+
+PyObject* exception_for(h5slab_status status) {
+  switch (status) {
+    case H5SLAB_ERROR_BAD_ARGUMENT:
+    case H5SLAB_ERROR_SHORT_BUFFER: return PyExc_ValueError;
+    case H5SLAB_ERROR_NO_FILE: return PyExc_FileNotFoundError;
+    case H5SLAB_ERROR_EXISTS: return PyExc_FileExistsError;
+    case H5SLAB_ERROR_LOCKED: return PyExc_BlockingIOError;
+    case H5SLAB_ERROR_FORBIDDEN: return PyExc_PermissionError;
+    case H5SLAB_ERROR_NOT_FOUND: return PyExc_KeyError;
+    case H5SLAB_ERROR_OUT_OF_RANGE: return PyExc_IndexError;
+    case H5SLAB_ERROR_STALE: return stale_error;
+    case H5SLAB_ERROR_NO_MEMORY: return PyExc_MemoryError;
+    case H5SLAB_ERROR_NO_DEVICE:
+    case H5SLAB_ERROR_DEVICE_FAULT:
+    case H5SLAB_ERROR_INTERNAL: return PyExc_RuntimeError;
+    default: return PyExc_OSError;
+  }
+}
+
+void translate(const std::exception_ptr& failure, void* /*context*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const h5slab::Error& error) {
+    const nb::object message =
+        nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
+    if (!message.is_valid()) return;
+    const nb::object exception = nb::handle(exception_for(error.status()))(message);
+    exception.attr("status") = h5slab_status_name(error.status());
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  }
+}
+
+}  // namespace
+
+void bind_errors(nb::module_& module) {
+  // For a closed file, h5py raises either of the bases, depending on the call.
+  stale_error = PyErr_NewExceptionWithDoc(
+      "h5slab.StaleError",
+      "The file is closed or belongs to the parent process, or the object is no longer in it.",
+      nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError)).ptr(), nullptr);
+  if (stale_error == nullptr) throw nb::python_error();
+  module.attr("StaleError") = nb::handle(stale_error);
+  nb::register_exception_translator(translate);
+}
+
+}  // namespace bindings

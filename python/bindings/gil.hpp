@@ -1,0 +1,98 @@
+// Calling the library while other Python threads run.
+//
+// Every call on a file must release the GIL, however short it is: it may wait for its turn behind
+// one whose progress callback is waiting for the GIL.
+#pragma once
+
+#include <unistd.h>
+
+#include <chrono>
+
+#include "bindings.hpp"
+
+namespace bindings {
+
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() { acquire(); }
+
+  // False if a signal's handler raised an exception, which is then pending.
+  bool run_signal_handlers() {
+    acquire();
+    const bool is_quiet = PyErr_CheckSignals() == 0;
+    thread_ = PyEval_SaveThread();
+    return is_quiet;
+  }
+
+ private:
+  // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort.
+  void acquire() const noexcept {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      while (true) ::pause();
+    }
+  }
+
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
+template <class Call>
+auto without_gil(const Call& call) {
+  const ReleasedGil released;
+  return call();
+}
+
+// A progress callback that lets Ctrl-C cancel the call.
+class SignalWatch {
+ public:
+  static int on_progress(std::uint64_t /*done*/, std::uint64_t /*total*/, void* context) {
+    return static_cast<SignalWatch*>(context)->is_interrupted() ? 1 : 0;
+  }
+
+  [[nodiscard]] bool was_interrupted() const { return was_interrupted_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Beside a busy Python thread, taking the GIL costs 5 ms.
+  static constexpr std::chrono::milliseconds kInterval{100};
+
+  bool is_interrupted() {
+    if (!was_interrupted_ && Clock::now() >= next_look_) {
+      const bool gets_signals = ::gettid() == ::getpid();
+      was_interrupted_ = gets_signals && !released_.run_signal_handlers();
+      next_look_ = Clock::now() + kInterval;
+    }
+    return was_interrupted_;
+  }
+
+  ReleasedGil released_;
+  Clock::time_point next_look_ = Clock::now() + kInterval;
+  bool was_interrupted_ = false;
+};
+
+// Passes read or write options to `call`, without the GIL. What a signal's handler raises comes out
+// in place of the call's own failure.
+template <class Options, class Call>
+void interruptibly(int threads, const Call& call) {
+  {
+    SignalWatch watch;
+    auto options = h5slab::defaults<Options>();
+    options.threads = threads;
+    options.progress = SignalWatch::on_progress;
+    options.progress_context = &watch;
+    try {
+      call(&options);
+    } catch (const h5slab::Error&) {
+      if (!watch.was_interrupted()) throw;
+    }
+    if (!watch.was_interrupted()) return;
+  }
+  throw nb::python_error();
+}
+
+}  // namespace bindings

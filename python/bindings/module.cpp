@@ -1,0 +1,16 @@
+#include "bindings.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace bindings;
+  nb::set_leak_warnings(false);  // A daemon thread may hold a file at exit, and that is no fault.
+  module.attr("version") = h5slab_version();
+  bind_errors(module);
+  bind_types(module);
+  bind_spaces(module);
+  bind_values(module);
+  bind_files(module);
+  bind_objects(module);
+  bind_datasets(module);
+  bind_slice_reader(module);
+  bind_device(module);
+}

@@ -1,0 +1,176 @@
+// Groups, links, attributes and references.
+
+#include "conversions.hpp"
+#include "family.hpp"
+
+namespace bindings {
+namespace {
+
+using h5slab::Space;
+using h5slab::Type;
+
+// Makes a method of `function`, whose parameters after the object are all names.
+template <auto Function, class... Names>
+auto with_names(const Object& object, const Names&... names) {
+  return [&](auto... texts) {
+    return object.call([&](const h5slab::Object& it) { return (it.*Function)(texts...); });
+  }(c_string(names)...);
+}
+
+// An h5slab_object_info that owns its strings.
+struct ObjectInfo {
+  h5slab_object_kind kind;
+  nb::tuple identity;
+  nb::bytes path;
+  nb::bytes file_path;
+};
+
+ObjectInfo info_of(const Object& object) {
+  const auto handle = object.hold();
+  const h5slab_object_info info = without_gil([&] { return handle->info(); });
+  return {info.kind, nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
+          to_bytes(info.path), to_bytes(info.file_path)};
+}
+
+template <auto List>
+auto entries_of(const Object& object, bool by_creation) {
+  return object.call([&](const h5slab::Object& it) {
+    return (it.*List)(by_creation ? H5SLAB_BY_CREATION : H5SLAB_BY_NAME);
+  });
+}
+
+nb::tuple follow(const Object& origin, const Type& type, const nb::bytes& element) {
+  if (element.size() != type.nbytes()) throw nb::value_error("expected one reference");
+  const void* const bytes = element.data();
+  h5slab::Referent found = origin.call([&](auto& it) { return it.follow(type, bytes); });
+  return nb::make_tuple(origin.relative(std::move(found.object)), std::move(found.region));
+}
+
+nb::bytes region_reference(const Object& target, const Type& type, h5slab_selection_kind kind,
+                           int rank, nb::handle numbers) {
+  const Memory memory(numbers);
+  const auto all = memory.as<const std::uint64_t>();
+  const h5slab_selection region{kind, rank, all.size(), all.data()};
+  const auto element = target.call([&](auto& it) { return it.reference(type, &region); });
+  return nb::bytes(element.data(), element.size());
+}
+
+Dataset create_dataset(const Object& group, const nb::bytes& path, const Type& type,
+                       const Space& space, bool is_chunked, h5slab::Extents chunk_shape,
+                       const std::vector<std::pair<int, std::vector<std::uint32_t>>>& filters,
+                       const nb::bytes& fill_value, bool track_order) {
+  h5slab::Storage storage{
+      .chunk_shape = std::move(chunk_shape),
+      .fill_value = {fill_value.c_str(), fill_value.c_str() + fill_value.size()},
+      .track_order = track_order};
+  if (is_chunked) storage.layout = H5SLAB_LAYOUT_CHUNKED;
+  for (const auto& [id, parameters] : filters) storage.filters.push_back({id, parameters});
+  const char* const name = c_string(path);
+  return group.open([&](auto& it) { return it.create_dataset(name, type, space, storage); });
+}
+
+void write_attribute(const Object& object, const nb::bytes& name, const Type& type,
+                     const Space& space, const Type& memory_type, nb::handle data) {
+  const char* const text = c_string(name);
+  if (const h5slab::Values* values = nullptr; nb::try_cast(data, values) && values != nullptr) {
+    return object.call([&](auto& it) { it.write_attribute(text, *values, &space, &type); });
+  }
+  const Memory memory(data);
+  object.call([&](auto& it) {
+    it.write_attribute(text, memory_type, memory.data(), memory.nbytes(), &space, &type);
+  });
+}
+
+void bind_descriptions(nb::module_& module) {
+  nb::enum_<h5slab_object_kind>(module, "ObjectKind")
+      .value("GROUP", H5SLAB_OBJECT_GROUP)
+      .value("DATASET", H5SLAB_OBJECT_DATASET)
+      .value("TYPE", H5SLAB_OBJECT_TYPE);
+  nb::enum_<h5slab_link_kind>(module, "LinkKind")
+      .value("HARD", H5SLAB_LINK_HARD)
+      .value("SOFT", H5SLAB_LINK_SOFT)
+      .value("EXTERNAL", H5SLAB_LINK_EXTERNAL)
+      .value("USER_DEFINED", H5SLAB_LINK_USER_DEFINED);
+  nb::class_<ObjectInfo>(module, "ObjectInfo")
+      .def_ro("kind", &ObjectInfo::kind)
+      .def_ro("identity", &ObjectInfo::identity)
+      .def_ro("path", &ObjectInfo::path)
+      .def_ro("file_path", &ObjectInfo::file_path);
+  using h5slab::Entry;
+  nb::class_<Entry>(module, "Entry")
+      .def_ro("link_kind", &Entry::link_kind)
+      .def_ro("address", &Entry::address)
+      .def_prop_ro("name", [](const Entry& entry) { return to_bytes(entry.name); })
+      .def_prop_ro("target_path", [](const Entry& entry) { return to_bytes(entry.target_path); })
+      .def_prop_ro("target_file", [](const Entry& entry) { return to_bytes(entry.target_file); });
+}
+
+void bind_attributes(nb::module_& module) {
+  nb::class_<Attribute>(module, "Attribute")
+      .def("type",
+           [](const Attribute& it) { return it.call(std::mem_fn(&h5slab::Attribute::type)); })
+      .def("space",
+           [](const Attribute& it) { return it.call(std::mem_fn(&h5slab::Attribute::space)); })
+      .def("read",
+           [](const Attribute& attribute, const Type& type, nb::handle out) {
+             const Memory memory(out, Memory::Access::write);
+             attribute.call([&](auto& it) { it.read(memory.data(), memory.nbytes(), &type); });
+           })
+      .def("read_values", [](const Attribute& attribute, const Type& type) {
+        return attribute.call([&](auto& it) { return it.read_values(&type); });
+      });
+}
+
+}  // namespace
+
+void bind_objects(nb::module_& module) {
+  using Name = nb::bytes;
+  using Raw = h5slab::Object;
+  bind_descriptions(module);
+  bind_attributes(module);
+  nb::class_<Object>(module, "Object")
+      .def("info", info_of)
+      .def("type", with_names<&Raw::type>)
+      .def("links", entries_of<&Raw::links>)
+      .def("attributes", entries_of<&Raw::attributes>)
+      .def("find_link", with_names<&Raw::find_link, Name>)
+      .def("open",
+           [](const Object& group, const Name& path) {
+             return group.relative(with_names<&Raw::open>(group, path));
+           })
+      .def("attribute",
+           [](const Object& object, const Name& name) {
+             return object.relative(with_names<&Raw::attribute>(object, name));
+           })
+      .def("dataset",
+           [](const Object& object) {
+             return object.open([](const Raw& it) { return h5slab::Dataset(it); });
+           })
+      .def("follow", follow)
+      .def("region_reference", region_reference)
+      .def("create_group",
+           [](const Object& group, const Name& path, bool track_order) {
+             const char* const name = c_string(path);
+             return group.open([&](const Raw& it) { return it.create_group(name, track_order); });
+           })
+      .def("create_dataset", create_dataset)
+      .def("commit_type",
+           [](const Object& group, const Name& path, const Type& type) {
+             const char* const name = c_string(path);
+             group.call([&](const Raw& it) { it.commit_type(name, type); });
+           })
+      .def("link_hard",
+           [](const Object& group, const Name& path, const Object& target) {
+             const char* const name = c_string(path);
+             const auto held = target.hold();
+             group.call([&](const Raw& it) { it.link_hard(name, *held); });
+           })
+      .def("link_soft", with_names<&Raw::link_soft, Name, Name>)
+      .def("link_external", with_names<&Raw::link_external, Name, Name, Name>)
+      .def("move_link", with_names<&Raw::move_link, Name, Name>)
+      .def("delete_link", with_names<&Raw::delete_link, Name>)
+      .def("write_attribute", write_attribute)
+      .def("delete_attribute", with_names<&Raw::delete_attribute, Name>);
+}
+
+}  // namespace bindings

@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "conversions.hpp"
+
+namespace bindings {
+namespace {
+
+using h5slab::Values;
+
+const h5slab_values_info& on_host(const Values& values) {
+  if (values.info().location != H5SLAB_HOST) throw nb::value_error("the values are on a GPU");
+  return values.info();
+}
+
+std::size_t offsets_nbytes(std::uint64_t count) {
+  return (count + 1) * sizeof(std::int64_t);
+}
+
+Values create_values(const h5slab::Type& type, std::uint64_t count, nb::handle data,
+                     nb::handle offsets, const std::vector<const Values*>& children) {
+  const Memory elements(data);
+  const Memory bounds(offsets);
+  auto parts = h5slab::defaults<h5slab_values_info>();
+  parts.type = type.get();
+  parts.count = count;
+  parts.data = elements.data();
+  parts.data_nbytes = elements.nbytes();
+  if (bounds.nbytes() == offsets_nbytes(count)) parts.offsets = bounds.as<std::int64_t>().data();
+  std::vector<const h5slab_values*> raw(children.size());
+  std::ranges::transform(children, raw.begin(), &Values::get);
+  return Values::create(parts, raw);
+}
+
+void copy_data(const Values& values, nb::handle out) {
+  const h5slab_values_info& info = on_host(values);
+  const Memory memory(out, Memory::Access::write);
+  if (memory.nbytes() != info.data_nbytes) throw nb::value_error("the array has another size");
+  std::copy_n(static_cast<const char*>(info.data), info.data_nbytes, memory.as<char>().data());
+}
+
+nb::bytes offsets_of(const Values& values) {
+  const h5slab_values_info& info = on_host(values);
+  return nb::bytes(info.offsets, info.offsets != nullptr ? offsets_nbytes(info.count) : 0);
+}
+
+nb::list strings_of(const Values& values) {
+  if (on_host(values).offsets == nullptr || values.info().child_count > 0) {
+    throw nb::type_error("the values are not strings");
+  }
+  nb::list strings;
+  for (std::uint64_t i = 0; i < values.size(); ++i) strings.append(to_bytes(values.string(i)));
+  return strings;
+}
+
+}  // namespace
+
+void bind_values(nb::module_& module) {
+  nb::class_<Values>(module, "Values")
+      .def_static("create", create_values)
+      .def_prop_ro("count", &Values::size)
+      .def_prop_ro("device", [](const Values& values) { return values.info().device; })
+      .def_prop_ro(
+          "address",
+          [](const Values& values) { return reinterpret_cast<std::uintptr_t>(values.info().data); })
+      .def("type", &Values::type)
+      .def("child", &Values::child)
+      .def("copy_data", copy_data)
+      .def("offsets", offsets_of)
+      .def("strings", strings_of);
+}
+
+}  // namespace bindings

@@ -1,0 +1,63 @@
+"""Fast reads and safe writes of ordinary HDF5 files, with h5py's names and h5py's results.
+
+with h5slab.File("run.h5") as f:
+    every_tenth = f["x"][1::10]
+"""
+
+from . import _core
+from ._attributes import AttributeManager
+from ._core import StaleError, device_count
+from ._dataset import Dataset
+from ._device_array import DeviceArray
+from ._file import File
+from ._group import Group
+from ._links import ExternalLink, HardLink, SoftLink
+from ._node import Datatype
+from ._references import Reference, RegionReference
+from ._special_dtypes import (
+    Empty,
+    check_enum_dtype,
+    check_opaque_dtype,
+    check_ref_dtype,
+    check_string_dtype,
+    check_vlen_dtype,
+    enum_dtype,
+    opaque_dtype,
+    ref_dtype,
+    regionref_dtype,
+    string_dtype,
+    vlen_dtype,
+)
+from ._view import Report, View
+
+__version__: str = _core.version
+
+__all__ = [
+    "AttributeManager",
+    "Dataset",
+    "Datatype",
+    "DeviceArray",
+    "Empty",
+    "ExternalLink",
+    "File",
+    "Group",
+    "HardLink",
+    "Reference",
+    "RegionReference",
+    "Report",
+    "SoftLink",
+    "StaleError",
+    "View",
+    "check_enum_dtype",
+    "check_opaque_dtype",
+    "check_ref_dtype",
+    "check_string_dtype",
+    "check_vlen_dtype",
+    "device_count",
+    "enum_dtype",
+    "opaque_dtype",
+    "ref_dtype",
+    "regionref_dtype",
+    "string_dtype",
+    "vlen_dtype",
+]

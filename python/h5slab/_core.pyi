@@ -1,0 +1,276 @@
+"""The C API, with h5slab.h as its manual.
+
+Names are bytes. An array must be C-contiguous and hold no objects, and coordinates are int64. A
+call on a file releases the GIL. `threads` is 0 for the default. An exception from the library has
+the name of its cause in `status`.
+"""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from ._typing import Array, DType, Shape
+
+version: str
+NO_CACHE: int
+UNLIMITED: int
+
+class StaleError(ValueError, RuntimeError): ...
+
+class TypeClass(enum.Enum):
+    INTEGER = 1
+    FLOAT = 2
+    COMPLEX = 3
+    BITFIELD = 4
+    ENUM = 5
+    TIME = 6
+    STRING = 7
+    OPAQUE = 8
+    REFERENCE = 9
+    ARRAY = 10
+    COMPOUND = 11
+    VARIABLE_STRING = 12
+    VARIABLE_LIST = 13
+
+class ReferenceKind(enum.Enum):
+    OBJECT = 0
+    REGION = 1
+    GENERAL = 2
+
+class SelectionKind(enum.Enum):
+    NONE = 0
+    POINTS = 1
+    BLOCKS = 2
+    ALL = 3
+    REGULAR = 4
+
+class Mode(enum.Enum):
+    READ = 0
+    UPDATE = 1
+    CREATE = 2
+    REPLACE = 3
+    UPDATE_OR_CREATE = 4
+
+class Format(enum.Enum):
+    DEFAULT = 0
+    EARLIEST = 1
+    V1_8 = 2
+    V1_10 = 3
+    LATEST = 4
+
+class OtherFiles(enum.Enum):
+    DEFAULT = 0
+    NONE = 1
+    ANY = 2
+
+class ObjectKind(enum.Enum):
+    GROUP = 1
+    DATASET = 2
+    TYPE = 3
+
+class LinkKind(enum.Enum):
+    HARD = 1
+    SOFT = 2
+    EXTERNAL = 3
+    USER_DEFINED = 4
+
+class Type:
+    type_class: TypeClass
+    nbytes: int
+    is_big_endian: bool
+    is_signed: bool
+    is_utf8: bool
+    exponent_bits: int
+    exponent_bias: int
+    mantissa_bits: int
+    has_implied_one: bool
+    has_variable_part: bool
+    reference_kind: ReferenceKind
+    tag: bytes
+    array_shape: Shape
+    @staticmethod
+    def number(numpy_kind: str, nbytes: int, is_big_endian: bool, /) -> Type | None: ...
+    @staticmethod
+    def string(nbytes: int, is_utf8: bool, /) -> Type: ...
+    @staticmethod
+    def variable_string(is_utf8: bool, /) -> Type: ...
+    @staticmethod
+    def opaque(nbytes: int, tag: bytes, /) -> Type: ...
+    @staticmethod
+    def compound(fields: Sequence[tuple[bytes, int, Type]], nbytes: int, /) -> Type: ...
+    @staticmethod
+    def enum(base: Type, enumerators: Sequence[tuple[bytes, bytes]], /) -> Type: ...
+    @staticmethod
+    def array(base: Type, shape: Shape, /) -> Type: ...
+    @staticmethod
+    def variable_list(base: Type, /) -> Type: ...
+    @staticmethod
+    def reference(kind: ReferenceKind, /) -> Type: ...
+    def base(self) -> Type: ...
+    def fields(self) -> list[tuple[bytes, int, Type]]: ...
+    def enumerators(self) -> list[tuple[bytes, bytes]]: ...
+
+class Space:
+    shape: Shape | None
+    max_shape: Shape | None
+    selected_count: int
+    def __init__(self, shape: Shape, /) -> None: ...
+    @staticmethod
+    def growing(shape: Shape, max_shape: Shape, /) -> Space: ...
+    @staticmethod
+    def null() -> Space: ...
+    def select_none(self) -> None: ...
+    def select_axes(self, axes: list[range | Array], /) -> None: ...
+    def select_union(self, starts: Array, stride: Shape, count: Shape, /) -> None: ...
+    def select_points(self, coordinates: Array, /) -> None: ...
+    def select_mask(self, mask: Array, /) -> None: ...
+    def points(self, first: int, count: int, /) -> bytes: ...
+    def stored_selection(self) -> tuple[SelectionKind, tuple[int, ...]]: ...
+
+class Values:
+    count: int
+    device: int
+    address: int
+    @staticmethod
+    def create(
+        type: Type,
+        count: int,
+        data: Array | bytes,
+        offsets: Array | bytes,
+        children: Sequence[Values],
+        /,
+    ) -> Values: ...
+    def type(self) -> Type: ...
+    def child(self, i: int, /) -> Values: ...
+    def copy_data(self, out: Array, /) -> None: ...
+    def offsets(self) -> bytes: ...
+    def strings(self) -> list[bytes]: ...
+
+class File:
+    """Closing it closes all that came from it."""
+
+    is_closed: bool
+    user_block_nbytes: int
+    @staticmethod
+    def open(
+        path: bytes,
+        mode: Mode,
+        format: Format,
+        other_files: OtherFiles,
+        track_order: bool,
+        ignore_locks: bool,
+        user_block_nbytes: int,
+        chunk_cache_nbytes: int,
+        device_cache_nbytes: int,
+    ) -> File: ...
+    def root(self) -> Object: ...
+    def commit(self) -> None: ...
+    def rollback(self) -> None: ...
+    def close(self) -> None: ...
+
+class ObjectInfo:
+    kind: ObjectKind
+    identity: tuple[int, int, int]  # Device, inode and address.
+    path: bytes
+    file_path: bytes
+
+class Entry:
+    name: bytes
+    link_kind: LinkKind
+    address: int
+    target_path: bytes
+    target_file: bytes
+
+class Attribute:
+    def type(self) -> Type: ...
+    def space(self) -> Space: ...
+    def read(self, type: Type, out: Array, /) -> None: ...
+    def read_values(self, type: Type, /) -> Values: ...
+
+class Object:
+    def info(self) -> ObjectInfo: ...
+    def type(self) -> Type: ...
+    def dataset(self) -> Dataset: ...
+    def open(self, path: bytes, /) -> Object: ...
+    def links(self, by_creation: bool, /) -> list[Entry]: ...
+    def find_link(self, name: bytes, /) -> Entry | None: ...
+    def attributes(self, by_creation: bool, /) -> list[Entry]: ...
+    def attribute(self, name: bytes, /) -> Attribute: ...
+    def follow(self, type: Type, element: bytes, /) -> tuple[Object, Space | None]: ...
+    def region_reference(
+        self, type: Type, kind: SelectionKind, rank: int, numbers: Array, /
+    ) -> bytes: ...
+    def create_group(self, path: bytes, track_order: bool, /) -> Object: ...
+    def create_dataset(
+        self,
+        path: bytes,
+        type: Type,
+        space: Space,
+        is_chunked: bool,
+        chunk_shape: Shape,
+        filters: Sequence[tuple[int, Sequence[int]]],
+        fill_value: bytes,
+        track_order: bool,
+        /,
+    ) -> Dataset: ...
+    def commit_type(self, path: bytes, type: Type, /) -> None: ...
+    def link_hard(self, path: bytes, target: Object, /) -> None: ...
+    def link_soft(self, path: bytes, target_path: bytes, /) -> None: ...
+    def link_external(self, path: bytes, target_file: bytes, target_path: bytes, /) -> None: ...
+    def move_link(self, path: bytes, new_path: bytes, /) -> None: ...
+    def delete_link(self, path: bytes, /) -> None: ...
+    def write_attribute(
+        self, name: bytes, type: Type, space: Space, memory_type: Type, data: Array | Values, /
+    ) -> None: ...
+    def delete_attribute(self, name: bytes, /) -> None: ...
+
+class Batches:
+    """Only for types with a variable part."""
+
+    def next(self) -> Values | None: ...
+
+class Dataset:
+    def object(self) -> Object: ...
+    def type(self) -> Type: ...
+    def space(self) -> Space: ...
+    def chunk_shape(self) -> list[int] | None: ...
+    def filters(self) -> list[tuple[int, list[int]]]: ...
+    def is_virtual(self) -> bool: ...
+    def fill_value(self) -> Attribute: ...
+    def refreshed(self) -> Self: ...
+    def read(
+        self, type: Type, space: Space, out: Array, memory_space: Space | None, threads: int
+    ) -> None: ...
+    def read_values(self, type: Type, space: Space, device: int | None, threads: int) -> Values: ...
+    def read_device(
+        self, type: Type, space: Space, address: int, nbytes: int, stream: int, threads: int, /
+    ) -> None: ...
+    def batches(self, type: Type, space: Space, nbytes: int, threads: int, /) -> Batches: ...
+    def explain(
+        self, type: Type, space: Space, is_for_device: bool, threads: int, /
+    ) -> dict[str, Any]: ...
+    def write(self, type: Type, space: Space, data: Array | Values, threads: int, /) -> None: ...
+    def write_device(
+        self, type: Type, space: Space, address: int, nbytes: int, stream: int, threads: int, /
+    ) -> None: ...
+    def resize(self, shape: Shape, /) -> None: ...
+
+def read_slices(
+    dataset: Dataset,
+    key: object,
+    type: Type,
+    allocate: Callable[[list[int], DType], Array],
+    dtype: DType,
+    threads: int,
+) -> Any:
+    """Returns None unless the key is a valid one of integers, slices and an ellipsis."""
+
+def export_dlpack(
+    values: Values, shape: Shape, numpy_kind: str, item_nbytes: int, owner: object, /
+) -> Any:
+    """Returns an object with __dlpack__, whose capsules keep `owner` alive."""
+
+def device_count() -> int: ...
+def current_device() -> int: ...
+def synchronize(device: int, /) -> None: ...
+def copy_from_device(address: int, out: Array, /) -> None: ...

@@ -1,0 +1,86 @@
+"""Datasets as Dask arrays, and the manners of a read within a task."""
+
+import copy
+import math
+import multiprocessing
+import os
+import sys
+import uuid
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._reader import Reader
+from ._typing import Shape
+
+if TYPE_CHECKING:
+    from ._view import View
+
+
+def for_task(reader: Reader) -> Reader:
+    """In a worker process the scheduler fills the cores, so a read keeps to its task's thread.
+
+    Within one process that is not needed, since reads that run at once share the library's threads.
+    """
+    if reader.threads != 0 or os.environ.get("H5SLAB_THREADS") or not _is_in_worker():
+        return reader
+    limited = copy.copy(reader)
+    limited.threads = 1
+    return limited
+
+
+def to_dask(view: "View", chunks: Any) -> Any:
+    import dask.array
+    import dask.base
+    import dask.config
+    import dask.utils
+
+    source = view._reader.source
+    shape, dtype = source.extent, view.dtype
+    if dtype.subdtype is not None:
+        raise TypeError(f"a Dask array cannot have elements that are arrays, found {dtype}")
+    if chunks is None:
+        nbytes = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
+        chunks = _task_shape(shape, source.chunks or (1,) * len(shape), nbytes // dtype.itemsize)
+
+    token = uuid.uuid4().hex
+    if not source.session.is_writable:
+        status = os.stat(view._dataset._home().absolute_path)
+        identity = (view._dataset._info.identity, status.st_mtime_ns, status.st_size, shape)
+        token = dask.base.tokenize(identity, view._reader.form, chunks)
+        view = copy.deepcopy(view)  # An open of its own, which outlives the caller's `with`.
+    meta = np.empty((0,) * len(shape), dtype)
+    return dask.array.from_array(_Blocks(view), chunks, f"h5slab-{token}", fancy=False, meta=meta)
+
+
+class _Blocks:
+    def __init__(self, view: "View") -> None:
+        self._view = view
+        self.shape = view.shape
+        self.dtype = view.dtype
+        self.ndim = view.ndim
+
+    def __getitem__(self, key: Any) -> Any:
+        reader = for_task(self._view._reader)
+        return reader.read(reader.source.select(key))
+
+
+def _task_shape(shape: Shape, chunks: Shape, max_size: int) -> Shape:
+    """As many whole chunks as fit, and at least one. The last axes fill up first."""
+    block = [max(min(pair), 1) for pair in zip(shape, chunks, strict=True)]
+    for axis in reversed(range(len(shape))):
+        repeats = max(max_size // math.prod(block), 1)
+        block[axis] = max(min(block[axis] * repeats, shape[axis]), 1)
+    return tuple(block)
+
+
+def _is_in_worker() -> bool:
+    if multiprocessing.parent_process() is not None:
+        return True
+    if (distributed := sys.modules.get("distributed")) is None:
+        return False
+    try:
+        distributed.get_worker()
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,190 @@
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _storage
+from ._attributes import read_attribute
+from ._contents import to_shape
+from ._errors import refusing_with
+from ._forms import Form, converted_form, fields_form, plain_form, split_field_names, text_form
+from ._indexing import select
+from ._lazy import lazy
+from ._node import Node
+from ._reader import Reader
+from ._regions import RegionReferences
+from ._source import Source
+from ._typing import Array, DType, Shape
+from ._view import View
+from ._writing import assign, broadcast
+
+
+class Dataset(Node, View, kind=_core.ObjectKind.DATASET):
+    """An array in a file. Indexing reads it, and assignment writes it."""
+
+    @lazy
+    def _source(self) -> Source:
+        return Source(self._session, self._object.dataset())
+
+    @lazy
+    def _reader(self) -> Reader:
+        return self._reader_of(plain_form(self.dtype))
+
+    @lazy
+    def _filters(self) -> dict[int, list[int]]:
+        return dict(self._source.handle.filters())
+
+    @property
+    def _dataset(self) -> "Dataset":
+        return self
+
+    @property
+    def dtype(self) -> DType:
+        return self._source.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return (self.size or 0) * self.dtype.itemsize
+
+    @property
+    def maxshape(self) -> tuple[int | None, ...] | None:
+        """None along an axis that is unlimited."""
+        limits = self._source.handle.space().max_shape
+        return limits and tuple(None if limit == _core.UNLIMITED else limit for limit in limits)
+
+    @property
+    def chunks(self) -> Shape | None:
+        return self._source.chunks
+
+    @property
+    def compression(self) -> str | None:
+        return _storage.describe_compression(self._filters)[0]
+
+    @property
+    def compression_opts(self) -> Any:
+        return _storage.describe_compression(self._filters)[1]
+
+    @property
+    def shuffle(self) -> bool:
+        return _storage.SHUFFLE in self._filters
+
+    @property
+    def fletcher32(self) -> bool:
+        return _storage.FLETCHER32 in self._filters
+
+    @property
+    def scaleoffset(self) -> int | None:
+        parameters = self._filters.get(_storage.SCALE_OFFSET)
+        return None if parameters is None else parameters[1]
+
+    @property
+    def filter_ids(self) -> tuple[int, ...]:
+        """In the order in which they were applied."""
+        return tuple(number for number, _ in self._source.handle.filters())
+
+    @property
+    def fillvalue(self) -> Any:
+        return np.asarray(read_attribute(self._source.handle.fill_value()))[()]
+
+    @property
+    def is_virtual(self) -> bool:
+        return self._source.handle.is_virtual()
+
+    @property
+    def regionref(self) -> RegionReferences:
+        return RegionReferences(self._source.handle, self)
+
+    def astype(self, dtype: DTypeLike) -> View:
+        """Reads as another dtype. Numbers are converted as libhdf5 does it, so they are clamped."""
+        return View(self, converted_form(np.dtype(dtype), lambda: self.dtype))
+
+    def asstr(self, encoding: str | None = None, errors: str = "strict") -> View:
+        """Reads strings as str. The encoding is by default the one that the file names."""
+        return View(self, text_form(self.dtype, encoding, errors, np.dtype(object)))
+
+    def fields(self, names: str | Sequence[str]) -> View:
+        """Reads only these fields of a compound."""
+        return View(self, fields_form(self.dtype, names))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        names, key = split_field_names(key)
+        if self.shape is None:
+            raise OSError("the dataset is empty, so it has no element to assign to")
+        assign(self._source, self._source.select(key), value, names)
+
+    def read_direct(self, dest: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Reads `self[source_sel]` into `dest[dest_sel]`, in the dtype of `dest`."""
+        if not (isinstance(dest, np.ndarray) and dest.flags.c_contiguous and dest.flags.writeable):
+            raise TypeError("expected a NumPy array that is C-contiguous and writable")
+        if self.shape is None:
+            raise TypeError("the dataset is empty, so it has no element to read")
+        reader = self.astype(dest.dtype)._reader
+        selection = self._source.select(() if source_sel is None else source_sel)
+        target = select(() if dest_sel is None else dest_sel, dest.shape)
+        is_paired = _squeezed(selection.shape) == _squeezed(target.shape)
+        if is_paired and reader.form.finish is None and not dest.dtype.hasobject:
+            spaces = selection.space(), dest, target.space()
+            with refusing_with(OSError):
+                self._source.handle.read(reader.memory_type, *spaces, reader.threads)
+        else:
+            items = reader.read(selection)
+            items = items.reshape(target.shape) if is_paired else items
+            items = broadcast(items, items.shape, target.shape)
+            dest[target.numpy_index() or ...] = items
+
+    def write_direct(self, source: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Writes `source[source_sel]` to `self[dest_sel]`."""
+        self[() if dest_sel is None else dest_sel] = source[
+            ... if source_sel is None else source_sel
+        ]
+
+    def resize(self, size: Any, axis: int | None = None) -> None:
+        """Sets the shape, or the length along `axis`. New elements have the fill value."""
+        if self.chunks is None:
+            raise TypeError("only a chunked dataset can be resized")
+        old = self.shape
+        if axis is not None:
+            if not 0 <= axis < len(old):
+                raise ValueError(f"there is no axis {axis} in the shape {old}")
+            size = (*old[:axis], operator.index(size), *old[axis + 1 :])
+        shape = to_shape(size)
+        if len(shape) != len(old):
+            raise TypeError(f"expected a shape of {len(old)} axes, found {shape}")
+        with refusing_with(RuntimeError):
+            self._source.handle.resize(shape)
+
+    def flush(self) -> None:
+        """Commits all changes to the file."""
+        self._session.flush()
+
+    def refresh(self) -> None:
+        """Sees what a SWMR writer has added."""
+        self._source.handle = self._source.handle.refreshed()
+
+    def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
+        """The slices that each chunk covers, within the slices `sel` if they are given."""
+        if self.chunks is None:
+            raise TypeError("the dataset is not chunked")
+        picks = select(() if sel is None else sel, self.shape).picks
+        runs = [it.coordinates for it in picks if isinstance(it.coordinates, range)]
+        if len(runs) != len(picks) or any(run.step != 1 for run in runs):
+            raise ValueError("expected integers, or slices without a step")
+        return itertools.product(*map(_chunk_slices, runs, self.chunks))
+
+    def _reader_of(self, form: Form) -> Reader:
+        return Reader(self._source, form, self._session.options.threads)
+
+    def _describe(self) -> str:
+        return f"{self.name!r}: shape {self.shape}, {self._source.type}"
+
+
+def _squeezed(shape: Shape) -> Shape:
+    return tuple(length for length in shape if length != 1)
+
+
+def _chunk_slices(run: range, length: int) -> list[slice]:
+    starts = range(run.start // length * length, run.stop, length) if run else ()
+    return [slice(max(it, run.start), min(it + length, run.stop), 1) for it in starts]

@@ -1,0 +1,161 @@
+"""Reading into GPU memory, and writing from it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._device_array import DeviceArray
+from ._dtypes import split_array_dtype, type_of, with_items
+from ._errors import refusing_with
+from ._forms import fields_form, split_field_names
+from ._reader import Reader
+from ._selection import Selection
+from ._typing import DType, Shape
+
+# In the CUDA runtime, in DLPack and in the CUDA Array Interface alike.
+_LEGACY_DEFAULT_STREAM = 1
+
+
+class DeviceIndexer:
+    """`dataset.device[index]` gives a DeviceArray. It takes the indices that the dataset does."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+
+    def __getitem__(self, key: Any) -> DeviceArray:
+        reader, selection = self._resolve(key)
+        return read_to_device(reader, selection, _core.current_device())
+
+    def __setitem__(self, key: Any, array: Any) -> None:
+        self.write(key, array)
+
+    def read(
+        self, key: Any = (), *, out: Any = None, stream: Any = None, device: int | None = None
+    ) -> Any:
+        """Returns a DeviceArray on the GPU `device`, by default the current one; or else `out`.
+
+        `out` is a C-contiguous CUDA array of the result's shape, in any dtype of numbers. It is
+        written after the work that is queued on `stream`, and on its own library's current stream.
+        A stream is PyTorch's, CuPy's or cuda.core's, or a handle. On return the data is complete.
+        """
+        reader, selection = self._resolve(key)
+        if out is None:
+            return read_to_device(reader, selection, choose_device(device))
+        if device is not None:
+            raise ValueError("`out` picks the GPU, so `device` cannot be given too")
+        target = _Foreign.of(out, stream, writable=True)
+        self._transfer(reader.source.handle.read_device, reader, selection, target)
+        return out
+
+    def write(self, key: Any, array: Any, *, stream: Any = None) -> None:
+        """The mirror of `read(key, out=array)`."""
+        reader, selection = self._resolve(key)
+        origin = _Foreign.of(array, stream, writable=False)
+        self._transfer(reader.source.handle.write_device, reader, selection, origin)
+
+    def _resolve(self, key: Any) -> tuple[Reader, Selection]:
+        names, key = split_field_names(key)
+        reader = self._reader
+        if names:
+            form = fields_form(reader.form.dtype, names[0] if len(names) == 1 else names)
+            reader = reader.in_form(form)
+        return reader, reader.source.select(key)
+
+    @staticmethod
+    def _transfer(call: Any, reader: Reader, selection: Selection, array: "_Foreign") -> None:
+        shape = selection.shape + device_dtype(reader)[1]
+        if array.shape != shape:
+            raise TypeError(f"expected an array of the shape {shape}, found {array.shape}")
+        type_ = device_type(reader, array.dtype)
+        nbytes = math.prod(shape) * array.dtype.itemsize
+        with refusing_with(OSError):
+            call(type_, selection.space(), array.address, nbytes, array.stream, reader.threads)
+
+
+def choose_device(device: int | None) -> int:
+    return _core.current_device() if device is None else device
+
+
+def device_dtype(reader: Reader) -> tuple[DType, Shape]:
+    """The reader's numbers in the machine's byte order, and the axes within an element."""
+    form = reader.form
+    dtype, inner = split_array_dtype(form.dtype)
+    if not _is_number(dtype) or (form.finish is not None and form.field is None):
+        hint = "; fields() picks one" if dtype.names else ""
+        raise TypeError(f"a device array holds plain numbers, and the dtype is {dtype}{hint}")
+    return np.dtype(f"={dtype.kind}{dtype.itemsize}"), inner
+
+
+def device_type(reader: Reader, numbers: DType) -> _core.Type:
+    dtype = with_items(reader.form.dtype, numbers)
+    field = reader.form.field
+    return type_of(dtype if field is None else np.dtype([(field, dtype)]), reader.source.type)
+
+
+def read_to_device(reader: Reader, selection: Selection, device: int) -> DeviceArray:
+    dtype, inner = device_dtype(reader)
+    type_ = device_type(reader, dtype)
+    with refusing_with(OSError):
+        values = reader.source.handle.read_values(type_, selection.space(), device, reader.threads)
+    while values.type().type_class in (_core.TypeClass.COMPOUND, _core.TypeClass.ARRAY):
+        values = values.child(0)
+    return DeviceArray(values, selection.shape + inner, dtype)
+
+
+def _is_number(dtype: DType) -> bool:
+    return dtype.kind in "biufc" and dtype.char not in "gG"
+
+
+@dataclass(frozen=True)
+class _Foreign:
+    """Another library's array, and a stream after whose work it may be touched."""
+
+    address: int
+    shape: Shape
+    dtype: DType
+    stream: int
+
+    @staticmethod
+    def of(array: Any, stream: Any, *, writable: bool) -> "_Foreign":
+        interface = getattr(array, "__cuda_array_interface__", None)
+        if interface is None:
+            raise TypeError(f"expected an array on a GPU, found {type(array).__name__}")
+        shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
+        address, is_read_only = interface["data"]
+        if not _is_number(dtype) or interface.get("mask") is not None:
+            raise TypeError(f"expected an array of plain numbers, found {dtype}")
+        if not _is_contiguous(shape, interface.get("strides"), dtype.itemsize):
+            raise TypeError("the array on the GPU must be C-contiguous")
+        if writable and is_read_only:
+            raise TypeError("the array on the GPU is read-only")
+
+        own_stream = interface.get("stream")
+        handle = _stream_handle(own_stream if stream is None else stream)
+        if handle != own_stream and hasattr(array, "__dlpack__"):
+            # PyTorch names no stream in the interface. This makes ours wait for its current one.
+            array.__dlpack__(stream=handle)
+        elif own_stream not in (None, handle):
+            raise ValueError(f"the array's work is on the stream {own_stream}, not on {handle}")
+        return _Foreign(address, shape, dtype, handle)
+
+
+def _is_contiguous(shape: Shape, strides: Shape | None, item_nbytes: int) -> bool:
+    if strides is None or 0 in shape:
+        return True
+    return all(
+        length == 1 or stride == item_nbytes * math.prod(shape[axis + 1 :])
+        for axis, (length, stride) in enumerate(zip(shape, strides, strict=True))
+    )
+
+
+def _stream_handle(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        handle = stream.__cuda_stream__()[1]
+    else:
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if handle is not None and (not isinstance(handle, int) or handle < 0):
+        raise TypeError(f"expected a CUDA stream or its handle, found {stream!r}")
+    return handle or _LEGACY_DEFAULT_STREAM

@@ -1,0 +1,130 @@
+import operator
+import os
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Self, TypeVar
+
+from ._core import NO_CACHE, Format, Mode, OtherFiles
+from ._group import Group
+from ._session import Options, Session
+
+T = TypeVar("T")
+
+_MODES = {
+    "r": Mode.READ,
+    "r+": Mode.UPDATE,
+    "w": Mode.REPLACE,
+    "w-": Mode.CREATE,
+    "x": Mode.CREATE,
+    "a": Mode.UPDATE_OR_CREATE,
+}
+_FORMATS = {
+    None: Format.DEFAULT,
+    "earliest": Format.EARLIEST,
+    "v108": Format.V1_8,
+    "v110": Format.V1_10,
+    "latest": Format.LATEST,
+}
+_OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": OtherFiles.ANY}
+
+
+class File(Group):
+    """An open file, and its root group.
+
+    Changes reach the disk together, in a commit that a crash cannot tear. `flush()`, `close()`,
+    leaving `with` in any way, dropping the last reference and the interpreter's exit all commit.
+
+    The arguments up to `locking` are h5py's, and a file under a SWMR writer needs no `swmr`.
+
+    threads: the most that one call uses. By default H5SLAB_THREADS, or else the cores at hand.
+    device_cache_nbytes: GPU memory in which decoded chunks stay for later reads.
+    other_files: whether links and raw data may lead to other files. By default links may, and raw
+        data must lie in the file's folder or below.
+    """
+
+    def __init__(
+        self,
+        name: str | bytes | os.PathLike[str] | os.PathLike[bytes],
+        mode: str = "r",
+        *,
+        libver: str | tuple[str, str] | None = None,
+        userblock_size: int | None = None,
+        swmr: bool = False,
+        rdcc_nbytes: int | None = None,
+        track_order: bool | None = None,
+        locking: bool | str | None = None,
+        threads: int | None = None,
+        device_cache_nbytes: int = 0,
+        other_files: Literal["default", "none", "any"] = "default",
+    ) -> None:
+        if swmr and mode != "r":
+            raise ValueError("h5slab reads beside a SWMR writer, but cannot be one")
+        options = Options(
+            mode=_choice("mode", mode, _MODES),
+            format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
+            other_files=_choice("other_files", other_files, _OTHER_FILES),
+            track_order=bool(track_order),
+            ignore_locks=locking in (False, "false"),
+            user_block_nbytes=_count("userblock_size", userblock_size),
+            chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
+            device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
+            threads=_count("threads", threads),
+        )
+        self._join(Session(os.fsdecode(name), options))
+
+    @classmethod
+    def _of_session(cls, session: Session) -> Self:
+        file = cls.__new__(cls)
+        file._join(session)
+        return file
+
+    def _join(self, session: Session) -> None:
+        super().__init__(session, session.root, session.root.info())
+
+    @property
+    def filename(self) -> str:
+        return self._session.filename
+
+    @property
+    def mode(self) -> str:
+        return "r+" if self._session.is_writable else "r"
+
+    @property
+    def userblock_size(self) -> int:
+        return self._session.handle.user_block_nbytes
+
+    def flush(self) -> None:
+        """Commits. Within a transaction it does nothing, so that the whole stays one."""
+        self._session.flush()
+
+    def close(self) -> None:
+        """Commits, and closes all the objects that came from this file."""
+        self._session.handle.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """`with f.transaction():` commits before and after, and rolls back on an exception."""
+        return self._session.transaction()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of_session, (self._session,)
+
+    def _describe(self) -> str:
+        return f"{self.filename!r}, mode {self.mode}"
+
+
+def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:
+    if value not in choices:
+        raise ValueError(f"expected {name} to be one of {list(choices)}, found {value!r}")
+    return choices[value]
+
+
+def _count(name: str, value: int | None) -> int:
+    count = 0 if value is None else operator.index(value)
+    if count < 0:
+        raise ValueError(f"{name} is negative: {value}")
+    return count

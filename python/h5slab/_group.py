@@ -1,0 +1,238 @@
+import os
+from collections.abc import Callable, ItemsView, Iterator, MutableMapping, ValuesView
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _core, _storage
+from ._contents import contents_of, to_shape
+from ._core import LinkKind
+from ._dataset import Dataset
+from ._dtypes import dtype_of, type_of
+from ._errors import refusing_with
+from ._links import ExternalLink, HardLink, SoftLink
+from ._names import decode_name, encode_name
+from ._node import Node, node_of
+from ._references import Reference
+from ._typing import DType, Name
+from ._walk import walk
+
+T = TypeVar("T")
+
+# A link to a missing file, a cycle of links, and a link of a kind that its writer defined.
+_BROKEN_LINKS = ("no such file", "limit", "unsupported")
+
+
+class Group(Node, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
+    """Maps names and paths to groups, datasets and committed types.
+
+    Its names come in the order of creation if that is tracked, and otherwise sorted.
+    """
+
+    def __getitem__(self, name: Name | Reference) -> Any:
+        if isinstance(name, Reference):
+            return node_of(self._session, name._follow(self._object)[0])
+        with refusing_with(KeyError, also=_BROKEN_LINKS):
+            handle = self._object.open(encode_name(name))
+        return node_of(self._session, handle)
+
+    def __setitem__(self, name: Name, value: Any) -> None:
+        """Links to an object or a path, commits a dtype, or makes a dataset of anything else."""
+        path = encode_name(name)
+        if not isinstance(value, Node | SoftLink | ExternalLink | np.dtype):
+            if name in self:
+                raise OSError(f"the name {name!r} is taken")
+            self.create_dataset(name, data=value)
+            return
+        with refusing_with(OSError):
+            if isinstance(value, Node):
+                self._object.link_hard(path, value._object)
+            elif isinstance(value, SoftLink):
+                self._object.link_soft(path, encode_name(value.path))
+            elif isinstance(value, ExternalLink):
+                target = os.fsencode(value.filename)
+                self._object.link_external(path, target, encode_name(value.path))
+            else:
+                self._object.commit_type(path, type_of(value))
+
+    def __delitem__(self, name: Name) -> None:
+        with refusing_with(KeyError):
+            self._object.delete_link(encode_name(name))
+
+    def __contains__(self, name: object) -> bool:
+        """Whether there is such a link, even one that leads nowhere."""
+        path = encode_name(name)
+        return bool(self) and self._find_link(path) is not None
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._names())
+
+    def __reversed__(self) -> Iterator[Name]:
+        return reversed(self._names())
+
+    def __len__(self) -> int:
+        return len(self._object.links(True))
+
+    def values(self) -> ValuesView[Any]:
+        """A link that leads nowhere gives None."""
+        return _Values(self)
+
+    def items(self) -> ItemsView[Name, Any]:
+        """A link that leads nowhere gives None."""
+        return _Items(self)
+
+    def get(
+        self, name: Name, default: Any = None, getclass: bool = False, getlink: bool = False
+    ) -> Any:
+        """The object, or with `getlink` the link to it; with `getclass`, the class of either."""
+        try:
+            found = self._find_link(encode_name(name)) if getlink else self[name]
+        except KeyError:
+            return default
+        if found is None:
+            return default
+        return type(found) if getclass else found
+
+    def visit(self, func: Callable[[Name], T | None]) -> T | None:
+        """Passes the relative path of each object below, until the result is not None."""
+        return self.visititems(lambda name, _: func(name))
+
+    def visititems(self, func: Callable[[Name, Any], T | None]) -> T | None:
+        """The same as `visit`, with the object too. Soft and external links are not followed."""
+        for path, handle in walk(self._object):
+            result = func(decode_name(path), node_of(self._session, handle))
+            if result is not None:
+                return result
+        return None
+
+    def move(self, source: Name, dest: Name) -> None:
+        if source != dest:
+            with refusing_with(ValueError):
+                self._object.move_link(encode_name(source), encode_name(dest))
+
+    def create_group(self, name: Name, track_order: bool | None = None) -> "Group":
+        """Groups that are missing on the way are created too."""
+        with refusing_with(ValueError):
+            handle = self._object.create_group(encode_name(name), bool(track_order))
+        return Group(self._session, handle, handle.info())
+
+    def require_group(self, name: Name) -> "Group":
+        return self._require(name, Group) if name in self else self.create_group(name)
+
+    def create_dataset(
+        self,
+        name: Name,
+        shape: Any = None,
+        dtype: Any = None,
+        data: Any = None,
+        *,
+        chunks: Any = None,
+        maxshape: Any = None,
+        compression: Any = None,
+        compression_opts: Any = None,
+        shuffle: bool | None = None,
+        fletcher32: bool | None = None,
+        scaleoffset: int | None = None,
+        fillvalue: Any = None,
+        track_order: bool | None = None,
+    ) -> Dataset:
+        """The arguments are h5py's. `compression` may also be "zstd", "lz4" or "bitshuffle"."""
+        if data is None and dtype is None:
+            if shape is None:
+                raise TypeError("a dataset needs data, a shape or a dtype")
+            dtype = np.float32
+        contents = contents_of(data, shape, dtype)
+        stored = dtype_of(contents.type)
+        filters = _storage.filters_of(
+            stored, compression, compression_opts, shuffle, fletcher32, scaleoffset
+        )
+        needs_chunks = bool(filters) or (maxshape is not None and maxshape != ())
+        is_chunked = needs_chunks or (chunks is not None and chunks is not False)
+        if is_chunked and not contents.shape:
+            raise TypeError("a dataset without axes cannot have chunks, filters or a maxshape")
+        if needs_chunks and chunks is False:
+            raise ValueError("filters and a maxshape need chunks")
+        space = _storage.space_of(contents.shape, maxshape)
+        storage = is_chunked, _storage.chunk_shape_of(chunks, space), filters
+        fill = b"" if fillvalue is None else _fill_bytes(fillvalue, stored, contents.type)
+
+        path = encode_name(name)
+        with refusing_with(ValueError, also=("unsupported",)):
+            handle = self._object.create_dataset(
+                path, contents.type, space, *storage, fill, bool(track_order)
+            )
+        dataset: Dataset = node_of(self._session, handle.object())
+        if contents.items is not None:
+            try:
+                dataset[...] = contents.items
+            except BaseException:
+                self._object.delete_link(path)
+                raise
+        return dataset
+
+    def require_dataset(
+        self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any
+    ) -> Dataset:
+        """Opens a dataset that has this shape or `maxshape` and can hold `dtype`, or creates it."""
+        if name not in self:
+            return self.create_dataset(name, shape, dtype, **kwds)
+        dataset = self._require(name, Dataset)
+        if dataset.shape != to_shape(shape) and kwds.get("maxshape", ()) != dataset.maxshape:
+            raise TypeError(f"expected the shape {shape}, found {dataset!r}")
+        if not (dataset.dtype == dtype if exact else np.can_cast(dtype, dataset.dtype)):
+            raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
+        return dataset
+
+    def _require(self, name: Name, kind: type[T]) -> T:
+        found = self[name]
+        if not isinstance(found, kind):
+            raise TypeError(f"expected a {kind.__name__}, found {found!r}")
+        return found
+
+    def _names(self) -> list[Name]:
+        return [decode_name(link.name) for link in self._object.links(True)]
+
+    def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
+        if not path or b"\0" in path:
+            return None
+        names = [name for name in path.split(b"/") if name not in (b"", b".")]
+        if not names:
+            return HardLink()
+        folder = b"/".join([b"" if path.startswith(b"/") else b".", *names[:-1], b""])
+        try:
+            with refusing_with(KeyError, also=_BROKEN_LINKS):
+                link = self._object.open(folder).find_link(names[-1])
+        except KeyError:
+            return None
+        if link is None:
+            return None
+        if link.link_kind == LinkKind.SOFT:
+            return SoftLink(decode_name(link.target_path))
+        if link.link_kind == LinkKind.EXTERNAL:
+            return ExternalLink(os.fsdecode(link.target_file), decode_name(link.target_path))
+        return HardLink()
+
+    def _describe(self) -> str:
+        return f"{self.name!r}: {len(self)} members"
+
+
+class _Values(ValuesView[Any]):
+    _mapping: Group
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._mapping.get, self._mapping)
+
+
+class _Items(ItemsView[Name, Any]):
+    _mapping: Group
+
+    def __iter__(self) -> Iterator[tuple[Name, Any]]:
+        return ((name, self._mapping.get(name)) for name in self._mapping)
+
+
+def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:
+    if dtype.hasobject:
+        raise ValueError("a fill value cannot hold strings of variable length, lists or references")
+    element = np.zeros((), dtype)
+    element[...] = contents_of(value, (), type_).items
+    return element.tobytes()

@@ -1,0 +1,136 @@
+"""What groups, datasets and committed types have in common."""
+
+import dataclasses
+import os
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from . import _core
+from ._attributes import AttributeManager
+from ._dtypes import dtype_of
+from ._names import decode_name, encode_name
+from ._references import Reference
+from ._session import Session
+from ._typing import DType, Name
+from ._walk import walk
+
+if TYPE_CHECKING:
+    from ._file import File
+    from ._group import Group
+
+
+class Node:
+    _classes: ClassVar[dict[_core.ObjectKind, type["Node"]]] = {}
+
+    def __init_subclass__(cls, kind: _core.ObjectKind | None = None) -> None:
+        super().__init_subclass__()
+        if kind is not None:
+            Node._classes[kind] = cls
+
+    def __init__(self, session: Session, handle: _core.Object, info: _core.ObjectInfo) -> None:
+        self._session = session
+        self._object = handle
+        self._info = info
+
+    @property
+    def attrs(self) -> AttributeManager:
+        return AttributeManager(self._object, self._session)
+
+    @property
+    def name(self) -> Name | None:
+        """Its path in `file`. None if that is closed, or if no link leads here any more."""
+        if not self:
+            return None
+        home = self._home()
+        if home is self._session and self._info.path and not home.is_writable:
+            return decode_name(self._info.path)
+        found = self._find_path(home.root)
+        return None if found is None else decode_name(found)
+
+    @property
+    def file(self) -> "File":
+        """The file that holds it, to which an external link may have led."""
+        from ._file import File
+
+        return File._of_session(self._home())
+
+    @property
+    def parent(self) -> "Group":
+        group: Group = self.file[os.path.dirname(self._require_name())]
+        return group
+
+    @property
+    def ref(self) -> Reference:
+        # It is only an address, so unlike a region it needs no writable file.
+        type_ = _core.Type.reference(_core.ReferenceKind.OBJECT)
+        return Reference(self._object.info().identity[2].to_bytes(type_.nbytes, "little"), type_)
+
+    def __bool__(self) -> bool:
+        return not self._session.handle.is_closed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._info.identity == other._info.identity
+
+    def __hash__(self) -> int:
+        return hash(self._info.identity)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._session.require_open()
+        return _reopen, (self._home(), self._require_name())
+
+    def __repr__(self) -> str:
+        kind = f"h5slab.{type(self).__name__}"
+        try:
+            return f"<{kind} {self._describe()}>" if self else f"<closed {kind}>"
+        except _core.StaleError:
+            return f"<stale {kind}>"
+
+    def _describe(self) -> str:
+        return repr(self.name)
+
+    def _home(self) -> Session:
+        if self._info.identity[:2] == self._session.root.info().identity[:2]:
+            return self._session
+        options = dataclasses.replace(self._session.options, mode=_core.Mode.READ)
+        return Session(os.fsdecode(self._info.file_path), options)
+
+    def _find_path(self, root: _core.Object) -> bytes | None:
+        """It may have been moved, or been reached by a reference or from another file."""
+        for path in (self._info.path, b"/"):
+            try:
+                if path and root.open(path).info().identity == self._info.identity:
+                    return path
+            except (KeyError, OSError):
+                continue
+        paths = (path for path, it in walk(root) if it.info().identity == self._info.identity)
+        return next((b"/" + path for path in paths), None)
+
+    def _require_name(self) -> Name:
+        self._session.require_open()
+        name = self.name
+        if name is None:
+            raise ValueError("no link leads to the object")
+        return name
+
+
+class Datatype(Node, kind=_core.ObjectKind.TYPE):
+    """A committed type. Datasets and attributes that are created with it share it."""
+
+    @property
+    def dtype(self) -> DType:
+        return dtype_of(self._stored_type())
+
+    def _stored_type(self) -> _core.Type:
+        return self._object.type()
+
+    def _describe(self) -> str:
+        return f"{self.name!r}: {self._stored_type()}"
+
+
+def node_of(session: Session, handle: _core.Object) -> Any:
+    """A Group, a Dataset or a Datatype."""
+    info = handle.info()
+    return Node._classes[info.kind](session, handle, info)
+
+
+def _reopen(session: Session, path: Name) -> Any:
+    return node_of(session, session.root.open(encode_name(path)))

@@ -1,0 +1,121 @@
+"""An open file, which all the objects that came from it share."""
+
+import atexit
+import contextlib
+import errno
+import os
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from . import _core
+from ._core import Format, Mode, OtherFiles, StaleError
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: Mode = Mode.READ
+    format: Format = Format.DEFAULT
+    other_files: OtherFiles = OtherFiles.DEFAULT
+    track_order: bool = False
+    ignore_locks: bool = False
+    user_block_nbytes: int = 0
+    chunk_cache_nbytes: int = 0
+    device_cache_nbytes: int = 0
+    threads: int = 0
+
+
+class Session:
+    """It closes, and so commits, when the last of those objects goes."""
+
+    def __init__(self, filename: str, options: Options) -> None:
+        self.filename = filename
+        self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
+        self.options = options
+        self.is_writable = options.mode != Mode.READ
+        self._in_transaction = False
+        self.handle = _open(filename, options)
+        self.root = self.handle.root()
+        if self.is_writable:
+            _writers.add(self)
+
+    def __del__(self) -> None:
+        if "handle" in vars(self):
+            try:
+                self.handle.close()
+            except StaleError:
+                pass  # In a forked child, the changes are the parent's to commit.
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self.is_writable:
+            raise TypeError(f"{self.filename!r} is open for writing, so it cannot be pickled")
+        self.require_open()
+        return Session, (self.absolute_path, self.options)
+
+    def require_open(self) -> None:
+        if self.handle.is_closed:
+            raise StaleError(f"the file {self.filename!r} is closed")
+
+    def flush(self) -> None:
+        self.require_open()
+        if self.is_writable and not self._in_transaction:
+            self.handle.commit()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._in_transaction:
+            raise RuntimeError(f"{self.filename!r} is in a transaction already")
+        self.handle.commit()  # What came before is not for this one to roll back.
+        self._in_transaction = True
+        try:
+            yield
+        except BaseException:
+            if not self.handle.is_closed:
+                self.handle.rollback()
+            raise
+        else:
+            if not self.handle.is_closed:
+                self.handle.commit()
+        finally:
+            self._in_transaction = False
+
+
+def _open(filename: str, options: Options) -> _core.File:
+    settings = {name: value for name, value in vars(options).items() if name != "threads"}
+    try:
+        return _core.File.open(os.fsencode(filename), **settings)
+    except OSError as error:
+        number = _errno_of(error, filename, options.mode)
+        if number is None:
+            raise
+        raise OSError(number, *error.args) from None
+
+
+def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
+    """The library's statuses are coarser than Python's subclasses of OSError."""
+    known = {
+        FileNotFoundError: errno.ENOENT,
+        FileExistsError: errno.EEXIST,
+        BlockingIOError: errno.EAGAIN,
+    }
+    if type(error) in known:
+        return known[type(error)]
+    if os.path.isdir(filename):
+        return errno.EISDIR
+    nearest = filename if os.path.exists(filename) else os.path.dirname(filename) or "."
+    if not os.path.exists(nearest):
+        return errno.ENOENT
+    return None if os.access(nearest, os.R_OK if mode == Mode.READ else os.W_OK) else errno.EACCES
+
+
+_writers: weakref.WeakSet[Session] = weakref.WeakSet()
+os.register_at_fork(after_in_child=_writers.clear)
+
+
+@atexit.register
+def _commit_at_exit() -> None:
+    """Python does not promise to destroy every object. Later handlers may still write."""
+    with contextlib.ExitStack() as each:  # One failure must not stop the others.
+        for session in _writers:
+            if not session.handle.is_closed:
+                each.callback(session.flush)

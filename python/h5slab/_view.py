@@ -1,0 +1,161 @@
+"""All the ways to read, which a dataset and its views have in common."""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._batches import batches_of_fixed_size, batches_of_variable_size
+from ._dask import to_dask
+from ._device import DeviceIndexer, choose_device, device_dtype, read_to_device
+from ._errors import refusing_with
+from ._forms import Form
+from ._indexing import select_outer
+from ._lazy import lazy
+from ._reader import Reader
+from ._typing import Array, DType, Shape
+from ._writing import assign
+
+if TYPE_CHECKING:
+    from ._dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a read would do. A dataset that is not chunked counts as one chunk."""
+
+    chunks_total: int
+    chunks_touched: int
+    chunks_unwritten: int
+    chunks_cached: int
+    reads: int
+    fetched_nbytes: int
+    returned_nbytes: int
+    threads: int
+    uses_libhdf5: bool
+    path: str
+
+
+class OuterIndexer:
+    """In `dataset.oindex[rows, cols]`, each list or mask works on its own axis."""
+
+    def __init__(self, reader: Reader, *, is_view: bool) -> None:
+        self._reader = reader
+        self._is_view = is_view
+
+    def __getitem__(self, key: Any) -> Any:
+        array = self._reader.read(select_outer(key, self._reader.source.extent))
+        return array if array.ndim > 0 else array[()]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self._is_view:
+            raise TypeError("a view cannot be assigned to")
+        source = self._reader.source
+        assign(source, select_outer(key, source.extent), value)
+
+
+class View:
+    """A dataset's elements in another form, from `astype`, `fields` or `asstr`."""
+
+    def __init__(self, dataset: "Dataset", form: Form) -> None:
+        self._viewed = dataset
+        self._form = form
+
+    @property
+    def _dataset(self) -> "Dataset":
+        return self._viewed
+
+    @lazy
+    def _reader(self) -> Reader:
+        return self._dataset._reader_of(self._form)
+
+    @property
+    def dtype(self) -> DType:
+        return self._form.dtype
+
+    @property
+    def shape(self) -> Shape:
+        """None if the dataset is empty, which is too rare to burden every caller's types with."""
+        return self._dataset._source.shape  # type: ignore[return-value]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape or ())
+
+    @property
+    def size(self) -> int:
+        """None if the dataset is empty."""
+        shape = self._dataset._source.shape
+        return None if shape is None else math.prod(shape)  # type: ignore[return-value]
+
+    @property
+    def oindex(self) -> OuterIndexer:
+        return OuterIndexer(self._reader, is_view=self is not self._dataset)
+
+    @property
+    def device(self) -> DeviceIndexer:
+        return DeviceIndexer(self._reader)
+
+    def __getitem__(self, key: Any) -> Any:
+        """Takes any of NumPy's indices, names of fields, or a region reference."""
+        return self._reader.get(key)
+
+    def __len__(self) -> int:
+        if not (shape := self.shape):
+            raise TypeError("a dataset without axes has no length")
+        return shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("a dataset cannot become an array without a copy")
+        if self.shape is None:
+            raise TypeError("the dataset is empty, so it cannot become an array")
+        if dtype is not None and self is self._dataset and self.dtype.kind in "iuf":
+            return self._dataset.astype(dtype).__array__()
+        array = self._reader.read(self._reader.source.select(()))
+        return array if dtype is None else array.astype(dtype, copy=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return View, (self._dataset, self._form)
+
+    def __repr__(self) -> str:
+        return f"<h5slab.View as {self.dtype} of {self._dataset!r}>"
+
+    def batches(
+        self, key: Any = (), *, max_bytes: int = 64 << 20, device: bool | int = False
+    ) -> Iterator[Any]:
+        """Yields `self[key]` in consecutive slices along its first axis.
+
+        Each has as many rows as fit in `max_bytes`, at least one, and is yours to keep. The next is
+        read meanwhile. They are DeviceArrays if `device` is True, or the number of a GPU.
+        """
+        reader = self._reader
+        selection = reader.source.select(key)
+        if max_bytes < 1:
+            raise ValueError(f"max_bytes must be positive, found {max_bytes}")
+        if not selection.shape:
+            raise ValueError("the index selects one element, so there is no axis to cut along")
+        if device is not False:
+            device_dtype(reader)
+            number = choose_device(None if device is True else device)
+            read = functools.partial(read_to_device, reader, device=number)
+            return batches_of_fixed_size(reader, selection, max_bytes, read)
+        if reader.memory_type.has_variable_part and selection.size > 0:
+            return batches_of_variable_size(reader, selection, max_bytes)
+        return batches_of_fixed_size(reader, selection, max_bytes, reader.read)
+
+    def explain(self, key: Any = (), *, device: bool = False) -> Report:
+        """What `self[key]` or `self.device[key]` would do. It reads no data, and needs no GPU."""
+        reader = self._reader
+        space = reader.source.select(key).space()
+        with refusing_with(OSError):
+            fields = reader.source.handle.explain(reader.memory_type, space, device, reader.threads)
+        return Report(**fields)
+
+    def to_dask(self, chunks: Any = None) -> Any:
+        """A Dask array. By default each task takes whole chunks, up to `array.chunk-size`."""
+        return to_dask(self, chunks)

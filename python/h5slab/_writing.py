@@ -1,0 +1,76 @@
+"""Assignment to a selection."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._dtypes import type_of, with_items
+from ._errors import refusing_with
+from ._forms import subset_dtype
+from ._inputs import as_items, outer_shape
+from ._names import encode_name
+from ._selection import Selection
+from ._source import Source
+from ._typing import Array, Shape
+from ._values import payload_of
+
+# A value that must be broadcast or made contiguous is copied in parts of this size.
+_PART_NBYTES = 64 << 20
+
+
+def assign(source: Source, selection: Selection, value: Any, names: Sequence[str] = ()) -> None:
+    """With `names`, only those fields are written."""
+    items = _as_fields(value, source, names) if names else as_items(value, source.type)
+    dtype = with_items(source.dtype, items.dtype)
+    memory_type = type_of(dtype, source.type)
+    items = broadcast(items, outer_shape(items, dtype), selection.shape)
+
+    # Objects go in one part, so that a bad one is found before anything is written.
+    is_whole = items.flags.c_contiguous or dtype.hasobject
+    limit = selection.size if is_whole else max(_PART_NBYTES // dtype.itemsize, 1)
+    for part, its_items in _parts(selection, items, limit, source.chunks):
+        payload = payload_of(its_items, memory_type)
+        with refusing_with(OSError):
+            source.handle.write(memory_type, part.space(), payload, source.session.options.threads)
+
+
+def broadcast(items: Array, own_shape: Shape, shape: Shape) -> Array:
+    """`items` has the shape `own_shape`, and then the axes within an element."""
+    inner = items.shape[len(own_shape) :]
+    extra = max(len(own_shape) - len(shape), 0)
+    try:
+        return np.broadcast_to(items.reshape(own_shape[extra:] + inner), shape + inner)
+    except ValueError:
+        raise TypeError(f"cannot broadcast the shape {own_shape} to {shape}") from None
+
+
+def _parts(
+    selection: Selection, items: Array, limit: int, chunks: Shape | None
+) -> Iterator[tuple[Selection, Array]]:
+    if selection.size <= limit:
+        yield selection, items
+        return
+    dim = next(dim for dim, length in enumerate(selection.shape) if length > 1)
+    length = max(limit // math.prod(selection.shape[dim + 1 :]), 1)
+    for run, part in selection.runs(dim, length, chunks):
+        yield from _parts(part, items[(slice(None),) * dim + (run,)], limit, chunks)
+
+
+def _as_fields(value: Any, source: Source, names: Sequence[str]) -> Array:
+    """Records with just these fields."""
+    if source.dtype.names is None:
+        raise TypeError(f"only a compound has fields, and the dtype is {source.dtype}")
+    subset = subset_dtype(source.dtype, names)
+    given = value.dtype.names if isinstance(value, np.ndarray | np.void) else None
+    if given is not None and set(names) <= set(given):
+        return as_items(np.asarray(value)[list(names)], source.type)
+    if len(names) > 1:
+        return as_items(np.asarray(value, subset), source.type)
+    field = next(it for name, _, it in source.type.fields() if name == encode_name(names[0]))
+    column = as_items(value, field)
+    dtype = with_items(subset[0], column.dtype)
+    records = np.empty(outer_shape(column, dtype), [(names[0], dtype)])
+    records[names[0]] = column
+    return records

@@ -1,0 +1,133 @@
+"""The backend for `xarray.open_dataset(path, engine="h5slab")`, and for `open_datatree`."""
+
+import contextlib
+import os
+import posixpath
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import xarray as xr
+from xarray.backends import (
+    AbstractDataStore,
+    BackendEntrypoint,
+    CachingFileManager,
+    StoreBackendEntrypoint,
+)
+from xarray.core import indexing
+
+from . import _storage
+from ._netcdf import Layout, Scope, Variable, attributes_of
+from ._xarray_array import LazyArray, SharedFile
+
+_FILE_OPTIONS = ("locking", "other_files", "rdcc_nbytes", "threads")
+_DECODING_OPTIONS = (
+    "concat_characters",
+    "decode_coords",
+    "decode_timedelta",
+    "decode_times",
+    "drop_variables",
+    "mask_and_scale",
+    "use_cftime",
+)
+
+
+class Backend(BackendEntrypoint):
+    """Besides xarray's options, it takes `group`, and those of h5slab.File that concern reading.
+
+    It never volunteers for a file, so installing it changes no program's engine.
+    """
+
+    description = "Reads netCDF-4 and HDF5 files on every core, with h5slab"
+    open_dataset_parameters = ("filename_or_obj", "group", *_DECODING_OPTIONS, *_FILE_OPTIONS)
+    supports_groups = True
+
+    def open_dataset(
+        self, filename_or_obj: Any, *, group: str | None = None, **options: Any
+    ) -> xr.Dataset:
+        with _opened(filename_or_obj, group, options) as (scope, decode):
+            return decode(scope)
+
+    def open_groups_as_dict(
+        self, filename_or_obj: Any, *, group: str | None = None, **options: Any
+    ) -> dict[str, xr.Dataset]:
+        with _opened(filename_or_obj, group, options) as (top, decode):
+            return {
+                posixpath.relpath(scope.path, top.path) if group else scope.path: decode(scope)
+                for scope in top.subtree()
+            }
+
+    def open_datatree(self, filename_or_obj: Any, **options: Any) -> xr.DataTree:
+        groups = self.open_groups_as_dict(filename_or_obj, **options)
+        close = next(iter(groups.values())).close  # They share one file.
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(close)
+            tree = xr.DataTree.from_dict(groups)
+            on_failure.pop_all()
+        tree.set_close(close)
+        return tree
+
+
+@contextlib.contextmanager
+def _opened(
+    name: Any, group: str | None, options: dict[str, Any]
+) -> Iterator[tuple[Scope, Callable[[Scope], xr.Dataset]]]:
+    """Yields the group, and a function that decodes any. A failure closes the file."""
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"h5slab opens files by their path, found {type(name).__name__}")
+    path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
+    file_options = {key: options.pop(key) for key in _FILE_OPTIONS if key in options}
+    manager = CachingFileManager(SharedFile, path, mode="r", kwargs=file_options)
+
+    def decode(scope: Scope) -> xr.Dataset:
+        return StoreBackendEntrypoint().open_dataset(_Store(manager, path, scope), **options)
+
+    with manager.acquire_context() as shared:
+        wanted = posixpath.normpath("/" + (group or "").lstrip("/"))
+        scopes = (scope for scope in Layout(shared.file).root.subtree() if scope.path == wanted)
+        if (found := next(scopes, None)) is None:
+            raise OSError(f"{path!r} has no group {group!r}")
+        yield found, decode
+
+
+class _Store(AbstractDataStore):
+    def __init__(self, manager: CachingFileManager[Any], path: str, scope: Scope) -> None:
+        self._manager = manager
+        self._variables = {it.name: _to_xarray(it, manager, path) for it in scope.variables}
+        self._attributes = attributes_of(scope.group)
+        self._unlimited = {it.name for it in scope.dimensions if it.is_unlimited}
+
+    def get_variables(self) -> dict[str, xr.Variable]:
+        return self._variables
+
+    def get_attrs(self) -> dict[str, Any]:
+        return self._attributes
+
+    def get_encoding(self) -> dict[str, Any]:
+        return {"unlimited_dims": self._unlimited}
+
+    def close(self) -> None:
+        self._manager.close()
+
+
+def _to_xarray(variable: Variable, manager: CachingFileManager[Any], path: str) -> xr.Variable:
+    dataset = variable.dataset
+    names = [dimension.name for dimension in variable.dimensions]
+    array = LazyArray(manager, variable)
+    attributes = attributes_of(dataset)
+    is_gzip = _storage.DEFLATE in dataset.filter_ids
+    encoding = {
+        "dtype": str if array.is_text else dataset.dtype,
+        "zlib": is_gzip,
+        "complevel": dataset.compression_opts if is_gzip else 0,
+        "shuffle": dataset.shuffle,
+        "fletcher32": dataset.fletcher32,
+        "contiguous": dataset.chunks is None,
+        "chunksizes": dataset.chunks,
+        "source": path,
+        "original_shape": array.shape,
+    }
+    if dataset.chunks is not None:
+        encoding["preferred_chunks"] = dict(zip(names, dataset.chunks, strict=True))
+    if "least_significant_digit" in attributes:
+        encoding["least_significant_digit"] = attributes.pop("least_significant_digit")
+    return xr.Variable(names, indexing.LazilyIndexedArray(array), attributes, encoding)

@@ -1,0 +1,71 @@
+"""The Python package, as pip installs it outside the checkout."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("H5SLAB_TEST_WHEEL") != "1", reason="it takes minutes; see `.ci/run wheel`"
+)
+
+USE = """
+import h5py, h5slab, numpy, xarray
+with h5slab.File("ours.h5", "w") as f:
+    f.create_dataset("x", data=numpy.arange(100), compression="gzip")
+with h5py.File("theirs.h5", "w") as f:
+    f.create_dataset("x", data=numpy.arange(100), compression="szip")  # It falls back to libhdf5.
+for read in (h5py.File, h5slab.File, lambda name: xarray.open_dataset(name, engine="h5slab")):
+    for name in ("ours.h5", "theirs.h5"):
+        assert list(read(name)["x"][5:30:10]) == [5, 15, 25]
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "libhdf5" in line})
+"""
+
+
+def run(*command, folder):
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    environment["PATH"] = f"{folder}/venv/bin:{environment['PATH']}"
+    result = subprocess.run(
+        command, capture_output=True, text=True, check=False, cwd=folder, env=environment
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def install(folder, *requirements):
+    run(sys.executable, "-m", "venv", "venv", folder=folder)
+    run("pip", "install", "--no-compile", *requirements, folder=folder)
+
+
+def use(folder, *requirements):
+    """Returns the copies of libhdf5 that were loaded."""
+    install(folder, *requirements, "h5py", "xarray")
+    loaded = run("python", "-c", USE, folder=folder).split()
+    assert run("h5slab", "read", "theirs.h5", "/x", "5:30:10", folder=folder) == "5\n15\n25\n"
+    run("h5slab", "repack", "ours.h5", "copy.h5", folder=folder)
+    assert list(folder.glob("venv/lib/*/site-packages/h5slab/py.typed"))
+    return loaded
+
+
+@pytest.fixture(scope="module")
+def workshop(source, tmp_path_factory):
+    """A folder with the wheel, and the tools to repair it."""
+    folder = tmp_path_factory.mktemp("workshop")
+    install(folder, "auditwheel", "patchelf")
+    run("pip", "wheel", "--no-deps", source, folder=folder)
+    return folder
+
+
+def test_the_wheel(workshop, tmp_path):
+    assert use(tmp_path, *workshop.glob("*.whl"))
+
+
+def test_the_repaired_wheel_brings_its_own_libhdf5(workshop, tmp_path):
+    run("auditwheel", "repair", "--wheel-dir", tmp_path, *workshop.glob("*.whl"), folder=workshop)
+    loaded = use(tmp_path, *tmp_path.glob("*.whl"))
+    assert {os.path.basename(os.path.dirname(it)) for it in loaded} == {"h5py.libs", "h5slab.libs"}
+
+
+def test_a_git_url(source, tmp_path):
+    assert use(tmp_path, f"git+{source.as_uri()}")

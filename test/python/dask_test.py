@@ -1,0 +1,104 @@
+"""Dask arrays, on threads and on a cluster of worker processes."""
+
+import os
+import signal
+from pathlib import Path
+
+import dask
+import distributed
+import h5py
+import h5slab
+import numpy as np
+import pytest
+import xarray as xr
+from comparing import assert_same
+
+VALUES = np.arange(40 * 256 * 256, dtype="f4").reshape(40, 256, 256)
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    path = tmp_path_factory.mktemp("dask") / "sample.h5"
+    with h5slab.File(path, "w") as file:
+        file.create_dataset("x", data=VALUES, chunks=(3, 100, 256), compression="gzip")
+        file["flat"], file["words"] = VALUES[0], ["a", "ü"]
+        file["scalar"], file["none"] = 4, np.zeros((0, 3))
+    return path
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as opened,
+    ):
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [("1kB", (3, 100, 256)), ("700kB", (3, 200, 256)), ("2MB", (6, 256, 256))],
+)
+def test_tasks_take_whole_chunks(sample, limit, expected):
+    with h5slab.File(sample) as file, dask.config.set({"array.chunk-size": limit}):
+        array = file["x"].to_dask()
+    assert array.chunksize == expected
+    assert_same(
+        array[::-3, [7, 250, 3], 5].compute(scheduler="threads"), VALUES[::-3, [7, 250, 3], 5]
+    )
+
+
+def test_views_and_unusual_shapes(sample):
+    with h5slab.File(sample) as file:
+        views = file["flat"].astype("i2"), file["words"].asstr(), file["scalar"], file["none"]
+        for view in views:
+            assert_same(np.asarray(view.to_dask().compute(scheduler="sync")), np.asarray(view))
+        assert file["flat"].to_dask(chunks=(128, -1)).numblocks == (2, 1)
+
+
+def test_the_name_follows_the_contents(path):
+    def name(dtype):
+        with h5slab.File(path) as file:
+            return file["x"].astype(dtype).to_dask().name
+
+    with h5py.File(path, "w") as file:
+        file["x"] = [1]
+    first = name("i1")
+    assert first == name("i1") != name("i2")
+    with h5py.File(path, "r+") as file:
+        file["x"][0], file["y"] = 2, 0
+    assert name("i1") != first
+
+
+def test_a_cluster_survives_the_death_of_a_worker(sample, client, tmp_path):
+    def die_once(block, block_id=None):
+        if block_id == (7, 0, 0) and not (tmp_path / "died").exists():
+            (tmp_path / "died").write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    before = client.run(os.getpid).values()
+    with h5slab.File(sample) as file, dask.config.set({"array.chunk-size": "1MB"}):
+        array = file["x"].to_dask()
+    assert_same(array.map_blocks(die_once, meta=array._meta).compute(), VALUES)
+    assert int((tmp_path / "died").read_text()) in before
+
+
+def test_xarray_on_a_cluster_starts_no_threads(sample, client):
+    def native_threads():
+        tasks = os.listdir("/proc/self/task")
+        return [Path(f"/proc/self/task/{task}/comm").read_text().strip() for task in tasks]
+
+    with xr.open_dataset(sample, engine="h5slab", chunks={}) as dataset:
+        assert dataset.x.data.chunksize == (3, 100, 256)
+        assert_same(dataset.x[::2].values, VALUES[::2])
+    with h5slab.File(sample) as file:
+        assert_same(file["x"].to_dask().max().compute(), VALUES.max())
+    assert not any("h5slab" in names for names in client.run(native_threads).values())
+
+    def read_on_two_threads():
+        h5slab.File(sample, threads=2)["x"][:]
+        return native_threads()
+
+    assert "h5slab" in client.submit(read_on_two_threads).result()

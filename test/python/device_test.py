@@ -1,0 +1,316 @@
+"""Device arrays. The first part needs no GPU: there host memory stands in for the device's."""
+
+import ctypes
+import gc
+import os
+import subprocess
+import sys
+import types
+import weakref
+
+import h5py
+import h5slab
+import numpy as np
+import pytest
+from comparing import assert_same
+from h5slab import _core
+
+NUMBERS = ["?", "u1", ">i2", "i4", "i8", "f2", ">f4", "f8", "c8"]
+KEYS = [
+    np.s_[1::10],
+    np.s_[::-3, 2],
+    np.s_[[7, 3, 3]],
+    np.s_[[5, 1], [0, 2]],
+    np.s_[4, 1],
+    np.s_[:0],
+]
+VALUES = np.arange(600).reshape(200, 3) % 251
+RECORDS = np.array([(i, (i, -i)) for i in range(50)], [("n", "i2"), ("pair", ">f4", (2,))])
+
+needs_gpu = pytest.mark.skipif(h5slab.device_count() == 0, reason="there is no GPU")
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("device") / "file.h5"
+    with h5py.File(path, "w") as theirs:
+        for dtype in NUMBERS:
+            theirs.create_dataset(dtype, data=VALUES.astype(dtype), chunks=(16, 3), compression=4)
+        theirs["records"], theirs["words"] = RECORDS, ["a"]
+    with h5slab.File(path) as ours:
+        yield ours
+
+
+def expected(dtype, key):
+    return np.asarray(VALUES.astype(np.dtype(dtype).newbyteorder("="))[key])
+
+
+class HostHandle:
+    """A dataset's handle whose device is the host. It notes the streams that it is given."""
+
+    def __init__(self, handle):
+        self.handle = handle
+        self.streams = []
+
+    def __getattr__(self, name):
+        return getattr(self.handle, name)
+
+    def read_values(self, type_, space, device, threads):
+        return self.handle.read_values(type_, space, None, threads)
+
+    def read_device(self, type_, space, address, nbytes, stream, threads):
+        self.streams.append(stream)
+        self.handle.read(
+            type_, space, (ctypes.c_char * nbytes).from_address(address), None, threads
+        )
+
+    def write_device(self, type_, space, address, nbytes, stream, threads):
+        self.streams.append(stream)
+        self.handle.write(type_, space, (ctypes.c_char * nbytes).from_address(address), threads)
+
+
+class Foreign:
+    """A NumPy array that passes for a CUDA one."""
+
+    def __init__(self, array, **entries):
+        self.array = array
+        self.__cuda_array_interface__ = array.__array_interface__ | entries
+
+
+class ForeignWithDlpack(Foreign):
+    def __dlpack__(self, stream):
+        self.consumers_stream = stream
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The calls that would have waited for the GPU."""
+    calls = []
+    monkeypatch.setattr(_core, "current_device", lambda: 0)
+    monkeypatch.setattr(_core, "synchronize", calls.append)
+    return calls
+
+
+def on_host(dataset):
+    dataset._source.handle = HostHandle(dataset._source.handle)
+    return dataset
+
+
+@pytest.mark.parametrize("dtype", NUMBERS)
+def test_both_protocols_describe_the_same_memory(file, waits, dtype):
+    for key in KEYS:
+        array = on_host(file[dtype]).device[key]
+        taken = np.from_dlpack(array)
+        assert_same(taken, expected(dtype, key))
+        assert_same(array.to_numpy(), taken)
+        interface = array.__cuda_array_interface__
+        own = taken.__array_interface__
+        assert interface == {key: own[key] for key in ("shape", "typestr", "strides")} | {
+            "data": (own["data"][0] if taken.size else 0, False),
+            "stream": None,
+            "version": 3,
+        }
+
+
+def test_fields_conversions_and_batches(file, waits):
+    records = on_host(file["records"])
+    assert_same(np.from_dlpack(records.device["pair", ::2]), RECORDS["pair"][::2].astype("f4"))
+    assert_same(np.from_dlpack(records.fields("n").device[:]), RECORDS["n"])
+    numbers = on_host(file["u1"])
+    assert_same(np.from_dlpack(numbers.astype("f4").device[:]), expected("f4", ...))
+    batches = [np.from_dlpack(it) for it in numbers.batches(np.s_[::2], max_bytes=60, device=True)]
+    assert len(batches) > 4
+    assert_same(np.concatenate(batches), expected("u1", np.s_[::2]))
+    for name in ("records", "words"):
+        with pytest.raises(TypeError, match="plain numbers"):
+            file[name].device[:]
+
+
+def test_memory_is_released_after_its_last_borrower_and_a_wait(file, waits):
+    dataset = on_host(file["i4"])
+    dataset.device[:].to_numpy()
+    assert waits == []
+
+    array = dataset.device[:]
+    alive = weakref.ref(array)
+    borrower, unused = np.from_dlpack(array), array.__dlpack__(stream=5)
+    del array, unused
+    gc.collect()
+    assert (alive() is not None, waits) == (True, [])
+    assert_same(borrower, expected("i4", ...))
+    del borrower
+    assert (alive(), len(waits)) == (None, 1)
+
+
+def test_dlpack_negotiates(file, waits):
+    array = on_host(file["i4"]).device[:]
+    assert '"dltensor"' in repr(array.__dlpack__())
+    assert '"dltensor_versioned"' in repr(array.__dlpack__(max_version=(1, 0)))
+    assert not np.shares_memory(np.from_dlpack(array, copy=True), np.from_dlpack(array))
+    with pytest.raises(BufferError):
+        array.__dlpack__(dl_device=(2, 1))
+
+
+def test_another_librarys_array_is_used_on_the_right_stream(file, waits):
+    dataset = on_host(file[">i2"])
+    torch_stream = types.SimpleNamespace(cuda_stream=7)
+    core_stream = types.SimpleNamespace(__cuda_stream__=lambda: (0, 8))
+    cupy_stream = types.SimpleNamespace(ptr=0)
+    for own, given, used in [
+        (None, None, 1),
+        (9, None, 9),
+        (None, torch_stream, 7),
+        (9, core_stream, 8),
+        (9, cupy_stream, 1),
+    ]:
+        out = ForeignWithDlpack(np.zeros((20, 3), "f4"), stream=own)
+        assert dataset.device.read(np.s_[1::10], out=out, stream=given) is out
+        assert_same(out.array, expected("f4", np.s_[1::10]))
+        assert dataset._source.handle.streams.pop() == getattr(out, "consumers_stream", own) == used
+
+
+def test_an_unfit_array_is_refused(file, waits):
+    read_only = np.broadcast_to(np.zeros((2, 3)), (2, 3))
+    for out, cause in [
+        (np.zeros((2, 3)), "on a GPU"),
+        (Foreign(np.zeros((3, 2))), "shape"),
+        (Foreign(np.zeros((3, 2)).T), "contiguous"),
+        (Foreign(read_only), "read-only"),
+        (Foreign(np.zeros((2, 3), "S1")), "numbers"),
+    ]:
+        with pytest.raises(TypeError, match=cause):
+            file["i4"].device.read(np.s_[:2], out=out)
+    with pytest.raises(ValueError, match="stream 9"):
+        file["i4"].device.read(np.s_[:2], out=Foreign(np.zeros((2, 3)), stream=9), stream=8)
+
+
+def test_writing(path):
+    with h5slab.File(path, "w") as ours:
+        dataset = on_host(ours.create_dataset("x", 6, "i2"))
+        dataset.device[::-2] = Foreign(np.array([1.0, 2, 3]))
+        assert ours["x"][:].tolist() == [0, 3, 0, 2, 0, 1]
+
+
+@pytest.mark.skipif(h5slab.device_count() > 0, reason="there is a GPU")
+def test_without_a_gpu_the_error_says_so(file):
+    for use in (
+        lambda d: d.device[:],
+        lambda d: d.device.read(device=0),
+        lambda d: d.batches(device=True),
+    ):
+        with pytest.raises(RuntimeError, match="no device"):
+            use(file["i4"])
+
+
+def take_with_torch(array):
+    tensor = pytest.importorskip("torch").from_dlpack(array)
+    return tensor.cpu().numpy(), tensor.data_ptr()
+
+
+def take_with_torch_by_interface(array):
+    tensor = pytest.importorskip("torch").as_tensor(array, device="cuda")
+    return tensor.cpu().numpy(), tensor.data_ptr()
+
+
+def take_with_cupy(array):
+    taken = pytest.importorskip("cupy").from_dlpack(array)
+    return taken.get(), taken.data.ptr
+
+
+def take_with_cupy_by_interface(array):
+    taken = pytest.importorskip("cupy").asarray(array)
+    return taken.get(), taken.data.ptr
+
+
+def take_with_jax(array):
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    taken = jax.numpy.from_dlpack(array)
+    return np.asarray(taken), taken.unsafe_buffer_pointer()
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    "take",
+    [
+        take_with_torch,
+        take_with_torch_by_interface,
+        take_with_cupy,
+        take_with_cupy_by_interface,
+        take_with_jax,
+    ],
+)
+def test_gpu_libraries_take_an_array_without_a_copy(file, take):
+    for dtype in NUMBERS:
+        for key in KEYS:
+            array = file[dtype].device[key]
+            values, address = take(array)
+            assert_same(values, expected(dtype, key))
+            assert array.size == 0 or address == array.__cuda_array_interface__["data"][0]
+
+
+@needs_gpu
+def test_gpu_fields_batches_and_copies_to_the_host(file):
+    assert_same(file["records"].device["pair"].to_numpy(), RECORDS["pair"].astype("f4"))
+    batches = list(file["i4"].batches(max_bytes=400, device=True))
+    assert_same(np.concatenate([it.to_numpy() for it in batches]), expected("i4", ...))
+
+
+def keep_busy(torch):
+    """Queues about half a second of work on the current stream."""
+    torch.cuda._sleep(1_000_000_000)
+
+
+@needs_gpu
+def test_gpu_memory_is_not_reused_under_a_busy_stream(file):
+    torch = pytest.importorskip("torch")
+    result = torch.zeros(100, 3, dtype=torch.int32, device="cuda")
+    torch.cuda.synchronize()
+    tensor = torch.from_dlpack(file["i4"].device[:100])
+    with torch.cuda.stream(torch.cuda.Stream()):  # h5slab is never told of this one.
+        keep_busy(torch)
+        result.copy_(tensor)
+    del tensor
+    later = [file["i4"].device[100:] for _ in range(4)]
+    torch.cuda.synchronize()
+    assert_same(result.cpu().numpy(), expected("i4", np.s_[:100]))
+    assert_same(later[0].to_numpy(), expected("i4", np.s_[100:]))
+
+
+@needs_gpu
+@pytest.mark.parametrize("names_stream", [False, True])
+def test_gpu_transfers_follow_torchs_queued_work(file, path, names_stream):
+    torch = pytest.importorskip("torch")
+    side = torch.cuda.Stream()
+    stream = side if names_stream else None
+    with torch.cuda.stream(side), h5slab.File(path, "w") as new:
+        out = torch.empty(200, 3, device="cuda")
+        keep_busy(torch)
+        out.fill_(-1)
+        file["u1"].device.read(out=out, stream=stream)
+        assert_same(out.cpu().numpy(), expected("f4", ...))
+        keep_busy(torch)
+        out.fill_(5)
+        new.create_dataset("x", (200, 3), "i2").device.write(..., out, stream=stream)
+        assert (new["x"][:] == 5).all()
+
+
+@needs_gpu
+def test_gpu_reads_into_cupy_on_its_stream(file):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        for given in (None, stream):
+            out = cupy.full((20, 3), -1, "f8")
+            file[">i2"].device.read(np.s_[1::10], out=out, stream=given)
+            assert_same(out.get(), expected("f8", np.s_[1::10]))
+
+
+def test_the_example_learns(source, path):
+    pytest.importorskip("torch")
+    example = source / "examples" / "minibatches" / "train.py"
+    printed = subprocess.run(
+        [sys.executable, example, path], capture_output=True, text=True, check=True
+    )
+    losses = [float(line.split()[-1]) for line in printed.stdout.splitlines()]
+    assert losses[-1] < losses[0] / 2
