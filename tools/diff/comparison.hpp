@@ -1,6 +1,8 @@
 // Compares objects, with all that is in them.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <set>
 
 #include "tools/common/input.hpp"
