@@ -29,8 +29,8 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
 
 if(H5SLAB_SANITIZE)
-  set(sanitize -fsanitize=${H5SLAB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
+  set(H5SLAB_SANITIZE_FLAGS -fsanitize=${H5SLAB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${H5SLAB_SANITIZE_FLAGS}>")
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>) # Sanitizers set it off falsely.
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${H5SLAB_SANITIZE})

@@ -2,7 +2,15 @@ find_package(Catch2 REQUIRED)
 find_package(ZLIB REQUIRED)
 include(Catch)
 
-file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp fuzz/explore.cpp)
+set(H5SLAB_TEST_TAG "" CACHE STRING "Build only the test files that use this tag, such as threads")
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/explore.cpp)
+file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
+foreach(test IN LISTS tests)
+  file(STRINGS ${test} tagged REGEX "\\[${H5SLAB_TEST_TAG}\\]")
+  if(NOT H5SLAB_TEST_TAG OR NOT tagged STREQUAL "")
+    list(APPEND sources ${test})
+  endif()
+endforeach()
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
   set(catch Catch2::Catch2WithMain)
@@ -14,13 +22,13 @@ target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_peer ZLIB::ZLIB
 target_compile_definitions(h5slab_tests PRIVATE
   CATCH2_MAJOR=${Catch2_VERSION_MAJOR}
   DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
-# The tests wait on libhdf5 and the library, not on their own code.
-target_compile_options(h5slab_tests PRIVATE -O0)
+# The tests wait on libhdf5 and the library, not on their own code; and UBSan doubles its compiling.
+target_compile_options(h5slab_tests PRIVATE -O0 -fno-sanitize=undefined)
 h5slab_unify_by_folder(h5slab_tests)
 set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The exceptions: two hold the GPU's decoders, and the other sees every element of the corpus.
 set_source_files_properties(support/inflate_on_host.cpp support/lz4_chunks.cpp support/spelling.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;${H5SLAB_SANITIZE_FLAGS}")
 if(TARGET h5slab_module)
   add_dependencies(h5slab_tests h5slab_module)
 endif()

@@ -12,4 +12,4 @@ h5slab_unify_by_folder(h5slab_command)
 
 # These two wrap large header-only libraries, which take long to optimize and gain nothing by it.
 set_source_files_properties(common/command_line.cpp common/json.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")

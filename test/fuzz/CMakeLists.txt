@@ -1,10 +1,12 @@
 # docs/testing.md says how to run these.
 find_package(ZLIB REQUIRED)
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+add_custom_target(fuzzers)
 foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source} explore.cpp)
   target_include_directories(${name} PRIVATE ..)
   target_link_libraries(${name} PRIVATE h5slab_objects ZLIB::ZLIB)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
 endforeach()
