@@ -28,9 +28,9 @@
  * h5slab_report). They may share the copy that the program has loaded. Unless that copy is
  * thread-safe, no other thread may be inside it meanwhile.
  *
- * Structs. All but h5slab_axis, h5slab_member, h5slab_selection and h5slab_filter start with their
- * own size, so that they can grow: write `T x = {sizeof x};`. In options, a zero field means the
- * default, and a NULL struct means all the defaults.
+ * Structs. Options, infos and all others that may grow start with their own size: write
+ * `T x = {sizeof x};`. In options, a zero field means the default, and a NULL struct means all the
+ * defaults.
  *
  * fork. The child reads as usual, with inherited handles too. But those of a file that the parent
  * has open for writing give H5SLAB_ERROR_STALE, and never touch it. If the parent had used CUDA,
@@ -1273,6 +1273,62 @@ typedef struct h5slab_device_usage {
 
 H5SLAB_API h5slab_status h5slab_device_get_usage(h5slab_device_usage* usage);
 H5SLAB_API h5slab_status h5slab_device_reset_peaks(void);
+
+/* ---- Reads meant for the program's own libhdf5 ----------------------------------------------- */
+
+/* h5slab_hdf5.h and `h5slab run` are built on these. An int64_t here is an hid_t. */
+
+/* One copy of libhdf5 in this process. It is never closed. */
+typedef struct h5slab_libhdf5 h5slab_libhdf5;
+
+/* Gives that copy's function of this name, or NULL. */
+typedef void (*h5slab_function)(void);
+typedef h5slab_function (*h5slab_find_fn)(const char* name, void* context);
+
+/* Whether h5slab served a read, or why it passed. */
+typedef enum h5slab_verdict {
+  H5SLAB_SERVED = 0,
+  H5SLAB_PASSED_SMALL = 1,     /* libhdf5 is as fast. */
+  H5SLAB_PASSED_CHANGING = 2,  /* The file is open for writing or for SWMR, or has changed. */
+  H5SLAB_PASSED_DRIVER = 3,    /* It is not on the sec2 driver and the native connector. */
+  H5SLAB_PASSED_LAYOUT = 4,    /* The dataset is virtual, or has external storage. */
+  H5SLAB_PASSED_FILTER = 5,    /* h5slab or libhdf5 lacks one of its filters. */
+  H5SLAB_PASSED_TYPE = 6,      /* Variable-length data, references, or a disputed conversion. */
+  H5SLAB_PASSED_SELECTION = 7, /* An offset, points in memory, or a file space of another shape. */
+  H5SLAB_PASSED_TRANSFER = 8,  /* A data transform or a conversion callback is set. */
+  H5SLAB_PASSED_UNWRITTEN = 9, /* It meets unwritten chunks that libhdf5 fills in its own way. */
+  H5SLAB_PASSED_ERROR = 10,    /* An argument is wrong, or h5slab failed. */
+  H5SLAB_PASSED_LIBRARY = 11   /* h5slab is not attached to this libhdf5. */
+} h5slab_verdict;
+
+/* A few words, or NULL past the last verdict. */
+H5SLAB_API const char* h5slab_verdict_text(h5slab_verdict verdict);
+
+/* `find` is used only during the call. One copy always gives the same handle, and must stay loaded.
+ * It needs libhdf5 1.10.3 to 2.x. */
+H5SLAB_API h5slab_status h5slab_libhdf5_attach(h5slab_find_fn find, void* context,
+                                               const h5slab_libhdf5** libhdf5);
+
+/* Takes the arguments of H5Dread, and does its work if that gives the same bytes sooner. After any
+ * other verdict, call H5Dread. libhdf5 is called on this thread alone, and prints nothing. With
+ * H5SLAB_SERVE_SMALL=1 in the environment at the attach, no read is passed as small. */
+H5SLAB_API h5slab_verdict h5slab_libhdf5_offer_read(const h5slab_libhdf5* libhdf5, int64_t dataset,
+                                                    int64_t memory_type, int64_t memory_space,
+                                                    int64_t file_space, int64_t transfer_list,
+                                                    void* buffer);
+
+/* See h5slab_H5Dread_device. */
+H5SLAB_API h5slab_status h5slab_libhdf5_read_device(const h5slab_libhdf5* libhdf5, int64_t dataset,
+                                                    int64_t memory_type, int64_t memory_space,
+                                                    int64_t file_space, int64_t transfer_list,
+                                                    void* buffer, void* stream);
+
+/* The preloaded library counts into an array of these, with one for each verdict. It lies in the
+ * sealed memory file that H5SLAB_TALLY names, which all of a program's processes share. */
+typedef struct h5slab_tally {
+  uint64_t reads;
+  uint64_t nanoseconds;
+} h5slab_tally;
 
 #ifdef __cplusplus
 }

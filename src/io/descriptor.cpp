@@ -15,7 +15,7 @@ void fail_system(std::string_view doing) {
   fail(Cause::io, "cannot {}: {}", doing, std::generic_category().message(errno));
 }
 
-Descriptor::Descriptor(int opened) : number_(opened) {
+Descriptor::Descriptor(int opened) : DescriptorView(opened) {
   if (opened < 0 && (errno == ENOENT || errno == ENOTDIR)) fail(Cause::no_file, "no such file");
   if (opened < 0 && errno != EISDIR) fail_system("open the file");
   struct stat found{};
@@ -26,21 +26,21 @@ Descriptor::Descriptor(int opened) : number_(opened) {
 }
 
 Descriptor::~Descriptor() {
-  ::close(number_);
+  ::close(get());
 }
 
-struct stat Descriptor::status() const {
+struct stat DescriptorView::status() const {
   struct stat result{};
   if (::fstat(number_, &result) != 0) fail_system("examine the file");
   return result;
 }
 
-FileId Descriptor::id() const {
+FileId DescriptorView::id() const {
   const struct stat found = status();
   return {found.st_dev, found.st_ino};
 }
 
-std::size_t Descriptor::read_up_to(std::uint64_t offset, MutableBytes out) const {
+std::size_t DescriptorView::read_up_to(std::uint64_t offset, MutableBytes out) const {
   if (offset > std::numeric_limits<off_t>::max() - out.size()) return 0;
   std::size_t done = 0;
   while (done < out.size()) {
@@ -56,7 +56,7 @@ std::size_t Descriptor::read_up_to(std::uint64_t offset, MutableBytes out) const
   return done;
 }
 
-void Descriptor::lock(Lock kind, Locking locking) const {
+void DescriptorView::lock(Lock kind, Locking locking) const {
   const int operation = kind == Lock::exclusive ? LOCK_EX : LOCK_SH;
   if (locking == Locking::off ||
       ::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) {

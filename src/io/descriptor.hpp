@@ -13,13 +13,10 @@ namespace slab {
 // Fails as "I/O" with errno's message. `doing` completes "cannot ...".
 [[noreturn]] void fail_system(std::string_view doing);
 
-class Descriptor {
+// It does not close the file.
+class DescriptorView {
  public:
-  // Takes what open() returned, and fails unless that is a regular file.
-  explicit Descriptor(int opened);
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
+  explicit DescriptorView(int number) : number_(number) {}
 
   [[nodiscard]] int get() const { return number_; }
   [[nodiscard]] struct stat status() const;
@@ -34,6 +31,15 @@ class Descriptor {
 
  private:
   int number_;
+};
+
+class Descriptor : public DescriptorView {
+ public:
+  // Takes what open() returned, and fails unless that is a regular file.
+  explicit Descriptor(int opened);
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
 };
 
 }  // namespace slab

@@ -3,7 +3,8 @@
 import re
 
 # Each may include those before it.
-LAYERS = "base io select simd types codec format engine cuda query libhdf5 capi preload".split()
+LAYERS = "base io select simd types codec format engine cuda query".split()
+LAYERS += "libhdf5 dropin capi preload".split()
 
 
 def includes(folder):
@@ -30,7 +31,7 @@ def test_libhdf5_and_cuda_stay_in_their_folders(source):
     for path, name in includes(source / "src"):
         folder = path.relative_to(source / "src").parts[0]
         if re.match(r"hdf5\.h|H5\w+\.h", name):
-            assert folder in ("libhdf5", "preload"), f"{path} includes {name}"
+            assert folder == "libhdf5", f"{path} includes {name}"
         if re.match(r"cuda\w*\.h", name):
             assert folder == "cuda", f"{path} includes {name}"
 

@@ -228,6 +228,12 @@ void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSp
   require_same(found, expected);
 }
 
+void with_random_sample(Random& random, const std::function<void(const Sample&)>& use) {
+  const RandomSample made(random);
+  INFO(made.description);
+  use(made.sample);
+}
+
 void compare_random_reads(Random& random, const Reader& read) {
   const RandomSample made(random);
   INFO(made.description);

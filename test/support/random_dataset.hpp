@@ -22,8 +22,10 @@ void read_on_host(const h5slab::Dataset& dataset, const h5slab::Read& how, ByteV
 void require_same_read(const Sample& sample, const TwinSpace& file, const TwinSpace* memory,
                        const NumberType& type, const Reader& read = read_on_host);
 
-// Has libhdf5 write a dataset of random shape, layout, filters, type and fill, partly unwritten,
-// and compares several random reads of it.
+// Has libhdf5 write a dataset of random shape, layout, filters, type and fill, partly unwritten.
+void with_random_sample(Random& random, const std::function<void(const Sample&)>& use);
+
+// Compares several random reads of such a dataset.
 void compare_random_reads(Random& random, const Reader& read);
 
 using Writer =

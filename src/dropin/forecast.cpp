@@ -1,0 +1,125 @@
+#include "dropin/forecast.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "dropin/spaces.hpp"
+
+namespace slab::hdf5 {
+namespace {
+
+// In nanoseconds. What we save is put low, and what we spend high.
+constexpr double kSavedPerChunk = 1000;
+constexpr double kSavedPerPoint = 50;
+constexpr double kSavedPerRun = 4;  // Of elements that are neighbours in the file.
+constexpr double kSavedPerRunInChunks = 12;
+constexpr double kSavedPerDecodedByte = 1;
+constexpr double kSavedPerCopiedByte = 0.005;
+constexpr double kSpentPerRead = 50'000;       // Enough to open the dataset for ourselves.
+constexpr double kSpentPerBlock = 1000;        // Of an irregular selection, which we build anew.
+constexpr double kSpentPerFetchedByte = 0.05;  // Where libhdf5 has it cached.
+
+// With fewer elements than this, their arrangement cannot tip the scale.
+constexpr Index kFewestToArrange = 1024;
+
+double times(std::integral auto count, double each) {
+  return static_cast<double>(count) * each;
+}
+
+struct ChunkSpan {
+  // The fewest that the bounding box could touch, wherever it lay. An exact count would make a loop
+  // of reads change sides at each chunk's edge, and decode those chunks twice.
+  Index count = 1;
+  Size first = 0;  // A number that no other chunk has.
+};
+
+ChunkSpan span_of(const Api& api, const Profile& profile, Hid space) {
+  const std::size_t rank = profile.chunk_shape.size();
+  PerAxis low;
+  PerAxis high;
+  std::fill_n(low.begin(), rank, 0);
+  std::ranges::transform(profile.shape, high.begin(), [](Index extent) { return extent - 1; });
+  if (space != kWholeSpace && rank > 0) api.bounds.checked(space, low.data(), high.data());
+  ChunkSpan span;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const Index chunk = profile.chunk_shape[axis];
+    const auto length = static_cast<Index>(high[axis] - low[axis] + 1);
+    span.count = saturating_multiply(span.count, ceil_div(length, chunk));
+    span.first = span.first * profile.shape[axis] + low[axis] / chunk;
+  }
+  return span;
+}
+
+double saved_in_gathering(const Api& api, const Profile& profile, Hid space, Index count) {
+  const std::size_t rank = profile.shape.size();
+  if (space == kWholeSpace || rank == 0 || count < kFewestToArrange) return 0;
+  const SelectionType type = api.selection_type(space);
+  if (type == SelectionType::points) return times(count, kSavedPerPoint);
+  if (type != SelectionType::hyperslabs || api.is_regular(space) <= 0) return 0;
+  PerAxis strides{};
+  PerAxis counts{};
+  PerAxis blocks{};
+  api.hyperslab.checked(space, nullptr, strides.data(), counts.data(), blocks.data());
+  const std::size_t last = rank - 1;
+  const bool has_gaps = counts[last] > 1 && strides[last] > blocks[last];
+  const double each = profile.chunk_shape.empty() ? kSavedPerRun : kSavedPerRunInChunks;
+  return has_gaps ? times(count / blocks[last], each) : 0;
+}
+
+double spent_in_importing(const Api& api, Hid space) {
+  const bool is_irregular = api.type_of_id(space) == IdType::dataspace &&
+                            api.selection_type(space) == SelectionType::hyperslabs &&
+                            api.is_regular(space) == 0;
+  return is_irregular ? times(api.block_count.checked(space), kSpentPerBlock) : 0;
+}
+
+}  // namespace
+
+Profile::Profile(const Api& api, Hid dataset) {
+  const Silence silence(api);
+  if (api.dataset_offset(dataset) < 0) {  // Only contiguous data has one, and it is quick to ask.
+    const OwnedId creation(api, api.dataset_creation.checked(dataset));
+    const LayoutType layout = api.layout.checked(creation);
+    is_virtual = layout == LayoutType::virtual_dataset;
+    if (is_virtual) return;  // Asking for its shape could change that.
+    if (layout == LayoutType::chunked) {
+      PerAxis extents;
+      const int rank = api.chunk_shape.checked(creation, kMaxRank, extents.data());
+      chunk_shape = checked_shape(std::span(extents).first(rank));
+      is_filtered = api.filter_count.checked(creation) > 0;
+      const OwnedId access(api, api.dataset_access.checked(dataset));
+      api.chunk_cache.checked(access, nullptr, &cache_nbytes, nullptr);
+    }
+  }
+  shape = shape_of(api, OwnedId(api, api.dataset_space.checked(dataset)));
+  element_nbytes =
+      static_cast<Index>(api.type_size(OwnedId(api, api.dataset_type.checked(dataset))));
+}
+
+bool Forecast::favours_us(const Api& api, const Profile& profile, const ReadCall& call,
+                          Index count) {
+  const ChunkSpan span = span_of(api, profile, call.file_space);
+  const Index chunks = std::min(count, span.count);
+  const double touched_nbytes = times(chunks, static_cast<double>(profile.chunk_nbytes()));
+  const double result_nbytes = times(count, static_cast<double>(profile.element_nbytes));
+
+  // Once a read has begun in the same chunk as the one before, we expect more of that, and leave
+  // what fits in libhdf5's cache to it, unless the read is worth it for itself.
+  constexpr auto kRelaxed = std::memory_order_relaxed;
+  if (last_first_chunk_.load(kRelaxed) == span.first) has_revisited_.store(true, kRelaxed);
+  last_first_chunk_.store(span.first, kRelaxed);
+  const bool expects_hits =
+      has_revisited_.load(kRelaxed) && touched_nbytes <= static_cast<double>(profile.cache_nbytes);
+
+  double saved = times(chunks, kSavedPerChunk) + result_nbytes * kSavedPerCopiedByte +
+                 saved_in_gathering(api, profile, call.file_space, count) - kSpentPerRead;
+  if (profile.is_filtered) {
+    saved += (expects_hits ? result_nbytes : touched_nbytes) * kSavedPerDecodedByte;
+  } else if (expects_hits) {
+    saved -= touched_nbytes * kSpentPerFetchedByte;
+  }
+  return saved > 0 && saved > spent_in_importing(api, call.file_space) +
+                                  spent_in_importing(api, call.memory_space);
+}
+
+}  // namespace slab::hdf5

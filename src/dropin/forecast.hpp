@@ -1,0 +1,41 @@
+// Whether we would finish a read sooner than libhdf5. Most of the reads that it is asked about
+// take a few microseconds, so it touches no file, and asks libhdf5 little.
+#pragma once
+
+#include <atomic>
+
+#include "dropin/hdf5_api.hpp"
+
+namespace slab::hdf5 {
+
+// What libhdf5 says of a dataset.
+struct Profile {
+  Profile(const Api& api, Hid dataset);
+
+  bool is_virtual = false;  // Then the rest is not set.
+  Shape shape;
+  Index element_nbytes = 0;
+  Shape chunk_shape;  // Empty unless it is chunked.
+  bool is_filtered = false;
+  std::size_t cache_nbytes = 0;  // That libhdf5 has for its chunks.
+
+  [[nodiscard]] std::uint64_t chunk_nbytes() const {
+    return element_count(chunk_shape) * element_nbytes;
+  }
+};
+
+// A read of fewer elements is passed with no look at its dataset.
+inline constexpr Index kFewestElements = 16;
+
+// Follows the reads of one dataset, to tell whether libhdf5's chunk cache would be of use to them.
+class Forecast {
+ public:
+  // The call's file space must be valid, and select `count` elements.
+  bool favours_us(const Api& api, const Profile& profile, const ReadCall& call, Index count);
+
+ private:
+  std::atomic<Size> last_first_chunk_ = ~Size{0};
+  std::atomic<bool> has_revisited_ = false;
+};
+
+}  // namespace slab::hdf5

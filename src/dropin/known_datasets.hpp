@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/lazy.hpp"
+#include "base/per_process.hpp"
+#include "dropin/twin.hpp"
+
+namespace slab::hdf5 {
+
+struct KnownDataset {
+  KnownDataset(const Api& api, Hid id) : profile(api, id) {}
+
+  const Profile profile;
+  Forecast forecast;
+  Lazy<std::variant<Twin, Verdict>> twin;
+};
+
+// What we have learnt of libhdf5's open datasets. Safe for many threads. No lock is held while
+// libhdf5 is called, since another thread may come here with libhdf5's own.
+class KnownDatasets {
+ public:
+  explicit KnownDatasets(const Api& api) : api_(api) {}
+
+  // The identifier must be that of an open dataset.
+  [[nodiscard]] std::shared_ptr<KnownDataset> get(Hid id) const;
+
+  [[nodiscard]] std::size_t size() const;
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::unordered_map<Hid, std::shared_ptr<KnownDataset>> by_id;
+    std::size_t next_sweep_size = 0;
+  };
+
+  void forget_all_after_restart() const;
+  void forget_closed() const;
+
+  const Api& api_;
+  PerProcess<State> state_;
+  mutable std::atomic<Hid> marker_ = -1;
+};
+
+}  // namespace slab::hdf5

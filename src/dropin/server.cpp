@@ -1,0 +1,93 @@
+#include "dropin/server.hpp"
+
+#include "dropin/spaces.hpp"
+#include "dropin/types.hpp"
+#include "engine/device_read.hpp"
+
+namespace slab::hdf5 {
+namespace {
+
+// Two quick calls, since libhdf5 serves one cached element in under a microsecond.
+bool selects_few(const Api& api, const ReadCall& call) {
+  const Hid space = call.file_space != kWholeSpace ? call.file_space : call.memory_space;
+  return space != kWholeSpace && api.type_of_id(space) == IdType::dataspace &&
+         api.selected_count(space) < kFewestElements;
+}
+
+std::variant<Twin, Verdict> try_to_open(const Api& api, Hid dataset, const Profile& profile) {
+  try {
+    return Twin::open(api, dataset, profile);
+  } catch (const Error& error) {
+    return error.cause() == Cause::locked ? Verdict::changing : Verdict::error;
+  }
+}
+
+}  // namespace
+
+Verdict Server::offer_read(const ReadCall& call) const {
+  if (small_reads_ == SmallReads::pass && selects_few(api_, call)) return Verdict::small;
+  return serve(call, small_reads_, [](const Transfer& transfer) {
+    const Transfer* const only = &transfer;
+    HostDestination destination;
+    read({&only, 1}, &destination, {});
+  });
+}
+
+void Server::read_to_device(const ReadCall& call, void* stream) const {
+  count_devices();
+  const Verdict verdict = serve(call, SmallReads::serve, [stream](const Transfer& transfer) {
+    const Transfer* const only = &transfer;
+    slab::read_to_device({&only, 1}, {}, {.stream = stream});
+  });
+  if (verdict == Verdict::served) return;
+
+  const Bytes target(static_cast<const Byte*>(call.buffer), reach_nbytes(call));
+  Buffer copy(target.size());
+  if (!target.empty()) {
+    check_device_source(target, stream);
+    download(target, copy.bytes(), stream);  // For the bytes that libhdf5 leaves alone.
+  }
+  api_.read.checked(call.dataset, call.memory_type, call.memory_space, call.file_space,
+                    call.transfer_list, copy.data());
+  if (!target.empty()) copy_with_device(call.buffer, copy.data(), copy.size());
+}
+
+Verdict Server::serve(const ReadCall& call, SmallReads small_reads, Deliver deliver) const {
+  if (!is_well_formed(call)) return Verdict::error;
+  const std::shared_ptr<KnownDataset> dataset = known_.get(call.dataset);
+  if (dataset->profile.is_virtual) return Verdict::layout;
+  if (small_reads == SmallReads::pass && !is_worthwhile(call, *dataset)) return Verdict::small;
+
+  const Silence silence(api_);
+  const auto& twin =
+      dataset->twin.get([&] { return try_to_open(api_, call.dataset, dataset->profile); });
+  if (const Verdict* obstacle = std::get_if<Verdict>(&twin)) return *obstacle;
+  return std::get<Twin>(twin).read(api_, call, deliver);
+}
+
+// None of these calls can fail, nor after them can those of the forecast. So a small read does not
+// have to pay for a Silence.
+bool Server::is_well_formed(const ReadCall& call) const {
+  return call.buffer != nullptr && api_.type_of_id(call.dataset) == IdType::dataset &&
+         (call.file_space == kWholeSpace ||
+          (api_.type_of_id(call.file_space) == IdType::dataspace &&
+           api_.is_within_shape(call.file_space) > 0));
+}
+
+bool Server::is_worthwhile(const ReadCall& call, KnownDataset& dataset) const {
+  const Index count = call.file_space == kWholeSpace ? element_count(dataset.profile.shape)
+                                                     : api_.selected_count(call.file_space);
+  return count >= kFewestElements &&
+         dataset.forecast.favours_us(api_, dataset.profile, call, count);
+}
+
+std::size_t Server::reach_nbytes(const ReadCall& call) const {
+  const Silence silence(api_);
+  const TypePtr type = import_type(api_, call.memory_type);
+  if (!is_self_contained(*type)) {
+    fail(Cause::unsupported, "elements of {} cannot be used in device memory", to_text(*type));
+  }
+  return checked_multiply(reach_of(api_, call), type->size, Cause::no_memory, "the buffer's size");
+}
+
+}  // namespace slab::hdf5

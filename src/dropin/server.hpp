@@ -1,0 +1,34 @@
+#pragma once
+
+#include "dropin/known_datasets.hpp"
+
+namespace slab::hdf5 {
+
+enum class SmallReads : std::uint8_t { pass, serve };
+
+// Serves calls to one libhdf5's H5Dread. Safe for as many threads as that libhdf5 is.
+class Server {
+ public:
+  Server(FindFunction find, SmallReads small_reads) : api_{find}, small_reads_(small_reads) {}
+
+  // After a failure, the selected elements are unspecified.
+  [[nodiscard]] Verdict offer_read(const ReadCall& call) const;
+
+  // What cannot be served goes through libhdf5 and host memory.
+  void read_to_device(const ReadCall& call, void* stream) const;
+
+  [[nodiscard]] const Api& api() const { return api_; }
+  [[nodiscard]] const KnownDatasets& known() const { return known_; }
+
+ private:
+  [[nodiscard]] Verdict serve(const ReadCall& call, SmallReads small_reads, Deliver deliver) const;
+  [[nodiscard]] bool is_well_formed(const ReadCall& call) const;
+  [[nodiscard]] bool is_worthwhile(const ReadCall& call, KnownDataset& dataset) const;
+  [[nodiscard]] std::size_t reach_nbytes(const ReadCall& call) const;
+
+  Api api_;
+  SmallReads small_reads_;
+  KnownDatasets known_{api_};
+};
+
+}  // namespace slab::hdf5

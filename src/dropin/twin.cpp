@@ -1,0 +1,129 @@
+#include "dropin/twin.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "dropin/spaces.hpp"
+#include "dropin/types.hpp"
+#include "engine/report.hpp"
+
+namespace slab::hdf5 {
+namespace {
+
+// Fills a string from one of the functions that first tell its length.
+template <class Get>
+std::string text_from(const Get& get, Hid id) {
+  std::string text(get.checked(id, nullptr, 0), '\0');
+  get.checked(id, text.data(), text.size() + 1);
+  return text;
+}
+
+// The driver's number is found in another way in each version, but this way in all.
+bool has_sec2_driver(const Api& api, Hid file) {
+  const OwnedId access(api, api.file_access.checked(file));
+  const Hid driver = api.driver.checked(access);
+  api.use_sec2.checked(access);
+  return api.driver.checked(access) == driver;
+}
+
+Address header_address(const Api& api, Hid dataset) {
+  constexpr unsigned kBasicInfo = 1;
+  if (!api.has_connectors) {
+    ObjectInfo<Size> info{};
+    api.address_of.checked(dataset, &info, kBasicInfo);
+    return info.place;
+  }
+  ObjectInfo<Token> info{};
+  api.token_of.checked(dataset, &info, kBasicInfo);
+  Address address = kNoAddress;
+  api.token_address.checked(dataset, info.place, &address);
+  return address;
+}
+
+// Our cache takes the place of libhdf5's, which stays empty. It holds whatever that one would, and
+// one chunk besides if that is not huge.
+FileOptions options_for(const Profile& profile) {
+  FileOptions options;
+  const std::size_t one_chunk = std::min(profile.chunk_nbytes(), options.chunk_cache_nbytes);
+  const std::size_t nbytes = std::max(profile.cache_nbytes, one_chunk);
+  options.chunk_cache_nbytes = try_add(nbytes, nbytes / 4).value_or(nbytes);
+  return options;
+}
+
+bool changes_values(const Api& api, Hid transfer_list) {
+  if (transfer_list == kDefault) return false;
+  AnyFunction callback = nullptr;
+  void* context = nullptr;
+  api.conversion_callback.checked(transfer_list, &callback, &context);
+  return callback != nullptr || api.transform(transfer_list, nullptr, 0) > 0;
+}
+
+}  // namespace
+
+std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profile& profile) {
+  if (api.has_connectors && text_from(api.connector_name, dataset) != "native") {
+    return Verdict::driver;
+  }
+  const OwnedId file_id(api, api.file_of.checked(dataset));
+  unsigned intent = 0;
+  api.file_intent.checked(file_id, &intent);
+  if (intent != 0) return Verdict::changing;
+  if (!has_sec2_driver(api, file_id)) return Verdict::driver;
+  void* descriptor = nullptr;
+  api.driver_handle.checked(file_id, kDefault, &descriptor);
+
+  const auto bytes = std::make_shared<BorrowedFile>(*static_cast<const int*>(descriptor));
+  const auto file =
+      std::make_shared<File>(text_from(api.file_name, file_id), bytes, options_for(profile));
+  if (file->container().is_live()) return Verdict::changing;
+  Dataset ours(Object{file, header_address(api, dataset), {}});
+  const DatasetHeader& header = ours.header();
+  if (header.extent.shape != profile.shape) return Verdict::changing;
+  if (!header.external_segments.empty()) return Verdict::layout;
+  if (!is_self_contained(*header.type)) return Verdict::type;
+  const auto is_known_there = [&](const Filter& filter) { return api.has_filter(filter.id) > 0; };
+  if (ours.needs_fallback() || !std::ranges::all_of(header.pipeline.filters(), is_known_there)) {
+    return Verdict::filter;
+  }
+  return Twin(bytes, std::move(ours));
+}
+
+Verdict Twin::read(const Api& api, const ReadCall& call, Deliver deliver) const {
+  const DatasetHeader& header = dataset_.header();
+  if (file_->has_changed()) return Verdict::changing;
+  if (changes_values(api, call.transfer_list)) return Verdict::transfer;
+  const TypePtr type = import_type(api, call.memory_type);
+  if (!converts_alike(*header.type, *type)) return Verdict::type;
+
+  // libhdf5 applies an offset wrongly to some selections, and where points in memory repeat an
+  // element, the order of its chunks decides which value stays.
+  const auto [in_file, file_has_offset] = call.file_space == kWholeSpace
+                                              ? ImportedSpace{Space(header.extent)}
+                                              : import_space(api, call.file_space);
+  if (file_has_offset || in_file.shape() != header.extent.shape) return Verdict::selection;
+  std::optional<ImportedSpace> imported;
+  const Space* in_memory = call.memory_space == kWholeSpace ? &in_file : nullptr;
+  if (call.memory_space != kWholeSpace && !api.means_dense(call.memory_space)) {
+    if (api.selection_type(call.memory_space) == SelectionType::points ||
+        imported.emplace(import_space(api, call.memory_space)).has_offset) {
+      return Verdict::selection;
+    }
+    in_memory = &imported->space;
+  }
+
+  const Transfer transfer({dataset_, *type, in_memory, in_file, static_cast<Byte*>(call.buffer),
+                           std::numeric_limits<std::ptrdiff_t>::max()});
+  if (!fills_alike(*type) && count_chunks(transfer).unwritten > 0) return Verdict::unwritten;
+  deliver(transfer);
+  return Verdict::served;
+}
+
+// Without a fill value libhdf5 leaves the buffer alone or fails, and when it converts one to
+// another compound, it may write between the fields.
+bool Twin::fills_alike(const Datatype& memory_type) const {
+  const DatasetHeader& header = dataset_.header();
+  return !header.fill.is_undefined && header.fill.time != FillTime::never &&
+         (memory_type.type_class != TypeClass::compound || memory_type == *header.type);
+}
+
+}  // namespace slab::hdf5

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <variant>
+
+#include "base/function_ref.hpp"
+#include "dropin/forecast.hpp"
+#include "dropin/verdict.hpp"
+#include "engine/transfer.hpp"
+#include "io/borrowed_file.hpp"
+
+namespace slab::hdf5 {
+
+// Carries out a transfer, into host or device memory.
+using Deliver = FunctionRef<void(const Transfer&)>;
+
+// A dataset that libhdf5 has open, opened by us as well. It reads through libhdf5's descriptor, so
+// it sees the same file whatever became of its name, and holds no lock and nothing to close. It may
+// read only while libhdf5's dataset stays open. Safe for many threads.
+class Twin {
+ public:
+  // Or the reason why no read of this dataset can be served.
+  static std::variant<Twin, Verdict> open(const Api& api, Hid dataset, const Profile& profile);
+
+  // Throws where libhdf5 is likely to fail too.
+  [[nodiscard]] Verdict read(const Api& api, const ReadCall& call, Deliver deliver) const;
+
+ private:
+  Twin(std::shared_ptr<const BorrowedFile> file, Dataset dataset)
+      : file_(std::move(file)), dataset_(std::move(dataset)) {}
+
+  [[nodiscard]] bool fills_alike(const Datatype& memory_type) const;
+
+  std::shared_ptr<const BorrowedFile> file_;
+  Dataset dataset_;
+};
+
+}  // namespace slab::hdf5

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include "io/byte_source.hpp"
+#include "io/descriptor.hpp"
+
+namespace slab {
+
+// A file through a descriptor that someone else closes. It never moves the descriptor's offset.
+class BorrowedFile final : public ByteSource {
+ public:
+  explicit BorrowedFile(int descriptor)
+      : descriptor_(descriptor), at_first_(descriptor_.status()) {}
+
+  [[nodiscard]] FileId id() const override { return descriptor_.id(); }
+  [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
+    return descriptor_.read_up_to(offset, out);
+  }
+
+  // Since it was borrowed, as far as its size and its time of modification tell.
+  [[nodiscard]] bool has_changed() const {
+    const struct stat now = descriptor_.status();
+    return now.st_size != at_first_.st_size || now.st_mtim.tv_sec != at_first_.st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != at_first_.st_mtim.tv_nsec;
+  }
+
+ private:
+  DescriptorView descriptor_;
+  struct stat at_first_;
+};
+
+}  // namespace slab
