@@ -6,6 +6,7 @@ set_property(TARGET h5slab_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_
 
 install(TARGETS h5slab EXPORT h5slab FILE_SET HEADERS)
 install(TARGETS h5slab_command)
+install(TARGETS h5slab_preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/h5slab)
 if(TARGET h5slab_module)
   install(TARGETS h5slab_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/h5slab)
 endif()

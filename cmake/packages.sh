@@ -6,7 +6,7 @@ library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libcli1
   liblzf-dev libhdf5-dev)
 bench_packages=(libbenchmark-dev hdf5-tools)
 python_packages=(python3-dev python3-venv)
-test_packages=(catch2 hdf5-plugin-lzf netcdf-bin "${python_packages[@]}")
+test_packages=(catch2 gfortran hdf5-plugin-lzf netcdf-bin "${python_packages[@]}")
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then

@@ -51,3 +51,14 @@ if(H5SLAB_WITH_HDF5)
     "H5SLAB_MODULE_NAME=\"h5slab/hdf5-${PROJECT_VERSION}.so\";H5SLAB_HDF5_VERSION=\"${HDF5_VERSION}\"")
   add_dependencies(h5slab h5slab_module)
 endif()
+
+# It is loaded into every process under `h5slab run`, so it is C, and needs only the C library.
+add_library(h5slab_preload MODULE preload/caller.c preload/interposer.c preload/tally.c)
+target_include_directories(h5slab_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(h5slab_preload PRIVATE
+  _GNU_SOURCE H5SLAB_LIBRARY_NAME="$<TARGET_SONAME_FILE_NAME:h5slab>")
+target_link_libraries(h5slab_preload PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(h5slab_preload PROPERTIES
+  PREFIX "" OUTPUT_NAME h5slab-preload C_STANDARD 11 C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/h5slab)
+add_dependencies(h5slab h5slab_preload)

@@ -6,7 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(h5slab_command ${sources})
 target_include_directories(h5slab_command PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(h5slab_command PRIVATE
-  h5slab::h5slab fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+  h5slab::h5slab fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads
+  ${CMAKE_DL_LIBS})
 set_target_properties(h5slab_command PROPERTIES OUTPUT_NAME h5slab)
 h5slab_unify_by_folder(h5slab_command)
 

@@ -15,5 +15,6 @@ int run_recover(CommandLine& line);
 int run_plot(CommandLine& line);
 int run_read(CommandLine& line);
 int run_explain(CommandLine& line);
+int run_run(CommandLine& line);
 
 }  // namespace h5slab::tools

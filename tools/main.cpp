@@ -35,6 +35,7 @@ constexpr std::array kSubcommands{
     Subcommand{"plot", run_plot, "Draw a slice as a line or an image, in the terminal or as a PNG"},
     Subcommand{"read", run_read, "Read a slice of a dataset, as text, CSV, .npy or raw bytes"},
     Subcommand{"explain", run_explain, "Show what reading a slice would do"},
+    Subcommand{"run", run_run, "Run an unchanged HDF5 program, with faster reads", 125},
 };
 
 std::string overview() {

@@ -19,6 +19,7 @@ std::string protect_negative(std::string_view word) {
 
 struct CommandLine::Parser {
   CLI::App app;
+  std::span<char*> given;
   Words words;
 };
 
@@ -29,6 +30,7 @@ CommandLine::CommandLine(const std::string& name, const std::string& summary,
   app.name("h5slab " + name)->description(summary);
   app.set_version_flag("-V,--version", fmt::format("h5slab: Version {}", h5slab_version()));
   app.get_formatter()->column_width(32);
+  parser_->given = given;
   for (const char* word : given) parser_->words.push_back(protect_negative(word));
 }
 
@@ -110,6 +112,18 @@ void CommandLine::optional_argument(const char* name, std::string& value, const 
 
 void CommandLine::arguments(const char* name, Words& values, const char* help) {
   parser_->app.add_option(name, values, help)->type_name("")->required();
+}
+
+std::span<char*> CommandLine::program(const char* help) {
+  Words& words = parser_->words;
+  const auto end = std::ranges::find_if(
+      words, [](const std::string& word) { return word == "--" || !word.starts_with('-'); });
+  const bool has_dashes = end != words.end() && *end == "--";
+  const std::span<char*> rest = parser_->given.subspan(end - words.begin() + (has_dashes ? 1 : 0));
+  words.erase(end, words.end());
+  if (!rest.empty()) words.emplace_back("PROGRAM");  // CLI11 only has to see that there is one.
+  parser_->app.add_option("PROGRAM")->description(help)->type_name("...")->required();
+  return rest;
 }
 
 void CommandLine::parse(const char* examples) {

@@ -48,6 +48,10 @@ class CommandLine {
   void optional_argument(const char* name, std::string& value, const char* help);
   void arguments(const char* name, Words& values, const char* help);
 
+  // The words from the first that is no option, or from behind "--", exactly as they were given.
+  // For a subcommand whose options take no values.
+  std::span<char*> program(const char* help);
+
   // `examples` ends the help.
   void parse(const char* examples);
 

@@ -1,0 +1,95 @@
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+PREFIXES = [Path(each) for each in os.environ.get("H5SLAB_HDF5_PREFIXES", "").split(":") if each]
+
+
+def output_of(*command):
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@dataclass
+class Installation:
+    """One libhdf5, and what is built on it. Without a prefix, it is the system's."""
+
+    prefix: Path | None
+
+    def tool(self, name):
+        own = self.prefix and self.prefix / "bin" / name
+        return own if own and own.exists() else name
+
+    @property
+    def python(self):
+        return self.tool("python") if self.prefix else sys.executable
+
+    def compile(self, compiler, source, program, *flags):
+        if self.prefix:
+            lib = self.prefix / "lib"
+            found = [f"-I{self.prefix}/include", f"-L{lib}", f"-Wl,-rpath,{lib}"]
+        else:
+            found = output_of("pkg-config", "--cflags", "--libs-only-L", "hdf5").split()
+        output_of(self.tool(compiler), PROGRAMS / source, "-O2", "-o", program, *found, *flags)
+        return program
+
+
+@pytest.fixture(params=[None, *PREFIXES], ids=lambda prefix: prefix.name if prefix else "system")
+def libhdf5(request):
+    return Installation(request.param)
+
+
+@pytest.fixture
+def system_libhdf5():
+    return Installation(None)
+
+
+@pytest.fixture(scope="session")
+def programs():
+    return PROGRAMS
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    path = tmp_path_factory.mktemp("preload") / "sample.h5"
+    random = np.random.default_rng(1)
+    packed = {"compression": "gzip", "shuffle": True}
+    with h5py.File(path, "w") as file:
+        line = random.normal(280, 9, 300_001).astype("f4")
+        file.create_dataset("line", data=line, chunks=(20_000,), **packed)
+        grid = random.integers(-999, 999, (300, 400)).astype(">i4")
+        file.create_dataset("grid", data=grid, chunks=(32, 32), **packed)
+        records = np.frombuffer(random.bytes(20_000 * 15), [("n", "u2"), ("t", "i8"), ("s", "S5")])
+        file.create_dataset("records", data=records, chunks=(1000,), **packed)
+        file.create_dataset("words", data=[f"w{i}" for i in range(400)], chunks=(2,))
+    return path
+
+
+@pytest.fixture(scope="session")
+def unchanged(build):
+    """Requires that a program does under `h5slab run` what it does alone, and gives the report.
+
+    The report maps "served", and the text of each other verdict, to a number of reads."""
+
+    def run(*command, expect=0, **options):
+        command = list(map(str, command))
+        alone = subprocess.run(command, capture_output=True, check=False, **options)
+        assert expect in (None, alone.returncode), alone.stderr
+        launcher = [build / "bin" / "h5slab", "run", "--report", "--"]
+        under = subprocess.run(launcher + command, capture_output=True, check=False, **options)
+        errors, _, report = under.stderr.rpartition(b"h5slab: ")
+        assert (under.returncode, errors) == (alone.returncode, alone.stderr)
+        assert under.stdout == alone.stdout
+        lines = re.findall(r"^ *(\d+) in .* s  (?:passed: )?(.+)$", report.decode(), re.MULTILINE)
+        return {text: int(count) for count, text in lines}
+
+    return run

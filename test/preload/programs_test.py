@@ -1,0 +1,129 @@
+"""Programs give under `h5slab run` what they give alone, and their large reads are served."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import h5py
+import pytest
+
+SMALL = "libhdf5 is as fast for so little"
+TYPE = "the type or its conversion is libhdf5's alone"
+STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+# What the static libhdf5 of Debian and Ubuntu needs.
+STATIC_NEEDS = ["-lcrypto", "-lcurl", "-lsz", "-lz", "-lm"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"], ["-fno-plt", "-Wl,-z,now"]])
+def test_a_c_program(libhdf5, unchanged, sample, tmp_path, flags):
+    program = libhdf5.compile("cc", "strided.c", tmp_path / "program", *flags, "-lhdf5")
+    assert unchanged(program, sample) == {"served": 1, SMALL: 1}
+
+
+def test_a_fortran_program(libhdf5, unchanged, sample, tmp_path):
+    if shutil.which(libhdf5.tool("gfortran")) is None:
+        pytest.skip("there is no gfortran")
+    libraries = ["-lhdf5_fortran", "-lhdf5"]
+    program = libhdf5.compile("gfortran", "strided.f90", tmp_path / "program", *libraries)
+    assert unchanged(program, sample) == {"served": 1}
+
+
+def test_h5dump(libhdf5, unchanged, sample):
+    report = unchanged(libhdf5.tool("h5dump"), "-d", "grid", "-d", "words", sample)
+    assert report == {"served": 1, TYPE: 1}
+
+
+def test_h5py(libhdf5, unchanged, programs, sample):
+    report = unchanged(libhdf5.python, programs / "with_h5py.py", sample)
+    assert report == {"served": 8, SMALL: 1, TYPE: 2}
+
+
+def test_netcdf4(libhdf5, unchanged, programs, sample):
+    assert unchanged(libhdf5.python, programs / "with_netcdf4.py", sample) == {"served": 3}
+
+
+def test_h5dump_on_files_of_other_programs(libhdf5, unchanged, corpus):
+    files = sorted(path for path in corpus.rglob("*") if path.is_file() and h5py.is_hdf5(path))
+    files = [path for path in files if path.stat().st_size < 200_000]
+    served = 0
+    for path in files if "H5SLAB_TEST_FULL" in os.environ else files[::20]:
+        # In binary, to which no pointer is printed.
+        dump = [libhdf5.tool("h5dump"), "-A", "0", "-b", "NATIVE", "-o", "/dev/stdout", path]
+        report = unchanged(*dump, expect=None, env=os.environ | {"H5SLAB_SERVE_SMALL": "1"})
+        served += report.get("served", 0)
+    assert served > 10
+
+
+@pytest.mark.parametrize("order", ["h5py, netCDF4", "netCDF4, h5py"])
+def test_two_copies_of_libhdf5_with_the_same_identifiers(unchanged, sample, order):
+    script = f"""if True:
+        import re, sys, {order}
+        copies = set(re.findall(r"/\\S*libhdf5[-.]\\S*", open("/proc/self/maps").read()))
+        one, other = h5py.File(sys.argv[1])["line"], netCDF4.Dataset(sys.argv[1])
+        for _ in range(2):
+            print(one[:].sum(), other["grid"][:].sum())
+        sys.exit(len(copies))"""
+    assert unchanged(sys.executable, "-c", script, sample, expect=2) == {"served": 4}
+
+
+def test_a_call_that_does_not_show_its_caller(system_libhdf5, unchanged, sample, tmp_path):
+    shared = ["-shared", "-fPIC", "-lhdf5"]
+    library = system_libhdf5.compile("cc", "tail_call.c", tmp_path / "tail.so", *shared)
+    script = """if True:
+        import ctypes, os, sys
+        values = (ctypes.c_float * 300_001)()
+        for _ in range(2):
+            print(ctypes.CDLL(sys.argv[1]).read_line(os.fsencode(sys.argv[2]), values), sum(values))
+            import h5py"""
+    assert unchanged(sys.executable, "-c", script, library, sample) == {"served": 2}
+
+
+def test_the_report_sums_forked_workers_and_outlasts_a_kill(unchanged, sample):
+    script = """if True:
+        import h5py, os, sys
+        line = h5py.File(sys.argv[1])["line"]
+        for _ in range(3):
+            print(line[::2].sum(), flush=True)
+            if os.fork() != 0:
+                os.wait()
+                break
+        os.kill(os.getpid(), 9)"""
+    assert unchanged(sys.executable, "-c", script, sample, expect=-9) == {"served": 3}
+
+
+def test_h5slab_itself_when_it_falls_back_to_libhdf5(unchanged, build, sample, tmp_path):
+    with h5py.File(sample) as source, h5py.File(tmp_path / "virtual.h5", "w") as file:
+        layout = h5py.VirtualLayout(source["grid"].shape, "i4")
+        layout[:] = h5py.VirtualSource(source["grid"])
+        file.create_virtual_dataset("x", layout)
+    report = unchanged(build / "bin" / "h5slab", "read", tmp_path / "virtual.h5", "x")
+    assert list(report) == ["the dataset is virtual or external"]
+
+
+def test_a_program_reads_what_it_has_just_written(unchanged, tmp_path):
+    script = """if True:
+        import h5py, numpy, sys
+        for step in (1, 2):
+            with h5py.File(sys.argv[1], "w") as file:
+                file.create_dataset("x", data=numpy.arange(99999) * step, compression="gzip")
+                print(file["x"][:].sum())
+            with h5py.File(sys.argv[1]) as file:
+                print(file["x"][:].sum())"""
+    report = unchanged(sys.executable, "-c", script, tmp_path / "new.h5")
+    assert report == {"served": 2, "the file is open for writing, or may change": 2}
+
+
+@pytest.mark.parametrize("linking", ["shared", "static"])
+def test_the_drop_in_call(system_libhdf5, h5slab, build, source, sample, tmp_path, linking):
+    libraries = {"shared": ["-lhdf5"], "static": ["-l:libhdf5.a", *STATIC_NEEDS]}[linking]
+    ours = [f"-I{source}/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-lh5slab"]
+    flags = [*STRICT, "-DDROP_IN", *ours, *libraries]
+    program = system_libhdf5.compile("cc", "strided.c", tmp_path / "program", *flags)
+    result = subprocess.run([program, sample], capture_output=True, check=True)
+    with h5py.File(sample) as file:
+        line = file["line"].astype("f8")
+        assert result.stdout == line[1::3].tobytes() + line[5].tobytes()
+    assert result.stderr.decode() == f"served\n{SMALL}\n"
+    report = h5slab("run", "--report", program, sample, errors="replace").stderr
+    assert ("no call to H5Dread was seen" in report) == (linking == "static")

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <h5slab.h>
+
+#include <string>
+
+namespace h5slab::tools {
+
+// The memory file in which the preloaded library counts reads.
+class Tallies {
+ public:
+  Tallies();
+  Tallies(const Tallies&) = delete;
+  Tallies& operator=(const Tallies&) = delete;
+  ~Tallies();
+
+  // By which other processes open it, for as long as this one lives.
+  [[nodiscard]] std::string path() const;
+
+  [[nodiscard]] std::string report() const;
+
+ private:
+  int file_;
+};
+
+}  // namespace h5slab::tools
