@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import h5slab
 import numpy as np
 import xarray as xr
+
+import h5slab
 
 SIZE = 1 << 26
 GZIP = {"shuffle": True, "compression": "gzip", "compression_opts": 4}

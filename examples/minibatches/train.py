@@ -8,9 +8,10 @@ FILE holds the rows "x" and their classes "y". If it does not exist, it is made 
 import os
 import sys
 
-import h5slab
 import numpy as np
 import torch
+
+import h5slab
 
 BATCH_SIZE = 256
 EPOCHS = 3

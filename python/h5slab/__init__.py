@@ -4,6 +4,9 @@ with h5slab.File("run.h5") as f:
     every_tenth = f["x"][1::10]
 """
 
+# NumPy comes first. In a conda environment it loads that one's libstdc++, which PyTorch may need.
+import numpy  # noqa: F401
+
 from . import _core
 from ._attributes import AttributeManager
 from ._core import StaleError, device_count

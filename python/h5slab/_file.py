@@ -9,6 +9,7 @@ from ._session import Options, Session
 
 T = TypeVar("T")
 
+_MOST_THREADS = 1024
 _MODES = {
     "r": Mode.READ,
     "r+": Mode.UPDATE,
@@ -67,7 +68,7 @@ class File(Group):
             user_block_nbytes=_count("userblock_size", userblock_size),
             chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
             device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
-            threads=_count("threads", threads),
+            threads=min(_count("threads", threads), _MOST_THREADS),
         )
         self._join(Session(os.fsdecode(name), options))
 

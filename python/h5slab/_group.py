@@ -135,8 +135,11 @@ class Group(Node, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         scaleoffset: int | None = None,
         fillvalue: Any = None,
         track_order: bool | None = None,
+        track_times: bool | None = None,
     ) -> Dataset:
         """The arguments are h5py's. `compression` may also be "zstd", "lz4" or "bitshuffle"."""
+        if track_times:
+            raise ValueError("track_times must be False, since h5slab records no times")
         if data is None and dtype is None:
             if shape is None:
                 raise TypeError("a dataset needs data, a shape or a dtype")

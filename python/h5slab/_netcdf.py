@@ -4,6 +4,7 @@ A dimension is stored as a dimension scale, to which variables refer. An axis wi
 phony dimension, under the name that the netCDF library would give it.
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -65,6 +66,7 @@ class Scope:
     dimensions: list[Dimension] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     children: list["Scope"] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # Datasets that cannot be variables.
 
     def subtree(self) -> Iterator["Scope"]:
         yield self
@@ -86,8 +88,10 @@ class Layout:
         scope = Scope(path, group)
         members = {name_as_text(name): member for name, member in group.items()}
         for name, member in members.items():
-            if isinstance(member, Dataset) and member.shape is not None:
+            if isinstance(member, Dataset) and _can_be_variable(member):
                 self._add_dataset(scope, name, member)
+            elif isinstance(member, Dataset):
+                scope.left_out.append(_join(path, name))
         lineage = [*ancestors, group]
         for name, member in members.items():
             if isinstance(member, Group) and member not in lineage:
@@ -152,15 +156,27 @@ class Layout:
 
 def attributes_of(node: Node) -> dict[str, Any]:
     """As netCDF4-python gives them: text is str, and a single value is no array."""
-    attrs = node.attrs
-    names = (name for name in attrs if name not in _BOOKKEEPING)
-    return {name_as_text(name): _attribute_value(name, attrs[name]) for name in names}
+    attributes = {}
+    for name in node.attrs:
+        try:
+            if name not in _BOOKKEEPING:
+                attributes[name_as_text(name)] = _attribute_value(name, node.attrs[name])
+        except (TypeError, ValueError) as error:
+            warnings.warn(f"{node.name!r} is without its attribute {name!r}: {error}", stacklevel=1)
+    return attributes
 
 
 def holds_text(dataset: Dataset) -> bool:
     """Strings of one byte are netCDF's characters, and stay bytes."""
     text = check_string_dtype(dataset.dtype)
     return text is not None and text.length != 1
+
+
+def _can_be_variable(dataset: Dataset) -> bool:
+    try:
+        return dataset.shape is not None and dataset.dtype.subdtype is None
+    except (TypeError, ValueError):  # NumPy has no such dtype.
+        return False
 
 
 def _join(path: str, name: str) -> str:

@@ -16,6 +16,10 @@ from ._typing import Array, Shape
 # A hyperslab in a union costs about as much as this many points.
 _LEAST_RUN = 32
 
+# One that lies along earlier axes, as in `d[:, rows, cols]`, saves only memory. Below this many
+# points that does not matter.
+_MANY_POINTS = 1 << 21
+
 # Returns the selected elements, with this shape.
 Read = Callable[[Space, Shape], Array]
 
@@ -32,13 +36,18 @@ def read_selection(selection: Selection, read: Read) -> Array:
         before, after = picks[: coupled[0]], picks[coupled[-1] + 1 :]
         between = picks[coupled[0] : coupled[-1] + 1]
         joint = sorted({dim for pick in between for dim in pick.dims})
-        run = selection.size // math.prod(selection.shape[dim] for dim in joint)
-        others = [*before, *after]
-        if run < _LEAST_RUN or not all(isinstance(it.coordinates, range) for it in others):
+        if not _is_union_worthwhile(before, after, selection.size):
             return read(selection.space(), selection.shape)
         array = _read_union(selection.extent, before, between, after, joint, read)
         dims = [d for it in before for d in it.dims] + joint + [d for it in after for d in it.dims]
     return _in_result_order(array, dims, selection.shape)
+
+
+def _is_union_worthwhile(before: Sequence[Pick], after: Sequence[Pick], size: int) -> bool:
+    if not all(isinstance(pick.coordinates, range) for pick in (*before, *after)):
+        return False
+    counted = after if size < _MANY_POINTS else (*before, *after)
+    return math.prod(len(pick.coordinates) for pick in counted) >= _LEAST_RUN
 
 
 def _read_product(selection: Selection, dims: list[int], read: Read) -> Array:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ._batches import batches_of_fixed_size, batches_of_variable_size
 from ._dask import to_dask
 from ._device import DeviceIndexer, choose_device, device_dtype, read_to_device
@@ -114,7 +116,8 @@ class View:
             raise ValueError("a dataset cannot become an array without a copy")
         if self.shape is None:
             raise TypeError("the dataset is empty, so it cannot become an array")
-        if dtype is not None and self is self._dataset and self.dtype.kind in "iuf":
+        is_numeric = dtype is not None and {self.dtype.kind, np.dtype(dtype).kind} <= set("iuf")
+        if is_numeric and self is self._dataset:  # Then the conversion is libhdf5's, as in h5py.
             return self._dataset.astype(dtype).__array__()
         array = self._reader.read(self._reader.source.select(()))
         return array if dtype is None else array.astype(dtype, copy=False)

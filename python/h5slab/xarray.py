@@ -3,6 +3,7 @@
 import contextlib
 import os
 import posixpath
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -91,6 +92,9 @@ def _opened(
 
 class _Store(AbstractDataStore):
     def __init__(self, manager: CachingFileManager[Any], path: str, scope: Scope) -> None:
+        if scope.left_out:
+            message = f"{scope.left_out} are left out, since xarray has no such type or shape"
+            warnings.warn(message, stacklevel=1)
         self._manager = manager
         self._variables = {it.name: _to_xarray(it, manager, path) for it in scope.variables}
         self._attributes = attributes_of(scope.group)

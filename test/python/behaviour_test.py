@@ -7,10 +7,11 @@ import shutil
 import warnings
 
 import h5py
-import h5slab
 import numpy as np
 import pytest
 from comparing import assert_same, described
+
+import h5slab
 
 RECORD = np.dtype([("a", "i4"), ("b", "f8"), ("c", "S3"), ("m", "u1", (2,))], align=True)
 
@@ -109,6 +110,7 @@ new(3, 'i4', compression='foo'); new(3, 'i4', compression='gzip', compression_op
 new(3, 'i4', chunks=(1, 1)); new(3, 'i4', chunks=(0,)); new(3, 'i4', chunks=(4,))
 new(3, 'i4', maxshape=(2,)); new(3, 'i4', compression=999); new(3, 'i4', compression_opts=3)
 new(3, 'f4', scaleoffset=True); new(3, 'i4', shuffle=True, chunks=False)
+new(2, 'i1', track_times=False)
 f.create_dataset('g', data=1); f.require_dataset('n', (2,), 'i2', data=[1, 2]).name
 a['n'] = 3; a['n'] = [1.5, 2]; a['n'] = 'ü'; a['n'] = b'b'; a['n'] = ['a', 'b']
 a['n'] = np.bytes_(b'ab'); a['n'] = True; a['n'] = []; a['n'] = ''; a['n'] = m.Empty('i2')

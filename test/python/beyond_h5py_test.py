@@ -1,11 +1,12 @@
 """Batches, explain, more filters, and what h5py refuses."""
 
 import h5py
-import h5slab
 import hdf5plugin  # noqa: F401
 import numpy as np
 import pytest
 from comparing import assert_same
+
+import h5slab
 
 
 @pytest.fixture
@@ -85,6 +86,10 @@ def test_strings_convert_where_h5py_refuses(file):
     assert fixed.astype("S1")[:].tolist() == [b"x", b"y"]
     variable = file.create_dataset("y", data=np.array(["ü", "b"]), dtype=h5slab.string_dtype())
     assert variable.asstr()[:].tolist() == ["ü", "b"]
+
+
+def test_numbers_become_an_array_of_objects(file):
+    assert_same(np.array(file.create_dataset("x", data=[1, 2]), object), np.array([1, 2], object))
 
 
 def test_lists_keep_their_byte_order_and_nest(file):

@@ -1,8 +1,9 @@
 """Strict equality between what h5slab gives and what h5py or NumPy does."""
 
 import h5py
-import h5slab
 import numpy as np
+
+import h5slab
 
 
 def described(dtype):

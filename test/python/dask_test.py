@@ -7,11 +7,12 @@ from pathlib import Path
 import dask
 import distributed
 import h5py
-import h5slab
 import numpy as np
 import pytest
 import xarray as xr
 from comparing import assert_same
+
+import h5slab
 
 VALUES = np.arange(40 * 256 * 256, dtype="f4").reshape(40, 256, 256)
 

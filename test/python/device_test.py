@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import os
 import subprocess
 import sys
@@ -9,10 +10,11 @@ import types
 import weakref
 
 import h5py
-import h5slab
 import numpy as np
 import pytest
 from comparing import assert_same
+
+import h5slab
 from h5slab import _core
 
 NUMBERS = ["?", "u1", ">i2", "i4", "i8", "f2", ">f4", "f8", "c8"]
@@ -228,6 +230,12 @@ def take_with_jax(array):
     jax.config.update("jax_enable_x64", True)
     taken = jax.numpy.from_dlpack(array)
     return np.asarray(taken), taken.unsafe_buffer_pointer()
+
+
+@pytest.mark.parametrize("take", [take_with_torch, take_with_jax])
+def test_libraries_take_the_stand_in(file, waits, take):
+    for dtype, key in itertools.product(NUMBERS, KEYS):
+        assert_same(take(on_host(file[dtype]).device[key])[0], expected(dtype, key))
 
 
 @needs_gpu

@@ -5,10 +5,11 @@ import math
 import os
 
 import h5py
-import h5slab
 import hdf5plugin
 import pytest
 from comparing import assert_same, described
+
+import h5slab
 
 # libhdf5 looks at this only when it is loaded.
 os.environ["HDF5_PLUGIN_PATH"] = hdf5plugin.PLUGIN_PATH

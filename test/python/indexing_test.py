@@ -5,7 +5,6 @@ import math
 import os
 
 import h5py
-import h5slab
 import numpy as np
 import pytest
 from comparing import assert_same
@@ -13,12 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as nps
 
+import h5slab
+
 IS_FULL = os.environ.get("H5SLAB_TEST_FULL") == "1"
 sweep = settings(
     max_examples=10000 if IS_FULL else 400, deadline=None, derandomize=True, database=None
 )
 
-# The last two are long enough for pairs of indices to be read as a union of hyperslabs.
+# An axis of 70 is long enough for pairs of indices to be read as a union of hyperslabs.
 SHAPES = [(), (1,), (23,), (0, 3), (7, 9), (5, 6, 7), (3, 1, 4, 5), (4, 5, 70), (70, 3, 4, 2)]
 DTYPES = {"number": ">i4", "array": ("f4", (2,)), "text": h5py.string_dtype()}
 
@@ -198,12 +199,13 @@ def test_outer_indexing(files, data):
         ((70, 3, 4, 2), np.s_[3:, [2, 0], 1, [1, 1]]),
         ((70, 3, 4, 2), np.s_[3:, [2, 0], :, [1, 1]]),
         ((70, 3, 4, 2), np.s_[None, :, [2, 0], [1, 1]]),
-        ((5, 6, 7), np.ix_([4, 1], [0, 5, 2], [6, 6])[::1]),
+        ((5, 6, 7), np.ix_([4, 1], [0, 5, 2], [6, 6])),
         ((5, 6, 7), np.s_[[4, 1], [[0], [5], [2]], ::3]),
     ],
 )
 @pytest.mark.parametrize("kind", DTYPES)
-def test_indices_that_are_rearranged(files, shape, key, kind):
+def test_indices_that_are_rearranged(files, monkeypatch, shape, key, kind):
+    monkeypatch.setattr(h5slab._rearranging, "_MANY_POINTS", 0)
     assert_same(files[0][f"{shape} {kind}"][key], taken(shape, kind, places_of(shape, key)))
 
 

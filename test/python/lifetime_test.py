@@ -10,10 +10,11 @@ import signal
 import threading
 
 import h5py
-import h5slab
 import numpy as np
 import pytest
 from comparing import assert_same
+
+import h5slab
 
 
 def names_in(path):

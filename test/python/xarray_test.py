@@ -4,12 +4,13 @@ import os
 import pickle
 
 import h5py
-import h5slab
 import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
 from comparing import assert_same
+
+import h5slab
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::xarray.SerializationWarning"
@@ -103,6 +104,16 @@ def test_plain_hdf5_gets_the_same_phony_dimensions(path):
         f.create_dataset("growing", data=[1, 2, 3], maxshape=(None,))
         f["line"].attrs.update(text="ü", fixed=np.bytes_(b"ab"), several=["a", "b"])
     assert_identical(path)
+
+
+def test_what_xarray_cannot_hold_is_left_out_with_a_warning(path):
+    with h5py.File(path, "w") as f:
+        f["kept"], f["empty"] = [1], h5py.Empty("f4")
+        f.create_dataset("arrays", 2, ("f4", (3,)))
+        h5py.h5a.create(f.id, b"time", h5py.h5t.UNIX_D32LE, h5py.h5s.create(h5py.h5s.SCALAR))
+    with pytest.warns(UserWarning, match=r"'/arrays', '/empty'|attribute 'time'") as warned:
+        dataset = xr.open_dataset(path, engine="h5slab")
+    assert (list(dataset), dataset.attrs, len(warned)) == (["kept"], {}, 2)
 
 
 def test_the_corpus(corpus):
