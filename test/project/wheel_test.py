@@ -22,6 +22,13 @@ for read in (h5py.File, h5slab.File, lambda name: xarray.open_dataset(name, engi
 print(*{line.split()[-1] for line in open("/proc/self/maps") if "libhdf5" in line})
 """
 
+UNCHANGED = """
+import h5py, numpy
+with h5py.File("large.h5", "w") as f:
+    f.create_dataset("x", data=numpy.arange(1 << 20), compression="gzip")
+assert (h5py.File("large.h5")["x"][1::10] == numpy.arange(1, 1 << 20, 10)).all()
+"""
+
 
 def run(*command, folder):
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
@@ -49,6 +56,8 @@ def use(folder, *requirements):
         "sh", "-c", f"H5SLAB_SERVE_SMALL=1 h5slab run --report {script} 2>&1", folder=folder
     )
     assert report.startswith("h5slab: served 1 of 1 read")
+    under_run = ("sh", "-c", 'h5slab run --report -- python -c "$0" 2>&1', UNCHANGED)
+    assert "served 1 of 1 read" in run(*under_run, folder=folder)
     assert list(folder.glob("venv/lib/*/site-packages/h5slab/py.typed"))
     return loaded
 
