@@ -226,8 +226,8 @@ def test_a_read_lets_other_threads_run_and_answers_ctrl_c(endless, key):
         timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
         out = np.zeros(2000, "u1")
-        timer.start()
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            timer.start()
             file["x"].read_direct(out, key)
         signal.signal(signal.SIGINT, previous)
         assert out[-1] == 0
