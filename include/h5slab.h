@@ -1292,7 +1292,7 @@ typedef enum h5slab_verdict {
   H5SLAB_PASSED_CHANGING = 2,  /* The file is open for writing or for SWMR, or has changed. */
   H5SLAB_PASSED_DRIVER = 3,    /* It is not on the sec2 driver and the native connector. */
   H5SLAB_PASSED_LAYOUT = 4,    /* The dataset is virtual, or has external storage. */
-  H5SLAB_PASSED_FILTER = 5,    /* h5slab or libhdf5 lacks one of its filters. */
+  H5SLAB_PASSED_FILTER = 5,    /* It has scale-offset, or a filter that either library lacks. */
   H5SLAB_PASSED_TYPE = 6,      /* Variable-length data, references, or a disputed conversion. */
   H5SLAB_PASSED_SELECTION = 7, /* An offset, points in memory, or a file space of another shape. */
   H5SLAB_PASSED_TRANSFER = 8,  /* A data transform or a conversion callback is set. */

@@ -28,7 +28,7 @@ constexpr std::array kVerdictTexts{
     "the file is open for writing, or may change",
     "the file has a driver other than sec2",
     "the dataset is virtual or external",
-    "h5slab or libhdf5 lacks a filter",
+    "a filter is scale-offset, or one that h5slab or libhdf5 lacks",
     "the type or its conversion is libhdf5's alone",
     "an offset, points in memory, or a file space of another shape",
     "a data transform or a conversion callback is set",

@@ -75,13 +75,20 @@ std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profil
   const auto bytes = std::make_shared<BorrowedFile>(*static_cast<const int*>(descriptor));
   const auto file =
       std::make_shared<File>(text_from(api.file_name, file_id), bytes, options_for(profile));
-  if (file->container().is_live()) return Verdict::changing;
+  // An unfinished writer leaves bytes past the recorded end, which we would read and libhdf5
+  // refuses.
+  if (file->container().is_live() || bytes->size() > file->container().superblock().file_nbytes) {
+    return Verdict::changing;
+  }
   Dataset ours(Object{file, header_address(api, dataset), {}});
   const DatasetHeader& header = ours.header();
   if (header.extent.shape != profile.shape) return Verdict::changing;
   if (!header.external_segments.empty()) return Verdict::layout;
   if (!is_self_contained(*header.type)) return Verdict::type;
-  const auto is_known_there = [&](const Filter& filter) { return api.has_filter(filter.id) > 0; };
+  const auto is_known_there = [&](const Filter& filter) {
+    constexpr int kScaleOffset = 6;  // Versions of libhdf5 disagree on which chunks are valid.
+    return filter.id != kScaleOffset && api.has_filter(filter.id) > 0;
+  };
   if (ours.needs_fallback() || !std::ranges::all_of(header.pipeline.filters(), is_known_there)) {
     return Verdict::filter;
   }

@@ -62,6 +62,10 @@ TEST_CASE("a file that may change is passed") {
     const Id file = peer::open_file(sample.path(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ);
     CHECK(verdict_on({open_x(file)}) == Verdict::changing);
   }
+  SECTION("longer than it says") {
+    std::ofstream(sample.path(), std::ios::app) << "more";
+    CHECK(verdict_on({sample.open_with_peer()}) == Verdict::changing);
+  }
   SECTION("changed by someone who takes no lock") {
     const auto server = make_server();
     const Id dataset = sample.open_with_peer();
@@ -109,6 +113,12 @@ TEST_CASE("a filter that either library lacks is passed") {
   const Sample sample({.shape = {1000}, .chunks = {100}, .tweak = add});
   CHECK(verdict_on({sample.open_with_peer()}) == Verdict::filter);
   ok(H5PLset_loading_state(H5PL_ALL_PLUGIN));
+}
+
+TEST_CASE("scale-offset is passed") {
+  const auto add = [](hid_t creation) { ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0)); };
+  const Sample sample({.shape = {1000}, .chunks = {100}, .tweak = add});
+  CHECK(verdict_on({sample.open_with_peer()}) == Verdict::filter);
 }
 
 TEST_CASE("types that become pointers or handles are passed") {

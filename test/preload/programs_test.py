@@ -43,15 +43,29 @@ def test_netcdf4(libhdf5, unchanged, programs, sample):
     assert unchanged(libhdf5.python, programs / "with_netcdf4.py", sample) == {"served": 3}
 
 
+def is_quick_to_dump(path):
+    def is_huge(_, found):
+        return (isinstance(found, h5py.Dataset) and (found.size or 0) > 10**6) or None
+
+    try:
+        with h5py.File(path) as file:
+            return path.stat().st_size < 200_000 and not file.visititems(is_huge)
+    except (OSError, KeyError, RuntimeError):
+        return False
+
+
 def test_h5dump_on_files_of_other_programs(libhdf5, unchanged, corpus):
-    files = sorted(path for path in corpus.rglob("*") if path.is_file() and h5py.is_hdf5(path))
-    files = [path for path in files if path.stat().st_size < 200_000]
+    files = sorted(path for path in corpus.rglob("*") if path.is_file())
+    # Where libhdf5 leaves the buffer alone, h5dump prints what malloc gave it.
+    same_malloc = {"GLIBC_TUNABLES": "glibc.malloc.perturb=1:glibc.malloc.tcache_count=0"}
+    environment = os.environ | same_malloc | {"H5SLAB_SERVE_SMALL": "1"}
     served = 0
-    for path in files if "H5SLAB_TEST_FULL" in os.environ else files[::20]:
+    for path in filter(is_quick_to_dump, files[:: 1 if "H5SLAB_TEST_FULL" in os.environ else 20]):
         # In binary, to which no pointer is printed.
         dump = [libhdf5.tool("h5dump"), "-A", "0", "-b", "NATIVE", "-o", "/dev/stdout", path]
-        report = unchanged(*dump, expect=None, env=os.environ | {"H5SLAB_SERVE_SMALL": "1"})
-        served += report.get("served", 0)
+        if subprocess.run(dump, capture_output=True, check=False, env=environment).returncode < 0:
+            continue  # h5dump 1.10 crashes on its own.
+        served += unchanged(*dump, expect=None, env=environment).get("served", 0)
     assert served > 10
 
 
