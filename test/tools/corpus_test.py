@@ -96,7 +96,8 @@ def test_check_finds_no_damage(h5slab, files):
     damaged = [
         path.name for path in files if h5slab("check", path, expect=None).returncode not in (0, 2)
     ]
-    assert set(damaged) <= set(TOO_LARGE)
+    # A node of the last lies past the end that its superblock states, and libhdf5 cannot read it.
+    assert set(damaged) <= {*TOO_LARGE, "blosc.h5"}
 
 
 def ncdump(path):
