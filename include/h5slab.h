@@ -464,6 +464,10 @@ H5SLAB_API h5slab_status h5slab_space_select_hyperslab(h5slab_space* space, h5sl
 H5SLAB_API h5slab_status h5slab_space_select_points(h5slab_space* space, h5slab_select_op op,
                                                     size_t count, const uint64_t* coordinates);
 
+/* Points by their flat, row-major indices, such as the hits of h5slab_table_where. */
+H5SLAB_API h5slab_status h5slab_space_select_indices(h5slab_space* space, size_t count,
+                                                     const uint64_t* indices);
+
 /* Every combination of one coordinate from each axis, the last axis fastest: NumPy's slices, and
  * outer indexing. `axis_count` must be the rank. */
 H5SLAB_API h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
@@ -955,8 +959,9 @@ typedef struct h5slab_values_info {
   const void* data;
   size_t data_nbytes;
   const int64_t* offsets; /* count + 1 of them. Element i lies from offsets[i] to offsets[i + 1]. */
-  const uint8_t*
-      validity; /* Bit i % 8 of byte i / 8 is clear for a null string. NULL if none is. */
+  /* Bit i % 8 of byte i / 8 is clear for a null string, and for a row that a merge had no value
+   * for. NULL if none is. */
+  const uint8_t* validity;
   uint64_t null_count;
   size_t child_count;
   h5slab_location location; /* Of data, offsets and validity. */
@@ -1239,6 +1244,158 @@ H5SLAB_API h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, in
 H5SLAB_API h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int axis,
                                                       uint64_t count, const h5slab_values* values,
                                                       const h5slab_write_options* options);
+
+/* ---- Selecting by value ---------------------------------------------------------------------- */
+
+/* Rows of named columns: a compound dataset, whose fields are the columns; or a group, whose
+ * datasets are. Those must be 1-D and of one length, and subgroups are passed over. Any other
+ * dataset counts as a table with the one column "x". */
+typedef struct h5slab_table h5slab_table;
+
+/* It keeps the columns that it has now, and their lengths unless this process changes them. */
+H5SLAB_API h5slab_status h5slab_table_open(const h5slab_object* object, h5slab_table** table);
+
+/* The dataset's type; or for a group, a compound with a field for each column. */
+H5SLAB_API h5slab_status h5slab_table_type(const h5slab_table* table, h5slab_type** type);
+
+H5SLAB_API h5slab_status h5slab_table_space(const h5slab_table* table, h5slab_space** space);
+
+H5SLAB_API h5slab_status h5slab_table_close(h5slab_table* table);
+
+/* A scan learns each chunk's minimum, maximum and number of NaNs, and later scans decode only the
+ * chunks that these leave in doubt. That is not done in a file that is open for writing or has
+ * changed since it was opened, nor for data that lies in other files. */
+typedef enum h5slab_minmax {
+  H5SLAB_MINMAX_IN_MEMORY = 0, /* They are kept while the file is open. */
+  /* And in a side file, whose name is the data file's with ".h5slab-index" added. It is a cache:
+   * if it is damaged or the data file has changed, it is ignored and replaced. */
+  H5SLAB_MINMAX_IN_SIDE_FILE = 1,
+  H5SLAB_MINMAX_OFF = 2
+} h5slab_minmax;
+
+/* The counts are of the columns that the condition names. A large chunk without filters counts as
+ * several, and so does contiguous data. */
+typedef struct h5slab_where_report {
+  size_t struct_size;
+  uint64_t chunks_touched; /* By the selection. */
+  uint64_t chunks_read;    /* The others were settled by their minimum and maximum. */
+  int threads;
+  int saved_side_file;
+  char warning[512]; /* Why a side file could not be saved, which is no error; or empty. */
+} h5slab_where_report;
+
+typedef struct h5slab_where_options {
+  size_t struct_size;
+  /* Its report is not filled. Progress counts the bytes of the columns that the condition names. */
+  const h5slab_read_options* read;
+  h5slab_minmax minmax;
+  int reserved;                 /* 0 */
+  const char* side_file_folder; /* Default: the data file's. */
+  h5slab_where_report* report;  /* If not NULL, it is filled after a successful scan. */
+} h5slab_where_options;
+
+/* Finds the elements or rows that meet a condition, such as "0 < x <= 1" or
+ * "energy > 3e2 and not (isnan(t) or pos.z < pos.x)". It has the comparisons < <= > >= == !=
+ * between columns and numbers; "and", "or" and "not"; brackets; and isnan(). A name with other
+ * characters stands between backquotes. The columns that it names hold integers, floats or enums.
+ *
+ * The results are NumPy's: a NaN meets only !=, and a number is rounded to the type of a float
+ * column. But where NumPy would round a 64-bit integer to a float, it is compared exactly.
+ *
+ *   memory_type  Of `values`. NULL is the native form of the table's type; a compound may leave out
+ *                columns. Those that the condition does not name are read only where it is met.
+ *   file_space   NULL is the whole table. Its order and its repeats play no part.
+ *   indices      The hits' flat, row-major indices in the whole table: uint64, and ascending.
+ *   values       The hits themselves. Either result may be NULL if it is not wanted. */
+H5SLAB_API h5slab_status h5slab_table_where(const h5slab_table* table, const char* condition,
+                                            const h5slab_type* memory_type,
+                                            const h5slab_space* file_space,
+                                            const h5slab_where_options* options,
+                                            h5slab_values** indices, h5slab_values** values);
+
+/* Only counts them, in bounded memory. */
+H5SLAB_API h5slab_status h5slab_table_count_where(const h5slab_table* table, const char* condition,
+                                                  const h5slab_space* file_space,
+                                                  const h5slab_where_options* options,
+                                                  uint64_t* count);
+
+/* Walks the same hits in consecutive batches. */
+typedef struct h5slab_hits h5slab_hits;
+
+/* A batch has at most `batch_nbytes` (0 means 64 MiB) apart from the contents of strings and lists,
+ * or else one hit. The reader holds up to twice that or 64 MiB besides, and copies of its
+ * arguments. A report is filled when the last batch has been passed. */
+H5SLAB_API h5slab_status h5slab_hits_open(const h5slab_table* table, const char* condition,
+                                          const h5slab_type* memory_type,
+                                          const h5slab_space* file_space, size_t batch_nbytes,
+                                          const h5slab_where_options* options, h5slab_hits** hits);
+
+/* No batch is empty. After the last, both are set to NULL. After a failure, the next call tries the
+ * same batch again. `values` may be NULL if they are not wanted. */
+H5SLAB_API h5slab_status h5slab_hits_next(h5slab_hits* hits, h5slab_values** indices,
+                                          h5slab_values** values);
+
+/* A side file gets what has been learnt so far. */
+H5SLAB_API h5slab_status h5slab_hits_close(h5slab_hits* hits);
+
+/* ---- Sorted tables --------------------------------------------------------------------------- */
+
+/* A column by which a 1-D table is sorted. In either direction NaN comes last, and -0 equals 0.
+ * Strings are ordered byte by byte. */
+typedef struct h5slab_key {
+  const char* column;
+  int is_descending;
+} h5slab_key;
+
+typedef enum h5slab_side {
+  H5SLAB_SIDE_LEFT = 0, /* Before the rows that equal it. */
+  H5SLAB_SIDE_RIGHT = 1 /* After them. */
+} h5slab_side;
+
+/* For each of `count` numbers of the native type `type`, gives the row before which it would have
+ * to be inserted to keep a column of numbers sorted, as numpy.searchsorted does. They are compared
+ * exactly. A number costs about log2 of the number of chunks, and none is decoded twice. The order
+ * is not checked. */
+H5SLAB_API h5slab_status h5slab_table_searchsorted(const h5slab_table* table, const h5slab_key* key,
+                                                   h5slab_side side, const h5slab_type* type,
+                                                   size_t count, const void* numbers,
+                                                   uint64_t* rows);
+
+typedef struct h5slab_merge_options {
+  size_t struct_size;
+  int threads;
+  int reserved; /* 0 */
+  /* For h5slab_merge_into, however many rows there are. A chunk that does not fit in its input's
+   * share is decoded several times. Default: 256 MiB. */
+  size_t memory_nbytes;
+  h5slab_progress_fn progress; /* It counts rows here, and must not use the files. */
+  void* progress_context;
+} h5slab_merge_options;
+
+/* Merges 1-D tables that are each sorted by `keys`, the most significant first. It is stable: rows
+ * with equal keys stay in the order of the tables, and within one in their own.
+ *
+ * The result has every column of every table, in the order of their first appearance. One name must
+ * have one native type, and references are refused. Where a table lacks a column, its
+ * rows get the fill value of the first table that has it, and are marked in the column's validity.
+ * A table that is not sorted gives H5SLAB_ERROR_BAD_ARGUMENT, and the message names the row. */
+H5SLAB_API h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count,
+                                      const h5slab_key* keys, size_t key_count,
+                                      const h5slab_merge_options* options, h5slab_values** values);
+
+/* The same, streamed into a new table at `path`, which is a group if the first table is one.
+ *
+ * For each column that some table lacks, the group at `path` + "_validity" gets a dataset of that
+ * name, with the validity bits as uint8. After a failure, neither name exists.
+ *
+ *   storage  Only its layout, chunk shape and filters count. NULL takes the filters of the first
+ *            table, with shuffle and deflate in place of any but those and Fletcher32, LZ4 and
+ * zstd. */
+H5SLAB_API h5slab_status h5slab_merge_into(const h5slab_table* const* tables, size_t table_count,
+                                           const h5slab_key* keys, size_t key_count,
+                                           const h5slab_object* group, const char* path,
+                                           const h5slab_dataset_options* storage,
+                                           const h5slab_merge_options* options);
 
 /* ---- Device memory --------------------------------------------------------------------------- */
 

@@ -251,6 +251,9 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
     if (count * rank() != coordinates.size()) reject(coordinates.size(), " for each point");
     return after(h5slab_space_select_points(get(), op, count, coordinates.data()));
   }
+  Space& select_indices(std::span<const std::uint64_t> indices) {
+    return after(h5slab_space_select_indices(get(), indices.size(), indices.data()));
+  }
   Space& select_axes(const std::vector<h5slab_axis>& axes) {
     return after(h5slab_space_select_axes(get(), static_cast<int>(axes.size()), axes.data()));
   }
@@ -308,6 +311,29 @@ struct Storage {
   bool track_order = false;
 };
 
+namespace detail {
+
+// Passes the storage to `use` as options. The caller has checked the chunk shape's rank.
+template <class Use>
+auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, const Use& use) {
+  std::vector<h5slab_filter> filters;
+  filters.reserve(storage.filters.size());
+  for (const Filter& filter : storage.filters) {
+    filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
+  }
+  auto options = defaults<h5slab_dataset_options>();
+  options.layout = storage.layout;
+  options.track_order = storage.track_order ? 1 : 0;
+  options.chunk_shape = chunk_shape;
+  options.filter_count = filters.size();
+  options.filters = filters.data();
+  options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
+  options.fill_value_nbytes = storage.fill_value.size();
+  return use(&options);
+}
+
+}  // namespace detail
+
 class Values : public Handle<h5slab_values, h5slab_values_close> {
  public:
   explicit Values(h5slab_values* raw)
@@ -338,7 +364,16 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
     return Values(detail::opened<h5slab_values>(h5slab_values_child, get(), i));
   }
 
-  // These two are for variable-length strings in host memory, and do not check `i`.
+  // For numbers in host memory.
+  template <Native T>
+  [[nodiscard]] std::span<const T> numbers() const {
+    if (type() != Type::of<T>()) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "the values have another type");
+    }
+    return {static_cast<const T*>(info_.data), size()};
+  }
+
+  // These two are for host memory, and do not check `i`.
   [[nodiscard]] bool is_null(std::uint64_t i) const {
     return info_.validity != nullptr && (info_.validity[i / 8] >> (i % 8) & 1) == 0;
   }
@@ -726,20 +761,7 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
 
 template <class Create>
 Dataset Object::create_with(const Storage& storage, const Space& space, const Create& create) {
-  std::vector<h5slab_filter> filters;
-  filters.reserve(storage.filters.size());
-  for (const Filter& filter : storage.filters) {
-    filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
-  }
-  auto options = defaults<h5slab_dataset_options>();
-  options.layout = storage.layout;
-  options.track_order = storage.track_order ? 1 : 0;
-  options.chunk_shape = space.per_axis(storage.chunk_shape);
-  options.filter_count = filters.size();
-  options.filters = filters.data();
-  options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
-  options.fill_value_nbytes = storage.fill_value.size();
-  return Dataset(create(&options));
+  return Dataset(detail::with_options(storage, space.per_axis(storage.chunk_shape), create));
 }
 
 inline Dataset Object::create_dataset(const std::string& path, const Type& type, const Space& space,
@@ -756,6 +778,108 @@ inline Dataset Object::create_dataset_like(const std::string& path, const Datase
     return detail::opened<h5slab_dataset>(h5slab_dataset_create_like, get(), path.c_str(),
                                           model.get(), detail::raw(type), options);
   });
+}
+
+// The optional arguments of a selection by value. They are borrowed.
+struct Where {
+  const Type* memory_type = nullptr;
+  const Space* file_space = nullptr;
+  const h5slab_where_options* options = nullptr;
+};
+
+struct Hits {
+  Values indices;
+  Values values;
+};
+
+class HitBatches : public Handle<h5slab_hits, h5slab_hits_close> {
+ public:
+  using Handle::Handle;
+
+  // None after the last.
+  std::optional<Hits> next() {
+    h5slab_values* indices = nullptr;
+    auto* const values = detail::opened<h5slab_values>(h5slab_hits_next, get(), &indices);
+    if (values == nullptr) return std::nullopt;
+    return Hits{Values(indices), Values(values)};
+  }
+};
+
+class Table : public Handle<h5slab_table, h5slab_table_close> {
+ public:
+  using Handle::Handle;
+  explicit Table(const Object& object)
+      : Handle(detail::opened<h5slab_table>(h5slab_table_open, object.get())) {}
+
+  [[nodiscard]] Type type() const {
+    return Type(detail::opened<h5slab_type>(h5slab_table_type, get()));
+  }
+  [[nodiscard]] Space space() const {
+    return Space(detail::opened<h5slab_space>(h5slab_table_space, get()));
+  }
+
+  [[nodiscard]] Hits where(const std::string& condition, const Where& how = {}) const {
+    h5slab_values* indices = nullptr;
+    auto* const values = detail::opened<h5slab_values>(
+        h5slab_table_where, get(), condition.c_str(), detail::raw(how.memory_type),
+        detail::raw(how.file_space), how.options, &indices);
+    return {Values(indices), Values(values)};
+  }
+  [[nodiscard]] std::uint64_t count_where(const std::string& condition,
+                                          const Where& how = {}) const {
+    std::uint64_t count = 0;
+    check(h5slab_table_count_where(get(), condition.c_str(), detail::raw(how.file_space),
+                                   how.options, &count));
+    return count;
+  }
+  [[nodiscard]] HitBatches where_in_batches(const std::string& condition,
+                                            std::size_t batch_nbytes = 0,
+                                            const Where& how = {}) const {
+    return HitBatches(detail::opened<h5slab_hits>(
+        h5slab_hits_open, get(), condition.c_str(), detail::raw(how.memory_type),
+        detail::raw(how.file_space), batch_nbytes, how.options));
+  }
+
+  template <Native T>
+  [[nodiscard]] std::vector<std::uint64_t> searchsorted(const h5slab_key& key,
+                                                        const std::vector<T>& numbers,
+                                                        h5slab_side side = H5SLAB_SIDE_LEFT) const {
+    std::vector<std::uint64_t> rows(numbers.size());
+    check(h5slab_table_searchsorted(get(), &key, side, Type::of<T>().get(), numbers.size(),
+                                    numbers.data(), rows.data()));
+    return rows;
+  }
+};
+
+namespace detail {
+
+inline std::vector<const h5slab_table*> raw(std::span<const Table> tables) {
+  std::vector<const h5slab_table*> handles;
+  handles.reserve(tables.size());
+  for (const Table& table : tables) handles.push_back(table.get());
+  return handles;
+}
+
+}  // namespace detail
+
+inline Values merge(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+                    const h5slab_merge_options* options = nullptr) {
+  return Values(detail::opened<h5slab_values>(h5slab_merge, detail::raw(tables).data(),
+                                              tables.size(), keys.data(), keys.size(), options));
+}
+
+inline void merge_into(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+                       const Object& group, const std::string& path,
+                       const Storage* storage = nullptr,
+                       const h5slab_merge_options* options = nullptr) {
+  const auto run = [&](const h5slab_dataset_options* stored_as) {
+    check(h5slab_merge_into(detail::raw(tables).data(), tables.size(), keys.data(), keys.size(),
+                            group.get(), path.c_str(), stored_as, options));
+  };
+  if (storage == nullptr) return run(nullptr);
+  const Extents& chunk = storage->chunk_shape;
+  if (chunk.size() > 1) throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "a table's chunks have one axis");
+  detail::with_options(*storage, chunk.empty() ? nullptr : chunk.data(), run);
 }
 
 // The destructor commits too, but only close() can tell of a failure. If an exception is leaving

@@ -16,7 +16,8 @@ target_link_libraries(h5slab_objects PUBLIC
   $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>)
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
 h5slab_unify_by_folder(h5slab_objects)
-set_source_files_properties(simd/vector_gather.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(simd/vector_gather.cpp query/vector_scan.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(H5SLAB_HAS_CUDA)
   # With the static runtime, the same library loads where there is no driver.

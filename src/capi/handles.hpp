@@ -11,6 +11,10 @@
 #include "format/link_message.hpp"
 #include "format/virtual_sources.hpp"
 
+namespace slab {
+class Table;
+}
+
 struct h5slab_file {
   std::shared_ptr<const slab::File> file;
 };
@@ -68,6 +72,10 @@ struct h5slab_values {
     }
     return *column;
   }
+};
+
+struct h5slab_table {
+  std::shared_ptr<const slab::Table> table;
 };
 
 struct h5slab_batches {

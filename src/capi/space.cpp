@@ -99,6 +99,11 @@ h5slab_status h5slab_space_select_points(h5slab_space* space, h5slab_select_op o
   });
 }
 
+h5slab_status h5slab_space_select_indices(h5slab_space* space, size_t count,
+                                          const uint64_t* indices) {
+  return guarded([&] { space_of(space).select_offsets(items(indices, count, "the indices")); });
+}
+
 h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
                                        const h5slab_axis* axes) {
   return guarded([&] {

@@ -2,6 +2,7 @@
 
 #include "capi/changing.hpp"
 #include "capi/opened_dataset.hpp"
+#include "capi/storage.hpp"
 #include "engine/values.hpp"
 #include "engine/write/scatter.hpp"
 #include "engine/write/writer.hpp"
@@ -22,14 +23,6 @@ h5slab_status at_path(const h5slab_object* group, const char* path, const Action
   });
 }
 
-Filter to_filter(const h5slab_filter& given) {
-  if (given.id < 1 || given.id > 0xFFFF) {
-    fail(Cause::bad_argument, "there is no filter {}", given.id);
-  }
-  const auto parameters = items(given.parameters, given.parameter_count, "a filter's parameters");
-  return {static_cast<std::uint16_t>(given.id), false, {}, {parameters.begin(), parameters.end()}};
-}
-
 // For something new in the file of `place`.
 StoredType to_stored_type(const h5slab_type& handle, const Object& place) {
   if (!handle.origin) return {type_to_store(handle.type)};
@@ -44,19 +37,6 @@ StoredType to_stored_type(const h5slab_type& handle, const Object& place) {
                    {home, handle.committed_address, {}, handle.origin->opened_at});
              });
   return {handle.type, handle.committed_address};
-}
-
-void set_storage(const h5slab_dataset_options& options, DatasetSpec& spec) {
-  if (number_of(options.layout) != 0) {
-    spec.layout = checked_enum(options.layout, LayoutClass::chunked,
-                               "layout that can be created with the number");
-  }
-  if (options.chunk_shape != nullptr) {
-    spec.chunk_shape = checked_shape({options.chunk_shape, spec.extent.shape.size()});
-  }
-  for (const h5slab_filter& filter : items(options.filters, options.filter_count, "the filters")) {
-    spec.filters.push_back(to_filter(filter));
-  }
 }
 
 void set_fill_value(const h5slab_dataset_options& options, DatasetSpec& spec) {
@@ -77,14 +57,6 @@ void set_fill_value(const h5slab_dataset_options& options, DatasetSpec& spec) {
   spec.fill.bytes.assign(fill.begin(), fill.end());
 }
 
-bool holds_references(const Datatype& type) {
-  return type.type_class == TypeClass::reference ||
-         (type.base != nullptr && holds_references(*type.base)) ||
-         std::ranges::any_of(type.fields, [](const Datatype::Field& field) {
-           return holds_references(*field.type);
-         });
-}
-
 // All but its type. The fill value may point into `fill_rows`.
 DatasetSpec spec_like(const Dataset& model, bool with_storage, std::optional<Rows>& fill_rows) {
   const DatasetHeader& header = model.header();
@@ -92,7 +64,7 @@ DatasetSpec spec_like(const Dataset& model, bool with_storage, std::optional<Row
                    .extent = header.extent,
                    .fill = header.fill,
                    .tracks_order = model.object().header().tracks_attribute_order()};
-  if (holds_references(*header.type)) spec.fill.bytes.clear();
+  if (header.type->has_references()) spec.fill.bytes.clear();
   if (!spec.fill.bytes.empty() && header.type->has_variable_part()) {
     const Elements fill =
         fill_rows

@@ -20,6 +20,7 @@ enum class OtherFiles : std::uint8_t { raw_data_nearby, none, any };
 // The values are those of h5slab_mode.
 enum class OpenMode : std::uint8_t { read, update, create, replace, update_or_create };
 
+class MinMaxIndex;
 class Writer;
 
 struct FileOptions {
@@ -84,6 +85,9 @@ class File : public std::enable_shared_from_this<File> {
   [[nodiscard]] const LruCache<CachedChunk>& chunk_cache() const { return chunk_cache_; }
   [[nodiscard]] const DeviceCache& device_cache() const { return device_cache_; }
 
+  // What scans have learnt. They use it only while the file has its first stamp.
+  [[nodiscard]] const LruCache<MinMaxIndex>& minmax_cache() const { return minmax_cache_; }
+
   // Commits, if it was opened for writing. What came from it can still read.
   void close() const;
   [[nodiscard]] bool is_closed() const { return is_closed_; }
@@ -99,6 +103,7 @@ class File : public std::enable_shared_from_this<File> {
   mutable std::unique_ptr<const Container> container_;
   LruCache<CachedChunk> chunk_cache_;
   DeviceCache device_cache_{options_.device_cache_nbytes};
+  LruCache<MinMaxIndex> minmax_cache_{32 * kMiB};
 
   struct Others {
     std::mutex mutex;

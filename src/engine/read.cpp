@@ -147,13 +147,14 @@ ReadSummary read(std::span<const Transfer* const> transfers, Destination* destin
 }
 
 void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
-                const ReadOptions& options, Buffer& out) {
-  const Transfer transfer = in_context(
-      [&] { return dataset.where(); },
-      [&] {
-        out.reset(dense_nbytes(memory_type, file_space));
-        return Transfer({dataset, memory_type, nullptr, file_space, out.data(), out.size()});
-      });
+                const ReadOptions& options, Buffer& out, Caching caching) {
+  const Transfer transfer =
+      in_context([&] { return dataset.where(); },
+                 [&] {
+                   out.reset(dense_nbytes(memory_type, file_space));
+                   return Transfer({dataset, memory_type, nullptr, file_space, out.data(),
+                                    out.size(), std::nullopt, caching});
+                 });
   const Transfer* const only = &transfer;
   HostDestination destination;
   read({&only, 1}, &destination, options);

@@ -42,6 +42,6 @@ ReadSummary read(std::span<const Transfer* const> transfers, Destination* destin
 
 // One request, into dense host memory that `out` is resized to give.
 void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
-                const ReadOptions& options, Buffer& out);
+                const ReadOptions& options, Buffer& out, Caching caching = Caching::if_it_fits);
 
 }  // namespace slab

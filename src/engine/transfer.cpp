@@ -43,6 +43,12 @@ std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space) {
                           "the size of the result");
 }
 
+Grid grid_for_reading(const DatasetHeader& header) {
+  if (!header.pipeline.empty()) return Grid(header.chunk_shape);
+  const Index nbytes = header.is_virtual() ? Transfer::kVirtualTileNbytes : Transfer::kTileNbytes;
+  return Grid(header.chunk_shape, nbytes / header.type->size);
+}
+
 Transfer::Transfer(const Request& request)
     : request_(request),
       element_count_(count_selected(request.file_space, request.dataset.header().extent)),
@@ -92,9 +98,7 @@ void Transfer::open_storage() {
 void Transfer::make_plan() {
   const DatasetHeader& header = dataset().header();
   const Index size = header.type->size;
-  const Index raw_tile_nbytes = header.is_virtual() ? kVirtualTileNbytes : kTileNbytes;
-  const Grid grid =
-      is_filtered() ? Grid(header.chunk_shape) : Grid(header.chunk_shape, raw_tile_nbytes / size);
+  const Grid grid = grid_for_reading(header);
   if (plan_ == nullptr) {
     plan_ = slab::make_plan(request_.file_space.selection(), request_.file_space.shape(), grid);
   }
@@ -112,7 +116,8 @@ void Transfer::fetch(Address address, MutableBytes out) const {
 }
 
 bool Transfer::uses_cache() const {
-  return is_filtered() && touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
+  return is_filtered() && request_.caching == Caching::if_it_fits &&
+         touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
 }
 
 }  // namespace slab

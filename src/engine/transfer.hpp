@@ -12,6 +12,9 @@
 
 namespace slab {
 
+// A reader that will not come back to a chunk has no use for the chunk cache.
+enum class Caching : std::uint8_t { if_it_fits, never };
+
 // What a caller asks for. Everything is borrowed.
 struct Request {
   const Dataset& dataset;
@@ -21,6 +24,7 @@ struct Request {
   Byte* buffer;  // In host or in device memory.
   std::size_t buffer_nbytes;
   std::optional<std::span<std::uint32_t>> validity{};  // On the same side as the buffer.
+  Caching caching = Caching::if_it_fits;
 };
 
 // Fails unless the selection lies within `extent`. A space of another shape will do, such as one
@@ -29,6 +33,9 @@ Index count_selected(const Space& space, const Extent& extent);
 
 // The size of a dense result. Fails as "no memory" if it overflows.
 std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space);
+
+// The tiles in which a dataset with elements is read.
+Grid grid_for_reading(const DatasetHeader& header);
 
 // A request that has been checked and planned. Workers share it.
 class Transfer {

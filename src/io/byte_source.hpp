@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 
 #include "base/bytes.hpp"
 
@@ -13,6 +14,16 @@ struct FileId {
   std::uint64_t inode = 0;
 
   auto operator<=>(const FileId&) const = default;
+};
+
+// Tells the states of a file apart. Times are in nanoseconds since 1970.
+struct FileStamp {
+  FileId id;
+  std::uint64_t nbytes;
+  std::int64_t modified_at;
+  std::int64_t changed_at;  // Unlike the other, no program can set it back.
+
+  bool operator==(const FileStamp&) const = default;
 };
 
 // Random access to the bytes of a file. Everything that the library reads comes through this
@@ -28,6 +39,9 @@ class ByteSource {
 
   // The size now; another process may change it.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
+
+  // None unless the bytes are those of a file on disk that has not changed since it was opened.
+  [[nodiscard]] virtual std::optional<FileStamp> stamp() const { return std::nullopt; }
 
   // Returns how many bytes it read, which is fewer than asked only at the end of the file.
   [[nodiscard]] virtual std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const = 0;

@@ -40,6 +40,18 @@ FileId DescriptorView::id() const {
   return {found.st_dev, found.st_ino};
 }
 
+FileStamp DescriptorView::stamp() const {
+  // It wraps for a time that is centuries away.
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec);
+  };
+  const struct stat found = status();
+  return {{found.st_dev, found.st_ino},
+          static_cast<std::uint64_t>(found.st_size),
+          nanoseconds(found.st_mtim),
+          nanoseconds(found.st_ctim)};
+}
+
 std::size_t DescriptorView::read_up_to(std::uint64_t offset, MutableBytes out) const {
   if (offset > std::numeric_limits<off_t>::max() - out.size()) return 0;
   std::size_t done = 0;

@@ -21,6 +21,7 @@ class DescriptorView {
   [[nodiscard]] int get() const { return number_; }
   [[nodiscard]] struct stat status() const;
   [[nodiscard]] FileId id() const;
+  [[nodiscard]] FileStamp stamp() const;
 
   // With pread, and never a mapping: a mapped file that shrinks kills the process, and a reused
   // buffer is faster than faulting in a fresh mapping.

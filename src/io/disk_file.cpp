@@ -16,16 +16,21 @@ class DiskFile final : public ByteSource {
   DiskFile(const std::string& path, Locking locking)
       : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {
     descriptor_.lock(Lock::shared, locking);
+    first_stamp_ = descriptor_.stamp();
   }
 
   [[nodiscard]] FileId id() const override { return descriptor_.id(); }
   [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
+  [[nodiscard]] std::optional<FileStamp> stamp() const override {
+    return descriptor_.stamp() == first_stamp_ ? std::optional(first_stamp_) : std::nullopt;
+  }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     return descriptor_.read_up_to(offset, out);
   }
 
  private:
   Descriptor descriptor_;
+  FileStamp first_stamp_{};
 };
 
 }  // namespace

@@ -134,9 +134,9 @@ class WritableDiskFile final : public WritableFile {
     return scratch;
   }
 
-  void take_permissions_from_path() const {
+  void take_permissions_from(const std::string& model) const {
     struct stat old{};
-    if (::stat(path_.c_str(), &old) != 0) return;
+    if (::stat(model.c_str(), &old) != 0) return;
     // Only root may give a file away, but any member may pass it to the group.
     if (::fchown(descriptor_.get(), old.st_uid, old.st_gid) != 0) {
       std::ignore = ::fchown(descriptor_.get(), static_cast<uid_t>(-1), old.st_gid);
@@ -184,10 +184,11 @@ std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Lockin
   return file;
 }
 
-std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking) {
+std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking,
+                                                 const std::optional<std::string>& model) {
   auto file = std::make_unique<WritableDiskFile>(final_path(path),
                                                  WritableDiskFile::Origin::nameless, locking);
-  file->take_permissions_from_path();
+  file->take_permissions_from(model.value_or(path));
   file->lock(Lock::exclusive);
   return file;
 }

@@ -33,8 +33,9 @@ class WritableFile : public ByteSource {
 std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Locking locking);
 
 // Nameless, until it is published at `path`, or where a symbolic link there leads. It has an
-// exclusive lock, and the permissions of the file that it will replace.
-std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking);
+// exclusive lock, and the permissions of the file that it will replace, or of `model`.
+std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking,
+                                                 const std::optional<std::string>& model = {});
 
 // None if there is no such file.
 std::optional<FileId> id_of_path(const std::string& path);

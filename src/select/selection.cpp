@@ -22,6 +22,20 @@ Index size_of(const Selection& selection) {
                     selection);
 }
 
+Selection ascending(Selection selection) {
+  const auto sort_list = [](std::vector<Index>& list) {
+    if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
+  };
+  if (auto* points = std::get_if<Points>(&selection)) sort_list(points->offsets);
+  if (auto* product = std::get_if<Product>(&selection)) {
+    for (AxisSelection& axis : product->axes) {
+      std::visit(Overloaded{[](Slice& slice) { slice.reversed = false; }, sort_list}, axis);
+    }
+  }
+  return selection;
+}
+
 Shape bounds_of(const Selection& selection, Coordinates shape) {
   Shape bounds(shape.size(), 0);
   if (const auto* product = std::get_if<Product>(&selection)) {

@@ -32,6 +32,9 @@ using Selection = std::variant<Nothing, Product, Points, RegionPtr>;
 Index size_of(const AxisSelection& axis);
 Index size_of(const Selection& selection);
 
+// The same elements in row-major order, and each once.
+Selection ascending(Selection selection);
+
 // For each axis, one more than the greatest coordinate selected from a space of this shape.
 Shape bounds_of(const Selection& selection, Coordinates shape);
 

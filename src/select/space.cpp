@@ -146,6 +146,19 @@ void Space::combine_hyperslab(SetOp op, const Hyperslab& hyperslab) {
   resolved_.reset();
 }
 
+void Space::select_offsets(std::span<const std::uint64_t> offsets) {
+  const std::uint64_t size = extent_.size();
+  for (const std::uint64_t offset : offsets) {
+    if (offset >= size) {
+      fail(Cause::out_of_range, "index {} is out of range: there are {} elements", offset, size);
+    }
+  }
+  if (offsets.empty()) return select_none();
+  if (!shape().empty()) return select(Points{{offsets.begin(), offsets.end()}});
+  if (offsets.size() > 1) fail(Cause::bad_argument, "a scalar's element can be selected only once");
+  select_all();
+}
+
 std::vector<Index> Space::to_offsets(std::size_t count, const std::uint64_t* coordinates) const {
   const std::size_t rank = shape().size();
   if (rank == 0) {

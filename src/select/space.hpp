@@ -65,6 +65,9 @@ class Space {
   // `coordinates` holds `count` points, one after another.
   void select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates);
 
+  // Points by their row-major offsets.
+  void select_offsets(std::span<const std::uint64_t> offsets);
+
   // Every combination of one coordinate from each axis.
   void select_axes(std::span<const AxisChoice> axes);
 

@@ -100,6 +100,11 @@ bool Datatype::has_variable_part() const {
          std::ranges::any_of(fields, [](const Field& f) { return f.type->has_variable_part(); });
 }
 
+bool Datatype::has_references() const {
+  return type_class == TypeClass::reference || (base != nullptr && base->has_references()) ||
+         std::ranges::any_of(fields, [](const Field& f) { return f.type->has_references(); });
+}
+
 const Datatype::Field* Datatype::find_field(std::string_view name) const {
   const auto found = std::ranges::find(fields, name, &Field::name);
   return found != fields.end() ? &*found : nullptr;

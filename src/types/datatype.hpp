@@ -73,6 +73,13 @@ struct Datatype {
   // Whether it holds, at any depth, a part whose bytes are kept outside the element.
   [[nodiscard]] bool has_variable_part() const;
 
+  // At any depth.
+  [[nodiscard]] bool has_references() const;
+
+  [[nodiscard]] bool is_string() const {
+    return type_class == TypeClass::string || type_class == TypeClass::variable_string;
+  }
+
   [[nodiscard]] const Field* find_field(std::string_view name) const;
 
   // Fails as "not found".

@@ -1,0 +1,57 @@
+// A condition as it was written, before its names mean anything.
+//
+//     condition    conjunction {"or" conjunction}
+//     conjunction  negation {"and" negation}
+//     negation     "not" negation | "(" condition ")" | "isnan" "(" name ")" | chain | name
+//     chain        term relation term {relation term}
+//     term         name | ["+" | "-"] number
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/numbers.hpp"
+
+namespace slab {
+
+// Of brackets and negations, which are walked by recursion.
+inline constexpr int kMaxConditionDepth = 64;
+
+// The others are these with their sides swapped, or negated.
+enum class Relation : std::uint8_t { less, less_equal, equal };
+
+template <class T>
+bool holds(T left, Relation relation, T right) {
+  if (relation == Relation::less) return left < right;
+  return relation == Relation::less_equal ? left <= right : left == right;
+}
+
+struct Term {
+  std::optional<std::string> name{};
+  Exact number = 0;    // If it has no name.
+  std::size_t at = 0;  // In bytes of the text.
+};
+
+struct Condition {
+  enum class Kind : std::uint8_t {
+    all,  // Of the parts.
+    any,
+    comparison,
+    is_nan,  // These two are about the left term.
+    is_true,
+  };
+
+  Kind kind;
+  bool is_negated = false;
+  std::vector<Condition> parts{};
+  Term left{};
+  Relation relation{};
+  Term right{};
+};
+
+// A failure gives the place.
+Condition parse_condition(std::string_view text);
+
+}  // namespace slab

@@ -1,0 +1,207 @@
+#include "query/merge_into.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "codec/codec.hpp"
+#include "engine/write/structure.hpp"
+#include "engine/write/write.hpp"
+#include "engine/write/writer.hpp"
+#include "query/merger.hpp"
+
+namespace slab {
+namespace {
+
+// Of the memory limit, the inputs' current blocks get this part, and so does a batch of the output.
+// The rest is for blocks that stretch or that the batch still draws on, and for its copies on the
+// way to the file.
+constexpr std::uint64_t kMergeMemoryParts = 12;
+
+// Other filters may lose data, need a plugin, or hold parameters that suit just their dataset.
+std::vector<Filter> filters_like(const Pipeline& model, const Datatype& type) {
+  std::vector<Filter> filters;
+  for (const Filter& filter : model.filters()) {
+    switch (filter.id) {
+      case kShuffleId: filters.push_back({filter.id, false, {}, {}}); break;
+      case kFletcher32Id:
+        if (!type.has_variable_part()) filters.push_back({filter.id, false, {}, {}});
+        break;
+      case kDeflateId:
+      case kLz4Id:
+      case kZstdId: filters.push_back({filter.id, false, {}, filter.parameters}); break;
+      default: return {{kShuffleId, false, {}, {}}, {kDeflateId, false, {}, {}}};
+    }
+  }
+  return filters;
+}
+
+TypePtr packed_type_of(const MergeSchema& schema) {
+  std::vector<Datatype::Field> fields;
+  Index size = 0;
+  for (const MergeSchema::Member& member : schema.members) {
+    fields.push_back({member.name, size, member.type});
+    size += member.type->size;
+  }
+  return make_compound_type(size, std::move(fields), Cause::limit);
+}
+
+void require_link_name(const std::string& name) {
+  if (name.empty() || name == "." || name.find('/') != std::string::npos) {
+    fail(Cause::bad_argument, "the column {} needs a dataset, which cannot have that name",
+         quote(name));
+  }
+}
+
+// Each call takes the file's turn for itself, so that the inputs can be read in between.
+class MergeOutput {
+ public:
+  MergeOutput(const Object& group, std::string path, WorkOptions options)
+      : group_(group), path_(std::move(path)), options_(std::move(options)) {
+    while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
+    options_.memory_nbytes /= 4;
+    options_.progress = nullptr;
+  }
+
+  void create(const Table& model, const MergeSchema& schema, Index rows,
+              const DatasetSpec* storage) {
+    const auto spec_for = [&](const TypePtr& type, std::size_t like) {
+      DatasetSpec spec;
+      if (storage != nullptr) {
+        spec = *storage;
+      } else {
+        spec.filters = filters_like(model.datasets()[like].header().pipeline, *type);
+      }
+      spec.stored = {type_to_store(type)};
+      return with_length(std::move(spec), rows);
+    };
+    const FileAccess access(group_, FileAccess::Purpose::write);
+    if (model.form() == Table::Form::group) {
+      const Object table = note_made(path_, create_group(group_, path_, true));
+      for (const MergeSchema::Member& member : schema.members) {
+        const std::size_t i = datasets_.size();  // The model's columns come first.
+        require_link_name(member.name);
+        datasets_.push_back(create_dataset(
+            table, member.name, spec_for(member.type, i < model.datasets().size() ? i : 0)));
+      }
+    } else {
+      record_type_ = schema.is_plain ? nullptr : schema.type;
+      const TypePtr stored = schema.is_plain ? schema.members[0].type : packed_type_of(schema);
+      datasets_.push_back(note_made(path_, create_dataset(group_, path_, spec_for(stored, 0))));
+    }
+    create_masks(schema, rows);
+    for (const Object& dataset : datasets_) {
+      const DatasetHeader& header = *writer().state(dataset).header;
+      if (!header.pipeline.empty()) chunk_rows_ = std::max(chunk_rows_, header.chunk_shape[0]);
+    }
+  }
+
+  // Of the longest chunk that is encoded.
+  [[nodiscard]] Index chunk_rows() const { return chunk_rows_; }
+
+  // `first` is a multiple of 8.
+  void write_rows(Index first, MergedRows rows) {
+    const Index count = rows.columns[0].count;
+    const FileAccess access(group_, FileAccess::Purpose::write);
+    if (record_type_ != nullptr) {
+      put(datasets_[0], first,
+          {.type = record_type_, .count = count, .children = std::move(rows.columns)});
+    } else {
+      for (std::size_t i = 0; i < datasets_.size(); ++i) put(datasets_[i], first, rows.columns[i]);
+    }
+    for (const auto& [member, dataset] : masks_) {
+      put(dataset, first / 8, {byte_type_, ceil_div(count, 8), std::move(rows.masks[member])});
+    }
+  }
+
+  void remove() const {
+    if (made_.empty() || !writer().is_sound()) return;
+    const FileAccess access(group_, FileAccess::Purpose::write);
+    for (const std::string& path : made_) delete_link(group_, path);
+  }
+
+ private:
+  static DatasetSpec with_length(DatasetSpec spec, Index length) {
+    const bool is_chunked =
+        spec.layout == LayoutClass::chunked || !spec.chunk_shape.empty() || !spec.filters.empty();
+    spec.extent = {{length}, {is_chunked ? Extent::kUnlimited : length}};
+    return spec;
+  }
+
+  [[nodiscard]] Writer& writer() const { return *group_.file->writer(); }
+
+  Object note_made(const std::string& path, Object object) {
+    made_.push_back(path);
+    return object;
+  }
+
+  void create_masks(const MergeSchema& schema, Index rows) {
+    const std::string path = path_ + "_validity";
+    std::optional<Object> folder;
+    for (std::size_t i = 0; i < schema.members.size(); ++i) {
+      if (!schema.members[i].fill) continue;
+      if (!folder) folder = note_made(path, create_group(group_, path, false));
+      require_link_name(schema.members[i].name);
+      DatasetSpec spec;
+      spec.stored.type = byte_type_;
+      spec.filters.push_back({kDeflateId, false, {}, {}});
+      masks_.emplace_back(
+          i, create_dataset(*folder, schema.members[i].name, with_length(spec, ceil_div(rows, 8))));
+    }
+  }
+
+  // Whole chunks are stored at once, so that the file's write cache adds nothing to our memory.
+  void put(const Object& dataset, Index first, const Column& values) const {
+    const DatasetHeader& header = *writer().state(dataset).header;
+    const Index end = first + values.count;
+    const bool ends_chunk = end % header.chunk_shape[0] == 0;
+    const bool passes_chunks = values.count >= header.chunk_shape[0];
+    const Space rows = space_of_rows(header.extent, {first, end});
+    write_values(dataset, values, &rows, options_);
+    if (ends_chunk || passes_chunks) {
+      writer().store_dirty(writer().state(dataset), options_.threads);
+    }
+  }
+
+  const Object& group_;
+  std::string path_;
+  WorkOptions options_;
+  TypePtr byte_type_ =
+      make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 1));
+  TypePtr record_type_;  // If all columns go into one dataset.
+  std::vector<Object> datasets_;
+  std::vector<std::pair<std::size_t, Object>> masks_;  // With their members.
+  Index chunk_rows_ = 1;
+  std::vector<std::string> made_;
+};
+
+}  // namespace
+
+void merge_into(Tables tables, std::span<const SortKey> keys, const Object& group,
+                const std::string& path, const DatasetSpec* storage, const WorkOptions& options) {
+  const MergeSchema schema(tables, keys);
+  const std::uint64_t part_nbytes = options.memory_nbytes / kMergeMemoryParts;
+  Merger merger(tables, schema, part_nbytes, options);
+  const Index total = merger.row_count();
+  MergeOutput output(group, path, options);
+  const auto naming_the_output = [&](const auto& action) {
+    in_context([&] { return "file " + quote(group.file->path()) + ", path " + quote(path); },
+               action);
+  };
+  try {
+    naming_the_output([&] { output.create(*tables[0], schema, total, storage); });
+    auto batch_rows = static_cast<Index>(part_nbytes / (schema.type->size + sizeof(RowAddress)));
+    const Index unit = std::lcm(output.chunk_rows(), 8);
+    batch_rows = batch_rows >= unit ? batch_rows / unit * unit : round_up(batch_rows + 1, 8);
+    for (Index done = 0; done < total;) {
+      MergedRows rows = merger.next(std::min(batch_rows, total - done));
+      const Index first = std::exchange(done, done + rows.columns[0].count);
+      naming_the_output([&] { output.write_rows(first, std::move(rows)); });
+    }
+  } catch (...) {
+    output.remove();
+    throw;
+  }
+  if (options.progress) options.progress(total, total);  // Too late to cancel.
+}
+
+}  // namespace slab

@@ -1,0 +1,26 @@
+#include "query/numbers.hpp"
+
+namespace slab {
+
+TypePtr comparable_type(const Datatype& type) {
+  switch (type.type_class) {
+    case TypeClass::enumeration: return comparable_type(*type.base);
+    case TypeClass::floating:
+      if (type.size > 8) return nullptr;
+      return make_number_type(type.size > 4 ? kFloat64 : kFloat32);
+    case TypeClass::integer:
+    case TypeClass::bitfield:
+      return type.number.precision <= 64 ? native_type(make_number_type(type.number)) : nullptr;
+    default: return nullptr;
+  }
+}
+
+Scalar scalar_of(const Datatype& comparable) {
+  NumberFormat format = comparable.number;
+  if (format.kind == NumberFormat::Kind::bitfield) {
+    format.kind = NumberFormat::Kind::unsigned_integer;
+  }
+  return scalar_of(format);
+}
+
+}  // namespace slab

@@ -1,0 +1,43 @@
+// Consecutive rows of one input of a merge, and their order.
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "query/merge_schema.hpp"
+
+namespace slab {
+
+class RowBlock {
+ public:
+  // `rows` is a compound of some of the schema's members, in their order. Borrows the schema.
+  RowBlock(const MergeSchema& schema, Column rows);
+  RowBlock(const RowBlock&) = delete;
+  RowBlock& operator=(const RowBlock&) = delete;
+  ~RowBlock() = default;
+
+  [[nodiscard]] Index count() const { return rows_.count; }
+  [[nodiscard]] std::uint64_t nbytes() const;
+
+  // Null if the input lacks it.
+  [[nodiscard]] const Column* column(std::size_t member) const { return columns_[member]; }
+
+  // For each row, a number that is ordered as its key is. That of a string has its first 8 bytes.
+  [[nodiscard]] const std::uint64_t* ranks(std::size_t key) const {
+    return reinterpret_cast<const std::uint64_t*>(ranks_[key].data());
+  }
+
+  // Whether rows with one rank of the first key are equal.
+  static bool is_ordered_by_rank(const MergeSchema& schema);
+
+  [[nodiscard]] std::strong_ordering compare(Index row, const RowBlock& other,
+                                             Index other_row) const;
+
+ private:
+  const MergeSchema& schema_;
+  Column rows_;
+  std::vector<const Column*> columns_;
+  std::vector<Buffer> ranks_;
+};
+
+}  // namespace slab

@@ -1,0 +1,92 @@
+// Tables: one view of a compound dataset, of a group of 1-D datasets, and of any other dataset.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "engine/column.hpp"
+#include "engine/write/access.hpp"
+#include "query/numbers.hpp"
+
+namespace slab {
+
+// A column of numbers, or such a field within a column.
+struct Operand {
+  std::size_t dataset;  // Of the table's.
+  Index offset;         // In that dataset's elements.
+  TypePtr stored;
+  TypePtr memory_type;  // Reading the dataset with it gives these numbers alone.
+  Scalar scalar;
+};
+
+// What one of a table's datasets gives to its rows.
+struct DatasetShare {
+  std::size_t dataset;
+  TypePtr memory_type;
+};
+
+// Immutable, so safe for many threads.
+class Table {
+ public:
+  enum class Form : std::uint8_t { elements, records, group };
+
+  // The one column of a dataset that is not a compound.
+  static constexpr std::string_view kElementName = "x";
+
+  explicit Table(Object object);
+
+  [[nodiscard]] Form form() const { return form_; }
+  [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
+  [[nodiscard]] std::string where() const { return object_.where(); }
+
+  // For a group, a compound with a field for each dataset.
+  [[nodiscard]] const TypePtr& type() const { return type_; }
+
+  // With their stored types.
+  [[nodiscard]] std::span<const Datatype::Field> columns() const { return columns_; }
+  [[nodiscard]] std::size_t dataset_of(std::size_t column) const {
+    return form_ == Form::group ? column : 0;
+  }
+
+  // Both fail as "not found", with the names that there are. In the second, dots lead into nested
+  // compounds.
+  [[nodiscard]] std::size_t column_named(std::string_view name) const;
+  [[nodiscard]] Operand operand_named(std::string_view name) const;
+
+  // To read rows as `memory_type`, read each share, and join what they give.
+  [[nodiscard]] std::vector<DatasetShare> shares_of(const TypePtr& memory_type) const;
+  [[nodiscard]] Column join(const TypePtr& memory_type, Index count,
+                            std::vector<Column> shares) const;
+
+ private:
+  void open_columns();
+
+  Object object_;
+  Form form_ = Form::group;
+  std::vector<Dataset> datasets_;
+  TypePtr type_;
+  std::vector<Datatype::Field> columns_;
+};
+
+// A table as it is now, for the length of one call.
+class TableAccess {
+ public:
+  // Fails unless a group's datasets are 1-D and of one length.
+  explicit TableAccess(const Table& table);
+
+  [[nodiscard]] const Dataset& operator[](std::size_t dataset) const { return *datasets_[dataset]; }
+  [[nodiscard]] const Extent& extent() const { return (*this)[0].header().extent; }
+
+  // Fails unless the table is 1-D.
+  [[nodiscard]] Index row_count() const;
+
+ private:
+  JointAccess turns_;
+  std::deque<DatasetAccess> datasets_;
+};
+
+// Selects these rows of a 1-D extent. There is at least one.
+Space space_of_rows(const Extent& extent, Interval rows);
+
+}  // namespace slab

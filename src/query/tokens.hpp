@@ -1,0 +1,45 @@
+// The words of a condition.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "query/numbers.hpp"
+
+namespace slab {
+
+enum class TokenKind : std::uint8_t {
+  end,
+  name,
+  number,
+  plus,
+  minus,
+  open,
+  close,
+  word_and,
+  word_or,
+  word_not,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  other,
+};
+
+struct ConditionToken {
+  TokenKind kind = TokenKind::end;
+  std::size_t begin = 0;  // In bytes of the condition.
+  std::size_t end = 0;
+  std::string name{};
+  Exact number = 0;  // Never negative: a sign is a token of its own.
+};
+
+// The first token from byte `at` on.
+ConditionToken next_token(std::string_view condition, std::size_t at);
+
+// The start of a message about this byte, with the text around it.
+std::string describe_place(std::string_view condition, std::size_t at);
+
+}  // namespace slab
