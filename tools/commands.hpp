@@ -15,6 +15,9 @@ int run_recover(CommandLine& line);
 int run_plot(CommandLine& line);
 int run_read(CommandLine& line);
 int run_explain(CommandLine& line);
+int run_where(CommandLine& line);
+int run_merge(CommandLine& line);
+int run_searchsorted(CommandLine& line);
 int run_run(CommandLine& line);
 
 }  // namespace h5slab::tools

@@ -35,6 +35,9 @@ constexpr std::array kSubcommands{
     Subcommand{"plot", run_plot, "Draw a slice as a line or an image, in the terminal or as a PNG"},
     Subcommand{"read", run_read, "Read a slice of a dataset, as text, CSV, .npy or raw bytes"},
     Subcommand{"explain", run_explain, "Show what reading a slice would do"},
+    Subcommand{"where", run_where, "Find the elements or rows that meet a condition"},
+    Subcommand{"merge", run_merge, "Merge sorted tables into one"},
+    Subcommand{"searchsorted", run_searchsorted, "Find where numbers belong in a sorted column"},
     Subcommand{"run", run_run, "Run an unchanged HDF5 program, with faster reads", 125},
 };
 
@@ -42,7 +45,7 @@ std::string overview() {
   std::string text =
       "Fast reads of ordinary HDF5 files.\nUsage: h5slab SUBCOMMAND [OPTIONS] ...\n\n";
   for (const Subcommand& each : kSubcommands) {
-    text += fmt::format("  {:<9}{}\n", each.name, each.summary);
+    text += fmt::format("  {:<14}{}\n", each.name, each.summary);
   }
   return text + "\nFor options and examples: h5slab SUBCOMMAND --help\n";
 }

@@ -12,7 +12,9 @@ import h5py
 import numpy as np
 import pytest
 
-SUBCOMMANDS = "ls dump stat diff repack check recover plot read explain run".split()
+SUBCOMMANDS = (
+    "ls dump stat diff repack check recover plot read explain where merge searchsorted run".split()
+)
 NASTY = "=\x1b[31m\x9b\r\x07\x08\x7f\u202e"
 
 

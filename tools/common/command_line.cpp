@@ -11,7 +11,9 @@ namespace {
 
 // CLI11 would take a slice such as "-5:" for an option. The parsers of numbers ignore the space.
 std::string protect_negative(std::string_view word) {
-  const bool is_negative = word.size() > 1 && word[0] == '-' && word[1] >= '0' && word[1] <= '9';
+  const bool is_negative =
+      word.starts_with('-') && (word.find_first_of("0123456789.") == 1 ||
+                                word.substr(0, word.find_first_of(" <>=!")) == "-inf");
   return (is_negative ? " " : "") + std::string(word);
 }
 

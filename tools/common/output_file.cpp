@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <h5slab.hpp>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -92,6 +91,19 @@ void OutputFile::fail(const char* doing) const {
       fmt::format("cannot {} {}: {}", doing, path_ == "-" ? "standard output" : quote(path_),
                   std::generic_category().message(cause)),
       cause == EPIPE);
+}
+
+// A file that replaces another has no name until it is committed, where a new one would appear at
+// once. So if there is none to replace, an empty one stands in for a moment.
+File open_unseen(const std::string& path, const h5slab_file_options& options) {
+  std::error_code ignored;
+  if (std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) {
+    return File(path, H5SLAB_MODE_REPLACE, options);
+  }
+  OutputFile(path).commit();
+  const auto remove = [&](const std::string* name) { std::filesystem::remove(*name, ignored); };
+  const std::unique_ptr<const std::string, decltype(remove)> stand_in(&path, remove);
+  return File(path, H5SLAB_MODE_REPLACE, options);
 }
 
 }  // namespace h5slab::tools

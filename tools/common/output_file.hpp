@@ -1,5 +1,6 @@
 #pragma once
 
+#include <h5slab.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -40,5 +41,8 @@ class OutputFile {
   int descriptor_ = -1;
   bool is_nameless_ = false;
 };
+
+// The same for an HDF5 file, which appears at its first commit.
+File open_unseen(const std::string& path, const h5slab_file_options& options);
 
 }  // namespace h5slab::tools

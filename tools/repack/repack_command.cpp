@@ -42,19 +42,6 @@ std::vector<char> read_user_block(const std::string& path, const File& file) {
   return block;
 }
 
-// A file that replaces another has no name until it is committed, where a new one would appear at
-// once. So if there is none to replace, an empty one stands in for a moment.
-File open_unseen(const std::string& path, const h5slab_file_options& options) {
-  std::error_code ignored;
-  if (std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) {
-    return File(path, H5SLAB_MODE_REPLACE, options);
-  }
-  OutputFile(path).commit();
-  const auto remove = [&](const std::string* name) { std::filesystem::remove(*name, ignored); };
-  const std::unique_ptr<const std::string, decltype(remove)> stand_in(&path, remove);
-  return File(path, H5SLAB_MODE_REPLACE, options);
-}
-
 }  // namespace
 
 int run_repack(CommandLine& line) {

@@ -1,0 +1,75 @@
+#include "tools/table/hit_writer.hpp"
+
+#include <algorithm>
+
+#include "tools/read/csv.hpp"
+#include "tools/read/npy.hpp"
+#include "tools/read/value_text.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+// Packed, and with a name for the index that no column has.
+Type type_with_index(const Type* type) {
+  const Type index = Type::of<std::uint64_t>();
+  std::vector<h5slab_member> fields(1);
+  if (type != nullptr && type->info().type_class == H5SLAB_CLASS_COMPOUND) {
+    for (std::size_t i = 0; i < type->info().member_count; ++i) fields.push_back(type->member(i));
+  } else if (type != nullptr) {
+    fields.push_back({"x", type->get(), 0, nullptr});
+  }
+  std::string name = "index";
+  const auto has_name = [&](const h5slab_member& field) { return field.name == name; };
+  while (std::any_of(fields.begin() + 1, fields.end(), has_name)) name += '_';
+  for (h5slab_member& field : fields) field.offset += index.nbytes();
+  fields[0] = {name.c_str(), index.get(), 0, nullptr};
+  return Type::compound(fields, index.nbytes() + (type != nullptr ? type->nbytes() : 0));
+}
+
+void append_packed(const Column& column, Column::Place at, std::string& out) {
+  const std::vector<Column>& children = column.children();
+  if (children.empty()) {
+    out += column.bytes(at);
+  } else if (column.info().type_class == H5SLAB_CLASS_ARRAY) {
+    const Column::Items items = column.items(at);
+    for (std::uint64_t i = 0; i < items.count; ++i) append_packed(children[0], items[i], out);
+  } else {
+    for (std::size_t i = 0; i < children.size(); ++i) {
+      append_packed(children[i], column.field(at, i), out);
+    }
+  }
+}
+
+}  // namespace
+
+HitWriter::HitWriter(Printer& out, HitFormat format, const Type* type, std::uint64_t count)
+    : out_(out), format_(format) {
+  if (format == HitFormat::csv) out.print("{}\n", csv_header(type_with_index(type)));
+  if (format != HitFormat::npy) return;
+  if (out.is_terminal()) {
+    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
+                "binary output is not for a terminal; name a file with -o");
+  }
+  out.write(
+      npy_header(type != nullptr ? type_with_index(type) : Type::of<std::uint64_t>(), {count}));
+}
+
+void HitWriter::write(Values indices, std::optional<Values> values, std::uint64_t count) {
+  const Column index_column(std::move(indices));
+  std::optional<Column> column;
+  if (values) column.emplace(*std::move(values));
+  const bool is_binary = format_ == HitFormat::npy;
+  auto* append = format_ == HitFormat::csv ? append_csv : append_value;
+  if (is_binary) append = append_packed;
+  std::string text;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    text.clear();
+    append(index_column, i, text);
+    if (column && !is_binary) text += format_ == HitFormat::csv ? ',' : ' ';
+    if (column) append(*column, i, text);
+    if (!is_binary) text += '\n';
+    out_.write(text);
+  }
+}
+
+}  // namespace h5slab::tools

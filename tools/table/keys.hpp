@@ -1,0 +1,21 @@
+#pragma once
+
+#include <h5slab.hpp>
+#include <string>
+#include <vector>
+
+namespace h5slab::tools {
+
+// The value of --key, such as "run,t:desc". It may be given several times.
+class Keys {
+ public:
+  void add(std::string_view text);
+
+  // They point into this.
+  [[nodiscard]] std::vector<h5slab_key> get() const;
+
+ private:
+  std::vector<std::pair<std::string, bool>> keys_;
+};
+
+}  // namespace h5slab::tools
