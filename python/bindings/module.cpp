@@ -12,5 +12,6 @@ NB_MODULE(_core, module) {
   bind_objects(module);
   bind_datasets(module);
   bind_slice_reader(module);
+  bind_tables(module);
   bind_device(module);
 }

@@ -114,6 +114,10 @@ void bind_types(nb::module_& module) {
       .def_prop_ro("type_class", type_property<h5slab_type_class, &Info::type_class>)
       .def_prop_ro("nbytes", &Type::nbytes)
       .def_prop_ro("is_signed", type_property<bool, &Info::is_signed>)
+      .def_prop_ro("is_space_padded",
+                   [](const Type& type) { return type.info().padding == H5SLAB_SPACE_PADDED; })
+      .def_prop_ro("is_null_terminated",
+                   [](const Type& type) { return type.info().padding == H5SLAB_NULL_TERMINATED; })
       .def_prop_ro("is_utf8", type_property<bool, &Info::is_utf8>)
       .def_prop_ro("exponent_bits", type_property<int, &Info::exponent_bits>)
       .def_prop_ro("exponent_bias", type_property<std::uint32_t, &Info::exponent_bias>)

@@ -15,8 +15,10 @@ from ._device_array import DeviceArray
 from ._file import File
 from ._group import Group
 from ._links import ExternalLink, HardLink, SoftLink
+from ._merge import merge
 from ._node import Datatype
 from ._references import Reference, RegionReference
+from ._rows import Hits, Rows
 from ._special_dtypes import (
     Empty,
     check_enum_dtype,
@@ -45,9 +47,11 @@ __all__ = [
     "File",
     "Group",
     "HardLink",
+    "Hits",
     "Reference",
     "RegionReference",
     "Report",
+    "Rows",
     "SoftLink",
     "StaleError",
     "View",
@@ -58,6 +62,7 @@ __all__ = [
     "check_vlen_dtype",
     "device_count",
     "enum_dtype",
+    "merge",
     "opaque_dtype",
     "ref_dtype",
     "regionref_dtype",

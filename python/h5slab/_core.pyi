@@ -79,6 +79,8 @@ class Type:
     nbytes: int
     is_big_endian: bool
     is_signed: bool
+    is_space_padded: bool
+    is_null_terminated: bool
     is_utf8: bool
     exponent_bits: int
     exponent_bias: int
@@ -255,6 +257,43 @@ class Dataset:
     ) -> None: ...
     def resize(self, shape: Shape, /) -> None: ...
 
+class Table:
+    @staticmethod
+    def open(object: Object, /) -> Table: ...
+    def type(self) -> Type: ...
+    def space(self) -> Space: ...
+    def searchsorted(
+        self, key: bytes, descending: bool, right: bool, type: Type, sought: Array, out: Array, /
+    ) -> None: ...
+
+class Hits:
+    indices: Values
+    values: Values
+
+class Scan:
+    """With a folder, even an empty one, there is a side file."""
+
+    warning: bytes
+    def __init__(
+        self, condition: bytes, space: Space, folder: bytes | None, threads: int, /
+    ) -> None: ...
+    def count(self, table: Table, /) -> int: ...
+    def find_all(self, table: Table, type: Type, /) -> Hits: ...
+    def open_batches(self, table: Table, type: Type, nbytes: int, /) -> None: ...
+    def next_batch(self) -> Hits | None: ...
+
+def merge(tables: list[Object], keys: list[tuple[bytes, bool]], threads: int, /) -> Values: ...
+def merge_into(
+    tables: list[Object],
+    keys: list[tuple[bytes, bool]],
+    threads: int,
+    group: Object,
+    path: bytes,
+    chunks_and_filters: tuple[Shape, Sequence[tuple[int, Sequence[int]]]] | None,
+    memory_nbytes: int,
+    /,
+) -> None: ...
+def validity_of(values: Values, /) -> bytes | None: ...
 def read_slices(
     dataset: Dataset,
     key: object,

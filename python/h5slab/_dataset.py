@@ -13,7 +13,7 @@ from ._errors import refusing_with
 from ._forms import Form, converted_form, fields_form, plain_form, split_field_names, text_form
 from ._indexing import select
 from ._lazy import lazy
-from ._node import Node
+from ._queries import Queryable
 from ._reader import Reader
 from ._regions import RegionReferences
 from ._source import Source
@@ -22,7 +22,7 @@ from ._view import View
 from ._writing import assign, broadcast
 
 
-class Dataset(Node, View, kind=_core.ObjectKind.DATASET):
+class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
     """An array in a file. Indexing reads it, and assignment writes it."""
 
     @lazy

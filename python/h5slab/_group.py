@@ -1,5 +1,5 @@
 import os
-from collections.abc import Callable, ItemsView, Iterator, MutableMapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, MutableMapping, ValuesView
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,8 +11,10 @@ from ._dataset import Dataset
 from ._dtypes import dtype_of, type_of
 from ._errors import refusing_with
 from ._links import ExternalLink, HardLink, SoftLink
+from ._merge import Descending, Key, keys_of, objects_of
 from ._names import decode_name, encode_name
 from ._node import Node, node_of
+from ._queries import Queryable
 from ._references import Reference
 from ._typing import DType, Name
 from ._walk import walk
@@ -23,7 +25,7 @@ T = TypeVar("T")
 _BROKEN_LINKS = ("no such file", "limit", "unsupported")
 
 
-class Group(Node, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
+class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
     """Maps names and paths to groups, datasets and committed types.
 
     Its names come in the order of creation if that is tracked, and otherwise sorted.
@@ -172,6 +174,38 @@ class Group(Node, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 self._object.delete_link(path)
                 raise
         return dataset
+
+    def create_merged(
+        self,
+        name: Name,
+        tables: Iterable[Node],
+        key: Key,
+        *,
+        descending: Descending = False,
+        max_bytes: int = 1 << 28,
+        chunks: Any = None,
+        compression: Any = None,
+        compression_opts: Any = None,
+        shuffle: bool | None = None,
+        fletcher32: bool | None = None,
+    ) -> Any:
+        """Streams what h5slab.merge would give into a new table, within `max_bytes` of memory.
+
+        That is a group if the first table is one. With none of the arguments that follow, it has
+        that table's filters. Validity bits go to the group `name` + "_validity".
+        """
+        if max_bytes < 1:
+            raise ValueError(f"expected a positive max_bytes, found {max_bytes}")
+        settings = compression, compression_opts, shuffle, fletcher32
+        storage = None
+        if any(it is not None for it in (chunks, *settings)):
+            shape = _storage.chunk_shape_of(chunks, _storage.space_of((0,), (None,)))
+            storage = shape, _storage.filters_of(np.dtype("V1"), *settings, None)
+        nodes = list(tables)  # They keep their files open.
+        inputs = objects_of(nodes), keys_of(key, descending), self._session.options.threads
+        with refusing_with(ValueError):
+            _core.merge_into(*inputs, self._object, encode_name(name), storage, max_bytes)
+        return self[name]
 
     def require_dataset(
         self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any

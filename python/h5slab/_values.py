@@ -19,7 +19,7 @@ def object_array(items: Sequence[object], dtype: DType) -> Array:
 
 
 def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
-    """`values` were read with the memory type of `dtype`."""
+    """`values` were read with the memory type of `dtype`, or with a native type of that dtype."""
     if dtype.subdtype is not None:
         return array_of(values.child(0), dtype.base, shape + dtype.shape)
     if dtype.names is not None:
@@ -30,7 +30,14 @@ def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
     if dtype.kind == "O":
         return object_array(_objects_of(values, dtype), dtype).reshape(shape)
     plain = np.empty(shape, dtype)
+    if dtype.kind == "c" and values.type().type_class == TypeClass.COMPOUND:
+        plain.real, plain.imag = (
+            array_of(values.child(i), plain.real.dtype, shape) for i in (0, 1)
+        )
+        return plain
     values.copy_data(plain)
+    if dtype.kind == "S":
+        _pad_with_nuls(plain, values.type())
     return plain
 
 
@@ -52,6 +59,15 @@ def encode_string(string: object, encoding: str) -> bytes:
     if isinstance(string, bytes):
         return string
     raise TypeError(f"expected a string, found {type(string).__name__}")
+
+
+def _pad_with_nuls(strings: Array, type_: Type) -> None:
+    characters = strings.reshape(-1, 1).view(np.uint8)
+    if type_.is_null_terminated:
+        characters[np.logical_or.accumulate(characters == 0, axis=1)] = 0
+    elif type_.is_space_padded:
+        backwards = characters[:, ::-1]
+        backwards[np.logical_and.accumulate(backwards == ord(" "), axis=1)] = 0
 
 
 def _objects_of(values: Values, dtype: DType) -> Sequence[object]:
