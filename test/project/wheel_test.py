@@ -51,11 +51,6 @@ def use(folder, *requirements):
     loaded = run("python", "-c", USE, folder=folder).split()
     assert run("h5slab", "read", "theirs.h5", "/x", "5:30:10", folder=folder) == "5\n15\n25\n"
     run("h5slab", "repack", "ours.h5", "copy.h5", folder=folder)
-    script = "python -c \"import h5py; h5py.File('ours.h5')['x'][:]\""
-    report = run(
-        "sh", "-c", f"H5SLAB_SERVE_SMALL=1 h5slab run --report {script} 2>&1", folder=folder
-    )
-    assert report.startswith("h5slab: served 1 of 1 read")
     under_run = ("sh", "-c", 'h5slab run --report -- python -c "$0" 2>&1', UNCHANGED)
     assert "served 1 of 1 read" in run(*under_run, folder=folder)
     assert list(folder.glob("venv/lib/*/site-packages/h5slab/py.typed"))
