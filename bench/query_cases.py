@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
-import h5slab
 import numpy as np
 import tables
+
+import h5slab
 
 GZIP = {"shuffle": True, "compression": "gzip", "compression_opts": 4}
 EVENT = np.dtype([("t", "i8"), ("energy", "f4"), ("x", "f4"), ("y", "f4"), ("channel", "i4")])

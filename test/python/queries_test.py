@@ -1,9 +1,10 @@
 """where, merge and searchsorted. The command's tests have the long comparisons with NumPy."""
 
 import h5py
-import h5slab
 import numpy as np
 import pytest
+
+import h5slab
 
 EVENT = np.dtype(
     [("t", ">i8"), ("e", "f4"), ("z", "c8"), ("grid", "u1", (2,)), ("name", h5py.string_dtype())]
