@@ -144,7 +144,7 @@ def test_reading(files, case):
         return
     try:
         expected = theirs[key]
-    except (TypeError, ValueError, IndexError, OSError):
+    except (TypeError, ValueError, IndexError, OSError, OverflowError):
         expected = taken(shape, kind, places)
     assert_same(ours[key], expected)
     if places.ndim > 0 and len(places) > 0:
