@@ -94,8 +94,8 @@ def where_cases() -> Iterator[Case]:
         "first where, line_gzip",
         "h5py + NumPy",
         "5",
-        lambda: ours(line, "x", "x > 301.05"),
-        lambda: with_numpy(line, lambda x: x > 301.05),
+        lambda: ours(line, "x", "x > 300.97"),
+        lambda: with_numpy(line, lambda x: x > 300.97),
     )
     events = events_file(16_000_000, 0)
     yield Case(
