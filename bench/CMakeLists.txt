@@ -23,7 +23,7 @@ if(TARGET h5slab_libdeflate)
   target_link_libraries(h5slab_bench PRIVATE h5slab_libdeflate)
 endif()
 if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
-  target_sources(h5slab_bench PRIVATE device_cases.cpp flat_stride.cu)
+  target_sources(h5slab_bench PRIVATE device_cases.cpp device_query_cases.cpp flat_stride.cu)
   target_compile_definitions(h5slab_bench PRIVATE H5SLAB_WITH_CUDA)
   target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static)
 

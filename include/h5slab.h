@@ -1313,6 +1313,15 @@ H5SLAB_API h5slab_status h5slab_table_where(const h5slab_table* table, const cha
                                             const h5slab_where_options* options,
                                             h5slab_values** indices, h5slab_values** values);
 
+/* The same on GPU number `device`, with the results there. The columns that the condition names
+ * pass through the read options' scratch_nbytes, from the device chunk cache if the file has one.
+ * No minimum or maximum is used or learnt, and no report is made. */
+H5SLAB_API h5slab_status h5slab_table_where_device(const h5slab_table* table, const char* condition,
+                                                   const h5slab_type* memory_type,
+                                                   const h5slab_space* file_space, int device,
+                                                   const h5slab_where_options* options,
+                                                   h5slab_values** indices, h5slab_values** values);
+
 /* Only counts them, in bounded memory. */
 H5SLAB_API h5slab_status h5slab_table_count_where(const h5slab_table* table, const char* condition,
                                                   const h5slab_space* file_space,
@@ -1382,6 +1391,13 @@ typedef struct h5slab_merge_options {
 H5SLAB_API h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count,
                                       const h5slab_key* keys, size_t key_count,
                                       const h5slab_merge_options* options, h5slab_values** values);
+
+/* The same on GPU number `device`, with the result there. The host merges tables with strings or
+ * lists of variable length, or with keys that are strings or 16-bit floats. */
+H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t table_count,
+                                             const h5slab_key* keys, size_t key_count, int device,
+                                             const h5slab_merge_options* options,
+                                             h5slab_values** values);
 
 /* The same, streamed into a new table at `path`, which is a group if the first table is one.
  *

@@ -825,6 +825,14 @@ class Table : public Handle<h5slab_table, h5slab_table_close> {
         detail::raw(how.file_space), how.options, &indices);
     return {Values(indices), Values(values)};
   }
+  [[nodiscard]] Hits where_device(const std::string& condition, int device,
+                                  const Where& how = {}) const {
+    h5slab_values* indices = nullptr;
+    auto* const values = detail::opened<h5slab_values>(
+        h5slab_table_where_device, get(), condition.c_str(), detail::raw(how.memory_type),
+        detail::raw(how.file_space), device, how.options, &indices);
+    return {Values(indices), Values(values)};
+  }
   [[nodiscard]] std::uint64_t count_where(const std::string& condition,
                                           const Where& how = {}) const {
     std::uint64_t count = 0;
@@ -866,6 +874,13 @@ inline Values merge(std::span<const Table> tables, const std::vector<h5slab_key>
                     const h5slab_merge_options* options = nullptr) {
   return Values(detail::opened<h5slab_values>(h5slab_merge, detail::raw(tables).data(),
                                               tables.size(), keys.data(), keys.size(), options));
+}
+
+inline Values merge_device(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+                           int device, const h5slab_merge_options* options = nullptr) {
+  return Values(detail::opened<h5slab_values>(h5slab_merge_device, detail::raw(tables).data(),
+                                              tables.size(), keys.data(), keys.size(), device,
+                                              options));
 }
 
 inline void merge_into(std::span<const Table> tables, const std::vector<h5slab_key>& keys,

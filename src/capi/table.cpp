@@ -3,6 +3,7 @@
 #include "capi/changing.hpp"
 #include "capi/read_settings.hpp"
 #include "capi/storage.hpp"
+#include "query/device_merge.hpp"
 #include "query/merge_into.hpp"
 #include "query/merger.hpp"
 #include "query/searchsorted.hpp"
@@ -82,6 +83,17 @@ h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count
     const MergeArguments given(items(tables, table_count, "the tables"),
                                items(keys, key_count, "the keys"), options);
     return std::make_shared<Column>(merge(given.tables, given.keys, given.options));
+  });
+}
+
+h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t table_count,
+                                  const h5slab_key* keys, size_t key_count, int device,
+                                  const h5slab_merge_options* options, h5slab_values** values) {
+  return open_handle(values, [&] {
+    const MergeArguments given(items(tables, table_count, "the tables"),
+                               items(keys, key_count, "the keys"), options);
+    return std::make_shared<Column>(
+        merge_to_device(given.tables, given.keys, given.options, {device, {}}));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "capi/changing.hpp"
 #include "capi/read_settings.hpp"
+#include "query/device_where.hpp"
 
 using namespace slab;
 
@@ -78,6 +79,21 @@ h5slab_status h5slab_table_where(const h5slab_table* table, const char* conditio
     HitColumns found = hits.query.find_all();
     hits.fill_report();
     return found;
+  });
+}
+
+h5slab_status h5slab_table_where_device(const h5slab_table* table, const char* condition,
+                                        const h5slab_type* memory_type,
+                                        const h5slab_space* file_space, int device,
+                                        const h5slab_where_options* options,
+                                        h5slab_values** indices, h5slab_values** values) {
+  return hand_out_hits(indices, values, [&] {
+    const ReadSettings settings(import_struct(options, "the where options").read, nullptr);
+    return where_on_device(*required(table, "the table")->table,
+                           required(condition, "the condition"),
+                           values != nullptr ? type_of_hits(table, memory_type) : nullptr,
+                           file_space != nullptr ? &file_space->space : nullptr, settings.read,
+                           {device, settings.device});
   });
 }
 

@@ -1,6 +1,7 @@
 // Stands in for the rest of this folder in a build without CUDA.
 
 #include "engine/device.hpp"
+#include "engine/device_query.hpp"
 
 namespace slab {
 namespace {
@@ -77,6 +78,33 @@ void free_on_device(void* /*memory*/) {
 }
 
 void copy_with_device(void* /*to*/, const void* /*from*/, std::size_t /*nbytes*/) {
+  fail_absent();
+}
+
+DeviceHits find_on_device(int /*device*/, std::span<const TestStep> /*steps*/, Index /*count*/) {
+  fail_absent();
+}
+
+std::shared_ptr<Byte> pick_on_device(int /*device*/, const Byte* /*elements*/, Index /*size*/,
+                                     const DeviceHits& /*hits*/) {
+  fail_absent();
+}
+
+std::optional<Index> find_disorder_on_device(int /*device*/, const DeviceRuns& /*runs*/) {
+  fail_absent();
+}
+
+std::shared_ptr<Byte> merge_on_device(int /*device*/, const DeviceRuns& /*runs*/) {
+  fail_absent();
+}
+
+std::shared_ptr<Byte> take_on_device(int /*device*/, std::span<const DeviceSource> /*sources*/,
+                                     Index /*size*/, const Byte* /*rows*/, Index /*count*/) {
+  fail_absent();
+}
+
+std::shared_ptr<Byte> mask_on_device(int /*device*/, std::span<const DeviceSource> /*sources*/,
+                                     const Byte* /*rows*/, Index /*count*/) {
   fail_absent();
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "engine/destination.hpp"
+#include "engine/device_memory.hpp"
 
 namespace slab {
 
@@ -74,10 +75,6 @@ std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers)
 std::unique_ptr<Destination> open_device_destination(int device,
                                                      std::span<const Transfer* const> transfers,
                                                      const DeviceOptions& options);
-
-// Memory that any stream may use at once; null for 0 bytes. Neither this nor its release waits for
-// the device, so let go of it only when no queued work uses it.
-std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes);
 
 // Returns a function that waits, on any thread, for the work that is on the stream now.
 std::function<void()> mark_stream(int device, void* stream);

@@ -80,16 +80,7 @@ Column MergeInput::read_rows() {
 }
 
 void MergeInput::check_order(const RowBlock& block) const {
-  const auto reject = [&](Index row) {
-    std::string keys;
-    for (const MergeSchema::Key& key : schema_.keys) {
-      keys +=
-          fmt::format("{}{} {}", keys.empty() ? "" : ", ", quote(schema_.members[key.member].name),
-                      key.is_descending ? "descending" : "ascending");
-    }
-    fail(Cause::bad_argument, "{}: it is not sorted by {}: row {} belongs before row {}",
-         table_.where(), keys, row, row - 1);
-  };
+  const auto reject = [&](Index row) { schema_.fail_unsorted(table_, row); };
   if (latest_ != nullptr && latest_->compare(latest_->count() - 1, block, 0) > 0) reject(next_row_);
   const std::uint64_t* const ranks = block.ranks(0);
   const bool ranks_suffice = RowBlock::is_ordered_by_rank(schema_);

@@ -95,6 +95,16 @@ MergeSchema::MergeSchema(Tables inputs, std::span<const SortKey> sort_keys) {
   type = make_aligned_compound_type(std::move(fields), Cause::limit);
 }
 
+void MergeSchema::fail_unsorted(const Table& input, Index row) const {
+  std::string order;
+  for (const Key& key : keys) {
+    order += fmt::format("{}{} {}", order.empty() ? "" : ", ", quote(members[key.member].name),
+                         key.is_descending ? "descending" : "ascending");
+  }
+  fail(Cause::bad_argument, "{}: it is not sorted by {}: row {} belongs before row {}",
+       input.where(), order, row, row - 1);
+}
+
 TypePtr MergeSchema::type_for(const Table& input) const {
   std::vector<Datatype::Field> fields = type->fields;
   std::erase_if(fields,

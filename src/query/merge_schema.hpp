@@ -30,6 +30,8 @@ struct MergeSchema {
   // The compound of the members that this input has.
   [[nodiscard]] TypePtr type_for(const Table& input) const;
 
+  [[noreturn]] void fail_unsorted(const Table& input, Index row) const;
+
   std::vector<Member> members;
   std::vector<Key> keys;
   TypePtr type;          // The compound of them all.

@@ -42,6 +42,8 @@ class Predicate {
   // At least one, and none twice.
   [[nodiscard]] const std::vector<Operand>& operands() const { return operands_; }
 
+  [[nodiscard]] const Test& root() const { return root_; }
+
   // These take one item for each operand. Where nothing is known, it is kAnyExtremes.
   static constexpr Extremes kAnyExtremes{-kInfinity, kInfinity, 1};
   [[nodiscard]] Verdict judge(std::span<const Extremes> extremes) const;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "base/bytes.hpp"
+
+namespace slab {
+
+// Memory that any stream may use at once; null for 0 bytes. Neither this nor its release waits for
+// the device, so let go of it only when no queued work uses it.
+std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes);
+
+}  // namespace slab
