@@ -22,6 +22,10 @@ class Printer {
     if (text.size() > kBufferNbytes) return file_.write(text);
     text_ += text;
   }
+  void write(char character) {
+    if (text_.size() >= kBufferNbytes) flush();
+    text_ += character;
+  }
   template <class... Args>
   void print(fmt::format_string<const Args&...> format, const Args&... args) {
     write(fmt::vformat(format, fmt::make_format_args(args...)));

@@ -65,12 +65,13 @@ void DataLines::put(std::string& text) {
   }
   was_broken_ = false;
   for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end = std::min(text.find(kOptionalBreak, at), text.size());
+    std::size_t end = at;  // Most are too short to repay a call of memchr.
+    while (end < text.size() && text[end] != kOptionalBreak) ++end;
     if (needs_line || !fits(column_, end - at)) {
       was_broken_ = at > 0;
       start_line();
     } else if (at == 0) {
-      out_.write(" ");
+      out_.write(' ');
       ++column_;
     }
     out_.write(std::string_view(text).substr(at, end - at));

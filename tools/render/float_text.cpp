@@ -36,9 +36,12 @@ char* write_six_digits(double value, bool is_float, char* out) {
   if (value < 0) *out++ = '-';
   const int whole = 6 - decimals;
   if (whole <= 0) out = std::copy_n("0.000", 2 - whole, out);
-  auto digits = static_cast<std::uint32_t>(rounded);
-  for (int i = 5; i >= 0; --i, digits /= 10) {
-    out[i + (whole > 0 && i >= whole ? 1 : 0)] = static_cast<char>('0' + digits % 10);
+  const auto number = static_cast<std::uint32_t>(rounded);
+  const std::array<std::uint32_t, 3> pairs{number / 10000, number / 100 % 100, number % 100};
+#pragma GCC unroll 6
+  for (int i = 0; i < 6; ++i) {  // In pairs, so that no division waits for many others.
+    const std::uint32_t digit = i % 2 == 0 ? pairs[i / 2] / 10 : pairs[i / 2] % 10;
+    out[i + (whole > 0 && i >= whole ? 1 : 0)] = static_cast<char>('0' + digit);
   }
   if (whole > 0) out[whole] = '.';
   out += whole > 0 ? 7 : 6;
