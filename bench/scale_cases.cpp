@@ -61,6 +61,7 @@ class ScaleRead final : public HostRead {
 };
 
 void add_cases(std::vector<Case>& cases, const DataFile& data, std::uint64_t stride) {
+  constexpr std::uint64_t kMostChunksForLibhdf5 = 1 << 20;  // It takes 6 KiB of memory for each.
   const auto file = std::make_shared<std::shared_ptr<PassingFile>>();
   for (const bool is_cold : {false, true}) {
     cases.push_back({data.name + (is_cold ? ", cold" : ", warm"),
@@ -69,8 +70,10 @@ void add_cases(std::vector<Case>& cases, const DataFile& data, std::uint64_t str
                        if (*file == nullptr) *file = std::make_shared<PassingFile>(data);
                        return std::make_unique<ScaleRead>(*file, data, stride, is_cold);
                      },
-                     {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab),
-                      contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat)}});
+                     {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab)}});
+    if (data.shape[0] / data.chunks[0] > kMostChunksForLibhdf5) continue;
+    cases.back().contenders.push_back(
+        contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat));
   }
 }
 

@@ -24,8 +24,8 @@ Index size_of(const Selection& selection) {
 
 Selection ascending(Selection selection) {
   const auto sort_list = [](std::vector<Index>& list) {
-    if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
-    list.erase(std::unique(list.begin(), list.end()), list.end());
+    if (!std::ranges::is_sorted(list)) std::ranges::sort(list);
+    list.erase(std::ranges::unique(list).begin(), list.end());
   };
   if (auto* points = std::get_if<Points>(&selection)) sort_list(points->offsets);
   if (auto* product = std::get_if<Product>(&selection)) {

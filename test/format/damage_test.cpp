@@ -47,6 +47,12 @@ void limit_addresses([[maybe_unused]] std::uint64_t more_nbytes) {
 #endif
 }
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kCopies = 500;
+#else
+constexpr int kCopies = 2000;
+#endif
+
 }  // namespace
 
 TEST_CASE("damaged files give success or a clear error, in bounded time and memory") {
@@ -57,7 +63,7 @@ TEST_CASE("damaged files give success or a clear error, in bounded time and memo
   const auto open = [&] { return h5slab::File(path); };
   save_file(path, originals[0]);
   REQUIRE(explore(open).reads > 200);
-  for_each_seed(400, [&](Random& random) {
+  for_each_seed(kCopies, [&](Random& random) {
     ByteVector bytes = originals.at(random.one_in(4) ? 1 : 0);  // The old format has no checksums.
     damage(random, bytes);
     save_file(path, bytes);

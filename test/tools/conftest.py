@@ -50,7 +50,8 @@ def peak_mib(build):
     def run(*arguments):
         program = str(build / "bin" / "h5slab")
         quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-        environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}
+        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
+        environment = os.environ | {"ASAN_OPTIONS": sanitizer}
         child = os.posix_spawn(
             program, [program, *map(str, arguments)], environment, file_actions=quiet
         )

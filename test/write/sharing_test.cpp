@@ -165,14 +165,16 @@ TEST_CASE("a forked child cannot harm its parent's open file") {
 
 TEST_CASE("a writer outlives the program's shutting libhdf5 down") {
   const Sample sample([](hid_t) {}, GENERATE(peer::Format::earliest, peer::Format::latest));
-  FileModel model(3);
-  h5slab::File file = for_update(sample);
-  for (int i = 0; i < 30; ++i) {
-    model.change(file);
-    if (i % 10 == 9) ok(H5close());
-  }
-  file.close();
-  require_contents(contents_by_libhdf5(sample.path()), model.now());
+  CHECK(succeeds_in_child([&] {  // Or the other tests would lose their identifiers.
+    FileModel model(3);
+    h5slab::File file = for_update(sample);
+    for (int i = 0; i < 30; ++i) {
+      model.change(file);
+      if (i % 10 == 9) ok(H5close());
+    }
+    file.close();
+    return contents_by_libhdf5(sample.path()) == model.now();
+  }));
 }
 
 TEST_CASE("a write's callback can cancel, and cannot pull the file from under it") {
