@@ -43,7 +43,7 @@ struct DeviceNumbers {
 
   constexpr SplitNumber operator[](Index i) const {
     return with_scalar_type(scalar, [&](auto zero) {
-      return SplitNumber::of(static_cast<const decltype(zero)*>(static_cast<const void*>(data))[i]);
+      return SplitNumber::of(reinterpret_cast<const decltype(zero)*>(data)[i]);
     });
   }
 };

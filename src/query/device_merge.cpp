@@ -31,6 +31,7 @@ class DeviceMerge {
     }
 
     std::vector<DeviceKey> keys;
+    keys.reserve(schema.keys.size());
     for (const MergeSchema::Key& key : schema.keys) {
       keys.push_back(
           {scalar_of(*comparable_type(*schema.members[key.member].type)), key.is_descending});
