@@ -70,7 +70,7 @@ class Reader {
     for (; const auto batch = batches.next(); done += batch->count) {
       if (!checks) continue;
       if (batch->values != nullptr) {
-        require_rows(h5slab::Values::copy_of(batch->values), done, batch->count);
+        require_rows(h5slab::Values::share(batch->values), done, batch->count);
       } else {
         require_bytes(batch->data, batch->data_nbytes, done, batch->count);
       }

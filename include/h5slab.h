@@ -17,6 +17,9 @@
  * Errors. A call returns H5SLAB_OK or a cause, and h5slab_last_error() has the message. A call that
  * fails sets the handles it would have returned to NULL, and changes no other handle.
  *
+ * Names. h5slab_NOUN_get_THING fills a struct or a number of yours. h5slab_NOUN_THING makes a new
+ * handle, unless it only returns a name or a count. A size in bytes ends in nbytes.
+ *
  * Handles. Each one returned through a pointer is yours to close, in any order; closing NULL does
  * nothing. A file stays open until all that came from it is closed too.
  *
@@ -25,7 +28,7 @@
  * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do.
  *
  * libhdf5. Calls on a file that is open for writing use it, and so do some reads (see
- * h5slab_report). They may share the copy that the program has loaded. Unless that copy is
+ * h5slab_read_report). They may share the copy that the program has loaded. Unless that copy is
  * thread-safe, no other thread may be inside it meanwhile.
  *
  * Structs. Options, infos and all others that may grow start with their own size: write
@@ -51,8 +54,8 @@ extern "C" {
 #define H5SLAB_API __attribute__((visibility("default")))
 
 #define H5SLAB_VERSION_MAJOR 0
-#define H5SLAB_VERSION_MINOR 0
-#define H5SLAB_VERSION_PATCH 1
+#define H5SLAB_VERSION_MINOR 1
+#define H5SLAB_VERSION_PATCH 0
 
 /* The version of the library that is loaded, as "major.minor.patch". */
 H5SLAB_API const char* h5slab_version(void);
@@ -150,8 +153,7 @@ typedef struct h5slab_file_options {
   size_t device_cache_nbytes;
   /* The rest are for writing, where the first of a process's opens decides. */
   h5slab_format format;
-  int track_order; /* Nonzero: a new file's root group keeps the order of its links and attributes.
-                    */
+  int track_order; /* Nonzero: a new file's root keeps the order of its links and attributes. */
   /* Chunks that were written in part wait here for more, before they are encoded. One always does,
    * however large. Default: 64 MiB. */
   size_t write_cache_nbytes;
@@ -161,12 +163,12 @@ typedef struct h5slab_file_options {
 } h5slab_file_options;
 
 /* How libhdf5 finds space in a file. */
-typedef enum h5slab_space_strategy {
+typedef enum h5slab_strategy {
   H5SLAB_STRATEGY_DEFAULT = 0, /* Free-space managers and aggregators. */
   H5SLAB_STRATEGY_PAGES = 1,
   H5SLAB_STRATEGY_AGGREGATORS = 2,
   H5SLAB_STRATEGY_NONE = 3
-} h5slab_space_strategy;
+} h5slab_strategy;
 
 typedef struct h5slab_file_info {
   size_t struct_size;
@@ -181,7 +183,7 @@ typedef struct h5slab_file_info {
   int group_node_k;
   int group_leaf_k;
   int chunk_node_k;
-  h5slab_space_strategy space_strategy;
+  h5slab_strategy space_strategy;
   int keeps_free_space;       /* From one writer to the next. */
   uint64_t least_free_nbytes; /* Smaller pieces are not tracked. */
   uint64_t page_nbytes;
@@ -297,6 +299,7 @@ typedef struct h5slab_type_info {
   int mantissa_offset;
   int mantissa_bits;
   uint32_t exponent_bias;
+  int has_implied_one; /* The mantissa's leading bit is not stored. */
 
   h5slab_padding padding; /* For strings of either kind. */
   int is_utf8;
@@ -307,7 +310,6 @@ typedef struct h5slab_type_info {
   size_t member_count;        /* Of a compound or an enum. */
   const char* tag;            /* Of an opaque type. */
   uint64_t committed_address; /* Of the object that holds a committed type; otherwise 0. */
-  int has_implied_one;        /* Of a float: its mantissa's leading bit is not stored. */
 } h5slab_type_info;
 
 /* A field of a compound, or a name in an enum. From h5slab_type_get_member, all that it points to
@@ -341,14 +343,13 @@ H5SLAB_API h5slab_status h5slab_type_base(const h5slab_type* type, h5slab_type**
 /* 1 if the same bytes mean the same in both, and otherwise 0. */
 H5SLAB_API int h5slab_type_equal(const h5slab_type* a, const h5slab_type* b);
 
-/* The native form of these fields of a compound, in this order. Reading with it touches no other.
- */
+/* The native form of these fields of a compound, in this order. A read with it skips the rest. */
 H5SLAB_API h5slab_status h5slab_type_select_fields(const h5slab_type* type, size_t count,
                                                    const char* const* names, h5slab_type** subset);
 
 /* The same type, with every number in it in this byte order. */
-H5SLAB_API h5slab_status h5slab_type_with_order(const h5slab_type* type, h5slab_byte_order order,
-                                                h5slab_type** result);
+H5SLAB_API h5slab_status h5slab_type_with_byte_order(const h5slab_type* type,
+                                                     h5slab_byte_order order, h5slab_type** result);
 
 /* With `nbytes` 0, the offsets are ignored, and the fields lie as in a C struct. A read matches
  * fields by name, and fails if the file lacks one. */
@@ -436,8 +437,7 @@ H5SLAB_API h5slab_status h5slab_space_create(int rank, const uint64_t* shape, h5
 /* A space with no element at all. */
 H5SLAB_API h5slab_status h5slab_space_create_null(h5slab_space** space);
 
-/* How far a dataset that is created with it may grow: for each axis a number, or H5SLAB_UNLIMITED.
- */
+/* How far a dataset with this space may grow: for each axis a number, or H5SLAB_UNLIMITED. */
 H5SLAB_API h5slab_status h5slab_space_set_max_shape(h5slab_space* space, const uint64_t* max_shape);
 
 H5SLAB_API h5slab_status h5slab_space_copy(const h5slab_space* space, h5slab_space** copy);
@@ -582,8 +582,7 @@ H5SLAB_API h5slab_status h5slab_list_close(h5slab_list* list);
 H5SLAB_API h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* name,
                                                h5slab_attribute** attribute);
 
-/* The name lives as long as the handle, and is empty for NULL or a fill
- * value. */
+/* The name lives as long as the handle, and is empty for NULL or a fill value. */
 H5SLAB_API const char* h5slab_attribute_name(const h5slab_attribute* attribute);
 
 H5SLAB_API h5slab_status h5slab_attribute_space(const h5slab_attribute* attribute,
@@ -823,7 +822,7 @@ typedef enum h5slab_decode {
 } h5slab_decode;
 
 /* What a read did, or would do. A dataset that is not chunked counts as one chunk. */
-typedef struct h5slab_report {
+typedef struct h5slab_read_report {
   size_t struct_size;
   uint64_t chunks_total;
   uint64_t chunks_touched;
@@ -842,11 +841,12 @@ typedef struct h5slab_report {
   uint64_t chunks_decoded_on_device; /* Decompressed there. */
   uint64_t peak_staging_nbytes;      /* Of what the option staging_nbytes limits. */
   uint64_t peak_scratch_nbytes;      /* Of what the option scratch_nbytes limits. */
-} h5slab_report;
+} h5slab_read_report;
 
-/* Gets the bytes of the result so far, and in all. Return nonzero to cancel. It is called on the
- * thread that called the read: before the work, during it, and with done == total after it. */
-typedef int (*h5slab_progress_fn)(uint64_t done_nbytes, uint64_t total_nbytes, void* context);
+/* Gets the work so far and in all, which for a read or a write is the bytes of the elements. Return
+ * nonzero to cancel. It is called on the caller's thread: before the work, during it, and with
+ * done == total after it. */
+typedef int (*h5slab_progress_fn)(uint64_t done, uint64_t total, void* context);
 
 typedef struct h5slab_read_options {
   size_t struct_size;
@@ -865,7 +865,7 @@ typedef struct h5slab_read_options {
   size_t scratch_nbytes;
   h5slab_progress_fn progress;
   void* progress_context;
-  h5slab_report* report; /* If not NULL, it is filled after a successful read into a buffer. */
+  h5slab_read_report* report; /* If not NULL, it is filled after a successful read into a buffer. */
 } h5slab_read_options;
 
 /* Reads the elements selected in `file_space` into those selected in `memory_space`.
@@ -937,7 +937,7 @@ typedef enum h5slab_location { H5SLAB_HOST = 0, H5SLAB_DEVICE = 1 } h5slab_locat
 H5SLAB_API h5slab_status h5slab_dataset_explain(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* memory_space,
     const h5slab_space* file_space, h5slab_location location, const h5slab_read_options* options,
-    h5slab_report* report);
+    h5slab_read_report* report);
 
 /* ---- Strings and lists of variable length ---------------------------------------------------- */
 
@@ -999,12 +999,12 @@ H5SLAB_API h5slab_status h5slab_dataset_read_values_device(
 H5SLAB_API h5slab_status h5slab_values_get_info(const h5slab_values* values,
                                                 h5slab_values_info* info);
 
-/* These two copy nothing, and their results can outlive `values`. */
-H5SLAB_API h5slab_status h5slab_values_copy(const h5slab_values* values, h5slab_values** copy);
+/* These two give new handles to the same memory, which can outlive `values`. */
+H5SLAB_API h5slab_status h5slab_values_share(const h5slab_values* values, h5slab_values** shared);
 H5SLAB_API h5slab_status h5slab_values_child(const h5slab_values* values, size_t i,
                                              h5slab_values** child);
 
-/* Exports through Arrow's C data interface, likewise without a copy; the consumer releases both
+/* Exports through Arrow's C data interface, without a copy; the consumer releases both
  * structs. Strings become large_string, or large_binary if any is not UTF-8. Enums become their
  * values, and what Arrow has no type for becomes fixed_size_binary. */
 struct ArrowSchema;
@@ -1351,10 +1351,10 @@ H5SLAB_API h5slab_status h5slab_hits_close(h5slab_hits* hits);
 
 /* A column by which a 1-D table is sorted. In either direction NaN comes last, and -0 equals 0.
  * Strings are ordered byte by byte. */
-typedef struct h5slab_key {
+typedef struct h5slab_sort_key {
   const char* column;
   int is_descending;
-} h5slab_key;
+} h5slab_sort_key;
 
 typedef enum h5slab_side {
   H5SLAB_SIDE_LEFT = 0, /* Before the rows that equal it. */
@@ -1365,10 +1365,10 @@ typedef enum h5slab_side {
  * to be inserted to keep a column of numbers sorted, as numpy.searchsorted does. They are compared
  * exactly. A number costs about log2 of the number of chunks, and none is decoded twice. The order
  * is not checked. */
-H5SLAB_API h5slab_status h5slab_table_searchsorted(const h5slab_table* table, const h5slab_key* key,
-                                                   h5slab_side side, const h5slab_type* type,
-                                                   size_t count, const void* numbers,
-                                                   uint64_t* rows);
+H5SLAB_API h5slab_status h5slab_table_searchsorted(const h5slab_table* table,
+                                                   const h5slab_sort_key* key, h5slab_side side,
+                                                   const h5slab_type* type, size_t count,
+                                                   const void* numbers, uint64_t* rows);
 
 typedef struct h5slab_merge_options {
   size_t struct_size;
@@ -1389,14 +1389,14 @@ typedef struct h5slab_merge_options {
  * rows get the fill value of the first table that has it, and are marked in the column's validity.
  * A table that is not sorted gives H5SLAB_ERROR_BAD_ARGUMENT, and the message names the row. */
 H5SLAB_API h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count,
-                                      const h5slab_key* keys, size_t key_count,
+                                      const h5slab_sort_key* keys, size_t key_count,
                                       const h5slab_merge_options* options, h5slab_values** values);
 
 /* The same on GPU number `device`, with the result there. The host merges tables with strings or
  * lists of variable length, or with keys that are strings or 16-bit floats. */
 H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t table_count,
-                                             const h5slab_key* keys, size_t key_count, int device,
-                                             const h5slab_merge_options* options,
+                                             const h5slab_sort_key* keys, size_t key_count,
+                                             int device, const h5slab_merge_options* options,
                                              h5slab_values** values);
 
 /* The same, streamed into a new table at `path`, which is a group if the first table is one.
@@ -1405,10 +1405,10 @@ H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, 
  * name, with the validity bits as uint8. After a failure, neither name exists.
  *
  *   storage  Only its layout, chunk shape and filters count. NULL takes the filters of the first
- *            table, with shuffle and deflate in place of any but those and Fletcher32, LZ4 and
- * zstd. */
+ *            table if they are among shuffle, deflate, Fletcher32, LZ4 and zstd, and otherwise
+ *            shuffle and deflate. */
 H5SLAB_API h5slab_status h5slab_merge_into(const h5slab_table* const* tables, size_t table_count,
-                                           const h5slab_key* keys, size_t key_count,
+                                           const h5slab_sort_key* keys, size_t key_count,
                                            const h5slab_object* group, const char* path,
                                            const h5slab_dataset_options* storage,
                                            const h5slab_merge_options* options);

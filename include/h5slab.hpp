@@ -137,7 +137,9 @@ class Type : public Handle<h5slab_type, h5slab_type_close> {
   // Closing a native type does nothing, so it can be held like any other.
   explicit Type(h5slab_native native)
       : Handle(const_cast<h5slab_type*>(h5slab_type_native(native))) {
-    if (get() == nullptr) check(H5SLAB_ERROR_BAD_ARGUMENT);
+    if (get() == nullptr) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "there is no native type " + std::to_string(native));
+    }
   }
 
   template <Native T>
@@ -162,8 +164,8 @@ class Type : public Handle<h5slab_type, h5slab_type_close> {
   }
   [[nodiscard]] Type base() const { return made(h5slab_type_base, get()); }
   [[nodiscard]] Type to_native() const { return made(h5slab_type_to_native, get()); }
-  [[nodiscard]] Type with_order(h5slab_byte_order order) const {
-    return made(h5slab_type_with_order, get(), order);
+  [[nodiscard]] Type with_byte_order(h5slab_byte_order order) const {
+    return made(h5slab_type_with_byte_order, get(), order);
   }
   [[nodiscard]] Type select_fields(const std::vector<const char*>& names) const {
     return made(h5slab_type_select_fields, get(), names.size(), names.data());
@@ -340,8 +342,8 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
       : Handle(raw), info_(detail::filled<h5slab_values_info>(h5slab_values_get_info, raw)) {}
 
   // Shares what the caller does not own, such as a batch's values.
-  static Values copy_of(const h5slab_values* borrowed) {
-    return Values(detail::opened<h5slab_values>(h5slab_values_copy, borrowed));
+  static Values share(const h5slab_values* borrowed) {
+    return Values(detail::opened<h5slab_values>(h5slab_values_share, borrowed));
   }
 
   static Values create(const h5slab_values_info& parts,
@@ -367,6 +369,9 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
   // For numbers in host memory.
   template <Native T>
   [[nodiscard]] std::span<const T> numbers() const {
+    if (info_.location != H5SLAB_HOST) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "the values are in device memory");
+    }
     if (type() != Type::of<T>()) {
       throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "the values have another type");
     }
@@ -679,9 +684,9 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
             how.validity.size_bytes()};
   }
 
-  [[nodiscard]] h5slab_report explain(const Read& how = {},
-                                      h5slab_location location = H5SLAB_HOST) const {
-    return detail::filled<h5slab_report>(
+  [[nodiscard]] h5slab_read_report explain(const Read& how = {},
+                                           h5slab_location location = H5SLAB_HOST) const {
+    return detail::filled<h5slab_read_report>(
         h5slab_dataset_explain, get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
         detail::raw(how.file_space), location, how.options);
   }
@@ -840,16 +845,15 @@ class Table : public Handle<h5slab_table, h5slab_table_close> {
                                    how.options, &count));
     return count;
   }
-  [[nodiscard]] HitBatches where_in_batches(const std::string& condition,
-                                            std::size_t batch_nbytes = 0,
-                                            const Where& how = {}) const {
+  [[nodiscard]] HitBatches where_batches(const std::string& condition, std::size_t batch_nbytes = 0,
+                                         const Where& how = {}) const {
     return HitBatches(detail::opened<h5slab_hits>(
         h5slab_hits_open, get(), condition.c_str(), detail::raw(how.memory_type),
         detail::raw(how.file_space), batch_nbytes, how.options));
   }
 
   template <Native T>
-  [[nodiscard]] std::vector<std::uint64_t> searchsorted(const h5slab_key& key,
+  [[nodiscard]] std::vector<std::uint64_t> searchsorted(const h5slab_sort_key& key,
                                                         const std::vector<T>& numbers,
                                                         h5slab_side side = H5SLAB_SIDE_LEFT) const {
     std::vector<std::uint64_t> rows(numbers.size());
@@ -870,20 +874,20 @@ inline std::vector<const h5slab_table*> raw(std::span<const Table> tables) {
 
 }  // namespace detail
 
-inline Values merge(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+inline Values merge(std::span<const Table> tables, const std::vector<h5slab_sort_key>& keys,
                     const h5slab_merge_options* options = nullptr) {
   return Values(detail::opened<h5slab_values>(h5slab_merge, detail::raw(tables).data(),
                                               tables.size(), keys.data(), keys.size(), options));
 }
 
-inline Values merge_device(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+inline Values merge_device(std::span<const Table> tables, const std::vector<h5slab_sort_key>& keys,
                            int device, const h5slab_merge_options* options = nullptr) {
   return Values(detail::opened<h5slab_values>(h5slab_merge_device, detail::raw(tables).data(),
                                               tables.size(), keys.data(), keys.size(), device,
                                               options));
 }
 
-inline void merge_into(std::span<const Table> tables, const std::vector<h5slab_key>& keys,
+inline void merge_into(std::span<const Table> tables, const std::vector<h5slab_sort_key>& keys,
                        const Object& group, const std::string& path,
                        const Storage* storage = nullptr,
                        const h5slab_merge_options* options = nullptr) {

@@ -70,7 +70,7 @@ void write_device(const Dataset& dataset, const Type& type, const Space& space,
 
 nb::dict explain(const Dataset& dataset, const Type& type, const Space& space, bool is_for_device,
                  int threads) {
-  h5slab_report report{};
+  h5slab_read_report report{};
   reading(dataset, {&type, nullptr, &space}, threads, [&](auto& it, auto& how) {
     report = it.explain(how, is_for_device ? H5SLAB_DEVICE : H5SLAB_HOST);
   });
@@ -120,7 +120,7 @@ Batches open_batches(const Dataset& dataset, const Type& type, const Space& spac
 
 std::optional<Values> next_values(h5slab::Batches& batches) {
   const std::optional<h5slab_batch> batch = batches.next();
-  return batch ? std::optional(Values::copy_of(batch->values)) : std::nullopt;
+  return batch ? std::optional(Values::share(batch->values)) : std::nullopt;
 }
 
 template <auto Action>

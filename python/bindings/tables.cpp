@@ -46,9 +46,8 @@ class Scan {
   }
 
   void open_batches(const Table& table, const h5slab::Type& type, std::size_t nbytes) {
-    batches_.emplace(table.open([&](const h5slab::Table& it) {
-      return it.where_in_batches(condition_, nbytes, how(&type));
-    }));
+    batches_.emplace(table.open(
+        [&](const h5slab::Table& it) { return it.where_batches(condition_, nbytes, how(&type)); }));
   }
 
   std::optional<h5slab::Hits> next_batch() {
@@ -81,7 +80,7 @@ class Scan {
 
 void search_sorted(const Table& table, const nb::bytes& column, bool is_descending, bool is_right,
                    const h5slab::Type& type, nb::handle numbers, nb::handle out) {
-  const h5slab_key key{c_string(column), is_descending ? 1 : 0};
+  const h5slab_sort_key key{c_string(column), is_descending ? 1 : 0};
   const Memory sought(numbers);
   const Memory memory(out, Memory::Access::write);
   const std::span rows = memory.as<std::uint64_t>();
@@ -102,7 +101,7 @@ void merging(const std::vector<const Object*>& inputs, const Keys& keys, int thr
   std::vector<std::shared_ptr<h5slab::Object>> objects;
   objects.reserve(inputs.size());
   for (const Object* input : inputs) objects.push_back(input->hold());
-  std::vector<h5slab_key> plain_keys;
+  std::vector<h5slab_sort_key> plain_keys;
   for (const auto& [name, is_descending] : keys) {
     plain_keys.push_back({c_string(name), is_descending ? 1 : 0});
   }

@@ -38,7 +38,7 @@ std::optional<Type> number_type(char kind, std::size_t nbytes, bool is_big_endia
     if (info.type_class == H5SLAB_CLASS_FLOAT) its_kind = 'f';
     if (info.type_class == H5SLAB_CLASS_COMPLEX) its_kind = 'c';
     if (its_kind != kind || info.nbytes != nbytes) continue;
-    return is_big_endian ? type.with_order(H5SLAB_BIG_ENDIAN) : std::move(type);
+    return is_big_endian ? type.with_byte_order(H5SLAB_BIG_ENDIAN) : std::move(type);
   }
   return std::nullopt;
 }

@@ -77,7 +77,7 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.group_node_k = settings.node_sizes.group;
     result.group_leaf_k = settings.node_sizes.group_leaf;
     result.chunk_node_k = settings.node_sizes.chunks;
-    result.space_strategy = static_cast<h5slab_space_strategy>(settings.strategy);
+    result.space_strategy = static_cast<h5slab_strategy>(settings.strategy);
     result.keeps_free_space = settings.keeps_free_space;
     result.least_free_nbytes = settings.least_free_nbytes;
     result.page_nbytes = settings.page_nbytes;

@@ -55,9 +55,9 @@ class Prepared {
 };
 
 // `route` is that of the first transfer.
-h5slab_report make_report(std::span<const Transfer* const> transfers, const ReadSummary& summary,
-                          std::optional<DeviceRoute> route) {
-  h5slab_report report{};
+h5slab_read_report make_report(std::span<const Transfer* const> transfers,
+                               const ReadSummary& summary, std::optional<DeviceRoute> route) {
+  h5slab_read_report report{};
   for (const Transfer* transfer : transfers) {
     const ChunkCounts chunks = in_context([&] { return transfer->dataset().where(); },
                                           [&] { return count_chunks(*transfer); });
@@ -180,7 +180,8 @@ h5slab_status h5slab_read_many_device(const h5slab_read_request* requests, size_
 h5slab_status h5slab_dataset_explain(const h5slab_dataset* dataset, const h5slab_type* memory_type,
                                      const h5slab_space* memory_space,
                                      const h5slab_space* file_space, h5slab_location location,
-                                     const h5slab_read_options* options, h5slab_report* report) {
+                                     const h5slab_read_options* options,
+                                     h5slab_read_report* report) {
   return guarded([&] {
     checked_enum(location, H5SLAB_DEVICE, "location");
     ReadSettings settings(options, nullptr);

@@ -17,7 +17,7 @@ struct ReadSettings {
 
   ReadOptions read;
   DeviceOptions device;
-  h5slab_report* report;
+  h5slab_read_report* report;
 };
 
 }  // namespace slab

@@ -16,18 +16,18 @@ const Table& table_of(const h5slab_table* handle) {
   return *required(handle, "the table")->table;
 }
 
-SortKey to_sort_key(const h5slab_key& key) {
+SortKey to_sort_key(const h5slab_sort_key& key) {
   return {required(key.column, "a key's column"), key.is_descending != 0};
 }
 
 struct MergeArguments {
   MergeArguments(std::span<const h5slab_table* const> given_tables,
-                 std::span<const h5slab_key> given_keys,
+                 std::span<const h5slab_sort_key> given_keys,
                  const h5slab_merge_options* given_options) {
     for (const h5slab_table* table : given_tables) {
       tables.push_back(required(table, "a table")->table);
     }
-    for (const h5slab_key& key : given_keys) keys.push_back(to_sort_key(key));
+    for (const h5slab_sort_key& key : given_keys) keys.push_back(to_sort_key(key));
     const h5slab_merge_options own = import_struct(given_options, "the merge options");
     require_zero(own.reserved);
     options = work_options(own.threads, own.memory_nbytes != 0 ? own.memory_nbytes : 256 * kMiB,
@@ -58,7 +58,7 @@ h5slab_status h5slab_table_close(h5slab_table* table) {
   return close_handle(table);
 }
 
-h5slab_status h5slab_table_searchsorted(const h5slab_table* table, const h5slab_key* key,
+h5slab_status h5slab_table_searchsorted(const h5slab_table* table, const h5slab_sort_key* key,
                                         h5slab_side side, const h5slab_type* type, size_t count,
                                         const void* numbers, uint64_t* rows) {
   return guarded([&] {
@@ -77,7 +77,7 @@ h5slab_status h5slab_table_searchsorted(const h5slab_table* table, const h5slab_
 }
 
 h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count,
-                           const h5slab_key* keys, size_t key_count,
+                           const h5slab_sort_key* keys, size_t key_count,
                            const h5slab_merge_options* options, h5slab_values** values) {
   return open_handle(values, [&] {
     const MergeArguments given(items(tables, table_count, "the tables"),
@@ -87,7 +87,7 @@ h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count
 }
 
 h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t table_count,
-                                  const h5slab_key* keys, size_t key_count, int device,
+                                  const h5slab_sort_key* keys, size_t key_count, int device,
                                   const h5slab_merge_options* options, h5slab_values** values) {
   return open_handle(values, [&] {
     const MergeArguments given(items(tables, table_count, "the tables"),
@@ -98,7 +98,7 @@ h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t tabl
 }
 
 h5slab_status h5slab_merge_into(const h5slab_table* const* tables, size_t table_count,
-                                const h5slab_key* keys, size_t key_count,
+                                const h5slab_sort_key* keys, size_t key_count,
                                 const h5slab_object* group, const char* path,
                                 const h5slab_dataset_options* storage,
                                 const h5slab_merge_options* options) {

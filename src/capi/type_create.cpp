@@ -30,8 +30,8 @@ h5slab_status h5slab_type_select_fields(const h5slab_type* type, size_t count,
   });
 }
 
-h5slab_status h5slab_type_with_order(const h5slab_type* type, h5slab_byte_order order,
-                                     h5slab_type** result) {
+h5slab_status h5slab_type_with_byte_order(const h5slab_type* type, h5slab_byte_order order,
+                                          h5slab_type** result) {
   return open_handle(result, [&] {
     return with_byte_order(*required(type, "the type")->type,
                            checked_enum(order, ByteOrder::big, "settable byte order"));

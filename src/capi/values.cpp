@@ -94,8 +94,8 @@ h5slab_status h5slab_values_get_info(const h5slab_values* values, h5slab_values_
   });
 }
 
-h5slab_status h5slab_values_copy(const h5slab_values* values, h5slab_values** copy) {
-  return open_handle(copy, [&] { return required(values, "the values")->column; });
+h5slab_status h5slab_values_share(const h5slab_values* values, h5slab_values** shared) {
+  return open_handle(shared, [&] { return required(values, "the values")->column; });
 }
 
 h5slab_status h5slab_values_child(const h5slab_values* values, size_t i, h5slab_values** child) {

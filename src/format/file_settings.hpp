@@ -11,7 +11,7 @@ struct FileSettings {
   explicit FileSettings(const Container& file);
 
   NodeSizes node_sizes;
-  int strategy = 0;  // As h5slab_space_strategy.
+  int strategy = 0;  // As h5slab_strategy.
   bool keeps_free_space = false;
   std::uint64_t least_free_nbytes = 1;
   std::uint64_t page_nbytes = 4096;

@@ -16,7 +16,7 @@ TEST_CASE("several datasets of several files are read in one call") {
       a.request(from_a.data(), from_a.size() * sizeof(int), {.memory_type = &type}),
       a.request(nullptr, 0, {.memory_type = &type, .file_space = &nothing}),
       b.request(from_b.data(), 10, {.memory_type = &type})};
-  auto report = h5slab::defaults<h5slab_report>();
+  auto report = h5slab::defaults<h5slab_read_report>();
   auto options = h5slab::defaults<h5slab_read_options>();
   options.report = &report;
   options.threads = 4;

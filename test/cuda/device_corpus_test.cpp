@@ -74,7 +74,7 @@ class DeviceComparison {
         continue;
       }
       ByteVector found = blank;
-      const h5slab_report report =
+      const h5slab_read_report report =
           read_by_way_of_device(without_host_cache(x), how, options, found);
       require_same(found, expected);
       for (std::size_t i = 0; i < x.info().filter_count && report.chunks_decoded_on_device > 0;

@@ -77,7 +77,7 @@ TEST_CASE("the device decodes when many chunks can be in flight for each host th
         H5SLAB_DEVICE);
   };
   options.threads = 16;
-  const h5slab_report many = explain(10, 100 * kChunkSize);
+  const h5slab_read_report many = explain(10, 100 * kChunkSize);
   CHECK(many.decode == H5SLAB_DECODE_DEVICE);
   CHECK(many.gather == H5SLAB_GATHER_DEVICE);
   CHECK(std::string(many.path) ==
@@ -199,7 +199,7 @@ TEST_CASE("the device decodes any encoder's chunks as the host does, in any scra
 
       ByteVector found(peer::product(memory.shape) * type.nbytes() + 8, 0xa5);
       ByteVector expected = found;
-      const h5slab_report report = read_by_way_of_device(sample.open(), how, options, found);
+      const h5slab_read_report report = read_by_way_of_device(sample.open(), how, options, found);
       read_on_host(sample.open(), how, expected);
       require_same(found, expected);
       REQUIRE(report.peak_scratch_nbytes <= options.scratch_nbytes);
@@ -228,7 +228,8 @@ TEST_CASE("the device decodes far more than its memory limits hold, and keeps to
     space.select_points(Extents(values.begin(), values.end()));
   }
   ByteVector found(values.size() * sizeof(int));
-  const h5slab_report report = read_by_way_of_device(x, {.file_space = &space}, options, found);
+  const h5slab_read_report report =
+      read_by_way_of_device(x, {.file_space = &space}, options, found);
   require_same(found, bytes_of_ints(values));
   CHECK(report.decode == H5SLAB_DECODE_DEVICE);
   CHECK(report.chunks_decoded_on_device == kSize / chunk);
@@ -251,7 +252,8 @@ TEST_CASE("the host and the device share the decoding of one read", "[gpu]") {
     space.select_hyperslab({0}, {stride}, {kSize / stride});
     ByteVector found(kSize / stride * sizeof(int));
     ByteVector expected = found;
-    const h5slab_report report = read_by_way_of_device(x, {.file_space = &space}, options, found);
+    const h5slab_read_report report =
+        read_by_way_of_device(x, {.file_space = &space}, options, found);
     read_on_host(x, {.file_space = &space}, expected);
     require_same(found, expected);
     CHECK(report.decode == H5SLAB_DECODE_BOTH);

@@ -119,7 +119,7 @@ TEST_CASE("a merge on a GPU gives the host's rows, and finds disorder", "[gpu]")
     for (auto left = random.skewed(9); left > 0; --left) {
       tables.push_back(RandomRun(random, random.one_in(2)).table());
     }
-    std::vector<h5slab_key> keys{{"f", 0}, {"n", 0}};
+    std::vector<h5slab_sort_key> keys{{"f", 0}, {"n", 0}};
     keys.resize(random.between(1, 2));
     require_same_values(h5slab::merge_device(tables, keys, 0), h5slab::merge(tables, keys));
   });

@@ -11,7 +11,7 @@ namespace {
 
 Reader on_device(h5slab_gather gather, std::size_t staging_nbytes = 0) {
   return [=](const h5slab::Dataset& dataset, h5slab::Read how, ByteVector& buffer) {
-    auto report = h5slab::defaults<h5slab_report>();
+    auto report = h5slab::defaults<h5slab_read_report>();
     auto options = how.options != nullptr ? *how.options : h5slab::defaults<h5slab_read_options>();
     options.gather = gather;
     options.staging_nbytes = staging_nbytes;

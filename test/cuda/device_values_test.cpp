@@ -23,8 +23,8 @@ int require_same_batches(const h5slab::Dataset& x, std::size_t batch_nbytes,
     REQUIRE(found.count == expected->count);
     REQUIRE(found.data_nbytes == expected->data_nbytes);
     if (expected->values != nullptr) {
-      require_same_values(h5slab::Values::copy_of(found.values),
-                          h5slab::Values::copy_of(expected->values));
+      require_same_values(h5slab::Values::share(found.values),
+                          h5slab::Values::share(expected->values));
     } else {
       const auto* bytes = static_cast<const std::uint8_t*>(expected->data);
       require_same(download(found.data, found.data_nbytes), {bytes, bytes + found.data_nbytes});

@@ -10,7 +10,7 @@ namespace {
 
 std::optional<std::uint64_t> read_through_gpu_cache(const h5slab::Dataset& dataset,
                                                     const h5slab::Read& how, ByteVector& buffer) {
-  const h5slab_report report =
+  const h5slab_read_report report =
       read_by_way_of_device(dataset, how, decoding_on(H5SLAB_DECODE_AUTO), buffer);
   const bool used_it = std::string(report.path).starts_with("device chunk cache");
   return used_it ? std::optional(report.chunks_cached) : std::nullopt;
@@ -54,7 +54,8 @@ TEST_CASE("a later selection of resident chunks fetches nothing, and closing fre
     ByteVector found(kNbytes / 10);
     ByteVector expected = found;
     shown.clear();
-    const h5slab_report report = read_by_way_of_device(*x, {.file_space = &tenth}, options, found);
+    const h5slab_read_report report =
+        read_by_way_of_device(*x, {.file_space = &tenth}, options, found);
     read_on_host(sample.open(), {.file_space = &tenth}, expected);
     require_same(found, expected);
     CHECK(report.chunks_cached == (start == 0 ? 0 : 3000));

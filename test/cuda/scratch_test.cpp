@@ -75,7 +75,7 @@ class CountingRead {
 
   std::size_t cache_nbytes = 0;
   h5slab_read_options options = h5slab::defaults<h5slab_read_options>();
-  h5slab_report report = h5slab::defaults<h5slab_report>();
+  h5slab_read_report report = h5slab::defaults<h5slab_read_report>();
 
  private:
   static constexpr std::size_t kSize = kChunks * kMiB / sizeof(int);

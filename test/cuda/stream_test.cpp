@@ -122,7 +122,7 @@ TEST_CASE("threads decode on the device side by side, each on its own stream", "
   for (int t = 0; t < kThreads; ++t) {
     threads.emplace_back([&, t, stream = make_stream()] {
       const h5slab::DeviceBuffer device(kNbytes);
-      auto report = h5slab::defaults<h5slab_report>();
+      auto report = h5slab::defaults<h5slab_read_report>();
       auto options = h5slab::defaults<h5slab_read_options>();
       options.decode = H5SLAB_DECODE_DEVICE;
       options.scratch_nbytes = (t + 1) * 200000;

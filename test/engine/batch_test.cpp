@@ -86,7 +86,7 @@ TEST_CASE("batches of strings and lists keep to the limit") {
       CAPTURE(name, limit);
       std::string spelled;
       for (h5slab::Batches batches = x.batches(limit); const auto batch = batches.next();) {
-        const auto values = h5slab::Values::copy_of(batch->values);
+        const auto values = h5slab::Values::share(batch->values);
         CHECK(values.size() == batch->count);
         CHECK((batch->count == 1 || nbytes_of(values) <= limit));
         spelled += spell_ours(x.object(), values);

@@ -14,9 +14,10 @@ peer::DatasetSpec compressed_line() {
   return {.shape = {kLineSize}, .chunks = {1 << 14}, .tweak = shuffle_and_deflate};
 }
 
-h5slab_report read_range(const h5slab::Dataset& x, std::uint64_t start, std::uint64_t count,
-                         h5slab_read_options options = h5slab::defaults<h5slab_read_options>()) {
-  auto report = h5slab::defaults<h5slab_report>();
+h5slab_read_report read_range(
+    const h5slab::Dataset& x, std::uint64_t start, std::uint64_t count,
+    h5slab_read_options options = h5slab::defaults<h5slab_read_options>()) {
+  auto report = h5slab::defaults<h5slab_read_report>();
   options.report = &report;
   std::vector<int> values(count);
   x.read(values.data(), count * sizeof(int),

@@ -215,11 +215,11 @@ TEST_CASE("work follows chunks, not elements") {
     const h5slab::Dataset x = watched.open().dataset("x");
     h5slab::Space space = x.space();
     space.select_hyperslab({1}, {stride}, {count});
-    auto report = h5slab::defaults<h5slab_report>();
+    auto report = h5slab::defaults<h5slab_read_report>();
     auto options = h5slab::defaults<h5slab_read_options>();
     options.report = &report;
     options.threads = 1;
-    const h5slab_report predicted = x.explain({.file_space = &space, .options = &options});
+    const h5slab_read_report predicted = x.explain({.file_space = &space, .options = &options});
 
     watched.reads = watched.nbytes = 0;
     std::vector<int> values(count);
@@ -248,7 +248,7 @@ TEST_CASE("tiny chunks share their reads, and a small read touches few nodes") {
 
 TEST_CASE("a contiguous dataset is shared among threads") {
   const Sample sample({.shape = {2000000}});
-  auto report = h5slab::defaults<h5slab_report>();
+  auto report = h5slab::defaults<h5slab_read_report>();
   auto options = h5slab::defaults<h5slab_read_options>();
   options.report = &report;
   options.threads = 4;

@@ -24,7 +24,7 @@ TEST_CASE("threads whose chunks share words of the validity mask lose no bit", "
                              {.shape = {kRows, kColumns}, .chunks = {kRows, 1}, .tweak = tweak}),
         values.data());
   });
-  auto report = h5slab::defaults<h5slab_report>();
+  auto report = h5slab::defaults<h5slab_read_report>();
   auto options = h5slab::defaults<h5slab_read_options>();
   options.threads = 4;
   options.report = &report;

@@ -50,7 +50,7 @@ TEST_CASE("a virtual dataset reads under every kind of selection") {
                      {"absent.h5", "source", {20, 0, 0}, part}});
       },
       peer::Format::latest);
-  const h5slab_report report = sample.open().explain();
+  const h5slab_read_report report = sample.open().explain();
   CHECK(report.uses_libhdf5);
   CHECK(std::string(report.path).starts_with("virtual dataset in libhdf5"));
 

@@ -72,7 +72,7 @@ TEST_CASE("a merge is a stable sort, in any amount of memory", "[threads]") {
     std::ranges::stable_sort(expected, is_before);
 
     Runs runs(inputs);
-    const std::vector<h5slab_key> keys{{"t", is_descending ? 1 : 0}};
+    const std::vector<h5slab_sort_key> keys{{"t", is_descending ? 1 : 0}};
     const h5slab_merge_options options = with_memory(longest * random.skewed(3000) + 5000);
     const h5slab::Values ids = h5slab::merge(runs.tables, keys, &options).child(1);
     REQUIRE(std::ranges::equal(ids.numbers<int>(), expected, {}, {}, &Event::id));

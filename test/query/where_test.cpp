@@ -84,7 +84,7 @@ TEST_CASE("where finds its hits within any selection, whole and in batches", "[t
 
       const std::uint64_t most = random.skewed(expected.size() + 1) + expected.size() / 10;
       std::vector<std::uint64_t> found;
-      for (auto batches = table.where_in_batches(condition, 16 * most, how);
+      for (auto batches = table.where_batches(condition, 16 * most, how);
            const auto batch = batches.next();) {
         const auto values = vector_of<std::uint64_t>(batch->values);
         if (values.empty() || values.size() > most) FAIL("the batch has a wrong size");
@@ -118,7 +118,7 @@ TEST_CASE("a large scan is shared by threads, and its batches span several parts
   std::vector<std::uint64_t> found;
   std::uint64_t count = 0;
   std::thread other([&] { count = table.count_where("x == 0"); });
-  for (auto batches = table.where_in_batches("x > 0", 1); const auto batch = batches.next();) {
+  for (auto batches = table.where_batches("x > 0", 1); const auto batch = batches.next();) {
     found.push_back(batch->indices.numbers<std::uint64_t>()[0]);
   }
   other.join();
@@ -246,7 +246,7 @@ TEST_CASE("a scan can be cancelled, and a batch that fails is tried again") {
                 [&] { std::ignore = table_in(sample.path()).where("x > 1", watched.how()); });
 
   WatchedFile file(sample.path());
-  auto batches = h5slab::Table(file.open().object("x")).where_in_batches("x >= 9998");
+  auto batches = h5slab::Table(file.open().object("x")).where_batches("x >= 9998");
   file.failing_read = file.reads + 1;
   require_error(H5SLAB_ERROR_IO, {"/x", "planted"}, [&] { batches.next(); });
   REQUIRE(vector_of<int>(batches.next()->values) == std::vector{9998, 9999});

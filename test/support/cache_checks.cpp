@@ -68,7 +68,7 @@ void check_every_storage_is_cached(const CacheReader& read) {
   for (const h5slab::Dataset& plain : datasets) {
     INFO(plain.object().info().path);
     const h5slab::Dataset x = with_device_cache(plain, 1 << 26);
-    const h5slab_report planned = plain.explain();
+    const h5slab_read_report planned = plain.explain();
     ByteVector expected(planned.returned_nbytes);
     read_on_host(plain, {}, expected);
     for (const bool is_loaded : {false, true}) {

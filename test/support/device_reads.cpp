@@ -12,9 +12,9 @@ h5slab_read_options decoding_on(h5slab_decode decode) {
   return options;
 }
 
-h5slab_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
-                                    h5slab_read_options options, ByteVector& buffer) {
-  auto report = h5slab::defaults<h5slab_report>();
+h5slab_read_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
+                                         h5slab_read_options options, ByteVector& buffer) {
+  auto report = h5slab::defaults<h5slab_read_report>();
   options.report = &report;
   how.options = &options;
   const h5slab::DeviceBuffer device(buffer.size());

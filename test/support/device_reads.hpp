@@ -9,8 +9,8 @@ h5slab_read_options decoding_on(h5slab_decode decode);
 
 // `buffer` and the validity mask give the device memory its earlier contents, and get the later
 // ones.
-h5slab_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
-                                    h5slab_read_options options, ByteVector& buffer);
+h5slab_read_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
+                                         h5slab_read_options options, ByteVector& buffer);
 
 // False if decoding on the device finds damage; then the error must name the chunk at `first`.
 bool device_accepts_chunk(const h5slab::Dataset& line, std::uint64_t first,

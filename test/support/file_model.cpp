@@ -208,7 +208,7 @@ void FileModel::create_dataset(const h5slab::Object& root) {
     storage.fill_value.resize(type.nbytes());
     traits.fill = storage.fill_value[0] = 121;
   } else if (random_.one_in(2)) {
-    type = type.with_order(H5SLAB_BIG_ENDIAN);
+    type = type.with_byte_order(H5SLAB_BIG_ENDIAN);
   }
   const std::string path = new_path();
   root.create_dataset(path, type, h5slab::Space(shape, most), storage);

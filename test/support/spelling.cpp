@@ -214,7 +214,7 @@ std::string spell_ours(const h5slab::Object& origin, const h5slab::Values& value
     return {static_cast<const char*>(values.info().data), values.info().data_nbytes};
   }
   std::string text;
-  const Speller<std::uint64_t> spell = our_speller(origin, h5slab::Values::copy_of(values.get()));
+  const Speller<std::uint64_t> spell = our_speller(origin, h5slab::Values::share(values.get()));
   for (std::uint64_t i = 0; i < values.size(); ++i) spell(i, text);
   return text;
 }

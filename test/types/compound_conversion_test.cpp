@@ -122,7 +122,7 @@ TEST_CASE("h5py's complex numbers read as native ones") {
 
 TEST_CASE("types that a caller builds are those that libhdf5 builds") {
   using h5slab::Type;
-  const Type big = Type::of<std::int16_t>().with_order(H5SLAB_BIG_ENDIAN);
+  const Type big = Type::of<std::int16_t>().with_byte_order(H5SLAB_BIG_ENDIAN);
   const Type matrix = Type::array(big, {2, 3});
   const Type text = Type::string(5, H5SLAB_SPACE_PADDED, false);
   const Type record =
@@ -135,7 +135,7 @@ TEST_CASE("types that a caller builds are those that libhdf5 builds") {
   CHECK(Type::opaque(3) == as_ours(Id(H5Tcreate(H5T_OPAQUE, 3))));
   const std::int16_t value = 300;
   CHECK(Type::enumeration(Type::of<std::int16_t>(), {{"v", nullptr, 0, &value}})
-            .with_order(H5SLAB_BIG_ENDIAN) == as_ours(enum_of(H5T_STD_I16BE, {{"v", 300}})));
+            .with_byte_order(H5SLAB_BIG_ENDIAN) == as_ours(enum_of(H5T_STD_I16BE, {{"v", 300}})));
 
   require_error(H5SLAB_ERROR_NOT_FOUND, {"no field named \"z\""},
                 [&] { (void)record.select_fields({"z"}); });

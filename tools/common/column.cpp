@@ -26,7 +26,7 @@ Column::Column(Values values)
 }
 
 Column Column::of_batch(const Type& type, const h5slab_batch& batch) {
-  return batch.values != nullptr ? Column(Values::copy_of(batch.values)) : Column(type, batch.data);
+  return batch.values != nullptr ? Column(Values::share(batch.values)) : Column(type, batch.data);
 }
 
 void Column::describe() {

@@ -58,7 +58,7 @@ const char* layout_name(h5slab_layout layout) {
   }
 }
 
-std::string strategy_name(h5slab_space_strategy strategy) {
+std::string strategy_name(h5slab_strategy strategy) {
   constexpr std::array kNames{"FSM_AGGR", "PAGE", "AGGR", "NONE"};
   return std::string("H5F_FSPACE_STRATEGY_") + kNames.at(strategy);
 }

@@ -31,7 +31,7 @@ struct Footprint {
 const char* layout_name(h5slab_layout layout);
 
 // libhdf5's, such as "H5F_FSPACE_STRATEGY_PAGE".
-std::string strategy_name(h5slab_space_strategy strategy);
+std::string strategy_name(h5slab_strategy strategy);
 
 // The size that libhdf5 reports for a type, in which pointers stand for its variable parts.
 std::size_t libhdf5_nbytes(const Type& type);

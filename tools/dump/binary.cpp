@@ -12,8 +12,8 @@ Type binary_type(const Type& stored, BinaryForm form) {
     case BinaryForm::native: return stored.to_native();
     case BinaryForm::as_stored: return stored.copy();
     default:
-      return stored.to_native().with_order(form == BinaryForm::big_endian ? H5SLAB_BIG_ENDIAN
-                                                                          : H5SLAB_LITTLE_ENDIAN);
+      return stored.to_native().with_byte_order(
+          form == BinaryForm::big_endian ? H5SLAB_BIG_ENDIAN : H5SLAB_LITTLE_ENDIAN);
   }
 }
 

@@ -10,7 +10,8 @@ const char* side_name(bool is_device) {
   return is_device ? "device" : "host";
 }
 
-void explain_as_text(const Query& query, const h5slab_report& report, bool device, Printer& out) {
+void explain_as_text(const Query& query, const h5slab_read_report& report, bool device,
+                     Printer& out) {
   const auto row = [&](const char* name, const std::string& value) {
     out.print("{:<33}{}\n", std::string(name) + ":", value);
   };
@@ -41,7 +42,7 @@ void explain_as_text(const Query& query, const h5slab_report& report, bool devic
   row("path", report.path);
 }
 
-void explain_as_json(const Query& query, const h5slab_report& report, Printer& out) {
+void explain_as_json(const Query& query, const h5slab_read_report& report, Printer& out) {
   JsonWriter json(out);
   json.begin_object();
   describe_elements(query.space, query.dataset.type(), json);
@@ -78,7 +79,7 @@ int run_explain(CommandLine& line) {
 
   const Query query(arguments);
   const Type type = query.dataset.type().to_native();
-  const h5slab_report report =
+  const h5slab_read_report report =
       query.dataset.explain(query.read_as(type), arguments.device ? H5SLAB_DEVICE : H5SLAB_HOST);
   Printer out;
   if (as_json) {

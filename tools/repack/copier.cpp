@@ -152,7 +152,7 @@ void Copier::fill_in(const Copy& copy) {
 // The same values, with each reference leading to the copy of its target.
 Values Copier::translated(const Object& origin, const Values& values) {
   const Type type = values.type();
-  if (!holds_references(type)) return Values::copy_of(values.get());
+  if (!holds_references(type)) return Values::share(values.get());
   h5slab_values_info parts = values.info();
   std::vector<Values> children;
   std::vector<const h5slab_values*> handles;

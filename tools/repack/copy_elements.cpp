@@ -60,7 +60,7 @@ void copy_elements(const Dataset& from, const Dataset& to, const RepackOptions& 
     }
     const Values values =
         batch.values != nullptr
-            ? Values::copy_of(batch.values)
+            ? Values::share(batch.values)
             : from.read_values(
                   {.memory_type = &type, .file_space = &part, .options = &options.input.read});
     to.write_values(translate(values), &part, &write_options);

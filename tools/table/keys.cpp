@@ -21,8 +21,8 @@ void Keys::add(std::string_view text) {
   }
 }
 
-std::vector<h5slab_key> Keys::get() const {
-  std::vector<h5slab_key> keys;
+std::vector<h5slab_sort_key> Keys::get() const {
+  std::vector<h5slab_sort_key> keys;
   keys.reserve(keys_.size());
   for (const auto& [name, is_descending] : keys_) {
     keys.push_back({name.c_str(), is_descending ? 1 : 0});

@@ -12,7 +12,7 @@ class Keys {
   void add(std::string_view text);
 
   // They point into this.
-  [[nodiscard]] std::vector<h5slab_key> get() const;
+  [[nodiscard]] std::vector<h5slab_sort_key> get() const;
 
  private:
   std::vector<std::pair<std::string, bool>> keys_;

@@ -20,7 +20,7 @@ std::optional<T> whole_text_as(std::string_view text) {
 }
 
 // An integer stays one, so that it is compared exactly.
-std::uint64_t row_for(const Table& table, const h5slab_key& key, h5slab_side side,
+std::uint64_t row_for(const Table& table, const h5slab_sort_key& key, h5slab_side side,
                       std::string_view given) {
   const auto search = [&](auto number) {
     return table.searchsorted(key, std::vector{number}, side)[0];

@@ -78,7 +78,7 @@ bool write_hits(const Table& table, const WhereArguments& arguments, Where how, 
   how.memory_type = &type;
   std::uint64_t left = arguments.limit;
   if (is_npy) left = std::min(left, table.count_where(arguments.condition, how));
-  const HitBatches batches = table.where_in_batches(arguments.condition, kHitBatchNbytes, how);
+  const HitBatches batches = table.where_batches(arguments.condition, kHitBatchNbytes, how);
   HitWriter writer(out, arguments.format, arguments.only_indices ? nullptr : &type, left);
   while (left > 0) {
     h5slab_values* indices = nullptr;
