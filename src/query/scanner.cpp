@@ -2,9 +2,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 
 namespace slab {
 namespace {
+
+// A program, or any library that was linked with -ffast-math, can make the processor take subnormal
+// numbers for 0. The bound of x > 0 is such a number, and the index must hold for other programs.
+class DefaultFloatModes {
+ public:
+  DefaultFloatModes() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatModes(const DefaultFloatModes&) = delete;
+  DefaultFloatModes& operator=(const DefaultFloatModes&) = delete;
+  ~DefaultFloatModes() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
 
 void set_bits(std::span<MaskWord> mask, Interval bits) {
   for (Index at = bits.begin; at < bits.end;) {
@@ -77,6 +94,7 @@ void Scanner::scan(const PieceList& pieces, Finds* finds) {
     store.load();
     counts_.tiles_read += store.wanted().size();
   }
+  const DefaultFloatModes modes;
   for (std::size_t operand = 0; operand < setup_.operands.size(); ++operand) learn(operand);
   if (finds != nullptr) finds->picked.resize(setup_.picks.size());
   for (const Zone& zone : zones_) test(zone, finds);

@@ -5,6 +5,10 @@
 #include <set>
 #include <thread>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 #include "query/vector_scan.hpp"
 #include "support/random_selection.hpp"
 #include "support/simd_levels.hpp"
@@ -152,6 +156,24 @@ TEST_CASE("the kernels agree with plain comparisons on every instruction set") {
     });
   });
 }
+
+#ifdef __SSE2__
+TEST_CASE("where is exact though the program flushes subnormal numbers to zero") {
+  const std::vector<float> values{1e-45F, 0, 1, -0.F, -1};
+  const Sample sample([&](hid_t file) {
+    peer::write_all(peer::create_dataset(file, "x", {H5T_NATIVE_FLOAT, {5}, {2}}), values.data());
+  });
+  const h5slab::Table table = table_in(sample.path());
+  std::vector<std::uint64_t> counts;
+  std::thread([&] {
+    constexpr unsigned kFlushes = 0x8040;
+    _mm_setcsr(_mm_getcsr() | kFlushes);
+    for (const char* each : {"x > 0", "x < 0", "x == 0"}) counts.push_back(table.count_where(each));
+    counts.push_back((_mm_getcsr() & kFlushes) == kFlushes ? 1 : 0);
+  }).join();
+  REQUIRE(counts == Extents{2, 1, 2, 1});
+}
+#endif
 
 TEST_CASE("a second scan reads only the chunks that the first leaves in doubt") {
   const Sample sample = hundred_chunks();
