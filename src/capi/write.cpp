@@ -2,6 +2,7 @@
 
 #include "capi/changing.hpp"
 #include "capi/read_settings.hpp"
+#include "engine/write/growth.hpp"
 
 using namespace slab;
 

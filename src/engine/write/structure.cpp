@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "codec/codec.hpp"
-#include "engine/write/chunk_shape.hpp"
 #include "engine/write/rows.hpp"
 #include "engine/write/writer.hpp"
 #include "format/group.hpp"
@@ -144,65 +142,7 @@ bool lies_below(const Container& file, Address top, Address group) {
   return seen.contains(group);
 }
 
-void complete_filter(Filter& filter) {
-  if (filter.id == kDeflateId && filter.parameters.empty()) filter.parameters = {4};
-  // Some plugins refuse even to decode without a level.
-  if (filter.id == kZstdId && filter.parameters.empty()) filter.parameters = {3};
-  if (filter.id == kBitshuffleId && filter.parameters.empty()) filter.parameters = {0, 2};
-  if (filter.id == kDeflateId && (filter.parameters.size() > 1 || filter.parameters[0] > 9)) {
-    fail(Cause::bad_argument, "deflate takes one parameter, a level from 0 to 9");
-  }
-  const std::uint32_t compression = filter.parameter_or(1, 0);
-  if (filter.id == kBitshuffleId &&
-      (filter.parameters[0] % 8 != 0 || compression == 1 || compression > 3)) {
-    fail(Cause::bad_argument,
-         "bitshuffle takes a block size that is a multiple of 8, and a compression of 0, 2 or 3");
-  }
-}
-
-void complete_spec(DatasetSpec& spec) {
-  const Extent& extent = spec.extent;
-  spec.fill_type = with_pointers(spec.stored.type);
-  const bool may_grow =
-      !std::ranges::equal(extent.shape, extent.max_shape,
-                          [](Index a, std::uint64_t b) { return std::cmp_equal(a, b); });
-  if (spec.layout == LayoutClass::virtual_dataset || !spec.external_segments.empty()) return;
-  if (may_grow || !spec.filters.empty() || !spec.chunk_shape.empty()) {
-    if (spec.layout.value_or(LayoutClass::chunked) != LayoutClass::chunked) {
-      fail(Cause::bad_argument,
-           "only a chunked dataset has a chunk shape, filters or room to grow");
-    }
-    spec.layout = LayoutClass::chunked;
-  }
-  if (spec.layout == LayoutClass::chunked && extent.shape.empty()) {
-    fail(Cause::bad_argument, "a scalar or null dataset cannot be chunked");
-  }
-  if (spec.layout == LayoutClass::chunked && spec.chunk_shape.empty()) {
-    spec.chunk_shape = choose_chunk_shape(extent, spec.stored.type->size);
-  }
-  if (spec.layout != LayoutClass::chunked) {
-    checked_multiply(extent.size(), spec.stored.type->size, Cause::limit, "the size of the data");
-  }
-  if (spec.layout == LayoutClass::compact) {
-    require_fitting_message(extent.size() * spec.stored.type->size, "a compact dataset");
-  }
-  require_fitting_message(spec.fill.bytes.size(), "the fill value");
-  if (!spec.are_filters_copied) std::ranges::for_each(spec.filters, complete_filter);
-}
-
 }  // namespace
-
-TypePtr type_to_store(const TypePtr& type) {
-  if (type->type_class == TypeClass::complex) {
-    return make_compound_type(type->size,
-                              {{"r", 0, type->base}, {"i", type->base->size, type->base}},
-                              Cause::bad_argument);
-  }
-  auto result = std::make_shared<Datatype>(*type);
-  if (type->base != nullptr) result->base = type_to_store(type->base);
-  for (Datatype::Field& field : result->fields) field.type = type_to_store(field.type);
-  return result;
-}
 
 Object create_group(const Object& from, std::string_view path, bool tracks_order) {
   return create_at_path(from, path, [&](Editor& editor, const Place& place) {

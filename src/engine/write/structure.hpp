@@ -3,14 +3,14 @@
 #pragma once
 
 #include "engine/object.hpp"
+#include "engine/write/dataset_spec.hpp"
 #include "engine/write/rows.hpp"
 
 namespace slab {
 
 Object create_group(const Object& from, std::string_view path, bool tracks_order);
 
-// Unless the spec says otherwise, the layout is chunked if the spec has a chunk shape, a filter or
-// room to grow.
+// It completes the spec.
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);
 
 Object commit_type(const Object& from, std::string_view path, const Datatype& type,
@@ -32,9 +32,5 @@ void set_comment(const Object& object, const std::string& comment);
 // `reference` leads to `target`.
 void make_reference(const Object& target, const Datatype& type, const Reference& reference,
                     MutableBytes element);
-
-// The type as a file gets it. Complex numbers become the compound that h5py uses, which every
-// version of libhdf5 reads.
-TypePtr type_to_store(const TypePtr& type);
 
 }  // namespace slab

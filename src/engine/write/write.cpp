@@ -11,30 +11,6 @@
 namespace slab {
 namespace {
 
-// What libhdf5 would do to other files could be no part of a commit.
-const DatasetHeader& writable_header(const Object& dataset) {
-  Writer& writer = *dataset.file->writer();
-  const DatasetHeader& header = *writer.state(dataset).header;
-  if (header.is_virtual()) {
-    fail(Cause::unsupported, "a virtual dataset is written through its sources");
-  }
-  if (!header.external_segments.empty()) {
-    fail(Cause::unsupported, "external storage cannot be written");
-  }
-  if (!header.pipeline.empty() &&
-      header.chunk_nbytes > dataset.file->options().limits.chunk_nbytes) {
-    fail(Cause::limit, "a chunk has {} bytes, more than the option max_chunk_nbytes allows",
-         header.chunk_nbytes);
-  }
-  return header;
-}
-
-void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header) {
-  if (header.pipeline.empty()) return;
-  dataset.file->writer()->edit(
-      [&](Editor& editor) { editor.require_filters(header.pipeline.filters()); });
-}
-
 bool is_hyperslab(const Selection& selection) {
   const auto* product = std::get_if<Product>(&selection);
   return product != nullptr && std::ranges::all_of(product->axes, [](const AxisSelection& axis) {
@@ -85,72 +61,31 @@ void write_through_libhdf5(const Object& dataset, const Space& file_space, const
   });
 }
 
-// Whether libhdf5 has chunks to fill, or old edge chunks to filter.
-bool growth_touches_chunks(const DatasetHeader& header) {
-  return header.fill.allocation == AllocationTime::early || header.layout.edge_chunks_unfiltered;
-}
-
-// Rows often come one by one, and then planning would be most of the work. So if they just continue
-// a dirty chunk that spans the other axes, they are copied there at once.
-bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const WriteSource& source) {
-  Writer& writer = *dataset.file->writer();
-  DatasetState& state = writer.state(dataset);
-  DatasetHeader& header = *state.header;
-  Shape& shape = header.extent.shape;
-  if (state.dirty.empty() || header.layout.layout_class != LayoutClass::chunked ||
-      growth_touches_chunks(header) ||
-      !std::equal(shape.begin() + 1, shape.end(), header.chunk_shape.begin() + 1)) {
-    return false;
-  }
-  auto& [chunk, dirty] = *state.dirty.rbegin();
-  const Index rows = header.chunk_shape[0];
-  const Index used = shape[0] - chunk[0] * rows;
-  if (used >= rows ||
-      count > std::min<std::uint64_t>(rows - used, header.extent.max_shape[0] - shape[0]) ||
-      source.memory_type != *header.type) {
-    return false;
-  }
-  const std::size_t row_nbytes = header.chunk_nbytes / rows;
-  if (source.buffer.size() < count * row_nbytes) return false;
-  std::ranges::copy(source.buffer.first(count * row_nbytes),
-                    dirty.elements.data() + used * row_nbytes);
-  dirty.last_use = writer.begin_use();
-  shape[0] += static_cast<Index>(count);
-  state.has_grown = true;
-  return true;
-}
-
-// Grows `axis` by `count`, and passes the new part to `write_part`. If that fails, it shrinks
-// again.
-void grow_and_write(const Object& dataset, int axis, std::uint64_t count,
-                    FunctionRef<void(const Space&)> write_part) {
-  const Extent& extent = writable_header(dataset).extent;
-  if (axis < 0 || std::cmp_greater_equal(axis, extent.shape.size())) {
-    fail(Cause::bad_argument, "a dataset of rank {} has no axis {}", extent.shape.size(), axis);
-  }
-  FixedVector<std::uint64_t, kMaxRank> shape;
-  for (const Index length : extent.shape) shape.push_back(length);
-  const std::uint64_t before =
-      std::exchange(shape[axis], checked_add(shape[axis], count, Cause::limit, "the extent"));
-  resize(dataset, shape);
-  try {
-    Space part(extent);
-    if (count == 0 || extent.size() == 0) {
-      part.select_none();
-    } else {
-      Product added = std::get<Product>(part.selection());
-      added.axes[axis] = Slice::range(static_cast<Index>(before), static_cast<Index>(count));
-      part.select(std::move(added));
-    }
-    write_part(part);
-  } catch (...) {
-    shape[axis] = before;
-    if (dataset.file->writer()->is_sound()) resize(dataset, shape);
-    throw;
-  }
-}
-
 }  // namespace
+
+// What libhdf5 would do to other files could be no part of a commit.
+const DatasetHeader& writable_header(const Object& dataset) {
+  Writer& writer = *dataset.file->writer();
+  const DatasetHeader& header = *writer.state(dataset).header;
+  if (header.is_virtual()) {
+    fail(Cause::unsupported, "a virtual dataset is written through its sources");
+  }
+  if (!header.external_segments.empty()) {
+    fail(Cause::unsupported, "external storage cannot be written");
+  }
+  if (!header.pipeline.empty() &&
+      header.chunk_nbytes > dataset.file->options().limits.chunk_nbytes) {
+    fail(Cause::limit, "a chunk has {} bytes, more than the option max_chunk_nbytes allows",
+         header.chunk_nbytes);
+  }
+  return header;
+}
+
+void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header) {
+  if (header.pipeline.empty()) return;
+  dataset.file->writer()->edit(
+      [&](Editor& editor) { editor.require_filters(header.pipeline.filters()); });
+}
 
 void write(const Object& dataset, const WriteSource& source, const Space* file_space,
            const WorkOptions& options) {
@@ -247,53 +182,6 @@ void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> st
                                editor.stored_chunk_nbytes(dataset.address, first) == stored.size();
     write_over(editor, dataset.address, first, stored, skipped_filters, may_keep_mask);
   });
-}
-
-void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
-  const DatasetHeader& header = writable_header(dataset);
-  const Shape wanted = checked_shape(shape);
-  if (wanted == header.extent.shape) return;
-  if (header.layout.layout_class != LayoutClass::chunked) {
-    fail(Cause::bad_argument, "only a chunked dataset can be resized");
-  }
-  if (header.layout.index == IndexKind::single_chunk && element_count(wanted) == 0) {
-    fail(Cause::unsupported,
-         "a dataset of a single chunk cannot be emptied: libhdf5 would free the chunk, and keep "
-         "its address");
-  }
-  bool shrinks = false;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > header.extent.max_shape[axis]) {
-      fail(Cause::out_of_range, "axis {} cannot grow to {}: its maximum is {}", axis, shape[axis],
-           header.extent.max_shape[axis]);
-    }
-    shrinks = shrinks || wanted[axis] < header.extent.shape[axis];
-  }
-
-  Writer& writer = *dataset.file->writer();
-  DatasetState& state = writer.state(dataset);
-  const bool touches_chunks = shrinks || growth_touches_chunks(header);
-  if (touches_chunks) {
-    require_libhdf5_filters(dataset, header);
-    writer.store_dirty(state, 0);
-  }
-  writer.note_change();
-  state.header->extent.shape = wanted;
-  state.has_grown = true;
-  if (touches_chunks) writer.store_dirty(state, 0);
-}
-
-void append(const Object& dataset, int axis, std::uint64_t count, const WriteSource& source,
-            const WorkOptions& options) {
-  if (axis == 0 && !options.progress && continues_dirty_chunk(dataset, count, source)) return;
-  grow_and_write(dataset, axis, count,
-                 [&](const Space& part) { write(dataset, source, &part, options); });
-}
-
-void append(const Object& dataset, int axis, std::uint64_t count, const Column& values,
-            const WorkOptions& options) {
-  grow_and_write(dataset, axis, count,
-                 [&](const Space& part) { write_values(dataset, values, &part, options); });
 }
 
 }  // namespace slab

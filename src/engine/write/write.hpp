@@ -1,4 +1,4 @@
-// Changing a dataset's elements and its shape. All of these need a FileAccess for writing.
+// Changing a dataset's elements. All of these need a FileAccess for writing.
 #pragma once
 
 #include "engine/column.hpp"
@@ -6,6 +6,12 @@
 #include "engine/write/scatter.hpp"
 
 namespace slab {
+
+// As it is now. Fails unless its elements can be written.
+const DatasetHeader& writable_header(const Object& dataset);
+
+// Fails unless libhdf5 can apply the dataset's filters.
+void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header);
 
 // A null file space is the whole dataset. A bad argument is found before anything is written.
 void write(const Object& dataset, const WriteSource& source, const Space* file_space,
@@ -19,13 +25,5 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
 
 void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> start,
                         std::uint32_t skipped_filters, Bytes stored);
-
-void resize(const Object& dataset, std::span<const std::uint64_t> shape);
-
-// Grows `axis` by `count`, and writes the new part. If that fails, the shape is as before.
-void append(const Object& dataset, int axis, std::uint64_t count, const WriteSource& source,
-            const WorkOptions& options);
-void append(const Object& dataset, int axis, std::uint64_t count, const Column& values,
-            const WorkOptions& options);
 
 }  // namespace slab

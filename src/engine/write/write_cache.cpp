@@ -98,6 +98,12 @@ void Writer::add_dirty(DatasetState& state, Coordinates chunk, DirtyChunk dirty)
   dirty_nbytes_ += charge;
 }
 
+void Writer::add_victims(DatasetState& state, std::vector<Victim>& victims) {
+  for (auto chunk = state.dirty.begin(); chunk != state.dirty.end(); ++chunk) {
+    victims.push_back({&state, chunk});
+  }
+}
+
 void Writer::evict(const std::vector<Victim>& victims, int threads) {
   std::uint64_t nbytes = 0;
   for (const Victim& victim : victims) nbytes += victim.chunk->second.elements.size();
@@ -117,11 +123,9 @@ void Writer::evict(const std::vector<Victim>& victims, int threads) {
 void Writer::make_room(std::uint64_t nbytes, int threads) {
   if (dirty_nbytes_ + nbytes <= cache_nbytes_) return;
   std::vector<Victim> victims;
-  for (auto& [address, state] : states_) {
-    for (auto chunk = state.dirty.begin(); chunk != state.dirty.end(); ++chunk) {
-      if (chunk->second.last_use != use_count_) victims.push_back({&state, chunk});
-    }
-  }
+  for (auto& [address, state] : states_) add_victims(state, victims);
+  std::erase_if(victims,
+                [&](const Victim& victim) { return victim.chunk->second.last_use == use_count_; });
   std::ranges::sort(victims, {}, [](const Victim& victim) {
     return std::tie(victim.chunk->second.last_use, victim.chunk->first);
   });
@@ -136,9 +140,7 @@ void Writer::make_room(std::uint64_t nbytes, int threads) {
 
 void Writer::store_dirty(DatasetState& state, int threads) {
   std::vector<Victim> victims;
-  for (auto chunk = state.dirty.begin(); chunk != state.dirty.end(); ++chunk) {
-    victims.push_back({&state, chunk});
-  }
+  add_victims(state, victims);
   evict(victims, threads);
   if (state.has_grown) {
     edit([&](Editor& editor) { failing_for_good([&] { push_shape(editor, state); }); });
@@ -147,11 +149,7 @@ void Writer::store_dirty(DatasetState& state, int threads) {
 
 void Writer::store_all() {
   std::vector<Victim> victims;
-  for (auto& [address, state] : states_) {
-    for (auto chunk = state.dirty.begin(); chunk != state.dirty.end(); ++chunk) {
-      victims.push_back({&state, chunk});
-    }
-  }
+  for (auto& [address, state] : states_) add_victims(state, victims);
   evict(victims, 0);
   for (auto& [address, state] : states_) store_dirty(state, 0);
 }

@@ -106,6 +106,7 @@ class Writer {
     decltype(DatasetState::dirty)::iterator chunk;
   };
 
+  static void add_victims(DatasetState& state, std::vector<Victim>& victims);
   void evict(const std::vector<Victim>& victims, int threads);
   void open_editor_now();
   void drop_editor() noexcept;
