@@ -354,6 +354,19 @@ TEST_CASE("a refused write names its cause, and changes nothing") {
   CHECK(made.root.links().size() == 1);
 }
 
+TEST_CASE("strings go to their coordinates, though the file space has another shape") {
+  const NewFile made;
+  const h5slab::Dataset texts = made.root.create_dataset("texts", Type::string(), {3, 4});
+  h5slab::Space corner({2, 2});
+  texts.write_values(h5slab::Values::from_strings({"a", "b"}),
+                     &corner.select_hyperslab({0, 1}, {}, {2, 1}));
+  texts.write_values(h5slab::Values::from_strings({"c"}), &corner.select_indices(Extents{2}));
+  const h5slab::Values found = texts.read_values();
+  std::string all;
+  for (std::uint64_t i = 0; i < 12; ++i) all += found.string(i).empty() ? "." : found.string(i);
+  REQUIRE(all == ".a..cb......");
+}
+
 TEST_CASE("values are made from their parts, which must fit") {
   const Type number = Type::of<int>();
   const Type list = Type::list(number);

@@ -19,9 +19,11 @@ bool is_hyperslab(const Selection& selection) {
 }
 
 // In ascending order, and with the last of those that repeat: libhdf5 would free such an element's
-// old value twice. `kept` gets their elements.
-Points distinct_points(const Space& space, const Elements& elements, std::vector<Byte>& kept) {
-  const Shape steps = row_major_steps(space.shape());
+// old value twice. `kept` gets their elements. The offsets count in the dataset's `shape`, which
+// need not be the space's.
+Points distinct_points(const Space& space, Coordinates shape, const Elements& elements,
+                       std::vector<Byte>& kept) {
+  const Shape steps = row_major_steps(shape);
   std::vector<std::pair<Index, Index>> places;
   places.reserve(elements.count);
   for (Index ordinal = 0; ordinal < elements.count; ++ordinal) {
@@ -43,21 +45,22 @@ Points distinct_points(const Space& space, const Elements& elements, std::vector
 void write_through_libhdf5(const Object& dataset, const Space& file_space, const Rows& rows) {
   Elements elements = rows.elements();
   if (elements.count == 0) return;
+  Writer& writer = *dataset.file->writer();
+  DatasetState& state = writer.state(dataset);
+  const Extent& extent = state.header->extent;
   std::vector<Byte> kept;
   const Selection selection = is_hyperslab(file_space.selection())
                                   ? file_space.selection()
-                                  : distinct_points(file_space, elements, kept);
+                                  : distinct_points(file_space, extent.shape, elements, kept);
   if (!kept.empty()) {
     elements.data = kept.data();
     elements.count = size_of(selection);
   }
-  Writer& writer = *dataset.file->writer();
-  DatasetState& state = writer.state(dataset);
   require_libhdf5_filters(dataset, *state.header);
   writer.note_change();
   writer.edit([&](Editor& editor) {
     Writer::push_shape(editor, state);
-    editor.write_elements(dataset.address, file_space.extent(), selection, elements, true);
+    editor.write_elements(dataset.address, extent, selection, elements, true);
   });
 }
 
