@@ -1,4 +1,7 @@
 // where on chunks that are resident on the GPU, beside a copy of the same bytes within it.
+//
+// A copy moves each byte twice, and a scan once. So a scan that takes as long as the copy has half
+// the card's copy bandwidth.
 
 #include <h5slab.hpp>
 
@@ -9,37 +12,49 @@
 namespace bench {
 namespace {
 
+// The file of the other GPU cases: 4 GiB in chunks of 1 MiB.
+DataFile scanned_file() {
+  return {.name = "large_raw", .shape = {1 << 30}, .chunks = {1 << 18}};
+}
+
 class ResidentScan final : public Fixture {
  public:
   ResidentScan() {
     auto options = h5slab::defaults<h5slab_file_options>();
-    options.device_cache_nbytes = 2 * from_.nbytes();
-    table_.emplace(h5slab::File(path_of(line_gzip()), &options).object("x"));
-    with_h5slab();
+    options.device_cache_nbytes = from_.nbytes();
+    table_.emplace(h5slab::File(path_of(scanned_file()), &options).object("x"));
+    with_h5slab();  // Makes the chunks resident.
   }
+
+  void prepare() override { hits_.reset(); }
 
   void poison_result() override { hits_.reset(); }
 
   std::size_t digest_result() override {
-    const h5slab_values_info& info = hits_->values.info();
-    std::vector<float> values(info.count);
-    if (info.location == H5SLAB_HOST) return digest_of(hits_->values.numbers<float>());
-    h5slab::check(h5slab_device_copy(values.data(), info.data, info.data_nbytes));
-    return digest_of(values);
+    return digest_of_bytes(hits_->indices) ^ digest_of_bytes(hits_->values);
   }
 
   void with_h5slab() { hits_ = table_->where_device(kCondition, 0); }
   void on_host() { hits_ = table_->where(kCondition); }
   void copy() {
-    check(cudaMemcpy(to_.get(), from_.get(), from_.nbytes(), cudaMemcpyDeviceToDevice));
-    check(cudaStreamSynchronize(nullptr));
+    check(cudaMemcpyAsync(to_.get(), from_.get(), from_.nbytes(), cudaMemcpyDeviceToDevice,
+                          stream_.get()));
+    check(cudaStreamSynchronize(stream_.get()));
   }
 
  private:
-  static constexpr const char* kCondition = "x > 301";
+  static constexpr const char* kCondition = "x > 301";  // About 0.1% are hits.
 
-  h5slab::DeviceBuffer from_{line_gzip().shape[0] * sizeof(float)};
+  static std::size_t digest_of_bytes(const h5slab::Values& values) {
+    const h5slab_values_info& info = values.info();
+    std::vector<float> words(info.data_nbytes / sizeof(float));
+    check(cudaMemcpy(words.data(), info.data, info.data_nbytes, cudaMemcpyDefault));
+    return digest_of(words);
+  }
+
+  h5slab::DeviceBuffer from_{scanned_file().shape[0] * sizeof(float)};
   h5slab::DeviceBuffer to_{from_.nbytes()};
+  Stream stream_ = make_stream();
   std::optional<h5slab::Table> table_;
   std::optional<h5slab::Hits> hits_;
 };
@@ -48,7 +63,7 @@ class ResidentScan final : public Fixture {
 
 std::vector<Case> device_query_cases() {
   return {{"GPU where, resident",
-           "2 x ceiling",
+           "1 x ceiling",
            [] { return std::make_unique<ResidentScan>(); },
            {contender<ResidentScan>("h5slab", Role::ours, &ResidentScan::with_h5slab),
             contender<ResidentScan>("ceiling", Role::ceiling, &ResidentScan::copy),

@@ -50,6 +50,10 @@ std::shared_ptr<Byte> allocate_pooled(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();
 }
 
+std::shared_ptr<Byte> allocate_for_cache(int /*device*/, std::size_t /*nbytes*/) {
+  fail_absent();
+}
+
 std::function<void()> mark_stream(int /*device*/, void* /*stream*/) {
   fail_absent();
 }
@@ -81,29 +85,33 @@ void copy_with_device(void* /*to*/, const void* /*from*/, std::size_t /*nbytes*/
   fail_absent();
 }
 
-DeviceHits find_on_device(int /*device*/, std::span<const TestStep> /*steps*/, Index /*count*/) {
+DeviceHits find_on_device(const DeviceTarget& /*target*/, const ScanView& /*scan*/,
+                          const HitOutputs& /*outputs*/) {
   fail_absent();
 }
 
-std::shared_ptr<Byte> pick_on_device(int /*device*/, const Byte* /*elements*/, Index /*size*/,
-                                     const DeviceHits& /*hits*/) {
+void copy_for_query(const DeviceTarget& /*target*/, void* /*to*/, const void* /*from*/,
+                    std::size_t /*nbytes*/) {
   fail_absent();
 }
 
-std::optional<Index> find_disorder_on_device(int /*device*/, const DeviceRuns& /*runs*/) {
+std::optional<Index> find_disorder_on_device(const DeviceTarget& /*target*/,
+                                             const DeviceRuns& /*runs*/) {
   fail_absent();
 }
 
-std::shared_ptr<Byte> merge_on_device(int /*device*/, const DeviceRuns& /*runs*/) {
+std::shared_ptr<Byte> merge_on_device(const DeviceTarget& /*target*/, const DeviceRuns& /*runs*/) {
   fail_absent();
 }
 
-std::shared_ptr<Byte> take_on_device(int /*device*/, std::span<const DeviceSource> /*sources*/,
-                                     Index /*size*/, const Byte* /*rows*/, Index /*count*/) {
+std::shared_ptr<Byte> take_on_device(const DeviceTarget& /*target*/,
+                                     std::span<const DeviceSource> /*sources*/, Index /*size*/,
+                                     const Byte* /*rows*/, Index /*count*/) {
   fail_absent();
 }
 
-std::shared_ptr<Byte> mask_on_device(int /*device*/, std::span<const DeviceSource> /*sources*/,
+std::shared_ptr<Byte> mask_on_device(const DeviceTarget& /*target*/,
+                                     std::span<const DeviceSource> /*sources*/,
                                      const Byte* /*rows*/, Index /*count*/) {
   fail_absent();
 }

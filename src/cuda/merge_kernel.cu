@@ -1,7 +1,7 @@
 // A k-way merge with no dependence between rows: a row's place in the result is the number of rows
 // that precede it, which a binary search finds in each other input.
 
-#include "cuda/query_work.cuh"
+#include "cuda/query_launch.cuh"
 
 namespace slab {
 namespace {
@@ -24,8 +24,10 @@ struct RunsView {
   // Of equal rows, the earlier input's comes first.
   __device__ bool is_before(SourceRow a, SourceRow b) const {
     for (Index k = 0; k < key_count; ++k) {
-      const SplitNumber x = DeviceNumbers{keys[k].scalar, columns[a.source * key_count + k]}[a.row];
-      const SplitNumber y = DeviceNumbers{keys[k].scalar, columns[b.source * key_count + k]}[b.row];
+      const SplitNumber x =
+          SplitNumber::at(keys[k].scalar, columns[a.source * key_count + k], a.row);
+      const SplitNumber y =
+          SplitNumber::at(keys[k].scalar, columns[b.source * key_count + k], b.row);
       if (isnan(x.nearest) != isnan(y.nearest)) return isnan(y.nearest);
       if (x < y || y < x) return (x < y) != keys[k].is_descending;
     }
@@ -84,38 +86,39 @@ __global__ void mask_kernel(const DeviceSource* sources, const SourceRow* rows, 
   const int lane = threadIdx.x % kWarpSize;
   for (Index i = first_element(); i - lane < count; i += element_stride()) {
     const std::uint32_t bits =
-        __ballot_sync(~0U, i < count && !sources[rows[i].source].is_repeated);
+        __ballot_sync(kWholeWarp, i < count && !sources[rows[i].source].is_repeated);
     if (lane == 0) mask[i / kWarpSize] = bits;
   }
 }
 
 }  // namespace
 
-std::optional<Index> find_disorder_on_device(int device, const DeviceRuns& runs) {
-  QueryWork work(device);
+std::optional<Index> find_disorder_on_device(const DeviceTarget& target, const DeviceRuns& runs) {
+  QueryWork work(target);
   const unsigned long long none = runs.starts.back();
-  auto* const first = work.send(std::span(&none, 1));
-  work.launch(find_disorder_kernel, runs.starts.back(), RunsView(work, runs), first);
+  auto* const first = work.send(&none, 1);
+  launch_over(runs.starts.back(), work, find_disorder_kernel, RunsView(work, runs), first);
   const unsigned long long found = work.fetch(first);
   return found < none ? std::optional<Index>(found) : std::nullopt;
 }
 
-std::shared_ptr<Byte> merge_on_device(int device, const DeviceRuns& runs) {
-  QueryWork work(device);
-  const std::shared_ptr<Byte> rows = work.allocate(runs.starts.back() * sizeof(SourceRow));
-  work.launch(place_rows_kernel, runs.starts.back(), RunsView(work, runs),
+std::shared_ptr<Byte> merge_on_device(const DeviceTarget& target, const DeviceRuns& runs) {
+  QueryWork work(target);
+  const std::shared_ptr<Byte> rows = work.allocate_result(runs.starts.back() * sizeof(SourceRow));
+  launch_over(runs.starts.back(), work, place_rows_kernel, RunsView(work, runs),
               reinterpret_cast<SourceRow*>(rows.get()));
   work.finish();
   return rows;
 }
 
-std::shared_ptr<Byte> take_on_device(int device, std::span<const DeviceSource> sources, Index size,
+std::shared_ptr<Byte> take_on_device(const DeviceTarget& target,
+                                     std::span<const DeviceSource> sources, Index size,
                                      const Byte* rows, Index count) {
-  QueryWork work(device);
-  const std::shared_ptr<Byte> out = work.allocate(count * size);
+  QueryWork work(target);
+  const std::shared_ptr<Byte> out = work.allocate_result(count * size);
   with_word_for(size, [&]<class Word>(Word /*zero*/) {
     const Index width = size / sizeof(Word);
-    work.launch(take_kernel<Word>, count * width, work.send(sources), width,
+    launch_over(count * width, work, take_kernel<Word>, work.send(sources), width,
                 reinterpret_cast<const SourceRow*>(rows), count * width,
                 reinterpret_cast<Word*>(out.get()));
   });
@@ -123,13 +126,15 @@ std::shared_ptr<Byte> take_on_device(int device, std::span<const DeviceSource> s
   return out;
 }
 
-std::shared_ptr<Byte> mask_on_device(int device, std::span<const DeviceSource> sources,
-                                     const Byte* rows, Index count) {
-  QueryWork work(device);
+std::shared_ptr<Byte> mask_on_device(const DeviceTarget& target,
+                                     std::span<const DeviceSource> sources, const Byte* rows,
+                                     Index count) {
+  QueryWork work(target);
   const std::shared_ptr<Byte> mask =
-      work.allocate(groups_of(kWarpSize, count) * sizeof(std::uint32_t));
-  work.launch(mask_kernel, count, work.send(sources), reinterpret_cast<const SourceRow*>(rows),
-              count, reinterpret_cast<std::uint32_t*>(mask.get()));
+      work.allocate_result(groups_of(kWarpSize, count) * sizeof(std::uint32_t));
+  launch_over(count, work, mask_kernel, work.send(sources),
+              reinterpret_cast<const SourceRow*>(rows), count,
+              reinterpret_cast<std::uint32_t*>(mask.get()));
   work.finish();
   return mask;
 }

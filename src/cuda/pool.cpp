@@ -11,8 +11,13 @@
 namespace slab {
 namespace {
 
+// What a read takes by default, and room for the pool's rounding. The rest goes back to the system
+// when a lane is next waited for.
+constexpr std::uint64_t kKeptNbytes = 1280 * kMiB;
+
 struct DevicePool {
   cudaMemPool_t pool = nullptr;
+  std::uint64_t kept_nbytes = kKeptNbytes;
   cudaStream_t idle_stream = nullptr;  // It only allocates and frees, so waiting for it is free.
 };
 
@@ -31,6 +36,15 @@ class DevicePools {
     return found;
   }
 
+  // CUDA counts memory that is in use among what it keeps. Beside a large chunk cache it would keep
+  // nothing else, and each call would map its memory anew. The pool exists.
+  void keep_more(int device, std::int64_t nbytes) {
+    const std::scoped_lock lock(mutex_);
+    DevicePool& found = pools_[device];
+    found.kept_nbytes += nbytes;
+    cudaMemPoolSetAttribute(found.pool, cudaMemPoolAttrReleaseThreshold, &found.kept_nbytes);
+  }
+
  private:
   static cudaMemPool_t create(int device) {
     cudaMemPoolProps properties{};
@@ -39,9 +53,7 @@ class DevicePools {
     cudaMemPool_t created = nullptr;
     check_cuda(cudaMemPoolCreate(&created, &properties), "create a memory pool on the GPU");
 
-    // What a read takes by default, and room for the pool's rounding. The rest goes back to the
-    // system when a lane is next waited for.
-    std::uint64_t kept_nbytes = 1280 * kMiB;
+    std::uint64_t kept_nbytes = kKeptNbytes;
     check_cuda(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &kept_nbytes),
                "cap a memory pool");
     // Or one read could be made to wait for the stream of another, to reuse its memory.
@@ -66,6 +78,28 @@ MutableBytes allocate_in_order(int device, cudaStream_t stream, std::size_t nbyt
   return {static_cast<Byte*>(memory), nbytes};
 }
 
+// For as long as it lives, the pool keeps `more_nbytes` more.
+std::shared_ptr<Byte> allocate_for_any_stream(int device, std::size_t nbytes,
+                                              std::int64_t more_nbytes) {
+  check_device_number(device);
+  if (nbytes == 0) return nullptr;
+  const CurrentDevice current(device);
+  auto* const stream = device_pools.get().of(device).idle_stream;
+  const auto release = [device, stream, more_nbytes,
+                        generation = fork_generation()](const PoolMemory* memory) {
+    if (generation != fork_generation()) return;  // A forked child cannot use CUDA.
+    const CurrentDevice owner(device, std::nothrow);
+    delete memory;
+    if (more_nbytes > 0) device_pools.get().keep_more(device, -more_nbytes);
+    cudaStreamSynchronize(stream);  // Now the pool gives back what it is not to keep.
+  };
+  auto owned = std::make_unique<PoolMemory>(device, stream, nbytes, "allocate device memory");
+  if (more_nbytes > 0) device_pools.get().keep_more(device, more_nbytes);
+  const std::shared_ptr<PoolMemory> memory(owned.release(), release);
+  check_cuda(cudaStreamSynchronize(stream), "allocate device memory");
+  return {memory, memory->bytes().data()};
+}
+
 }  // namespace
 
 PoolMemory::PoolMemory(int device, cudaStream_t stream, std::size_t nbytes, const char* doing)
@@ -74,20 +108,11 @@ PoolMemory::PoolMemory(int device, cudaStream_t stream, std::size_t nbytes, cons
       hold_(process_gauges().device, nbytes) {}
 
 std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes) {
-  check_device_number(device);
-  if (nbytes == 0) return nullptr;
-  const CurrentDevice current(device);
-  auto* const stream = device_pools.get().of(device).idle_stream;
-  const auto release = [device, stream, generation = fork_generation()](const PoolMemory* memory) {
-    if (generation != fork_generation()) return;  // A forked child cannot use CUDA.
-    const CurrentDevice owner(device, std::nothrow);
-    delete memory;
-    cudaStreamSynchronize(stream);  // Now the pool gives back what it is not to keep.
-  };
-  const std::shared_ptr<PoolMemory> memory(
-      new PoolMemory(device, stream, nbytes, "allocate device memory"), release);
-  check_cuda(cudaStreamSynchronize(stream), "allocate device memory");
-  return {memory, memory->bytes().data()};
+  return allocate_for_any_stream(device, nbytes, 0);
+}
+
+std::shared_ptr<Byte> allocate_for_cache(int device, std::size_t nbytes) {
+  return allocate_for_any_stream(device, nbytes, static_cast<std::int64_t>(nbytes));
 }
 
 }  // namespace slab

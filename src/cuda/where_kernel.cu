@@ -1,92 +1,88 @@
-// Compaction in order: a bit for each element, a prefix sum over the bits of each word, and then
-// each word writes its own hits.
+// Compaction in order: a bit for each element, a prefix sum over the hits of each strip, and then
+// each strip that has any writes its own. The elements are read once, and the hits once more.
 
 #include <cub/device/device_scan.cuh>
 
-#include "cuda/query_work.cuh"
+#include "cuda/query_launch.cuh"
 
 namespace slab {
 namespace {
 
-// A warp takes 32 words at a time, and each of its threads keeps one, so that all stores are whole.
-__global__ void mark_hits_kernel(const TestStep* steps, int step_count, Index count, Index words,
-                                 std::uint32_t* mask, Index* counts) {
+// In both kernels, thread i is a lane of strip i / 32, so a warp goes through the loop as one.
+__global__ void __launch_bounds__(kQueryBlockSize, 4)
+    mark_hits_kernel(ScanView scan, std::uint32_t* marks, Index* counts) {
   const int lane = threadIdx.x % kWarpSize;
-  for (Index word = first_element(); word - lane < words; word += element_stride()) {
-    std::uint32_t own = 0;
-#pragma unroll 4
-    for (int k = 0; k < kWarpSize; ++k) {
-      const Index i = (word - lane + k) * kWarpSize + lane;
-      const std::uint32_t bits =
-          __ballot_sync(~0U, i < count && passes_steps(steps, step_count, i));
-      if (k == lane) own = bits;
-    }
-    if (word >= words) continue;
-    mask[word] = own;
-    counts[word] = __popc(own);
+  for (Index i = first_element(); i < scan.strip_count * kWarpSize; i += element_stride()) {
+    const std::uint32_t word = scan.mark(scan.strip(i / kWarpSize), lane);
+    marks[i] = word;
+    const int count = __reduce_add_sync(kWholeWarp, __popc(word));
+    if (lane == 0) counts[i / kWarpSize] = count;
   }
 }
 
-__global__ void write_hits_kernel(const std::uint32_t* mask, const Index* ends, Index words,
-                                  Index* places) {
-  for (Index word = first_element(); word < words; word += element_stride()) {
-    std::uint32_t bits = mask[word];
-    if (bits == 0) continue;
-    for (Index* out = places + ends[word] - __popc(bits); bits != 0; bits &= bits - 1) {
-      *out++ = word * kWarpSize + __ffs(bits) - 1;
-    }
-  }
-}
-
+// `values` may be null.
 template <class Word>
-__global__ void pick_kernel(const Word* elements, Index width, const Index* places, Index total,
-                            Word* out) {
-  for (Index i = first_element(); i < total; i += element_stride()) {
-    out[i] = elements[places[i / width] * width + i % width];
+__global__ void write_hits_kernel(ScanView scan, const std::uint32_t* marks, const Index* ends,
+                                  HitOutputs outputs, Index* indices, Word* values) {
+  const int lane = threadIdx.x % kWarpSize;
+  for (Index i = first_element(); i < scan.strip_count * kWarpSize; i += element_stride()) {
+    const Index number = i / kWarpSize;
+    Index next = number > 0 ? ends[number - 1] : 0;
+    if (next == ends[number]) continue;
+    const std::uint32_t word = marks[i];
+    const WarpStrip strip = scan.strip(number);
+    const SpacedNumbers numbers = strip.numbers(0);
+    for (unsigned turns = __reduce_or_sync(kWholeWarp, word); turns != 0; turns &= turns - 1) {
+      const int k = __ffs(turns) - 1;
+      const bool is_hit = (word >> k & 1) != 0;
+      const unsigned hits = __ballot_sync(kWholeWarp, is_hit);
+      const Index place = next + __popc(hits & ((1U << lane) - 1));
+      next += __popc(hits);
+      if (!is_hit) continue;
+      const int own = k * kWarpSize + lane;
+      indices[place] = outputs.first_index + (strip.first_ordinal + own) * outputs.index_step;
+      if (values != nullptr) values[place] = *reinterpret_cast<const Word*>(numbers.element(own));
+    }
   }
+}
+
+void sum_in_place(QueryWork& work, Index* counts, Index count) {
+  std::size_t nbytes = 0;
+  const auto sum = [&](void* scratch) {
+    check_cuda(cub::DeviceScan::InclusiveSum(scratch, nbytes, counts, counts,
+                                             static_cast<int>(count), work.stream()),
+               "count the hits");
+  };
+  sum(nullptr);  // That only asks for the size.
+  sum(work.array<Byte>(nbytes + 1));
 }
 
 }  // namespace
 
-DeviceHits find_on_device(int device, std::span<const TestStep> steps, Index count) {
-  if (count == 0) return {};
-  QueryWork work(device);
-  const Index words = groups_of(kWarpSize, count);
-  auto* const mask = work.array<std::uint32_t>(words);
-  auto* const ends = work.array<Index>(words);
-  work.launch(mark_hits_kernel, words, work.send(steps), static_cast<int>(steps.size()), count,
-              words, mask, ends);
+DeviceHits find_on_device(const DeviceTarget& target, const ScanView& scan,
+                          const HitOutputs& outputs) {
+  QueryWork work(target);
+  ScanView sent = scan;
+  sent.steps = work.send(scan.steps, scan.step_count);
+  sent.stretches = work.send(scan.stretches, scan.stretch_count);
+  sent.operands = work.send(scan.operands, scan.stretch_count * scan.operand_count);
+  const Index lanes = scan.strip_count * kWarpSize;
+  auto* const marks = work.array<std::uint32_t>(lanes);
+  auto* const ends = work.array<Index>(scan.strip_count);
+  launch_over(lanes, work, mark_hits_kernel, sent, marks, ends);
+  sum_in_place(work, ends, scan.strip_count);
 
-  std::size_t nbytes = 0;
-  const auto sum = [&](void* scratch) {
-    check_cuda(cub::DeviceScan::InclusiveSum(scratch, nbytes, ends, ends, static_cast<int>(words),
-                                             work.stream()),
-               "count the hits");
-  };
-  sum(nullptr);
-  sum(work.allocate(nbytes + 1).get());
-  DeviceHits hits{work.fetch(ends + words - 1)};
+  DeviceHits hits{work.fetch(ends + scan.strip_count - 1)};
   if (hits.count == 0) return hits;
-
-  hits.places = work.allocate(hits.count * sizeof(Index));
-  work.launch(write_hits_kernel, words, mask, ends, words,
-              reinterpret_cast<Index*>(hits.places.get()));
-  work.finish();
-  return hits;
-}
-
-std::shared_ptr<Byte> pick_on_device(int device, const Byte* elements, Index size,
-                                     const DeviceHits& hits) {
-  QueryWork work(device);
-  const std::shared_ptr<Byte> out = work.allocate(hits.count * size);
-  with_word_for(size, [&]<class Word>(Word /*zero*/) {
-    const Index width = size / sizeof(Word);
-    work.launch(pick_kernel<Word>, hits.count * width, reinterpret_cast<const Word*>(elements),
-                width, reinterpret_cast<const Index*>(hits.places.get()), hits.count * width,
-                reinterpret_cast<Word*>(out.get()));
+  hits.indices = work.allocate_result(hits.count * sizeof(Index));
+  hits.values = work.allocate_result(hits.count * outputs.value_size);
+  with_word_for(outputs.value_size, [&]<class Word>(Word /*zero*/) {
+    launch_over(lanes, work, write_hits_kernel<Word>, sent, marks, ends, outputs,
+                reinterpret_cast<Index*>(hits.indices.get()),
+                reinterpret_cast<Word*>(hits.values.get()));
   });
   work.finish();
-  return out;
+  return hits;
 }
 
 }  // namespace slab

@@ -56,7 +56,7 @@ class CachedRead {
         Delivery delivery(transfer_, sink);
         in_context([&] { return dataset_.where(); }, [&] { deliver(loaded, delivery, sink); });
       });
-      pins_.clear();
+      own_pins_.clear();
       if (missing_.size() == 0) break;
       loaded = load_missing();
       if (loaded == nullptr) return {};
@@ -217,7 +217,8 @@ class CachedRead {
   std::vector<DeviceCache::Tile> missing_tiles_;
   std::size_t missing_nbytes_ = 0;
 
-  DeviceCache::Pins pins_;  // Until the sink is done.
+  DeviceCache::Pins own_pins_;  // Until the sink is done.
+  DeviceCache::Pins& pins_ = device_.pins != nullptr ? *device_.pins : own_pins_;
   Index done_ = 0;
   ReadSummary summary_;
 };

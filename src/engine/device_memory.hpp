@@ -10,4 +10,7 @@ namespace slab {
 // the device, so let go of it only when no queued work uses it.
 std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes);
 
+// The same for memory that stays, and so must not count among what the pool keeps for later calls.
+std::shared_ptr<Byte> allocate_for_cache(int device, std::size_t nbytes);
+
 }  // namespace slab

@@ -59,19 +59,28 @@ DeviceSummary read_from_file(int gpu, std::span<const Transfer* const> transfers
   return {summary, route};
 }
 
-std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
-                                           const ReadOptions& options, DeviceOptions device) {
-  if (!can_use_device_cache(*transfer, device)) return std::nullopt;
-  DeviceOptions loading = device;
-  loading.stream.reset();
+std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destination& destination,
+                                              DeviceCache::Pins* pins, const ReadOptions& options,
+                                              DeviceTarget loading) {
+  loading.options.stream.reset();
   const auto load = [&](const Transfer& tiles, const ReadOptions& tile_options) {
     const Transfer* const only = &tiles;
-    return read_from_file(gpu, {&only, 1}, tile_options, loading).read;
+    return read_from_file(loading.device, {&only, 1}, tile_options, loading.options).read;
   };
-  const auto allocate = [gpu](std::size_t nbytes) { return allocate_pooled(gpu, nbytes); };
-  device.reads_cache = true;
-  const auto destination = open_device_destination(gpu, {&transfer, 1}, device);
-  return read_through_cache(*transfer, {gpu, *destination, allocate, load}, options);
+  const auto allocate = [&](std::size_t nbytes) {
+    return allocate_for_cache(loading.device, nbytes);
+  };
+  return read_through_cache(transfer, {loading.device, destination, allocate, load, pins}, options);
+}
+
+std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
+                                           const ReadOptions& options,
+                                           const DeviceOptions& device) {
+  if (!can_use_device_cache(*transfer, device)) return std::nullopt;
+  DeviceOptions gathering = device;
+  gathering.reads_cache = true;
+  const auto destination = open_device_destination(gpu, {&transfer, 1}, gathering);
+  return deliver_from_cache(*transfer, *destination, nullptr, options, {gpu, device});
 }
 
 }  // namespace
@@ -114,6 +123,15 @@ DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const R
   }
   progress.finish();
   return summary;
+}
+
+bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
+                          DeviceCache::Pins& pins, const ReadOptions& options,
+                          const DeviceTarget& target) {
+  const UnderWay under_way;
+  choose_route(transfer, target.options);  // It may refuse.
+  return can_use_device_cache(transfer, target.options) &&
+         deliver_from_cache(transfer, destination, &pins, options, target).has_value();
 }
 
 std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatype& memory_type,

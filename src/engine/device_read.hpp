@@ -19,6 +19,12 @@ DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
 DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const ReadOptions& options,
                              const DeviceOptions& device);
 
+// Loads what is missing into the device chunk cache, and shows `destination` the tiles there, which
+// stay for as long as the pins. Returns false if the cache cannot hold them all.
+bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
+                          DeviceCache::Pins& pins, const ReadOptions& options,
+                          const DeviceTarget& target);
+
 // One request, into dense memory of the library's on that GPU. Null if nothing is selected.
 std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatype& memory_type,
                                            const Space& file_space, const ReadOptions& options,

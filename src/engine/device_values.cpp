@@ -19,6 +19,13 @@ void for_each_column(Column& column, const Visit& visit) {
 
 }  // namespace
 
+Column column_on_device(const TypePtr& type, Index count, int device, std::shared_ptr<Byte> data) {
+  const Bytes bytes(data.get(), count * type->size);
+  return {.type = type,
+          .count = count,
+          .on_device = Column::OnDevice{device, {std::move(data)}, {bytes, {}, {}}}};
+}
+
 std::optional<Column::OnDevice> stream_to_device(const HeapItems& items, bool are_strings,
                                                  const DeviceTarget& target, int threads) {
   const Index size = items.item_nbytes();

@@ -6,6 +6,9 @@
 
 namespace slab {
 
+// For a type with nothing but data.
+Column column_on_device(const TypePtr& type, Index count, int device, std::shared_ptr<Byte> data);
+
 // Sends the items from the heap to the GPU part by part, so that the host never holds them all.
 // None if they are few or scattered, or are strings that must be cut at a NUL.
 std::optional<Column::OnDevice> stream_to_device(const HeapItems& items, bool are_strings,

@@ -22,13 +22,17 @@ class DeviceMerge {
  public:
   DeviceMerge(Tables tables, MergeSchema& schema, const WorkOptions& options,
               const DeviceTarget& target)
-      : schema_(schema), device_(target.device) {
+      : schema_(schema), target_(target) {
     for (MergeSchema::Member& member : schema.members) {
       if (member.fill) move_to_device(*member.fill, target, options.threads);
     }
-    for (const auto& table : tables) {
-      load(*table, {.threads = options.threads, .progress = {}}, target);
+    Index total = 0;
+    for (const auto& table : tables) total += TableAccess(*table).row_count();
+    ReadOptions loading{.threads = options.threads, .progress = {}};
+    if (options.progress && total > 0) {  // No row is merged yet, but this is what takes long.
+      loading.progress = [&](std::uint64_t, std::uint64_t) { return options.progress(0, total); };
     }
+    for (const auto& table : tables) load(*table, loading);
 
     std::vector<DeviceKey> keys;
     keys.reserve(schema.keys.size());
@@ -43,11 +47,11 @@ class DeviceMerge {
       }
     }
     const DeviceRuns runs{keys, key_columns, starts_};
-    if (const auto row = find_disorder_on_device(device_, runs)) {
+    if (const auto row = find_disorder_on_device(target_, runs)) {
       const std::size_t input = std::ranges::upper_bound(starts_, *row) - starts_.begin() - 1;
       schema.fail_unsorted(*tables[input], *row - starts_[input]);
     }
-    rows_ = merge_on_device(device_, runs);
+    rows_ = merge_on_device(target_, runs);
   }
 
   [[nodiscard]] Index row_count() const { return starts_.back(); }
@@ -64,7 +68,7 @@ class DeviceMerge {
     }
     Column column = take(schema_.members[member].type, columns, sources, 1);
     if (null_count == 0) return column;
-    const auto mask = mask_on_device(device_, sources, rows_.get(), row_count());
+    const auto mask = mask_on_device(target_, sources, rows_.get(), row_count());
     column.null_count = null_count;
     column.on_device->memory.push_back(mask);
     column.on_device->buffers.validity = {mask.get(),
@@ -73,14 +77,13 @@ class DeviceMerge {
   }
 
  private:
-  void load(const Table& table, const ReadOptions& options, const DeviceTarget& target) {
+  void load(const Table& table, const ReadOptions& options) {
     const TableAccess now(table);
     starts_.push_back(starts_.back() + now.row_count());
     const TypePtr type = schema_.type_for(table);
-    const bool is_plain = table.form() == Table::Form::elements;
     std::vector<Column> columns;
-    for (const auto& [number, own] : table.shares_of(is_plain ? type->fields[0].type : type)) {
-      columns.push_back(read_values(now[number], own, Space(now.extent()), options, target));
+    for (const auto& [number, own] : table.shares_of_columns(type)) {
+      columns.push_back(read_values(now[number], own, Space(now.extent()), options, target_));
     }
     if (table.form() == Table::Form::records) columns = std::exchange(columns[0].children, {});
     auto& input = inputs_.emplace_back(schema_.members.size());
@@ -93,8 +96,17 @@ class DeviceMerge {
   // Each row has `items` elements of the type.
   [[nodiscard]] Column take(const TypePtr& type, const std::vector<const Column*>& columns,
                             std::vector<DeviceSource> sources, Index items) const {
-    Column column{
-        .type = type, .count = row_count() * items, .on_device = Column::OnDevice{device_, {}, {}}};
+    if (is_leaf(*type)) {
+      for (std::size_t i = 0; i < sources.size(); ++i) {
+        sources[i].data = columns[i]->buffers().data.data();
+      }
+      return column_on_device(
+          type, row_count() * items, target_.device,
+          take_on_device(target_, sources, items * type->size, rows_.get(), row_count()));
+    }
+    Column column{.type = type,
+                  .count = row_count() * items,
+                  .on_device = Column::OnDevice{target_.device, {}, {}}};
     for (std::size_t k = 0; k < columns[0]->children.size(); ++k) {
       std::vector<const Column*> children = columns;
       for (const Column*& each : children) each = &each->children[k];
@@ -103,19 +115,11 @@ class DeviceMerge {
               ? take(type->base, children, sources, items * element_count(type->array_shape))
               : take(type->fields[k].type, children, sources, items));
     }
-    if (!is_leaf(*type)) return column;
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      sources[i].data = columns[i]->buffers().data.data();
-    }
-    const auto memory =
-        take_on_device(device_, sources, items * type->size, rows_.get(), row_count());
-    column.on_device = {
-        device_, {memory}, {Bytes(memory.get(), column.count * type->size), {}, {}}};
     return column;
   }
 
   const MergeSchema& schema_;
-  int device_;
+  const DeviceTarget& target_;
   std::vector<std::vector<std::optional<Column>>> inputs_;  // With one for each member.
   std::vector<Index> starts_{0};
   std::shared_ptr<Byte> rows_;

@@ -6,153 +6,197 @@
 #include "engine/device_read.hpp"
 #include "engine/device_values.hpp"
 #include "engine/values.hpp"
+#include "query/device_scan_plan.hpp"
 #include "select/selection_part.hpp"
 
 namespace slab {
 namespace {
 
-SplitNumber split(Exact number) {
-  const auto nearest = static_cast<double>(number);
-  return {nearest, nearest == number ? 0 : static_cast<double>(number - nearest)};
-}
+constexpr std::uint64_t kMaxDevicePartSize = std::uint64_t{1} << 32;
 
-// Returns the step at which the test starts.
-int add_steps(const Test& test, std::span<const DeviceNumbers> operands, int if_true, int if_false,
-              std::vector<TestStep>& steps) {
-  if (test.is_negated) std::swap(if_true, if_false);
-  if (test.kind == Test::Kind::all || test.kind == Test::Kind::any) {
-    int& rest = test.kind == Test::Kind::all ? if_true : if_false;
-    for (auto part = test.parts.rbegin(); part != test.parts.rend(); ++part) {
-      rest = add_steps(*part, operands, if_true, if_false, steps);
+// The marks and the counts take a little more than a bit for each.
+constexpr std::uint64_t kElementsPerScratchByte = 4;
+
+class DeviceWhere {
+ public:
+  DeviceWhere(const Table& table, std::string_view condition, const TypePtr& memory_type,
+              const Space* space, const ReadOptions& options, const DeviceTarget& target)
+      : table_(table),
+        predicate_(condition, table),
+        now_(table),
+        space_(space_to_scan(table, now_, space)),
+        memory_type_(memory_type),
+        options_(options),
+        target_(target) {
+    if (memory_type != nullptr) shares_ = checked_shares(table, now_, memory_type);
+    for (const Operand& operand : predicate_.operands()) {
+      row_nbytes_ += operand.memory_type->size;
+      stored_row_nbytes_ += operand.stored->size;
     }
-    return rest;
+    if (memory_type != nullptr && table.form() == Table::Form::elements &&
+        *memory_type == *predicate_.operands()[0].memory_type) {
+      picked_size_ = memory_type->size;
+    }
+    if (options.progress) {
+      part_options_.progress = [this](std::uint64_t, std::uint64_t) { return report_progress(); };
+    }
   }
-  const auto kind = test.kind == Test::Kind::within
-                        ? TestStep::Kind::within
-                        : static_cast<TestStep::Kind>(static_cast<int>(test.relation) + 1);
-  steps.push_back({kind, operands[test.operand], operands[test.other_operand], split(test.low),
-                   split(test.high), if_true, if_false});
-  return static_cast<int>(steps.size()) - 1;
-}
 
-// Appends the flat indices of hits, whose places count in `part`.
-void fetch_indices(const DeviceHits& hits, const Space& part, const Shape& shape,
-                   std::vector<std::uint64_t>& indices) {
-  if (hits.count == 0) return;
-  indices.resize(indices.size() + hits.count);
-  const std::span own = std::span(indices).last(hits.count);
-  copy_with_device(own.data(), hits.places.get(), own.size_bytes());
-  const Shape steps = row_major_steps(shape);
-  const auto flat_index = [&](Index place) {
-    const Shape at = selected_element(part.selection(), part.shape(), place);
-    return std::inner_product(at.begin(), at.end(), steps.begin(), Index{0});
-  };
-  const Index first = flat_index(0);
-  const Index last_place = part.selected_count() - 1;
-  const bool is_one_run = flat_index(last_place) == first + last_place;
-  for (std::uint64_t& index : own) {
-    index = is_one_run ? first + index : flat_index(static_cast<Index>(index));
-  }
-}
+  HitColumns run() {
+    for (bool in_place = true; scanned_ < space_.selected_count();) {
+      if (options_.progress && !report_progress()) fail_cancelled();
+      in_place = in_place && scan_in_place();
+      if (!in_place) scan_copies();
+    }
+    if (options_.progress) std::ignore = report_progress();  // Too late to cancel.
 
-Column joined_on_device(const TypePtr& type, const std::vector<DeviceHits>& parts, int device) {
-  Index count = 0;
-  for (const DeviceHits& part : parts) count += part.count;
-  const auto memory =
-      parts.size() == 1 ? parts[0].places : allocate_pooled(device, count * type->size);
-  for (Byte* next = memory.get(); const DeviceHits& part : parts) {
-    if (parts.size() > 1) copy_with_device(next, part.places.get(), part.count * type->size);
-    next += part.count * type->size;
+    HitColumns result{joined(index_type(), &DeviceHits::indices), {}};
+    if (picked_size_ > 0) {
+      result.values = joined(memory_type_, &DeviceHits::values);
+    } else if (memory_type_ != nullptr) {
+      result.values = read_at(result.indices);
+    }
+    return result;
   }
-  const Bytes data(memory.get(), count * type->size);
-  return {.type = type,
-          .count = count,
-          .on_device = Column::OnDevice{device, {memory}, {data, {}, {}}}};
-}
+
+ private:
+  [[nodiscard]] bool report_progress() const {
+    return options_.progress(saturating_multiply(stored_row_nbytes_, scanned_),
+                             saturating_multiply(stored_row_nbytes_, space_.selected_count()));
+  }
+
+  [[nodiscard]] Space next_part(std::uint64_t max_size) const {
+    Space part(space_.extent());
+    part.select(selection_part(
+        space_.selection(), space_.shape(),
+        now_[predicate_.operands()[0].dataset].header().chunk_shape, scanned_,
+        static_cast<Index>(std::clamp<std::uint64_t>(max_size, 1, kMaxDevicePartSize))));
+    return part;
+  }
+
+  bool scan_in_place() {
+    const Space part =
+        next_part(saturating_multiply(kElementsPerScratchByte, target_.options.scratch_nbytes));
+    DeviceCache::Pins pins;
+    const auto visit_tiles = [&](const Transfer& transfer, Destination& destination) {
+      return visit_resident_tiles(transfer, destination, pins, part_options_, target_);
+    };
+    std::vector<NumberRuns> operands;
+    for (const Operand& operand : predicate_.operands()) {
+      auto runs = find_resident_numbers(now_[operand.dataset], operand, part, visit_tiles);
+      if (!runs) return false;
+      operands.push_back(*std::move(runs));
+    }
+    scan(part, operands);
+    return true;
+  }
+
+  void scan_copies() {
+    const Space part = next_part(target_.options.scratch_nbytes / row_nbytes_);
+    std::vector<std::shared_ptr<Byte>> copies;
+    std::vector<NumberRuns> operands;
+    for (const Operand& operand : predicate_.operands()) {
+      copies.push_back(read_dense_to_device(now_[operand.dataset], *operand.memory_type, part,
+                                            part_options_, target_));
+      operands.push_back(
+          {{{0, part.selected_count()}, {copies.back().get(), operand.memory_type->size}}});
+    }
+    scan(part, operands);
+  }
+
+  [[nodiscard]] Index flat_index(const Space& part, Index ordinal) const {
+    const Shape at = selected_element(part.selection(), part.shape(), ordinal);
+    return std::inner_product(at.begin(), at.end(), index_steps_.begin(), Index{0});
+  }
+
+  // None unless the part's indices are evenly spaced.
+  [[nodiscard]] std::optional<Index> index_step_of(const Space& part) const {
+    const Index last = part.selected_count() - 1;
+    if (flat_index(part, last) == flat_index(part, 0) + last) return 1;
+    const auto* product = std::get_if<Product>(&part.selection());
+    if (product == nullptr || product->axes.size() != 1) return std::nullopt;
+    const auto* slice = std::get_if<Slice>(product->axes.data());
+    return slice != nullptr && slice->block == 1 ? std::optional(slice->stride) : std::nullopt;
+  }
+
+  void scan(const Space& part, std::span<const NumberRuns> operands) {
+    const std::optional<Index> step = index_step_of(part);
+    DeviceHits hits =
+        find_on_device(target_, DeviceScanPlan(predicate_, operands).view(),
+                       {step ? flat_index(part, 0) : 0, step.value_or(1), picked_size_});
+    scanned_ += part.selected_count();
+    if (hits.count == 0) return;
+    if (!step) {  // They are ordinals so far.
+      std::vector<std::uint64_t> indices = fetch_indices(hits.indices.get(), hits.count);
+      for (std::uint64_t& index : indices) index = flat_index(part, static_cast<Index>(index));
+      copy_for_query(target_, hits.indices.get(), indices.data(), hits.count * sizeof(Index));
+    }
+    hit_count_ += hits.count;
+    parts_.push_back(std::move(hits));
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> fetch_indices(const Byte* on_device, Index count) const {
+    std::vector<std::uint64_t> indices(count);
+    copy_for_query(target_, indices.data(), on_device, count * sizeof(Index));
+    return indices;
+  }
+
+  // It frees the parts' own memory.
+  Column joined(const TypePtr& type, std::shared_ptr<Byte> DeviceHits::* which) {
+    if (parts_.size() == 1) {
+      return column_on_device(type, hit_count_, target_.device, std::move(parts_[0].*which));
+    }
+    const auto memory = allocate_pooled(target_.device, hit_count_ * type->size);
+    for (Byte* next = memory.get(); DeviceHits & part : parts_) {
+      copy_for_query(target_, next, std::exchange(part.*which, nullptr).get(),
+                     part.count * type->size);
+      next += part.count * type->size;
+    }
+    return column_on_device(type, hit_count_, target_.device, memory);
+  }
+
+  [[nodiscard]] Column read_at(const Column& indices) const {
+    Space at_hits(now_.extent());
+    at_hits.select_offsets(fetch_indices(indices.buffers().data.data(), hit_count_));
+    ReadOptions options = options_;
+    options.progress = nullptr;
+    std::vector<Column> columns;
+    columns.reserve(shares_.size());
+    for (const auto& [number, type] : shares_) {
+      columns.push_back(read_values(now_[number], type, at_hits, options, target_));
+    }
+    Column values = table_.join(memory_type_, hit_count_, std::move(columns));
+    if (!values.on_device) values.on_device = Column::OnDevice{target_.device, {}, {}};
+    return values;
+  }
+
+  const Table& table_;
+  const Predicate predicate_;
+  const TableAccess now_;
+  const Space space_;
+  const TypePtr& memory_type_;
+  const ReadOptions& options_;
+  const DeviceTarget& target_;
+
+  const Shape index_steps_ = row_major_steps(now_.extent().shape);
+  ReadOptions part_options_ = options_;
+  std::vector<DatasetShare> shares_;
+  std::uint64_t row_nbytes_ = 0;  // Of the operands, as they are tested.
+  std::uint64_t stored_row_nbytes_ = 0;
+  Index picked_size_ = 0;  // Of a value, if the scan itself gives them.
+
+  Index scanned_ = 0;  // Of the selected elements.
+  Index hit_count_ = 0;
+  std::vector<DeviceHits> parts_;
+};
 
 }  // namespace
-
-std::vector<TestStep> steps_for(const Predicate& predicate, std::span<const Byte* const> operands) {
-  std::vector<DeviceNumbers> numbers;
-  for (const Operand& operand : predicate.operands()) {
-    numbers.push_back({operand.scalar, operands[numbers.size()]});
-  }
-  std::vector<TestStep> steps;
-  const int start =
-      add_steps(predicate.root(), numbers, TestStep::kPasses, TestStep::kFails, steps);
-  if (start < 0) return {{TestStep::Kind::within, numbers[0], numbers[0], {}, {}, start, start}};
-  steps.resize(start + 1);  // Steps lead only to earlier ones.
-  return steps;
-}
 
 HitColumns where_on_device(const Table& table, std::string_view condition,
                            const TypePtr& memory_type, const Space* space,
                            const ReadOptions& options, const DeviceTarget& target) {
   check_device_number(target.device);
-  const Predicate predicate(condition, table);
-  const std::vector<Operand>& operands = predicate.operands();
-  const TableAccess now(table);
-  Space whole(space != nullptr ? space->extent() : now.extent());
-  if (space != nullptr) whole.select(ascending(space->selection()));
-  const Index total = in_context([&] { return table.where(); },
-                                 [&] { return count_selected(whole, now.extent()); });
-  const bool picks_values = memory_type != nullptr && *memory_type == *operands[0].memory_type &&
-                            table.form() == Table::Form::elements;
-
-  std::size_t row_nbytes = 0;
-  for (const Operand& operand : operands) row_nbytes += operand.memory_type->size;
-  const auto part_size = static_cast<Index>(
-      std::clamp<std::size_t>(target.options.scratch_nbytes / row_nbytes, 1, std::size_t{1} << 32));
-  ReadOptions quiet = options;
-  quiet.progress = nullptr;
-  std::vector<std::uint64_t> indices;
-  std::vector<DeviceHits> picked;  // With elements in the place of places.
-  Space part(whole.extent());
-  for (Index done = 0; done < total; done += part.selected_count()) {
-    if (options.progress && !options.progress(done * row_nbytes, total * row_nbytes)) {
-      fail_cancelled();
-    }
-    part.select(selection_part(whole.selection(), whole.shape(),
-                               now[operands[0].dataset].header().chunk_shape, done, part_size));
-    std::vector<std::shared_ptr<Byte>> memory;
-    std::vector<const Byte*> numbers;
-    for (const Operand& operand : operands) {
-      memory.push_back(
-          read_dense_to_device(now[operand.dataset], *operand.memory_type, part, quiet, target));
-      numbers.push_back(memory.back().get());
-    }
-    const DeviceHits hits =
-        find_on_device(target.device, steps_for(predicate, numbers), part.selected_count());
-    fetch_indices(hits, part, now.extent().shape, indices);
-    if (picks_values && hits.count > 0) {
-      picked.push_back(
-          {hits.count, pick_on_device(target.device, numbers[0], memory_type->size, hits)});
-    }
-  }
-  if (options.progress) options.progress(total * row_nbytes, total * row_nbytes);
-
-  const TypePtr index_type =
-      make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 8));
-  const Bytes index_bytes(reinterpret_cast<const Byte*>(indices.data()),
-                          indices.size() * sizeof(Index));
-  HitColumns result{make_column({index_type, std::ssize(indices), index_bytes, nullptr, nullptr}),
-                    {}};
-  move_to_device(result.indices, target, options.threads);
-  if (picks_values) {
-    result.values = joined_on_device(memory_type, picked, target.device);
-  } else if (memory_type != nullptr) {
-    Space at_hits(now.extent());
-    at_hits.select_offsets(indices);
-    std::vector<Column> columns;
-    for (const auto& [number, type] : table.shares_of(memory_type)) {
-      columns.push_back(read_values(now[number], type, at_hits, quiet, target));
-    }
-    result.values = table.join(memory_type, std::ssize(indices), std::move(columns));
-    if (!result.values->on_device) {
-      result.values->on_device = Column::OnDevice{target.device, {}, {}};
-    }
-  }
-  return result;
+  return DeviceWhere(table, condition, memory_type, space, options, target).run();
 }
 
 }  // namespace slab

@@ -13,8 +13,7 @@ MergeInput::MergeInput(const Table& table, const MergeSchema& schema, std::uint6
     : table_(table),
       schema_(schema),
       type_(schema.type_for(table)),
-      shares_(
-          table.shares_of(table.form() == Table::Form::elements ? type_->fields[0].type : type_)),
+      shares_(table.shares_of_columns(type_)),
       block_nbytes_(block_nbytes),
       options_{.threads = threads, .progress = {}},
       row_count_(TableAccess(table).row_count()) {

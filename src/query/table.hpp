@@ -59,6 +59,11 @@ class Table {
   [[nodiscard]] Column join(const TypePtr& memory_type, Index count,
                             std::vector<Column> shares) const;
 
+  // The shares for a compound with a field for each column, whatever the form.
+  [[nodiscard]] std::vector<DatasetShare> shares_of_columns(const TypePtr& compound) const {
+    return shares_of(form_ == Form::elements ? compound->fields[0].type : compound);
+  }
+
  private:
   void open_columns();
 

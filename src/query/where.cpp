@@ -22,6 +22,26 @@ Hits slice_of(const Hits& hits, Interval range) {
 
 }  // namespace
 
+TypePtr index_type() {
+  return make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 8));
+}
+
+Space space_to_scan(const Table& table, const TableAccess& now, const Space* given) {
+  Space space(given != nullptr ? given->extent() : now.extent());
+  if (given != nullptr) space.select(ascending(given->selection()));
+  in_context([&] { return table.where(); }, [&] { count_selected(space, now.extent()); });
+  return space;
+}
+
+std::vector<DatasetShare> checked_shares(const Table& table, const TableAccess& now,
+                                         const TypePtr& memory_type) {
+  std::vector<DatasetShare> shares = table.shares_of(memory_type);
+  for (const DatasetShare& share : shares) {
+    const ColumnBuilder possible(now[share.dataset], share.memory_type, 1);
+  }
+  return shares;
+}
+
 Where::Where(std::shared_ptr<const Table> table, std::string_view condition, TypePtr memory_type,
              const Space* space, WhereOptions options)
     : table_(std::move(table)),
@@ -29,20 +49,16 @@ Where::Where(std::shared_ptr<const Table> table, std::string_view condition, Typ
       memory_type_(std::move(memory_type)),
       options_(std::move(options)) {
   const TableAccess now(*table_);
-  space_.emplace(space != nullptr ? space->extent() : now.extent());
-  if (space != nullptr) space_->select(ascending(space->selection()));
-  const Index count = in_context([&] { return table_->where(); },
-                                 [&] { return count_selected(*space_, now.extent()); });
-  if (memory_type_ != nullptr) shares_ = table_->shares_of(memory_type_);
+  space_.emplace(space_to_scan(*table_, now, space));
+  if (memory_type_ != nullptr) shares_ = checked_shares(*table_, now, memory_type_);
   for (const DatasetShare& share : shares_) {
-    const ColumnBuilder possible(now[share.dataset], share.memory_type, 1);
     if (!share.memory_type->has_variable_part() &&
         std::ranges::count(predicate_.operands(), share.dataset, &Operand::dataset) > 0) {
       picks_.push_back(share);
     }
   }
   indexes_.resize(predicate_.operands().size());
-  if (count > 0 && options_.minmax != MinMaxUse::off) open_indexes(now);
+  if (space_->selected_count() > 0 && options_.minmax != MinMaxUse::off) open_indexes(now);
 }
 
 void Where::open_indexes(const TableAccess& now) {
@@ -155,10 +171,7 @@ void Where::finish() {
 }
 
 HitColumns Where::columns_of(Hits hits, bool wants_values) const {
-  HitColumns result{
-      {make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 8)), hits.count,
-       std::move(hits.indices)},
-      std::nullopt};
+  HitColumns result{{index_type(), hits.count, std::move(hits.indices)}, std::nullopt};
   if (!wants_values) return result;
 
   const TableAccess now(*table_);

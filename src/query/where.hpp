@@ -29,6 +29,16 @@ struct HitColumns {
   std::optional<Column> values;
 };
 
+// Of the hits' indices.
+TypePtr index_type();
+
+// In ascending order, and within the table. `given` is null for all of it.
+Space space_to_scan(const Table& table, const TableAccess& now, const Space* given);
+
+// Fails unless the table's rows convert to the type.
+std::vector<DatasetShare> checked_shares(const Table& table, const TableAccess& now,
+                                         const TypePtr& memory_type);
+
 // One query, for one thread at a time. Use just one of count(), find_all() and next_batch().
 class Where {
  public:

@@ -5,6 +5,15 @@
 #include "engine/write/access.hpp"
 
 namespace test {
+namespace {
+
+slab::ReadSummary read_to_host(const slab::Transfer& transfer, const slab::ReadOptions& options) {
+  slab::HostDestination destination;
+  const slab::Transfer* const only = &transfer;
+  return slab::read({&only, 1}, &destination, options);
+}
+
+}  // namespace
 
 h5slab_read_options decoding_on(h5slab_decode decode) {
   auto options = h5slab::defaults<h5slab_read_options>();
@@ -78,6 +87,19 @@ h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t bu
   return h5slab::File(object.info().file_path, &options).dataset(object.info().path);
 }
 
+std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
+                                                            slab::Destination& destination,
+                                                            slab::DeviceCache::Pins* pins) {
+  const auto allocate = [](std::size_t nbytes) {
+    const auto memory = std::make_shared<ByteVector>(nbytes, 0xee);
+    return std::shared_ptr<slab::Byte>(memory, memory->data());
+  };
+  const auto load = [](const slab::Transfer& tiles, const slab::ReadOptions& options) {
+    return read_to_host(tiles, options);
+  };
+  return slab::read_through_cache(transfer, {0, destination, allocate, load, pins}, {});
+}
+
 std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,
                                                         const h5slab::Read& how,
                                                         ByteVector& buffer) {
@@ -89,21 +111,12 @@ std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& d
        how.memory_space != nullptr ? &how.memory_space->get()->space : nullptr,
        (how.file_space != nullptr ? *how.file_space : whole).get()->space, buffer.data(),
        buffer.size(), how.validity.empty() ? std::nullopt : std::optional(how.validity)});
-  slab::HostDestination destination;
-  const auto allocate = [](std::size_t nbytes) {
-    const auto memory = std::make_shared<ByteVector>(nbytes, 0xee);
-    return std::shared_ptr<slab::Byte>(memory, memory->data());
-  };
-  const auto load = [&](const slab::Transfer& tiles, const slab::ReadOptions& options) {
-    const slab::Transfer* const only = &tiles;
-    return slab::read({&only, 1}, &destination, options);
-  };
   if (transfer.element_count() == 0) return std::nullopt;
-  if (const auto summary =
-          slab::read_through_cache(transfer, {0, destination, allocate, load}, {})) {
+  slab::HostDestination destination;
+  if (const auto summary = deliver_from_cache_on_host(transfer, destination, nullptr)) {
     return summary->counts.cache_hits;
   }
-  load(transfer, {});
+  read_to_host(transfer, {});
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 // Reads into device memory, brought back to the host to be checked.
 #pragma once
 
+#include "engine/read.hpp"
 #include "support/testing.hpp"
 
 namespace test {
@@ -24,8 +25,13 @@ void require_same_values(const h5slab::Values& on_device, const h5slab::Values& 
 // The same dataset, in a file that is opened anew with a device chunk cache, and none on the host.
 h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t budget_nbytes);
 
-// Reads by way of the device chunk cache, with host memory standing in for the GPU's. Returns how
-// many pieces it found there; none if it passed the cache by, and then reads as usual.
+// As read_through_cache(), with host memory standing in for the GPU's.
+std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
+                                                            slab::Destination& destination,
+                                                            slab::DeviceCache::Pins* pins);
+
+// A whole read that way. Returns how many pieces it found in the cache; none if it passed the cache
+// by, and then reads as usual.
 std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,
                                                         const h5slab::Read& how,
                                                         ByteVector& buffer);
