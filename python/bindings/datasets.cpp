@@ -1,3 +1,5 @@
+#include <array>
+
 #include "conversions.hpp"
 #include "family.hpp"
 
@@ -84,6 +86,9 @@ nb::dict explain(const Dataset& dataset, const Type& type, const Space& space, b
   fields["returned_nbytes"] = report.returned_nbytes;
   fields["threads"] = report.threads;
   fields["uses_libhdf5"] = report.uses_libhdf5 != 0;
+  constexpr std::array kSides{"auto", "host", "device", "both"};
+  fields["decode"] = kSides.at(report.decode);
+  fields["gather"] = kSides.at(report.gather);
   fields["path"] = nb::str(report.path);
   return fields;
 }

@@ -5,7 +5,7 @@ with h5slab.File("run.h5") as f:
 """
 
 # NumPy comes first. In a conda environment it loads that one's libstdc++, which PyTorch may need.
-import numpy  # noqa: F401
+import numpy as _numpy  # noqa: F401
 
 from . import _core
 from ._attributes import AttributeManager
@@ -33,7 +33,7 @@ from ._special_dtypes import (
     string_dtype,
     vlen_dtype,
 )
-from ._view import Report, View
+from ._view import ReadReport, View
 
 __version__: str = _core.version
 
@@ -48,9 +48,9 @@ __all__ = [
     "Group",
     "HardLink",
     "Hits",
+    "ReadReport",
     "Reference",
     "RegionReference",
-    "Report",
     "Rows",
     "SoftLink",
     "StaleError",

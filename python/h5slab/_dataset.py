@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core, _storage
+from ._arguments import index_of
 from ._attributes import read_attribute
 from ._contents import to_shape
 from ._errors import refusing_with
@@ -122,8 +123,8 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         if self.shape is None:
             raise TypeError("the dataset is empty, so it has no element to read")
         reader = self.astype(dest.dtype)._reader
-        selection = self._source.select(() if source_sel is None else source_sel)
-        target = select(() if dest_sel is None else dest_sel, dest.shape)
+        selection = self._source.select(index_of(source_sel))
+        target = select(index_of(dest_sel), dest.shape)
         is_paired = _squeezed(selection.shape) == _squeezed(target.shape)
         if is_paired and reader.form.finish is None and not dest.dtype.hasobject:
             spaces = selection.space(), dest, target.space()
@@ -137,9 +138,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     def write_direct(self, source: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
         """Writes `source[source_sel]` to `self[dest_sel]`."""
-        self[() if dest_sel is None else dest_sel] = source[
-            ... if source_sel is None else source_sel
-        ]
+        self[index_of(dest_sel)] = source[... if source_sel is None else source_sel]
 
     def resize(self, size: Any, axis: int | None = None) -> None:
         """Sets the shape, or the length along `axis`. New elements have the fill value."""
@@ -168,7 +167,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         """The slices that each chunk covers, within the slices `sel` if they are given."""
         if self.chunks is None:
             raise TypeError("the dataset is not chunked")
-        picks = select(() if sel is None else sel, self.shape).picks
+        picks = select(index_of(sel), self.shape).picks
         runs = [it.coordinates for it in picks if isinstance(it.coordinates, range)]
         if len(runs) != len(picks) or any(run.step != 1 for run in runs):
             raise ValueError("expected integers, or slices without a step")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arguments import Device, gpu_number, index_of
 from ._device_array import DeviceArray
 from ._dtypes import split_array_dtype, type_of, with_items
 from ._errors import refusing_with
@@ -30,10 +31,10 @@ class DeviceIndexer:
         return read_to_device(reader, selection, _core.current_device())
 
     def __setitem__(self, key: Any, array: Any) -> None:
-        self.write(key, array)
+        self.write(key if isinstance(key, tuple) else (key,), array)
 
     def read(
-        self, key: Any = (), *, out: Any = None, stream: Any = None, device: int | None = None
+        self, sel: Any = None, *, out: Any = None, stream: Any = None, device: Device = None
     ) -> Any:
         """Returns a DeviceArray on the GPU `device`, by default the current one; or else `out`.
 
@@ -41,18 +42,18 @@ class DeviceIndexer:
         written after the work that is queued on `stream`, and on its own library's current stream.
         A stream is PyTorch's, CuPy's or cuda.core's, or a handle. On return the data is complete.
         """
-        reader, selection = self._resolve(key)
+        reader, selection = self._resolve(index_of(sel))
         if out is None:
-            return read_to_device(reader, selection, choose_device(device))
+            return read_to_device(reader, selection, gpu_number(True if device is None else device))
         if device is not None:
             raise ValueError("`out` picks the GPU, so `device` cannot be given too")
         target = _Foreign.of(out, stream, writable=True)
         self._transfer(reader.source.handle.read_device, reader, selection, target)
         return out
 
-    def write(self, key: Any, array: Any, *, stream: Any = None) -> None:
-        """The mirror of `read(key, out=array)`."""
-        reader, selection = self._resolve(key)
+    def write(self, sel: Any, array: Any, *, stream: Any = None) -> None:
+        """The mirror of `read(sel, out=array)`."""
+        reader, selection = self._resolve(index_of(sel))
         origin = _Foreign.of(array, stream, writable=False)
         self._transfer(reader.source.handle.write_device, reader, selection, origin)
 
@@ -73,10 +74,6 @@ class DeviceIndexer:
         nbytes = math.prod(shape) * array.dtype.itemsize
         with refusing_with(OSError):
             call(type_, selection.space(), array.address, nbytes, array.stream, reader.threads)
-
-
-def choose_device(device: int | None) -> int:
-    return _core.current_device() if device is None else device
 
 
 def device_dtype(reader: Reader) -> tuple[DType, Shape]:

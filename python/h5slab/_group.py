@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core, _storage
+from ._arguments import require_positive
 from ._contents import contents_of, to_shape
 from ._core import LinkKind
 from ._dataset import Dataset
@@ -182,7 +183,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         key: Key,
         *,
         descending: Descending = False,
-        max_bytes: int = 1 << 28,
+        max_bytes: int = 256 << 20,
         chunks: Any = None,
         compression: Any = None,
         compression_opts: Any = None,
@@ -194,8 +195,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         That is a group if the first table is one. With none of the arguments that follow, it has
         that table's filters. Validity bits go to the group `name` + "_validity".
         """
-        if max_bytes < 1:
-            raise ValueError(f"expected a positive max_bytes, found {max_bytes}")
+        require_positive(max_bytes)
         settings = compression, compression_opts, shuffle, fletcher32
         storage = None
         if any(it is not None for it in (chunks, *settings)):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._arguments import require_positive
 from ._core import Type, TypeClass
 from ._dtypes import dtype_of, type_of
 from ._indexing import select
@@ -55,11 +56,10 @@ class Queryable(Node):
         *,
         columns: Columns = None,
         index: IndexPlace = False,
-        max_bytes: int = 1 << 26,
+        max_bytes: int = 64 << 20,
     ) -> Iterator[Hits]:
         """The hits of `where`, in consecutive batches of which none is empty."""
-        if max_bytes < 1:
-            raise ValueError(f"expected a positive max_bytes, found {max_bytes}")
+        require_positive(max_bytes)
         query = _Query(self, condition, sel, index)
         memory_type, types = query.types_for(columns)
         query.scan.open_batches(query.table, memory_type, max_bytes)

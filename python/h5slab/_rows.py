@@ -33,7 +33,8 @@ class Rows:
             self._validity[name] = _core.validity_of(column)
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def columns(self) -> tuple[str, ...]:
+        """Their names."""
         return tuple(self._columns)
 
     @lazy
@@ -57,7 +58,7 @@ class Rows:
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:
-            raise KeyError(f"there is no column {name!r}, only {self.names}")
+            raise KeyError(f"there is no column {name!r}, only {self.columns}")
         return self._columns[name]
 
     def __contains__(self, name: object) -> bool:
@@ -69,7 +70,7 @@ class Rows:
         return self._count
 
     def __repr__(self) -> str:
-        return f"<h5slab.{type(self).__name__}: {len(self)} rows of {self.names}>"
+        return f"<h5slab.{type(self).__name__}: {len(self)} rows of {self.columns}>"
 
 
 class Hits(Rows):

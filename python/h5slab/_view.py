@@ -4,13 +4,14 @@ import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from ._arguments import Device, gpu_number, index_of, is_gpu, require_positive
 from ._batches import batches_of_fixed_size, batches_of_variable_size
 from ._dask import to_dask
-from ._device import DeviceIndexer, choose_device, device_dtype, read_to_device
+from ._device import DeviceIndexer, device_dtype, read_to_device
 from ._errors import refusing_with
 from ._forms import Form
 from ._indexing import select_outer
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
     from ._dataset import Dataset
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, kw_only=True)
+class ReadReport:
     """What a read would do. A dataset that is not chunked counts as one chunk."""
 
     chunks_total: int
@@ -36,6 +37,8 @@ class Report:
     returned_nbytes: int
     threads: int
     uses_libhdf5: bool
+    decode: Literal["host", "device", "both"]
+    gather: Literal["host", "device"]
     path: str
 
 
@@ -129,35 +132,35 @@ class View:
         return f"<h5slab.View as {self.dtype} of {self._dataset!r}>"
 
     def batches(
-        self, key: Any = (), *, max_bytes: int = 64 << 20, device: bool | int = False
+        self, sel: Any = None, *, max_bytes: int = 64 << 20, device: Device = False
     ) -> Iterator[Any]:
-        """Yields `self[key]` in consecutive slices along its first axis.
+        """Yields `self[sel]` in consecutive slices along its first axis.
 
         Each has as many rows as fit in `max_bytes`, at least one, and is yours to keep. The next is
         read meanwhile. They are DeviceArrays if `device` is True, or the number of a GPU.
         """
         reader = self._reader
-        selection = reader.source.select(key)
-        if max_bytes < 1:
-            raise ValueError(f"max_bytes must be positive, found {max_bytes}")
+        selection = reader.source.select(index_of(sel))
+        require_positive(max_bytes)
         if not selection.shape:
             raise ValueError("the index selects one element, so there is no axis to cut along")
-        if device is not False:
+        if is_gpu(device):
             device_dtype(reader)
-            number = choose_device(None if device is True else device)
-            read = functools.partial(read_to_device, reader, device=number)
+            read = functools.partial(read_to_device, reader, device=gpu_number(device))
             return batches_of_fixed_size(reader, selection, max_bytes, read)
         if reader.memory_type.has_variable_part and selection.size > 0:
             return batches_of_variable_size(reader, selection, max_bytes)
         return batches_of_fixed_size(reader, selection, max_bytes, reader.read)
 
-    def explain(self, key: Any = (), *, device: bool = False) -> Report:
-        """What `self[key]` or `self.device[key]` would do. It reads no data, and needs no GPU."""
+    def explain(self, sel: Any = None, *, device: Device = False) -> ReadReport:
+        """What `self[sel]` or `self.device[sel]` would do. It reads no data, and needs no GPU."""
         reader = self._reader
-        space = reader.source.select(key).space()
+        space = reader.source.select(index_of(sel)).space()
         with refusing_with(OSError):
-            fields = reader.source.handle.explain(reader.memory_type, space, device, reader.threads)
-        return Report(**fields)
+            fields = reader.source.handle.explain(
+                reader.memory_type, space, is_gpu(device), reader.threads
+            )
+        return ReadReport(**fields)
 
     def to_dask(self, chunks: Any = None) -> Any:
         """A Dask array. By default each task takes whole chunks, up to `array.chunk-size`."""

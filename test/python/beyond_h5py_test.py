@@ -53,6 +53,19 @@ def test_explain_counts_chunks(path):
     counts = report.chunks_total, report.chunks_touched, report.chunks_unwritten
     assert (*counts, report.returned_nbytes) == (10, 5, 2, 20)
     assert "deflate" in report.path
+    assert (report.decode, report.gather) == ("host", "host")
+
+
+def test_sel_and_device_mean_the_same_everywhere(file):
+    dataset = file.create_dataset("x", data=np.arange(6), chunks=2)
+    for device in (False, None, np.False_):
+        assert_same(next(dataset.batches(None, device=device)), np.arange(6))
+    assert dataset.explain(device=0) == dataset.explain(device=True) != dataset.explain()
+    for use in (dataset.batches, dataset.explain, dataset.device.read):
+        with pytest.raises(TypeError, match="GPU's number"):
+            use(device="cuda")
+        with pytest.raises(ValueError, match="-1"):
+            use(device=-1)
 
 
 @pytest.mark.parametrize(

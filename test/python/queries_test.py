@@ -28,7 +28,7 @@ def write_both_ways(file, name, rows):
 
 
 def assert_columns(found, expected, names):
-    assert set(found.names) == set(names)
+    assert set(found.columns) == set(names)
     assert len(found) == len(expected)
     for name in names:
         np.testing.assert_array_equal(found[name], expected[name])

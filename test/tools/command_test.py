@@ -162,7 +162,8 @@ def test_explain(h5slab, sample):
     assert explain("line", "::10", "--device")["gather"] == "host"
     assert explain("line", "::10", "--device", "--gather", "device")["gather"] == "device"
     assert explain("g/cube", "--device")["decode"] == "host"
-    assert explain("g/cube", "--device", "--decode", "device")["decode"] == "device"
+    for side in ("device", "both"):
+        assert explain("g/cube", "--device", "--decode", side)["decode"] == side
 
 
 def test_recover_cuts_off_what_a_dead_writer_left(h5slab, sample, tmp_path):

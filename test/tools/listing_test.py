@@ -111,7 +111,7 @@ def test_ls_as_json(h5slab, zoo):
     found = {entry["path"]: entry for entry in json.loads(h5slab("ls", "-r", "--json", zoo).stdout)}
     with h5py.File(zoo) as file:
         cube = file["storage/cube"]
-        assert found["/storage/cube"]["stored_bytes"] == cube.id.get_storage_size()
+        assert found["/storage/cube"]["stored_nbytes"] == cube.id.get_storage_size()
         assert [each["name"] for each in found["/"]["attributes"]] == sorted(file.attrs)
     assert found["/storage/cube"]["chunk_shape"] == [2, 4, 8]
     assert [each["name"] for each in found["/storage/cube"]["filters"]] == ["shuffle", "deflate"]
@@ -136,7 +136,7 @@ def test_stat_counts_chunks_and_warns_of_harmful_ones(h5slab, tmp_path):
         file.create_dataset("columns", data=columns, chunks=(1 << 14, 1), compression=1)
     report = json.loads(h5slab("stat", "--json", path).stdout)
     found = {each["path"][1:]: each for each in report["chunked_datasets"]}
-    assert (found["good"]["chunks_written"], found["good"]["chunks"]) == (2, 4)
+    assert (found["good"]["chunks_written"], found["good"]["chunks_total"]) == (2, 4)
     assert found["good"]["compression_ratio"] == pytest.approx(ratio)
     assert found["good"]["warnings"] == []
     text = h5slab("stat", "-c", path).stdout
@@ -149,5 +149,5 @@ def test_stat_counts_chunks_and_warns_of_harmful_ones(h5slab, tmp_path):
         [warning] = found[name]["warnings"]
         assert words in warning
         assert f"Warning: {warning}" in text
-    sizes = report["bytes"]
+    sizes = report["nbytes"]
     assert sizes["metadata"] + sizes["raw_data"] + sizes["unaccounted"] == path.stat().st_size

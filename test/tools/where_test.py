@@ -1,8 +1,10 @@
 """where and searchsorted, against NumPy."""
 
+import io
 import math
 import operator
 import os
+import subprocess
 
 import h5py
 import numpy as np
@@ -158,9 +160,20 @@ def test_outputs_and_columns_of_every_kind(h5slab, events, table):
     assert run("`is good` == False", "-c", "index,name", "--format", "csv", "-n", "2") == (
         '"index_","index","name"\n0,0,"n0"\n2,2,"n2"\n'
     )
-    assert run("index > 1", "--indices") == "2\n3\n4\n"
+    assert run("index > 1", "--no-values") == "2\n3\n4\n"
     assert run("index > 1", "::2", "--count") == "2\n"
     assert run("index > 9") == ""
+    for clash in (["--count", "--format", "npy"], ["--no-values", "-c", "name"]):
+        assert "takes no" in h5slab("where", events, table, "index > 1", *clash, expect=2).stderr
+
+
+def test_the_formats_are_those_of_read(h5slab, build, events, tmp_path):
+    arguments = ["where", events, "rows", "index > 1", "-c", "at"]
+    command = [build / "bin" / "h5slab", *arguments, "-o", "-"]
+    hits = np.load(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
+    assert hits["index"].tolist() == [2, 3, 4]
+    h5slab(*arguments, "-o", tmp_path / "hits.bin")
+    assert (tmp_path / "hits.bin").read_bytes() == hits.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -173,7 +186,7 @@ def test_outputs_and_columns_of_every_kind(h5slab, events, table):
     ],
 )
 def test_other_spellings_on_a_virtual_dataset(h5slab, events, text):
-    assert h5slab("where", events, "virtual", text, "--indices").stdout == "0\n1\n5\n"
+    assert h5slab("where", events, "virtual", text, "--no-values").stdout == "0\n1\n5\n"
 
 
 def test_what_is_no_table_or_no_number(h5slab, events):

@@ -53,7 +53,7 @@ int check_file(const std::string& path, const InspectionOptions& options, Printe
                                     {"attributes", totals.attributes},
                                     {"structures", totals.structures},
                                     {"chunks", totals.chunks},
-                                    {"data_bytes", totals.data_nbytes}}) {
+                                    {"data_nbytes", totals.data_nbytes}}) {
     json->key(name).value(count);
   }
   json->end();

@@ -13,7 +13,7 @@ void QueryArguments::declare_device(CommandLine& line) {
   line.flag("--device", device, "Read into GPU memory");
   line.choice("--gather", {"auto", "host", "device"}, input.read.gather,
               "With --device: who picks the elements out of the chunks");
-  line.choice("--decode", {"auto", "host", "device"}, input.read.decode,
+  line.choice("--decode", {"auto", "host", "device", "both"}, input.read.decode,
               "With --device: who decompresses the chunks");
 }
 

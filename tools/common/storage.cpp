@@ -104,11 +104,11 @@ void describe_elements(const Space& space, const Type& type, JsonWriter& json) {
 void describe_dataset(const Dataset& dataset, const Footprint& storage, JsonWriter& json) {
   describe_elements(dataset.space(), dataset.type(), json);
   json.key("layout").value(layout_name(storage.info.layout));
-  json.key("logical_bytes").value(storage.logical_nbytes);
-  json.key("stored_bytes").value(storage.stored_nbytes);
+  json.key("logical_nbytes").value(storage.logical_nbytes);
+  json.key("stored_nbytes").value(storage.stored_nbytes);
   if (storage.info.layout != H5SLAB_LAYOUT_CHUNKED) return;
   json.key("chunk_shape").value(storage.chunk_shape);
-  json.key("chunks").value(storage.chunk_count);
+  json.key("chunks_total").value(storage.chunk_count);
   json.key("chunks_written").value(storage.written_chunk_count);
   json.key("compression_ratio").value(storage.compression_ratio());
   json.key("filters").begin_array();

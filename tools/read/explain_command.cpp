@@ -1,3 +1,5 @@
+#include <array>
+
 #include "tools/commands.hpp"
 #include "tools/common/query.hpp"
 #include "tools/common/storage.hpp"
@@ -6,8 +8,9 @@
 namespace h5slab::tools {
 namespace {
 
-const char* side_name(bool is_device) {
-  return is_device ? "device" : "host";
+// Gathering and decoding number their sides alike.
+const char* side_name(int side) {
+  return std::array{"auto", "host", "device", "both"}.at(side);
 }
 
 void explain_as_text(const Query& query, const h5slab_read_report& report, bool device,
@@ -36,8 +39,8 @@ void explain_as_text(const Query& query, const h5slab_read_report& report, bool 
   }
   row("threads", std::to_string(report.threads));
   if (device) {
-    row("decode", side_name(report.decode == H5SLAB_DECODE_DEVICE));
-    row("gather", side_name(report.gather == H5SLAB_GATHER_DEVICE));
+    row("decode", side_name(report.decode));
+    row("gather", side_name(report.gather));
   }
   row("path", report.path);
 }
@@ -48,18 +51,18 @@ void explain_as_json(const Query& query, const h5slab_read_report& report, Print
   describe_elements(query.space, query.dataset.type(), json);
   json.key("layout").value(layout_name(query.dataset.info().layout));
   json.key("result_shape").value(query.result_shape);
-  for (const auto& [name, number] : {std::pair{"returned_bytes", report.returned_nbytes},
-                                     {"fetched_bytes", report.fetched_nbytes},
+  for (const auto& [name, number] : {std::pair{"returned_nbytes", report.returned_nbytes},
+                                     {"fetched_nbytes", report.fetched_nbytes},
                                      {"reads", report.reads},
-                                     {"chunks", report.chunks_total},
+                                     {"chunks_total", report.chunks_total},
                                      {"chunks_touched", report.chunks_touched},
                                      {"chunks_unwritten", report.chunks_unwritten}}) {
     json.key(name).value(number);
   }
   json.key("threads").value(report.threads);
   json.key("uses_libhdf5").value(report.uses_libhdf5 != 0);
-  json.key("decode").value(side_name(report.decode == H5SLAB_DECODE_DEVICE));
-  json.key("gather").value(side_name(report.gather == H5SLAB_GATHER_DEVICE));
+  json.key("decode").value(side_name(report.decode));
+  json.key("gather").value(side_name(report.gather));
   json.key("path").value(std::string_view(report.path));
   json.end();
 }

@@ -61,7 +61,7 @@ std::string descriptor(const Type& type) {
       if (!info.has_variable_part) return fmt::format("'|V{}'", info.nbytes);
       throw Error(
           H5SLAB_ERROR_UNSUPPORTED,
-          fmt::format("a .npy file cannot hold a {}; without -o, it is printed", info.description));
+          fmt::format("a .npy file cannot hold a {}; try --format csv", info.description));
   }
 }
 

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <functional>
 
 #include "tools/commands.hpp"
@@ -12,17 +11,14 @@
 #include "tools/common/storage.hpp"
 #include "tools/common/text.hpp"
 #include "tools/read/csv.hpp"
-#include "tools/read/npy.hpp"
+#include "tools/read/destination.hpp"
 #include "tools/read/value_text.hpp"
 
 namespace h5slab::tools {
 namespace {
 
-enum class ReadFormat : std::uint8_t { text, npy, csv, raw, by_name };
-
 struct ReadArguments : QueryArguments {
-  std::string output;
-  ReadFormat format = ReadFormat::by_name;
+  Destination destination;
 };
 
 using ConsumeBatch = std::function<void(const h5slab_batch&)>;
@@ -58,13 +54,13 @@ void read_elements(const Query& query, const Type& type, const ReadArguments& ar
 // has a line.
 void write_text(const Query& query, const ReadArguments& arguments) {
   const Type type = output_type(query.dataset.type(), OutputFormat::text);
-  const bool is_csv = arguments.format == ReadFormat::csv;
+  const bool is_csv = arguments.destination.format() == DataFormat::csv;
   const bool has_header = is_csv && type.info().type_class == H5SLAB_CLASS_COMPOUND;
   const std::uint64_t per_line =
       query.result_shape.size() > 1 && !has_header ? query.result_shape.back() : 1;
   const auto append = is_csv ? append_csv : append_value;
   const char separator = is_csv ? ',' : ' ';
-  Printer out(arguments.output);
+  Printer out(arguments.destination.path());
   if (has_header) out.print("{}\n", csv_header(type));
   std::string text;
   read_elements(query, type, arguments, !out.may_be_on_screen(), [&](const h5slab_batch& batch) {
@@ -81,17 +77,10 @@ void write_text(const Query& query, const ReadArguments& arguments) {
 
 void write_binary(const Query& query, const ReadArguments& arguments) {
   const Type type = output_type(query.dataset.type(), OutputFormat::npy);
-  const bool is_npy = arguments.format == ReadFormat::npy;
-  const std::string header = is_npy ? npy_header(type, query.result_shape) : "";
-  if (type.info().has_variable_part != 0) {
-    throw Error(H5SLAB_ERROR_UNSUPPORTED,
-                "raw bytes cannot hold strings or lists of variable length; try --format csv");
-  }
-  OutputFile out(arguments.output);
-  if (out.is_terminal()) {
-    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
-                "binary output is not for a terminal; name a file with -o");
-  }
+  const std::string header =
+      binary_header(arguments.destination.format(), type, query.result_shape);
+  OutputFile out(arguments.destination.path());
+  refuse_binary_on_terminal(out.is_terminal());
   out.write(header);
   read_elements(query, type, arguments, true, [&](const h5slab_batch& batch) {
     out.write({static_cast<const char*>(batch.data), batch.data_nbytes});
@@ -99,20 +88,11 @@ void write_binary(const Query& query, const ReadArguments& arguments) {
   out.commit();
 }
 
-ReadFormat format_for(const std::string& output) {
-  const std::string extension = lower_case(std::filesystem::path(output).extension().string());
-  if (output.empty() || extension == ".txt") return ReadFormat::text;
-  if (extension == ".csv") return ReadFormat::csv;
-  return extension == ".raw" || extension == ".bin" ? ReadFormat::raw : ReadFormat::npy;
-}
-
 }  // namespace
 
 int run_read(CommandLine& line) {
   ReadArguments arguments;
-  line.option("-o,--output", "FILE", arguments.output, "A file to write, or - for standard output");
-  line.choice("--format", {"text", "npy", "csv", "raw"}, arguments.format,
-              "Default: text without -o; else by the ending (.txt, .csv, .raw, .bin), or npy");
+  arguments.destination.declare(line);
   arguments.declare_device(line);
   arguments.declare(line);
   line.parse(R"(
@@ -121,13 +101,10 @@ int run_read(CommandLine& line) {
   h5slab read run.h5 /events -o out.csv     a table, with its field names on top
   h5slab read run.h5 /x 1::10 --device      by way of the GPU)");
   arguments.check_device();
-  if (arguments.format == ReadFormat::by_name) arguments.format = format_for(arguments.output);
-  if (arguments.output.empty()) arguments.output = "-";
 
   const Query query(arguments);
-  refuse_to_overwrite(arguments.file, arguments.output);
-  const bool is_text = arguments.format == ReadFormat::text || arguments.format == ReadFormat::csv;
-  (is_text ? write_text : write_binary)(query, arguments);
+  refuse_to_overwrite(arguments.file, arguments.destination.path());
+  (arguments.destination.is_binary() ? write_binary : write_text)(query, arguments);
   return 0;
 }
 

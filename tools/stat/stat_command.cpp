@@ -262,12 +262,12 @@ void write_census_as_json(const File& file, const Census& census, JsonWriter& js
                          {"datatypes", census.kinds[H5SLAB_OBJECT_TYPE].count},
                          {"links", census.symbolic_links + census.other_links},
                          {"attributes", attributes}});
-  write_rows("bytes", {{"total", census.file.nbytes},
-                       {"metadata", census.metadata_nbytes()},
-                       {"raw_data", census.raw_nbytes},
-                       {"free", census.nbytes[H5SLAB_STRUCTURE_FREE_SPACE]},
-                       {"unaccounted", std::max<std::int64_t>(0, census.unaccounted_nbytes())},
-                       {"external_raw_data", census.external_nbytes}});
+  write_rows("nbytes", {{"total", census.file.nbytes},
+                        {"metadata", census.metadata_nbytes()},
+                        {"raw_data", census.raw_nbytes},
+                        {"free", census.nbytes[H5SLAB_STRUCTURE_FREE_SPACE]},
+                        {"unaccounted", std::max<std::int64_t>(0, census.unaccounted_nbytes())},
+                        {"external_raw_data", census.external_nbytes}});
   json.key("layouts").begin_object();
   for (std::size_t i = H5SLAB_LAYOUT_COMPACT; i < census.layouts.size(); ++i) {
     json.key(layout_name(static_cast<h5slab_layout>(i))).value(census.layouts[i]);

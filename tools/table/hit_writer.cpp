@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tools/read/csv.hpp"
-#include "tools/read/npy.hpp"
 #include "tools/read/value_text.hpp"
 
 namespace h5slab::tools {
@@ -42,30 +41,27 @@ void append_packed(const Column& column, Column::Place at, std::string& out) {
 
 }  // namespace
 
-HitWriter::HitWriter(Printer& out, HitFormat format, const Type* type, std::uint64_t count)
+HitWriter::HitWriter(Printer& out, DataFormat format, const Type* type, std::uint64_t count)
     : out_(out), format_(format) {
-  if (format == HitFormat::csv) out.print("{}\n", csv_header(type_with_index(type)));
-  if (format != HitFormat::npy) return;
-  if (out.is_terminal()) {
-    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
-                "binary output is not for a terminal; name a file with -o");
-  }
-  out.write(
-      npy_header(type != nullptr ? type_with_index(type) : Type::of<std::uint64_t>(), {count}));
+  if (format == DataFormat::csv) out.print("{}\n", csv_header(type_with_index(type)));
+  if (format != DataFormat::npy && format != DataFormat::raw) return;
+  refuse_binary_on_terminal(out.is_terminal());
+  out.write(binary_header(
+      format, type != nullptr ? type_with_index(type) : Type::of<std::uint64_t>(), {count}));
 }
 
 void HitWriter::write(Values indices, std::optional<Values> values, std::uint64_t count) {
   const Column index_column(std::move(indices));
   std::optional<Column> column;
   if (values) column.emplace(*std::move(values));
-  const bool is_binary = format_ == HitFormat::npy;
-  auto* append = format_ == HitFormat::csv ? append_csv : append_value;
+  const bool is_binary = format_ == DataFormat::npy || format_ == DataFormat::raw;
+  auto* append = format_ == DataFormat::csv ? append_csv : append_value;
   if (is_binary) append = append_packed;
   std::string text;
   for (std::uint64_t i = 0; i < count; ++i) {
     text.clear();
     append(index_column, i, text);
-    if (column && !is_binary) text += format_ == HitFormat::csv ? ',' : ' ';
+    if (column && !is_binary) text += format_ == DataFormat::csv ? ',' : ' ';
     if (column) append(*column, i, text);
     if (!is_binary) text += '\n';
     out_.write(text);

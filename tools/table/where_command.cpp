@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "tools/commands.hpp"
 #include "tools/common/input.hpp"
@@ -19,14 +18,12 @@ struct WhereArguments {
     line.argument("CONDITION", condition, "Such as '0 < x <= 1'. x is a dataset's element");
     line.optional_argument("SLICE", slice, "Where to look, as in NumPy. Default: everywhere");
     line.flag("--count", only_counts, "Print how many hits there are");
-    line.flag("--indices", only_indices, "Leave out the values");
+    line.flag("--no-values", only_indices, "Give only the indices");
     line.option("-c,--columns", "NAME,...", columns, "The columns to give. Default: all");
     line.option(
         "-n,--limit", "N", [this](const std::string& text) { limit = parse_count(text); },
         "Stop after so many hits");
-    line.option("-o,--output", "FILE", output, "A file to write, or - for standard output");
-    line.choice("--format", {"text", "csv", "npy"}, format,
-                "Default: text without -o; else by the ending (.txt, .csv), or npy");
+    destination.declare(line);
     line.flag(
         "--index", uses_index,
         "Keep each chunk's minimum and maximum in FILE.h5slab-index, to skip chunks next time");
@@ -36,27 +33,28 @@ struct WhereArguments {
     input.declare(line);
   }
 
+  void check() const {
+    if (only_counts && (only_indices || !columns.empty() || destination.names_format())) {
+      throw UsageError(
+          "--count gives one number, so it takes no --no-values, --columns or --format");
+    }
+    if (only_indices && !columns.empty()) throw UsageError("--no-values takes no --columns");
+  }
+
   std::string file;
   std::string table;
   std::string condition;
   std::string slice;
   std::string columns;
-  std::string output = "-";
   std::string index_folder;
   std::uint64_t limit = UINT64_MAX;
-  HitFormat format = HitFormat::by_name;
+  Destination destination;
   bool only_counts = false;
   bool only_indices = false;
   bool uses_index = false;
   bool is_verbose = false;
   InputOptions input;
 };
-
-HitFormat hit_format_for(const std::string& output) {
-  const std::string extension = lower_case(std::filesystem::path(output).extension().string());
-  if (output == "-" || extension == ".txt") return HitFormat::text;
-  return extension == ".csv" ? HitFormat::csv : HitFormat::npy;
-}
 
 Type chosen_columns(const Table& table, const std::string& list) {
   Type type = table.type();
@@ -72,14 +70,15 @@ Type chosen_columns(const Table& table, const std::string& list) {
 // Returns whether the scan has come to its end.
 bool write_hits(const Table& table, const WhereArguments& arguments, Where how, Printer& out) {
   constexpr std::size_t kHitBatchNbytes = 16 << 20;
-  const bool is_npy = arguments.format == HitFormat::npy;
+  const Destination& destination = arguments.destination;
+  const bool is_npy = destination.format() == DataFormat::npy;
   const Type type = output_type(chosen_columns(table, arguments.columns),
-                                is_npy ? OutputFormat::npy : OutputFormat::text);
+                                destination.is_binary() ? OutputFormat::npy : OutputFormat::text);
   how.memory_type = &type;
   std::uint64_t left = arguments.limit;
   if (is_npy) left = std::min(left, table.count_where(arguments.condition, how));
   const HitBatches batches = table.where_batches(arguments.condition, kHitBatchNbytes, how);
-  HitWriter writer(out, arguments.format, arguments.only_indices ? nullptr : &type, left);
+  HitWriter writer(out, destination.format(), arguments.only_indices ? nullptr : &type, left);
   while (left > 0) {
     h5slab_values* indices = nullptr;
     h5slab_values* values = nullptr;
@@ -104,7 +103,7 @@ int run_where(CommandLine& line) {
   h5slab where run.h5 /cube 'isnan(x)' '::2' --count   how many, within a slice
   h5slab where run.h5 /events '5 <= t < 6' --index     next time, only the chunks in that range
   h5slab where run.h5 /events 'e > 1e3' -c t,e -o hits.csv)");
-  if (arguments.format == HitFormat::by_name) arguments.format = hit_format_for(arguments.output);
+  arguments.check();
 
   const Table table(open_object(arguments.input.open(arguments.file), arguments.table));
   Space space = table.space();
@@ -119,8 +118,8 @@ int run_where(CommandLine& line) {
   }
   const Where how{nullptr, &space, &options};
 
-  refuse_to_overwrite(arguments.file, arguments.output);
-  Printer out(arguments.output);
+  refuse_to_overwrite(arguments.file, arguments.destination.path());
+  Printer out(arguments.destination.path());
   if (arguments.only_counts) {
     out.print("{}\n", std::min(arguments.limit, table.count_where(arguments.condition, how)));
   }
