@@ -39,9 +39,13 @@ class Scan {
     return count;
   }
 
-  std::optional<h5slab::Hits> find_all(const Table& table, const h5slab::Type& type) {
+  std::optional<h5slab::Hits> find_all(const Table& table, const h5slab::Type& type,
+                                       std::optional<int> device) {
     std::optional<h5slab::Hits> hits;
-    run(table, [&](const h5slab::Table& it) { hits = it.where(condition_, how(&type)); });
+    run(table, [&](const h5slab::Table& it) {
+      hits = device ? it.where_device(condition_, *device, how(&type))
+                    : it.where(condition_, how(&type));
+    });
     return hits;
   }
 
@@ -114,10 +118,12 @@ void merging(const std::vector<const Object*>& inputs, const Keys& keys, int thr
 }
 
 std::optional<h5slab::Values> merge_in_memory(const std::vector<const Object*>& inputs,
-                                              const Keys& keys, int threads) {
+                                              const Keys& keys, int threads,
+                                              std::optional<int> device) {
   std::optional<h5slab::Values> merged;
   merging(inputs, keys, threads, [&](auto& tables, auto& by, const h5slab_merge_options& options) {
-    merged = h5slab::merge(tables, by, &options);
+    merged = device ? h5slab::merge_device(tables, by, *device, &options)
+                    : h5slab::merge(tables, by, &options);
   });
   return merged;
 }
@@ -143,12 +149,6 @@ void merge_to_file(const std::vector<const Object*>& inputs, const Keys& keys, i
   });
 }
 
-std::optional<nb::bytes> validity_of(const h5slab::Values& values) {
-  const h5slab_values_info& info = values.info();
-  if (info.validity == nullptr || info.location != H5SLAB_HOST) return std::nullopt;
-  return nb::bytes(info.validity, (info.count + 7) / 8);
-}
-
 }  // namespace
 
 void bind_tables(nb::module_& module) {
@@ -169,13 +169,12 @@ void bind_tables(nb::module_& module) {
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def_prop_ro("warning", [](const Scan& scan) { return to_bytes(scan.report().warning); })
       .def("count", &Scan::count)
-      .def("find_all", &Scan::find_all)
+      .def("find_all", &Scan::find_all, nb::arg(), nb::arg(), nb::arg().none())
       .def("open_batches", &Scan::open_batches)
       .def("next_batch", &Scan::next_batch);
-  module.def("merge", merge_in_memory);
+  module.def("merge", merge_in_memory, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("merge_into", merge_to_file, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg());
-  module.def("validity_of", validity_of);
 }
 
 }  // namespace bindings

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "conversions.hpp"
+#include "gil.hpp"
 
 namespace bindings {
 namespace {
@@ -52,6 +53,39 @@ nb::list strings_of(const Values& values) {
   return strings;
 }
 
+// One of the buffers of `info`, from whichever side holds it.
+template <class T>
+std::vector<T> fetched(const h5slab_values_info& info, const T* buffer, std::size_t count) {
+  if (buffer == nullptr) return {};
+  if (info.location == H5SLAB_HOST) return {buffer, buffer + count};
+  std::vector<T> copy(count);
+  h5slab::check(h5slab_device_copy(copy.data(), buffer, count * sizeof(T)));
+  return copy;
+}
+
+Values copy_to_host(const Values& values) {
+  h5slab_values_info parts = values.info();
+  const auto data = fetched(parts, static_cast<const char*>(parts.data), parts.data_nbytes);
+  const auto offsets = fetched(parts, parts.offsets, parts.count + 1);
+  parts.data = data.data();
+  parts.offsets = offsets.data();
+  parts.validity = nullptr;
+  parts.location = H5SLAB_HOST;
+  std::vector<Values> children;
+  std::vector<const h5slab_values*> raw;
+  while (children.size() < parts.child_count) {
+    raw.push_back(children.emplace_back(copy_to_host(values.child(children.size()))).get());
+  }
+  return Values::create(parts, raw);
+}
+
+std::optional<nb::bytes> validity_of(const Values& values) {
+  const h5slab_values_info& info = values.info();
+  if (info.validity == nullptr) return std::nullopt;
+  const auto bits = without_gil([&] { return fetched(info, info.validity, (info.count + 7) / 8); });
+  return nb::bytes(bits.data(), bits.size());
+}
+
 }  // namespace
 
 void bind_values(nb::module_& module) {
@@ -65,6 +99,9 @@ void bind_values(nb::module_& module) {
       .def("type", &Values::type)
       .def("child", &Values::child)
       .def("copy_data", copy_data)
+      .def("to_host",
+           [](const Values& values) { return without_gil([&] { return copy_to_host(values); }); })
+      .def("validity", validity_of)
       .def("offsets", offsets_of)
       .def("strings", strings_of);
 }

@@ -31,6 +31,10 @@ def gpu_number(device: Device) -> int:
     return _core.current_device() if isinstance(device, bool | np.bool_) else int(device)
 
 
+def gpu_or_host(device: Device) -> int | None:
+    return gpu_number(device) if is_gpu(device) else None
+
+
 def require_positive(max_bytes: int) -> None:
     if max_bytes < 1:
         raise ValueError(f"expected a positive max_bytes, found {max_bytes}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import Device, gpu_number, index_of
-from ._device_array import DeviceArray
+from ._device_array import DeviceArray, innermost, is_number
 from ._dtypes import split_array_dtype, type_of, with_items
 from ._errors import refusing_with
 from ._forms import fields_form, split_field_names
@@ -16,7 +16,7 @@ from ._reader import Reader
 from ._selection import Selection
 from ._typing import DType, Shape
 
-# In the CUDA runtime, in DLPack and in the CUDA Array Interface alike.
+# In DLPack and in the CUDA Array Interface, which forbid the library's own name for it, 0.
 _LEGACY_DEFAULT_STREAM = 1
 
 
@@ -80,7 +80,7 @@ def device_dtype(reader: Reader) -> tuple[DType, Shape]:
     """The reader's numbers in the machine's byte order, and the axes within an element."""
     form = reader.form
     dtype, inner = split_array_dtype(form.dtype)
-    if not _is_number(dtype) or (form.finish is not None and form.field is None):
+    if not is_number(dtype) or (form.finish is not None and form.field is None):
         hint = "; fields() picks one" if dtype.names else ""
         raise TypeError(f"a device array holds plain numbers, and the dtype is {dtype}{hint}")
     return np.dtype(f"={dtype.kind}{dtype.itemsize}"), inner
@@ -97,13 +97,9 @@ def read_to_device(reader: Reader, selection: Selection, device: int) -> DeviceA
     type_ = device_type(reader, dtype)
     with refusing_with(OSError):
         values = reader.source.handle.read_values(type_, selection.space(), device, reader.threads)
-    while values.type().type_class in (_core.TypeClass.COMPOUND, _core.TypeClass.ARRAY):
+    if reader.form.field is not None:
         values = values.child(0)
-    return DeviceArray(values, selection.shape + inner, dtype)
-
-
-def _is_number(dtype: DType) -> bool:
-    return dtype.kind in "biufc" and dtype.char not in "gG"
+    return DeviceArray(innermost(values), selection.shape + inner, dtype)
 
 
 @dataclass(frozen=True)
@@ -122,7 +118,9 @@ class _Foreign:
             raise TypeError(f"expected an array on a GPU, found {type(array).__name__}")
         shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
         address, is_read_only = interface["data"]
-        if not _is_number(dtype) or interface.get("mask") is not None:
+        if "bfloat16" in str(getattr(array, "dtype", "")):  # Some call it float16 in the interface.
+            raise TypeError("expected one of NumPy's dtypes, found bfloat16")
+        if not is_number(dtype) or interface.get("mask") is not None:
             raise TypeError(f"expected an array of plain numbers, found {dtype}")
         if not _is_contiguous(shape, interface.get("strides"), dtype.itemsize):
             raise TypeError("the array on the GPU must be C-contiguous")
@@ -136,7 +134,7 @@ class _Foreign:
             array.__dlpack__(stream=handle)
         elif own_stream not in (None, handle):
             raise ValueError(f"the array's work is on the stream {own_stream}, not on {handle}")
-        return _Foreign(address, shape, dtype, handle)
+        return _Foreign(address, shape, dtype, 0 if handle == _LEGACY_DEFAULT_STREAM else handle)
 
 
 def _is_contiguous(shape: Shape, strides: Shape | None, item_nbytes: int) -> bool:

@@ -87,8 +87,9 @@ class DeviceArray:
         if wanted != own or copy:
             if wanted != (_DLPACK_CPU, 0) or copy is False:
                 raise BufferError(f"the array is on the device {own}, and copies only to the host")
-            versions = {} if max_version is None else {"max_version": max_version}
-            return self.to_numpy().__dlpack__(**versions)  # type: ignore[arg-type]
+            # Only with `copy` does NumPy set the flag that the protocol wants on a copy.
+            newer = {} if max_version is None else {"max_version": max_version, "copy": True}
+            return self.to_numpy().__dlpack__(**newer)  # type: ignore[arg-type]
         self._lend()
         kind, item_nbytes = self.dtype.kind, self.dtype.itemsize
         exported = _core.export_dlpack(self._values, self.shape, kind, item_nbytes, self)
@@ -110,6 +111,18 @@ class DeviceArray:
         if not self._is_lent:
             self._is_lent = True
             weakref.finalize(self, _wait_for_borrowers, self._values).atexit = False
+
+
+def is_number(dtype: DType) -> bool:
+    """Whether a DeviceArray can hold it, in the machine's byte order."""
+    return dtype.kind in "biufc" and dtype.char not in "gG"
+
+
+def innermost(values: _core.Values) -> _core.Values:
+    """The items, if the elements are arrays."""
+    while values.type().type_class == _core.TypeClass.ARRAY:
+        values = values.child(0)
+    return values
 
 
 def _wait_for_borrowers(values: _core.Values) -> None:

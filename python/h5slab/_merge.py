@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from . import _core
+from ._arguments import Device, gpu_or_host, is_gpu
 from ._names import encode_name
 from ._node import Node
 from ._rows import Rows, column_types
@@ -12,18 +13,21 @@ Key: TypeAlias = str | Sequence[str]
 Descending: TypeAlias = bool | Sequence[bool]
 
 
-def merge(tables: Iterable[Node], key: Key, *, descending: Descending = False) -> Rows:
+def merge(
+    tables: Iterable[Node], key: Key, *, descending: Descending = False, device: Device = False
+) -> Rows:
     """Merges tables that are each sorted by the columns `key`, into memory.
 
     A table is a compound dataset, or a group of 1-D datasets. NaN comes last, and rows with equal
     keys stay in order. Where a table lacks a column, its rows get the fill value and are not
-    `valid`. Group.create_merged writes the result to a file instead.
+    `valid`. With `device`, a GPU merges them and keeps the result. Group.create_merged writes the
+    result to a file instead.
     """
     nodes = list(tables)  # They keep their files open.
     objects = objects_of(nodes)
     threads = nodes[0]._session.options.threads if nodes else 0
-    values = _core.merge(objects, keys_of(key, descending), threads)
-    return Rows(values, column_types(values.type()))
+    values = _core.merge(objects, keys_of(key, descending), threads, gpu_or_host(device))
+    return Rows(values, column_types(values.type()), is_gpu(device))
 
 
 def objects_of(tables: Sequence[Node]) -> list[_core.Object]:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import require_positive
+from ._arguments import Device, gpu_or_host, is_gpu, require_positive
 from ._core import Type, TypeClass
-from ._dtypes import dtype_of, type_of
+from ._device_array import is_number
+from ._dtypes import dtype_of, split_array_dtype, type_of, with_items
 from ._indexing import select
 from ._names import encode_name
 from ._node import Node
@@ -28,19 +29,29 @@ class Queryable(Node):
     """
 
     def where(
-        self, condition: str, sel: Any = None, *, columns: Columns = None, index: IndexPlace = False
+        self,
+        condition: str,
+        sel: Any = None,
+        *,
+        columns: Columns = None,
+        index: IndexPlace = False,
+        device: Device = False,
     ) -> Hits:
         """Finds what meets a condition, such as "x > 3" or "0 <= t < 1e3 and not isnan(e)".
 
         `sel` is an index such as np.s_[::10], which limits where to look. `columns` are those to
         return, by default all. With `index`, each chunk's minimum and maximum are kept in a side
         file, so that later queries skip chunks: beside the file, or in the folder that it names.
+        With `device`, a GPU finds the hits and keeps them.
         """
+        on_gpu = is_gpu(device)
+        if on_gpu and index:
+            raise ValueError("a GPU scans every chunk, so `index` cannot go with `device`")
         query = _Query(self, condition, sel, index)
-        memory_type, types = query.types_for(columns)
-        hits = query.scan.find_all(query.table, memory_type)
+        memory_type, types = query.types_for(columns, on_gpu)
+        hits = query.scan.find_all(query.table, memory_type, gpu_or_host(device))
         query.warn()
-        return Hits(hits, types, query.extent)
+        return Hits(hits, types, query.extent, on_gpu)
 
     def count_where(self, condition: str, sel: Any = None, *, index: IndexPlace = False) -> int:
         """How many hits `where` would find."""
@@ -103,10 +114,10 @@ class _Query:
         self.extent = space.shape or ()
         if sel is not None:
             space = select(sel, self.extent).space()
-        folder = (b"" if index else None) if isinstance(index, bool) else os.fsencode(index)
+        folder = (b"" if index else None) if isinstance(index, bool | None) else os.fsencode(index)
         self.scan = _core.Scan(encode_name(condition), space, folder, node._session.options.threads)
 
-    def types_for(self, columns: Columns) -> tuple[Type, dict[str, Type]]:
+    def types_for(self, columns: Columns, on_gpu: bool = False) -> tuple[Type, dict[str, Type]]:
         """The memory type, and the stored types of its columns."""
         stored = self.table.type()
         types = column_types(stored)
@@ -116,10 +127,10 @@ class _Query:
                 raise KeyError(f"there is no column {unknown[0]!r}, only {tuple(types)}")
             types = {name: types[name] for name in names}
         if stored.type_class != TypeClass.COMPOUND and types:
-            return type_of(dtype_of(stored), stored), types
+            return _memory_type(stored, on_gpu), types
         fields, nbytes = [], 0
         for name, type_ in types.items():
-            in_memory = type_of(dtype_of(type_), type_)
+            in_memory = _memory_type(type_, on_gpu)
             fields.append((encode_name(name), nbytes, in_memory))
             nbytes += in_memory.nbytes
         if not fields:
@@ -129,3 +140,10 @@ class _Query:
     def warn(self) -> None:
         if self.scan.warning:
             warnings.warn(self.scan.warning.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+
+
+def _memory_type(stored: Type, on_gpu: bool) -> Type:
+    dtype = dtype_of(stored)
+    if on_gpu and is_number(items := split_array_dtype(dtype)[0]):
+        dtype = with_items(dtype, items.newbyteorder("="))
+    return type_of(dtype, stored)

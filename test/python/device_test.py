@@ -28,6 +28,10 @@ KEYS = [
 ]
 VALUES = np.arange(600).reshape(200, 3) % 251
 RECORDS = np.array([(i, (i, -i)) for i in range(50)], [("n", "i2"), ("pair", ">f4", (2,))])
+EVENTS = np.array(
+    [(2 * i, i % 3 == 0, 1j * i, f"e{i}".encode(), (i, 7)) for i in range(30)],
+    [("n", ">i2"), ("good", "?"), ("z", "c8"), ("name", h5py.string_dtype()), ("at", "u1,f4")],
+)
 
 needs_gpu = pytest.mark.skipif(h5slab.device_count() == 0, reason="there is no GPU")
 
@@ -38,7 +42,8 @@ def file(tmp_path_factory):
     with h5py.File(path, "w") as theirs:
         for dtype in NUMBERS:
             theirs.create_dataset(dtype, data=VALUES.astype(dtype), chunks=(16, 3), compression=4)
-        theirs["records"], theirs["words"] = RECORDS, ["a"]
+        theirs["records"], theirs["words"], theirs["events"] = RECORDS, ["a"], EVENTS
+        theirs["columns/n"], theirs["columns/only"] = RECORDS["n"], np.ones(50, "f4")
     with h5slab.File(path) as ours:
         yield ours
 
@@ -168,7 +173,8 @@ def test_another_librarys_array_is_used_on_the_right_stream(file, waits):
         out = ForeignWithDlpack(np.zeros((20, 3), "f4"), stream=own)
         assert dataset.device.read(np.s_[1::10], out=out, stream=given) is out
         assert_same(out.array, expected("f4", np.s_[1::10]))
-        assert dataset._source.handle.streams.pop() == getattr(out, "consumers_stream", own) == used
+        assert dataset._source.handle.streams.pop() == (0 if used == 1 else used)
+        assert getattr(out, "consumers_stream", own) == used
 
 
 def test_an_unfit_array_is_refused(file, waits):
@@ -179,6 +185,10 @@ def test_an_unfit_array_is_refused(file, waits):
         (Foreign(np.zeros((3, 2)).T), "contiguous"),
         (Foreign(read_only), "read-only"),
         (Foreign(np.zeros((2, 3), "S1")), "numbers"),
+        (
+            types.SimpleNamespace(dtype="torch.bfloat16", **vars(Foreign(np.zeros((2, 3), "f2")))),
+            "bfloat16",
+        ),
     ]:
         with pytest.raises(TypeError, match=cause):
             file["i4"].device.read(np.s_[:2], out=out)
@@ -199,9 +209,77 @@ def test_without_a_gpu_the_error_says_so(file):
         lambda d: d.device[:],
         lambda d: d.device.read(device=0),
         lambda d: d.batches(device=True),
+        lambda d: d.where("x > 1", device=True),
+        lambda d: d.where("x > 1", device=0),
+        lambda d: h5slab.merge([d.file["records"]], "n", device=0),
     ):
         with pytest.raises(RuntimeError, match="no device"):
             use(file["i4"])
+
+
+@pytest.fixture(params=["stand_in", pytest.param("gpu", marks=needs_gpu)])
+def device(request, monkeypatch):
+    """The number that the arrays of a query with `device=True` have."""
+    if request.param == "gpu":
+        return 0
+    request.getfixturevalue("waits")
+    find_all, merge = _core.Scan.find_all, _core.merge
+    monkeypatch.setattr(_core.Scan, "find_all", lambda *given: find_all(*given[:-1], None))
+    monkeypatch.setattr(_core, "merge", lambda *given: merge(*given[:-1], None))
+    return -1
+
+
+def assert_on(device, array, values):
+    assert array.device == device
+    assert_same(array.to_numpy(), values.astype(values.dtype.newbyteorder("=")))
+
+
+def test_where_on_an_array(file, device):
+    for dtype, least in itertools.product(NUMBERS[:-1], (0, 240, 999)):
+        values = expected(dtype, ...)
+        mask = (values > least) & (np.arange(200) % 2 == 0)[:, None]
+        hits = file[dtype].where(f"x > {least}", np.s_[::2], device=True)
+        assert_on(device, hits.indices, np.flatnonzero(mask))
+        assert_on(device, hits.values, values[mask])
+        assert_same(hits.coordinates, np.nonzero(mask))
+
+
+@pytest.mark.parametrize("least", [20, 999])
+def test_where_on_a_table(file, device, least):
+    wanted = EVENTS[EVENTS["n"] > least]
+    hits = file["events"].where(f"n > {least}", device=True)
+    for name in ("n", "good", "z"):
+        assert_on(device, hits[name], wanted[name])
+    assert (hits["name"].tolist(), hits["at"].tolist()) == (
+        wanted["name"].tolist(),
+        wanted["at"].tolist(),
+    )
+    with pytest.raises(TypeError, match="no records"):
+        _ = hits.values
+    for table, name in [("records", "pair"), ("columns", "n")]:
+        hits = file[table].where(f"n > {least}", columns=name, device=True)
+        assert_on(device, hits[name], RECORDS[name][least + 1 :])
+
+
+@pytest.mark.parametrize("names", [("records", "columns"), ("events", "columns", "records")])
+def test_merge(file, device, names):
+    tables = [file[name] for name in names]
+    merged, on_the_host = h5slab.merge(tables, "n", device=True), h5slab.merge(tables, "n")
+    assert merged.columns == on_the_host.columns
+    for name in merged.columns:
+        assert_same(merged.valid(name), on_the_host.valid(name))
+        if name in ("z", "name", "at"):
+            assert_same(merged[name], on_the_host[name])
+        else:
+            assert_on(device, merged[name], on_the_host[name])
+    assert merged.valid("only").sum() == 50
+
+
+def test_a_query_checks_its_arguments_before_it_needs_a_gpu(file):
+    with pytest.raises(ValueError, match="`index` cannot go with `device`"):
+        file["i4"].where("x > 1", index=True, device=0)
+    with pytest.raises(TypeError, match="GPU's number"):
+        h5slab.merge([file["records"]], "n", device="cuda")
 
 
 def take_with_torch(array):
@@ -256,6 +334,16 @@ def test_gpu_libraries_take_an_array_without_a_copy(file, take):
             values, address = take(array)
             assert_same(values, expected(dtype, key))
             assert array.size == 0 or address == array.__cuda_array_interface__["data"][0]
+
+
+@needs_gpu
+@pytest.mark.parametrize("take", [take_with_torch, take_with_cupy, take_with_jax])
+def test_gpu_libraries_take_the_columns_of_a_query(file, take):
+    hits = file["records"].where("n > 20", device=True)
+    assert_same(take(hits.indices)[0], np.arange(21, 50))
+    assert_same(take(hits["pair"])[0], RECORDS["pair"][21:].astype("f4"))
+    merged = h5slab.merge([file["records"]] * 2, "n", device=True)
+    assert_same(take(merged["n"])[0], RECORDS["n"].repeat(2))
 
 
 @needs_gpu

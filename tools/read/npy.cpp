@@ -59,9 +59,8 @@ std::string descriptor(const Type& type) {
     }
     default:
       if (!info.has_variable_part) return fmt::format("'|V{}'", info.nbytes);
-      throw Error(
-          H5SLAB_ERROR_UNSUPPORTED,
-          fmt::format("a .npy file cannot hold a {}; try --format csv", info.description));
+      throw Error(H5SLAB_ERROR_UNSUPPORTED,
+                  fmt::format("a .npy file cannot hold a {}; try --format csv", info.description));
   }
 }
 
