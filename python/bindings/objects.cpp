@@ -23,13 +23,19 @@ struct ObjectInfo {
   nb::tuple identity;
   nb::bytes path;
   nb::bytes file_path;
+  nb::bytes comment;
+  bool tracks_order;
 };
 
 ObjectInfo info_of(const Object& object) {
   const auto handle = object.hold();
   const h5slab_object_info info = without_gil([&] { return handle->info(); });
-  return {info.kind, nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
-          to_bytes(info.path), to_bytes(info.file_path)};
+  return {info.kind,
+          nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
+          to_bytes(info.path),
+          to_bytes(info.file_path),
+          to_bytes(info.comment),
+          info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
 }
 
 template <auto List>
@@ -95,7 +101,9 @@ void bind_descriptions(nb::module_& module) {
       .def_ro("kind", &ObjectInfo::kind)
       .def_ro("identity", &ObjectInfo::identity)
       .def_ro("path", &ObjectInfo::path)
-      .def_ro("file_path", &ObjectInfo::file_path);
+      .def_ro("file_path", &ObjectInfo::file_path)
+      .def_ro("comment", &ObjectInfo::comment)
+      .def_ro("tracks_order", &ObjectInfo::tracks_order);
   using h5slab::Entry;
   nb::class_<Entry>(module, "Entry")
       .def_ro("link_kind", &Entry::link_kind)
@@ -147,6 +155,11 @@ void bind_objects(nb::module_& module) {
              return object.open([](const Raw& it) { return h5slab::Dataset(it); });
            })
       .def("follow", follow)
+      .def("reference",
+           [](const Object& target, const Type& type) {
+             const auto element = target.call([&](const Raw& it) { return it.reference(type); });
+             return nb::bytes(element.data(), element.size());
+           })
       .def("region_reference", region_reference)
       .def("create_group",
            [](const Object& group, const Name& path, bool track_order) {
@@ -155,10 +168,19 @@ void bind_objects(nb::module_& module) {
            })
       .def("create_dataset", create_dataset)
       .def("commit_type",
-           [](const Object& group, const Name& path, const Type& type) {
+           [](const Object& group, const Name& path, const Type& type, bool track_order) {
              const char* const name = c_string(path);
-             group.call([&](const Raw& it) { it.commit_type(name, type); });
+             return group.open(
+                 [&](const Raw& it) { return it.commit_type(name, type, track_order); });
            })
+      .def("create_dataset_like",
+           [](const Object& group, const Name& path, const Dataset& model) {
+             const char* const name = c_string(path);
+             const auto held = model.hold();
+             return group.open(
+                 [&](const Raw& it) { return it.create_dataset_like(name, *held).object(); });
+           })
+      .def("set_comment", with_names<&Raw::set_comment, Name>)
       .def("link_hard",
            [](const Object& group, const Name& path, const Object& target) {
              const char* const name = c_string(path);

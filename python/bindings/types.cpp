@@ -98,6 +98,9 @@ void bind_types(nb::module_& module) {
                   [](std::size_t nbytes, bool is_utf8) {
                     return Type::string(nbytes, H5SLAB_NULL_PADDED, is_utf8);
                   })
+      .def_static(
+          "terminated_string",
+          [](std::size_t nbytes) { return Type::string(nbytes, H5SLAB_NULL_TERMINATED, false); })
       .def_static("variable_string",
                   [](bool is_utf8) {
                     return Type::string(H5SLAB_VARIABLE, H5SLAB_NULL_TERMINATED, is_utf8);

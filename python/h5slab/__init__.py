@@ -12,7 +12,7 @@ from ._attributes import AttributeManager
 from ._core import StaleError, device_count
 from ._dataset import Dataset
 from ._device_array import DeviceArray
-from ._file import File
+from ._file import File, is_hdf5
 from ._group import Group
 from ._links import ExternalLink, HardLink, SoftLink
 from ._merge import merge
@@ -62,6 +62,7 @@ __all__ = [
     "check_vlen_dtype",
     "device_count",
     "enum_dtype",
+    "is_hdf5",
     "merge",
     "opaque_dtype",
     "ref_dtype",

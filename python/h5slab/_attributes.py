@@ -1,5 +1,5 @@
 from collections.abc import Iterator, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,18 +8,20 @@ from ._contents import Contents, contents_of
 from ._dtypes import dtype_of, type_of, with_items
 from ._errors import refusing_with
 from ._names import decode_name, encode_name
-from ._session import Session
 from ._special_dtypes import Empty, check_string_dtype
 from ._typing import Array, Name
 from ._values import array_of, decode_strings, payload_of
+
+if TYPE_CHECKING:
+    from ._node import Node
 
 
 class AttributeManager(MutableMapping[Name, Any]):
     """An object's attributes, in the order of creation if that is tracked, or else by name."""
 
-    def __init__(self, owner: _core.Object, session: Session) -> None:
-        self._owner = owner
-        self._session = session  # It keeps the file open.
+    def __init__(self, node: "Node") -> None:
+        self._node = node  # It keeps the file open.
+        self._owner = node._object
 
     def __getitem__(self, name: Name) -> Any:
         """Strings of variable length come as str, and all others as bytes."""
@@ -51,7 +53,7 @@ class AttributeManager(MutableMapping[Name, Any]):
         return len(self._owner.attributes(True))
 
     def __repr__(self) -> str:
-        if self._session.handle.is_closed:
+        if not self._node:
             return "<closed h5slab.AttributeManager>"
         return f"<h5slab.AttributeManager {list(self)}>"
 

@@ -23,7 +23,7 @@ class Contents:
 
 def to_shape(lengths: Any) -> Shape:
     """From one length, or a sequence of them."""
-    shape = tuple(map(operator.index, lengths if np.iterable(lengths) else (lengths,)))
+    shape = tuple(map(_to_length, lengths if np.iterable(lengths) else (lengths,)))
     if not all(0 <= length < 1 << 64 for length in shape):
         raise OverflowError(f"a length is negative or too large in {shape}")
     return shape
@@ -48,6 +48,12 @@ def contents_of(data: Any, shape: Any, dtype: Any) -> Contents:
     if math.prod(shape) != math.prod(own_shape):
         raise ValueError(f"data of the shape {own_shape} does not fill the shape {shape}")
     return Contents(type_, shape, items.reshape(shape + split_array_dtype(stored)[1]))
+
+
+def _to_length(number: Any) -> int:
+    """It may be written as 1e6."""
+    is_whole = isinstance(number, float | np.floating) and number.is_integer()
+    return int(number) if is_whole else operator.index(number)
 
 
 def _type_of(dtype: Any) -> Type:

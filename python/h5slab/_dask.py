@@ -1,7 +1,6 @@
 """Datasets as Dask arrays, and the manners of a read within a task."""
 
 import copy
-import math
 import multiprocessing
 import os
 import sys
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._blocks import block_shape
 from ._reader import Reader
-from ._typing import Shape
 
 if TYPE_CHECKING:
     from ._view import View
@@ -41,7 +40,7 @@ def to_dask(view: "View", chunks: Any) -> Any:
         raise TypeError(f"a Dask array cannot have elements that are arrays, found {dtype}")
     if chunks is None:
         nbytes = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
-        chunks = _task_shape(shape, source.chunks or (1,) * len(shape), nbytes // dtype.itemsize)
+        chunks = block_shape(shape, source.chunks, nbytes // dtype.itemsize)
 
     token = uuid.uuid4().hex
     if not source.session.is_writable:
@@ -63,15 +62,6 @@ class _Blocks:
     def __getitem__(self, key: Any) -> Any:
         reader = for_task(self._view._reader)
         return reader.read(reader.source.select(key))
-
-
-def _task_shape(shape: Shape, chunks: Shape, max_size: int) -> Shape:
-    """As many whole chunks as fit, and at least one. The last axes fill up first."""
-    block = [max(min(pair), 1) for pair in zip(shape, chunks, strict=True)]
-    for axis in reversed(range(len(shape))):
-        repeats = max(max_size // math.prod(block), 1)
-        block[axis] = max(min(block[axis] * repeats, shape[axis]), 1)
-    return tuple(block)
 
 
 def _is_in_worker() -> bool:

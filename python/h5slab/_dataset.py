@@ -1,5 +1,3 @@
-import itertools
-import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +7,9 @@ from numpy.typing import DTypeLike
 from . import _core, _storage
 from ._arguments import index_of
 from ._attributes import read_attribute
+from ._blocks import blocks_within
 from ._contents import to_shape
+from ._dimensions import Dimensions, is_scale, make_scale
 from ._errors import refusing_with
 from ._forms import Form, converted_form, fields_form, plain_form, split_field_names, text_form
 from ._indexing import select
@@ -18,7 +18,7 @@ from ._queries import Queryable
 from ._reader import Reader
 from ._regions import RegionReferences
 from ._source import Source
-from ._typing import Array, DType, Shape
+from ._typing import Array, DType, Name, Shape
 from ._view import View
 from ._writing import assign, broadcast
 
@@ -98,6 +98,22 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
     def regionref(self) -> RegionReferences:
         return RegionReferences(self._source.handle, self)
 
+    @property
+    def dims(self) -> Dimensions:
+        return Dimensions(self)
+
+    @property
+    def is_scale(self) -> bool:
+        return is_scale(self)
+
+    def make_scale(self, name: Name = "") -> None:
+        """Makes it a dimension scale, for `other.dims[0].attach_scale(self)`."""
+        with refusing_with(RuntimeError):
+            make_scale(self, name)
+
+    def len(self) -> int:
+        return len(self)
+
     def astype(self, dtype: DTypeLike) -> View:
         """Reads as another dtype. Numbers are converted as libhdf5 does it, so they are clamped."""
         return View(self, converted_form(np.dtype(dtype), lambda: self.dtype))
@@ -148,7 +164,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         if axis is not None:
             if not 0 <= axis < len(old):
                 raise ValueError(f"there is no axis {axis} in the shape {old}")
-            size = (*old[:axis], operator.index(size), *old[axis + 1 :])
+            size = (*old[:axis], size, *old[axis + 1 :])
         shape = to_shape(size)
         if len(shape) != len(old):
             raise TypeError(f"expected a shape of {len(old)} axes, found {shape}")
@@ -171,7 +187,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         runs = [it.coordinates for it in picks if isinstance(it.coordinates, range)]
         if len(runs) != len(picks) or any(run.step != 1 for run in runs):
             raise ValueError("expected integers, or slices without a step")
-        return itertools.product(*map(_chunk_slices, runs, self.chunks))
+        return blocks_within(runs, self.chunks)
 
     def _reader_of(self, form: Form) -> Reader:
         return Reader(self._source, form, self._session.options.threads)
@@ -182,8 +198,3 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
 def _squeezed(shape: Shape) -> Shape:
     return tuple(length for length in shape if length != 1)
-
-
-def _chunk_slices(run: range, length: int) -> list[slice]:
-    starts = range(run.start // length * length, run.stop, length) if run else ()
-    return [slice(max(it, run.start), min(it + length, run.stop), 1) for it in starts]

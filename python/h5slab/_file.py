@@ -10,6 +10,7 @@ from ._session import Options, Session
 T = TypeVar("T")
 
 _MOST_THREADS = 1024
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MODES = {
     "r": Mode.READ,
     "r+": Mode.UPDATE,
@@ -23,6 +24,9 @@ _FORMATS = {
     "earliest": Format.EARLIEST,
     "v108": Format.V1_8,
     "v110": Format.V1_10,
+    "v112": Format.V1_10,
+    "v114": Format.V1_10,
+    "v200": Format.LATEST,
     "latest": Format.LATEST,
 }
 _OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": OtherFiles.ANY}
@@ -35,6 +39,7 @@ class File(Group):
     leaving `with` in any way, dropping the last reference and the interpreter's exit all commit.
 
     The arguments up to `locking` are h5py's, and a file under a SWMR writer needs no `swmr`.
+    `rdcc_nslots` and `rdcc_w0` have no effect, since the cache has no such settings.
 
     threads: the most that one call uses. By default H5SLAB_THREADS, or else the cores at hand.
     device_cache_nbytes: GPU memory in which decoded chunks stay for later reads.
@@ -50,7 +55,9 @@ class File(Group):
         libver: str | tuple[str, str] | None = None,
         userblock_size: int | None = None,
         swmr: bool = False,
+        rdcc_nslots: int | None = None,
         rdcc_nbytes: int | None = None,
+        rdcc_w0: float | None = None,
         track_order: bool | None = None,
         locking: bool | str | None = None,
         threads: int | None = None,
@@ -99,7 +106,7 @@ class File(Group):
 
     def close(self) -> None:
         """Commits, and closes all the objects that came from this file."""
-        self._session.handle.close()
+        self._session.close()
 
     def transaction(self) -> AbstractContextManager[None]:
         """`with f.transaction():` commits before and after, and rolls back on an exception."""
@@ -116,6 +123,17 @@ class File(Group):
 
     def _describe(self) -> str:
         return f"{self.filename!r}, mode {self.mode}"
+
+
+def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:
+    """Whether it is a file with HDF5's signature, which follows any user block."""
+    if not os.path.isfile(fname):
+        return False
+    with open(fname, "rb") as file:
+        offset, size = 0, os.fstat(file.fileno()).st_size
+        while offset < size and os.pread(file.fileno(), len(_SIGNATURE), offset) != _SIGNATURE:
+            offset = max(2 * offset, 512)
+    return offset < size
 
 
 def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:

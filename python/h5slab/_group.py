@@ -7,6 +7,7 @@ import numpy as np
 from . import _core, _storage
 from ._arguments import require_positive
 from ._contents import contents_of, to_shape
+from ._copying import Copier, Rules
 from ._core import LinkKind
 from ._dataset import Dataset
 from ._dtypes import dtype_of, type_of
@@ -17,8 +18,10 @@ from ._names import decode_name, encode_name
 from ._node import Node, node_of
 from ._queries import Queryable
 from ._references import Reference
+from ._special_dtypes import check_string_dtype
 from ._typing import DType, Name
-from ._walk import walk
+from ._unlinked import delete_link
+from ._walk import links_of, walk, walk_links
 
 T = TypeVar("T")
 
@@ -34,7 +37,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def __getitem__(self, name: Name | Reference) -> Any:
         if isinstance(name, Reference):
-            return node_of(self._session, name._follow(self._object)[0])
+            return self._follow(name)
         with refusing_with(KeyError, also=_BROKEN_LINKS):
             handle = self._object.open(encode_name(name))
         return node_of(self._session, handle)
@@ -56,11 +59,11 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 target = os.fsencode(value.filename)
                 self._object.link_external(path, target, encode_name(value.path))
             else:
-                self._object.commit_type(path, type_of(value))
+                self._object.commit_type(path, type_of(value), False)
 
     def __delitem__(self, name: Name) -> None:
         with refusing_with(KeyError):
-            self._object.delete_link(encode_name(name))
+            delete_link(self._session.root, self._object, encode_name(name))
 
     def __contains__(self, name: object) -> bool:
         """Whether there is such a link, even one that leads nowhere."""
@@ -74,7 +77,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return reversed(self._names())
 
     def __len__(self) -> int:
-        return len(self._object.links(True))
+        return len(links_of(self._object, by_creation=False))
 
     def values(self) -> ValuesView[Any]:
         """A link that leads nowhere gives None."""
@@ -107,6 +110,49 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             if result is not None:
                 return result
         return None
+
+    def visit_links(self, func: Callable[[Name], T | None]) -> T | None:
+        """The same as `visit`, for every link of any kind."""
+        results = (func(decode_name(path)) for path, _ in walk_links(self._object))
+        return next((result for result in results if result is not None), None)
+
+    def visititems_links(self, func: Callable[[Name, Any], T | None]) -> T | None:
+        """The same as `visit_links`, with the link too."""
+        return self.visit_links(lambda name: func(name, self.get(name, getlink=True)))
+
+    def copy(
+        self,
+        source: Name | Node,
+        dest: "Name | Group",
+        name: Name | None = None,
+        shallow: bool = False,
+        expand_soft: bool = False,
+        expand_external: bool = False,
+        expand_refs: bool = False,
+        without_attrs: bool = False,
+    ) -> None:
+        """Copies an object and all below it, to a path or into a group of any file.
+
+        In another file, references become null unless `expand_refs` copies their targets too.
+        """
+        with refusing_with(RuntimeError):
+            if not isinstance(source, Node):
+                source = node_of(self._session, self._object.open(encode_name(source)))
+            assert isinstance(source, Node)
+            if isinstance(dest, Group):
+                group = dest
+                path = os.path.basename(source._require_name()) if name is None else name
+            else:
+                group, path = self, dest
+            rules = Rules(
+                shallow=shallow,
+                expand_soft=expand_soft,
+                expand_external=expand_external,
+                expand_refs=expand_refs,
+                without_attrs=without_attrs,
+                threads=group._session.options.threads,
+            )
+            Copier(rules).copy(source._object, group._object, encode_name(path))
 
     def move(self, source: Name, dest: Name) -> None:
         if source != dest:
@@ -176,6 +222,25 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 raise
         return dataset
 
+    def create_dataset_like(self, name: Name, other: Any, **kwupdate: Any) -> Dataset:
+        """With the settings of `other` where no others are given, and without its elements."""
+        storage = (
+            "chunks",
+            "compression",
+            "compression_opts",
+            "scaleoffset",
+            "shuffle",
+            "fletcher32",
+        )
+        settings = {key: getattr(other, key) for key in ("shape", "dtype", "fillvalue", *storage)}
+        if other.dtype.hasobject and not check_string_dtype(other.dtype):
+            del settings["fillvalue"]
+        if other.maxshape != other.shape:
+            settings["maxshape"] = other.maxshape
+        if isinstance(other, Dataset):
+            settings["track_order"] = other._info.tracks_order
+        return self.create_dataset(name, **settings | kwupdate)
+
     def create_merged(
         self,
         name: Name,
@@ -227,7 +292,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return found
 
     def _names(self) -> list[Name]:
-        return [decode_name(link.name) for link in self._object.links(True)]
+        return [decode_name(link.name) for link in links_of(self._object, by_creation=True)]
 
     def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
         if not path or b"\0" in path:
@@ -268,6 +333,8 @@ class _Items(ItemsView[Name, Any]):
 
 
 def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:
+    if dtype.hasobject and isinstance(value, str | bytes) and not value:
+        return b""  # That is the default.
     if dtype.hasobject:
         raise ValueError("a fill value cannot hold strings of variable length, lists or references")
     element = np.zeros((), dtype)

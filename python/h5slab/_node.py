@@ -11,6 +11,7 @@ from ._names import decode_name, encode_name
 from ._references import Reference
 from ._session import Session
 from ._typing import DType, Name
+from ._unlinked import claim
 from ._walk import walk
 
 if TYPE_CHECKING:
@@ -30,10 +31,11 @@ class Node:
         self._session = session
         self._object = handle
         self._info = info
+        self._claim = claim(info.identity) if session.is_writable else None
 
     @property
     def attrs(self) -> AttributeManager:
-        return AttributeManager(self._object, self._session)
+        return AttributeManager(self)
 
     @property
     def name(self) -> Name | None:
@@ -86,6 +88,9 @@ class Node:
 
     def _describe(self) -> str:
         return repr(self.name)
+
+    def _follow(self, reference: Reference) -> Any:
+        return node_of(self._session, reference._follow(self._object)[0])
 
     def _home(self) -> Session:
         if self._info.identity[:2] == self._session.root.info().identity[:2]:

@@ -88,10 +88,11 @@ class Rows:
         if not self._on_gpu:
             return array_of(column, dtype, (self._count,))
         items, inner = split_array_dtype(dtype)
-        if not is_number(items):
-            return array_of(column.to_host(), dtype, (self._count,))
         numbers = innermost(column)
-        if numbers.type().type_class == TypeClass.COMPOUND:  # Real and imaginary parts, apart.
+        # A merge keeps the parts of a complex number apart, and does not widen a bfloat16.
+        type_ = numbers.type()
+        is_as_in_numpy = type_.type_class != TypeClass.COMPOUND and type_.nbytes == items.itemsize
+        if not (is_number(items) and is_as_in_numpy):
             return array_of(column.to_host(), dtype, (self._count,))
         return DeviceArray(numbers, (self._count, *inner), np.dtype(items.newbyteorder("=").str))
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from . import _core
 from ._core import Format, Mode, OtherFiles, StaleError
+from ._typing import FileId
+from ._unlinked import release_all
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,16 @@ class Session:
         self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
         self.options = options
         self.is_writable = options.mode != Mode.READ
-        self._in_transaction = False
         self.handle = _open(filename, options)
         self.root = self.handle.root()
+        self._file_id = self.root.info().identity[:2]
         if self.is_writable:
             _writers.add(self)
 
     def __del__(self) -> None:
-        if "handle" in vars(self):
+        if "_file_id" in vars(self):
             try:
-                self.handle.close()
+                self.close()
             except StaleError:
                 pass  # In a forked child, the changes are the parent's to commit.
 
@@ -58,15 +60,26 @@ class Session:
 
     def flush(self) -> None:
         self.require_open()
-        if self.is_writable and not self._in_transaction:
-            self.handle.commit()
+        if self.is_writable and self._file_id not in _transactions:
+            self._commit()
+
+    def close(self) -> None:
+        under_way = _transactions.get(self._file_id) if self.is_writable else None
+        if under_way and under_way[0] is not self:  # Closing would commit half of it.
+            under_way.append(self)
+            return
+        try:
+            if self.is_writable and not self.handle.is_closed:
+                release_all(self.root)
+        finally:
+            self.handle.close()
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        if self._in_transaction:
+        if self._file_id in _transactions:
             raise RuntimeError(f"{self.filename!r} is in a transaction already")
-        self.handle.commit()  # What came before is not for this one to roll back.
-        self._in_transaction = True
+        self._commit()  # What came before is not for this one to roll back.
+        sessions = _transactions[self._file_id] = [self]
         try:
             yield
         except BaseException:
@@ -75,9 +88,16 @@ class Session:
             raise
         else:
             if not self.handle.is_closed:
-                self.handle.commit()
+                self._commit()
         finally:
-            self._in_transaction = False
+            _transactions.pop(self._file_id, None)
+            for waiting in sessions[1:]:
+                waiting.close()
+
+    def _commit(self) -> None:
+        if self.is_writable:
+            release_all(self.root)
+        self.handle.commit()
 
 
 def _open(filename: str, options: Options) -> _core.File:
@@ -110,6 +130,11 @@ def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
 
 _writers: weakref.WeakSet[Session] = weakref.WeakSet()
 os.register_at_fork(after_in_child=_writers.clear)
+
+# All of a process's opens of a file share their commits. For each file that is in a transaction,
+# this has the session that began it, and then those that wait to be closed.
+_transactions: dict[FileId, list[Session]] = {}
+os.register_at_fork(after_in_child=_transactions.clear)
 
 
 @atexit.register

@@ -9,5 +9,8 @@ Array: TypeAlias = npt.NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
 
+FileId: TypeAlias = tuple[int, int]  # Device and inode.
+Identity: TypeAlias = tuple[int, int, int]  # Those, and an object's address.
+
 # A name is bytes only if it is not UTF-8.
 Name: TypeAlias = str | bytes

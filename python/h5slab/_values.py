@@ -35,6 +35,10 @@ def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
             array_of(values.child(i), plain.real.dtype, shape) for i in (0, 1)
         )
         return plain
+    if dtype.kind == "f" and values.type().nbytes < dtype.itemsize:  # NumPy lacks bfloat16.
+        upper_halves = np.empty(shape, np.uint16)
+        values.copy_data(upper_halves)
+        return np.left_shift(upper_halves, 16, dtype=np.uint32).view(np.float32)
     values.copy_data(plain)
     if dtype.kind == "S":
         _pad_with_nuls(plain, values.type())

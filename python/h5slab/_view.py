@@ -119,8 +119,7 @@ class View:
             raise ValueError("a dataset cannot become an array without a copy")
         if self.shape is None:
             raise TypeError("the dataset is empty, so it cannot become an array")
-        is_numeric = dtype is not None and {self.dtype.kind, np.dtype(dtype).kind} <= set("iuf")
-        if is_numeric and self is self._dataset:  # Then the conversion is libhdf5's, as in h5py.
+        if dtype is not None and self is self._dataset and _are_alike(self.dtype, np.dtype(dtype)):
             return self._dataset.astype(dtype).__array__()
         array = self._reader.read(self._reader.source.select(()))
         return array if dtype is None else array.astype(dtype, copy=False)
@@ -165,3 +164,8 @@ class View:
     def to_dask(self, chunks: Any = None) -> Any:
         """A Dask array. By default each task takes whole chunks, up to `array.chunk-size`."""
         return to_dask(self, chunks)
+
+
+def _are_alike(one: DType, other: DType) -> bool:
+    """Then h5py leaves the conversion to libhdf5, which clamps, and matches fields by name."""
+    return bool(one.names and other.names) or {one.kind, other.kind} <= set("iuf")

@@ -1,21 +1,38 @@
 from collections.abc import Iterator
 
-from ._core import LinkKind, Object, ObjectKind
+from ._core import Entry, LinkKind, Object, ObjectKind
+
+HIDDEN_GROUP = b".h5slab-unlinked"  # See _unlinked.py.
 
 
-def walk(group: Object) -> Iterator[tuple[bytes, Object]]:
-    """Each object below `group` once, with its relative path: depth first, and by name."""
+def links_of(group: Object, *, by_creation: bool) -> list[Entry]:
+    return [link for link in group.links(by_creation) if link.name != HIDDEN_GROUP]
+
+
+def walk_links(group: Object) -> Iterator[tuple[bytes, Object | None]]:
+    """The relative path of each link below `group`: depth first, and by name.
+
+    The first hard link to an object comes with that object.
+    """
     seen = {group.info().identity[2]}
-    stack = [(b"", group, iter(group.links(False)))]
+    stack = [(b"", group, iter(links_of(group, by_creation=False)))]
     while stack:
         prefix, parent, links = stack[-1]
         link = next(links, None)
         if link is None:
             stack.pop()
-        elif link.link_kind == LinkKind.HARD and link.address not in seen:
+        elif link.link_kind != LinkKind.HARD or link.address in seen:
+            yield prefix + link.name, None
+        else:
             seen.add(link.address)
             child = parent.open(link.name)
             is_group = child.info().kind == ObjectKind.GROUP
             yield prefix + link.name, child
             if is_group:
-                stack.append((prefix + link.name + b"/", child, iter(child.links(False))))
+                below = links_of(child, by_creation=False)
+                stack.append((prefix + link.name + b"/", child, iter(below)))
+
+
+def walk(group: Object) -> Iterator[tuple[bytes, Object]]:
+    """Each object below `group` once, with its relative path."""
+    return ((path, child) for path, child in walk_links(group) if child is not None)

@@ -55,6 +55,10 @@ into(d, np.zeros((2, 4)), np.s_[1]); into(d, np.zeros((3, 9)), np.s_[:, 1], np.s
 into(s, np.zeros(())); into(d, np.zeros((2, 2))); into(d, np.zeros((4, 3)).T); into(e, np.zeros(3))
 into(v, np.zeros(2, object)); into(c, np.zeros(3, [('b', 'f4')]))
 into(d, np.zeros((2, 4)), np.s_[[0, 2]])
+[seen := [], f.visititems_links(lambda *it: seen.append((it[0], type(it[1]).__name__)))][0]
+f.visit_links(lambda name: name if 'so' in name else None); m.is_hdf5(f.filename)
+m.is_hdf5(__file__); m.is_hdf5('/'); m.is_hdf5('nope'); d.len()
+np.array(c, [('a', 'f4')]); np.array(c, [('b', 'i2'), ('a', 'f4'), ('c', 'S3'), ('m', 'u1', 2)])
 """
 
 CHANGES = """
@@ -119,6 +123,18 @@ a['n'] = None; a['n'] = np.array(['a']); a['n'] = object(); del a['one']; del a[
 a.update(x=1, y='z'); a.create('n', [1, 2, 3, 4], (2, 2), 'u1'); a.create('n', [1, 2], (3,))
 a.create('n', np.ones((3, 2)), dtype=('f4', (2,))); a.create('n', 'ab', dtype='S5')
 a.modify('one', 7.9); a.modify('n', 2); a.modify('one', [1, 2]); a.modify('empty', 1)
+f.update(n=f.pop('d')); (f.pop('g'), f.update(n=g['b'][()] + 1))[1]
+(f.pop('d'), d.name, d[1].tolist())[1:]
+(f.pop('d'), list(f), len(f), f.visit(lambda name: name if '.' in name else None))[1:]
+(h := f['g/h'].attrs, h.update(x=1), f.pop('g'), dict(h))[3]; f.clear()
+f.create_dataset_like('n', d).fillvalue; f.create_dataset_like('n', c, shape=(9,)).shape
+f.create_dataset_like('n', v).shape; f.create_dataset_like('n', d, dtype='f4', compression=3).name
+f.copy('d', 'n'); f.copy(d, g); f.copy('g', 'g/h/n'); f.copy(g, f, 'n', shallow=True)
+f.copy('/', 'n'); f.copy('/', 'n', expand_soft=True, expand_external=True); f.copy('outside', 'x/n')
+f.copy('nope', 'n'); f.copy('d', 'g'); f.copy('d', s); f.copy('d', f); f.copy('type', 'n')
+f.copy('soft', g); new((1e3,), 'i1'); d.resize(4.0, 0); new(2, m.string_dtype(), fillvalue='')
+d.dims[2]; len(s.dims), d.dims[1].label, list(d.dims[0]), d.is_scale
+d.dims[0].attach_scale(d); d.dims[0].detach_scale(t); d.dims[0] == d.dims[0] != d.dims[1]
 """
 
 ON_A_READ_ONLY_FILE = """
@@ -209,6 +225,8 @@ def resolved(value, file):
         try:
             target = file[value]
         except (KeyError, ValueError):
+            return None
+        if target.name is None:  # The bytes of a deleted object may linger.
             return None
         is_region = isinstance(value, h5py.RegionReference)
         return repr((target.name, is_region and target.regionref.selection(value)))

@@ -241,7 +241,7 @@ def test_where_on_an_array(file, device):
         hits = file[dtype].where(f"x > {least}", np.s_[::2], device=True)
         assert_on(device, hits.indices, np.flatnonzero(mask))
         assert_on(device, hits.values, values[mask])
-        assert_same(hits.coordinates, np.nonzero(mask))
+        assert np.array_equal(hits.coordinates, np.nonzero(mask))
 
 
 @pytest.mark.parametrize("least", [20, 999])
@@ -273,6 +273,19 @@ def test_merge(file, device, names):
         else:
             assert_on(device, merged[name], on_the_host[name])
     assert merged.valid("only").sum() == 50
+
+
+def test_a_merge_widens_bfloat16_on_the_host(path, device):
+    bfloat16 = h5py.h5t.IEEE_F32LE.copy()
+    bfloat16.set_fields(15, 7, 8, 0, 7)
+    bfloat16.set_precision(16)
+    bfloat16.set_size(2)
+    with h5py.File(path, "w") as theirs:
+        h5py.h5d.create(theirs.id, b"x", bfloat16, h5py.h5s.create_simple((2,)))
+        theirs["x"][:] = values = np.array([-1.5, 3], "f4")
+    with h5slab.File(path) as ours:
+        for on_gpu in (False, True):
+            assert_same(h5slab.merge([ours["x"]], "x", device=on_gpu).values, values)
 
 
 def test_a_query_checks_its_arguments_before_it_needs_a_gpu(file):

@@ -104,6 +104,36 @@ def test_a_transaction_rolls_back_only_its_own_changes(path):
     assert names_in(path) == ["after", "before"]
 
 
+def test_a_transaction_takes_in_other_opens_of_its_file(path):
+    with h5slab.File(path, "w") as file:
+        with pytest.raises(ZeroDivisionError), file.transaction():  # noqa: PT012
+            file["half"] = 1
+            with h5slab.File(path, "a") as again:
+                again["other"] = 2
+                again.flush()
+            h5slab.File(path, "a")["dropped"] = 3
+            file["rest"] = 1 / 0
+        assert (list(file), bool(again)) == ([], False)
+    assert names_in(path) == []
+
+
+def test_a_deleted_object_lasts_while_it_is_held_but_not_past_a_commit(path):
+    with h5slab.File(path, "w") as file:
+        file["g/x"] = np.zeros(100_000, "u1")
+        for _ in range(20):
+            old = file["g/x"]
+            del file["g"]
+            file["g/x"] = old[:] + 1
+        assert (list(file), old.name, old[0]) == (["g"], None, 19)
+        file.flush()
+        with pytest.raises(h5slab.StaleError):
+            old[0]
+        held = file.pop("g")
+        file["x"] = held["x"]
+    assert names_in(path) == ["x"]
+    assert path.stat().st_size < 500_000
+
+
 def test_closing_unlocks_whatever_is_still_held(sample):
     with h5slab.File(sample) as file:
         held = file["g/x"], file["g"].attrs, file["words"].batches(max_bytes=1)

@@ -1,0 +1,150 @@
+"""Group.copy between files, and dimension scales. h5py does the same, and reads both results."""
+
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+from comparing import assert_same, described
+
+import h5slab
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    path = tmp_path_factory.mktemp("copying") / "original.h5"
+    with h5py.File(path, "w") as file:
+        file["elsewhere"] = [1, 2]
+        top = file.create_group("top", track_order=True)
+        top["z/words"], top["scalar"], top["empty"] = ["a", "bc"], 2.5, h5py.Empty("i2")
+        sparse = top.create_dataset(
+            "sparse", (90, 9), ">i2", chunks=(4, 5), fillvalue=-1, compression=3
+        )
+        sparse[30:37, 6] = 5
+        top.create_dataset("lists", 9, h5py.vlen_dtype("u2"), chunks=2)[8] = [1, 2, 3]
+        top.create_dataset("lossy", data=np.linspace(0, 1, 50), chunks=20, scaleoffset=2)
+        top.create_dataset("unwritten", 1 << 40, "f4", fillvalue=3)
+        top["type"] = np.dtype("i1,f4")
+        top.create_dataset("typed", data=np.ones(2, "i1,f4"), dtype=top["type"])
+        top["again"], top["z/up"] = sparse, top
+        top["soft"], top["dangling"] = h5py.SoftLink("/elsewhere"), h5py.SoftLink("/nope")
+        top["refs"] = [sparse.ref, file["elsewhere"].ref, h5py.Reference()]
+        top["regions"] = [sparse.regionref[30:33, 5:]]
+        top.attrs["z"], top.attrs["a"], sparse.attrs["ref"] = "ü", h5py.Empty("f4"), top["z"].ref
+        top.id.set_comment(b"scalar", b"a comment")
+    return path
+
+
+def described_value(value, file):
+    if isinstance(value, h5py.Reference):
+        if not value:
+            return None
+        return file[value].name.split("_by_")[0], isinstance(value, h5py.RegionReference) and file[
+            value
+        ][value].tolist()
+    if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        return [described_value(item, file) for item in value.flat]
+    return repr(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+def described_object(it):
+    found = [[(name, described_value(value, it.file)) for name, value in it.attrs.items()]]
+    if isinstance(it, h5py.Group):
+        return [
+            *found,
+            list(it),
+            [it.id.get_comment(name.encode()) for name in it if name == "scalar"],
+        ]
+    found.append(described(it.dtype))
+    if isinstance(it, h5py.Dataset):
+        values = it[:3] if it.name.endswith("unwritten") else it[()]
+        found += [it.maxshape, it.chunks, it.filter_ids, it.id.get_storage_size()]
+        found.append(described_value(values, it.file))
+    return found
+
+
+def contents(path):
+    found = {}
+    with h5py.File(path) as file:
+        file.visititems_links(lambda name, link: found.update({name: getattr(link, "path", None)}))
+        file.visititems(lambda name, it: found.update({name: described_object(it)}))
+    return {name: it for name, it in found.items() if not name.startswith("~obj_pointed_by_")}
+
+
+@pytest.mark.parametrize("rule", [None, "shallow", "expand_soft", "expand_refs", "without_attrs"])
+def test_a_copy_in_another_file_is_h5pys(original, tmp_path, rule):
+    for module in (h5slab, h5py):
+        with module.File(original) as old, module.File(tmp_path / module.__name__, "w") as new:
+            old.copy("top", new, **({rule: True} if rule else {}))
+    assert contents(tmp_path / "h5slab") == contents(tmp_path / "h5py")
+
+
+def test_a_copy_has_what_is_not_yet_committed_and_keeps_references_at_home(path):
+    with h5slab.File(path, "w") as file:
+        x = file.create_dataset("g/x", 100, "i4", chunks=10, compression="gzip")
+        x[15:18] = x.attrs["n"] = 7
+        x.attrs["ref"] = x.ref
+        file.copy("g", "h")
+        assert_same(file["h/x"][:], x[:])
+        assert file[file["h/x"].attrs["ref"]] == x != file["h/x"]
+
+
+def test_a_copy_that_fails_leaves_nothing(path):
+    with h5py.File(path, "w") as file:
+        file["g/a"] = 1
+        file.create_dataset("g/x", data=["a"], chunks=1, compression=1).id.write_direct_chunk(
+            (0,), b"bad"
+        )
+    with h5slab.File(path, "r+") as file:
+        with pytest.raises(OSError, match="/g/x"):
+            file.copy("g", "h")
+        assert list(file) == ["g"]
+
+
+def add_scales(file):
+    cube, other = file.create_dataset("cube", (2, 3), "f4"), file.create_dataset("other", 3, "i1")
+    file["t"], file["x"], file["u"], file["v"] = [1, 2], *np.eye(3)
+    file["t"].make_scale("time")
+    file["x"].make_scale("ü")
+    cube.dims[0].attach_scale(file["t"])
+    for name in "uvx":
+        cube.dims[1].attach_scale(file[name])
+    other.dims[0].attach_scale(file["x"])
+    cube.dims[1].label = "wide"
+
+
+def take_scales_away(file):
+    file["cube"].dims[1].detach_scale(file["u"])
+    file["other"].dims[0].detach_scale(file["x"])
+    file["cube"].dims[0].label = "long"
+
+
+def scales_in(file):
+    def of_axis(axis):
+        return (
+            axis.label,
+            len(axis),
+            [(key, it.name) for key, it in axis.items() if key],
+            [it.name for it in axis.values()],
+        )
+
+    users = [(file[ref].name, axis) for ref, axis in file["x"].attrs["REFERENCE_LIST"]]
+    return users, [
+        (it.is_scale, sorted(it.attrs), list(map(of_axis, it.dims))) for it in file.values()
+    ]
+
+
+def test_either_library_reads_and_changes_the_others_scales(tmp_path):
+    results = []
+    for first, second in [(h5py, h5py), (h5slab, h5py), (h5py, h5slab)]:
+        path = tmp_path / f"{len(results)}.h5"
+        with first.File(path, "w") as file:
+            add_scales(file)
+        with second.File(path, "r+") as file:
+            before = scales_in(file)
+            assert file["cube"].dims[0]["time"] == file["cube"].dims[0][0] == file["t"]
+            take_scales_away(file)
+        with first.File(path) as file:
+            results.append((before, scales_in(file)))
+    assert results[1] == results[2] == results[0]
+    with netCDF4.Dataset(tmp_path / "1.h5") as file:
+        assert file["cube"].dimensions[0] == "t"
