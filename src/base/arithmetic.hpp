@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <optional>
 #include <type_traits>
@@ -14,6 +15,13 @@ namespace slab {
 
 inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+// a / b, for a >= 0 and b > 0. Many processors divide three times as fast in 32 bits.
+template <std::integral T>
+constexpr T quotient(T a, std::type_identity_t<T> b) {
+  if (static_cast<std::uint64_t>(a | b) >> 32 != 0) return a / b;
+  return static_cast<T>(static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b));
+}
 
 // Requires a >= 0 and b > 0.
 template <std::integral T>

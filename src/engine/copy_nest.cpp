@@ -10,6 +10,16 @@ namespace {
 // A row shorter than this costs more to start than to copy.
 constexpr Index kShortRow = 12;
 
+// A chunk's rows land far apart, and each is too short for the processor to see it coming.
+constexpr Index kRowsAhead = 4;
+constexpr std::ptrdiff_t kLineNbytes = 64;
+
+std::ptrdiff_t prefetched_nbytes(const CopyLoop& row) {
+  constexpr std::ptrdiff_t kMostNbytes = 16 * kLineNbytes;
+  const bool is_dense = row.to_pairs == nullptr && row.to_step > 0 && row.to_step <= kLineNbytes;
+  return is_dense ? std::min(row.count * row.to_step + kLineNbytes - 1, kMostNbytes) : 0;
+}
+
 // Calls copy_row(source, target, count) for `row` at every turn of the `outer` loops.
 template <class CopyRow>
 void for_each_row(std::span<const CopyLoop> outer, const CopyLoop& row, const Byte* from,
@@ -19,7 +29,13 @@ void for_each_row(std::span<const CopyLoop> outer, const CopyLoop& row, const By
                     {to, row.to_step, row.to_pairs}, row.count);
   }
   const CopyLoop& loop = outer[0];
+  const std::ptrdiff_t ahead_nbytes = outer.size() == 1 ? prefetched_nbytes(row) : 0;
   for (Index i = 0; i < loop.count; ++i) {
+    if (i + kRowsAhead < loop.count) {
+      const Byte* later = to + loop.to_offset(i + kRowsAhead);
+      for (std::ptrdiff_t b = 0; b < ahead_nbytes; b += kLineNbytes)
+        __builtin_prefetch(later + b, 1);
+    }
     for_each_row(outer.subspan(1), row, from + loop.from_offset(i), byte_step,
                  to + loop.to_offset(i), copy_row);
   }

@@ -1,13 +1,12 @@
 #include "engine/page_cache.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace slab {
 
 void PageCache::read(const Container& file, Address address, MutableBytes out) {
-  if (slot_count_ == 0 || out.size() > kPageNbytes / 4) return file.read(address, out);
-  slots_.resize(slot_count_);
+  if (set_count_ == 0 || out.size() > kPageNbytes / 4) return file.read(address, out);
+  sets_.resize(set_count_);
   while (!out.empty()) {
     const Buffer* page = find(file, address / kPageNbytes);
     const std::size_t skipped = address % kPageNbytes;
@@ -20,21 +19,35 @@ void PageCache::read(const Container& file, Address address, MutableBytes out) {
 }
 
 // Scattered, since the rows of a grid lie a power of two apart.
-PageCache::Slot& PageCache::slot_for(std::uint64_t page) {
+PageCache::Set& PageCache::set_for(std::uint64_t page) {
   const std::uint64_t fraction = (page * 0x9E3779B97F4A7C15) >> 32;
-  return slots_[(fraction * slots_.size()) >> 32];
+  return sets_[(fraction * sets_.size()) >> 32];
+}
+
+bool PageCache::was_missed_before(Set& set, std::uint64_t page) const {
+  const auto* const miss = std::ranges::find(set.misses, page, &Visit::page);
+  if (miss != set.misses.end()) return miss->transfer != transfer_;
+  *std::ranges::min_element(set.misses, {}, &Visit::transfer) = {page, transfer_};
+  return false;
 }
 
 const Buffer* PageCache::find(const Container& file, std::uint64_t page) {
-  Slot& slot = slot_for(page);
-  if (slot.page == page) return &slot.bytes;
+  Set& set = set_for(page);
+  for (Slot& slot : set.slots) {
+    if (slot.latest.page != page) continue;
+    slot.latest.transfer = transfer_;
+    return &slot.bytes;
+  }
   const bool follows_one = page > 0 && page - 1 == latest_page_;
-  if (std::exchange(slot.missed_page, page) != page && !follows_one) return nullptr;
+  if (!follows_one && !was_missed_before(set, page)) return nullptr;
+  Slot& oldest = *std::ranges::min_element(set.slots, {},
+                                           [](const Slot& slot) { return slot.latest.transfer; });
   const Address start = page * kPageNbytes;
-  slot.page = slot.missed_page = kNoPage;
-  file.read(start, slot.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
-  slot.page = latest_page_ = page;
-  return &slot.bytes;
+  oldest.latest = {};
+  file.read(start, oldest.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
+  oldest.latest = {page, transfer_};
+  latest_page_ = page;
+  return &oldest.bytes;
 }
 
 }  // namespace slab

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "format/container.hpp"
@@ -12,9 +13,12 @@ class PageCache {
  public:
   static constexpr std::size_t kPageNbytes = 32 * kKiB;
 
-  explicit PageCache(std::size_t budget_nbytes) : slot_count_(budget_nbytes / kPageNbytes) {}
+  explicit PageCache(std::size_t budget_nbytes) : set_count_(budget_nbytes / kPageNbytes / kWays) {}
 
-  [[nodiscard]] bool has_room() const { return slot_count_ > 0; }
+  [[nodiscard]] bool has_room() const { return set_count_ > 0; }
+
+  // What one transfer wants twice says nothing about the next.
+  void begin_transfer() { ++transfer_; }
 
   // As Container::read.
   void read(const Container& file, Address address, MutableBytes out);
@@ -22,19 +26,32 @@ class PageCache {
  private:
   static constexpr std::uint64_t kNoPage = ~std::uint64_t{0};
 
-  struct Slot {
+  static constexpr std::size_t kWays = 4;
+
+  struct Visit {
     std::uint64_t page = kNoPage;
-    std::uint64_t missed_page = kNoPage;
+    std::uint64_t transfer = 0;
+  };
+  struct Slot {
+    Visit latest;
     Buffer bytes;
   };
+  struct Set {
+    std::array<Slot, kWays> slots;
+    std::array<Visit, kWays> misses;
+  };
 
-  Slot& slot_for(std::uint64_t page);
+  Set& set_for(std::uint64_t page);
+
+  // Notes the miss, if it is the first.
+  bool was_missed_before(Set& set, std::uint64_t page) const;
 
   // Null if it is not worth fetching yet.
   const Buffer* find(const Container& file, std::uint64_t page);
 
-  std::size_t slot_count_;
-  std::vector<Slot> slots_;              // From the first small read on.
+  std::size_t set_count_;
+  std::uint64_t transfer_ = 0;
+  std::vector<Set> sets_;                // From the first small read on.
   std::uint64_t latest_page_ = kNoPage;  // That was fetched.
 };
 

@@ -58,6 +58,7 @@ PieceList& PieceReader::begin(const Transfer& transfer) {
   transfer_ = &transfer;
   header_ = &transfer.dataset().header();
   trail_ = is_small() ? transfer.dataset().take_trail() : std::make_unique<Trail>();
+  trail_->pages.begin_transfer();
   if (sink_ != nullptr) delivery_.emplace(transfer, *sink_);
   return trail_->pieces;
 }

@@ -132,8 +132,8 @@ int count_threads(std::span<const Transfer* const> transfers, const ReadOptions&
     pieces += std::min<Index>(transfer->plan().piece_bound(), kMaxThreads);
     working_nbytes = std::max(working_nbytes, PieceReader::working_nbytes(*transfer));
   }
-  const std::uint64_t useful =
-      std::min({worthwhile / kCostOfWakingAThread, pieces, options.memory_nbytes / working_nbytes});
+  const std::uint64_t useful = std::min(
+      {worthwhile / kCostOfWakingAThread, pieces, quotient(options.memory_nbytes, working_nbytes)});
   if (useful <= 1) return 1;
   return std::min(static_cast<int>(useful),
                   options.threads > 0 ? options.threads : default_thread_count());

@@ -46,7 +46,7 @@ std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space) {
 Grid grid_for_reading(const DatasetHeader& header) {
   if (!header.pipeline.empty()) return Grid(header.chunk_shape);
   const Index nbytes = header.is_virtual() ? Transfer::kVirtualTileNbytes : Transfer::kTileNbytes;
-  return Grid(header.chunk_shape, nbytes / header.type->size);
+  return Grid(header.chunk_shape, quotient(nbytes, header.type->size));
 }
 
 Transfer::Transfer(const Request& request)

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.hpp"
 #include "select/pattern.hpp"
 
 namespace slab {
@@ -30,14 +31,14 @@ struct GridAxis {
   }
 
   [[nodiscard]] Index tile_at(Index coordinate) const {
-    const Index chunk = coordinate / chunk_extent;
+    const Index chunk = quotient(coordinate, chunk_extent);
     if (tiles_per_chunk == 1) return chunk;
-    const Index within = (coordinate - chunk * chunk_extent) / tile_extent;
+    const Index within = quotient(coordinate - chunk * chunk_extent, tile_extent);
     return chunk * tiles_per_chunk + std::min(within, tiles_per_chunk - 1);
   }
 
   [[nodiscard]] Tile tile(Index number) const {
-    const Index chunk = tiles_per_chunk == 1 ? number : number / tiles_per_chunk;
+    const Index chunk = tiles_per_chunk == 1 ? number : quotient(number, tiles_per_chunk);
     const Index within = number - chunk * tiles_per_chunk;
     const Index start = chunk * chunk_extent;
     const Index end = within + 1 == tiles_per_chunk ? chunk_extent : (within + 1) * tile_extent;
@@ -55,8 +56,8 @@ class Grid {
     const Shape steps = row_major_steps(chunk_shape);
     for (std::size_t axis = 0; axis < chunk_shape.size(); ++axis) {
       const Index extent = chunk_shape[axis];
-      const Index tile = std::clamp<Index>(tile_size / steps[axis], 1, extent);
-      axes_.push_back({extent, tile, extent / tile, steps[axis]});
+      const Index tile = std::clamp<Index>(quotient(tile_size, steps[axis]), 1, extent);
+      axes_.push_back({extent, tile, quotient(extent, tile), steps[axis]});
     }
   }
 

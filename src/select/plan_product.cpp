@@ -5,6 +5,7 @@
 // the sum of its place along each axis times that axis's weight.
 
 #include <optional>
+#include <utility>
 
 #include "select/plan.hpp"
 #include "select/tile_groups.hpp"
@@ -116,8 +117,9 @@ class ProductPlan final : public SlotPlan {
     Shares shares;
     Shape slot(rank, 0);
     Index rest = slots.begin;
-    for (std::size_t axis = rank; axis-- > 0; rest /= axes_[axis].slots()) {
-      slot[axis] = rest % axes_[axis].slots();
+    for (std::size_t axis = rank; axis-- > 0;) {
+      const Index outer = quotient(rest, axes_[axis].slots());
+      slot[axis] = std::exchange(rest, outer) - outer * axes_[axis].slots();
       axes_[axis].find_share(slot[axis], shares[axis]);
     }
     for (Index left = slots.size();;) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/arithmetic.hpp"
 #include "select/pattern.hpp"
 
 namespace slab {
@@ -30,7 +31,7 @@ struct Slice {
     const Index distance = bound - start;
     if (distance <= 0) return 0;
     if (stride == 1) return std::min(distance, count);
-    const Index blocks = distance / stride;
+    const Index blocks = quotient(distance, stride);
     if (blocks >= count) return size();
     return blocks * block + std::min(distance - blocks * stride, block);
   }

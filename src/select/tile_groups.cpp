@@ -26,10 +26,11 @@ inline TileGroups::Located TileGroups::locate(Index offset) const {
   Index tile_step = 1;
   for (std::size_t i = axes_.size(); i-- > 0;) {
     const Axis& axis = axes_[i];
-    const Index outer = i == 0 ? 0 : offset / axis.extent;
+    const Index outer = i == 0 ? 0 : quotient(offset, axis.extent);
     const Index coordinate = offset - outer * axis.extent;
     located.tile += axis.grid.tile_at(coordinate) * tile_step;
-    located.chunk_offset += coordinate % axis.grid.chunk_extent * axis.grid.chunk_step;
+    const Index chunk_start = quotient(coordinate, axis.grid.chunk_extent) * axis.grid.chunk_extent;
+    located.chunk_offset += (coordinate - chunk_start) * axis.grid.chunk_step;
     tile_step *= axis.tile_count;
     offset = outer;
   }

@@ -2,8 +2,11 @@
 // coordinates of its first element plus a zero, each in 8 bytes whatever the file's widths. The key
 // to the left of a child is at most its least chunk.
 
+#include <array>
+#include <optional>
 #include <vector>
 
+#include "base/arithmetic.hpp"
 #include "base/search.hpp"
 #include "format/btree_v1.hpp"
 #include "format/index/chunk_index.hpp"
@@ -87,9 +90,12 @@ class BtreeV1Index final : public ChunkIndex {
     return location_at(path_[0], i);
   }
 
-  [[nodiscard]] BtreeV1Node read_node(Address address, const BtreeV1Node* parent) const {
+  // Scattered reads keep coming back to a node, and checking it takes longer than searching it.
+  BtreeV1Node read_node(Address address, const BtreeV1Node* parent) {
     BtreeV1Node node(file_, address, BtreeV1Node::Type::chunks, key_nbytes_, parent);
-    check_keys(node);
+    std::optional<Address>& checked = checked_[address % checked_.size()];
+    if (checked != address) check_keys(node);
+    checked = address;
     return node;
   }
 
@@ -100,7 +106,7 @@ class BtreeV1Index final : public ChunkIndex {
       auto order = i == 0 ? std::strong_ordering::less : std::strong_ordering::equal;
       for (std::size_t axis = 0; axis < chunk_shape_.size(); ++axis) {
         const std::uint64_t value = coordinate(node.key(i), axis);
-        if (value % chunk_shape_[axis] != 0) {
+        if (quotient(value, chunk_shape_[axis]) * chunk_shape_[axis] != value) {
           node.block().reject("key {} has {} on axis {}, not a multiple of the chunk's extent {}",
                               i, value, axis, chunk_shape_[axis]);
         }
@@ -129,6 +135,7 @@ class BtreeV1Index final : public ChunkIndex {
   std::size_t key_nbytes_;
   std::vector<BtreeV1Node> path_;  // The latest node of each level, from the leaf up.
   std::size_t next_ = 0;           // The leaf's entry after the latest one found.
+  std::array<std::optional<Address>, 127> checked_{};  // A prime, as nodes lie evenly apart.
 };
 
 }  // namespace
