@@ -21,13 +21,12 @@ using Words = std::vector<std::string>;
 // The arguments are `options`, the input, and for diff and repack, a second file.
 class CommandFixture final : public Fixture {
  public:
-  CommandFixture(std::string name, Words options, const DataFile& data)
-      : name_(std::move(name)), arguments_(std::move(options)), data_(data) {
-    arguments_.push_back(path_of(data));
-    if (name_ != "dump") arguments_.push_back(second_);
+  CommandFixture(std::string name, Words options, const std::string& input)
+      : name_(std::move(name)), arguments_(std::move(options)) {
+    arguments_.push_back(input);
+    if (name_ == "diff" || name_ == "repack") arguments_.push_back(second_);
     if (name_ == "diff") {
-      std::filesystem::copy_file(path_of(data), second_,
-                                 std::filesystem::copy_options::overwrite_existing);
+      std::filesystem::copy_file(input, second_, std::filesystem::copy_options::overwrite_existing);
     }
   }
   CommandFixture(const CommandFixture&) = delete;
@@ -48,9 +47,9 @@ class CommandFixture final : public Fixture {
     if (name_ != "repack") {
       return std::hash<std::string>()((std::ostringstream() << std::ifstream(text_).rdbuf()).str());
     }
-    std::vector<float> found(peer::product(data_.shape));
-    peer::ok(H5Dread(peer::open_dataset(second_, "x"), H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL,
-                     H5P_DEFAULT, found.data()));
+    const peer::Id x = peer::open_dataset(second_, "x");
+    std::vector<float> found(H5Sget_simple_extent_npoints(peer::Id(H5Dget_space(x))));
+    peer::ok(H5Dread(x, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
     return digest_of(found);
   }
   [[nodiscard]] std::uint64_t stored_nbytes() const override {
@@ -80,20 +79,41 @@ class CommandFixture final : public Fixture {
 
   std::string name_;
   Words arguments_;
-  DataFile data_;
   std::string second_ = data_folder() / "second.h5";
   std::string text_ = data_folder() / "printed.txt";
 };
 
-Case command_case(const std::string& name, const Words& options, const DataFile& data,
-                  const std::string& target) {
-  std::string title = "command " + name;
-  for (const std::string& option : options) title += " " + option;
+// `input` gives the file's path, and writes it on first use.
+Case command_case(const std::string& title, const std::string& name, const Words& options,
+                  const std::function<std::string()>& input, const std::string& target) {
   return {title,
           target.empty() ? "" : "ratio " + target,
-          [=] { return std::make_unique<CommandFixture>(name, options, data); },
+          [=] { return std::make_unique<CommandFixture>(name, options, input()); },
           {contender<CommandFixture>("h5slab", Role::ours, &CommandFixture::with_h5slab),
            contender<CommandFixture>("libhdf5", Role::peer, &CommandFixture::with_libhdf5)}};
+}
+
+Case data_case(const std::string& name, const Words& options, const DataFile& data,
+               const std::string& target) {
+  std::string title = "command " + name;
+  for (const std::string& option : options) title += " " + option;
+  return command_case(title, name, options, [=] { return path_of(data); }, target);
+}
+
+Case listing_case(const std::string& format_name, peer::Format format) {
+  const auto input = [=] {
+    const std::string path = data_folder() / ("objects_" + format_name + ".h5");
+    if (std::filesystem::exists(path)) return std::string(path);
+    {
+      const peer::Id file = peer::create_file(path + ".partial", format);
+      for (int i = 0; i < 100'000; ++i) {
+        peer::create_dataset(file, "x" + std::to_string(i), {.type = H5T_IEEE_F32LE, .shape = {3}});
+      }
+    }
+    publish(path + ".partial", path);
+    return std::string(path);
+  };
+  return command_case("command ls, 100,000 objects, " + format_name, "ls", {}, input, "1");
 }
 
 }  // namespace
@@ -105,11 +125,13 @@ std::vector<Case> command_cases() {
     return {};
   }
   return {
-      command_case("diff", {}, line_gzip(), "4"),
-      command_case("repack", {"-f", "GZIP=4"}, line_gzip(), "4"),
-      command_case("repack", {"-l", "CHUNK=256x16x16"}, cube_gzip(), ""),
-      command_case("dump", {}, {.name = "line_short", .shape = {10'000'000}, .chunks = {1 << 18}},
-                   "10"),
+      data_case("diff", {}, line_gzip(), "4"),
+      data_case("repack", {"-f", "GZIP=4"}, line_gzip(), "4"),
+      data_case("repack", {"-l", "CHUNK=256x16x16"}, cube_gzip(), ""),
+      data_case("dump", {}, {.name = "line_short", .shape = {10'000'000}, .chunks = {1 << 18}},
+                "10"),
+      listing_case("earliest", peer::Format::earliest),
+      listing_case("latest", peer::Format::latest),
   };
 }
 
