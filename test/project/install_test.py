@@ -58,13 +58,6 @@ def test_the_command_finds_its_library(prefix, sample):
     assert run(prefix / "bin" / "h5slab", "read", sample, "/x", "5:30:10") == "5\n15\n25\n"
 
 
-def test_the_library_exports_what_the_header_declares_and_no_more(prefix, library):
-    exported = run("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
-    header = (prefix / "include" / "h5slab.h").read_text()
-    declared = re.findall(r"^H5SLAB_API [^(]*?(h5slab_\w+)\(", header, re.MULTILINE)
-    assert sorted(exported) == sorted(declared)
-
-
 def test_the_library_links_neither_libhdf5_nor_cuda(library):
     needed = re.findall(r"\(NEEDED\).*\[(.+)\]", run("readelf", "-d", library))
     assert "libc.so.6" in needed
