@@ -1,0 +1,160 @@
+"""The manual's examples are run, or compiled, and its links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*docs/*.md"))]
+
+# What the examples take as given.
+GIVEN_IN_C = """
+void example(hid_t dataset, hid_t in_memory, hid_t in_file, void* buffer, void* on_gpu,
+             void* stream)
+"""
+GIVEN_IN_CPP = """
+void example(std::uint64_t n, void* device_pointer, std::size_t nbytes, void* stream,
+             const float (&row)[3], const h5slab::Dataset& other, const h5slab::File& output,
+             const std::vector<h5slab::Table>& runs)
+"""
+GIVEN_IN_PYTHON = """
+import types, h5slab, numpy as np, xarray
+f, a, b = (h5slab.File(name, "r+") for name in ("given.h5", "a.h5", "b.h5"))
+out = h5slab.File("out.h5", "w")
+d, tables = f["rows"], [a["events"], b["events"]]
+values, rows = np.ones((20, 3)), np.arange(6).reshape(2, 3)
+comm = types.SimpleNamespace(rank=1, size=4)
+"""
+GIVEN_ON_A_GPU = """
+import torch
+rows, tensor, stream = np.s_[:100], torch.zeros(100, 3, device="cuda"), torch.cuda.Stream()
+"""
+
+# Other tests and CI run the lines that install, build and test.
+RUN_ELSEWHERE = re.compile(
+    r"(\w+='[^']*' )?(\./dev|\.ci/run|sudo|cmake|pip|cc|build/bin/|compute-sanitizer|mkdir found) ?"
+)
+
+
+def examples(*languages):
+    for page in PAGES:
+        text = page.read_text()
+        for match in re.finditer(r"^```(\w*)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE):
+            if match[1] in languages or not languages:
+                line = text.count("\n", 0, match.start()) + 1
+                yield pytest.param(match[1], match[2], id=f"{page.name}:{line}")
+
+
+def write_sample(path, first_run):
+    rng = np.random.default_rng(first_run)
+    events = np.zeros(200, [("t", "f8"), ("run", "i4"), ("energy", "f4"), ("e", "f4")])
+    events["t"], events["run"] = np.arange(200) / 10, first_run + 2 * np.arange(200)
+    events["energy"] = events["e"] = rng.uniform(0, 2000, 200)
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=np.linspace(250, 350, 1000) + first_run, chunks=(64,))
+        file["y"] = file["group/x"] = file["x"]
+        file["events"] = events
+        file.create_dataset("cube", (101, 512, 512), "u1", chunks=(101, 64, 64), compression="gzip")
+        file.create_dataset("rows", data=np.ones((200, 3), "f4"), maxshape=(None, 3))
+        file["surface/t"] = np.ones((4, 5))
+
+
+@pytest.fixture
+def run(build, tmp_path):
+    """Runs a program among the files that the examples name."""
+    for number, name in enumerate(["run.h5", "a.h5", "b.h5"]):
+        write_sample(tmp_path / name, number)
+    for name in ["in.h5", "given.h5", "era5.nc"]:
+        shutil.copy(tmp_path / "run.h5", tmp_path / name)
+    (tmp_path / "analyse.py").write_text("import h5py, sys; h5py.File(sys.argv[1])['x'][1::10]")
+    path = os.pathsep.join(map(str, [build / "bin", Path(sys.executable).parent, os.defpath]))
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python")}
+
+    def run_there(*command, expect=(0,), text=None):
+        result = subprocess.run(
+            command,
+            input=text,
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode in expect, f"{command}\n{result.stderr}"
+
+    return run_there
+
+
+def test_each_block_is_tested_here_or_is_plain_text():
+    languages = {example.values[0] for example in examples()}
+    assert languages <= {"", "c", "cmake", "console", "cpp", "python", "sh"}
+
+
+@pytest.mark.parametrize(("language", "code"), list(examples("c", "cpp")))
+def test_c_and_cpp_compile(language, code, run):
+    includes, body = (re.findall(it, code, re.MULTILINE) for it in ("^#.*", "^[^#].*"))
+    start = GIVEN_IN_C if language == "c" else "#include <h5slab.hpp>" + GIVEN_IN_CPP
+    program = "\n".join([*includes, start, "{", *body, "}"])
+    hdf5 = subprocess.check_output(["pkg-config", "--cflags", "hdf5"], text=True).split()
+    compiler = ["cc", "-xc", "-std=c99"] if language == "c" else ["c++", "-xc++", "-std=c++20"]
+    run(*compiler, "-fsyntax-only", "-Werror", f"-I{ROOT / 'include'}", *hdf5, "-", text=program)
+
+
+@pytest.mark.parametrize(("language", "code"), list(examples("cmake")))
+def test_cmake_builds_a_program(language, code, build, run, tmp_path):
+    run("cmake", "--install", build, "--prefix", "installed")
+    start = "cmake_minimum_required(VERSION 3.25)\nproject(program C)\n"
+    program = f"add_executable(program {ROOT}/examples/strided_read/every_tenth.c)\n"
+    (tmp_path / "CMakeLists.txt").write_text(start + program + code)
+    run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path}/installed")
+    run("cmake", "--build", "build")
+    run("build/program", "run.h5", "/x")
+
+
+@pytest.mark.parametrize(("language", "code"), list(examples("python")))
+def test_python_runs(language, code, build, run):
+    compile(code, "the example", "exec")
+    if not (build / "python" / "h5slab").is_dir():
+        pytest.skip("the example compiles; running it needs a build with the Python package")
+    given = GIVEN_IN_PYTHON
+    if "device" in re.sub("#.*", "", code):
+        torch = pytest.importorskip("torch", reason="the example compiles, and needs PyTorch")
+        if not torch.cuda.is_available():
+            pytest.skip("the example compiles; running it needs a GPU")
+        given += GIVEN_ON_A_GPU
+    run("python3", "-B", "-c", given + code)
+
+
+@pytest.mark.parametrize(("language", "code"), list(examples("sh", "console")))
+def test_commands_run(language, code, run, tmp_path):
+    lines = code.replace("\\\n", "").splitlines()
+    if language == "console":
+        lines = [line[2:] for line in lines if line.startswith("$ ")]
+    run("bash", "-n", text="\n".join(lines))
+    for line in lines:
+        if RUN_ELSEWHERE.match(line):
+            continue
+        run("bash", "-c", line, expect=(1,) if line.split()[1] == "diff" else (0,))
+        for output in ("out.h5", "all.h5"):
+            (tmp_path / output).unlink(missing_ok=True)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
