@@ -195,3 +195,22 @@ def test_plugins_that_link_no_libhdf5_can_write(h5slab, tmp_path, plugin):
     with h5py.File(tmp_path / "out.h5") as file:
         assert file["x"].id.get_create_plist().get_filter(0)[0] == plugin.filter_id
         assert np.array_equal(file["x"], values)
+
+
+@pytest.mark.parametrize("place", ["dataset", "attribute"])
+def test_arrays_of_compounds_with_lists_are_kept_or_refused(h5slab, tmp_path, place):
+    """An old libhdf5 frees each element's lists as it writes the next."""
+    rows = np.zeros(3, [("pair", [("items", h5py.vlen_dtype("i4")), ("number", "i4")], 2)])
+    for length, index in enumerate(np.ndindex(3, 2), start=1):
+        rows["pair"]["items"][index] = np.arange(length, dtype="i4")
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        (file if place == "dataset" else file.attrs)["x"] = rows
+    result = h5slab("repack", tmp_path / "in.h5", tmp_path / "out.h5", expect=None)
+    if result.returncode != 0:
+        assert "libhdf5 1.14.4 or later" in result.stderr
+        assert not (tmp_path / "out.h5").exists()
+        return
+    with h5py.File(tmp_path / "out.h5") as file:
+        copy = file["x"][...] if place == "dataset" else file.attrs["x"]
+    found = [items.tolist() for items in copy["pair"]["items"].flat]
+    assert found == [list(range(length)) for length in range(1, 7)]

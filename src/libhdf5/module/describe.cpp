@@ -71,6 +71,18 @@ Id time_type(const Datatype& type) {
 
 Id any_type(const Datatype& type, bool is_in_memory);
 
+// Until 1.14.4, libhdf5 takes what it wrote for one such array as the old value of the next, and
+// frees its strings and lists.
+void require_safe_array([[maybe_unused]] const Datatype& array) {
+#if !H5_VERSION_GE(1, 14, 4)
+  if (array.base->type_class == TypeClass::compound && array.has_variable_part()) {
+    fail(Cause::unsupported,
+         "writing an array of compounds that hold strings or lists of variable length "
+         "needs libhdf5 1.14.4 or later: earlier ones lose its values");
+  }
+#endif
+}
+
 // libhdf5 may give a field another size than the file does. It then moves the later fields as it
 // stores the type, so they are moved the other way here.
 Id compound_type(const Datatype& type, bool is_in_memory) {
@@ -103,6 +115,7 @@ Id any_type(const Datatype& type, bool is_in_memory) {
     case TypeClass::complex: return complex_type(type);
     case TypeClass::variable_list: return made(H5Tvlen_create(any_type(*type.base, is_in_memory)));
     case TypeClass::array:
+      if (is_in_memory) require_safe_array(type);
       return made(H5Tarray_create2(any_type(*type.base, is_in_memory),
                                    static_cast<unsigned>(type.array_shape.size()),
                                    to_sizes(type.array_shape).data()));
