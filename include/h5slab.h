@@ -1314,8 +1314,8 @@ H5SLAB_API h5slab_status h5slab_table_where(const h5slab_table* table, const cha
                                             h5slab_values** indices, h5slab_values** values);
 
 /* The same on GPU number `device`, with the results there. The columns that the condition names
- * pass through the read options' scratch_nbytes, from the device chunk cache if the file has one.
- * No minimum or maximum is used or learnt, and no report is made. */
+ * are tested in the device chunk cache if it holds them, and otherwise pass through the read
+ * options' scratch_nbytes. No minimum or maximum is used or learnt, and no report is made. */
 H5SLAB_API h5slab_status h5slab_table_where_device(const h5slab_table* table, const char* condition,
                                                    const h5slab_type* memory_type,
                                                    const h5slab_space* file_space, int device,

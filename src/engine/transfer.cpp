@@ -5,9 +5,8 @@
 #include "engine/other_files.hpp"
 
 namespace slab {
-namespace {
 
-Placement place(const Space* memory_space, Index count) {
+Placement place_in_memory(const Space* memory_space, Index count) {
   if (memory_space != nullptr && memory_space->selected_count() != count) {
     fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count,
          memory_space->selected_count());
@@ -16,7 +15,15 @@ Placement place(const Space* memory_space, Index count) {
   return {memory_space->selection(), memory_space->shape()};
 }
 
-}  // namespace
+std::uint64_t check_buffer(std::size_t nbytes, const Placement& placement, const Datatype& type) {
+  const auto needed = try_multiply(placement.end(), type.size);
+  if (!needed || std::cmp_greater(*needed, nbytes)) {
+    fail(Cause::short_buffer,
+         "the buffer is too short: it has {} bytes, and {} elements of {} need {}", nbytes,
+         placement.end(), to_text(type), needed ? std::to_string(*needed) : "2^63 or more");
+  }
+  return *needed;
+}
 
 Index count_selected(const Space& space, const Extent& extent) {
   const Index count = space.selected_count();
@@ -53,9 +60,9 @@ Transfer::Transfer(const Request& request)
     : request_(request),
       element_count_(count_selected(request.file_space, request.dataset.header().extent)),
       conversion_(*request.dataset.header().type, request.memory_type),
-      placement_(place(request.memory_space, element_count_)) {
+      placement_(place_in_memory(request.memory_space, element_count_)) {
   if (element_count_ == 0) return;
-  check_buffer();
+  check_buffer(request.buffer_nbytes, placement_, request.memory_type);
   if (request.validity) {
     validity_.emplace(dataset().header(), request.memory_type, element_count_, *request.validity);
   }
@@ -71,16 +78,6 @@ Transfer::Transfer(const Request& request, std::unique_ptr<Plan> plan)
       plan_(std::move(plan)) {
   open_storage();
   make_plan();
-}
-
-void Transfer::check_buffer() const {
-  const auto needed = try_multiply(placement_.end(), conversion_.to_size());
-  if (!needed || std::cmp_greater(*needed, request_.buffer_nbytes)) {
-    fail(Cause::short_buffer,
-         "the buffer is too short: it has {} bytes, and {} elements of {} need {}",
-         request_.buffer_nbytes, placement_.end(), to_text(request_.memory_type),
-         needed ? std::to_string(*needed) : "2^63 or more");
-  }
 }
 
 void Transfer::open_storage() {

@@ -31,6 +31,12 @@ struct Request {
 // from before the dataset grew.
 Index count_selected(const Space& space, const Extent& extent);
 
+// Fails unless the memory space, which is null for dense, selects `count` elements.
+Placement place_in_memory(const Space* memory_space, Index count);
+
+// Returns how many bytes the elements reach over, and fails if a buffer of `nbytes` is shorter.
+std::uint64_t check_buffer(std::size_t nbytes, const Placement& placement, const Datatype& type);
+
 // The size of a dense result. Fails as "no memory" if it overflows.
 std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space);
 
@@ -96,7 +102,6 @@ class Transfer {
   [[nodiscard]] bool uses_cache() const;
 
  private:
-  void check_buffer() const;
   void open_storage();
   void make_plan();
 

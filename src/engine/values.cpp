@@ -184,11 +184,9 @@ Index ColumnBuilder::count_fitting(Bytes staged, std::uint64_t max_nbytes) const
 Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
                    const ReadOptions& options, const std::optional<DeviceTarget>& target) {
   if (target && is_leaf(*memory_type)) {
-    const auto memory = read_dense_to_device(dataset, *memory_type, file_space, options, *target);
-    const Bytes data(memory.get(), dense_nbytes(*memory_type, file_space));
-    return {.type = memory_type,
-            .count = file_space.selected_count(),
-            .on_device = Column::OnDevice{target->device, {memory}, {data, {}, {}}}};
+    return column_on_device(
+        memory_type, file_space.selected_count(), target->device,
+        read_dense_to_device(dataset, *memory_type, file_space, options, *target));
   }
   if (target) check_device_number(target->device);
   const ColumnBuilder builder(dataset, memory_type, options.threads, target);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/transfer.hpp"
+
 namespace slab {
 namespace {
 
@@ -57,21 +59,8 @@ PatternBuilder reversed_roles(const Pattern& pattern, std::vector<std::vector<Pa
 }  // namespace
 
 std::uint64_t check_source(const WriteSource& source, Index count) {
-  Index end = count;
-  if (const Space* space = source.memory_space) {
-    if (space->selected_count() != count) {
-      fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}",
-           count, space->selected_count());
-    }
-    if (count > 0) end = Placement(space->selection(), space->shape()).end();
-  }
-  const std::uint64_t needed = saturating_multiply(end, source.memory_type.size);
-  if (needed > source.buffer.size()) {
-    fail(Cause::short_buffer,
-         "the buffer is too short: it has {} bytes, and {} elements of {} need {}",
-         source.buffer.size(), end, to_text(source.memory_type), needed);
-  }
-  return needed;
+  return check_buffer(source.buffer.size(), place_in_memory(source.memory_space, count),
+                      source.memory_type);
 }
 
 Buffer pack_source(const WriteSource& source, Index count) {
