@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pages.hpp"
 #include "format/retry.hpp"
 
 namespace slab {
@@ -230,7 +231,8 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
   bool has_landed = false;
   const DecodedChunk chunk = header_->pipeline.decode(
       stored, fetch.skipped_filters, scratch_, &kFallbackCodec, [&](Arrangement arrangement) {
-        if (cached != nullptr) return cached->buffer.reset(header_->chunk_nbytes);
+        if (cached != nullptr)
+          return with_pages_present(cached->buffer.reset(header_->chunk_nbytes));
         const MutableBytes landing =
             arrangement == Arrangement::plain
                 ? delivery_->landing_for_whole_chunk({*pieces_, fetch.piece})

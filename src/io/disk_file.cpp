@@ -19,7 +19,7 @@ class DiskFile final : public ByteSource {
     first_stamp_ = descriptor_.stamp();
   }
 
-  [[nodiscard]] FileId id() const override { return descriptor_.id(); }
+  [[nodiscard]] FileId id() const override { return first_stamp_.id; }
   [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
   [[nodiscard]] std::optional<FileStamp> stamp() const override {
     return descriptor_.stamp() == first_stamp_ ? std::optional(first_stamp_) : std::nullopt;

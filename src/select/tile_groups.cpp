@@ -11,7 +11,8 @@ TileGroups::TileGroups(std::span<const Index> offsets, Coordinates shape,
     : pairs_(new Pair[offsets.size()]) {
   Index tile_count = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    axes_.push_back({axes[axis], shape[axis], axes[axis].tile_at(shape[axis] - 1) + 1});
+    axes_.push_back({axes[axis], Divisor(shape[axis]), Divisor(axes[axis].chunk_extent),
+                     axes[axis].tile_at(shape[axis] - 1) + 1});
     tile_count *= axes_.back().tile_count;
   }
   if (tile_count / 2 <= std::ssize(offsets)) {
@@ -21,16 +22,17 @@ TileGroups::TileGroups(std::span<const Index> offsets, Coordinates shape,
   }
 }
 
-inline TileGroups::Located TileGroups::locate(Index offset) const {
+[[gnu::always_inline]] inline TileGroups::Located TileGroups::locate(Index offset) const {
   Located located{0, 0};
   Index tile_step = 1;
   for (std::size_t i = axes_.size(); i-- > 0;) {
     const Axis& axis = axes_[i];
-    const Index outer = i == 0 ? 0 : quotient(offset, axis.extent);
-    const Index coordinate = offset - outer * axis.extent;
-    located.tile += axis.grid.tile_at(coordinate) * tile_step;
-    const Index chunk_start = quotient(coordinate, axis.grid.chunk_extent) * axis.grid.chunk_extent;
-    located.chunk_offset += (coordinate - chunk_start) * axis.grid.chunk_step;
+    const Index outer = i == 0 ? 0 : axis.extent.quotient_of(offset);
+    const Index coordinate = offset - outer * axis.extent.value();
+    const Index chunk = axis.chunk_extent.quotient_of(coordinate);
+    located.tile +=
+        (axis.grid.tiles_per_chunk == 1 ? chunk : axis.grid.tile_at(coordinate)) * tile_step;
+    located.chunk_offset += (coordinate - chunk * axis.grid.chunk_extent) * axis.grid.chunk_step;
     tile_step *= axis.tile_count;
     offset = outer;
   }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/divisor.hpp"
 #include "select/grid.hpp"
 
 namespace slab {
@@ -30,7 +31,8 @@ class TileGroups {
  private:
   struct Axis {
     GridAxis grid;
-    Index extent;
+    Divisor extent;
+    Divisor chunk_extent;
     Index tile_count;
   };
   struct Located {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/bytes.hpp"
+
+namespace slab {
+
+// For new memory that is about to be filled: one system call in place of a fault for each page.
+// Returns `bytes`.
+MutableBytes with_pages_present(MutableBytes bytes);
+
+}  // namespace slab
