@@ -2,7 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <array>
 
 #include "bench/data.hpp"
 #include "bench/host_read.hpp"
@@ -23,23 +27,61 @@ class PassingFile {
                                            (needed + needed / 10) / 1000000, data_folder().string(),
                                            available / 1000000));
     }
-    // With no name, it goes away however the process ends.
-    descriptor_ = ::open(data_folder().c_str(), O_TMPFILE | O_RDWR, 0600);
-    if (descriptor_ < 0) {
-      throw std::runtime_error("cannot make a file in " + data_folder().string());
-    }
-    write_data_file(data_, path());
+    remove_at_the_end();
+    write_data_file(data_, path_);
+    descriptor_ = ::open(path_.c_str(), O_RDONLY);
     ::fdatasync(descriptor_);
   }
   PassingFile(const PassingFile&) = delete;
   PassingFile& operator=(const PassingFile&) = delete;
-  ~PassingFile() { ::close(descriptor_); }
+  ~PassingFile() {
+    ::close(descriptor_);
+    ::unlink(path_.c_str());
+  }
 
-  [[nodiscard]] std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  [[nodiscard]] const std::string& path() const { return path_; }
   void drop_from_page_cache() const { ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
 
+  // A file that only just fits takes several passes, each of which pushes other files out.
+  void load_into_page_cache() const {
+    constexpr int kMostPasses = 5;
+    std::vector<char> buffer(1 << 20);
+    for (int pass = 0; !is_in_page_cache(); ++pass) {
+      if (pass == kMostPasses) throw std::runtime_error("the page cache does not hold the file");
+      ::lseek(descriptor_, 0, SEEK_SET);
+      while (::read(descriptor_, buffer.data(), buffer.size()) > 0) {
+      }
+    }
+  }
+
  private:
+  [[nodiscard]] bool is_in_page_cache() const {
+    const std::size_t nbytes = std::filesystem::file_size(path_);
+    std::vector<unsigned char> pages(nbytes / ::sysconf(_SC_PAGESIZE) + 1, 1);
+    void* const mapping = ::mmap(nullptr, nbytes, PROT_READ, MAP_SHARED, descriptor_, 0);
+    if (mapping == MAP_FAILED) throw std::runtime_error("cannot map " + path_);
+    const bool is_known = ::mincore(mapping, nbytes, pages.data()) == 0;
+    ::munmap(mapping, nbytes);
+    return is_known &&
+           std::ranges::all_of(pages, [](unsigned char page) { return (page & 1) != 0; });
+  }
+
+  // However this process ends, a child sees the pipe close. libhdf5 takes no file without a name.
+  void remove_at_the_end() const {
+    std::array<int, 2> ends{};
+    if (::pipe(ends.data()) != 0) throw std::runtime_error("cannot make a pipe");
+    if (::fork() == 0) {
+      ::setsid();  // Out of reach of Ctrl-C.
+      ::close(ends[1]);
+      char unused = 0;
+      if (::read(ends[0], &unused, 1) == 0) ::unlink(path_.c_str());
+      ::_exit(0);
+    }
+    ::close(ends[0]);
+  }
+
   DataFile data_;
+  std::string path_ = data_folder() / fmt::format("scale_{}_{}.h5", data_.shape[0], ::getpid());
   int descriptor_ = -1;
 };
 
@@ -52,7 +94,18 @@ class ScaleRead final : public HostRead {
         is_cold_(is_cold) {}
 
   void prepare() override {
-    if (is_cold_) file_->drop_from_page_cache();
+    if (is_cold_) return file_->drop_from_page_cache();
+    file_->load_into_page_cache();
+  }
+
+  // For all of a dataset. libhdf5 takes 6 KiB of memory for each chunk that one read touches.
+  void with_libhdf5_in_parts() {
+    constexpr std::uint64_t kPart = 10'000;
+    for (std::uint64_t first = 0; first < result().size(); first += kPart) {
+      const std::uint64_t count = std::min(kPart, result().size() - first);
+      const Workload part{.path = file_->path(), .slabs = {{{first}, {1}, {count}}}, .size = count};
+      part.read_with_libhdf5({count}, H5T_NATIVE_FLOAT, &result()[first]);
+    }
   }
 
  private:
@@ -61,7 +114,10 @@ class ScaleRead final : public HostRead {
 };
 
 void add_cases(std::vector<Case>& cases, const DataFile& data, std::uint64_t stride) {
-  constexpr std::uint64_t kMostChunksForLibhdf5 = 1 << 20;  // It takes 6 KiB of memory for each.
+  const Contender peer =
+      stride == 1
+          ? contender<ScaleRead>("libhdf5 in parts", Role::peer, &ScaleRead::with_libhdf5_in_parts)
+          : contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat);
   const auto file = std::make_shared<std::shared_ptr<PassingFile>>();
   for (const bool is_cold : {false, true}) {
     cases.push_back({data.name + (is_cold ? ", cold" : ", warm"),
@@ -70,10 +126,7 @@ void add_cases(std::vector<Case>& cases, const DataFile& data, std::uint64_t str
                        if (*file == nullptr) *file = std::make_shared<PassingFile>(data);
                        return std::make_unique<ScaleRead>(*file, data, stride, is_cold);
                      },
-                     {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab)}});
-    if (data.shape[0] / data.chunks[0] > kMostChunksForLibhdf5) continue;
-    cases.back().contenders.push_back(
-        contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat));
+                     {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab), peer}});
   }
 }
 
