@@ -45,6 +45,9 @@ if(H5SLAB_WITH_HDF5)
   target_include_directories(h5slab_module SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
   target_link_libraries(h5slab_module PRIVATE HDF5::HDF5 fmt::fmt)
   target_link_options(h5slab_module PRIVATE LINKER:--version-script=${exports})
+  if(NOT H5SLAB_SANITIZE) # clang leaves a sanitizer's symbols to the program.
+    target_link_options(h5slab_module PRIVATE LINKER:--no-undefined)
+  endif()
   target_compile_definitions(h5slab_module PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
   set_target_properties(h5slab_module PROPERTIES
     PREFIX "" OUTPUT_NAME hdf5-${PROJECT_VERSION} INSTALL_RPATH_USE_LINK_PATH ON

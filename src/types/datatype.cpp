@@ -94,12 +94,6 @@ bool Datatype::operator==(const Datatype& other) const {
          reference == other.reference;
 }
 
-bool Datatype::has_variable_part() const {
-  return type_class == TypeClass::variable_string || type_class == TypeClass::variable_list ||
-         (base != nullptr && base->has_variable_part()) ||
-         std::ranges::any_of(fields, [](const Field& f) { return f.type->has_variable_part(); });
-}
-
 bool Datatype::has_references() const {
   return type_class == TypeClass::reference || (base != nullptr && base->has_references()) ||
          std::ranges::any_of(fields, [](const Field& f) { return f.type->has_references(); });

@@ -1,6 +1,7 @@
 // Datatypes: what the bytes of an element mean, in a file or in memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -71,7 +72,11 @@ struct Datatype {
   bool operator==(const Datatype& other) const;
 
   // Whether it holds, at any depth, a part whose bytes are kept outside the element.
-  [[nodiscard]] bool has_variable_part() const;
+  [[nodiscard]] bool has_variable_part() const {
+    return type_class == TypeClass::variable_string || type_class == TypeClass::variable_list ||
+           (base != nullptr && base->has_variable_part()) ||
+           std::ranges::any_of(fields, [](const Field& f) { return f.type->has_variable_part(); });
+  }
 
   // At any depth.
   [[nodiscard]] bool has_references() const;
