@@ -38,16 +38,21 @@ const Buffer* PageCache::find(const Container& file, std::uint64_t page) {
     slot.latest.transfer = transfer_;
     return &slot.bytes;
   }
-  const bool follows_one = page > 0 && page - 1 == latest_page_;
-  if (!follows_one && !was_missed_before(set, page)) return nullptr;
-  Slot& oldest = *std::ranges::min_element(set.slots, {},
-                                           [](const Slot& slot) { return slot.latest.transfer; });
+  if (passing_.latest.page == page) return &passing_.bytes;
+  if (was_missed_before(set, page)) {
+    const auto age = [](const Slot& slot) { return slot.latest.transfer; };
+    return &fetch(file, page, *std::ranges::min_element(set.slots, {}, age));
+  }
+  return page > 0 && page - 1 == latest_page_ ? &fetch(file, page, passing_) : nullptr;
+}
+
+const Buffer& PageCache::fetch(const Container& file, std::uint64_t page, Slot& slot) {
   const Address start = page * kPageNbytes;
-  oldest.latest = {};
-  file.read(start, oldest.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
-  oldest.latest = {page, transfer_};
+  slot.latest = {};
+  file.read(start, slot.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
+  slot.latest = {page, transfer_};
   latest_page_ = page;
-  return &oldest.bytes;
+  return slot.bytes;
 }
 
 }  // namespace slab

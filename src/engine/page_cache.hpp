@@ -49,10 +49,13 @@ class PageCache {
   // Null if it is not worth fetching yet.
   const Buffer* find(const Container& file, std::uint64_t page);
 
+  const Buffer& fetch(const Container& file, std::uint64_t page, Slot& slot);
+
   std::size_t set_count_;
   std::uint64_t transfer_ = 0;
   std::vector<Set> sets_;                // From the first small read on.
   std::uint64_t latest_page_ = kNoPage;  // That was fetched.
+  Slot passing_;  // Reads in order reuse this one, which so stays in the processor's cache.
 };
 
 }  // namespace slab
