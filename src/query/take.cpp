@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "select/pattern.hpp"
 
 namespace slab {
 namespace {
