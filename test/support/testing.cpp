@@ -18,6 +18,14 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppression
   return "leak:libhdf5";
 }
 
+#ifdef __SANITIZE_ADDRESS__
+// libhdf5 unloads its filter plugins at exit, and what their globals point to would count as
+// leaked.
+extern "C" [[gnu::visibility("default")]] int dlclose(void* /*library*/) noexcept {
+  return 0;
+}
+#endif
+
 namespace test {
 
 void skip(const std::string& reason) {
