@@ -5,6 +5,7 @@
 
 #include "cuda/device_sink.hpp"
 #include "cuda/trace.hpp"
+#include "engine/device_read.hpp"
 #include "engine/piece_reader.hpp"
 
 namespace slab {
@@ -70,6 +71,13 @@ class DeviceDestination final : public Destination {
     scratch_.emplace(options_.scratch_nbytes, needs_.least_block_nbytes, needs_.wanted_block_nbytes,
                      feeders);
     return needs_.only_feeds ? feeders : workers;
+  }
+
+  // A feeder never gives way, so reads that began since the admission get their share here.
+  [[nodiscard]] bool dismiss(int helper) override {
+    if (!needs_.only_feeds || helper < share_of_cores()) return false;
+    scratch_.value().remove_seat();
+    return true;
   }
 
   [[nodiscard]] PeakMemory peak_memory() const override {

@@ -35,6 +35,11 @@ class ScratchBudget {
   // Null if all are taken.
   [[nodiscard]] Seat take_seat();
 
+  // For a worker that will not come. Its block becomes a spare one.
+  void remove_seat() {
+    if (take_one(free_seats_)) ++spare_blocks_;
+  }
+
   [[nodiscard]] bool take_spare_block() { return take_one(spare_blocks_); }
   void return_spare_blocks(std::size_t count) { spare_blocks_ += count; }
 

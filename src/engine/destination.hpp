@@ -105,6 +105,9 @@ class Destination {
   // A read calls this first.
   [[nodiscard]] virtual int admit_workers(int wanted) { return wanted; }
 
+  // Whether an admitted helper, numbered from 1, is turned away as it arrives. Then it stays away.
+  [[nodiscard]] virtual bool dismiss(int /*helper*/) { return false; }
+
   [[nodiscard]] virtual PeakMemory peak_memory() const { return {}; }
 
   // Sets all the bits of the transfer's validity mask, if it has one. Before any sink gets it.

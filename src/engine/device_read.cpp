@@ -85,14 +85,16 @@ std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
 
 }  // namespace
 
+int share_of_cores() {
+  const int readers = device_reads_under_way;
+  return readers > 1 ? ceil_div(default_thread_count(), readers) : kMaxThreads;
+}
+
 DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
                                 const ReadOptions& options, DeviceOptions device) {
   std::size_t threads = count_threads(transfers, options);
   threads = std::min(threads, std::max<std::size_t>(device.staging_nbytes / kStagingPerThread, 1));
-  if (const int readers = device_reads_under_way; readers > 1) {
-    threads = std::min<std::size_t>(threads, ceil_div(default_thread_count(), readers));
-  }
-  device.host_threads = static_cast<int>(threads);
+  device.host_threads = std::min(static_cast<int>(threads), share_of_cores());
   return device;
 }
 

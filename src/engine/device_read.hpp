@@ -11,6 +11,9 @@ struct DeviceSummary {
   DeviceRoute route;  // That the first transfer took.
 };
 
+// The most threads that one of the device reads under way should have.
+int share_of_cores();
+
 // Sets `host_threads` to what these transfers can count on now.
 DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
                                 const ReadOptions& options, DeviceOptions device);

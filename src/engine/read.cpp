@@ -41,6 +41,7 @@ class Read {
       if (destination != nullptr) destination->prepare(*transfer);
     }
     run_in_parallel(summary_.threads, [&](int worker) {
+      if (worker != 0 && !has_work_for(worker, destination)) return;
       try {
         if (destination == nullptr) return work(worker, nullptr);
         destination->with_sink([&](Sink& sink) { work(worker, &sink); });
@@ -55,6 +56,12 @@ class Read {
   }
 
  private:
+  // On a GPU, a sink that is opened in vain holds up the others.
+  [[nodiscard]] bool has_work_for(int helper, Destination* destination) const {
+    return !is_handed_out_.load(std::memory_order_relaxed) &&
+           (destination == nullptr || !destination->dismiss(helper));
+  }
+
   void work(int worker, Sink* sink) {
     PieceReader reader(sink);
     for (const Transfer* transfer : transfers_) {
@@ -64,7 +71,7 @@ class Read {
       in_context([&] { return transfer->dataset().where(); },
                  [&] {
                    while (!stopped_.load(std::memory_order_relaxed) && !leaves(worker, sink) &&
-                          transfer->plan().next(run_length, pieces)) {
+                          take_run(transfer, run_length, pieces)) {
                      const Index elements = reader.read(*transfer, pieces);
                      done_nbytes_.fetch_add(elements * transfer->conversion().to_size(),
                                             std::memory_order_relaxed);
@@ -76,6 +83,12 @@ class Read {
     }
     const std::scoped_lock lock(summary_mutex_);
     summary_.counts += reader.counts();
+  }
+
+  bool take_run(const Transfer* transfer, Index length, PieceList& pieces) {
+    if (transfer->plan().next(length, pieces)) return true;
+    if (transfer == transfers_.back()) is_handed_out_.store(true, std::memory_order_relaxed);
+    return false;
   }
 
   // One that collects chunks for the device stays: leaving would send off a small batch.
@@ -104,6 +117,7 @@ class Read {
   std::uint64_t total_nbytes_ = 0;
   std::atomic<std::uint64_t> done_nbytes_ = 0;
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> is_handed_out_ = false;
   std::mutex summary_mutex_;
   ReadSummary summary_;
 };

@@ -103,6 +103,10 @@ TEST_CASE("a scratch budget keeps a block for each worker, and hands out the res
   CHECK(tight.take_seat() != nullptr);
   CHECK(tight.block_nbytes() == 320);
   CHECK_FALSE(tight.take_spare_block());
+  tight.remove_seat();
+  CHECK(tight.take_seat() == nullptr);
+  CHECK(tight.take_spare_block());
+  CHECK_FALSE(tight.take_spare_block());
 }
 
 TEST_CASE("a read takes scratch as it needs it, up to its limit", "[gpu]") {
@@ -119,7 +123,7 @@ TEST_CASE("a read takes scratch as it needs it, up to its limit", "[gpu]") {
 }
 
 TEST_CASE("out of device memory, a read makes do, decodes on the host, or says so",
-          "[gpu][unsanitized]") {
+          "[gpu][unsanitized][alone]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   CountingRead read;
   read.run_and_check();  // Leaves a lane in the pool, and the kernels loaded.
