@@ -49,8 +49,11 @@ if(H5SLAB_TEST_PYTHON)
     OUTPUT_VARIABLE python_plugins OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(PREPEND plugin_path ${python_plugins}:)
 endif()
-catch_discover_tests(h5slab_tests PROPERTIES
-  SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200 ENVIRONMENT HDF5_PLUGIN_PATH=${plugin_path})
+set(properties SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200 ENVIRONMENT HDF5_PLUGIN_PATH=${plugin_path})
+catch_discover_tests(h5slab_tests TEST_SPEC "~[alone]" PROPERTIES ${properties})
+if(H5SLAB_HAS_CUDA) # These take all of the GPU's memory.
+  catch_discover_tests(h5slab_tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 if(H5SLAB_SANITIZE) # Only the command brings the sanitizer's runtime with it.
