@@ -211,7 +211,8 @@ TEST_CASE("where on a GPU gives no hits, all or some, in any selection", "[gpu]"
   });
 }
 
-TEST_CASE("where on a GPU makes no copy of resident chunks, and can be cancelled", "[gpu]") {
+TEST_CASE("where on a GPU makes no copy of resident chunks, and can be cancelled",
+          "[gpu][racecheck]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   constexpr std::uint64_t kSize = 1 << 23;
   constexpr std::uint64_t kNbytes = kSize * sizeof(int);
@@ -232,7 +233,7 @@ TEST_CASE("where on a GPU makes no copy of resident chunks, and can be cancelled
                 [&] { std::ignore = table.where_device("x > 1", 0, {.options = &options}); });
 }
 
-TEST_CASE("a merge on a GPU gives the host's rows, and finds disorder", "[gpu]") {
+TEST_CASE("a merge on a GPU gives the host's rows, and finds disorder", "[gpu][racecheck]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   for_each_seed(50, [](Random& random) {
     const bool f_descends = random.one_in(2);

@@ -106,6 +106,21 @@ TEST_CASE("the GPU gives zlib's verdict on damaged streams", "[gpu][inflate]") {
   check_damaged_streams(inflate_on_device, 1000);
 }
 
+// racecheck follows the kernel at some ten kilobytes a second.
+TEST_CASE("the GPU inflates short streams of every kind", "[gpu][inflate][racecheck]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  SECTION("sound") {
+    check_sound_streams(inflate_on_device, 40, 70000);
+  }
+  SECTION("damaged") {
+    check_damaged_streams(inflate_on_device, 40);
+  }
+  SECTION("odd") {
+    check_unusual_codes(inflate_on_device);
+    check_statuses(inflate_on_device);
+  }
+}
+
 TEST_CASE("damaged streams do not disturb the others of their launch", "[gpu][inflate]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   Random random(0);
