@@ -8,13 +8,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <barrier>
 #include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <future>
 #include <h5slab.hpp>
 #include <iostream>
-#include <latch>
 #include <map>
 
 #include "bench/cuda_calls.hpp"
@@ -116,20 +116,37 @@ class Reader {
   Stream stream_ = make_stream();
 };
 
-double seconds_of_round(const std::vector<Reader>& readers, bool checks) {
-  std::latch ready(std::ssize(readers) + 1);
-  std::vector<std::future<void>> running;
-  running.reserve(readers.size());
-  for (const Reader& reader : readers) {
-    running.push_back(std::async(std::launch::async, [&] {
-      ready.arrive_and_wait();
-      reader.read(checks);
-    }));
+// Of a round, from the first thread's start to the last one's end. The threads live through all
+// rounds, and a first one that is not timed checks the values.
+double median_seconds(const std::vector<Reader>& readers, std::size_t rounds) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<Clock::time_point> starts(readers.size());
+  std::vector<Clock::time_point> ends(readers.size());
+  std::vector<std::chrono::duration<double>> times;
+  times.reserve(rounds + 1);
+  std::barrier finished(std::ssize(readers), [&]() noexcept {
+    times.emplace_back(std::ranges::max(ends) - std::ranges::min(starts));
+  });
+  const auto read_rounds = [&](std::size_t k) {
+    try {
+      for (std::size_t round = 0; round <= rounds; ++round) {
+        starts[k] = Clock::now();
+        readers[k].read(round == 0);
+        ends[k] = Clock::now();
+        finished.arrive_and_wait();
+      }
+    } catch (...) {
+      finished.arrive_and_drop();
+      throw;
+    }
+  };
+  std::vector<std::future<void>> running(readers.size());
+  for (std::size_t k = 0; k < running.size(); ++k) {
+    running[k] = std::async(std::launch::async, read_rounds, k);
   }
-  const auto start = std::chrono::steady_clock::now();
-  ready.arrive_and_wait();
   for (std::future<void>& one : running) one.get();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  std::sort(times.begin() + 1, times.end());
+  return times[1 + rounds / 2].count();
 }
 
 // Returns whether the peaks kept to the limits.
@@ -145,12 +162,8 @@ bool print_row(const std::string& name, const Table& table, std::uint64_t nbytes
           readers.emplace_back(table, readers.size(), threads, nbytes, is_batched).encoded_nbytes();
     }
     h5slab::reset_device_peaks();
-    seconds_of_round(readers, true);
-    std::vector<double> seconds(table.is_variable() ? 3 : 7);
-    for (double& one : seconds) one = seconds_of_round(readers, false);
-    std::ranges::sort(seconds);
-    rates +=
-        fmt::format(" {:.1f} |", static_cast<double>(nbytes) / seconds[seconds.size() / 2] / 1e9);
+    const double seconds = median_seconds(readers, table.is_variable() ? 3 : 41);
+    rates += fmt::format(" {:.1f} |", static_cast<double>(nbytes) / seconds / 1e9);
     const h5slab_device_usage usage = h5slab::device_usage();
     most.peak_pinned_nbytes = std::max(most.peak_pinned_nbytes, usage.peak_pinned_nbytes);
     most.peak_device_nbytes = std::max(most.peak_device_nbytes, usage.peak_device_nbytes);

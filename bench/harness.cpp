@@ -104,7 +104,8 @@ class Harness {
       };
       const bool differ = digests_[&which].size() > 1;
       failed_ = failed_ || differ;
-      std::string agreement = theirs != nullptr ? "same" : "unchecked";
+      const bool is_checked = theirs != nullptr || fastest(which, Role::forced) != nullptr;
+      std::string agreement = is_checked ? "same" : "unchecked";
       if (theirs != nullptr && theirs->stored_nbytes > 0) {
         agreement +=
             fmt::format("; file {:+.1f}%", 100 * (static_cast<double>(ours->stored_nbytes) /
