@@ -34,7 +34,7 @@ comm = types.SimpleNamespace(rank=1, size=4)
 """
 GIVEN_ON_A_GPU = """
 import torch
-rows, tensor, stream = np.s_[:100], torch.zeros(100, 3, device="cuda"), torch.cuda.Stream()
+stream = torch.cuda.Stream()
 """
 
 # Other tests and CI run the lines that install, build and test.
