@@ -111,6 +111,9 @@ class Editor {
   virtual void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
                               MutableBytes element) = 0;
 
+  // Fails as "unsupported" unless libhdf5 can open it.
+  virtual void require_object(Address object) = 0;
+
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;
   virtual void resize(Address dataset, Coordinates shape) = 0;

@@ -81,6 +81,7 @@ const DatasetHeader& writable_header(const Object& dataset) {
     fail(Cause::limit, "a chunk has {} bytes, more than the option max_chunk_nbytes allows",
          header.chunk_nbytes);
   }
+  writer.require_editable(dataset.address);
   return header;
 }
 

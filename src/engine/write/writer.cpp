@@ -59,7 +59,19 @@ void Writer::require_alive(const Object& object) const {
   }
 }
 
+void Writer::require_editable(Address object) {
+  if (editable_.contains(object)) return;
+  edit([&](Editor& editor) { editor.require_object(object); });
+  editable_.insert(object);
+}
+
+void Writer::note_birth(Address object) {
+  born_.push_back(object);
+  editable_.insert(object);
+}
+
 void Writer::note_death(Address object) {
+  editable_.erase(object);
   died_at_[object] = ++death_count_;
   const auto found = states_.find(object);
   if (found == states_.end()) return;

@@ -6,6 +6,7 @@
 
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/object.hpp"
@@ -57,6 +58,10 @@ class Writer {
   // Fails as "stale" if the object was deleted or rolled back.
   void require_alive(const Object& object) const;
 
+  // Fails as "unsupported" if libhdf5 cannot open the object. Found out later, in the middle of a
+  // change or a commit, that would cost all since the last commit.
+  void require_editable(Address object);
+
   // Makes the bytes show all that libhdf5 has been told.
   void bring_up_to_date();
 
@@ -66,7 +71,7 @@ class Writer {
   void write_in_place(std::uint64_t offset, Bytes bytes);
 
   void note_change() { has_changes_ = true; }
-  void note_birth(Address object) { born_.push_back(object); }
+  void note_birth(Address object);
   void note_death(Address object);
 
   // The shape and the dirty chunks are current. The layout's addresses are too if it is fresh.
@@ -145,6 +150,7 @@ class Writer {
   std::uint64_t use_count_ = 0;
 
   std::vector<Address> born_;  // Since the last commit.
+  std::unordered_set<Address> editable_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;
 };

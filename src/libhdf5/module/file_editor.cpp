@@ -189,6 +189,11 @@ class FileEditor final : public Editor {
     write_reference(object(reference.object), kind, region, reference.attribute, element);
   }
 
+  void require_object(Address address) override {
+    const QuietErrors quiet;
+    object(address);
+  }
+
   void require_filters(std::span<const Filter> filters) override {
     const QuietErrors quiet;
     for (const Filter& filter : filters) {
@@ -238,11 +243,20 @@ class FileEditor final : public Editor {
     bool has_chunk_cache = false;
   };
 
+  [[nodiscard]] Id open(Address address) const {
+    return in_context(
+        [] {
+          return std::string(
+              "it cannot be changed, since it is damaged or needs a build with a newer libhdf5");
+        },
+        [&] { return Id(open_by_address(file_, address), Cause::unsupported); });
+  }
+
   // Valid until several more have been asked for.
   hid_t object(Address address) {
     const auto found = std::ranges::find(open_, address, &Open::address);
     if (found == open_.end()) {
-      remember(address, Id(open_by_address(file_, address), Cause::unsupported));
+      remember(address, open(address));
     } else {
       open_.splice(open_.begin(), open_, found);
     }
