@@ -192,3 +192,37 @@ def test_long_work_shows_progress_and_leaves_nothing_if_interrupted(build, endle
         finally:
             process.terminate()
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "read {file} {name} -o {output}",
+        "plot {file} {name} -o {output}",
+        "where {file} {name} x>1 -o {output}",
+        "where {file} {name}_table x>1 -o {output}",
+        "merge --ignore-locks -k x {file}:{name}_table -o {output}",
+        "dump -d {name} -o {output} {file}",
+        "repack {file} {output}",
+    ],
+)
+@pytest.mark.parametrize("name", ["linked", "virtual", "raw"])
+def test_the_file_that_holds_an_inputs_data_is_not_overwritten(h5slab, tmp_path, command, name):
+    source = tmp_path / "source.png"
+    with h5py.File(source, "w") as file:
+        file["x"] = np.arange(5.0)
+    with h5py.File(tmp_path / "top.h5", "w") as file:
+        if name == "linked":
+            file[name] = h5py.ExternalLink(source.name, "x")
+        elif name == "virtual":
+            layout = h5py.VirtualLayout((5,), "f8")
+            layout[:] = h5py.VirtualSource(source.name, "x", (5,))
+            file.create_virtual_dataset(name, layout)
+        else:
+            file.create_dataset(name, (5,), "u1", external=[(source.name, 0, 5)])
+        file[f"{name}_table/x"] = h5py.SoftLink(f"/{name}")
+    before = source.read_bytes()
+    places = {"file": tmp_path / "top.h5", "name": name, "output": source}
+    result = h5slab(*(word.format(**places) for word in command.split()), expect=1)
+    assert "is the input" in result.stderr
+    assert source.read_bytes() == before

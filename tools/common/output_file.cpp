@@ -16,13 +16,6 @@
 
 namespace h5slab::tools {
 
-void refuse_to_overwrite(const std::string& input, const std::string& output) {
-  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
-    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
-                fmt::format("the output {} is the input", quote(output)));
-  }
-}
-
 OutputFile::OutputFile(const std::string& path) : path_(path) {
   struct stat existing{};
   const bool exists = ::stat(path.c_str(), &existing) == 0;

@@ -15,9 +15,6 @@ struct OutputError : std::runtime_error {
   bool is_closed_pipe;
 };
 
-// Throws if both paths name one file.
-void refuse_to_overwrite(const std::string& input, const std::string& output);
-
 // A file that appears whole or not at all: it is written under another name, and renamed by
 // commit(). "-" is standard output, and that, pipes and devices are written directly.
 class OutputFile {

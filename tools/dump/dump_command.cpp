@@ -3,6 +3,7 @@
 
 #include "tools/commands.hpp"
 #include "tools/common/numbers.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/text.hpp"
 #include "tools/dump/dumper.hpp"
 #include "tools/dump/properties.hpp"
@@ -223,6 +224,8 @@ void dump_file(const std::string& path, const DumpArguments& arguments, Printer&
                Printer& data_out) {
   const File file = arguments.input.open(path);
   const Object root = file.object();
+  refuse_to_overwrite(root, arguments.data_path);
+  refuse_to_overwrite(root, arguments.ddl_path);
   DdlWriter ddl(out);
   Dumper dumper(arguments, ddl, data_out, root);
   out.print("HDF5 \"{}\" {{", plain_name(path));

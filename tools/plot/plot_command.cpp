@@ -5,6 +5,7 @@
 
 #include "tools/commands.hpp"
 #include "tools/common/numbers.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/printer.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
@@ -164,6 +165,7 @@ int run_plot(CommandLine& line) {
 
   const Query query(arguments);
   refuse_to_overwrite(arguments.file, arguments.output);
+  refuse_to_overwrite(query.dataset.object(), arguments.output);
   const std::size_t rank = long_axes(query).size();
   if (query.space.selected_count() == 0) {
     throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "there are no elements to plot");

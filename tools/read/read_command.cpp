@@ -5,6 +5,7 @@
 #include "tools/commands.hpp"
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_type.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/printer.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/query.hpp"
@@ -104,6 +105,7 @@ int run_read(CommandLine& line) {
 
   const Query query(arguments);
   refuse_to_overwrite(arguments.file, arguments.destination.path());
+  refuse_to_overwrite(query.dataset.object(), arguments.destination.path());
   (arguments.destination.is_binary() ? write_binary : write_text)(query, arguments);
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "tools/commands.hpp"
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_type.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/text.hpp"
 #include "tools/repack/copier.hpp"
 
@@ -92,7 +93,7 @@ int run_repack(CommandLine& line) {
   if (to == "-") throw UsageError("an HDF5 file cannot go to standard output");
 
   const File input = options.input.open(from);
-  refuse_to_overwrite(from, to);
+  refuse_to_overwrite(input.object(), to);
   const std::vector<char> user_block = read_user_block(from, input);
   const h5slab_object_info root = input.object().info();
   file_options.format = is_latest ? H5SLAB_FORMAT_LATEST : oldest.value_or(format_for(input));

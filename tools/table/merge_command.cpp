@@ -7,6 +7,7 @@
 #include "tools/common/input.hpp"
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_file.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
 #include "tools/table/keys.hpp"
@@ -81,7 +82,7 @@ int run_merge(CommandLine& line) {
     }
     refuse_to_overwrite(file_path, output);
     const Object object = open_object(file, path);
-    refuse_to_overwrite(object.info().file_path, output);
+    refuse_to_overwrite(object, output);
     rows += static_cast<double>(tables.emplace_back(object).space().selected_count());
     if (name.empty()) name = path == "/" ? "merged" : path;
   }

@@ -4,6 +4,7 @@
 #include "tools/common/input.hpp"
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_type.hpp"
+#include "tools/common/overwriting.hpp"
 #include "tools/common/slice_text.hpp"
 #include "tools/common/text.hpp"
 #include "tools/table/hit_writer.hpp"
@@ -105,7 +106,8 @@ int run_where(CommandLine& line) {
   h5slab where run.h5 /events 'e > 1e3' -c t,e -o hits.csv)");
   arguments.check();
 
-  const Table table(open_object(arguments.input.open(arguments.file), arguments.table));
+  const Object object = open_object(arguments.input.open(arguments.file), arguments.table);
+  const Table table(object);
   Space space = table.space();
   space.select_axes(parse_slicing(arguments.slice, space.shape()).axes);
   auto report = defaults<h5slab_where_report>();
@@ -119,6 +121,7 @@ int run_where(CommandLine& line) {
   const Where how{nullptr, &space, &options};
 
   refuse_to_overwrite(arguments.file, arguments.destination.path());
+  refuse_to_overwrite(object, arguments.destination.path());
   Printer out(arguments.destination.path());
   if (arguments.only_counts) {
     out.print("{}\n", std::min(arguments.limit, table.count_where(arguments.condition, how)));
@@ -126,6 +129,8 @@ int run_where(CommandLine& line) {
   const bool is_complete = arguments.only_counts || write_hits(table, arguments, how, out);
   out.finish();
   if (report.warning[0] != '\0') complain(report.warning);
+  if (arguments.is_verbose && !is_complete)
+    complain("stopped at the limit, so there is no count of chunks");
   if (arguments.is_verbose && is_complete) {
     complain(fmt::format("read {} of {}{}", report.chunks_read,
                          counted(report.chunks_touched, "chunk"),

@@ -1,0 +1,49 @@
+#include "tools/common/overwriting.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "tools/common/text.hpp"
+#include "tools/common/walk.hpp"
+
+namespace h5slab::tools {
+namespace {
+
+using Paths = std::set<std::filesystem::path>;
+
+// The file itself, and wherever its raw data or its virtual sources are usually looked for.
+void add_files_of(const Object& object, Paths& files) {
+  const h5slab_object_info info = object.info();
+  const std::filesystem::path folder = files.emplace(info.file_path).first->parent_path();
+  if (info.kind != H5SLAB_OBJECT_DATASET) return;
+  const auto add = [&](const std::filesystem::path& name) {
+    files.insert({name, folder / name, folder / name.filename()});
+  };
+  const Dataset dataset(object);
+  for (std::size_t i = 0; i < dataset.info().external_count; ++i) add(dataset.external(i).name);
+  for (const h5slab_mapping_info& mapping : dataset.mappings()) add(mapping.file);
+}
+
+}  // namespace
+
+void refuse_to_overwrite(const std::string& input, const std::string& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
+                fmt::format("the output {} is the input", quote(output)));
+  }
+}
+
+void refuse_to_overwrite(const Object& input, const std::string& output) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(output, ignored)) return;
+  Paths files;
+  const auto visit = [&](const Visit& it) {
+    if (it.object != nullptr) return add_files_of(*it.object, files);
+    if (const auto target = try_to_open(*it.parent, it.link.name)) add_files_of(*target, files);
+  };
+  Walk{visit, ignore_failure}.run(input);
+  for (const std::filesystem::path& file : files) refuse_to_overwrite(file.string(), output);
+}
+
+}  // namespace h5slab::tools
