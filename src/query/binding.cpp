@@ -153,7 +153,7 @@ class Binder {
 
 Test bind_condition(std::string_view condition, const Table& table,
                     std::vector<Operand>& operands) {
-  Test test = Binder(condition, table, operands).bind(parse_condition(condition));
+  Test test = Binder(condition, table, operands).bind(parse_condition(condition, table.columns()));
   if (operands.empty()) {
     fail(Cause::bad_argument, "{}: it names no column", describe_place(condition, 0));
   }

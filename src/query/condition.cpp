@@ -1,5 +1,6 @@
 #include "query/condition.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "query/tokens.hpp"
@@ -31,7 +32,8 @@ Condition without_lone_join(Condition joined) {
 
 class ConditionParser {
  public:
-  explicit ConditionParser(std::string_view text) : text_(text), token_(next_token(text, 0)) {}
+  ConditionParser(std::string_view text, std::span<const Datatype::Field> columns)
+      : text_(text), columns_(columns), token_(token_at(0)) {}
 
   Condition whole() {
     Condition result = joined(Condition::Kind::any, 0);
@@ -40,7 +42,16 @@ class ConditionParser {
   }
 
  private:
-  ConditionToken advance() { return std::exchange(token_, next_token(text_, token_.end)); }
+  [[nodiscard]] ConditionToken token_at(std::size_t at) const {
+    ConditionToken token = next_token(text_, at);
+    if (!token.name.empty() &&
+        std::ranges::count(columns_, token.name, &Datatype::Field::name) > 0) {
+      token.kind = TokenKind::name;
+    }
+    return token;
+  }
+
+  ConditionToken advance() { return std::exchange(token_, token_at(token_.end)); }
 
   bool accept(TokenKind kind) {
     if (token_.kind != kind) return false;
@@ -120,13 +131,14 @@ class ConditionParser {
   }
 
   std::string_view text_;
+  std::span<const Datatype::Field> columns_;
   ConditionToken token_;
 };
 
 }  // namespace
 
-Condition parse_condition(std::string_view text) {
-  return ConditionParser(text).whole();
+Condition parse_condition(std::string_view text, std::span<const Datatype::Field> columns) {
+  return ConditionParser(text, columns).whole();
 }
 
 }  // namespace slab

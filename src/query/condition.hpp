@@ -8,11 +8,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "query/numbers.hpp"
+#include "types/datatype.hpp"
 
 namespace slab {
 
@@ -51,7 +53,7 @@ struct Condition {
   Term right{};
 };
 
-// A failure gives the place.
-Condition parse_condition(std::string_view text);
+// A failure gives the place. A word such as "inf" is a number, unless a column has that name.
+Condition parse_condition(std::string_view text, std::span<const Datatype::Field> columns = {});
 
 }  // namespace slab

@@ -119,7 +119,7 @@ ConditionToken word_token(std::string_view word, std::size_t at) {
     if (lower == spelling) return {kind, at, end};
   }
   for (const auto& [spelling, number] : kConstants) {
-    if (lower == spelling) return {TokenKind::number, at, end, {}, number};
+    if (lower == spelling) return {TokenKind::number, at, end, std::string(word), number};
   }
   return {TokenKind::name, at, end, std::string(word)};
 }

@@ -82,6 +82,14 @@ def test_where_on_a_table(path, rng, form):
         next(unfinished)
 
 
+def test_a_column_takes_the_place_of_a_constant(path):
+    with h5slab.File(path, "w") as file:
+        file.update({"true": [0, 1, 2, 0], "guess": [0, 1, 1, 1], "Inf": [0.0, 0, np.inf, 9]})
+        assert file.where("guess == true").indices.tolist() == [0, 1]
+        assert file.where("guess == True").indices.tolist() == [1, 2, 3]
+        assert file.where("1 < Inf < inf").indices.tolist() == [3]
+
+
 def test_the_side_file_and_mistakes(path, tmp_path):
     with h5py.File(path, "w") as file:
         file["x"] = np.arange(9)
