@@ -1402,7 +1402,7 @@ H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, 
 /* The same, streamed into a new table at `path`, which is a group if the first table is one.
  *
  * For each column that some table lacks, the group at `path` + "_validity" gets a dataset of that
- * name, with the validity bits as uint8. After a failure, neither name exists.
+ * name, with the validity bits as uint8. Both names must be free, and are taken only at the end.
  *
  *   storage  Only its layout, chunk shape and filters count. NULL takes the filters of the first
  *            table if they are among shuffle, deflate, Fletcher32, LZ4 and zstd, and otherwise

@@ -7,6 +7,7 @@
 #include "engine/write/structure.hpp"
 #include "engine/write/write.hpp"
 #include "engine/write/writer.hpp"
+#include "format/group.hpp"
 #include "query/merger.hpp"
 
 namespace slab {
@@ -47,12 +48,15 @@ TypePtr packed_type_of(const MergeSchema& schema) {
 
 void require_link_name(const std::string& name) {
   if (name.empty() || name == "." || name.find('/') != std::string::npos) {
-    fail(Cause::bad_argument, "the column {} needs a dataset, which cannot have that name",
-         quote(name));
+    fail(
+        Cause::bad_argument,
+        "the column {} needs a dataset for its values or its validity, which cannot have that name",
+        quote(name));
   }
 }
 
-// Each call takes the file's turn for itself, so that the inputs can be read in between.
+// Each call takes the file's turn for itself, so that the inputs can be read in between. So another
+// thread may commit, and the table lies in a group of its own until it is whole.
 class MergeOutput {
  public:
   MergeOutput(const Object& group, std::string path, WorkOptions options)
@@ -75,8 +79,10 @@ class MergeOutput {
       return with_length(std::move(spec), rows);
     };
     const FileAccess access(group_, FileAccess::Purpose::write);
+    require_free_paths();
+    const Object& draft = draft_.emplace(create_group(group_, unused_draft_path(), false));
     if (model.form() == Table::Form::group) {
-      const Object table = note_made(path_, create_group(group_, path_, true));
+      const Object table = create_group(draft, kTable, true);
       for (const MergeSchema::Member& member : schema.members) {
         const std::size_t i = datasets_.size();  // The model's columns come first.
         require_link_name(member.name);
@@ -86,7 +92,7 @@ class MergeOutput {
     } else {
       record_type_ = schema.is_plain ? nullptr : schema.type;
       const TypePtr stored = schema.is_plain ? schema.members[0].type : packed_type_of(schema);
-      datasets_.push_back(note_made(path_, create_dataset(group_, path_, spec_for(stored, 0))));
+      datasets_.push_back(create_dataset(draft, kTable, spec_for(stored, 0)));
     }
     create_masks(schema, rows);
     for (const Object& dataset : datasets_) {
@@ -113,13 +119,24 @@ class MergeOutput {
     }
   }
 
-  void remove() const {
-    if (made_.empty() || !writer().is_sound()) return;
+  void finish() const {
     const FileAccess access(group_, FileAccess::Purpose::write);
-    for (const std::string& path : made_) delete_link(group_, path);
+    require_free_paths();
+    move_link(group_, draft_->path + "/" + kTable, path_);
+    if (!masks_.empty()) move_link(group_, draft_->path + "/" + kMasks, masks_path());
+    delete_link(group_, draft_->path);
+  }
+
+  void remove() const {
+    if (!draft_ || !writer().is_sound()) return;
+    const FileAccess access(group_, FileAccess::Purpose::write);
+    delete_link(group_, draft_->path);
   }
 
  private:
+  static constexpr const char* kTable = "table";
+  static constexpr const char* kMasks = "validity";
+
   static DatasetSpec with_length(DatasetSpec spec, Index length) {
     const bool is_chunked =
         spec.layout == LayoutClass::chunked || !spec.chunk_shape.empty() || !spec.filters.empty();
@@ -129,17 +146,27 @@ class MergeOutput {
 
   [[nodiscard]] Writer& writer() const { return *group_.file->writer(); }
 
-  Object note_made(const std::string& path, Object object) {
-    made_.push_back(path);
-    return object;
+  [[nodiscard]] std::string masks_path() const { return path_ + "_validity"; }
+
+  // Old masks would pass for those of a table that needs none.
+  void require_free_paths() const {
+    require_free_path(group_, path_);
+    require_free_path(group_, masks_path());
+  }
+
+  [[nodiscard]] std::string unused_draft_path() const {
+    const ObjectHeader root = Object::root(group_.file).header();
+    for (int number = 0;; ++number) {
+      const std::string name = fmt::format(".h5slab-merging-{}", number);
+      if (!find_link(root, name)) return "/" + name;
+    }
   }
 
   void create_masks(const MergeSchema& schema, Index rows) {
-    const std::string path = path_ + "_validity";
     std::optional<Object> folder;
     for (std::size_t i = 0; i < schema.members.size(); ++i) {
       if (!schema.members[i].fill) continue;
-      if (!folder) folder = note_made(path, create_group(group_, path, false));
+      if (!folder) folder = create_group(draft_.value(), kMasks, false);
       require_link_name(schema.members[i].name);
       DatasetSpec spec;
       spec.stored.type = byte_type_;
@@ -153,11 +180,9 @@ class MergeOutput {
   void put(const Object& dataset, Index first, const Column& values) const {
     const DatasetHeader& header = *writer().state(dataset).header;
     const Index end = first + values.count;
-    const bool ends_chunk = end % header.chunk_shape[0] == 0;
-    const bool passes_chunks = values.count >= header.chunk_shape[0];
     const Space rows = space_of_rows(header.extent, {first, end});
     write_values(dataset, values, &rows, options_);
-    if (ends_chunk || passes_chunks) {
+    if (end / header.chunk_shape[0] > first / header.chunk_shape[0]) {
       writer().store_dirty(writer().state(dataset), options_.threads);
     }
   }
@@ -171,7 +196,7 @@ class MergeOutput {
   std::vector<Object> datasets_;
   std::vector<std::pair<std::size_t, Object>> masks_;  // With their members.
   Index chunk_rows_ = 1;
-  std::vector<std::string> made_;
+  std::optional<Object> draft_;
 };
 
 }  // namespace
@@ -189,14 +214,16 @@ void merge_into(Tables tables, std::span<const SortKey> keys, const Object& grou
   };
   try {
     naming_the_output([&] { output.create(*tables[0], schema, total, storage); });
-    auto batch_rows = static_cast<Index>(part_nbytes / (schema.type->size + sizeof(RowAddress)));
+    const auto fitting = static_cast<Index>(part_nbytes / (schema.type->size + sizeof(RowAddress)));
     const Index unit = std::lcm(output.chunk_rows(), 8);
-    batch_rows = batch_rows >= unit ? batch_rows / unit * unit : round_up(batch_rows + 1, 8);
     for (Index done = 0; done < total;) {
-      MergedRows rows = merger.next(std::min(batch_rows, total - done));
+      Index end = done + round_up(fitting + 1, 8);
+      if (end / unit > done / unit) end = end / unit * unit;  // So no chunk is encoded twice.
+      MergedRows rows = merger.next(std::min(end, total) - done);
       const Index first = std::exchange(done, done + rows.columns[0].count);
       naming_the_output([&] { output.write_rows(first, std::move(rows)); });
     }
+    naming_the_output([&] { output.finish(); });
   } catch (...) {
     output.remove();
     throw;

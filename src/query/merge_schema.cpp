@@ -68,6 +68,8 @@ MergeSchema::MergeSchema(Tables inputs, std::span<const SortKey> sort_keys) {
         members.push_back({column.name, native});
       } else if (!hold_the_same(known->type, native)) {
         fail_mismatch(*input, column, first_with(inputs, column.name), *known->type);
+      } else if (native->is_utf8) {
+        known->type = native;  // It takes in ASCII.
       }
     }
   }

@@ -120,9 +120,27 @@ TEST_CASE("a merge refuses bad arguments, and can be cancelled") {
   h5slab_merge_options options = with_memory(1);
   options.progress = [](std::uint64_t done, std::uint64_t, void*) { return done > 0 ? 1 : 0; };
   require_error(H5SLAB_ERROR_CANCELLED, {}, [&] {
-    h5slab::merge_into(runs.tables, {{"t", 0}}, root, "new", nullptr, &options);
+    h5slab::merge_into(runs.tables, {{"t", 0}}, root, "new/table", nullptr, &options);
   });
   REQUIRE(root.links().size() == 2);
+
+  std::ignore = root.create_group("old_validity");
+  require_error(H5SLAB_ERROR_EXISTS, {"\"old_validity\""},
+                [&] { h5slab::merge_into(runs.tables, {{"t", 0}}, root, "old"); });
+}
+
+TEST_CASE("a merged table has no name until it is whole") {
+  const Runs runs({std::vector<Event>(40, {1, 1}), {{0, 2}}});
+  h5slab::Object root = runs.file.object();
+  h5slab_merge_options options = with_memory(1);
+  options.progress_context = &root;  // It looks on as another thread would.
+  options.progress = [](std::uint64_t done, std::uint64_t total, void* context) {
+    const auto links = static_cast<h5slab::Object*>(context)->links();
+    CHECK(std::ranges::count(links, "new", &h5slab::Entry::name) == (done == total ? 1 : 0));
+    return 0;
+  };
+  h5slab::merge_into(runs.tables, {{"t", 0}}, root, "new", nullptr, &options);
+  CHECK(root.links().size() == 3);
 }
 
 }  // namespace test

@@ -153,6 +153,15 @@ def test_inputs_that_do_not_go_together(merge, second, parts):
     assert all(part in message for part in parts), message
 
 
+def test_utf8_takes_in_ascii(merge):
+    def write(file):
+        file["a"] = np.array([b"a"], h5py.string_dtype("ascii"))
+        file["b"] = ["é"]
+
+    with merge(write, "x") as file:
+        assert file["all"].asstr()[:].tolist() == ["a", "é"]
+
+
 def test_an_input_is_never_the_output(h5slab, tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["t"] = [1]

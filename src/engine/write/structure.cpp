@@ -66,6 +66,15 @@ Place existing_place(const Object& from, std::string_view path) {
   return place;
 }
 
+Place free_place(const Object& from, std::string_view path, std::vector<std::string>& rest) {
+  Place place = walk_to(from, path, rest);
+  if (place.link) {
+    fail(Cause::exists, "the group {} has something named {} already", quote(place.group.path),
+         quote(place.name));
+  }
+  return place;
+}
+
 template <class Create>
 Object create_at(const Place& place, const Create& create) {
   Writer& writer = *place.group.file->writer();
@@ -81,11 +90,7 @@ Object create_at(const Place& place, const Create& create) {
 template <class Create>
 Object create_at_path(const Object& from, std::string_view path, const Create& create) {
   std::vector<std::string> rest;
-  const Place first = walk_to(from, path, rest);
-  if (first.link) {
-    fail(Cause::exists, "the group {} has something named {} already", quote(first.group.path),
-         quote(first.name));
-  }
+  const Place first = free_place(from, path, rest);
   Place place = first;
   try {
     for (std::string& name : rest) {
@@ -144,6 +149,11 @@ bool lies_below(const Container& file, Address top, Address group) {
 
 }  // namespace
 
+void require_free_path(const Object& from, std::string_view path) {
+  std::vector<std::string> rest;
+  free_place(from, path, rest);
+}
+
 Object create_group(const Object& from, std::string_view path, bool tracks_order) {
   return create_at_path(from, path, [&](Editor& editor, const Place& place) {
     return editor.create_group(place.group.address, place.name, tracks_order);
@@ -201,6 +211,7 @@ void delete_link(const Object& from, std::string_view path) {
                                          ? freed_with(from.file->container(), place.link->address)
                                          : std::vector<Address>();
   Writer& writer = *from.file->writer();
+  for (const Address object : freed) writer.require_editable(object);
   writer.note_change();
   writer.edit([&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
   for (const Address object : freed) writer.note_death(object);

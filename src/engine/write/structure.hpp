@@ -8,6 +8,9 @@
 
 namespace slab {
 
+// Fails as "exists" if there is such a link.
+void require_free_path(const Object& from, std::string_view path);
+
 Object create_group(const Object& from, std::string_view path, bool tracks_order);
 
 // It completes the spec.
