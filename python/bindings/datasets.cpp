@@ -186,6 +186,8 @@ void bind_datasets(nb::module_& module) {
       .def("holds_its_elements", called<holds_its_elements>)
       .def("written_chunks", called<written_chunks>)
       .def("copy_chunk", copy_chunk)
+      .def("has_fill_value",
+           [](const Dataset& it) { return called<&Raw::info>(it).has_fill_value != 0; })
       .def("is_virtual",
            [](const Dataset& it) { return called<&Raw::info>(it).layout == H5SLAB_LAYOUT_VIRTUAL; })
       .def("read", read_into, "type"_a, "space"_a, "out"_a, "memory_space"_a.none(), "threads"_a)

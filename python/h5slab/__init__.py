@@ -30,6 +30,7 @@ from ._special_dtypes import (
     opaque_dtype,
     ref_dtype,
     regionref_dtype,
+    special_dtype,
     string_dtype,
     vlen_dtype,
 )
@@ -67,6 +68,7 @@ __all__ = [
     "opaque_dtype",
     "ref_dtype",
     "regionref_dtype",
+    "special_dtype",
     "string_dtype",
     "vlen_dtype",
 ]

@@ -7,7 +7,7 @@ from . import _core
 from ._contents import Contents, contents_of
 from ._dtypes import dtype_of, type_of, with_items
 from ._errors import refusing_with
-from ._names import decode_name, encode_name
+from ._names import Names, decode_name, encode_name
 from ._special_dtypes import Empty, check_string_dtype
 from ._typing import Array, Name
 from ._values import array_of, decode_strings, payload_of
@@ -45,6 +45,9 @@ class AttributeManager(MutableMapping[Name, Any]):
         except KeyError:
             return False
         return True
+
+    def keys(self) -> Names:
+        return Names(self)
 
     def __iter__(self) -> Iterator[Name]:
         return (decode_name(entry.name) for entry in self._owner.attributes(True))

@@ -11,6 +11,7 @@ import numpy as np
 from ._errors import refusing_with
 from ._reader import Reader
 from ._selection import Selection
+from ._session import Session
 from ._typing import Array
 from ._values import array_of
 
@@ -26,7 +27,7 @@ def batches_of_fixed_size(
     parts = (part for _, part in selection.runs(0, rows, reader.source.chunks))
     if reader.source.session.is_writable:  # A batch that was read ahead would miss a write.
         return map(read, parts)
-    return _read_ahead(read, parts)
+    return _read_ahead(reader.source.session, read, parts)
 
 
 def batches_of_variable_size(
@@ -49,7 +50,9 @@ def batches_of_variable_size(
             yield reader.finish(whole.reshape(rows, *row_shape, *whole.shape[1:]))
 
 
-def _read_ahead(read: Callable[[Selection], Batch], parts: Iterable[Selection]) -> Iterator[Batch]:
+def _read_ahead(
+    session: Session, read: Callable[[Selection], Batch], parts: Iterable[Selection]
+) -> Iterator[Batch]:
     parts = iter(parts)
     process = os.getpid()
     with ThreadPoolExecutor(1, "h5slab-batches") as pool:
@@ -60,5 +63,7 @@ def _read_ahead(read: Callable[[Selection], Batch], parts: Iterable[Selection]) 
             batch = read(part) if coming is None or is_forked else coming.result()
             part = next(parts, None)
             coming = None if part is None or is_forked else pool.submit(read, part)
+            if coming is not None:
+                session.note_read_ahead(coming)
             yield batch
             del batch

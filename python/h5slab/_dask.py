@@ -28,6 +28,18 @@ def for_task(reader: Reader) -> Reader:
     return limited
 
 
+def token_of(view: "View") -> object:
+    """Dask takes arrays with the same token for the same values."""
+    from dask.base import normalize_token
+
+    dataset = view._dataset
+    if dataset._session.is_writable:
+        return uuid.uuid4().hex
+    status = os.stat(dataset._home().absolute_path)
+    changed = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+    return dataset._info.identity, changed, view.shape, normalize_token(view._reader.form)
+
+
 def to_dask(view: "View", chunks: Any) -> Any:
     import dask.array
     import dask.base
@@ -42,11 +54,8 @@ def to_dask(view: "View", chunks: Any) -> Any:
         nbytes = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
         chunks = block_shape(shape, source.chunks, nbytes // dtype.itemsize)
 
-    token = uuid.uuid4().hex
+    token = dask.base.tokenize(view, chunks)
     if not source.session.is_writable:
-        status = os.stat(view._dataset._home().absolute_path)
-        identity = (view._dataset._info.identity, status.st_mtime_ns, status.st_size, shape)
-        token = dask.base.tokenize(identity, view._reader.form, chunks)
         view = copy.deepcopy(view)  # An open of its own, which outlives the caller's `with`.
     meta = np.empty((0,) * len(shape), dtype)
     return dask.array.from_array(_Blocks(view), chunks, f"h5slab-{token}", fancy=False, meta=meta)

@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 _MOST_THREADS = 1024
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_NO_SWMR_WRITING = "h5slab reads beside a SWMR writer, but cannot be one"
 _MODES = {
     "r": Mode.READ,
     "r+": Mode.UPDATE,
@@ -51,12 +52,13 @@ class File(Group):
         self,
         name: str | bytes | os.PathLike[str] | os.PathLike[bytes],
         mode: str = "r",
+        driver: Literal["sec2"] | None = None,
         *,
         libver: str | tuple[str, str] | None = None,
         userblock_size: int | None = None,
         swmr: bool = False,
         rdcc_nslots: int | None = None,
-        rdcc_nbytes: int | None = None,
+        rdcc_nbytes: float | None = None,
         rdcc_w0: float | None = None,
         track_order: bool | None = None,
         locking: bool | str | None = None,
@@ -65,7 +67,9 @@ class File(Group):
         other_files: Literal["default", "none", "any"] = "default",
     ) -> None:
         if swmr and mode != "r":
-            raise ValueError("h5slab reads beside a SWMR writer, but cannot be one")
+            raise ValueError(_NO_SWMR_WRITING)
+        if driver not in (None, "sec2"):
+            raise ValueError(f"h5slab has no drivers but the default one, found {driver!r}")
         options = Options(
             mode=_choice("mode", mode, _MODES),
             format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
@@ -95,6 +99,15 @@ class File(Group):
     @property
     def mode(self) -> str:
         return "r+" if self._session.is_writable else "r"
+
+    @property
+    def swmr_mode(self) -> bool:
+        return False
+
+    @swmr_mode.setter
+    def swmr_mode(self, wanted: bool) -> None:
+        if wanted:
+            raise ValueError(_NO_SWMR_WRITING)
 
     @property
     def userblock_size(self) -> int:
@@ -142,8 +155,9 @@ def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:
     return choices[value]
 
 
-def _count(name: str, value: int | None) -> int:
-    count = 0 if value is None else operator.index(value)
+def _count(name: str, value: float | None) -> int:
+    """Sizes are often written as floats, such as 1e9."""
+    count = int(value) if isinstance(value, float) else operator.index(value or 0)
     if count < 0:
         raise ValueError(f"{name} is negative: {value}")
     return count

@@ -14,7 +14,7 @@ from ._dtypes import dtype_of, type_of
 from ._errors import refusing_with
 from ._links import ExternalLink, HardLink, SoftLink
 from ._merge import Descending, Key, keys_of, objects_of
-from ._names import decode_name, encode_name
+from ._names import Names, decode_name, encode_name
 from ._node import Node, node_of
 from ._queries import Queryable
 from ._references import Reference
@@ -78,6 +78,9 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def __len__(self) -> int:
         return len(links_of(self._object, by_creation=False))
+
+    def keys(self) -> Names:
+        return Names(self)
 
     def values(self) -> ValuesView[Any]:
         """A link that leads nowhere gives None."""

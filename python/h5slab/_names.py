@@ -1,6 +1,15 @@
 """Names and paths, which are bytes in the file."""
 
+from collections.abc import KeysView
+
 from ._typing import Name
+
+
+class Names(KeysView[Name]):
+    """It shows them, where Python's own would show their owner."""
+
+    def __repr__(self) -> str:
+        return f"<h5slab names {list(self)}>"
 
 
 def encode_name(name: object) -> bytes:

@@ -32,6 +32,18 @@ _BOOKKEEPING = {
     "_SuperblockVersion",
     "_nc3_strict",
 }
+_DEFAULT_FILL_VALUES = {
+    "i1": 1 - 2**7,
+    "i2": 1 - 2**15,
+    "i4": 1 - 2**31,
+    "i8": 2 - 2**63,
+    "u1": 2**8 - 1,
+    "u2": 2**16 - 1,
+    "u4": 2**32 - 1,
+    "u8": 2**64 - 2,
+    "f4": 15.0 * 2**119,
+    "f8": 15.0 * 2**119,
+}
 
 
 @dataclass(eq=False)
@@ -172,6 +184,14 @@ def holds_text(dataset: Dataset) -> bool:
     return text is not None and text.length != 1
 
 
+def padding_of(dataset: Dataset) -> Any:
+    """What follows the end of a variable that is shorter than its dimension."""
+    dtype = dataset.dtype
+    if dataset._source.handle.has_fill_value() or dtype.metadata:
+        return dataset.fillvalue
+    return _DEFAULT_FILL_VALUES.get(dtype.str[1:], dataset.fillvalue)
+
+
 def _can_be_variable(dataset: Dataset) -> bool:
     try:
         return dataset.shape is not None and dataset.dtype.subdtype is None
@@ -202,4 +222,4 @@ def _attribute_value(name: Name, value: Any) -> Any:
         texts = [encode_name(it).decode(errors="replace").replace("\0", "") for it in array]
         return texts[0] if len(texts) == 1 else texts
     array = array.astype(array.dtype.newbyteorder("="))
-    return array[0] if array.size == 1 else array
+    return array[0] if array.size == 1 else array.reshape(np.shape(value))

@@ -70,7 +70,9 @@ class Node:
         return not self._session.handle.is_closed
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._info.identity == other._info.identity
+        if not isinstance(other, Node):
+            return NotImplemented  # So an array compares its elements with a dataset's.
+        return self._info.identity == other._info.identity
 
     def __hash__(self) -> int:
         return hash(self._info.identity)

@@ -6,7 +6,9 @@ import errno
 import os
 import weakref
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import Any
 
 from . import _core
 from ._core import Format, Mode, OtherFiles, StaleError
@@ -35,6 +37,7 @@ class Session:
         self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
         self.options = options
         self.is_writable = options.mode != Mode.READ
+        self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
         self.handle = _open(filename, options)
         self.root = self.handle.root()
         self._file_id = self.root.info().identity[:2]
@@ -73,6 +76,13 @@ class Session:
                 release_all(self.root)
         finally:
             self.handle.close()
+        for read, process in self._reads_ahead.copy().items():
+            if process == os.getpid():
+                read.exception()  # Until it ends, it keeps the file locked.
+
+    def note_read_ahead(self, read: Future[Any]) -> None:
+        self._reads_ahead[read] = os.getpid()
+        read.add_done_callback(self._reads_ahead.pop)
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:

@@ -66,6 +66,20 @@ def opaque_dtype(np_dtype: DTypeLike) -> DType:
     return np.dtype(dtype.str, metadata={"h5py_opaque": True})
 
 
+def special_dtype(*, vlen: Any = None, enum: Any = None, ref: Any = None) -> DType:
+    """h5py's older way to make these. `enum` is a base type and its values."""
+    if [vlen is None, enum is None, ref is None].count(False) != 1:
+        raise TypeError("expected exactly one of vlen, enum and ref")
+    if vlen is not None:
+        return vlen_dtype(vlen)
+    if enum is not None:
+        base, values = enum
+        return enum_dtype(values, base)
+    if ref not in (Reference, RegionReference):
+        raise ValueError(f"expected ref to be Reference or RegionReference, found {ref!r}")
+    return ref_dtype if ref is Reference else regionref_dtype
+
+
 def _metadata(dtype: DType, key: str) -> Any:
     return None if dtype.metadata is None else dtype.metadata.get(key)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ._arguments import Device, gpu_number, index_of, is_gpu, require_positive
 from ._batches import batches_of_fixed_size, batches_of_variable_size
-from ._dask import to_dask
+from ._dask import to_dask, token_of
 from ._device import DeviceIndexer, device_dtype, read_to_device
 from ._errors import refusing_with
 from ._forms import Form
@@ -126,6 +126,9 @@ class View:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return View, (self._dataset, self._form)
+
+    def __dask_tokenize__(self) -> object:
+        return token_of(self)
 
     def __repr__(self) -> str:
         return f"<h5slab.View as {self.dtype} of {self._dataset!r}>"

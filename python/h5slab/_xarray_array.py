@@ -13,7 +13,7 @@ from ._dask import for_task
 from ._dataset import Dataset
 from ._file import File
 from ._indexing import select, select_outer
-from ._netcdf import Variable, holds_text
+from ._netcdf import Variable, holds_text, padding_of
 from ._reader import Reader
 from ._selection import Pick, Selection
 from ._typing import Array, Shape
@@ -47,7 +47,7 @@ class LazyArray(BackendArray):
         self._manager = manager
         self._path = variable.path
         is_short = variable.shape != variable.dataset.shape
-        self._padding = variable.dataset.fillvalue if is_short else None
+        self._padding = padding_of(variable.dataset) if is_short else None
         if self._padding is not None and self.is_text:
             self._padding = self._padding.decode(errors="replace")
 

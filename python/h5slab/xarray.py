@@ -77,17 +77,21 @@ def _opened(
         raise TypeError(f"h5slab opens files by their path, found {type(name).__name__}")
     path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
     file_options = {key: options.pop(key) for key in _FILE_OPTIONS if key in options}
+    if unknown := sorted(options.keys() - set(_DECODING_OPTIONS)):
+        raise TypeError(f"the engine h5slab has no option {unknown[0]!r}")
     manager = CachingFileManager(SharedFile, path, mode="r", kwargs=file_options)
 
     def decode(scope: Scope) -> xr.Dataset:
         return StoreBackendEntrypoint().open_dataset(_Store(manager, path, scope), **options)
 
-    with manager.acquire_context() as shared:
+    with manager.acquire_context() as shared, contextlib.ExitStack() as on_failure:
+        on_failure.callback(shared.file.close)  # A traceback would keep it open.
         wanted = posixpath.normpath("/" + (group or "").lstrip("/"))
         scopes = (scope for scope in Layout(shared.file).root.subtree() if scope.path == wanted)
         if (found := next(scopes, None)) is None:
             raise OSError(f"{path!r} has no group {group!r}")
         yield found, decode
+        on_failure.pop_all()
 
 
 class _Store(AbstractDataStore):

@@ -46,6 +46,11 @@ f['soft'] == d, f['g'] == d, d != 3, f == f['/'], len({d, f['soft']}); g.parent 
 f.visit(lambda name: name if 'h' in name else None); g.visititems(lambda name, it: (name, it.name))
 f.attrs['nope']; f.attrs.get('nope'); list(f.attrs); 'one' in f.attrs; len(f.attrs); f.attrs['one']
 f.attrs['text']; f.attrs['texts']; f.attrs['empty']; f.mode; f.userblock_size; f['type'].dtype
+d == d[:]; d != d[:]; d == np.int64(100); f.swmr_mode; 'soft' in repr(f.keys())
+'one' in repr(f.attrs.keys()); [m.special_dtype(vlen=it).metadata for it in (str, bytes)]
+m.special_dtype(); m.special_dtype(ref=3); m.special_dtype(vlen=str, ref=m.Reference)
+m.check_enum_dtype(m.special_dtype(enum=('i2', {'a': 1})))
+m.check_ref_dtype(m.special_dtype(ref=m.RegionReference)).__name__
 f.require_group('g').name; f.require_group('d'); f.require_dataset('d', (3, 4), 'i2').name
 f.require_dataset('d', (2,), 'i8'); f.require_dataset('d', (3, 4), 'f8')
 f.require_dataset('g', 1, 'i1'); f.require_dataset('d', (3, 4), 'i2', exact=True)

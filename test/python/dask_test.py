@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-import dask
+import dask.array
 import distributed
 import h5py
 import numpy as np
@@ -58,18 +58,20 @@ def test_views_and_unusual_shapes(sample):
         assert file["flat"].to_dask(chunks=(128, -1)).numblocks == (2, 1)
 
 
-def test_the_name_follows_the_contents(path):
+@pytest.mark.parametrize("to_dask", [h5slab.View.to_dask, dask.array.from_array])
+def test_the_name_follows_the_contents(path, to_dask):
     def name(dtype):
         with h5slab.File(path) as file:
-            return file["x"].astype(dtype).to_dask().name
+            return to_dask(file["x"].astype(dtype) if dtype else file["x"]).name
 
     with h5py.File(path, "w") as file:
         file["x"] = [1]
-    first = name("i1")
-    assert first == name("i1") != name("i2")
+    first = name(None), name("i1")
+    assert first == (name(None), name("i1"))
+    assert len({*first, name("i2")}) == 3
     with h5py.File(path, "r+") as file:
         file["x"][0], file["y"] = 2, 0
-    assert name("i1") != first
+    assert len({*first, name(None), name("i1")}) == 4
 
 
 def test_a_cluster_survives_the_death_of_a_worker(sample, client, tmp_path):

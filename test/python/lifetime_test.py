@@ -8,6 +8,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 
 import h5py
 import numpy as np
@@ -147,6 +148,49 @@ def test_closing_unlocks_whatever_is_still_held(sample):
     for use in (lambda: held[0][0], lambda: len(held[1]), lambda: next(held[2]), lambda: file["g"]):
         with pytest.raises(h5slab.StaleError, match="closed"):
             use()
+
+
+def test_closing_waits_for_the_batch_that_is_read_ahead(path, rng):
+    with h5slab.File(path, "w") as file:
+        file.create_dataset("x", data=rng.random(2_000_000), compression="gzip")
+    with h5slab.File(path, threads=1) as file:
+        batches = file["x"].batches(max_bytes=6 << 20)
+        next(batches)
+        time.sleep(0.002)  # For its thread to begin.
+    h5slab.File(path, "r+").close()
+
+
+def test_h5pys_arguments_work_or_are_refused(path):
+    with h5slab.File(path, "w", None, rdcc_nbytes=1e6) as file:
+        with pytest.raises(ValueError, match="SWMR"):
+            file.swmr_mode = True
+    with pytest.raises(ValueError, match="'core'"):
+        h5slab.File(path, driver="core")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda file: file["g/x"].__setitem__(0, 9),
+        lambda file: file["g/x"].resize((20,)),
+        lambda file: file["g/x"].resize((2,)),
+        lambda file: file.__delitem__("g"),
+    ],
+)
+def test_an_object_too_new_for_libhdf5_costs_no_other_change(path, change):
+    with h5py.File(path, "w", libver="latest") as file:
+        file.create_dataset("g/x", data=np.arange(10), maxshape=(None,), compression="gzip")
+    with h5slab.File(path, "r+") as file:
+        file["kept"] = 1
+        try:
+            change(file)
+        except (KeyError, OSError, RuntimeError) as error:
+            refusal = str(error)
+        else:
+            pytest.skip("this build's libhdf5 opens all that h5py's writes")
+    assert "newer libhdf5" in refusal
+    with h5py.File(path) as file:
+        assert (list(file), file["g/x"][:].tolist()) == (["g", "kept"], list(range(10)))
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,34 @@ def test_padding_along_an_inner_axis(path):
     assert short.values.tolist() == [[1, 2, 9], [3, 4, 9], [9, 9, 9]]
 
 
+def test_padding_without_a_fill_value(path):
+    with netCDF4.Dataset(path, "w") as f:
+        f.createDimension("t", None)
+        f.set_fill_off()
+        f.createVariable("long", "f4", ("t",))[:3] = 1
+        for dtype in netCDF4.default_fillvals.keys() - {"c8", "c16"}:
+            f.createVariable(f"short_{dtype}", dtype, ("t",))[:2] = 5
+    assert_identical(path)
+
+
+def test_an_attribute_keeps_its_axes(path):
+    with h5py.File(path, "w") as f:
+        f.attrs["matrix"] = np.eye(2)
+    assert_same(xr.load_dataset(path, engine="h5slab").attrs["matrix"], np.eye(2))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({}, "time units"), ({"group": "g"}, "no group"), ({"lock": 0}, "'lock'")],
+)
+def test_a_failure_to_open_unlocks_the_file(path, options, cause):
+    xr.Dataset({"t": ("t", [1, 2], {"units": "days since then"})}).to_netcdf(path)
+    with pytest.raises((OSError, TypeError, ValueError), match=cause) as failure:
+        xr.open_dataset(path, engine="h5slab", **options)
+    assert failure.traceback
+    h5slab.File(path, "r+").close()
+
+
 def test_plain_hdf5_gets_the_same_phony_dimensions(path):
     with h5py.File(path, "w") as f:
         f["square"], f["line"], f["g/line"] = np.eye(3), np.arange(3), np.arange(4)
