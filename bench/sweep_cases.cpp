@@ -238,6 +238,12 @@ void add_grids(Sweep& sweep) {
       sweep.add(stored, {.stride = {1, 1}, .count = {8, 8}, .repeats = 500, .is_random = true});
     }
   }
+  // From rows that one read spans to those that each take their own.
+  for (const std::uint64_t width : {1000, 1700, 2500, 3300, 4500, 9000}) {
+    sweep.add({"f4", {kSide * kSide / width, width}},
+              {.stride = {1, 1}, .count = {8, 8}, .repeats = 500, .is_random = true});
+    sweep.cases.back().name += fmt::format(", {} wide", width);
+  }
 }
 
 }  // namespace

@@ -54,8 +54,9 @@ class Transfer {
   // several.
   static constexpr std::size_t kVirtualTileNbytes = 8 * kMiB;
 
-  // Reading through a gap of this size costs about as much as another system call.
-  static constexpr std::size_t kMaxGapNbytes = 6 * kKiB;
+  // Reading through a gap of this size costs about as much as another system call: more where those
+  // are cheap, and less where the kernel guards against speculation.
+  static constexpr std::size_t kMaxGapNbytes = 8 * kKiB;
 
   // Throws unless the request can be served, and then nothing has been written.
   explicit Transfer(const Request& request);
