@@ -33,7 +33,11 @@ def delete_link(root: Object, group: Object, path: bytes) -> None:
             if (identity := abandoned.pop()) not in _claims:
                 with contextlib.suppress(KeyError):
                     root.delete_link(_hidden_path(identity))
-    for handle in _at_and_below(group, path):
+    handles = _at_and_below(group, path)
+    if any(handle.info().identity in _claims for handle in handles):
+        for handle in handles:
+            _require_changeable(handle)
+    for handle in handles:
         identity = handle.info().identity
         if (held := _claims.get(identity)) is not None:
             with contextlib.suppress(FileExistsError):
@@ -52,6 +56,12 @@ def _hidden_path(identity: Identity) -> bytes:
     return b"%s/%d" % (HIDDEN_GROUP, identity[2])
 
 
+def _require_changeable(handle: Object) -> None:
+    """Tries a change that does nothing. At the commit, it would be too late to refuse."""
+    with contextlib.suppress(KeyError):
+        handle.delete_attribute(HIDDEN_GROUP)
+
+
 def _at_and_below(group: Object, path: bytes) -> list[Object]:
     """Nothing for another kind of link. Nor for what cannot be read, which can still be deleted."""
     folder, slash, name = path.rstrip(b"/").rpartition(b"/")
@@ -62,6 +72,6 @@ def _at_and_below(group: Object, path: bytes) -> list[Object]:
             return []
         top = parent.open(name)
         below = walk(top) if top.info().kind == ObjectKind.GROUP else ()
-        return [top, *(it for _, it in below if it.info().identity in _claims)]
+        return [top, *(it for _, it in below)]
     except (KeyError, OSError, ValueError):
         return []

@@ -171,6 +171,8 @@ def test_h5pys_arguments_work_or_are_refused(path):
 @pytest.mark.parametrize(
     "change",
     [
+        lambda file: file.pop("g"),
+        lambda file: file.pop("g/x"),
         lambda file: file["g/x"].__setitem__(0, 9),
         lambda file: file["g/x"].resize((20,)),
         lambda file: file["g/x"].resize((2,)),
@@ -189,6 +191,7 @@ def test_an_object_too_new_for_libhdf5_costs_no_other_change(path, change):
         else:
             pytest.skip("this build's libhdf5 opens all that h5py's writes")
     assert "newer libhdf5" in refusal
+    assert "unlinked" not in refusal
     with h5py.File(path) as file:
         assert (list(file), file["g/x"][:].tolist()) == (["g", "kept"], list(range(10)))
 
