@@ -33,9 +33,10 @@ def token_of(view: "View") -> object:
     from dask.base import normalize_token
 
     dataset = view._dataset
-    if dataset._session.is_writable:
+    path = dataset._home().absolute_path
+    if dataset._session.is_writable or not os.path.exists(path):
         return uuid.uuid4().hex
-    status = os.stat(dataset._home().absolute_path)
+    status = os.stat(path)
     changed = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
     return dataset._info.identity, changed, view.shape, normalize_token(view._reader.form)
 

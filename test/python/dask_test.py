@@ -74,6 +74,14 @@ def test_the_name_follows_the_contents(path, to_dask):
     assert len({*first, name(None), name("i1")}) == 4
 
 
+def test_an_open_file_needs_no_name(path):
+    with h5py.File(path, "w") as file:
+        file["x"] = [1, 2]
+    with h5slab.File(path) as file:
+        os.remove(path)
+        assert dask.array.from_array(file["x"]).compute(scheduler="sync").tolist() == [1, 2]
+
+
 def test_a_cluster_survives_the_death_of_a_worker(sample, client, tmp_path):
     def die_once(block, block_id=None):
         if block_id == (7, 0, 0) and not (tmp_path / "died").exists():
