@@ -129,9 +129,9 @@ int run_where(CommandLine& line) {
   const bool is_complete = arguments.only_counts || write_hits(table, arguments, how, out);
   out.finish();
   if (report.warning[0] != '\0') complain(report.warning);
-  if (arguments.is_verbose && !is_complete)
+  if (arguments.is_verbose && !is_complete) {
     complain("stopped at the limit, so there is no count of chunks");
-  if (arguments.is_verbose && is_complete) {
+  } else if (arguments.is_verbose) {
     complain(fmt::format("read {} of {}{}", report.chunks_read,
                          counted(report.chunks_touched, "chunk"),
                          report.saved_side_file != 0 ? ", and saved the index" : ""));
