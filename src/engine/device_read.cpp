@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/cpu_count.hpp"
+#include "base/thread_pool.hpp"
 #include "engine/cached_read.hpp"
 
 namespace slab {
