@@ -1,5 +1,6 @@
 #include "io/descriptor.hpp"
 
+#include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -13,6 +14,16 @@ namespace slab {
 
 void fail_system(std::string_view doing) {
   fail(Cause::io, "cannot {}: {}", doing, std::generic_category().message(errno));
+}
+
+int open_existing(const std::string& path, int access) {
+  const int flags = access | O_CLOEXEC | O_NOCTTY;
+  int opened = ::open(path.c_str(), flags | O_NONBLOCK);
+  // Only a regular file has a lease, so these opens cannot meet a pipe.
+  while (opened < 0 && (errno == EWOULDBLOCK || errno == EINTR)) {
+    opened = ::open(path.c_str(), flags);
+  }
+  return opened;
 }
 
 Descriptor::Descriptor(int opened) : DescriptorView(opened) {

@@ -13,6 +13,10 @@ namespace slab {
 // Fails as "I/O" with errno's message. `doing` completes "cannot ...".
 [[noreturn]] void fail_system(std::string_view doing);
 
+// Returns what open() does for `access`, which is O_RDONLY or O_RDWR. It never hangs on a named
+// pipe, and it waits for the holder of a lease, such as a file server, to give way.
+int open_existing(const std::string& path, int access);
+
 // It does not close the file.
 class DescriptorView {
  public:

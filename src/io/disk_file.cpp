@@ -12,9 +12,7 @@ namespace {
 
 class DiskFile final : public ByteSource {
  public:
-  // O_NONBLOCK keeps a named pipe from hanging the open. It means nothing for a regular file.
-  DiskFile(const std::string& path, Locking locking)
-      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {
+  DiskFile(const std::string& path, Locking locking) : descriptor_(open_existing(path, O_RDONLY)) {
     descriptor_.lock(Lock::shared, locking);
     first_stamp_ = descriptor_.stamp();
   }

@@ -58,9 +58,8 @@ class WritableDiskFile final : public WritableFile {
   WritableDiskFile(fs::path path, Origin origin, Locking locking)
       : path_(std::move(path)),
         locking_(locking),
-        descriptor_(origin == Origin::nameless
-                        ? open_nameless(path_, temporary_name_)
-                        : ::open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {}
+        descriptor_(origin == Origin::nameless ? open_nameless(path_, temporary_name_)
+                                               : open_existing(path_, O_RDWR)) {}
 
   // A forked child shares the lock, so closing alone would not release it.
   ~WritableDiskFile() override {
