@@ -753,6 +753,55 @@ H5SLAB_API h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* datas
 
 H5SLAB_API h5slab_status h5slab_dataset_close(h5slab_dataset* dataset);
 
+/* ---- Where values come from ------------------------------------------------------------------ */
+
+/* These are for whoever keeps a result, or opens a file again elsewhere, and has to know that the
+ * values are still the same. */
+
+/* The state of a file, by fstat. Times are in nanoseconds since 1970. */
+typedef struct h5slab_stamp {
+  uint64_t file_id[2]; /* The device and the inode. */
+  uint64_t nbytes;
+  int64_t modified_at;
+  int64_t changed_at; /* No program can set it back. A new name or mode moves it too. */
+  /* 0 unless this process has the file open for writing. Then it grows with each change. */
+  uint64_t write_count;
+  uint32_t mode;
+  uint32_t link_count;
+  uint32_t owner;
+  uint32_t group;
+} h5slab_stamp;
+
+/* Of a file that is missing or cannot be read, only the path where it is expected is set. */
+typedef struct h5slab_origin_info {
+  size_t struct_size;
+  uint64_t address;     /* Of the object; 0 for raw data, and for a source that the file lacks. */
+  h5slab_stamp at_open; /* The same as `now` if the file was live, or has been refreshed. */
+  h5slab_stamp now;
+  uint32_t head_checksum; /* Of the first 16 KiB. */
+  int has_moved;          /* The path by which it was opened no longer leads to it. */
+  int is_live;            /* A SWMR writer has it now. */
+  int is_settled;         /* Any later change, even through a mapping, gives it another stamp. */
+  char path[4096];        /* Absolute. If the file was renamed, this is its new name. */
+} h5slab_origin_info;
+
+/* Return nonzero to stop, which is no error. */
+typedef int (*h5slab_origin_fn)(const h5slab_origin_info* origin, void* context);
+
+/* These three are about the open file that holds the object, to which an external link may have
+ * led. The first needs one that was opened for reading. */
+H5SLAB_API h5slab_status h5slab_object_file(const h5slab_object* object, h5slab_file** file);
+H5SLAB_API h5slab_status h5slab_object_get_stamp(const h5slab_object* object, h5slab_stamp* stamp);
+
+/* To settle a file that was just changed, it may wait for the next tick of the file system's clock,
+ * and for the file's dirty pages to be written. */
+H5SLAB_API h5slab_status h5slab_object_get_origin(const h5slab_object* object,
+                                                  h5slab_origin_info* info);
+
+/* The same for a dataset's raw data in other files, its virtual sources, and theirs in turn. */
+H5SLAB_API h5slab_status h5slab_dataset_visit_sources(const h5slab_dataset* dataset,
+                                                      h5slab_origin_fn visit, void* context);
+
 /* ---- The file's own structures --------------------------------------------------------------- */
 
 typedef enum h5slab_structure_kind {
@@ -1264,7 +1313,8 @@ H5SLAB_API h5slab_status h5slab_table_close(h5slab_table* table);
 
 /* A scan learns each chunk's minimum, maximum and number of NaNs, and later scans decode only the
  * chunks that these leave in doubt. That is not done in a file that is open for writing or has
- * changed since it was opened, nor for data that lies in other files. */
+ * changed since it was opened, for data that lies in other files, or where a change could go
+ * unnoticed, as on tmpfs. */
 typedef enum h5slab_minmax {
   H5SLAB_MINMAX_IN_MEMORY = 0, /* They are kept while the file is open. */
   /* And in a side file, whose name is the data file's with ".h5slab-index" added. It is a cache:

@@ -443,6 +443,7 @@ struct Entry {
 
 struct Referent;
 class Dataset;
+class File;
 
 class Object : public Handle<h5slab_object, h5slab_object_close> {
  public:
@@ -477,6 +478,16 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   template <class Visit>
   void visit_structures(const Visit& visit) const {
     detail::visit_all<h5slab_structure_info>(h5slab_object_visit_structures, get(), visit);
+  }
+
+  [[nodiscard]] File file() const;
+  [[nodiscard]] h5slab_stamp stamp() const {
+    h5slab_stamp stamp{};
+    check(h5slab_object_get_stamp(get(), &stamp));
+    return stamp;
+  }
+  [[nodiscard]] h5slab_origin_info origin() const {
+    return detail::filled<h5slab_origin_info>(h5slab_object_get_origin, get());
   }
 
   // For a reference that was read from this object.
@@ -635,6 +646,12 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   template <class Visit>
   void visit_chunks(const Visit& visit) const {
     detail::visit_all<h5slab_chunk_info>(h5slab_dataset_visit_chunks, get(), visit);
+  }
+
+  // `visit` takes a const h5slab_origin_info&, and may throw.
+  template <class Visit>
+  void visit_sources(const Visit& visit) const {
+    detail::visit_all<h5slab_origin_info>(h5slab_dataset_visit_sources, get(), visit);
   }
 
   void refresh() { check(h5slab_dataset_refresh(get())); }
@@ -956,6 +973,10 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   bool is_writable_ = false;
   int exceptions_ = std::uncaught_exceptions();
 };
+
+inline File Object::file() const {
+  return File(detail::opened<h5slab_file>(h5slab_object_file, get()));
+}
 
 // 0 if no GPU can be used; h5slab_last_error() then says why.
 inline int device_count() noexcept {

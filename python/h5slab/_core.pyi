@@ -9,7 +9,7 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from ._typing import Array, DType, Identity, Shape
+from ._typing import Array, DType, Identity, Shape, StampFields
 
 version: str
 NO_CACHE: int
@@ -235,6 +235,22 @@ class Object:
         self, name: bytes, type: Type, space: Space, memory_type: Type, data: Array | Values, /
     ) -> None: ...
     def delete_attribute(self, name: bytes, /) -> None: ...
+
+class Origin:
+    path: bytes
+    address: int
+    at_open: StampFields
+    now: StampFields
+    head_checksum: int
+    has_moved: bool
+    is_live: bool
+    is_settled: bool
+
+def stamp_of(object: Object, /) -> StampFields: ...
+def origin_of(object: Object, /) -> Origin: ...
+def sources_of(dataset: Dataset, /) -> list[Origin]: ...
+def file_of(object: Object, /) -> File:
+    """It shares the open file, and each can be closed without the other."""
 
 class Batches:
     """Only for types with a variable part."""

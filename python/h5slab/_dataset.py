@@ -14,10 +14,12 @@ from ._errors import refusing_with
 from ._forms import Form, converted_form, fields_form, plain_form, split_field_names, text_form
 from ._indexing import select
 from ._lazy import lazy
+from ._overwrites import note_resize, note_write
 from ._queries import Queryable
 from ._reader import Reader
 from ._regions import RegionReferences
 from ._source import Source
+from ._state import source_states
 from ._typing import Array, DType, Name, Shape
 from ._view import View
 from ._writing import assign, broadcast
@@ -28,7 +30,14 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     @lazy
     def _source(self) -> Source:
-        return Source(self._session, self._object.dataset())
+        source = Source(self._session, self._object.dataset(), self._info.identity)
+        if self._session.copied_at:
+            self._session.require_older_than_copy(source_states(source.handle))
+        return source
+
+    def _open_source(self) -> None:
+        """Without regard to the age of its sources."""
+        self._source = Source(self._session, self._object.dataset(), self._info.identity)
 
     @lazy
     def _reader(self) -> Reader:
@@ -130,7 +139,9 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         names, key = split_field_names(key)
         if self.shape is None:
             raise OSError("the dataset is empty, so it has no element to assign to")
-        assign(self._source, self._source.select(key), value, names)
+        selection = self._source.select(key)
+        note_write(self._source.identity, selection)
+        assign(self._source, selection, value, names)
 
     def read_direct(self, dest: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
         """Reads `self[source_sel]` into `dest[dest_sel]`, in the dtype of `dest`."""
@@ -168,6 +179,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         shape = to_shape(size)
         if len(shape) != len(old):
             raise TypeError(f"expected a shape of {len(old)} axes, found {shape}")
+        note_resize(self._source.identity, shape)
         with refusing_with(RuntimeError):
             self._source.handle.resize(shape)
 

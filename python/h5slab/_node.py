@@ -1,15 +1,18 @@
 """What groups, datasets and committed types have in common."""
 
-import dataclasses
+import contextlib
+import itertools
 import os
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex, TypeVar
 
 from . import _core
 from ._attributes import AttributeManager
+from ._dataset_state import DatasetState
 from ._dtypes import dtype_of
 from ._names import decode_name, encode_name
 from ._references import Reference
 from ._session import Session
+from ._state import fail_as_changed, file_state, moment_after
 from ._typing import DType, Name
 from ._unlinked import claim
 from ._walk import walk
@@ -17,6 +20,11 @@ from ._walk import walk
 if TYPE_CHECKING:
     from ._file import File
     from ._group import Group
+
+T = TypeVar("T", bound="Node")
+
+# Of a live file, a group's pickle samples the datasets among this many objects.
+_MOST_LANDMARKS = 16
 
 
 class Node:
@@ -77,9 +85,18 @@ class Node:
     def __hash__(self) -> int:
         return hash(self._info.identity)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __copy__(self) -> Self:
+        return _node_as(type(self), self._session, self._object)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         self._session.require_open()
-        return _reopen, (self._home(), self._require_name())
+        home, path = self._home(), encode_name(self._require_name())
+        is_live = home.state().is_live
+        node: Any = self
+        if self._info.kind == _core.ObjectKind.DATASET:
+            return _reopen, (home, path, {path: DatasetState(node)})
+        copied_at = home.copied_at or moment_after(home.opened_at)
+        return _reopen, (home, path, _landmarks_of(home) if is_live else {}, type(self), copied_at)
 
     def __repr__(self) -> str:
         kind = f"h5slab.{type(self).__name__}"
@@ -97,8 +114,7 @@ class Node:
     def _home(self) -> Session:
         if self._info.identity[:2] == self._session.root.info().identity[:2]:
             return self._session
-        options = dataclasses.replace(self._session.options, mode=_core.Mode.READ)
-        return Session(os.fsdecode(self._info.file_path), options)
+        return self._session.share(self._object, os.fsdecode(self._info.file_path))
 
     def _find_path(self, root: _core.Object) -> bytes | None:
         """It may have been moved, or been reached by a reference or from another file."""
@@ -136,8 +152,52 @@ class Datatype(Node, kind=_core.ObjectKind.TYPE):
 def node_of(session: Session, handle: _core.Object) -> Any:
     """A Group, a Dataset or a Datatype."""
     info = handle.info()
+    if session.copied_at and info.identity[:2] != session.root.info().identity[:2]:
+        session.require_older_than_copy([file_state(handle)])
     return Node._classes[info.kind](session, handle, info)
 
 
-def _reopen(session: Session, path: Name) -> Any:
-    return node_of(session, session.root.open(encode_name(path)))
+def dataset_at(session: Session, path: bytes) -> Any:
+    """For a caller that holds it to a DatasetState."""
+    dataset = node_of(session, session.root.open(path))
+    if dataset._info.kind != _core.ObjectKind.DATASET:
+        fail_as_changed(session.filename)
+    dataset._open_source()
+    return dataset
+
+
+def _node_as(kind: type[T], session: Session, handle: _core.Object) -> T:
+    """A File's own constructor would open a path."""
+    node = kind.__new__(kind)
+    Node.__init__(node, session, handle, handle.info())
+    return node
+
+
+def _landmarks_of(session: Session) -> dict[bytes, DatasetState]:
+    """They tell a live file that has grown from one that was begun again."""
+    landmarks = {}
+    for path, handle in itertools.islice(walk(session.root), _MOST_LANDMARKS):
+        if handle.info().kind == _core.ObjectKind.DATASET:
+            with contextlib.suppress(OSError, TypeError):  # It need not be readable.
+                landmarks[path] = DatasetState(dataset_at(session, path))
+    return landmarks
+
+
+def _reopen(
+    session: Session,
+    path: bytes,
+    states: dict[bytes, DatasetState],
+    kind: type[Node] | None = None,
+    copied_at: int | None = None,
+) -> Any:
+    """`kind` and `copied_at` are for all but datasets."""
+    try:
+        datasets = {each: dataset_at(session, each) for each in states}
+    except KeyError:
+        fail_as_changed(session.filename)
+    for each, state in states.items():
+        state.require(datasets[each])
+    if kind is None:
+        return datasets[path]
+    session.copied_at = copied_at
+    return _node_as(kind, session, session.root.open(path))

@@ -2,8 +2,10 @@
 
 import atexit
 import contextlib
+import dataclasses
 import errno
 import os
+import time
 import weakref
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -12,6 +14,8 @@ from typing import Any
 
 from . import _core
 from ._core import Format, Mode, OtherFiles, StaleError
+from ._overwrites import note_rollback
+from ._state import FileState, fail_as_changed, file_state
 from ._typing import FileId
 from ._unlinked import release_all
 
@@ -32,13 +36,14 @@ class Options:
 class Session:
     """It closes, and so commits, when the last of those objects goes."""
 
-    def __init__(self, filename: str, options: Options) -> None:
+    def __init__(self, filename: str, options: Options, handle: _core.File | None = None) -> None:
         self.filename = filename
-        self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
+        self.opened_at = time.time_ns()
+        self.copied_at: int | None = None  # In a group's copy, other files must be older than this.
         self.options = options
         self.is_writable = options.mode != Mode.READ
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
-        self.handle = _open(filename, options)
+        self.handle = handle or _open(filename, options)
         self.root = self.handle.root()
         self._file_id = self.root.info().identity[:2]
         if self.is_writable:
@@ -52,10 +57,33 @@ class Session:
                 pass  # In a forked child, the changes are the parent's to commit.
 
     def __reduce__(self) -> tuple[object, ...]:
+        return reopen_session, (self.state(), self.options)
+
+    def __deepcopy__(self, memo: object) -> "Session":
+        self.state()
+        return self.share(self.root, self.filename)
+
+    def state(self) -> FileState:
+        """What `reopen_session` takes."""
         if self.is_writable:
             raise TypeError(f"{self.filename!r} is open for writing, so it cannot be pickled")
         self.require_open()
-        return Session, (self.absolute_path, self.options)
+        _pickled[self._file_id] = self
+        return file_state(self.root)
+
+    def share(self, handle: _core.Object, filename: str) -> "Session":
+        """A new session on the very file that holds the object, whatever became of its name."""
+        options = dataclasses.replace(self.options, mode=Mode.READ)
+        shared = Session(filename, options, _core.file_of(handle))
+        shared.opened_at, shared.copied_at = self.opened_at, self.copied_at
+        return shared
+
+    def require_older_than_copy(self, others: list[FileState]) -> None:
+        """A pickle cannot list all the files that a group may lead to, so their times must tell."""
+        for other in others:
+            is_own = other.file_id == self._file_id
+            if self.copied_at and not is_own and other.may_have_changed_since(self.copied_at):
+                fail_as_changed(other.path)
 
     def require_open(self) -> None:
         if self.handle.is_closed:
@@ -94,6 +122,7 @@ class Session:
             yield
         except BaseException:
             if not self.handle.is_closed:
+                note_rollback(self._file_id)
                 self.handle.rollback()
             raise
         else:
@@ -108,6 +137,25 @@ class Session:
         if self.is_writable:
             release_all(self.root)
         self.handle.commit()
+
+
+def reopen_session(state: FileState, options: Options, new_path: str | None = None) -> Session:
+    """Fails unless the file is in that state: at its path, or else still open in this process."""
+    try:
+        if _is_in_state(session := Session(new_path or state.path, options), state):
+            return session
+        session.close()
+    except OSError:
+        if state.seems_in_place():  # Then a lock or a permission is the cause.
+            raise
+    original = _pickled.get(state.file_id)
+    if original is None or original.handle.is_closed or not _is_in_state(original, state):
+        fail_as_changed(state.path)
+    return original.share(original.root, state.path)
+
+
+def _is_in_state(session: Session, state: FileState) -> bool:
+    return file_state(session.root).is_as(state)
 
 
 def _open(filename: str, options: Options) -> _core.File:
@@ -137,6 +185,8 @@ def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
         return errno.ENOENT
     return None if os.access(nearest, os.R_OK if mode == Mode.READ else os.W_OK) else errno.EACCES
 
+
+_pickled: weakref.WeakValueDictionary[FileId, Session] = weakref.WeakValueDictionary()
 
 _writers: weakref.WeakSet[Session] = weakref.WeakSet()
 os.register_at_fork(after_in_child=_writers.clear)

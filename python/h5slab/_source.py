@@ -8,15 +8,16 @@ from ._references import RegionReference
 from ._regions import select_region
 from ._selection import Selection
 from ._session import Session
-from ._typing import DType, Shape
+from ._typing import DType, Identity, Shape
 
 
 class Source:
     """A dataset's elements as they are stored. The dataset and its views share it."""
 
-    def __init__(self, session: Session, handle: _core.Dataset) -> None:
+    def __init__(self, session: Session, handle: _core.Dataset, identity: Identity) -> None:
         self.session = session
         self.handle = handle
+        self.identity = identity
         self.type = handle.type()
 
     @lazy

@@ -16,6 +16,7 @@ from ._errors import refusing_with
 from ._forms import Form
 from ._indexing import select_outer
 from ._lazy import lazy
+from ._overwrites import note_write
 from ._reader import Reader
 from ._typing import Array, DType, Shape
 from ._writing import assign
@@ -57,7 +58,15 @@ class OuterIndexer:
         if self._is_view:
             raise TypeError("a view cannot be assigned to")
         source = self._reader.source
-        assign(source, select_outer(key, source.extent), value)
+        selection = select_outer(key, source.extent)
+        note_write(source.identity, selection)
+        assign(source, selection, value)
+
+
+class _NotingDeviceIndexer(DeviceIndexer):
+    def write(self, sel: Any, array: Any, *, stream: Any = None) -> None:
+        note_write(self._reader.source.identity, self._resolve(index_of(sel))[1])
+        super().write(sel, array, stream=stream)
 
 
 class View:
@@ -100,7 +109,7 @@ class View:
 
     @property
     def device(self) -> DeviceIndexer:
-        return DeviceIndexer(self._reader)
+        return _NotingDeviceIndexer(self._reader)
 
     def __getitem__(self, key: Any) -> Any:
         """Takes any of NumPy's indices, names of fields, or a region reference."""

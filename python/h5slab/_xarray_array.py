@@ -11,11 +11,15 @@ from xarray.core import indexing
 
 from ._dask import for_task
 from ._dataset import Dataset
+from ._dataset_state import DatasetState
 from ._file import File
 from ._indexing import select, select_outer
+from ._names import encode_name
 from ._netcdf import Variable, holds_text, padding_of
+from ._node import dataset_at
 from ._reader import Reader
 from ._selection import Pick, Selection
+from ._state import fail_as_changed
 from ._typing import Array, Shape
 from ._view import View
 
@@ -28,22 +32,26 @@ class SharedFile:
 
     def __init__(self, path: str | os.PathLike[str], mode: str, **options: Any) -> None:
         self.file = File(path, mode, **options)
-        self._readers: dict[str, Reader] = {}
+        self._opened: dict[str, tuple[Dataset, Reader]] = {}
 
-    def reader(self, path: str) -> Reader:
-        if path not in self._readers:
-            self._readers[path] = _view_of(self.file[path])._reader
-        return self._readers[path]
+    def open(self, path: str) -> tuple[Dataset, Reader]:
+        if path not in self._opened:
+            dataset = dataset_at(self.file._session, encode_name(path))
+            self._opened[path] = dataset, _view_of(dataset)._reader
+        return self._opened[path]
 
     def close(self) -> None:
         """The file closes when the last read lets go of this, so none needs a lock."""
 
 
 class LazyArray(BackendArray):
+    """xarray opens the file again after a close or a pickle, and it must still be the same."""
+
     def __init__(self, manager: CachingFileManager[Any], variable: Variable) -> None:
         self.shape = variable.shape
         self.is_text = holds_text(variable.dataset)
         self.dtype = _TEXT if self.is_text else _view_of(variable.dataset).dtype
+        self.state = DatasetState(variable.dataset)
         self._manager = manager
         self._path = variable.path
         is_short = variable.shape != variable.dataset.shape
@@ -52,17 +60,24 @@ class LazyArray(BackendArray):
             self._padding = self._padding.decode(errors="replace")
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Array:
-        reader = for_task(self._manager.acquire().reader(self._path))
+        try:
+            dataset, reader = self._manager.acquire().open(self._path)
+        except (KeyError, OSError) as error:
+            if isinstance(error, OSError) and self.state.file.seems_in_place():
+                raise
+            fail_as_changed(self.state.file.path)
+        with self.state.around_read(dataset):
+            return self._read(for_task(reader), key)
+
+    def _read(self, reader: Reader, key: indexing.ExplicitIndexer) -> Array:
         if isinstance(key, indexing.VectorizedIndexer):
             selection = select(_as_arrays(key.tuple, self.shape), self.shape)
         else:
             selection = select_outer(key.tuple, self.shape)
         extent = reader.source.extent
-        if all(map(operator.ge, extent, self.shape)):  # It may have grown since it was opened.
+        if all(map(operator.ge, extent, self.shape)):  # A live dataset may have grown.
             array = reader.read(Selection(extent, selection.shape, selection.picks))
             return array.astype(self.dtype, copy=False)
-        if self._padding is None:
-            raise OSError(f"{self._path!r} has shrunk from the shape {self.shape} to {extent}")
         return self._read_padded(reader, selection, extent)
 
     def _read_padded(self, reader: Reader, selection: Selection, extent: Shape) -> Array:

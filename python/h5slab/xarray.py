@@ -3,8 +3,9 @@
 import contextlib
 import os
 import posixpath
+import uuid
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import xarray as xr
@@ -17,6 +18,7 @@ from xarray.backends import (
 from xarray.core import indexing
 
 from . import _storage
+from ._dataset_state import DatasetState
 from ._netcdf import Layout, Scope, Variable, attributes_of
 from ._xarray_array import LazyArray, SharedFile
 
@@ -82,7 +84,12 @@ def _opened(
     manager = CachingFileManager(SharedFile, path, mode="r", kwargs=file_options)
 
     def decode(scope: Scope) -> xr.Dataset:
-        return StoreBackendEntrypoint().open_dataset(_Store(manager, path, scope), **options)
+        store = _Store(manager, path, scope)
+        dataset = StoreBackendEntrypoint().open_dataset(store, **options)
+        for key, variable in dataset.variables.items():
+            if type(variable) is xr.Variable and _needs_own_name(name, store.states.get(key)):
+                variable.__class__ = _UniquelyNamedVariable
+        return dataset
 
     with manager.acquire_context() as shared, contextlib.ExitStack() as on_failure:
         on_failure.callback(shared.file.close)  # A traceback would keep it open.
@@ -94,13 +101,52 @@ def _opened(
         on_failure.pop_all()
 
 
+class _UniquelyNamedVariable(xr.Variable):
+    """xarray names a Dask array after the path and its time of modification, and asks no backend.
+
+    Dask takes arrays of one name for the same values, so this one adds to the name.
+    """
+
+    __slots__ = ()
+
+    def chunk(self, *arguments: Any, **options: Any) -> Any:
+        given = options.get("from_array_kwargs") or {}
+        if given.get("name"):
+            options["from_array_kwargs"] = given | {"name": f"{given['name']}-{uuid.uuid4().hex}"}
+        plain = xr.Variable(self.dims, self._data, self._attrs, self._encoding, fastpath=True)
+        return plain.chunk(*arguments, **options)
+
+
+# For each path and time of modification, the state in which this process first met the file.
+_first_states: dict[tuple[str, float], object] = {}
+
+
+def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
+    """Whether other values may have the name that xarray would give to these."""
+    if state is None:
+        return False
+    try:
+        status = os.stat(os.path.expanduser(name))
+    except OSError:
+        return True
+    file = state.file
+    if state.sources or file.is_live or file.file_id != (status.st_dev, status.st_ino):
+        return True
+    return _first_states.setdefault((os.fsdecode(name), status.st_mtime), file.stamp) != file.stamp
+
+
 class _Store(AbstractDataStore):
     def __init__(self, manager: CachingFileManager[Any], path: str, scope: Scope) -> None:
         if scope.left_out:
             message = f"{scope.left_out} are left out, since xarray has no such type or shape"
             warnings.warn(message, stacklevel=1)
         self._manager = manager
-        self._variables = {it.name: _to_xarray(it, manager, path) for it in scope.variables}
+        self._variables: dict[str, xr.Variable] = {}
+        self.states: dict[Hashable, DatasetState] = {}
+        for variable in scope.variables:
+            array = LazyArray(manager, variable)
+            self._variables[variable.name] = _to_xarray(variable, array, path)
+            self.states[variable.name] = array.state
         self._attributes = attributes_of(scope.group)
         self._unlimited = {it.name for it in scope.dimensions if it.is_unlimited}
 
@@ -117,10 +163,9 @@ class _Store(AbstractDataStore):
         self._manager.close()
 
 
-def _to_xarray(variable: Variable, manager: CachingFileManager[Any], path: str) -> xr.Variable:
+def _to_xarray(variable: Variable, array: LazyArray, path: str) -> xr.Variable:
     dataset = variable.dataset
     names = [dimension.name for dimension in variable.dimensions]
-    array = LazyArray(manager, variable)
     attributes = attributes_of(dataset)
     is_gzip = _storage.DEFLATE in dataset.filter_ids
     encoding = {

@@ -7,6 +7,23 @@
 
 namespace slab {
 
+VirtualSource VirtualSource::of_block(std::uint64_t block) const {
+  const auto expanded = [block](std::string_view pattern) {
+    std::string name;
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      const bool is_escape = pattern[i] == '%' && i + 1 < pattern.size();
+      if (is_escape) ++i;
+      if (is_escape && pattern[i] == 'b') {
+        name += std::to_string(block);
+      } else {
+        name += pattern[i];
+      }
+    }
+    return name;
+  };
+  return {expanded(file), expanded(dataset)};
+}
+
 std::vector<VirtualMapping> read_virtual_mappings(const Container& file, const Layout& layout) {
   constexpr unsigned kFileIsShared = 1;
   constexpr unsigned kDatasetIsShared = 2;

@@ -15,6 +15,10 @@ struct VirtualSource {
   std::string file;
   std::string dataset;
 
+  // With the names as they stand in that block.
+  [[nodiscard]] VirtualSource of_block(std::uint64_t block) const;
+  [[nodiscard]] bool is_numbered() const { return of_block(0) != of_block(1); }
+
   auto operator<=>(const VirtualSource&) const = default;
 };
 

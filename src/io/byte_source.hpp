@@ -2,11 +2,12 @@
 
 #include <compare>
 #include <cstdint>
-#include <optional>
 
 #include "base/bytes.hpp"
 
 namespace slab {
+
+class FileWatch;
 
 // Tells files apart, whatever their paths.
 struct FileId {
@@ -40,8 +41,8 @@ class ByteSource {
   // The size now; another process may change it.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
 
-  // None unless the bytes are those of a file on disk that has not changed since it was opened.
-  [[nodiscard]] virtual std::optional<FileStamp> stamp() const { return std::nullopt; }
+  // Null unless the bytes are just those of a file on disk.
+  [[nodiscard]] virtual const FileWatch* watch() const { return nullptr; }
 
   // Returns how many bytes it read, which is fewer than asked only at the end of the file.
   [[nodiscard]] virtual std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const = 0;

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #include "io/descriptor.hpp"
+#include "io/file_watch.hpp"
 
 namespace slab {
 namespace {
@@ -14,21 +16,19 @@ class DiskFile final : public ByteSource {
  public:
   DiskFile(const std::string& path, Locking locking) : descriptor_(open_existing(path, O_RDONLY)) {
     descriptor_.lock(Lock::shared, locking);
-    first_stamp_ = descriptor_.stamp();
+    watch_.emplace(descriptor_.get());
   }
 
-  [[nodiscard]] FileId id() const override { return first_stamp_.id; }
+  [[nodiscard]] FileId id() const override { return stamp_of(watch_->at_open()).id; }
   [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
-  [[nodiscard]] std::optional<FileStamp> stamp() const override {
-    return descriptor_.stamp() == first_stamp_ ? std::optional(first_stamp_) : std::nullopt;
-  }
+  [[nodiscard]] const FileWatch* watch() const override { return &*watch_; }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     return descriptor_.read_up_to(offset, out);
   }
 
  private:
   Descriptor descriptor_;
-  FileStamp first_stamp_{};
+  std::optional<FileWatch> watch_;  // It starts once the lock keeps writers out.
 };
 
 }  // namespace

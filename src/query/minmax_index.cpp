@@ -3,12 +3,15 @@
 namespace slab {
 
 std::shared_ptr<const MinMaxIndex> MinMaxIndex::of(const Dataset& dataset, const Operand& operand,
-                                                   const Tiling& tiling) {
+                                                   const Tiling& tiling,
+                                                   FileWatch::Patience patience) {
   constexpr Index kMaxTiles = 1 << 20;
   const DatasetHeader& header = dataset.header();
   const Container& file = dataset.file().container();
+  const FileWatch* const watch = file.source().watch();
   if (header.is_virtual() || !header.external_segments.empty() || file.is_live() ||
-      !file.source().stamp() || tiling.tile_count() > kMaxTiles) {
+      tiling.tile_count() > kMaxTiles || watch == nullptr || !watch->has_first_stamp() ||
+      watch->settle(patience) != stamp_of(watch->at_open())) {
     return nullptr;
   }
   const Subject subject{header.address, operand.offset, tiling.grid().tile_size(),
@@ -16,6 +19,9 @@ std::shared_ptr<const MinMaxIndex> MinMaxIndex::of(const Dataset& dataset, const
   const CacheKey key{header.address, static_cast<std::uint64_t>(operand.offset)};
   auto index = dataset.file().minmax_cache().find(key);
   if (index != nullptr) return index->subject() == subject ? index : nullptr;
+  dataset.file()
+      .chunk_cache()
+      .clear();  // Those chunks may be older than a write that did not show.
   index = std::make_shared<MinMaxIndex>(subject, operand.scalar);
   dataset.file().minmax_cache().insert(key, index, subject.tile_count * sizeof(Entry));
   return index;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "io/file_watch.hpp"
 #include "query/table.hpp"
 #include "query/tiling.hpp"
 #include "query/vector_scan.hpp"
@@ -33,9 +34,10 @@ class MinMaxIndex {
     Index nan_count;  // -1 if the tile has not been seen.
   };
 
-  // The one that the open file keeps. Null if it could go stale, or would be too large.
+  // The one that the open file keeps. It is right for as long as the file has its first stamp. Null
+  // if that is gone or could miss a change, or if the index would be too large.
   static std::shared_ptr<const MinMaxIndex> of(const Dataset& dataset, const Operand& operand,
-                                               const Tiling& tiling);
+                                               const Tiling& tiling, FileWatch::Patience patience);
 
   MinMaxIndex(const Subject& subject, Scalar scalar);
 

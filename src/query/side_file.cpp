@@ -1,8 +1,6 @@
 #include "query/side_file.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include "format/checksum.hpp"
 #include "io/writable_file.hpp"
@@ -14,7 +12,7 @@ using Subject = MinMaxIndex::Subject;
 using Record = MinMaxIndex::Record;
 
 constexpr std::string_view kSideFileEnding = ".h5slab-index";
-constexpr std::string_view kSideFileSignature = "h5slabI1";
+constexpr std::string_view kSideFileSignature = "h5slabI2";
 constexpr std::size_t kSideFileHeadNbytes = kSideFileSignature.size() + sizeof(FileStamp);
 constexpr std::uint64_t kMaxSideFileNbytes = 256 * kMiB;
 
@@ -25,16 +23,6 @@ void append_bytes(std::vector<Byte>& bytes, const T& value) {
   store(&bytes[bytes.size() - sizeof value], value);
 }
 
-// File times move in ticks: the kernel's, or whole seconds on some file systems. A change within
-// the tick of the last one would leave the stamp as it is.
-void wait_for_next_tick(const FileStamp& stamp) {
-  using namespace std::chrono_literals;
-  const std::chrono::nanoseconds changed_at(stamp.changed_at);
-  const std::chrono::nanoseconds tick = changed_at % 1s == 0s ? 2s : 25ms;
-  const auto a_tick_ago = std::chrono::system_clock::now().time_since_epoch() - tick;
-  if (changed_at > a_tick_ago) std::this_thread::sleep_for(std::min(changed_at - a_tick_ago, tick));
-}
-
 }  // namespace
 
 SideFile::SideFile(const File& data, const FileStamp& stamp, const std::filesystem::path& folder)
@@ -43,7 +31,6 @@ SideFile::SideFile(const File& data, const FileStamp& stamp, const std::filesyst
   path_ += kSideFileEnding;
   contents_.assign(kSideFileSignature.begin(), kSideFileSignature.end());
   append_bytes(contents_, stamp_);
-  wait_for_next_tick(stamp_);
   try {
     read_if_sound();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is only a cache.
@@ -106,7 +93,7 @@ bool SideFile::save() {
       knows_more = true;
     }
   }
-  if (!knows_more || data_->container().source().stamp() != stamp_) return false;
+  if (!knows_more || !data_->container().source().watch()->has_first_stamp()) return false;
 
   naming_the_file(path_, [&] {
     std::error_code ignored;

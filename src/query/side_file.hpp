@@ -16,8 +16,7 @@ namespace slab {
 class SideFile {
  public:
   // One that is missing, damaged or of another state of the data counts as empty. An empty `folder`
-  // is that of the data. Call it before the scan: it waits until any further change to the data
-  // would show in the stamp.
+  // is that of the data. `stamp` is the data's first, and has been settled.
   SideFile(const File& data, const FileStamp& stamp, const std::filesystem::path& folder);
 
   [[nodiscard]] const FileStamp& stamp() const { return stamp_; }

@@ -62,23 +62,34 @@ Where::Where(std::shared_ptr<const Table> table, std::string_view condition, Typ
 }
 
 void Where::open_indexes(const TableAccess& now) {
+  using Patience = FileWatch::Patience;
+  const bool is_kept = options_.minmax == MinMaxUse::in_side_file;
   for (std::size_t i = 0; i < indexes_.size(); ++i) {
     const Operand& operand = predicate_.operands()[i];
     const Dataset& dataset = now[operand.dataset];
-    indexes_[i] = MinMaxIndex::of(dataset, operand, Tiling(dataset.header()));
-    if (options_.minmax != MinMaxUse::in_side_file) continue;
-    const std::optional<FileStamp> stamp = dataset.file().container().source().stamp();
-    if (indexes_[i] == nullptr || !stamp) {
+    indexes_[i] = MinMaxIndex::of(dataset, operand, Tiling(dataset.header()),
+                                  is_kept ? Patience::seconds : Patience::milliseconds);
+    if (!is_kept) continue;
+    if (indexes_[i] == nullptr) {
       summary_.warning = dataset.where() +
-                         ": it gets no index: its file is being changed, its data lies in other "
-                         "files, or it has too many chunks";
+                         ": it gets no index: its file is being changed or is on tmpfs, its data "
+                         "lies in other files, or it has too many chunks";
       continue;
     }
-    const auto known = std::ranges::find(side_files_, *stamp, &SideFile::stamp);
+    const FileStamp stamp = stamp_of(dataset.file().container().source().watch()->at_open());
+    const auto known = std::ranges::find(side_files_, stamp, &SideFile::stamp);
     (known != side_files_.end()
          ? *known
-         : side_files_.emplace_back(dataset.file(), *stamp, options_.side_file_folder))
+         : side_files_.emplace_back(dataset.file(), stamp, options_.side_file_folder))
         .attach(indexes_[i]);
+  }
+}
+
+void Where::drop_stale_indexes() {
+  const TableAccess now(*table_);
+  for (std::size_t i = 0; i < indexes_.size(); ++i) {
+    const Container& file = now[predicate_.operands()[i].dataset].file().container();
+    if (indexes_[i] != nullptr && !file.source().watch()->has_first_stamp()) indexes_[i] = nullptr;
   }
 }
 
@@ -103,6 +114,7 @@ std::optional<HitColumns> Where::next_batch(std::size_t batch_nbytes, bool wants
       finish();
       return std::nullopt;
     }
+    drop_stale_indexes();  // The caller may have taken its time.
     scan_part(part_size(batch_nbytes), &pending_);
   }
   const Index count = std::clamp<std::uint64_t>(batch_nbytes / (sizeof(Index) + memory_type_->size),

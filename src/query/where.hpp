@@ -61,6 +61,7 @@ class Where {
 
  private:
   void open_indexes(const TableAccess& now);
+  void drop_stale_indexes();
   void scan_part(Index max_size, Hits* hits);
   [[nodiscard]] bool report_progress(Index done) const;
   void finish();

@@ -1,5 +1,6 @@
 """The xarray backend gives what the netcdf4 engine gives."""
 
+import fcntl
 import os
 import pickle
 
@@ -219,6 +220,6 @@ def test_a_closed_dataset_unlocks_its_file_and_still_loads(sample, tmp_path):
     path.write_bytes(sample.read_bytes())
     with xr.open_dataset(path, engine="h5slab", threads=1) as ours:
         copied = pickle.loads(pickle.dumps(ours.cube))
-    with h5slab.File(path, "r+") as f:
-        f["cube"].resize(20, 0)
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     assert ours.cube[-1, -1, -1] == copied[-1, -1, -1] == 23999

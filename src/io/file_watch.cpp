@@ -1,0 +1,143 @@
+#include "io/file_watch.hpp"
+
+#include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <ctime>
+#include <thread>
+
+#include "io/descriptor.hpp"
+
+namespace slab {
+namespace {
+
+enum class Medium : std::uint8_t {
+  local_disk,  // This kernel sees every writer, and its clock makes the stamps.
+  overlay,     // The pages belong to a file of another file system.
+  memory,      // A mapping is writable from its first read, so no write through it ever shows.
+  other,
+};
+
+Medium medium_of(DescriptorView file) {
+  struct statfs found{};
+  if (::fstatfs(file.get(), &found) != 0) return Medium::other;
+  switch (static_cast<std::uint32_t>(found.f_type)) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC: return Medium::local_disk;
+    case OVERLAYFS_SUPER_MAGIC: return Medium::overlay;
+    case TMPFS_MAGIC:
+    case RAMFS_MAGIC:
+    case HUGETLBFS_MAGIC: return Medium::memory;
+    default: return Medium::other;
+  }
+}
+
+// By the clock that stamps files, which moves in ticks.
+std::chrono::nanoseconds age_of(const FileStamp& stamp) {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  const std::int64_t changed_at = std::max<std::int64_t>(stamp.changed_at, 0);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec - changed_at);
+}
+
+std::string link_to(DescriptorView file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
+
+// The kernel grants the file's owner a lease only if nobody has it open or mapped for writing.
+bool surely_has_no_writer(DescriptorView file) {
+  // An open of its own, since other threads and forked children share the first one's settings.
+  const int own = ::open(link_to(file).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (own < 0) return false;
+  // A writer that comes meanwhile raises a signal. The default one, SIGIO, would kill us.
+  const bool is_granted =
+      ::fcntl(own, F_SETSIG, SIGURG) == 0 && ::fcntl(own, F_SETLEASE, F_RDLCK) == 0;
+  if (is_granted) ::fcntl(own, F_SETLEASE, F_UNLCK);
+  ::close(own);
+  return is_granted;
+}
+
+// A clean page is write-protected in every mapping, and the fault that lifts that stamps the file.
+bool write_dirty_pages_back(DescriptorView file, Medium medium) {
+  if (medium == Medium::overlay) {
+    // This call reaches the file below, and fails if that is in memory.
+    fiemap request{};
+    request.fm_length = 1;
+    request.fm_flags = FIEMAP_FLAG_SYNC;
+    return ::ioctl(file.get(), FS_IOC_FIEMAP, &request) == 0;
+  }
+  constexpr unsigned kAllOfThem =
+      SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  return ::sync_file_range(file.get(), 0, 0, kAllOfThem) == 0;
+}
+
+}  // namespace
+
+struct stat FileWatch::now() const {
+  return DescriptorView(descriptor_).status();
+}
+
+std::optional<FileStamp> FileWatch::settle(Patience patience) const {
+  using namespace std::chrono_literals;
+  const FileStamp stamp = stamp_of(now());
+  if (stamp.changed_at == settled_change_) return stamp;
+  const DescriptorView file(descriptor_);
+  const Medium medium = medium_of(file);
+  const bool is_local = medium == Medium::local_disk;
+  if (!outwait_tick(stamp, is_local, patience) || medium == Medium::memory) return std::nullopt;
+
+  // A file that was just written may have gigabytes of dirty pages, so that wait is worth avoiding.
+  if (!is_local || age_of(stamp) > 1min || !surely_has_no_writer(file)) {
+    // A write stamps the file as it starts. This seek waits for the lock that it holds to its end.
+    if (medium != Medium::other) ::lseek(file.get(), 0, SEEK_DATA);
+    if (!write_dirty_pages_back(file, medium)) return std::nullopt;
+  }
+  if (stamp_of(now()) != stamp) return std::nullopt;
+  // A server stamps a file only when it gets the pages, so there they are sent every time.
+  if (medium != Medium::other) settled_change_ = stamp.changed_at;
+  return stamp;
+}
+
+bool FileWatch::outwait_tick(const FileStamp& stamp, bool is_local, Patience patience) const {
+  using namespace std::chrono_literals;
+  constexpr std::chrono::nanoseconds kLongestClockTick = 25ms;
+  const std::chrono::nanoseconds changed_at(stamp.changed_at);
+  std::chrono::nanoseconds tick = is_local ? 1ns : kLongestClockTick;
+  if (changed_at % 1s == 0s) tick += changed_at % 2s == 0s ? 2s : 1s;  // FAT counts in twos.
+
+  // A stamp from the future is another clock's, which has moved on a tick after we first saw it.
+  const auto seen_at = stamp == stamp_of(at_open_) ? opened_at_ : std::chrono::steady_clock::now();
+  const auto latest = seen_at + std::max(tick, kLongestClockTick);
+  while (age_of(stamp) < tick && std::chrono::steady_clock::now() < latest) {
+    if (tick > kLongestClockTick && patience == Patience::milliseconds) return false;
+    std::this_thread::sleep_for(250us);
+  }
+  return true;
+}
+
+std::filesystem::path FileWatch::whereabouts() const {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(link_to(DescriptorView(descriptor_)), ignored);
+}
+
+FileStamp stamp_of(const struct stat& status) {
+  // It wraps for a time that is centuries away.
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec);
+  };
+  return {{status.st_dev, status.st_ino},
+          static_cast<std::uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+}  // namespace slab

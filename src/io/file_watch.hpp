@@ -1,0 +1,47 @@
+// Whether a file has changed. Its stamp alone misses a change within the clock's tick of the last
+// one, and a write through a shared mapping to a page that is dirty already.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <optional>
+
+#include "io/byte_source.hpp"
+
+namespace slab {
+
+FileStamp stamp_of(const struct stat& status);
+
+// Safe for many threads.
+class FileWatch {
+ public:
+  // Some file systems keep whole seconds, and so it may take two for a change to show.
+  enum class Patience : std::uint8_t { milliseconds, seconds };
+
+  // It borrows the descriptor, which is open for reading alone.
+  explicit FileWatch(int descriptor) : descriptor_(descriptor), at_open_(now()) {}
+
+  [[nodiscard]] const struct stat& at_open() const { return at_open_; }
+  [[nodiscard]] struct stat now() const;
+  [[nodiscard]] bool has_first_stamp() const { return stamp_of(now()) == stamp_of(at_open_); }
+
+  // Sees to it that any later change gives the file another stamp, and returns the present one.
+  // None if that cannot be done.
+  [[nodiscard]] std::optional<FileStamp> settle(Patience patience) const;
+
+  // The name that the file has now, wherever it was moved. It leads elsewhere if there is none.
+  [[nodiscard]] std::filesystem::path whereabouts() const;
+
+ private:
+  [[nodiscard]] bool outwait_tick(const FileStamp& stamp, bool is_local, Patience patience) const;
+
+  int descriptor_;
+  struct stat at_open_;
+  std::chrono::steady_clock::time_point opened_at_ = std::chrono::steady_clock::now();
+  mutable std::atomic<std::int64_t> settled_change_ = -1;  // That stamp's `changed_at`.
+};
+
+}  // namespace slab
