@@ -38,6 +38,7 @@ class Session:
 
     def __init__(self, filename: str, options: Options, handle: _core.File | None = None) -> None:
         self.filename = filename
+        self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
         self.opened_at = time.time_ns()
         self.copied_at: int | None = None  # In a group's copy, other files must be older than this.
         self.options = options
