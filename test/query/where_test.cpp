@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -244,6 +248,29 @@ TEST_CASE("a change is seen at once, though the size and the time of modificatio
     REQUIRE(watched.report.saved_side_file == 1);
   }
   REQUIRE(kept.count_where("x > 99") == 1);
+}
+
+TEST_CASE("a write through a mapping is seen, though its page was dirty already") {
+  const Sample sample({.shape = {30}, .chunks = {10}});
+  const std::uint64_t offset = sample.open().find_chunk({0}).offset;
+  const int descriptor = ::open(sample.path().c_str(), O_RDWR | O_CLOEXEC);
+  auto* const bytes = static_cast<char*>(
+      ::mmap(nullptr, offset + 1, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0));
+  ::close(descriptor);
+  REQUIRE(bytes != MAP_FAILED);
+  const Watched watched(GENERATE(H5SLAB_MINMAX_IN_MEMORY, H5SLAB_MINMAX_IN_SIDE_FILE));
+  for (const char value : {'d', 'e', 'f'}) {
+    bytes[offset] = 0;
+    const h5slab::Table table = table_in(sample.path());
+    const std::string condition = fmt::format("x == {:d}", value);
+    REQUIRE(table.count_where(condition, watched.how()) == 0);
+    auto batches = table.where_batches(condition);
+    bytes[offset] = value;
+    REQUIRE(batches.next().has_value());
+    REQUIRE(table.count_where(condition, watched.how()) == 1);
+    REQUIRE(table_in(sample.path()).count_where(condition, watched.how()) == 1);
+  }
+  ::munmap(bytes, offset + 1);
 }
 
 TEST_CASE("where sees what is not yet committed") {
