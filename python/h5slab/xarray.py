@@ -1,6 +1,7 @@
 """The backend for `xarray.open_dataset(path, engine="h5slab")`, and for `open_datatree`."""
 
 import contextlib
+import operator
 import os
 import posixpath
 import uuid
@@ -19,7 +20,8 @@ from xarray.core import indexing
 
 from . import _storage
 from ._dataset_state import DatasetState
-from ._netcdf import Layout, Scope, Variable, attributes_of
+from ._netcdf import Layout, Scope, Variable
+from ._netcdf_attributes import attributes_of
 from ._xarray_array import LazyArray, SharedFile
 
 _FILE_OPTIONS = ("locking", "other_files", "rdcc_nbytes", "threads")
@@ -144,11 +146,14 @@ class _Store(AbstractDataStore):
         self._variables: dict[str, xr.Variable] = {}
         self.states: dict[Hashable, DatasetState] = {}
         for variable in scope.variables:
+            if any(map(operator.lt, variable.shape, variable.dataset.shape)):
+                message = f"{variable.path!r} is cut to {variable.shape}, as its dimensions say"
+                warnings.warn(message, stacklevel=1)
             array = LazyArray(manager, variable)
             self._variables[variable.name] = _to_xarray(variable, array, path)
             self.states[variable.name] = array.state
         self._attributes = attributes_of(scope.group)
-        self._unlimited = {it.name for it in scope.dimensions if it.is_unlimited}
+        self._unlimited = scope.unlimited_names
 
     def get_variables(self) -> dict[str, xr.Variable]:
         return self._variables
