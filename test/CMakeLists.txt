@@ -11,21 +11,29 @@ foreach(test IN LISTS tests)
     list(APPEND sources ${test})
   endif()
 endforeach()
-if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-  list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
-  set(catch Catch2::Catch2WithMain)
-else()
-  set(catch Catch2::Catch2)
-endif()
-add_executable(h5slab_tests ${sources})
-target_link_libraries(h5slab_tests PRIVATE h5slab_objects h5slab_peer ZLIB::ZLIB ${catch})
-target_compile_definitions(h5slab_tests PRIVATE
-  CATCH2_MAJOR=${Catch2_VERSION_MAJOR}
-  DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
+list(FILTER sources EXCLUDE REGEX "/catch2_main\\.cpp$")
+
+# Only an exit code says that a test was skipped. Catch2 3 sets the first of these on every test,
+# and pytest has another use for it.
+set(cpp_skip_code 4)
+set(python_skip_code 77)
+
+add_library(h5slab_test_main OBJECT support/catch2_main.cpp)
+target_include_directories(h5slab_test_main PUBLIC .)
+target_link_libraries(h5slab_test_main PUBLIC Catch2::Catch2)
+target_compile_definitions(h5slab_test_main PUBLIC
+  CATCH2_MAJOR=${Catch2_VERSION_MAJOR} SKIP_EXIT_CODE=${cpp_skip_code})
 # The tests wait on libhdf5 and the library, not on their own code; and UBSan doubles its compiling.
-target_compile_options(h5slab_tests PRIVATE -O0 -fno-sanitize=undefined)
+target_compile_options(h5slab_test_main PUBLIC -O0 -fno-sanitize=undefined)
+
+add_executable(h5slab_outcome_samples project/outcome_samples.cpp)
+target_link_libraries(h5slab_outcome_samples PRIVATE h5slab_test_main)
+set_target_properties(h5slab_test_main h5slab_outcome_samples PROPERTIES UNITY_BUILD OFF)
+
+add_executable(h5slab_tests ${sources})
+target_link_libraries(h5slab_tests PRIVATE h5slab_test_main h5slab_objects h5slab_peer ZLIB::ZLIB)
+target_compile_definitions(h5slab_tests PRIVATE DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 h5slab_unify_by_folder(h5slab_tests)
-set_source_files_properties(support/catch2_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The exceptions: two hold the GPU's decoders, and the other sees every element of the corpus.
 set_source_files_properties(support/inflate_on_host.cpp support/lz4_chunks.cpp support/spelling.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;${H5SLAB_SANITIZE_FLAGS}")
@@ -49,27 +57,29 @@ if(H5SLAB_TEST_PYTHON)
     OUTPUT_VARIABLE python_plugins OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(PREPEND plugin_path ${python_plugins}:)
 endif()
-set(properties SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200 ENVIRONMENT HDF5_PLUGIN_PATH=${plugin_path})
+set(properties SKIP_RETURN_CODE ${cpp_skip_code} TIMEOUT 1200 ENVIRONMENT HDF5_PLUGIN_PATH=${plugin_path})
 catch_discover_tests(h5slab_tests TEST_SPEC "~[alone]" PROPERTIES ${properties})
 if(H5SLAB_HAS_CUDA) # These take all of the GPU's memory.
   catch_discover_tests(h5slab_tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
-if(H5SLAB_SANITIZE) # Only the command brings the sanitizer's runtime with it.
-  list(FILTER scripts INCLUDE REGEX "^(tools|codec)/")
-endif()
-if(NOT H5SLAB_BUILD_PYTHON)
-  list(FILTER scripts EXCLUDE REGEX "^python/")
-endif()
 foreach(script IN LISTS scripts)
-  if(H5SLAB_TEST_PYTHON)
-    add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-      COMMAND ${H5SLAB_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
-    set_tests_properties(${script} PROPERTIES
-      ENVIRONMENT "H5SLAB_BUILD=${PROJECT_BINARY_DIR};H5SLAB_HDF5_TOOLS=${H5SLAB_HDF5_TOOLS}")
-  else()
-    add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: no Python with test/requirements.txt")
-    set_tests_properties(${script} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+  set(obstacle "")
+  if(NOT H5SLAB_TEST_PYTHON)
+    set(obstacle "there is no Python with the packages of test/requirements.txt")
+  elseif(H5SLAB_SANITIZE AND NOT script MATCHES "^(tools|codec)/")
+    set(obstacle "only the command brings the sanitizer's runtime with it")
+  elseif(NOT H5SLAB_BUILD_PYTHON AND script MATCHES "^python/")
+    set(obstacle "built without the Python package")
   endif()
+  if(obstacle)
+    add_test(NAME ${script} COMMAND sh -c "echo \"SKIPPED: $0\" && exit ${python_skip_code}" ${obstacle})
+  else()
+    add_test(NAME ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+      COMMAND ${H5SLAB_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+              --skip-exit-code=${python_skip_code} ${script})
+  endif()
+  set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE ${python_skip_code} TIMEOUT 3600
+    ENVIRONMENT "H5SLAB_BUILD=${PROJECT_BINARY_DIR};H5SLAB_HDF5_TOOLS=${H5SLAB_HDF5_TOOLS}")
 endforeach()

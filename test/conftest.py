@@ -6,6 +6,42 @@ import numpy as np
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--skip-exit-code", type=int, help="if a test is skipped and none fails")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    code = session.config.getoption("--skip-exit-code")
+    has_failed = exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if code is not None and not has_failed and outcomes.keys() & {"skipped", "xfailed"}:
+        session.exitstatus = code
+
+
+@pytest.fixture(scope="session")
+def sanitizer_reports(tmp_path_factory):
+    """The folder to which every program that the tests start writes its sanitizer's reports."""
+    folder = tmp_path_factory.mktemp("sanitizers")
+    # GCC's UBSan ignores the path beside ASan, so it aborts, and ASan reports that.
+    settings = {"ASAN_OPTIONS": "handle_abort=1", "UBSAN_OPTIONS": "abort_on_error=1"}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, setting in settings.items():
+            patch.setenv(name, f"{os.environ.get(name, '')}:{setting}:log_path='{folder}/report'")
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_reports(sanitizer_reports):
+    """A report fails the test, whatever the test makes of the program's exit code."""
+    yield
+    text = ""
+    for report in sanitizer_reports.iterdir():
+        text += report.read_text(errors="replace")
+        report.unlink()
+    if "ERROR: " in text or "runtime error: " in text:
+        pytest.fail(text, pytrace=False)
+
+
 @pytest.fixture(scope="session")
 def source():
     return Path(__file__).resolve().parent.parent
@@ -26,12 +62,13 @@ def corpus(source):
 
 @pytest.fixture(scope="session")
 def h5slab(build):
-    """Runs the command, and requires the exit code `expect` unless that is None."""
+    """Runs the command, and requires the exit code `expect`. None allows any, but not a crash."""
 
     def run(*arguments, expect=0, **options):
         command = [build / "bin" / "h5slab", *map(str, arguments)]
         result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-        assert expect in (None, result.returncode), result.stderr
+        is_expected = result.returncode >= 0 if expect is None else result.returncode == expect
+        assert is_expected, f"exit code {result.returncode}: {result.stderr}"
         return result
 
     return run

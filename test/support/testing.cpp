@@ -1,13 +1,9 @@
 #include "support/testing.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <fstream>
-#include <iostream>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -27,10 +23,6 @@ extern "C" [[gnu::visibility("default")]] int dlclose(void* /*library*/) noexcep
 #endif
 
 namespace test {
-
-void skip(const std::string& reason) {
-  std::cout << "SKIPPED: " << reason << '\n';
-}
 
 std::uint64_t Random::skewed(std::uint64_t most) {
   return between(1, std::min(most, std::uint64_t{1} << between(0, std::bit_width(most))));
@@ -118,21 +110,6 @@ ScopedEnvironment::ScopedEnvironment(const char* name, const std::string& value)
 
 ScopedEnvironment::~ScopedEnvironment() {
   was_set_ ? ::setenv(name_, before_.c_str(), 1) : ::unsetenv(name_);
-}
-
-bool succeeds_in_child(const std::function<bool()>& child, unsigned seconds) {
-  const pid_t pid = ::fork();
-  if (pid == 0) {
-    ::alarm(seconds);
-    try {
-      ::_exit(child() ? 0 : 1);
-    } catch (const std::exception& error) {
-      std::cerr << "in the child: " << error.what() << '\n';
-      ::_exit(2);
-    }
-  }
-  int status = -1;
-  return pid > 0 && ::waitpid(pid, &status, 0) == pid && status == 0;
 }
 
 std::uint64_t peak_resident_nbytes() {

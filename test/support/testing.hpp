@@ -19,6 +19,7 @@
 
 #include "peer/hdf5.hpp"
 #include "peer/temporary_folder.hpp"
+#include "support/outcome.hpp"
 
 namespace test {
 
@@ -26,9 +27,6 @@ using peer::Extents;
 using peer::Id;
 using peer::ok;
 using ByteVector = std::vector<std::uint8_t>;
-
-// Says why, in the form that CTest counts as a skip. Use as `return skip(...)`.
-void skip(const std::string& reason);
 
 class Random {
  public:
@@ -104,9 +102,6 @@ class ScopedFolder {
  private:
   std::filesystem::path before_ = std::filesystem::current_path();
 };
-
-// Runs `child` in a forked process, and returns whether it returned true in time.
-bool succeeds_in_child(const std::function<bool()>& child, unsigned seconds = 30);
 
 // Of this process. A forked child starts with what its parent had resident at the fork.
 std::uint64_t peak_resident_nbytes();
