@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <condition_variable>
 #include <csignal>
 #include <exception>
@@ -39,6 +40,7 @@ class Pool {
  public:
   void run(int threads, FunctionRef<void(int)> work) {
     Job job{.work = work, .capacity = std::max(threads, default_thread_count())};
+    std::fegetenv(&job.arithmetic);
     for (int worker = threads; --worker > 0;) job.free_seats.push_back(worker);
     std::unique_lock lock(mutex_);
     open_.push_back(&job);
@@ -93,6 +95,7 @@ class Pool {
     std::vector<int> free_seats{};  // Workers' numbers.
     int staff = 1;                  // Those that run, and have not given way.
     int running = 1;
+    std::fenv_t arithmetic{};  // The caller's, so that no result depends on who computed it.
     std::exception_ptr failure{};
     std::condition_variable finished{};
   };
@@ -161,6 +164,7 @@ class Pool {
       --unseated_;
       lock.unlock();
       seat = {&job, false};
+      std::fesetenv(&job.arithmetic);
       call(job, worker, lock);
       ++unseated_;
       if (std::exchange(seat, {}).has_given_way) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <latch>
 
@@ -27,6 +28,19 @@ bool all_meet(int threads) {
 TEST_CASE("the pool runs workers side by side", "[threads]") {
   CHECK(all_meet(1));
   CHECK(all_meet(9));
+}
+
+TEST_CASE("helpers round as their caller does now", "[threads]") {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST}) {
+    std::fesetround(mode);
+    std::latch meeting(3);
+    std::atomic<int> alike = 0;
+    slab::run_in_parallel(3, [&](int /*worker*/) {
+      meeting.arrive_and_wait();
+      if (std::fegetround() == mode) ++alike;
+    });
+    CHECK(alike == 3);
+  }
 }
 
 TEST_CASE("the pool starts anew in a forked child") {
