@@ -1,10 +1,14 @@
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 
 #include "support/testing.hpp"
 
@@ -30,6 +34,41 @@ h5slab_status status_of_open(const Sample& sample, int ignore_locks = 0) {
   h5slab_file_close(file);
   return status;
 }
+
+// Another process that holds a lease on a file until it is asked for it, as a file server does.
+class LeaseHolder {
+ public:
+  LeaseHolder(const std::string& path, int kind) {
+    std::array<int, 2> ends{};
+    REQUIRE(::pipe(ends.data()) == 0);
+    process_ = ::fork();
+    REQUIRE(process_ >= 0);
+    if (process_ == 0) hold(path, kind, ends[1]);
+    ::close(ends[1]);
+    REQUIRE(::read(ends[0], &has_lease_, 1) == 1);
+    ::close(ends[0]);
+  }
+  LeaseHolder(const LeaseHolder&) = delete;
+  LeaseHolder& operator=(const LeaseHolder&) = delete;
+  ~LeaseHolder() {
+    ::kill(process_, SIGKILL);
+    ::waitpid(process_, nullptr, 0);
+  }
+
+  [[nodiscard]] bool has_lease() const { return has_lease_; }
+
+ private:
+  [[noreturn]] static void hold(const std::string& path, int kind, int report) {
+    std::signal(SIGIO, [](int /*number*/) { ::_exit(0); });
+    ::alarm(60);
+    const bool has_lease = ::fcntl(::open(path.c_str(), O_RDONLY), F_SETLEASE, kind) == 0;
+    if (::write(report, &has_lease, 1) == 1) ::pause();
+    ::_exit(1);
+  }
+
+  pid_t process_;
+  bool has_lease_ = false;
+};
 
 }  // namespace
 
@@ -57,6 +96,23 @@ TEST_CASE("a file whose writer crashed is read only on request") {
   save_file(sample.path(), while_open);
   require_error(H5SLAB_ERROR_LOCKED, {"crashed", "ignore_locks"}, [&] { (void)sample.open(); });
   CHECK(status_of_open(sample, 1) == H5SLAB_OK);
+}
+
+TEST_CASE("an open waits for another process to give up its lease") {
+  const auto [kind, mode] =
+      GENERATE(std::pair(F_WRLCK, H5SLAB_MODE_READ), std::pair(F_WRLCK, H5SLAB_MODE_UPDATE),
+               std::pair(F_RDLCK, H5SLAB_MODE_UPDATE), std::pair(F_RDLCK, H5SLAB_MODE_REPLACE));
+  CAPTURE(kind, mode);
+  const Sample sample({.shape = {3}});
+  const LeaseHolder holder(sample.path(), kind);
+  if (!holder.has_lease()) return skip("this file system has no leases");
+  h5slab::File file(sample.path(), mode);
+  if (mode == H5SLAB_MODE_REPLACE) {
+    file.object().create_dataset("x", h5slab::Type::of<int>(), {3}).write(counting(3));
+  }
+  CHECK(file.dataset("x").read<int>() == counting(3));
+  file.close();
+  CHECK(sample.open().read<int>() == counting(3));
 }
 
 TEST_CASE("reading works where the file system has no locks") {
