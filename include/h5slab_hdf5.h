@@ -16,9 +16,34 @@
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C, with libhdf5's names. */
 
+/* libhdf5's own conversions, by which h5slab tells whether a program has registered others. */
+/* clang-format off */
+#define H5SLAB_CONVERSIONS_FROM(X, from) \
+  X(from##_schar) X(from##_uchar) X(from##_short) X(from##_ushort) X(from##_int) X(from##_uint) \
+  X(from##_long) X(from##_ulong) X(from##_llong) X(from##_ullong) X(from##_float) X(from##_double)
+#define H5SLAB_CONVERSIONS(X) \
+  X(_order_opt) X(_i_i) X(_i_f) X(_f_f) X(_struct) X(_struct_opt) \
+  H5SLAB_CONVERSIONS_FROM(X, _schar) H5SLAB_CONVERSIONS_FROM(X, _uchar) \
+  H5SLAB_CONVERSIONS_FROM(X, _short) H5SLAB_CONVERSIONS_FROM(X, _ushort) \
+  H5SLAB_CONVERSIONS_FROM(X, _int) H5SLAB_CONVERSIONS_FROM(X, _uint) \
+  H5SLAB_CONVERSIONS_FROM(X, _long) H5SLAB_CONVERSIONS_FROM(X, _ulong) \
+  H5SLAB_CONVERSIONS_FROM(X, _llong) H5SLAB_CONVERSIONS_FROM(X, _ullong) \
+  H5SLAB_CONVERSIONS_FROM(X, _float) H5SLAB_CONVERSIONS_FROM(X, _double)
+/* clang-format on */
+
+/* What hdf5.h does not declare is referred to weakly: it is NULL where it is missing. */
+#define H5SLAB_WEAK(alias, name) static void alias(void) __attribute__((weakref(name)));
+#define H5SLAB_WEAK_CONVERSION(suffix) H5SLAB_WEAK(h5slab_weak##suffix, "H5T__conv" #suffix)
+H5SLAB_CONVERSIONS(H5SLAB_WEAK_CONVERSION)
+H5SLAB_WEAK(h5slab_weak_filter_class, "H5Z_find")
+H5SLAB_WEAK(h5slab_weak_mpi_has_started, "MPI_Initialized")
+#undef H5SLAB_WEAK_CONVERSION
+#undef H5SLAB_WEAK
+
 /* An h5slab_find_fn. The linker fills its table, which is why a static libhdf5 will do. */
 static inline h5slab_function h5slab_find_linked(const char* name, void* context) {
 #define H5SLAB_LINKED(function) {#function, (h5slab_function)(function)}
+#define H5SLAB_LINKED_CONVERSION(suffix) {"H5T__conv" #suffix, h5slab_weak##suffix},
   static const struct {
     const char* name;
     h5slab_function function;
@@ -41,6 +66,7 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
       H5SLAB_LINKED(H5Idec_ref),
       H5SLAB_LINKED(H5Iget_file_id),
       H5SLAB_LINKED(H5Iget_type),
+      H5SLAB_LINKED(H5Pget_buffer),
       H5SLAB_LINKED(H5Pget_chunk),
       H5SLAB_LINKED(H5Pget_chunk_cache),
       H5SLAB_LINKED(H5Pget_data_transform),
@@ -61,8 +87,15 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
       H5SLAB_LINKED(H5Sis_regular_hyperslab),
       H5SLAB_LINKED(H5Sselect_valid),
       H5SLAB_LINKED(H5Tencode),
+      H5SLAB_LINKED(H5Tfind),
+      H5SLAB_LINKED(H5Tget_member_index),
+      H5SLAB_LINKED(H5Tget_member_type),
       H5SLAB_LINKED(H5Tget_size),
       H5SLAB_LINKED(H5Zfilter_avail),
+      {"MPI_Initialized", h5slab_weak_mpi_has_started},
+#ifdef H5_HAVE_PARALLEL
+      H5SLAB_LINKED(H5Pget_dxpl_mpio),
+#endif
 #ifndef H5_NO_DEPRECATED_SYMBOLS
       H5SLAB_LINKED(H5Eget_auto1),
       H5SLAB_LINKED(H5Eset_auto1),
@@ -74,7 +107,12 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
 #else
       H5SLAB_LINKED(H5Oget_info2),
 #endif
+      H5SLAB_CONVERSIONS(H5SLAB_LINKED_CONVERSION) /* Each ends in a comma. */
+      {"H5Z_find", h5slab_weak_filter_class},
   };
+#undef H5SLAB_CONVERSIONS
+#undef H5SLAB_CONVERSIONS_FROM
+#undef H5SLAB_LINKED_CONVERSION
 #undef H5SLAB_LINKED
   (void)context;
   for (size_t i = 0; i < sizeof linked / sizeof *linked; ++i) {

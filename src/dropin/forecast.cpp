@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "dropin/driver.hpp"
 #include "dropin/spaces.hpp"
 
 namespace slab::hdf5 {
@@ -73,22 +74,38 @@ double spent_in_importing(const Api& api, Hid space) {
   return is_irregular ? times(api.block_count.checked(space), kSpentPerBlock) : 0;
 }
 
+std::size_t chunk_cache_nbytes(const Api& api, Hid dataset) {
+  // The access list may hold a communicator for external links, and copying that is collective. So
+  // we assume the default of libhdf5 2.
+  if (api.may_use_mpi()) return 8 * kMiB;
+  std::size_t nbytes = 0;
+  api.chunk_cache.checked(OwnedId(api, api.dataset_access.checked(dataset)), nullptr, &nbytes,
+                          nullptr);
+  return nbytes;
+}
+
 }  // namespace
 
 Profile::Profile(const Api& api, Hid dataset) {
   const Silence silence(api);
+  // This comes first, since the ranks that share a file may have to read its metadata together.
+  if (api.may_use_mpi() && !has_descriptor(api, dataset)) {
+    obstacle = Verdict::driver;
+    return;
+  }
   if (api.dataset_offset(dataset) < 0) {  // Only contiguous data has one, and it is quick to ask.
     const OwnedId creation(api, api.dataset_creation.checked(dataset));
     const LayoutType layout = api.layout.checked(creation);
-    is_virtual = layout == LayoutType::virtual_dataset;
-    if (is_virtual) return;  // Asking for its shape could change that.
+    if (layout == LayoutType::virtual_dataset) {
+      obstacle = Verdict::layout;
+      return;  // Asking for its shape could change that.
+    }
     if (layout == LayoutType::chunked) {
       PerAxis extents;
       const int rank = api.chunk_shape.checked(creation, kMaxRank, extents.data());
       chunk_shape = checked_shape(std::span(extents).first(rank));
       is_filtered = api.filter_count.checked(creation) > 0;
-      const OwnedId access(api, api.dataset_access.checked(dataset));
-      api.chunk_cache.checked(access, nullptr, &cache_nbytes, nullptr);
+      cache_nbytes = chunk_cache_nbytes(api, dataset);
     }
   }
   shape = shape_of(api, OwnedId(api, api.dataset_space.checked(dataset)));

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "dropin/hdf5_api.hpp"
+#include "dropin/verdict.hpp"
 
 namespace slab::hdf5 {
 
@@ -12,7 +14,7 @@ namespace slab::hdf5 {
 struct Profile {
   Profile(const Api& api, Hid dataset);
 
-  bool is_virtual = false;  // Then the rest is not set.
+  std::optional<Verdict> obstacle;  // To every read. Then the rest is not set.
   Shape shape;
   Index element_nbytes = 0;
   Shape chunk_shape;  // Empty unless it is chunked.

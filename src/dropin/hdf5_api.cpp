@@ -2,14 +2,14 @@
 
 namespace slab::hdf5 {
 
-int version_of(FindFunction find) {
+Version version_of(FindFunction find) {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned release = 0;
   Function<int(unsigned*, unsigned*, unsigned*)>(find, "H5get_libversion")
       .checked(&major, &minor, &release);
-  const auto version = static_cast<int>(100 * major + minor);
-  if (version < 110 || major > 2) {
+  const Version version{major, minor, release};
+  if (version < Version{1, 10} || major > 2) {
     fail(Cause::unsupported, "expected libhdf5 1.10 to 2.x, found {}.{}.{}", major, minor, release);
   }
   return version;

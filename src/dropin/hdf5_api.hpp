@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "base/error.hpp"
 #include "base/function_ref.hpp"
@@ -23,6 +24,7 @@ inline constexpr Hid kDenseSpace = 1;  // H5S_BLOCK
 enum class IdType : int { datatype = 3, dataspace = 4, dataset = 5 };
 enum class SelectionType : int { none, points, hyperslabs, all };
 enum class LayoutType : int { compact, contiguous, chunked, virtual_dataset };
+enum class TransferMode : int { independent, collective };
 // NOLINTEND(performance-enum-size)
 
 struct Token {
@@ -40,6 +42,18 @@ struct ObjectInfo {
 using AnyFunction = void (*)();
 using FindFunction = FunctionRef<AnyFunction(const char* name)>;
 
+// H5Z_class2_t
+struct FilterClass {
+  int version;
+  int id;
+  unsigned can_encode;
+  unsigned can_decode;
+  const char* name;
+  AnyFunction can_apply;
+  AnyFunction set_local;
+  AnyFunction filter;
+};
+
 template <class Signature>
 class Function;
 
@@ -50,6 +64,8 @@ class Function<Result(Args...)> {
       : function_(reinterpret_cast<Result (*)(Args...)>(find(name))), name_(name) {
     if (is_needed) require();
   }
+
+  [[nodiscard]] bool exists() const { return function_ != nullptr; }
 
   // Our types are libhdf5's in all but name.
   __attribute__((no_sanitize("undefined"))) Result operator()(Args... arguments) const {
@@ -66,21 +82,34 @@ class Function<Result(Args...)> {
 
  private:
   void require() const {
-    if (function_ == nullptr) fail(Cause::unsupported, "libhdf5 lacks {}", name_);
+    if (!exists()) fail(Cause::unsupported, "libhdf5 lacks {}", name_);
   }
 
   Result (*function_)(Args...);
   const char* name_;
 };
 
-// As 114 for 1.14. Fails unless it is one whose interface we know.
-int version_of(FindFunction find);
+// Fills a string from one of the functions that first tell its length.
+template <class Get>
+std::string text_from(const Get& get, Hid id) {
+  std::string text(get.checked(id, nullptr, 0), '\0');
+  get.checked(id, text.data(), text.size() + 1);
+  return text;
+}
+
+using Version = std::array<unsigned, 3>;
+
+// From here on, libhdf5's private functions may have arguments that we do not know.
+inline constexpr Version kFirstUnseenVersion{2, 3};
+
+// Fails unless it is one whose public interface we know.
+Version version_of(FindFunction find);
 
 // Build it as `Api{find}`. h5slab_hdf5.h must list every function that is named here.
 struct Api {
   FindFunction find;  // Good only until the rest are built.
-  int version = version_of(find);
-  bool has_connectors = version >= 112;
+  Version version = version_of(find);
+  bool has_connectors = version >= Version{1, 12};
 
   Function<Hid(Hid)> dataset_access{find, "H5Dget_access_plist"};
   Function<Hid(Hid)> dataset_creation{find, "H5Dget_create_plist"};
@@ -105,6 +134,7 @@ struct Api {
   Function<Hid(Hid)> file_of{find, "H5Iget_file_id"};
   Function<IdType(Hid)> type_of_id{find, "H5Iget_type"};
 
+  Function<std::size_t(Hid, void**, void**)> conversion_buffer{find, "H5Pget_buffer", false};
   Function<int(Hid, int, Size*)> chunk_shape{find, "H5Pget_chunk"};
   Function<int(Hid, std::size_t*, std::size_t*, double*)> chunk_cache{find, "H5Pget_chunk_cache"};
   Function<std::int64_t(Hid, char*, std::size_t)> transform{find, "H5Pget_data_transform"};
@@ -128,7 +158,17 @@ struct Api {
 
   Function<int(Hid, void*, std::size_t*)> encode_type{find, "H5Tencode"};
   Function<std::size_t(Hid)> type_size{find, "H5Tget_size"};
+  Function<AnyFunction(Hid, Hid, void**)> converter{find, "H5Tfind", false};
+  Function<int(Hid, const char*)> field_index{find, "H5Tget_member_index", converter.exists()};
+  Function<Hid(Hid, unsigned)> field_type{find, "H5Tget_member_type", converter.exists()};
+
   Function<int(int)> has_filter{find, "H5Zfilter_avail"};
+  Function<int(bool, int, const FilterClass**)> filter_class{find, "H5Z_find", false};
+  Function<const FilterClass*(int)> old_filter_class{find, "H5Z_find", false};
+
+  // Only a parallel libhdf5 has these.
+  Function<int(Hid, TransferMode*)> transfer_mode{find, "H5Pget_dxpl_mpio", false};
+  Function<int(int*)> mpi_has_started{find, "MPI_Initialized", false};
 
   Function<int(Hid, ObjectInfo<Size>*, unsigned)> address_of{find, "H5Oget_info2", !has_connectors};
   Function<int(Hid, ObjectInfo<Token>*, unsigned)> token_of{find, "H5Oget_info3", has_connectors};
@@ -136,7 +176,17 @@ struct Api {
                                                                  has_connectors};
   Function<int(Hid, Token, Size*)> token_address{find, "H5VLnative_token_to_addr", has_connectors};
 
-  [[nodiscard]] bool means_dense(Hid space) const { return space == kDenseSpace && version >= 114; }
+  [[nodiscard]] bool means_dense(Hid space) const {
+    return space == kDenseSpace && version >= Version{1, 14};
+  }
+
+  // Then libhdf5's identifiers may hold communicators, and many of its calls wait for every rank.
+  [[nodiscard]] bool may_use_mpi() const {
+    if (!transfer_mode.exists()) return false;
+    int has_started = 1;
+    if (mpi_has_started.exists()) mpi_has_started(&has_started);
+    return has_started != 0;
+  }
 };
 
 // The arguments of H5Dread.

@@ -55,14 +55,14 @@ void Server::read_to_device(const ReadCall& call, void* stream) const {
 Verdict Server::serve(const ReadCall& call, SmallReads small_reads, Deliver deliver) const {
   if (!is_well_formed(call)) return Verdict::error;
   const std::shared_ptr<KnownDataset> dataset = known_.get(call.dataset);
-  if (dataset->profile.is_virtual) return Verdict::layout;
+  if (dataset->profile.obstacle) return *dataset->profile.obstacle;
   if (small_reads == SmallReads::pass && !is_worthwhile(call, *dataset)) return Verdict::small;
 
   const Silence silence(api_);
   const auto& twin =
       dataset->twin.get([&] { return try_to_open(api_, call.dataset, dataset->profile); });
   if (const Verdict* obstacle = std::get_if<Verdict>(&twin)) return *obstacle;
-  return std::get<Twin>(twin).read(api_, call, deliver);
+  return std::get<Twin>(twin).read(api_, converters_, call, deliver);
 }
 
 // None of these calls can fail, nor after them can those of the forecast. So a small read does not

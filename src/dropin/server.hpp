@@ -9,7 +9,8 @@ enum class SmallReads : std::uint8_t { pass, serve };
 // Serves calls to one libhdf5's H5Dread. Safe for as many threads as that libhdf5 is.
 class Server {
  public:
-  Server(FindFunction find, SmallReads small_reads) : api_{find}, small_reads_(small_reads) {}
+  Server(FindFunction find, SmallReads small_reads)
+      : api_{find}, converters_(find), small_reads_(small_reads) {}
 
   // After a failure, the selected elements are unspecified.
   [[nodiscard]] Verdict offer_read(const ReadCall& call) const;
@@ -27,6 +28,7 @@ class Server {
   [[nodiscard]] std::size_t reach_nbytes(const ReadCall& call) const;
 
   Api api_;
+  Converters converters_;
   SmallReads small_reads_;
   KnownDatasets known_{api_};
 };

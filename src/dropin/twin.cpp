@@ -3,28 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "dropin/driver.hpp"
 #include "dropin/spaces.hpp"
 #include "dropin/types.hpp"
 #include "engine/report.hpp"
 
 namespace slab::hdf5 {
 namespace {
-
-// Fills a string from one of the functions that first tell its length.
-template <class Get>
-std::string text_from(const Get& get, Hid id) {
-  std::string text(get.checked(id, nullptr, 0), '\0');
-  get.checked(id, text.data(), text.size() + 1);
-  return text;
-}
-
-// The driver's number is found in another way in each version, but this way in all.
-bool has_sec2_driver(const Api& api, Hid file) {
-  const OwnedId access(api, api.file_access.checked(file));
-  const Hid driver = api.driver.checked(access);
-  api.use_sec2.checked(access);
-  return api.driver.checked(access) == driver;
-}
 
 Address header_address(const Api& api, Hid dataset) {
   constexpr unsigned kBasicInfo = 1;
@@ -50,20 +35,24 @@ FileOptions options_for(const Profile& profile) {
   return options;
 }
 
-bool changes_values(const Api& api, Hid transfer_list) {
+// Whether it changes values, or makes libhdf5 refuse the read.
+bool affects_result(const Api& api, Hid transfer_list, std::size_t element_nbytes) {
   if (transfer_list == kDefault) return false;
   AnyFunction callback = nullptr;
   void* context = nullptr;
   api.conversion_callback.checked(transfer_list, &callback, &context);
-  return callback != nullptr || api.transform(transfer_list, nullptr, 0) > 0;
+  TransferMode mode = TransferMode::independent;
+  if (api.transfer_mode.exists()) api.transfer_mode.checked(transfer_list, &mode);
+  const bool lacks_room = api.conversion_buffer.exists() &&
+                          api.conversion_buffer(transfer_list, nullptr, nullptr) < element_nbytes;
+  return callback != nullptr || mode != TransferMode::independent || lacks_room ||
+         api.transform(transfer_list, nullptr, 0) > 0;
 }
 
 }  // namespace
 
 std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profile& profile) {
-  if (api.has_connectors && text_from(api.connector_name, dataset) != "native") {
-    return Verdict::driver;
-  }
+  if (!has_native_connector(api, dataset)) return Verdict::driver;
   const OwnedId file_id(api, api.file_of.checked(dataset));
   unsigned intent = 0;
   api.file_intent.checked(file_id, &intent);
@@ -85,22 +74,26 @@ std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profil
   if (header.extent.shape != profile.shape) return Verdict::changing;
   if (!header.external_segments.empty()) return Verdict::layout;
   if (!is_self_contained(*header.type)) return Verdict::type;
-  const auto is_known_there = [&](const Filter& filter) {
-    constexpr int kScaleOffset = 6;  // Versions of libhdf5 disagree on which chunks are valid.
-    return filter.id != kScaleOffset && api.has_filter(filter.id) > 0;
-  };
-  if (ours.needs_fallback() || !std::ranges::all_of(header.pipeline.filters(), is_known_there)) {
-    return Verdict::filter;
-  }
-  return Twin(bytes, std::move(ours));
+  if (ours.needs_fallback()) return Verdict::filter;
+  std::optional<Decoders> decoders = Decoders::find(api, header.pipeline.filters());
+  if (!decoders) return Verdict::filter;
+  return Twin(bytes, std::move(ours), std::move(*decoders));
 }
 
-Verdict Twin::read(const Api& api, const ReadCall& call, Deliver deliver) const {
+Verdict Twin::read(const Api& api, const Converters& converters, const ReadCall& call,
+                   Deliver deliver) const {
   const DatasetHeader& header = dataset_.header();
   if (file_->has_changed()) return Verdict::changing;
-  if (changes_values(api, call.transfer_list)) return Verdict::transfer;
+  if (!decoders_.are_in_force(api)) return Verdict::filter;
   const TypePtr type = import_type(api, call.memory_type);
+  if (affects_result(api, call.transfer_list, std::max(header.type->size, type->size))) {
+    return Verdict::transfer;
+  }
   if (!converts_alike(*header.type, *type)) return Verdict::type;
+  const OwnedId stored_type(api, api.dataset_type.checked(call.dataset));
+  if (!converters.are_in_force(api, {stored_type, *header.type}, {call.memory_type, *type})) {
+    return Verdict::type;
+  }
 
   // libhdf5 applies an offset wrongly to some selections, and where points in memory repeat an
   // element, the order of its chunks decides which value stays.

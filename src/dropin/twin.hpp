@@ -3,6 +3,8 @@
 #include <variant>
 
 #include "base/function_ref.hpp"
+#include "dropin/converters.hpp"
+#include "dropin/decoders.hpp"
 #include "dropin/forecast.hpp"
 #include "dropin/verdict.hpp"
 #include "engine/transfer.hpp"
@@ -22,16 +24,18 @@ class Twin {
   static std::variant<Twin, Verdict> open(const Api& api, Hid dataset, const Profile& profile);
 
   // Throws where libhdf5 is likely to fail too.
-  [[nodiscard]] Verdict read(const Api& api, const ReadCall& call, Deliver deliver) const;
+  [[nodiscard]] Verdict read(const Api& api, const Converters& converters, const ReadCall& call,
+                             Deliver deliver) const;
 
  private:
-  Twin(std::shared_ptr<const BorrowedFile> file, Dataset dataset)
-      : file_(std::move(file)), dataset_(std::move(dataset)) {}
+  Twin(std::shared_ptr<const BorrowedFile> file, Dataset dataset, Decoders decoders)
+      : file_(std::move(file)), dataset_(std::move(dataset)), decoders_(std::move(decoders)) {}
 
   [[nodiscard]] bool fills_alike(const Datatype& memory_type) const;
 
   std::shared_ptr<const BorrowedFile> file_;
   Dataset dataset_;
+  Decoders decoders_;
 };
 
 }  // namespace slab::hdf5

@@ -133,7 +133,7 @@ TEST_CASE("types that become pointers or handles are passed") {
   }
 }
 
-TEST_CASE("a transfer list is served unless it changes the values") {
+TEST_CASE("a transfer list is served unless it changes the result") {
   const Sample sample(compressed_line());
   const Id dataset = sample.open_with_peer();
   const Id list(H5Pcreate(H5P_DATASET_XFER));
@@ -142,6 +142,9 @@ TEST_CASE("a transfer list is served unless it changes the values") {
   CHECK(verdict_on(offer) == Verdict::served);
   SECTION("a transform") {
     ok(H5Pset_data_transform(list, "2 * x"));
+  }
+  SECTION("no room to convert in") {
+    ok(H5Pset_buffer(list, 2, nullptr, nullptr));
   }
   SECTION("a callback") {
     const auto decline = [](H5T_conv_except_t, hid_t, hid_t, void*, void*, void*) {

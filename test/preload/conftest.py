@@ -54,6 +54,20 @@ def system_libhdf5():
 
 
 @pytest.fixture(scope="session")
+def parallel_libhdf5():
+    if "H5SLAB_MPI_PREFIX" not in os.environ:
+        pytest.skip("there is no parallel libhdf5; H5SLAB_MPI_PREFIX names its prefix")
+    return Installation(Path(os.environ["H5SLAB_MPI_PREFIX"]))
+
+
+@pytest.fixture(scope="session")
+def drop_in_flags(build, source):
+    """With these, a program calls h5slab_H5Dread."""
+    lib = build / "lib"
+    return ["-DDROP_IN", f"-I{source}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lh5slab"]
+
+
+@pytest.fixture(scope="session")
 def programs():
     return PROGRAMS
 

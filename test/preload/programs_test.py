@@ -6,13 +6,18 @@ import subprocess
 import sys
 
 import h5py
+import hdf5plugin
+import numpy as np
 import pytest
 
 SMALL = "libhdf5 is as fast for so little"
 TYPE = "the type or its conversion is libhdf5's alone"
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-# What the static libhdf5 of Debian and Ubuntu needs.
-STATIC_NEEDS = ["-lcrypto", "-lcurl", "-lsz", "-lz", "-lm"]
+LINKING = {
+    "shared": ["-lhdf5"],
+    # With what the static libhdf5 of Debian and Ubuntu needs.
+    "static": ["-l:libhdf5.a", "-lcrypto", "-lcurl", "-lsz", "-lz", "-lm"],
+}
 
 
 @pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"], ["-fno-plt", "-Wl,-z,now"]])
@@ -128,11 +133,54 @@ def test_a_program_reads_what_it_has_just_written(unchanged, tmp_path):
     assert report == {"served": 2, "the file is open for writing, or may change": 2}
 
 
-@pytest.mark.parametrize("linking", ["shared", "static"])
-def test_the_drop_in_call(system_libhdf5, h5slab, build, source, sample, tmp_path, linking):
-    libraries = {"shared": ["-lhdf5"], "static": ["-l:libhdf5.a", *STATIC_NEEDS]}[linking]
-    ours = [f"-I{source}/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-lh5slab"]
-    flags = [*STRICT, "-DDROP_IN", *ours, *libraries]
+def test_a_program_that_registers_a_conversion(libhdf5, unchanged, sample, tmp_path):
+    program = libhdf5.compile("cc", "own_conversion.c", tmp_path / "program", "-lhdf5")
+    assert unchanged(program, sample) == {"served": 1, TYPE: 1}
+
+
+@pytest.mark.parametrize("linking", LINKING)
+@pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"]])
+def test_the_drop_in_call_in_a_program_that_registers_a_conversion(
+    system_libhdf5, drop_in_flags, sample, tmp_path, linking, flags
+):
+    flags = [*STRICT, *flags, *drop_in_flags, *LINKING[linking]]
+    program = system_libhdf5.compile("cc", "own_conversion.c", tmp_path / "program", *flags)
+    result = subprocess.run([program, sample], capture_output=True, text=True, check=True)
+    with h5py.File(sample) as file:
+        total = file["grid"][:].sum()
+    assert (result.stdout, result.stderr) == (f"{total}\n{-total}\n", f"served\n{TYPE}\n")
+
+
+def test_the_filters_that_h5py_and_hdf5plugin_register_are_served(unchanged, tmp_path):
+    plugins = [hdf5plugin.Zstd(), hdf5plugin.LZ4(), hdf5plugin.Blosc(), hdf5plugin.Bitshuffle()]
+    with h5py.File(tmp_path / "filters.h5", "w") as file:
+        for number, compression in enumerate(["lzf", *plugins]):
+            file.create_dataset(str(number), data=np.arange(99999), compression=compression)
+    script = """if True:
+        import h5py, hdf5plugin, sys
+        print([x[::2].sum() for x in h5py.File(sys.argv[1]).values()])"""
+    assert unchanged(sys.executable, "-c", script, tmp_path / "filters.h5") == {"served": 5}
+
+
+def test_a_program_keeps_its_lease(unchanged, sample, tmp_path):
+    script = """if True:
+        import fcntl, h5py, sys
+        file = h5py.File(sys.argv[1])
+        try:
+            fcntl.fcntl(file.id.get_vfd_handle(), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        except OSError:
+            sys.exit()
+        print(file["line"][::2].sum())
+        assert fcntl.fcntl(file.id.get_vfd_handle(), fcntl.F_GETLEASE) == fcntl.F_WRLCK"""
+    report = unchanged(sys.executable, "-c", script, shutil.copy(sample, tmp_path))
+    if not report:
+        pytest.skip("this file system has no leases")
+    assert report == {"served": 1}
+
+
+@pytest.mark.parametrize("linking", LINKING)
+def test_the_drop_in_call(system_libhdf5, h5slab, drop_in_flags, sample, tmp_path, linking):
+    flags = [*STRICT, *drop_in_flags, *LINKING[linking]]
     program = system_libhdf5.compile("cc", "strided.c", tmp_path / "program", *flags)
     result = subprocess.run([program, sample], capture_output=True, check=True)
     with h5py.File(sample) as file:

@@ -1,0 +1,46 @@
+// H5Tregister and H5Tunregister let a program change any conversion at any time. We imitate only
+// those that libhdf5 starts with.
+#pragma once
+
+#include <vector>
+
+#include "dropin/hdf5_api.hpp"
+#include "types/datatype.hpp"
+
+namespace slab::hdf5 {
+
+// A type as libhdf5 knows it, and as we do.
+struct TwinType {
+  Hid id;
+  const Datatype& ours;
+};
+
+// libhdf5's own functions for converting. They are found by name, since an address does not tell
+// a static libhdf5's from the program's. One that cannot be found never counts as being in force.
+class Converters {
+ public:
+  explicit Converters(FindFunction find);
+
+  // Whether libhdf5 would now convert as it does at its start. The types must convert alike.
+  [[nodiscard]] bool are_in_force(const Api& api, TwinType from, TwinType to) const;
+
+ private:
+  struct ByProcessor {
+    Scalar from;
+    Scalar to;
+    AnyFunction function;
+  };
+
+  [[nodiscard]] bool are_in_force_for_fields(const Api& api, TwinType from, TwinType to) const;
+  [[nodiscard]] bool is_first_choice(AnyFunction function, const NumberFormat& from,
+                                     const NumberFormat& to) const;
+
+  AnyFunction swap_;
+  AnyFunction integer_to_integer_;
+  AnyFunction integer_to_float_;
+  AnyFunction float_to_float_;
+  std::array<AnyFunction, 2> of_compounds_;
+  std::vector<ByProcessor> by_processor_;
+};
+
+}  // namespace slab::hdf5

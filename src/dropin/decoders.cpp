@@ -1,0 +1,64 @@
+#include "dropin/decoders.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+namespace slab::hdf5 {
+namespace {
+
+constexpr int kFirstReplaceableId = 256;
+
+// No public function tells, so this is null for a libhdf5 whose private one we do not know.
+AnyFunction decoder_in_force(const Api& api, int id) {
+  const FilterClass* found = nullptr;
+  if (api.version < Version{1, 14, 5}) {
+    if (api.old_filter_class.exists()) found = api.old_filter_class(id);
+  } else if (api.version < kFirstUnseenVersion && api.filter_class.exists()) {
+    api.filter_class(true, id, &found);
+  }
+  return found != nullptr ? found->filter : nullptr;
+}
+
+// It does not matter who registered it: h5py and hdf5plugin register their plugins themselves.
+bool belongs_to_plugin(AnyFunction decoder, int id) {
+  Dl_info place{};
+  if (decoder == nullptr || ::dladdr(reinterpret_cast<void*>(decoder), &place) == 0) return false;
+  void* library = ::dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const FilterClass* offered = nullptr;
+  if (library != nullptr) {
+    const auto find = [library](const char* name) {
+      return reinterpret_cast<AnyFunction>(::dlsym(library, name));
+    };
+    constexpr int kFilterPlugin = 0;
+    const Function<int()> kind(find, "H5PLget_plugin_type", false);
+    const Function<const FilterClass*()> offer(find, "H5PLget_plugin_info", false);
+    if (kind.exists() && offer.exists() && kind() == kFilterPlugin) offered = offer();
+    ::dlclose(library);
+  }
+  ::dlerror();  // Or the program would take an error for its own.
+  return offered != nullptr && offered->id == id && offered->filter == decoder;
+}
+
+}  // namespace
+
+std::optional<Decoders> Decoders::find(const Api& api, std::span<const Filter> filters) {
+  Decoders decoders;
+  for (const Filter& filter : filters) {
+    // Versions of libhdf5 disagree on which chunks of scale-offset are valid.
+    if (filter.id == kScaleOffsetId || api.has_filter(filter.id) <= 0) return std::nullopt;
+    if (filter.id < kFirstReplaceableId) continue;
+    const AnyFunction function = decoder_in_force(api, filter.id);
+    if (!belongs_to_plugin(function, filter.id)) return std::nullopt;
+    decoders.of_plugins_.push_back({filter.id, function});
+  }
+  return decoders;
+}
+
+bool Decoders::are_in_force(const Api& api) const {
+  return std::ranges::all_of(of_plugins_, [&](const OfPlugin& decoder) {
+    return decoder_in_force(api, decoder.id) == decoder.function;
+  });
+}
+
+}  // namespace slab::hdf5
