@@ -1,4 +1,8 @@
-"""What compiled programs rely on. abi.txt may gain lines in a release, and never loses one."""
+"""What compiled programs rely on is what abi.txt lists.
+
+Changing or removing a released line breaks them. That needs a gain for users, and an upgrade step
+in the changelog.
+"""
 
 import re
 import subprocess
@@ -52,7 +56,7 @@ def present(source, header, tmp_path_factory):
     return functions(header) + subprocess.check_output(program, text=True).splitlines()
 
 
-def test_all_that_was_released_still_holds(present):
+def test_all_that_is_pinned_still_holds(present):
     def holds(line):
         label, _, size = line.rpartition(" ")
         if not label.endswith("a size so far"):
@@ -76,6 +80,6 @@ def test_the_library_exports_what_the_header_declares_and_no_more(build, header)
     assert sorted(exported) == sorted(declared)
 
 
-def test_the_soname_never_changes(build):
+def test_the_soname_is_the_one_that_programs_link(build):
     section = subprocess.check_output(["readelf", "-d", build / "lib/libh5slab.so"], text=True)
     assert re.findall(r"\(SONAME\).*\[(.+)\]", section) == ["libh5slab.so.0"]

@@ -1,6 +1,6 @@
-"""The package's public names and signatures are those in surface.txt, and stay.
+"""The package's public names and signatures are those in surface.txt.
 
-A line there may gain a last parameter with a default, and is otherwise never changed or removed.
+A change that breaks a documented use needs a gain for users, and an upgrade step in the changelog.
 Run as a script, this prints the present list.
 """
 

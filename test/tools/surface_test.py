@@ -1,5 +1,6 @@
-"""The command's subcommands, arguments and options are those in surface.txt, and stay.
+"""The command's subcommands, arguments and options are those in surface.txt.
 
+A change that breaks a documented use needs a gain for users, and an upgrade step in the changelog.
 Run as a script with the command's path, this prints the present list.
 """
 
