@@ -1515,10 +1515,10 @@ typedef enum h5slab_verdict {
   H5SLAB_PASSED_CHANGING = 2,  /* The file is open for writing or for SWMR, or has changed. */
   H5SLAB_PASSED_DRIVER = 3,    /* It is not on the sec2 driver and the native connector. */
   H5SLAB_PASSED_LAYOUT = 4,    /* The dataset is virtual, or has external storage. */
-  H5SLAB_PASSED_FILTER = 5,    /* It has scale-offset, or a filter that either library lacks. */
-  H5SLAB_PASSED_TYPE = 6,      /* Variable-length data, references, or a disputed conversion. */
+  H5SLAB_PASSED_FILTER = 5,    /* Scale-offset, the program's own, or one that a library lacks. */
+  H5SLAB_PASSED_TYPE = 6,      /* Variable-length, references, a disputed or changed conversion. */
   H5SLAB_PASSED_SELECTION = 7, /* An offset, points in memory, or a file space of another shape. */
-  H5SLAB_PASSED_TRANSFER = 8,  /* A data transform or a conversion callback is set. */
+  H5SLAB_PASSED_TRANSFER = 8,  /* The transfer list asks for more than a plain read. */
   H5SLAB_PASSED_UNWRITTEN = 9, /* It meets unwritten chunks that libhdf5 fills in its own way. */
   H5SLAB_PASSED_ERROR = 10,    /* An argument is wrong, or h5slab failed. */
   H5SLAB_PASSED_LIBRARY = 11   /* h5slab is not attached to this libhdf5. */
