@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <optional>
 
 #include "bindings.hpp"
 
@@ -44,6 +45,21 @@ template <class Call>
 auto without_gil(const Call& call) {
   const ReleasedGil released;
   return call();
+}
+
+// Closing values on a GPU waits for its work, which may itself wait for another Python thread. So
+// the objects of this class for which `IsOnGpu` holds are destroyed without the GIL.
+template <auto IsOnGpu, class T>
+void close_without_gil(const nb::class_<T>& bound) {
+  auto* const type = reinterpret_cast<PyTypeObject*>(bound.ptr());
+  static const destructor deallocate = type->tp_dealloc;
+  type->tp_dealloc = [](PyObject* self) {
+    const auto [is_ready, is_owner] = nb::inst_state(self);
+    if (!is_ready || !is_owner || !IsOnGpu(*nb::inst_ptr<T>(self))) return deallocate(self);
+    std::optional<T> last(std::move(*nb::inst_ptr<T>(self)));
+    deallocate(self);
+    without_gil([&] { last.reset(); });
+  };
 }
 
 // A progress callback that lets Ctrl-C cancel the call.

@@ -2,6 +2,7 @@
 
 #include "conversions.hpp"
 #include "family.hpp"
+#include "gil.hpp"
 
 namespace bindings {
 namespace {
@@ -152,9 +153,9 @@ void merge_to_file(const std::vector<const Object*>& inputs, const Keys& keys, i
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-  nb::class_<h5slab::Hits>(module, "Hits")
-      .def_ro("indices", &h5slab::Hits::indices)
-      .def_ro("values", &h5slab::Hits::values);
+  nb::class_<h5slab::Hits> hits(module, "Hits");
+  close_without_gil<[](const h5slab::Hits& it) { return it.indices.info().device >= 0; }>(hits);
+  hits.def_ro("indices", &h5slab::Hits::indices).def_ro("values", &h5slab::Hits::values);
   nb::class_<Table>(module, "Table")
       .def_static("open",
                   [](const Object& object) {

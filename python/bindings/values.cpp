@@ -89,8 +89,9 @@ std::optional<nb::bytes> validity_of(const Values& values) {
 }  // namespace
 
 void bind_values(nb::module_& module) {
-  nb::class_<Values>(module, "Values")
-      .def_static("create", create_values)
+  nb::class_<Values> bound(module, "Values");
+  close_without_gil<[](const Values& it) { return it.info().location == H5SLAB_DEVICE; }>(bound);
+  bound.def_static("create", create_values)
       .def_prop_ro("count", &Values::size)
       .def_prop_ro("device", [](const Values& values) { return values.info().device; })
       .def_prop_ro(

@@ -1,7 +1,6 @@
 """Reading into GPU memory, and writing from it."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,11 @@ from ._arguments import Device, gpu_number, index_of
 from ._device_array import DeviceArray, innermost, is_number
 from ._dtypes import split_array_dtype, type_of, with_items
 from ._errors import refusing_with
+from ._foreign_array import ForeignArray
 from ._forms import fields_form, split_field_names
 from ._reader import Reader
 from ._selection import Selection
 from ._typing import DType, Shape
-
-# In DLPack and in the CUDA Array Interface, which forbid the library's own name for it, 0.
-_LEGACY_DEFAULT_STREAM = 1
 
 
 class DeviceIndexer:
@@ -39,7 +36,8 @@ class DeviceIndexer:
         """Returns a DeviceArray on the GPU `device`, by default the current one; or else `out`.
 
         `out` is a C-contiguous CUDA array of the result's shape, in any dtype of numbers. It is
-        written after the work that is queued on `stream`, and on its own library's current stream.
+        written after the work that is queued on `stream`, and on its own library's current stream
+        for its GPU, which need not be the current one.
         A stream is PyTorch's, CuPy's or cuda.core's, or a handle. On return the data is complete.
         """
         reader, selection = self._resolve(index_of(sel))
@@ -47,14 +45,14 @@ class DeviceIndexer:
             return read_to_device(reader, selection, gpu_number(True if device is None else device))
         if device is not None:
             raise ValueError("`out` picks the GPU, so `device` cannot be given too")
-        target = _Foreign.of(out, stream, writable=True)
+        target = ForeignArray.of(out, stream, writable=True)
         self._transfer(reader.source.handle.read_device, reader, selection, target)
         return out
 
     def write(self, sel: Any, array: Any, *, stream: Any = None) -> None:
         """The mirror of `read(sel, out=array)`."""
         reader, selection = self._resolve(index_of(sel))
-        origin = _Foreign.of(array, stream, writable=False)
+        origin = ForeignArray.of(array, stream, writable=False)
         self._transfer(reader.source.handle.write_device, reader, selection, origin)
 
     def _resolve(self, key: Any) -> tuple[Reader, Selection]:
@@ -66,7 +64,7 @@ class DeviceIndexer:
         return reader, reader.source.select(key)
 
     @staticmethod
-    def _transfer(call: Any, reader: Reader, selection: Selection, array: "_Foreign") -> None:
+    def _transfer(call: Any, reader: Reader, selection: Selection, array: ForeignArray) -> None:
         shape = selection.shape + device_dtype(reader)[1]
         if array.shape != shape:
             raise TypeError(f"expected an array of the shape {shape}, found {array.shape}")
@@ -100,57 +98,3 @@ def read_to_device(reader: Reader, selection: Selection, device: int) -> DeviceA
     if reader.form.field is not None:
         values = values.child(0)
     return DeviceArray(innermost(values), selection.shape + inner, dtype)
-
-
-@dataclass(frozen=True)
-class _Foreign:
-    """Another library's array, and a stream after whose work it may be touched."""
-
-    address: int
-    shape: Shape
-    dtype: DType
-    stream: int
-
-    @staticmethod
-    def of(array: Any, stream: Any, *, writable: bool) -> "_Foreign":
-        interface = getattr(array, "__cuda_array_interface__", None)
-        if interface is None:
-            raise TypeError(f"expected an array on a GPU, found {type(array).__name__}")
-        shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
-        address, is_read_only = interface["data"]
-        if "bfloat16" in str(getattr(array, "dtype", "")):  # Some call it float16 in the interface.
-            raise TypeError("expected one of NumPy's dtypes, found bfloat16")
-        if not is_number(dtype) or interface.get("mask") is not None:
-            raise TypeError(f"expected an array of plain numbers, found {dtype}")
-        if not _is_contiguous(shape, interface.get("strides"), dtype.itemsize):
-            raise TypeError("the array on the GPU must be C-contiguous")
-        if writable and is_read_only:
-            raise TypeError("the array on the GPU is read-only")
-
-        own_stream = interface.get("stream")
-        handle = _stream_handle(own_stream if stream is None else stream)
-        if handle != own_stream and hasattr(array, "__dlpack__"):
-            # PyTorch names no stream in the interface. This makes ours wait for its current one.
-            array.__dlpack__(stream=handle)
-        elif own_stream not in (None, handle):
-            raise ValueError(f"the array's work is on the stream {own_stream}, not on {handle}")
-        return _Foreign(address, shape, dtype, 0 if handle == _LEGACY_DEFAULT_STREAM else handle)
-
-
-def _is_contiguous(shape: Shape, strides: Shape | None, item_nbytes: int) -> bool:
-    if strides is None or 0 in shape:
-        return True
-    return all(
-        length == 1 or stride == item_nbytes * math.prod(shape[axis + 1 :])
-        for axis, (length, stride) in enumerate(zip(shape, strides, strict=True))
-    )
-
-
-def _stream_handle(stream: Any) -> int:
-    if hasattr(stream, "__cuda_stream__"):
-        handle = stream.__cuda_stream__()[1]
-    else:
-        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if handle is not None and (not isinstance(handle, int) or handle < 0):
-        raise TypeError(f"expected a CUDA stream or its handle, found {stream!r}")
-    return handle or _LEGACY_DEFAULT_STREAM

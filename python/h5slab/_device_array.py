@@ -1,5 +1,4 @@
 import math
-import weakref
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ class DeviceArray:
     """A C-contiguous array on a GPU, which PyTorch, CuPy and JAX take without a copy.
 
     Its data is complete, so a consumer may use it on any stream at once. Neither protocol tells of
-    all the streams that do. So once the array has been lent, letting go of it and of its last
-    borrower waits for the GPU's queued work, and only then is the memory reused.
+    all the streams that do. So letting go of the array and of its last borrower waits for the
+    GPU's queued work, and only then is the memory reused.
     """
 
     def __init__(self, values: _core.Values, shape: Shape, dtype: DType) -> None:
@@ -55,8 +54,7 @@ class DeviceArray:
         if self.device < 0:
             self._values.copy_data(array)
         else:
-            if self._is_lent:
-                _core.synchronize(self.device)  # A borrower may be writing to it.
+            self._wait_for_borrowers()
             _core.copy_from_device(self._values.address, array)
         return array
 
@@ -90,14 +88,14 @@ class DeviceArray:
             # Only with `copy` does NumPy set the flag that the protocol wants on a copy.
             newer = {} if max_version is None else {"max_version": max_version, "copy": True}
             return self.to_numpy().__dlpack__(**newer)  # type: ignore[arg-type]
-        self._lend()
+        self._is_lent = True
         kind, item_nbytes = self.dtype.kind, self.dtype.itemsize
         exported = _core.export_dlpack(self._values, self.shape, kind, item_nbytes, self)
         return exported.__dlpack__(max_version=max_version)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        self._lend()
+        self._is_lent = True
         return {
             "version": 3,
             "shape": self.shape,
@@ -107,10 +105,9 @@ class DeviceArray:
             "stream": None,
         }
 
-    def _lend(self) -> None:
-        if not self._is_lent:
-            self._is_lent = True
-            weakref.finalize(self, _wait_for_borrowers, self._values).atexit = False
+    def _wait_for_borrowers(self) -> None:
+        if self._is_lent:  # One of them may be writing to it.
+            _core.synchronize(self.device)
 
 
 def is_number(dtype: DType) -> bool:
@@ -123,10 +120,3 @@ def innermost(values: _core.Values) -> _core.Values:
     while values.type().type_class == _core.TypeClass.ARRAY:
         values = values.child(0)
     return values
-
-
-def _wait_for_borrowers(values: _core.Values) -> None:
-    try:
-        _core.synchronize(values.device)
-    except RuntimeError:
-        pass  # In a forked child, or after a fault, no work is left to wait for.

@@ -44,7 +44,7 @@ h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_batch* batch) 
     struct_size_of(batch, "the batch");
     required(batches, "the batch reader")->values = {};
     const Batch& next = batches->reader.next();
-    batches->values = {next.values};
+    batches->values = h5slab_values(next.values);
     h5slab_batch result{};
     result.first = next.first;
     result.count = next.count;

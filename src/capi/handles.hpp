@@ -8,6 +8,7 @@
 
 #include "base/lazy.hpp"
 #include "engine/batch_reader.hpp"
+#include "engine/device_loan.hpp"
 #include "format/link_message.hpp"
 #include "format/virtual_sources.hpp"
 
@@ -63,6 +64,10 @@ struct h5slab_attribute {
 };
 
 struct h5slab_values {
+  h5slab_values() = default;
+  explicit h5slab_values(std::shared_ptr<const slab::Column> given)
+      : column(slab::lend(std::move(given))) {}
+
   std::shared_ptr<const slab::Column> column;
   h5slab_type type{column != nullptr ? column->type : nullptr};
 

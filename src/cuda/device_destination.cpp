@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cuda/device_scope.hpp"
 #include "cuda/device_sink.hpp"
 #include "cuda/trace.hpp"
 #include "engine/device_read.hpp"
@@ -55,7 +56,7 @@ class DeviceDestination final : public Destination {
         needs_(transfers, options),
         slot_nbytes_(Shipment::slot_nbytes_for(needs_.staged_nbytes, options.staging_nbytes)),
         options_(options),
-        current_(device) {
+        scope_(device) {
     if (options.stream) earlier_work_.emplace().record_on_callers(*options.stream, device);
   }
 
@@ -135,7 +136,7 @@ class DeviceDestination final : public Destination {
   DeviceOptions options_;
   MemoryGauge staging_;
   std::optional<ScratchBudget> scratch_;  // Once the workers are known.
-  CurrentDevice current_;
+  DeviceScope scope_;
   std::optional<Event> earlier_work_;
   DeviceMasks masks_;
   std::vector<std::shared_ptr<Byte>> fills_;

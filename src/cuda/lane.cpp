@@ -53,9 +53,6 @@ constinit ProcessGlobal<LanePool> pool;
 }  // namespace
 
 Lane::Lane(int device, std::size_t slot_nbytes) : device_(device), slot_nbytes_(slot_nbytes) {
-  cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-  stream_.reset(stream);
   void* memory = nullptr;
   check_cuda(cudaMallocHost(&memory, kSlots * slot_nbytes), "allocate pinned staging memory");
   pinned_.reset(static_cast<Byte*>(memory));
@@ -84,15 +81,15 @@ void Lane::sleep_until_drained() const {
 }
 
 LaneLease::LaneLease(int device, std::size_t slot_nbytes)
-    : pinned_(process_gauges().pinned, Lane::kSlots * slot_nbytes),
+    : scope_(device),
+      pinned_(process_gauges().pinned, Lane::kSlots * slot_nbytes),
       mirror_(process_gauges().device, slot_nbytes) {
-  // Only pool threads can differ here, and switching them back would wake GPU 0 for nothing.
-  check_cuda(cudaSetDevice(device), "switch to the buffer's GPU");
   lane_ = pool.get().take(device, slot_nbytes);
   if (lane_ == nullptr) lane_ = std::make_unique<Lane>(device, slot_nbytes);
 }
 
 LaneLease::~LaneLease() {
+  const DeviceScope scope(lane_->device(), std::nothrow);
   if (cudaStreamSynchronize(lane_->stream()) != cudaSuccess) return;
   try {
     pool.get().give_back(std::move(lane_));

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/bytes.hpp"
+#include "cuda/device_scope.hpp"
 #include "cuda/memory_gauge.hpp"
 #include "cuda/runtime.hpp"
 
@@ -15,7 +16,7 @@ class Lane {
  public:
   static constexpr std::size_t kSlots = 2;
 
-  // Create and destroy it with `device` current.
+  // Create it in a scope of `device`, and destroy it in a scope of any GPU.
   Lane(int device, std::size_t slot_nbytes);
 
   [[nodiscard]] int device() const { return device_; }
@@ -47,16 +48,15 @@ class Lane {
 
   int device_;
   std::size_t slot_nbytes_;
-  Owned<CUstream_st, cudaStreamDestroy> stream_;
+  Stream stream_;
   Owned<Byte, cudaFreeHost> pinned_;
   Owned<Byte, cudaFree> mirror_;
   std::array<Event, kSlots> sent_;
   std::size_t turn_ = 0;
 };
 
-// Borrows a lane from the process's pool, since pinning memory is slow. It makes its GPU current,
-// which must stay so. A lane goes back only when it is idle, so nothing still writes to the
-// caller's buffer.
+// Borrows a lane from the process's pool, since pinning memory is slow. It is also a scope of its
+// GPU. A lane goes back only when it is idle, so nothing still writes to the caller's buffer.
 class LaneLease {
  public:
   LaneLease(int device, std::size_t slot_nbytes);
@@ -68,6 +68,7 @@ class LaneLease {
   Lane* operator->() const { return lane_.get(); }
 
  private:
+  DeviceScope scope_;
   std::unique_ptr<Lane> lane_;
   MemoryGauge::Hold pinned_;
   MemoryGauge::Hold mirror_;

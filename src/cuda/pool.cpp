@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/per_process.hpp"
+#include "cuda/device_scope.hpp"
 #include "cuda/runtime.hpp"
 #include "engine/device.hpp"
 
@@ -19,6 +20,7 @@ struct DevicePool {
   cudaMemPool_t pool = nullptr;
   std::uint64_t kept_nbytes = kKeptNbytes;
   cudaStream_t idle_stream = nullptr;  // It only allocates and frees, so waiting for it is free.
+  bool is_open_to_peers = false;
 };
 
 // Never destroyed: CUDA may be gone by the time static destructors run.
@@ -28,10 +30,14 @@ class DevicePools {
   DevicePool of(int device) {
     const std::scoped_lock lock(mutex_);
     DevicePool& found = pools_[device];
-    if (found.pool == nullptr) found.pool = create(device);
     if (found.idle_stream == nullptr) {
       check_cuda(cudaStreamCreateWithFlags(&found.idle_stream, cudaStreamNonBlocking),
                  "create a stream");
+    }
+    if (found.pool == nullptr) found.pool = create(device);
+    if (!found.is_open_to_peers) {
+      open_to_peers(device, found);
+      found.is_open_to_peers = true;
     }
     return found;
   }
@@ -64,6 +70,22 @@ class DevicePools {
     return created;
   }
 
+  // cudaDeviceEnablePeerAccess does not cover pools, so a program that counts on it would fault on
+  // our results. CUDA may refuse a peer, as a ninth one over PCIe. A pool that holds memory says so
+  // at once, and goes on without that peer; an empty one would fail its next allocation instead.
+  static void open_to_peers(int device, const DevicePool& of) {
+    const std::vector<int> peers = peers_of(device);
+    if (peers.empty()) return;
+    void* held = nullptr;
+    check_cuda(cudaMallocFromPoolAsync(&held, 1, of.pool, of.idle_stream), "set up a memory pool");
+    for (const int peer : peers) {
+      const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, peer},
+                                     cudaMemAccessFlagsProtReadWrite};
+      if (cudaMemPoolSetAccess(of.pool, &access, 1) != cudaSuccess) cudaGetLastError();
+    }
+    cudaFreeAsync(held, of.idle_stream);
+  }
+
   std::mutex mutex_;
   std::map<int, DevicePool> pools_;
 };
@@ -83,12 +105,12 @@ std::shared_ptr<Byte> allocate_for_any_stream(int device, std::size_t nbytes,
                                               std::int64_t more_nbytes) {
   check_device_number(device);
   if (nbytes == 0) return nullptr;
-  const CurrentDevice current(device);
+  const DeviceScope scope(device);
   auto* const stream = device_pools.get().of(device).idle_stream;
   const auto release = [device, stream, more_nbytes,
                         generation = fork_generation()](const PoolMemory* memory) {
     if (generation != fork_generation()) return;  // A forked child cannot use CUDA.
-    const CurrentDevice owner(device, std::nothrow);
+    const DeviceScope owner(device, std::nothrow);
     delete memory;
     if (more_nbytes > 0) device_pools.get().keep_more(device, -more_nbytes);
     cudaStreamSynchronize(stream);  // Now the pool gives back what it is not to keep.

@@ -8,8 +8,7 @@ namespace slab {
 
 // With slots of the usual size, a read has left such a lane in the pool.
 QueryWork::QueryWork(const DeviceTarget& target)
-    : current_(target.device),
-      lane_(target.device, Shipment::slot_nbytes_for(0, target.options.staging_nbytes)) {}
+    : lane_(target.device, Shipment::slot_nbytes_for(0, target.options.staging_nbytes)) {}
 
 std::shared_ptr<Byte> QueryWork::allocate_result(std::size_t nbytes) {
   return results_.emplace_back(allocate_pooled(lane_->device(), nbytes));

@@ -55,7 +55,6 @@ class QueryWork {
  private:
   Byte* allocate(std::size_t nbytes);
 
-  CurrentDevice current_;
   std::vector<std::shared_ptr<Byte>> results_;  // Let go only after the lane is idle.
   LaneLease lane_;
   std::deque<PoolMemory> temporaries_;

@@ -1,8 +1,12 @@
 #include "cuda/runtime.hpp"
 
+#include <array>
 #include <atomic>
+#include <cstring>
 
 #include "base/per_process.hpp"
+#include "cuda/device_scope.hpp"
+#include "cuda/driver.hpp"
 #include "engine/device.hpp"
 
 namespace slab {
@@ -17,11 +21,50 @@ constinit std::atomic<std::uint64_t> generation_that_used_cuda = kUnused;
        "that; start it with spawn or exec instead");
 }
 
+// The default stream counts as capturing while any stream that synchronises with it is.
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
+  if (status == cudaErrorStreamCaptureImplicit) {
+    cudaGetLastError();
+    return true;
+  }
+  check_cuda(status, "examine the stream");
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+// None for host memory. The runtime's query would make a context on the current GPU.
+std::optional<int> owner_of(const void* byte) {
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned type = 0;
+  unsigned is_managed = 0;
+  int device = 0;
+  std::array<void*, names.size()> values{&type, &is_managed, &device};
+  check_driver(driver().get_pointer_attributes(names.size(), names.data(), values.data(),
+                                               reinterpret_cast<CUdeviceptr>(byte)),
+               "examine the buffer");
+  return type == CU_MEMORYTYPE_DEVICE || is_managed != 0 ? std::optional(device) : std::nullopt;
+}
+
+void wait_for_default_stream(int device) {
+  const DeviceScope scope(device);
+  const Event marked;
+  if (is_capturing(nullptr)) return wait_for_device(device);  // Using it would end the capture.
+  marked.record(nullptr);
+  marked.wait();
+}
+
 }  // namespace
 
 void check_cuda(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears it, unless it has broken the context.
+  if (status == cudaErrorInitializationError && fork_generation() > 0) fail_forked();
+  if (status == cudaErrorStreamCaptureUnsupported) {
+    fail(Cause::bad_argument,
+         "this thread is capturing a graph, and this call cannot be part of one");
+  }
   Cause cause = Cause::device_fault;
   if (status == cudaErrorMemoryAllocation) cause = Cause::no_memory;
   if (status == cudaErrorNotSupported) cause = Cause::unsupported;
@@ -49,18 +92,8 @@ int count_devices() {
   fail(Cause::no_device, "no device: {}", cudaGetErrorString(status));
 }
 
-CurrentDevice::CurrentDevice(int device) : device_(device) {
-  check_cuda(cudaGetDevice(&previous_), "find the current GPU");
-  check_cuda(cudaSetDevice(device), "switch to the buffer's GPU");
-}
-
-CurrentDevice::CurrentDevice(int device, std::nothrow_t /*ignores_errors*/) : device_(device) {
-  cudaGetDevice(&previous_);
-  cudaSetDevice(device);
-}
-
-CurrentDevice::~CurrentDevice() {
-  if (previous_ != device_) cudaSetDevice(previous_);
+Stream::Stream() {
+  check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a stream");
 }
 
 Event::Event(unsigned flags) {
@@ -88,44 +121,43 @@ void Event::wait() const {
 }
 
 void require_not_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  const cudaError_t status = cudaStreamIsCapturing(stream, &capture);
-  if (status == cudaErrorStreamCaptureImplicit || capture != cudaStreamCaptureStatusNone) {
-    cudaGetLastError();
+  if (!is_capturing(stream)) return;
+  if (stream == nullptr || stream == cudaStreamLegacy) {
     fail(Cause::bad_argument,
-         "the stream is capturing a graph, and this call cannot be part of one");
+         "CUDA forbids the default stream while a blocking stream is capturing a graph; give "
+         "another");
   }
-  check_cuda(status, "examine the stream");
+  fail(Cause::bad_argument, "the stream is capturing a graph, and this call cannot be part of one");
 }
 
 int device_of(const void* memory, std::size_t nbytes) {
-  const auto owner = [](const void* byte) {
-    cudaPointerAttributes attributes{};
-    const cudaError_t status = cudaPointerGetAttributes(&attributes, byte);
-    if (status == cudaErrorInitializationError && fork_generation() > 0) fail_forked();
-    check_cuda(status, "examine the buffer");
-    const bool on_device =
-        attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
-    return on_device ? attributes.device : -1;
-  };
-  const int device = owner(memory);
-  if (device < 0) {
-    fail(Cause::bad_argument, "expected a buffer in device memory, found host memory");
-  }
-  if (nbytes > 1 && owner(static_cast<const Byte*>(memory) + nbytes - 1) != device) {
+  const std::optional<int> device = owner_of(memory);
+  if (!device) fail(Cause::bad_argument, "expected a buffer in device memory, found host memory");
+  if (nbytes > 1 && owner_of(static_cast<const Byte*>(memory) + nbytes - 1) != device) {
     fail(Cause::short_buffer, "the buffer is too short: its allocation ends before byte {}",
          nbytes);
   }
-  return device;
+  return *device;
+}
+
+std::vector<int> peers_of(int device) {
+  std::vector<int> peers;
+  for (int other = count_devices() - 1; other >= 0; --other) {
+    int is_peer = 0;
+    if (other != device)
+      check_cuda(cudaDeviceCanAccessPeer(&is_peer, other, device), "find peer GPUs");
+    if (is_peer != 0) peers.push_back(other);
+  }
+  return peers;
 }
 
 void check_device_source(Bytes source, void* stream) {
-  const CurrentDevice current(device_of(source.data(), source.size()));
+  const DeviceScope scope(device_of(source.data(), source.size()));
   require_not_capturing(static_cast<cudaStream_t>(stream));
 }
 
 void download(Bytes source, MutableBytes out, void* stream) {
-  const CurrentDevice current(device_of(source.data(), 0));
+  const DeviceScope scope(device_of(source.data(), 0));
   auto* const queue = static_cast<cudaStream_t>(stream);
   check_cuda(cudaMemcpyAsync(out.data(), source.data(), out.size(), cudaMemcpyDefault, queue),
              "copy from the GPU");
@@ -139,33 +171,25 @@ void check_device_number(int device) {
   }
 }
 
-int current_device() {
-  count_devices();
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "find the current GPU");
-  return device;
-}
-
-void wait_for_device(int device) {
-  check_device_number(device);
-  const CurrentDevice current(device);
-  check_cuda(cudaDeviceSynchronize(), "finish the work on the GPU");
-}
-
 std::function<void()> mark_stream(int device, void* stream) {
   check_device_number(device);
-  const CurrentDevice current(device);
-  const auto event = std::make_shared<Event>(cudaEventBlockingSync);
+  const DeviceScope scope(device);
+  const auto destroy = [device, generation = fork_generation()](const Event* event) {
+    if (generation != fork_generation()) return;  // A forked child cannot use CUDA.
+    const DeviceScope owner(device, std::nothrow);
+    delete event;
+  };
+  const std::shared_ptr<Event> event(new Event(cudaEventBlockingSync), destroy);
   event->record_on_callers(stream, device);
   return [event, device] {
-    const CurrentDevice owner(device);
+    const DeviceScope owner(device, std::nothrow);
     event->wait();
   };
 }
 
 void* allocate_on_device(int device, std::size_t nbytes) {
   check_device_number(device);
-  const CurrentDevice current(device);
+  const DeviceScope scope(device);
   void* memory = nullptr;
   check_cuda(cudaMalloc(&memory, nbytes), "allocate device memory");
   return memory;
@@ -173,14 +197,24 @@ void* allocate_on_device(int device, std::size_t nbytes) {
 
 void free_on_device(void* memory) {
   count_devices();
-  const CurrentDevice current(device_of(memory, 0));
+  const DeviceScope scope(device_of(memory, 0), std::nothrow);
   check_cuda(cudaFree(memory), "free device memory");
 }
 
 void copy_with_device(void* to, const void* from, std::size_t nbytes) {
   count_devices();
-  check_cuda(cudaMemcpy(to, from, nbytes, cudaMemcpyDefault), "copy to or from the GPU");
-  check_cuda(cudaStreamSynchronize(nullptr), "finish a copy to or from the GPU");
+  const std::optional<int> source = owner_of(from);
+  const std::optional<int> target = owner_of(to);
+  if (!source && !target) return void(std::memcpy(to, from, nbytes));
+  if (source) wait_for_default_stream(*source);
+  if (target && target != source) wait_for_default_stream(*target);
+
+  // cudaMemcpy would hold on to the default stream, and end a capture that began meanwhile.
+  const DeviceScope scope(source ? *source : *target);
+  require_not_capturing(cudaStreamPerThread);
+  check_cuda(cudaMemcpyAsync(to, from, nbytes, cudaMemcpyDefault, cudaStreamPerThread),
+             "copy to or from the GPU");
+  check_cuda(cudaStreamSynchronize(cudaStreamPerThread), "finish a copy to or from the GPU");
 }
 
 }  // namespace slab

@@ -4,25 +4,25 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
-#include <new>
+#include <vector>
 
 namespace slab {
 
 // `doing` completes "cannot ...".
 void check_cuda(cudaError_t status, const char* doing);
 
-// Makes a GPU current for this thread, and restores the previous one.
-class CurrentDevice {
+// A stream of our own on the current GPU. It does not wait for the default stream.
+class Stream {
  public:
-  explicit CurrentDevice(int device);
-  CurrentDevice(int device, std::nothrow_t /*ignores_errors*/);
-  CurrentDevice(const CurrentDevice&) = delete;
-  CurrentDevice& operator=(const CurrentDevice&) = delete;
-  ~CurrentDevice();
+  Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { cudaStreamDestroy(stream_); }
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
 
  private:
-  int device_;
-  int previous_ = 0;
+  cudaStream_t stream_ = nullptr;
 };
 
 // An event without timing, on the current GPU.
@@ -51,5 +51,8 @@ void require_not_capturing(cudaStream_t stream);
 
 // The GPU that owns these bytes. Fails with "bad argument" if they are not device memory.
 int device_of(const void* memory, std::size_t nbytes);
+
+// The other GPUs that can be given access to this one's memory.
+std::vector<int> peers_of(int device);
 
 }  // namespace slab

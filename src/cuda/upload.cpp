@@ -27,7 +27,6 @@ void upload(std::span<const MutableBytes> targets, const DeviceTarget& device, i
       {ceil_div(nbytes, slot_nbytes), staging_nbytes / (Lane::kSlots * slot_nbytes),
        static_cast<std::size_t>(threads > 0 ? threads : default_thread_count())});
 
-  const CurrentDevice current(device.device);
   std::atomic<std::size_t> next = 0;
   run_in_parallel(static_cast<int>(workers), [&](int worker) {
     const TraceRange range("upload");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/thread_pool.hpp"
+#include "engine/device_loan.hpp"
 #include "engine/write/access.hpp"
 #include "select/selection_part.hpp"
 
@@ -35,8 +36,18 @@ BatchReader::~BatchReader() {
   if (fetch_ != nullptr && fetch_->thread.joinable()) fetch_->thread.join();
   if (!target_) return;
   try {
-    mark_callers_work()();
+    wait_for_callers_work();
+    end_loan(std::move(current_.values));
+    if (fetch_ != nullptr) end_loan(std::move(fetch_->batch.values));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then no work can be running.
+  }
+}
+
+void BatchReader::wait_for_callers_work() const {
+  try {
+    mark_callers_work()();
+  } catch (const Error&) {  // A stream that is capturing cannot tell of its earlier work.
+    wait_for_device(target_->device);
   }
 }
 
@@ -47,7 +58,7 @@ BatchReader::Wait BatchReader::mark_callers_work() const {
 void BatchReader::release(Batch& batch, const Wait& wait) {
   if (wait && (batch.device_elements != nullptr || batch.values != nullptr)) wait();
   batch.device_elements.reset();
-  batch.values.reset();
+  end_loan(std::move(batch.values));
 }
 
 bool BatchReader::finish_fetch() {
@@ -140,7 +151,7 @@ void BatchReader::fetch(Index first) const {
   const Bytes left = state.staged.bytes().subspan(state.staged_used);
   state.batch.count = builder.count_fitting(left, batch_nbytes_);
   const std::size_t nbytes = state.batch.count * builder.staged_type().size;
-  state.batch.values = std::make_shared<Column>(builder.build(left.first(nbytes)));
+  state.batch.values = lend(std::make_shared<Column>(builder.build(left.first(nbytes))));
   state.staged_used += nbytes;
 }
 

@@ -58,6 +58,7 @@ class BatchReader {
   // Waits for the caller's work on the batches so far.
   using Wait = std::function<void()>;
   [[nodiscard]] Wait mark_callers_work() const;
+  void wait_for_callers_work() const;
   static void release(Batch& batch, const Wait& wait);
 
   void fetch(Index first) const;

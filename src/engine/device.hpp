@@ -65,7 +65,8 @@ void check_device_number(int device);
 
 int current_device();
 
-// For the work on all its streams. No read does this.
+// For the work on all its streams, and on those of the GPUs that have peer access to it. No read
+// does this.
 void wait_for_device(int device);
 
 // None if no transfer has an element. Fails with "bad argument" unless all lie on one GPU.
@@ -103,7 +104,8 @@ void check_device_source(Bytes source, void* stream);
 // Fills `out` from the start of `source`, after the work already on the stream, and waits.
 void download(Bytes source, MutableBytes out, void* stream);
 
-// For programs that do not use CUDA themselves. The copy blocks, and goes either way.
+// For programs that do not use CUDA themselves. The copy goes either way, after the work on the
+// default stream of the memory's GPU, and blocks.
 void* allocate_on_device(int device, std::size_t nbytes);
 void free_on_device(void* memory);
 void copy_with_device(void* to, const void* from, std::size_t nbytes);

@@ -6,8 +6,10 @@ import itertools
 import os
 import subprocess
 import sys
+import time
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -34,6 +36,7 @@ EVENTS = np.array(
 )
 
 needs_gpu = pytest.mark.skipif(h5slab.device_count() == 0, reason="there is no GPU")
+needs_two_gpus = pytest.mark.skipif(h5slab.device_count() < 2, reason="it needs two GPUs")
 
 
 @pytest.fixture(scope="module")
@@ -133,20 +136,16 @@ def test_fields_conversions_and_batches(file, waits):
             file[name].device[:]
 
 
-def test_memory_is_released_after_its_last_borrower_and_a_wait(file, waits):
-    dataset = on_host(file["i4"])
-    dataset.device[:].to_numpy()
-    assert waits == []
-
-    array = dataset.device[:]
+def test_memory_is_released_after_its_last_borrower(file, waits):
+    array = on_host(file["i4"]).device[:]
     alive = weakref.ref(array)
     borrower, unused = np.from_dlpack(array), array.__dlpack__(stream=5)
     del array, unused
     gc.collect()
-    assert (alive() is not None, waits) == (True, [])
+    assert alive() is not None
     assert_same(borrower, expected("i4", ...))
     del borrower
-    assert (alive(), len(waits)) == (None, 1)
+    assert alive() is None
 
 
 def test_dlpack_negotiates(file, waits):
@@ -175,6 +174,80 @@ def test_another_librarys_array_is_used_on_the_right_stream(file, waits):
         assert_same(out.array, expected("f4", np.s_[1::10]))
         assert dataset._source.handle.streams.pop() == (0 if used == 1 else used)
         assert getattr(out, "consumers_stream", own) == used
+
+
+class Tensor(Foreign):
+    """On GPU 1, with PyTorch's rule for DLPack."""
+
+    device = types.SimpleNamespace(index=1)
+
+    def is_conj(self):
+        return False
+
+    is_neg = is_conj
+
+    def __dlpack__(self, stream):
+        raise BufferError("the tensor is not on the current GPU")
+
+
+class CupyArray(ForeignWithDlpack):
+    device = types.SimpleNamespace(id=1)
+
+
+class OtherArray(ForeignWithDlpack):
+    def __dlpack_device__(self):
+        return 2, 1
+
+
+class JaxArray(Foreign):
+    def block_until_ready(self):
+        self.array[...] = 4
+
+
+@pytest.fixture
+def libraries(monkeypatch):
+    """GPU 0 is current in all of them, and the current stream of GPU k is 10 + k."""
+    torch = types.SimpleNamespace(current_device=lambda: 0, current_stream=lambda gpu: 10 + gpu)
+    cupy = types.SimpleNamespace(get_device_id=lambda: 0, get_current_stream=lambda gpu: 10 + gpu)
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(Tensor=Tensor, cuda=torch))
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=CupyArray, cuda=cupy))
+    monkeypatch.setitem(sys.modules, "jax", types.SimpleNamespace(Array=JaxArray))
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "given", "used", "waited_for"),
+    [
+        (Tensor, None, None, 11, []),
+        (Tensor, None, 11, 11, []),
+        (Tensor, None, 7, 7, [1]),
+        (CupyArray, 10, None, 11, []),
+        (CupyArray, 10, 7, 7, [1]),
+        (OtherArray, 10, None, 0, [1]),
+        (OtherArray, None, 7, 7, [1]),
+    ],
+)
+def test_an_array_on_a_gpu_that_is_not_current_is_used_after_the_work_there(
+    file, waits, libraries, kind, named, given, used, waited_for
+):
+    dataset = on_host(file["i4"])
+    out = dataset.device.read(out=kind(np.zeros((200, 3), "i4"), stream=named), stream=given)
+    assert_same(out.array, expected("i4", ...))
+    assert (dataset._source.handle.streams, waits) == ([used], waited_for)
+    assert not hasattr(out, "consumers_stream")
+
+
+def test_a_source_is_written_once_its_values_are_there(file, path, waits, libraries):
+    with h5slab.File(path, "w") as ours:
+        dataset = on_host(ours.create_dataset("x", 3, "i4"))
+        dataset.device[:] = JaxArray(np.zeros(3))
+        assert ours["x"][:].tolist() == [4, 4, 4]
+
+        array = on_host(file["i4"]).device[1]
+        dataset.device[:] = array
+        assert waits == []
+        np.from_dlpack(array)
+        dataset.device[:] = array
+        assert waits == [array.device]
 
 
 def test_an_unfit_array_is_refused(file, waits):
@@ -413,6 +486,108 @@ def test_gpu_reads_into_cupy_on_its_stream(file):
             out = cupy.full((20, 3), -1, "f8")
             file[">i2"].device.read(np.s_[1::10], out=out, stream=given)
             assert_same(out.get(), expected("f8", np.s_[1::10]))
+
+
+@needs_gpu
+def test_gpu_arrays_are_written_after_a_borrowers_work(file, path):
+    torch = pytest.importorskip("torch")
+    array = file["i4"].device[:]
+    with torch.cuda.stream(torch.cuda.Stream()), h5slab.File(path, "w") as new:
+        dataset, tensor = new.create_dataset("x", (200, 3), "i4"), torch.from_dlpack(array)
+        tensor.fill_(4)  # Loads the kernel.
+        keep_busy(torch)
+        tensor.fill_(5)
+        dataset.device[...] = array
+        assert (new["x"][:] == 5).all()
+
+
+@needs_gpu
+def test_gpu_writes_from_jax_and_refuses_a_view_that_is_not_its_memory(path):
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax, torch = pytest.importorskip("jax"), pytest.importorskip("torch")
+    with h5slab.File(path, "w") as new:
+        dataset = new.create_dataset("x", 3, "f4")
+        dataset.device[:] = jax.numpy.arange(3.0) * 2
+        assert dataset[:].tolist() == [0, 2, 4]
+        negated = torch.tensor([1j], device="cuda").conj().imag
+        with pytest.raises(TypeError, match="negated"):
+            dataset.device[:1] = negated
+
+
+@needs_gpu
+def test_gpu_waits_for_borrowers_let_other_threads_run(file):
+    cupy = pytest.importorskip("cupy")
+    hits = file["i4"].where("x > 3", device=True)
+    array, calls = file["i4"].device[:], []
+
+    def call_late(name):
+        time.sleep(0.1)
+        calls.append(name)
+
+    stream = cupy.cuda.Stream(non_blocking=True)
+    stream.launch_host_func(call_late, "array")  # It needs the GIL.
+    del array
+    assert calls == ["array"]
+    stream.launch_host_func(call_late, "hits")
+    del hits
+    assert calls == ["array", "hits"]
+
+
+@needs_gpu
+@pytest.mark.parametrize("work", ["batches", "release", "out", "to_numpy"])
+def test_gpu_work_spares_torchs_graph_capture(file, work):
+    torch = pytest.importorskip("torch")
+    dataset, counter = file["i4"], torch.zeros((), device="cuda")
+    lent = [torch.from_dlpack(dataset.device[:]), array := dataset.device[:]]
+    torch.from_dlpack(array)
+    out = torch.zeros(200, 3, dtype=torch.int32, device="cuda")
+    call = {
+        "batches": lambda: np.concatenate(
+            [it.to_numpy() for it in dataset.batches(max_bytes=400, device=True)]
+        ),
+        "release": lent.clear,
+        "out": lambda: dataset.device.read(out=out),
+        "to_numpy": array.to_numpy,
+    }[work]
+    graph = torch.cuda.CUDAGraph()
+    with ThreadPoolExecutor(1) as other_thread, torch.cuda.graph(graph):
+        counter += 1
+        result = other_thread.submit(call).result()
+    graph.replay()
+    assert counter.item() == 1
+    if work != "release":
+        assert_same(result.cpu().numpy() if work == "out" else result, expected("i4", ...))
+
+
+@needs_gpu
+def test_gpu_reads_stay_out_of_torchs_graph(file):
+    torch = pytest.importorskip("torch")
+    out = torch.zeros(200, 3, device="cuda")
+    tensor = torch.from_dlpack(file["i4"].device[:])
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        out += 1
+        del tensor
+        with pytest.raises(ValueError, match="capturing"):
+            file["i4"].device.read(out=out)
+    graph.replay()
+    assert (out == 1).all()
+
+
+@needs_two_gpus
+@pytest.mark.parametrize("names_stream", [False, True])
+def test_two_gpus_out_follows_the_work_on_its_own(file, names_stream):
+    torch, cupy = pytest.importorskip("torch"), pytest.importorskip("cupy")
+    side = torch.cuda.Stream(1)
+    with torch.cuda.stream(side), cupy.cuda.Device(1), cupy.cuda.ExternalStream(side.cuda_stream):
+        tensor = torch.empty(200, 3, device="cuda:1")
+        for out in (tensor, cupy.from_dlpack(tensor)):
+            keep_busy(torch)
+            tensor.fill_(-1)
+            given = torch.cuda.Stream(1) if names_stream else None
+            with torch.cuda.device(0):
+                file["u1"].device.read(out=out, stream=given)
+            assert_same(tensor.cpu().numpy(), expected("f4", ...))
 
 
 def test_the_example_learns(source, path):
