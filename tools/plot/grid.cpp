@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "tools/common/column.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/storage.hpp"
 #include "tools/common/text.hpp"
+#include "tools/plot/written_boxes.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -19,6 +22,8 @@ class Binning {
 
   [[nodiscard]] std::size_t cells() const { return cells_; }
   [[nodiscard]] std::uint64_t least_per_cell() const { return length_ / cells_; }
+
+  [[nodiscard]] std::uint64_t length() const { return length_; }
 
   // From now on, each cell takes only its first `run` elements.
   void sample(std::uint64_t run, h5slab_axis& axis) {
@@ -34,6 +39,15 @@ class Binning {
 
   [[nodiscard]] std::uint64_t start_of(std::size_t cell) const {
     return least_per_cell() * cell + length_ % cells_ * cell / cells_;
+  }
+
+  [[nodiscard]] std::size_t cell_of(std::uint64_t position) const {
+    std::size_t low = 0;
+    for (std::size_t high = cells_; high - low > 1;) {
+      const std::size_t middle = (low + high) / 2;
+      (start_of(middle) <= position ? low : high) = middle;
+    }
+    return low;
   }
 
  private:
@@ -88,6 +102,105 @@ void add_run(const Column& column, std::uint64_t begin, std::uint64_t end, Cell&
   });
 }
 
+std::vector<h5slab_axis> axes_of(const Box& box, std::vector<h5slab_axis> axes,
+                                 const std::vector<std::size_t>& shown) {
+  for (const std::size_t i : shown) {
+    const Run& run = box[i == shown.back() ? 1 : 0];
+    axes[i].start += run.begin * axes[i].step;
+    axes[i].count = run.size();
+  }
+  return axes;
+}
+
+// Puts the elements of a slice into the cells, box by box.
+class GridFiller {
+ public:
+  GridFiller(const Query& query, const Type& type, const Binning& rows, const Binning& columns,
+             double total)
+      : query_(query),
+        type_(type),
+        rows_(rows),
+        columns_(columns),
+        cells_(rows.cells() * columns.cells()),
+        read_counts_(cells_.size()),
+        progress_(query.dataset.object().info().path, total) {}
+
+  // The axes select the box.
+  void read(const Box& box, const std::vector<h5slab_axis>& axes) {
+    constexpr std::size_t kLeastBatchNbytes = 8 << 20;
+    Space space = query_.space.copy();
+    space.select_axes(axes);
+    const Read how{.memory_type = &type_, .file_space = &space, .options = &query_.options};
+    const std::uint64_t count = space.selected_count();
+    if (count <= kLeastBatchNbytes / type_.nbytes()) {
+      buffer_.resize(count * type_.nbytes());
+      query_.dataset.read(buffer_.data(), buffer_.size(), how);
+      return add(box, 0, count, buffer_.data());
+    }
+    Batches batches = query_.dataset.batches(
+        choose_batch_nbytes(query_.dataset, type_, axes, kLeastBatchNbytes), how);
+    while (const auto batch = batches.next()) add(box, batch->first, batch->count, batch->data);
+  }
+
+  // What was not read was never written.
+  std::vector<Cell> finish() && {
+    std::optional<Cell> fill;
+    for (std::size_t i = 0; i < cells_.size(); ++i) {
+      const std::size_t row = i / columns_.cells();
+      const std::size_t column = i % columns_.cells();
+      const std::uint64_t unwritten =
+          (rows_.start_of(row + 1) - rows_.start_of(row)) *
+              (columns_.start_of(column + 1) - columns_.start_of(column)) -
+          read_counts_[i];
+      if (unwritten == 0) continue;
+      if (!fill) fill = fill_value();
+      cells_[i].include({fill->least, fill->greatest, fill->sum * static_cast<double>(unwritten),
+                         fill->count * unwritten});
+    }
+    return std::move(cells_);
+  }
+
+ private:
+  // The elements are those of the box from the `first`th on.
+  void add(const Box& box, std::uint64_t first, std::uint64_t count, const void* elements) {
+    const Column numbers(type_, elements);
+    std::size_t row = 0;
+    std::size_t column = 0;
+    for (std::uint64_t done = 0; done < count; ++column) {
+      const std::uint64_t x = box[1].begin + (first + done) % box[1].size();
+      if (done == 0 || x == box[1].begin) {
+        row = rows_.cell_of(box[0].begin + (first + done) / box[1].size());
+        column = columns_.cell_of(x);
+      }
+      const std::uint64_t end =
+          std::min(count, done + std::min(box[1].end, columns_.start_of(column + 1)) - x);
+      const std::size_t i = row * columns_.cells() + column;
+      add_run(numbers, done, end, cells_[i]);
+      read_counts_[i] += end - std::exchange(done, end);
+    }
+    progress_.advance(count);
+  }
+
+  [[nodiscard]] Cell fill_value() const {
+    std::vector<char> element(type_.nbytes());
+    if (query_.dataset.info().fill_time != H5SLAB_FILL_NEVER) {
+      query_.dataset.fill_value().read(element.data(), element.size(), &type_);
+    }
+    Cell cell;
+    add_run(Column(type_, element.data()), 0, 1, cell);
+    return cell;
+  }
+
+  const Query& query_;
+  const Type& type_;
+  const Binning& rows_;
+  const Binning& columns_;
+  std::vector<Cell> cells_;
+  std::vector<std::uint64_t> read_counts_;
+  std::vector<char> buffer_;
+  Progress progress_;
+};
+
 }  // namespace
 
 std::vector<std::size_t> long_axes(const Query& query) {
@@ -113,37 +226,17 @@ Grid read_grid(const Query& query, const GridRequest& request) {
     columns.sample(std::clamp<std::uint64_t>(run, 1, shown.size() == 2 ? 8 : kLongestRun),
                    axes[shown.back()]);
   }
-  Space space = query.space.copy();
-  space.select_axes(axes);
+  const std::uint64_t count = rows.length() * columns.length();
+  std::optional<std::vector<Box>> boxes;
+  if (count > 1 && count == query.space.selected_count()) boxes = written_boxes(query, shown);
+  if (!boxes) boxes.emplace(1, Box{Run{0, rows.length()}, Run{0, columns.length()}});
 
-  Grid grid{rows.cells(),
-            columns.cells(),
-            std::vector<Cell>(rows.cells() * columns.cells()),
-            {},
-            space.selected_count()};
-  const std::uint64_t row_length = columns.start_of(grid.columns);
-  Progress progress(query.dataset.object().info().path, static_cast<double>(grid.read_count));
-  Batches batches = query.dataset.batches(
-      choose_batch_nbytes(query.dataset, type, axes, 8 << 20),
-      {.memory_type = &type, .file_space = &space, .options = &query.options});
-  std::size_t row = 0;
-  std::size_t column = 0;
-  while (const auto batch = batches.next()) {
-    const Column numbers(type, batch->data);
-    for (std::uint64_t done = 0; done < batch->count;) {
-      const std::uint64_t x = (batch->first + done) % row_length;
-      while ((batch->first + done) / row_length >= rows.start_of(row + 1)) ++row;
-      column = x == 0 ? 0 : column + (x == columns.start_of(column + 1) ? 1 : 0);
-      const std::uint64_t end = std::min(batch->count, done + columns.start_of(column + 1) - x);
-      add_run(numbers, done, end, grid.cells[row * grid.columns + column]);
-      done = end;
-    }
-    progress.advance(batch->count);
-  }
-  for (const Cell& cell : grid.cells) {
-    grid.all = {std::min(grid.all.least, cell.least), std::max(grid.all.greatest, cell.greatest),
-                grid.all.sum + cell.sum, grid.all.count + cell.count};
-  }
+  double to_read = 0;
+  for (const Box& box : *boxes) to_read += static_cast<double>(box[0].size() * box[1].size());
+  GridFiller filler(query, type, rows, columns, to_read);
+  for (const Box& box : *boxes) filler.read(box, axes_of(box, axes, shown));
+  Grid grid{rows.cells(), columns.cells(), std::move(filler).finish(), {}, count};
+  for (const Cell& cell : grid.cells) grid.all.include(cell);
   return grid;
 }
 

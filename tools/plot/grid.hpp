@@ -1,6 +1,7 @@
 // Reduces a slice of any size to as many cells as there are pixels.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -13,6 +14,11 @@ namespace h5slab::tools {
 struct Cell {
   [[nodiscard]] bool is_empty() const { return count == 0; }
   [[nodiscard]] double mean() const { return sum / static_cast<double>(count); }
+
+  void include(const Cell& other) {
+    *this = {std::min(least, other.least), std::max(greatest, other.greatest), sum + other.sum,
+             count + other.count};
+  }
 
   double least = std::numeric_limits<double>::infinity();
   double greatest = -std::numeric_limits<double>::infinity();

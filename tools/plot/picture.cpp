@@ -3,8 +3,39 @@
 #include <png.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace h5slab::tools {
+namespace {
+
+std::vector<double> means_of(const Grid& grid) {
+  std::vector<double> values(grid.cells.size());
+  std::ranges::transform(grid.cells, values.begin(), &Cell::mean);
+  return values;
+}
+
+std::vector<double> extremes_of(const Grid& grid) {
+  const double usual = grid.all.mean();
+  std::vector<double> values(grid.cells.size());
+  std::ranges::transform(grid.cells, values.begin(), [&](const Cell& cell) {
+    return usual - cell.least > cell.greatest - usual ? cell.least : cell.greatest;
+  });
+  // Each end of the scale gets a pixel, unless that would be the only one of the other end.
+  for (const auto& [end, other] :
+       {std::pair(&Cell::greatest, &Cell::least), std::pair(&Cell::least, &Cell::greatest)}) {
+    if (std::ranges::count(values, grid.all.*end) > 0) continue;
+    const bool is_other_rare = std::ranges::count(values, grid.all.*other) == 1;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (grid.cells[i].*end != grid.all.*end) continue;
+      if (is_other_rare && values[i] == grid.all.*other) continue;
+      values[i] = grid.all.*end;
+      break;
+    }
+  }
+  return values;
+}
+
+}  // namespace
 
 double Range::share_of(double value) const {
   // Halves, whose difference cannot overflow.
@@ -43,14 +74,15 @@ Picture draw_line(const Grid& grid, const Range& range, std::size_t width, std::
   return picture;
 }
 
-Picture draw_image(const Grid& grid, const Range& range, std::size_t width, std::size_t height) {
+Picture draw_image(const Grid& grid, PixelValue shown, const Range& range, std::size_t width,
+                   std::size_t height) {
+  const std::vector<double> values = shown == PixelValue::mean ? means_of(grid) : extremes_of(grid);
   Picture picture(width, height);
   for (std::size_t y = 0; y < height; ++y) {
     for (std::size_t x = 0; x < width; ++x) {
-      const Cell& cell = grid.at(y * grid.rows / height, x * grid.columns / width);
-      if (!cell.is_empty()) {
-        picture.levels[y * width + x] = static_cast<float>(range.share_of(cell.mean()));
-      }
+      const std::size_t i = y * grid.rows / height * grid.columns + x * grid.columns / width;
+      if (grid.cells[i].is_empty()) continue;
+      picture.levels[y * width + x] = static_cast<float>(range.share_of(values[i]));
     }
   }
   return picture;

@@ -34,8 +34,13 @@ struct Picture {
 // Each column spans from the least to the greatest of its values, so no spike is lost.
 Picture draw_line(const Grid& grid, const Range& range, std::size_t width, std::size_t height);
 
-// Each pixel has the mean of a cell.
-Picture draw_image(const Grid& grid, const Range& range, std::size_t width, std::size_t height);
+enum class PixelValue : std::uint8_t {
+  extreme,  // That of its cell which is furthest from the mean of all, so no spike is lost.
+  mean,
+};
+
+Picture draw_image(const Grid& grid, PixelValue shown, const Range& range, std::size_t width,
+                   std::size_t height);
 
 // Red, green and blue, from dark violet to yellow. The brightness only rises.
 std::array<std::uint8_t, 3> colour_of(float level);

@@ -22,8 +22,14 @@ struct PlotArguments : QueryArguments {
   Extents size;  // In pixels of a PNG, or in characters.
   std::optional<double> least;
   std::optional<double> greatest;
-  std::uint64_t most_nbytes = 1 << 30;
+  std::uint64_t most_nbytes = UINT64_MAX;
+  PixelValue pixel_value = PixelValue::extreme;
 };
+
+bool wants_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return ::isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+}
 
 // In pixels.
 std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
@@ -100,8 +106,7 @@ void draw_in_terminal(const Picture& picture, const Range& range, const Query& q
                       Printer& out) {
   const std::vector<std::size_t> shown = long_axes(query);
   const bool is_image = shown.size() == 2;
-  const char* no_colour = std::getenv("NO_COLOR");
-  const bool in_colour = out.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
+  const bool in_colour = wants_colour();
   const std::vector<std::string> lines =
       is_image ? as_shades(picture, in_colour) : as_dots(picture);
   const auto [top, bottom] =
@@ -153,7 +158,10 @@ int run_plot(CommandLine& line) {
   line.option(
       "--sample-above", "SIZE",
       [&](const std::string& text) { arguments.most_nbytes = parse_size(text); },
-      "Read only a sample of a larger slice. Default: 1G");
+      "Read only a sample of a larger slice, which may miss its extremes");
+  line.flag(
+      "--mean", [&] { arguments.pixel_value = PixelValue::mean; },
+      "Give each pixel of an image the mean of its values. Default: the most extreme one");
   arguments.declare(line);
   line.parse(R"(
   h5slab plot run.h5 /x                          a line, however long the dataset
@@ -176,16 +184,20 @@ int run_plot(CommandLine& line) {
                             "indices, such as '0' or ':,:,0'",
                             shape_text(query.result_shape), rank));
   }
-  const auto [width, height] = choose_size(arguments, query);
+  std::optional<OutputFile> file;
+  if (!arguments.output.empty() && file.emplace(arguments.output).is_terminal()) {
+    throw UsageError("a PNG file is not for a terminal");
+  }
+  auto [width, height] = choose_size(arguments, query);
+  if (rank == 2 && !file && !wants_colour()) height = (height + 1) / 2;  // One pixel a character.
   const Grid grid = read_grid(query, {height, width, arguments.most_nbytes, arguments.field});
   const Range range = choose_range(arguments, grid.all);
-  const Picture picture = (rank == 2 ? draw_image : draw_line)(grid, range, width, height);
+  const Picture picture = rank == 2 ? draw_image(grid, arguments.pixel_value, range, width, height)
+                                    : draw_line(grid, range, width, height);
 
-  if (!arguments.output.empty()) {
-    OutputFile file(arguments.output);
-    if (file.is_terminal()) throw UsageError("a PNG file is not for a terminal");
-    file.write(encode_png(picture));
-    file.commit();
+  if (file) {
+    file->write(encode_png(picture));
+    file->commit();
     if (arguments.output == "-") return 0;
   }
   Printer out;

@@ -24,9 +24,8 @@ std::string half_block(float top, float bottom) {
   return fmt::format("\x1b[38;5;{}{}m\u2580\x1b[m", colour_number(top), background);
 }
 
-char shade(float top, float bottom) {
+char shade(float level) {
   constexpr std::string_view kShades = ".:-=+*#%@";
-  const float level = (std::fmin(top, bottom) + std::fmax(top, bottom)) / 2;  // These skip a NaN.
   return std::isnan(level) ? ' ' : kShades[std::lround(level * (kShades.size() - 1))];
 }
 
@@ -52,12 +51,11 @@ std::vector<std::string> as_dots(const Picture& picture) {
 }
 
 std::vector<std::string> as_shades(const Picture& picture, bool in_colour) {
-  std::vector<std::string> lines((picture.height + 1) / 2);
+  std::vector<std::string> lines(in_colour ? (picture.height + 1) / 2 : picture.height);
   for (std::size_t line = 0; line < lines.size(); ++line) {
     for (std::size_t x = 0; x < picture.width; ++x) {
-      const float top = picture.at(x, 2 * line);
-      const float bottom = picture.at(x, 2 * line + 1);
-      lines[line] += in_colour ? half_block(top, bottom) : std::string(1, shade(top, bottom));
+      lines[line] += in_colour ? half_block(picture.at(x, 2 * line), picture.at(x, 2 * line + 1))
+                               : std::string(1, shade(picture.at(x, line)));
     }
   }
   return lines;

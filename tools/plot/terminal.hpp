@@ -11,7 +11,7 @@ namespace h5slab::tools {
 // Braille patterns, with 2 x 4 pixels in each character.
 std::vector<std::string> as_dots(const Picture& picture);
 
-// Each character has 1 x 2 pixels: in colour as a half block, or else their mean as a shade of
+// In colour, each character is a half block with 1 x 2 pixels; or else one pixel as a shade of
 // ASCII.
 std::vector<std::string> as_shades(const Picture& picture, bool in_colour);
 
