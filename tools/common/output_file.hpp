@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <h5slab.hpp>
 #include <stdexcept>
 #include <string>
@@ -15,8 +17,11 @@ struct OutputError : std::runtime_error {
   bool is_closed_pipe;
 };
 
-// A file that appears whole or not at all: it is written under another name, and renamed by
-// commit(). "-" is standard output, and that, pipes and devices are written directly.
+// It is written as a draft without a name, so the path shows nothing of it until commit(). A file
+// that is there keeps its owner, rights, attributes, other names and holders: where a rename would
+// lose any of those, the draft is copied into it instead.
+//
+// "-" is standard output, and that, pipes and devices are written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -30,16 +35,31 @@ class OutputFile {
   void commit();
 
  private:
-  void create_temporary(unsigned mode);
+  struct Descriptor {
+    Descriptor() = default;
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+
+    int number = -1;
+  };
+
+  void open_draft(const std::filesystem::path& folder, unsigned mode);
+  [[nodiscard]] bool link_draft(const std::filesystem::path& name) const;
+  [[nodiscard]] bool rename_draft();
+  void copy_draft_into_old() const;
+  void require_stored(const Descriptor& file) const;
   [[noreturn]] void fail(const char* doing) const;
 
   std::string path_;
-  std::string temporary_path_;  // Empty when writing directly.
-  int descriptor_ = -1;
-  bool is_nameless_ = false;
+  std::filesystem::path target_;      // Past symbolic links. Empty when writing directly.
+  std::filesystem::path draft_name_;  // Empty while it has none.
+  Descriptor out_;
+  Descriptor old_;  // The regular file that was there.
 };
 
-// The same for an HDF5 file, which appears at its first commit.
-File open_unseen(const std::string& path, const h5slab_file_options& options);
+// Opens an HDF5 file for `fill`, and commits it. If that fails, the path is left as it was.
+void write_hdf5_file(const std::string& path, const h5slab_file_options& options,
+                     const std::function<void(const File&)>& fill);
 
 }  // namespace h5slab::tools

@@ -13,17 +13,11 @@ namespace {
 
 using Paths = std::set<std::filesystem::path>;
 
-// The file itself, and wherever its raw data or its virtual sources are usually looked for.
 void add_files_of(const Object& object, Paths& files) {
   const h5slab_object_info info = object.info();
-  const std::filesystem::path folder = files.emplace(info.file_path).first->parent_path();
+  files.emplace(info.file_path);
   if (info.kind != H5SLAB_OBJECT_DATASET) return;
-  const auto add = [&](const std::filesystem::path& name) {
-    files.insert({name, folder / name, folder / name.filename()});
-  };
-  const Dataset dataset(object);
-  for (std::size_t i = 0; i < dataset.info().external_count; ++i) add(dataset.external(i).name);
-  for (const h5slab_mapping_info& mapping : dataset.mappings()) add(mapping.file);
+  Dataset(object).visit_sources([&](const h5slab_origin_info& it) { files.emplace(it.path); });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "tools/commands.hpp"
 #include "tools/common/numbers.hpp"
+#include "tools/common/output_file.hpp"
 #include "tools/common/output_type.hpp"
 #include "tools/common/overwriting.hpp"
 #include "tools/common/text.hpp"
@@ -101,16 +102,11 @@ int run_repack(CommandLine& line) {
   file_options.user_block = user_block.data();
   file_options.user_block_nbytes = user_block.size();
   file_options.other_files = options.input.file.other_files;
-  File output = open_unseen(to, file_options);
-  Printer out;
-  try {
+  write_hdf5_file(to, file_options, [&](const File& output) {
+    Printer out;
     Copier(options, input, output, out).run();
     out.finish();
-  } catch (...) {
-    output.rollback();  // Or closing would commit.
-    throw;
-  }
-  output.close();
+  });
   return 0;
 }
 

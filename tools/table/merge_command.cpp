@@ -8,8 +8,10 @@
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_file.hpp"
 #include "tools/common/overwriting.hpp"
+#include "tools/common/printer.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
+#include "tools/common/walk.hpp"
 #include "tools/table/keys.hpp"
 
 namespace h5slab::tools {
@@ -41,6 +43,19 @@ struct MergeProgress {
   Progress bar;
   std::uint64_t rows_done = 0;
 };
+
+void warn_of_differing_attributes(const Visit& visit) {
+  constexpr std::string_view kFirstValue = " (merged value 1)";
+  if (!visit.is_new()) return;
+  for (const Entry& attribute : visit.object->attributes()) {
+    if (!attribute.name.ends_with(kFirstValue)) continue;
+    complain(fmt::format(
+        "warning: {}: the inputs differ in the attribute {}, so it has each of "
+        "their values, from {} on",
+        quote(visit.path), quote(attribute.name.substr(0, attribute.name.rfind(kFirstValue))),
+        quote(attribute.name)));
+  }
+}
 
 }  // namespace
 
@@ -83,6 +98,9 @@ int run_merge(CommandLine& line) {
     refuse_to_overwrite(file_path, output);
     const Object object = open_object(file, path);
     refuse_to_overwrite(object, output);
+    if (const auto masks = try_to_open(file.object(), absolute_path(path) + "_validity")) {
+      refuse_to_overwrite(*masks, output);
+    }
     rows += static_cast<double>(tables.emplace_back(object).space().selected_count());
     if (name.empty()) name = path == "/" ? "merged" : path;
   }
@@ -91,9 +109,10 @@ int run_merge(CommandLine& line) {
   options.threads = input.read.threads;
   options.progress = MergeProgress::report;
   options.progress_context = &progress;
-  File merged = open_unseen(output, defaults<h5slab_file_options>());
-  merge_into(tables, keys.get(), merged.object(), name, nullptr, &options);
-  merged.close();
+  write_hdf5_file(output, defaults<h5slab_file_options>(), [&](const File& merged) {
+    merge_into(tables, keys.get(), merged.object(), name, nullptr, &options);
+    Walk{warn_of_differing_attributes}.run(merged.object(name), name);
+  });
   return 0;
 }
 
