@@ -42,10 +42,10 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
                  const Reference reference = parse_element(
                      from, *required(type, "the type")->type,
                      items(static_cast<const Byte*>(element), element_nbytes, "the element"));
-                 const Object target{
-                     reference.file ? open_linked_file(*from.file, *reference.file) : from.file,
-                     reference.object,
-                     {}};
+                 Object target = from.root_of(
+                     reference.file ? open_linked_file(*from.file, *reference.file) : from.file);
+                 target.address = reference.object;
+                 target.path.clear();
                  std::ignore = target.header().kind();  // It may have been deleted.
 
                  auto found_object = std::make_unique<h5slab_object>(h5slab_object{target});

@@ -22,7 +22,7 @@ std::string describe(const Object& object) {
 class PathWalk {
  public:
   Object follow(Object at, std::string_view path) {
-    if (path.starts_with('/')) at = Object::root(std::move(at.file));
+    if (path.starts_with('/')) at = at.root_of(at.file);
     while (!path.empty()) {
       const std::string_view name = path.substr(0, path.find('/'));
       path.remove_prefix(std::min(path.size(), name.size() + 1));
@@ -47,7 +47,13 @@ class PathWalk {
   }
 
   Object through(Object group, const Link& link, const std::string& link_path) {
-    if (link.kind == LinkKind::hard) return {std::move(group.file), link.address, {}};
+    if (link.kind == LinkKind::hard) {
+      return {.file = std::move(group.file),
+              .address = link.address,
+              .path = {},
+              .hard_path = join(group.hard_path, link.name),
+              .led_from = std::move(group.led_from)};
+    }
     if (link.kind == LinkKind::user_defined) {
       fail(Cause::unsupported, "{} is a link of a kind that its writer defined", quote(link_path));
     }
@@ -57,9 +63,11 @@ class PathWalk {
     }
     try {
       if (link.kind == LinkKind::external) {
-        group = Object::root(open_linked_file(*group.file, link.file));
+        group = group.root_of(open_linked_file(*group.file, link.file));
       }
-      return follow(std::move(group), link.path);
+      Object target = follow(std::move(group), link.path);
+      if (target.hard_path.empty()) target.hard_path = target.path;
+      return target;
     } catch (const Error& error) {
       if (error.cause() == Cause::limit) throw;
       fail(error.cause(), "{} links to {}{}: {}", quote(link_path), quote(link.path),
@@ -81,6 +89,16 @@ Object Object::root(std::shared_ptr<const File> file) {
   return {std::move(file), address, "/"};
 }
 
+Object Object::root_of(std::shared_ptr<const File> target) const {
+  Object top = root(std::move(target));
+  top.led_from = led_from;
+  if (led_from == nullptr && top.file != file) {
+    top.led_from = std::make_shared<OpenedFile>(
+        OpenedFile{file->container().source().id(), file->absolute_path()});
+  }
+  return top;
+}
+
 Object Object::open(std::string_view relative_path) const {
   return in_context(
       [&] { return "file " + quote(file->path()) + ", path " + quote(relative_path); },
@@ -88,6 +106,15 @@ Object Object::open(std::string_view relative_path) const {
         if (relative_path.empty()) fail(Cause::bad_argument, "the path is empty");
         return PathWalk().follow(*this, relative_path);
       });
+}
+
+std::optional<Object> Object::find(std::string_view relative_path) const {
+  try {
+    return open(relative_path);
+  } catch (const Error& error) {
+    if (error.cause() != Cause::no_file && error.cause() != Cause::not_found) throw;
+    return std::nullopt;
+  }
 }
 
 ObjectHeader Object::header(ObjectKind kind) const {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/file.hpp"
+#include "engine/dataset.hpp"
 #include "format/external_files_message.hpp"
 
 namespace slab {
@@ -24,8 +24,16 @@ std::filesystem::path libhdf5_raw_path(const File& from, const std::string& name
 // so a file from a stranger could otherwise pass off the user's secrets as its data.
 std::filesystem::path allowed_raw_path(const File& from, const std::filesystem::path& path);
 
+// The same, and a link into a hidden folder does not make the raw data there any less hidden.
+std::filesystem::path allowed_raw_path(const Object& dataset, const std::filesystem::path& path);
+
 // The segments as one run of bytes. A segment that its file is too short for ends in zeros.
-std::unique_ptr<ByteSource> open_external_storage(const File& from,
+std::unique_ptr<ByteSource> open_external_storage(const Object& dataset,
                                                   std::span<const ExternalSegment> segments);
+
+// For what puts elements into a new file, which may be passed on. Both fail as "forbidden" if bytes
+// of another file than the one that the user opened would go along, unless the options allow any.
+void require_may_embed_object(const Object& object);
+void require_may_embed_elements(const Dataset& dataset);
 
 }  // namespace slab

@@ -83,7 +83,7 @@ Transfer::Transfer(const Request& request, std::unique_ptr<Plan> plan)
 void Transfer::open_storage() {
   const DatasetHeader& header = dataset().header();
   if (!header.external_segments.empty()) {
-    external_storage_ = open_external_storage(dataset().file(), header.external_segments);
+    external_storage_ = open_external_storage(dataset().object(), header.external_segments);
   }
   const std::uint64_t limit = dataset().file().container().limits().chunk_nbytes;
   if (is_filtered() && header.chunk_nbytes > limit) {

@@ -43,7 +43,10 @@ class LockedVirtualReader final : public VirtualReader {
     if (header_.type->has_variable_part()) {
       fail(Cause::unsupported, "virtual datasets of variable-length data are not supported");
     }
-    with_reader([&] { reader_->read(box, out); });
+    with_reader([&] {
+      files_->vet_raw_data_again();
+      reader_->read(box, out);
+    });
   }
 
  private:

@@ -7,22 +7,14 @@ namespace {
 
 constexpr int kMaxVirtualDepth = 16;
 
-std::string with_block_number(std::string_view pattern, std::uint64_t block) {
-  std::string name;
-  for (std::size_t i = 0; i < pattern.size(); ++i) {
-    const bool is_escape = pattern[i] == '%' && i + 1 < pattern.size();
-    if (is_escape) ++i;
-    if (is_escape && pattern[i] == 'b') {
-      name += std::to_string(block);
-    } else {
-      name += pattern[i];
-    }
-  }
-  return name;
+std::string base_name_of(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
 }
 
-bool is_numbered(std::string_view pattern) {
-  return with_block_number(pattern, 0) != with_block_number(pattern, 1);
+void vet_raw_data_of(const Dataset& source) {
+  for (const ExternalSegment& segment : source.header().external_segments) {
+    allowed_raw_path(source.object(), libhdf5_raw_path(source.file(), segment.name));
+  }
 }
 
 // A missing source is no error: it reads as the fill value.
@@ -38,7 +30,7 @@ bool unless_missing(const Action& action) {
 
 }  // namespace
 
-VettedFiles::VettedFiles(const Object& object, const DatasetHeader& header) : file_(object.file) {
+VettedFiles::VettedFiles(const Object& object, const DatasetHeader& header) : dataset_(object) {
   vet_sources(object, header, 0);
 }
 
@@ -50,55 +42,52 @@ void VettedFiles::vet_sources(const Object& object, const DatasetHeader& header,
   for (const VirtualSource& source :
        read_virtual_sources(object.file->container(), header.layout)) {
     if (source.file != ".") require_may_follow(*object.file, source.file);
-    if (depth == 0 && source.file != "." && !is_numbered(source.file) &&
-        !is_numbered(source.dataset)) {
-      deferred_.push_back(
-          {with_block_number(source.file, 0), with_block_number(source.dataset, 0)});
-    } else {
-      vet_blocks(object.file, source, depth);
+    if (depth == 0 && source.file != "." && !source.is_numbered()) {
+      expect(source.of_block(0));  // That is enough, since libhdf5 may never ask for it.
+      continue;
     }
+    std::uint64_t block = 0;
+    while (vet_source(object, source.of_block(block), depth) && source.is_numbered()) ++block;
   }
 }
 
-// libhdf5 stops at the first block that is missing.
-void VettedFiles::vet_blocks(const std::shared_ptr<const File>& from, const VirtualSource& source,
-                             int depth) {
-  const bool has_blocks = is_numbered(source.file) || is_numbered(source.dataset);
-  for (std::uint64_t block = 0;; ++block) {
-    const VirtualSource named{with_block_number(source.file, block),
-                              with_block_number(source.dataset, block)};
-    if (!vet_source(from, named, depth) || !has_blocks) return;
-  }
+void VettedFiles::expect(const VirtualSource& source) {
+  expected_[base_name_of(source.file)].insert(source.dataset);
 }
 
-bool VettedFiles::vet_source(const std::shared_ptr<const File>& from, const VirtualSource& source,
-                             int depth) {
+bool VettedFiles::vet_source(const Object& from, const VirtualSource& source, int depth) {
+  const bool is_own = source.file == ".";
+  if (!is_own) expect(source);
   return unless_missing([&] {
-    const bool is_own = source.file == ".";
-    return vet_dataset(is_own ? from : open_linked_file(*from, source.file, "HDF5_VDS_PREFIX"),
-                       source.dataset, depth);
+    const auto file =
+        is_own ? from.file : open_linked_file(*from.file, source.file, "HDF5_VDS_PREFIX");
+    return vet_dataset(from.root_of(file), source.dataset, depth);
   });
 }
 
-bool VettedFiles::vet_dataset(const std::shared_ptr<const File>& file, const std::string& path,
-                              int depth) {
-  const Object object = Object::root(file).open(path);
+bool VettedFiles::vet_dataset(const Object& root, const std::string& path, int depth) {
+  const Object object = root.open(path);
   const std::pair key(object.file->container().source().id(), object.address);
   if (vetted_.contains(key)) return true;
   const Dataset source =
       in_context([&] { return "source " + object.where(); },
                  [&] {
                    Dataset found(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
-                   for (const ExternalSegment& segment : found.header().external_segments) {
-                     allowed_raw_path(*object.file, libhdf5_raw_path(*object.file, segment.name));
-                   }
+                   vet_raw_data_of(found);
                    guard_of(object.file)->guard(found);
                    return found;
                  });
   if (source.header().is_virtual()) vet_sources(object, source.header(), depth + 1);
+  if (!source.header().external_segments.empty()) with_raw_data_.push_back(source);
   new_sources_.push_back(source);
   vetted_.insert(key);
   return true;
+}
+
+void VettedFiles::vet_raw_data_again() const {
+  for (const Dataset& source : with_raw_data_) {
+    in_context([&] { return "source " + source.where(); }, [&] { vet_raw_data_of(source); });
+  }
 }
 
 const std::shared_ptr<ChunkGuard>& VettedFiles::guard_of(const std::shared_ptr<const File>& file) {
@@ -108,10 +97,11 @@ const std::shared_ptr<ChunkGuard>& VettedFiles::guard_of(const std::shared_ptr<c
 }
 
 std::shared_ptr<const ByteSource> VettedFiles::open(const std::string& path) {
-  std::shared_ptr<const File> file = file_;
-  if (path != file_->absolute_path()) {
-    require_may_follow(*file_, path);
-    if (!unless_missing([&] { return (file = file_->open_other(path)) != nullptr; })) {
+  const File& own = *dataset_.file;
+  std::shared_ptr<const File> file = dataset_.file;
+  if (path != own.absolute_path()) {
+    require_may_follow(own, path);
+    if (!unless_missing([&] { return (file = own.open_other(path)) != nullptr; })) {
       return nullptr;
     }
   }
@@ -119,10 +109,8 @@ std::shared_ptr<const ByteSource> VettedFiles::open(const std::string& path) {
     fail(Cause::unsupported, "a virtual dataset cannot be read while a SWMR writer has {}",
          quote(path));
   }
-  const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
-  for (const VirtualSource& source : deferred_) {
-    if (std::string_view(source.file).substr(source.file.rfind('/') + 1) != name) continue;
-    unless_missing([&] { return vet_dataset(file, source.dataset, 0); });
+  for (const std::string& source : expected_[base_name_of(path)]) {
+    unless_missing([&] { return vet_dataset(dataset_.root_of(file), source, 0); });
   }
   return guard_of(file);
 }

@@ -23,17 +23,24 @@ class VettedFiles final : public FileSupplier {
   // missing, and gives the fill value, so the caller has to see that it can.
   std::vector<Dataset> take_new_sources() { return std::exchange(new_sources_, {}); }
 
+  // libhdf5 opens raw data anew for each read, and the working folder may have changed since.
+  void vet_raw_data_again() const;
+
  private:
   const std::shared_ptr<ChunkGuard>& guard_of(const std::shared_ptr<const File>& file);
   void vet_sources(const Object& object, const DatasetHeader& header, int depth);
-  void vet_blocks(const std::shared_ptr<const File>& from, const VirtualSource& source, int depth);
+  void expect(const VirtualSource& source);
 
   // Each returns whether the source exists.
-  bool vet_source(const std::shared_ptr<const File>& from, const VirtualSource& source, int depth);
-  bool vet_dataset(const std::shared_ptr<const File>& file, const std::string& path, int depth);
+  bool vet_source(const Object& from, const VirtualSource& source, int depth);
+  bool vet_dataset(const Object& root, const std::string& path, int depth);
 
-  std::shared_ptr<const File> file_;
-  std::vector<VirtualSource> deferred_;  // Until libhdf5 asks for their files, as it may never do.
+  Object dataset_;
+
+  // The sources' paths by their files' base names. They are vetted in whichever file of that name
+  // libhdf5 asks for, which need not be the one that we found.
+  std::map<std::string, std::set<std::string>> expected_;
+  std::vector<Dataset> with_raw_data_;
   std::set<std::pair<FileId, Address>> vetted_;
   std::vector<Dataset> new_sources_;
   std::map<FileId, std::shared_ptr<ChunkGuard>> guards_;
