@@ -1,5 +1,6 @@
 """Merging sorted tables."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -12,6 +13,8 @@ from ._rows import Rows, column_types
 Key: TypeAlias = str | Sequence[str]
 Descending: TypeAlias = bool | Sequence[bool]
 
+_FIRST_VALUE = " (merged value 1)"
+
 
 def merge(
     tables: Iterable[Node], key: Key, *, descending: Descending = False, device: Device = False
@@ -20,8 +23,9 @@ def merge(
 
     A table is a compound dataset, or a group of 1-D datasets. NaN comes last, and rows with equal
     keys stay in order. Where a table lacks a column, its rows get the fill value and are not
-    `valid`. With `device`, a GPU merges them and keeps the result. Group.create_merged writes the
-    result to a file instead.
+    `valid`, and neither are those that an earlier merge has marked so. The tables must agree in
+    their scales, offsets and units. With `device`, a GPU merges them and keeps the result.
+    Group.create_merged writes the result to a file instead.
     """
     nodes = list(tables)  # They keep their files open.
     objects = objects_of(nodes)
@@ -43,3 +47,14 @@ def keys_of(key: Key, descending: Descending) -> list[tuple[bytes, bool]]:
     if len(orders) != len(names):
         raise ValueError(f"there are {len(names)} keys, and {len(orders)} values for descending")
     return [(encode_name(name), bool(order)) for name, order in zip(names, orders, strict=True)]
+
+
+def warn_of_differing_attributes(*merged: Node) -> None:
+    for node in merged:
+        for name in node.attrs:
+            if isinstance(name, str) and name.endswith(_FIRST_VALUE):
+                warnings.warn(
+                    f"the tables differ in the attribute {name.removesuffix(_FIRST_VALUE)!r}, "
+                    f"so {node.name!r} has each of their values, from {name!r} on",
+                    stacklevel=3,
+                )

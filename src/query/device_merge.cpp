@@ -12,6 +12,7 @@ namespace {
 
 bool suits_device(const MergeSchema& schema) {
   return !schema.type->has_variable_part() &&
+         std::ranges::all_of(schema.masks, [](const StoredMasks& own) { return own.empty(); }) &&
          std::ranges::all_of(schema.keys, [&](const MergeSchema::Key& key) {
            const Datatype& type = *schema.members[key.member].type;
            return !type.is_string() && comparable_type(type)->size == type.size;
@@ -24,7 +25,7 @@ class DeviceMerge {
               const DeviceTarget& target)
       : schema_(schema), target_(target) {
     for (MergeSchema::Member& member : schema.members) {
-      if (member.fill) move_to_device(*member.fill, target, options.threads);
+      if (member.may_be_missing) move_to_device(member.fill, target, options.threads);
     }
     Index total = 0;
     for (const auto& table : tables) total += TableAccess(*table).row_count();
@@ -62,7 +63,7 @@ class DeviceMerge {
     Index null_count = 0;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const std::optional<Column>& own = inputs_[i][member];
-      columns.push_back(own ? &*own : &*schema_.members[member].fill);
+      columns.push_back(own ? &*own : &schema_.members[member].fill);
       sources.push_back({nullptr, !own});
       if (!own) null_count += starts_[i + 1] - starts_[i];
     }

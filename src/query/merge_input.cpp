@@ -8,9 +8,10 @@
 
 namespace slab {
 
-MergeInput::MergeInput(const Table& table, const MergeSchema& schema, std::uint64_t block_nbytes,
-                       int threads)
+MergeInput::MergeInput(const Table& table, const StoredMasks& masks, const MergeSchema& schema,
+                       std::uint64_t block_nbytes, int threads)
     : table_(table),
+      masks_(masks),
       schema_(schema),
       type_(schema.type_for(table)),
       shares_(table.shares_of_columns(type_)),
@@ -30,7 +31,10 @@ MergeInput::MergeInput(const Table& table, const MergeSchema& schema, std::uint6
 
 std::shared_ptr<const RowBlock> MergeInput::next_block() {
   if (next_row_ == row_count_) return latest_ = nullptr;
-  const auto block = std::make_shared<const RowBlock>(schema_, read_rows());
+  Column rows = read_rows();
+  std::vector<RowMask> masks = read_masks(rows.count);
+  const auto block = std::make_shared<const RowBlock>(schema_, std::move(rows), std::move(masks));
+  require_keys(*block);
   check_order(*block);
   next_row_ += block->count();
   return latest_ = block;
@@ -76,6 +80,27 @@ Column MergeInput::read_rows() {
   }
   if (table_.form() == Table::Form::records) return std::move(columns[0]);
   return {.type = type_, .count = count, .children = std::move(columns)};
+}
+
+std::vector<RowMask> MergeInput::read_masks(Index count) const {
+  std::vector<RowMask> masks(schema_.members.size());
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    const auto stored = masks_.find(schema_.members[i].name);
+    if (stored != masks_.end()) masks[i] = RowMask(stored->second, {next_row_, next_row_ + count});
+  }
+  return masks;
+}
+
+void MergeInput::require_keys(const RowBlock& block) const {
+  for (const MergeSchema::Key& key : schema_.keys) {
+    const std::string& name = schema_.members[key.member].name;
+    if (!masks_.contains(name)) continue;
+    for (Index row = 0; row < block.count(); ++row) {
+      if (block.is_valid(key.member, row)) continue;
+      fail(Cause::bad_argument, "{}: the key {} has no value in row {}", table_.where(),
+           quote(name), next_row_ + row);
+    }
+  }
 }
 
 void MergeInput::check_order(const RowBlock& block) const {

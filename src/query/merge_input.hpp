@@ -11,9 +11,9 @@ class MergeInput {
   // A block may exceed its size so many times, if then a chunk need not be decoded again.
   static constexpr Index kMaxStretch = 3;
 
-  // Borrows the table and the schema. A block has about `block_nbytes`, or one row.
-  MergeInput(const Table& table, const MergeSchema& schema, std::uint64_t block_nbytes,
-             int threads);
+  // Borrows its arguments. A block has about `block_nbytes`, or one row.
+  MergeInput(const Table& table, const StoredMasks& masks, const MergeSchema& schema,
+             std::uint64_t block_nbytes, int threads);
 
   [[nodiscard]] Index row_count() const { return row_count_; }
 
@@ -23,9 +23,12 @@ class MergeInput {
  private:
   [[nodiscard]] Interval next_rows() const;
   [[nodiscard]] Column read_rows();
+  [[nodiscard]] std::vector<RowMask> read_masks(Index count) const;
+  void require_keys(const RowBlock& block) const;
   void check_order(const RowBlock& block) const;
 
   const Table& table_;
+  const StoredMasks& masks_;
   const MergeSchema& schema_;
   TypePtr type_;
   std::vector<DatasetShare> shares_;

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "codec/codec.hpp"
+#include "engine/other_files.hpp"
 #include "engine/write/structure.hpp"
 #include "engine/write/write.hpp"
 #include "engine/write/writer.hpp"
 #include "format/group.hpp"
+#include "query/merge_attributes.hpp"
 #include "query/merger.hpp"
+#include "types/conversion.hpp"
 
 namespace slab {
 namespace {
@@ -46,6 +50,40 @@ TypePtr packed_type_of(const MergeSchema& schema) {
   return make_compound_type(size, std::move(fields), Cause::limit);
 }
 
+// Bytes that are one of the Elements of the type. They may point into `rows`.
+std::vector<Byte> fill_bytes(const Rows& rows, const Datatype& stored) {
+  const Elements fill = rows.elements();
+  if (stored.has_variable_part()) return {fill.data, fill.data + fill.type.size};
+  std::vector<Byte> packed(stored.size);
+  Conversion(fill.type, stored).apply({fill.data, 0}, {packed.data(), 0}, 1);
+  return packed;
+}
+
+// Of the dataset that holds all columns. None unless an input has one.
+std::optional<Column> fill_of_records(const MergeSchema& schema) {
+  if (std::ranges::none_of(schema.members, &MergeSchema::Member::has_set_fill)) return std::nullopt;
+  if (schema.is_plain) return schema.members[0].fill.copy();
+  Column fill{.type = schema.type, .count = 1};
+  for (const MergeSchema::Member& member : schema.members) {
+    fill.children.push_back(member.fill.copy());
+  }
+  return fill;
+}
+
+void require_may_embed(Tables tables, const MergeSchema& schema) {
+  const auto require_elements = [](const Dataset& dataset) {
+    require_may_embed_elements(*DatasetAccess(dataset));
+  };
+  for (const auto& table : tables) {
+    const FileAccess access(table->object());
+    require_may_embed_object(table->object());
+  }
+  for (const auto& table : tables) std::ranges::for_each(table->datasets(), require_elements);
+  for (const StoredMasks& masks : schema.masks) {
+    for (const auto& [column, mask] : masks) require_elements(mask);
+  }
+}
+
 void require_link_name(const std::string& name) {
   if (name.empty() || name == "." || name.find('/') != std::string::npos) {
     fail(
@@ -68,7 +106,9 @@ class MergeOutput {
 
   void create(const Table& model, const MergeSchema& schema, Index rows,
               const DatasetSpec* storage) {
-    const auto spec_for = [&](const TypePtr& type, std::size_t like) {
+    // `fill` may be null.
+    const auto add_dataset = [&](const Object& parent, const std::string& name, const TypePtr& type,
+                                 std::size_t like, const Column* fill) {
       DatasetSpec spec;
       if (storage != nullptr) {
         spec = *storage;
@@ -76,28 +116,60 @@ class MergeOutput {
         spec.filters = filters_like(model.datasets()[like].header().pipeline, *type);
       }
       spec.stored = {type_to_store(type)};
-      return with_length(std::move(spec), rows);
+      std::optional<Rows> fill_rows;
+      if (fill != nullptr) {
+        spec.fill.bytes = fill_bytes(fill_rows.emplace(*fill, spec.stored.type), *spec.stored.type);
+      }
+      datasets_.push_back(create_dataset(parent, name, with_length(std::move(spec), rows)));
     };
     const FileAccess access(group_, FileAccess::Purpose::write);
     require_free_paths();
     const Object& draft = draft_.emplace(create_group(group_, unused_draft_path(), false));
     if (model.form() == Table::Form::group) {
-      const Object table = create_group(draft, kTable, true);
+      const Object& table = table_.emplace(create_group(draft, kTable, true));
       for (const MergeSchema::Member& member : schema.members) {
         const std::size_t i = datasets_.size();  // The model's columns come first.
         require_link_name(member.name);
-        datasets_.push_back(create_dataset(
-            table, member.name, spec_for(member.type, i < model.datasets().size() ? i : 0)));
+        add_dataset(table, member.name, member.type, i < model.datasets().size() ? i : 0,
+                    member.has_set_fill ? &member.fill : nullptr);
       }
     } else {
       record_type_ = schema.is_plain ? nullptr : schema.type;
       const TypePtr stored = schema.is_plain ? schema.members[0].type : packed_type_of(schema);
-      datasets_.push_back(create_dataset(draft, kTable, spec_for(stored, 0)));
+      const std::optional<Column> fill = fill_of_records(schema);
+      add_dataset(draft, kTable, stored, 0, fill ? &*fill : nullptr);
+      table_ = datasets_[0];
     }
     create_masks(schema, rows);
     for (const Object& dataset : datasets_) {
       const DatasetHeader& header = *writer().state(dataset).header;
       if (!header.pipeline.empty()) chunk_rows_ = std::max(chunk_rows_, header.chunk_shape[0]);
+    }
+  }
+
+  void write_attributes(const MergeSchema& schema,
+                        std::span<const MergedAttribute> attributes) const {
+    const FileAccess access(group_, FileAccess::Purpose::write);
+    std::set<std::pair<Address, std::string>> written;
+    for (const MergedAttribute& attribute : attributes) {
+      const Object* holder = &table_.value();
+      std::string name = attribute.name;
+      if (attribute.column && record_type_ != nullptr) {
+        name = *attribute.column + "." + attribute.name;
+      } else if (attribute.column) {
+        const Datatype::Field& field = schema.type->field_named(*attribute.column);
+        holder = &datasets_[&field - schema.type->fields.data()];
+      }
+      if (!written.emplace(holder->address, name).second) {
+        fail(Cause::bad_argument, "an attribute of the table and one of a column would both be {}",
+             quote(name));
+      }
+      const TypePtr type = type_to_store(attribute.values.type);
+      in_context([&] { return "attribute " + quote(name); },
+                 [&] {
+                   write_attribute(*holder, name, {type}, attribute.extent,
+                                   Rows(attribute.values, type));
+                 });
     }
   }
 
@@ -146,7 +218,7 @@ class MergeOutput {
 
   [[nodiscard]] Writer& writer() const { return *group_.file->writer(); }
 
-  [[nodiscard]] std::string masks_path() const { return path_ + "_validity"; }
+  [[nodiscard]] std::string masks_path() const { return path_ + kMasksSuffix; }
 
   // Old masks would pass for those of a table that needs none.
   void require_free_paths() const {
@@ -165,7 +237,7 @@ class MergeOutput {
   void create_masks(const MergeSchema& schema, Index rows) {
     std::optional<Object> folder;
     for (std::size_t i = 0; i < schema.members.size(); ++i) {
-      if (!schema.members[i].fill) continue;
+      if (!schema.members[i].may_be_missing) continue;
       if (!folder) folder = create_group(draft_.value(), kMasks, false);
       require_link_name(schema.members[i].name);
       DatasetSpec spec;
@@ -190,9 +262,9 @@ class MergeOutput {
   const Object& group_;
   std::string path_;
   WorkOptions options_;
-  TypePtr byte_type_ =
-      make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 1));
+  TypePtr byte_type_ = mask_type();
   TypePtr record_type_;  // If all columns go into one dataset.
+  std::optional<Object> table_;
   std::vector<Object> datasets_;
   std::vector<std::pair<std::size_t, Object>> masks_;  // With their members.
   Index chunk_rows_ = 1;
@@ -204,6 +276,8 @@ class MergeOutput {
 void merge_into(Tables tables, std::span<const SortKey> keys, const Object& group,
                 const std::string& path, const DatasetSpec* storage, const WorkOptions& options) {
   const MergeSchema schema(tables, keys);
+  require_may_embed(tables, schema);
+  const std::vector<MergedAttribute> attributes = merge_attributes(tables);
   const std::uint64_t part_nbytes = options.memory_nbytes / kMergeMemoryParts;
   Merger merger(tables, schema, part_nbytes, options);
   const Index total = merger.row_count();
@@ -213,7 +287,10 @@ void merge_into(Tables tables, std::span<const SortKey> keys, const Object& grou
                action);
   };
   try {
-    naming_the_output([&] { output.create(*tables[0], schema, total, storage); });
+    naming_the_output([&] {
+      output.create(*tables[0], schema, total, storage);
+      output.write_attributes(schema, attributes);
+    });
     const auto fitting = static_cast<Index>(part_nbytes / (schema.type->size + sizeof(RowAddress)));
     const Index unit = std::lcm(output.chunk_rows(), 8);
     for (Index done = 0; done < total;) {

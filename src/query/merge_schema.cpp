@@ -1,16 +1,16 @@
 #include "query/merge_schema.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/values.hpp"
 #include "engine/write/rows.hpp"
+#include "query/merge_attributes.hpp"
+#include "query/spelt_values.hpp"
+#include "query/take.hpp"
 
 namespace slab {
 namespace {
-
-bool has_column(const Table& table, const std::string& name) {
-  return std::ranges::count(table.columns(), name, &Datatype::Field::name) > 0;
-}
 
 // Both are native. The size of a descriptor depends on the file.
 bool hold_the_same(const TypePtr& a, const TypePtr& b) {
@@ -19,20 +19,47 @@ bool hold_the_same(const TypePtr& a, const TypePtr& b) {
   return are_strings || *with_pointers(a) == *with_pointers(b);
 }
 
+// Null unless a number in the type would lose digits in its native type.
+const Datatype* part_too_wide(const Datatype& type) {
+  if ((type.type_class == TypeClass::integer && type.number.precision > 64) ||
+      (type.type_class == TypeClass::floating &&
+       type.number.mantissa_bits >
+           native_type(make_number_type(type.number))->number.mantissa_bits)) {
+    return &type;
+  }
+  for (const Datatype::Field& field : type.fields) {
+    if (const Datatype* part = part_too_wide(*field.type)) return part;
+  }
+  return type.base != nullptr ? part_too_wide(*type.base) : nullptr;
+}
+
 void require_portable(const Table& input, const Datatype::Field& column) {
   if (column.type->has_references()) {
     fail(Cause::unsupported, "{}: the column {} holds references, which mean nothing outside it",
          input.where(), quote(column.name));
   }
-  if (column.type->type_class == TypeClass::integer && column.type->number.precision > 64) {
+  if (const Datatype* part = part_too_wide(*column.type)) {
     fail(Cause::unsupported, "{}: the column {} holds {}, for which there is no native type",
-         input.where(), quote(column.name), to_text(*column.type));
+         input.where(), quote(column.name), to_text(*part));
   }
 }
 
+TypePtr without_enums(const TypePtr& type) {
+  if (type->type_class == TypeClass::enumeration) return type->base;
+  Datatype plain = *type;
+  if (plain.base != nullptr) plain.base = without_enums(plain.base);
+  for (Datatype::Field& field : plain.fields) field.type = without_enums(field.type);
+  return std::make_shared<Datatype>(std::move(plain));
+}
+
+// A conversion between enums would lose the values that have no name.
+TypePtr type_to_read(const Table& input, const MergeSchema::Member& member) {
+  const Datatype& stored = *input.columns()[input.column_named(member.name)].type;
+  return stored == *member.type ? member.type : without_enums(member.type);
+}
+
 const Table& first_with(Tables inputs, const std::string& name) {
-  return **std::ranges::find_if(inputs,
-                                [&](const auto& input) { return has_column(*input, name); });
+  return **std::ranges::find_if(inputs, [&](const auto& input) { return input->has_column(name); });
 }
 
 [[noreturn]] void fail_mismatch(const Table& input, const Datatype::Field& column,
@@ -46,11 +73,41 @@ const Table& first_with(Tables inputs, const std::string& name) {
 Column fill_value_of(const Table& table, const MergeSchema::Member& member) {
   const TableAccess now(table);
   const Dataset fill = now[table.dataset_of(table.column_named(member.name))].fill_value();
-  if (table.form() != Table::Form::records) {
-    return read_values(fill, member.type, Space(Extent()), {});
+  const bool is_field = table.form() == Table::Form::records;
+  TypePtr type = type_to_read(table, member);
+  if (is_field) type = make_aligned_compound_type({{member.name, 0, type}}, Cause::limit);
+  const Column read = read_values(fill, type, Space(Extent()), {});
+  return take(member.type, std::array{TakeSource{is_field ? read.children.data() : &read}},
+              std::array{RowAddress{0, 0}});
+}
+
+bool is_all_zeros(const Column& values) {
+  return std::ranges::all_of(values.data.bytes(), [](Byte byte) { return byte == 0; }) &&
+         std::ranges::all_of(values.children, is_all_zeros);
+}
+
+// A fill value marks what is missing, so there can be only one. Zeros give way to any other, since
+// they are what a compound's fill value has for the fields that need none.
+void choose_fill_value(Tables inputs, MergeSchema::Member& member) {
+  const Table* chosen = nullptr;
+  for (const auto& input : inputs) {
+    if (!input->has_column(member.name)) continue;
+    const Dataset& dataset = input->datasets()[input->dataset_of(input->column_named(member.name))];
+    if (dataset.header().fill.bytes.empty()) continue;
+    Column own = fill_value_of(*input, member);
+    if (chosen == nullptr || is_all_zeros(member.fill)) {
+      member.fill = std::move(own);
+      chosen = input.get();
+    } else if (const SpeltValues found(own), expected(member.fill);
+               !is_all_zeros(own) && found.exact != expected.exact) {
+      fail(Cause::bad_argument,
+           "{}: the fill value of the column {} is {}, and in {} it is {}, so their values cannot "
+           "be mixed",
+           input->where(), quote(member.name), found.shortest, chosen->where(), expected.shortest);
+    }
   }
-  const TypePtr field = make_aligned_compound_type({{member.name, 0, member.type}}, Cause::limit);
-  return std::move(read_values(fill, field, Space(Extent()), {}).children[0]);
+  member.has_set_fill = chosen != nullptr;
+  if (chosen == nullptr) member.fill = fill_value_of(first_with(inputs, member.name), member);
 }
 
 }  // namespace
@@ -86,13 +143,15 @@ MergeSchema::MergeSchema(Tables inputs, std::span<const SortKey> sort_keys) {
     keys.push_back({static_cast<std::size_t>(member - members.begin()), key.is_descending});
   }
 
+  require_same_meaning(inputs);
+  masks = find_masks(inputs);
   std::vector<Datatype::Field> fields;
   for (Member& member : members) {
     fields.push_back({member.name, 0, member.type});
-    if (std::ranges::any_of(inputs,
-                            [&](const auto& input) { return !has_column(*input, member.name); })) {
-      member.fill = fill_value_of(first_with(inputs, member.name), member);
+    for (std::size_t i = 0; i < inputs.size() && !member.may_be_missing; ++i) {
+      member.may_be_missing = !inputs[i]->has_column(member.name) || masks[i].contains(member.name);
     }
+    choose_fill_value(inputs, member);
   }
   type = make_aligned_compound_type(std::move(fields), Cause::limit);
 }
@@ -108,9 +167,12 @@ void MergeSchema::fail_unsorted(const Table& input, Index row) const {
 }
 
 TypePtr MergeSchema::type_for(const Table& input) const {
-  std::vector<Datatype::Field> fields = type->fields;
-  std::erase_if(fields,
-                [&](const Datatype::Field& field) { return !has_column(input, field.name); });
+  std::vector<Datatype::Field> fields;
+  for (const Member& member : members) {
+    if (input.has_column(member.name)) {
+      fields.push_back({member.name, 0, type_to_read(input, member)});
+    }
+  }
   return make_aligned_compound_type(std::move(fields), Cause::limit);
 }
 

@@ -2,21 +2,21 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
+#include "query/merge_masks.hpp"
 #include "query/sort_key.hpp"
 #include "query/table.hpp"
 
 namespace slab {
 
-using Tables = std::span<const std::shared_ptr<const Table>>;
-
 struct MergeSchema {
   struct Member {
     std::string name;
-    TypePtr type;                  // Native.
-    std::optional<Column> fill{};  // One element, if an input lacks it.
+    TypePtr type;                 // Native.
+    bool may_be_missing = false;  // An input lacks it, or has validity bits for it.
+    bool has_set_fill = false;    // An input's writer set a fill value.
+    Column fill{};                // One element.
   };
 
   struct Key {
@@ -27,14 +27,16 @@ struct MergeSchema {
   // Fails unless the inputs go together, and each has the keys.
   MergeSchema(Tables inputs, std::span<const SortKey> sort_keys);
 
-  // The compound of the members that this input has.
+  // The compound in which the members that this input has are read. Their bytes are those of the
+  // members' own types.
   [[nodiscard]] TypePtr type_for(const Table& input) const;
 
   [[noreturn]] void fail_unsorted(const Table& input, Index row) const;
 
   std::vector<Member> members;
   std::vector<Key> keys;
-  TypePtr type;          // The compound of them all.
+  std::vector<StoredMasks> masks;  // For each input.
+  TypePtr type;                    // The compound of them all.
   bool is_plain = true;  // No input has columns of its own, and so neither has the result.
 };
 

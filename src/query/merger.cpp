@@ -10,9 +10,10 @@ Merger::Merger(Tables tables, const MergeSchema& schema, std::uint64_t input_nby
                const WorkOptions& options)
     : schema_(schema), input_nbytes_(input_nbytes), options_(options), current_(tables.size()) {
   for (const auto& table : tables) {
-    const Index rows =
-        inputs_.emplace_back(*table, schema, input_nbytes / tables.size(), options.threads)
-            .row_count();
+    const Index rows = inputs_
+                           .emplace_back(*table, schema.masks[inputs_.size()], schema,
+                                         input_nbytes / tables.size(), options.threads)
+                           .row_count();
     if (rows > kMaxElements - row_count_) fail(Cause::limit, "the tables have too many rows");
     row_count_ += rows;
   }
@@ -68,6 +69,16 @@ MergedRows Merger::next(Index max_rows) {
   return merged;
 }
 
+Buffer Merger::mask_of(std::size_t member, std::span<const RowAddress> rows) const {
+  Buffer mask(ceil_div(rows.size(), 8));
+  std::ranges::fill(mask.bytes(), 0);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const bool is_valid = sources_[rows[i].source]->is_valid(member, rows[i].row);
+    mask.data()[i / 8] |= static_cast<Byte>(unsigned{is_valid} << (i % 8));
+  }
+  return mask;
+}
+
 MergedRows Merger::gather(std::span<const RowAddress> rows) const {
   const std::size_t count = schema_.members.size();
   MergedRows merged{std::vector<Column>(count), std::vector<Buffer>(count)};
@@ -77,10 +88,21 @@ MergedRows Merger::gather(std::span<const RowAddress> rows) const {
     sources.clear();
     for (const auto& block : sources_) {
       const Column* const own = block->column(i);
-      sources.push_back({own != nullptr ? own : &*member.fill, own == nullptr});
+      sources.push_back({own != nullptr ? own : &member.fill, own == nullptr});
     }
-    merged.columns[i] = take(member.type, sources, rows);
-    if (member.fill) merged.masks[i] = mask_of_own_rows(sources, rows);
+    if (member.may_be_missing) merged.masks[i] = mask_of(i, rows);
+    if (!member.may_be_missing || !member.has_set_fill) {
+      merged.columns[i] = take(member.type, sources, rows);
+      return;
+    }
+    // What an earlier merge left out may hold another fill value than this one's.
+    std::vector<RowAddress> filled(rows.begin(), rows.end());
+    for (RowAddress& row : filled) {
+      if (sources_[row.source]->is_valid(i, row.row)) continue;
+      row.source = static_cast<std::uint32_t>(sources_.size());
+    }
+    sources.push_back({&member.fill, true});
+    merged.columns[i] = take(member.type, sources, filled);
   });
   return merged;
 }

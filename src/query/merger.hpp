@@ -11,7 +11,7 @@ namespace slab {
 
 struct MergedRows {
   std::vector<Column> columns;  // For each of the schema's members.
-  std::vector<Buffer> masks;    // Likewise; empty unless some input lacks the member.
+  std::vector<Buffer> masks;    // Likewise; empty unless the member may be missing.
 };
 
 class Merger {
@@ -30,6 +30,7 @@ class Merger {
  private:
   void report_progress() const;
   [[nodiscard]] Tournament::Cursor advance(std::size_t input);
+  [[nodiscard]] Buffer mask_of(std::size_t member, std::span<const RowAddress> rows) const;
   [[nodiscard]] MergedRows gather(std::span<const RowAddress> rows) const;
 
   const MergeSchema& schema_;

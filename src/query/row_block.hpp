@@ -2,16 +2,21 @@
 #pragma once
 
 #include <compare>
+#include <string_view>
 #include <vector>
 
 #include "query/merge_schema.hpp"
 
 namespace slab {
 
+// Without padding. A null string is empty.
+std::string_view text_at(const Column& column, Index row);
+
 class RowBlock {
  public:
-  // `rows` is a compound of some of the schema's members, in their order. Borrows the schema.
-  RowBlock(const MergeSchema& schema, Column rows);
+  // `rows` is a compound of some of the schema's members, in their order, and there is a mask for
+  // each member. Borrows the schema.
+  RowBlock(const MergeSchema& schema, Column rows, std::vector<RowMask> masks);
   RowBlock(const RowBlock&) = delete;
   RowBlock& operator=(const RowBlock&) = delete;
   ~RowBlock() = default;
@@ -21,6 +26,11 @@ class RowBlock {
 
   // Null if the input lacks it.
   [[nodiscard]] const Column* column(std::size_t member) const { return columns_[member]; }
+
+  // Whether the input has a value in that row.
+  [[nodiscard]] bool is_valid(std::size_t member, Index row) const {
+    return columns_[member] != nullptr && masks_[member].is_valid(row);
+  }
 
   // For each row, a number that is ordered as its key is. That of a string has its first 8 bytes.
   [[nodiscard]] const std::uint64_t* ranks(std::size_t key) const {
@@ -36,6 +46,7 @@ class RowBlock {
  private:
   const MergeSchema& schema_;
   Column rows_;
+  std::vector<RowMask> masks_;
   std::vector<const Column*> columns_;
   std::vector<Buffer> ranks_;
 };

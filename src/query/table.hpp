@@ -1,7 +1,10 @@
 // Tables: one view of a compound dataset, of a group of 1-D datasets, and of any other dataset.
 #pragma once
 
+#include <algorithm>
 #include <deque>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +39,7 @@ class Table {
 
   explicit Table(Object object);
 
+  [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] Form form() const { return form_; }
   [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
   [[nodiscard]] std::string where() const { return object_.where(); }
@@ -47,6 +51,10 @@ class Table {
   [[nodiscard]] std::span<const Datatype::Field> columns() const { return columns_; }
   [[nodiscard]] std::size_t dataset_of(std::size_t column) const {
     return form_ == Form::group ? column : 0;
+  }
+
+  [[nodiscard]] bool has_column(std::string_view name) const {
+    return std::ranges::count(columns_, name, &Datatype::Field::name) > 0;
   }
 
   // Both fail as "not found", with the names that there are. In the second, dots lead into nested
@@ -73,6 +81,8 @@ class Table {
   TypePtr type_;
   std::vector<Datatype::Field> columns_;
 };
+
+using Tables = std::span<const std::shared_ptr<const Table>>;
 
 // A table as it is now, for the length of one call.
 class TableAccess {

@@ -148,15 +148,6 @@ Column take(const TypePtr& type, std::span<const TakeSource> sources,
   return take_rows(type, sources, rows, std::ssize(rows));
 }
 
-Buffer mask_of_own_rows(std::span<const TakeSource> sources, std::span<const RowAddress> rows) {
-  Buffer mask = full_mask(std::ssize(rows));
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    mask.data()[i / 8] ^=
-        static_cast<Byte>(unsigned{sources[rows[i].source].is_repeated} << (i % 8));
-  }
-  return mask;
-}
-
 void apply_mask(Bytes mask, Column& column) {
   for (Index row = 0; row < column.count; ++row) {
     if (!is_set(mask.data(), row)) make_null(column, row);

@@ -23,9 +23,6 @@ struct TakeSource {
 Column take(const TypePtr& type, std::span<const TakeSource> sources,
             std::span<const RowAddress> rows);
 
-// A bit for each row, the lowest first, which is clear if its source is repeated.
-Buffer mask_of_own_rows(std::span<const TakeSource> sources, std::span<const RowAddress> rows);
-
 // Makes null the rows whose bit is clear.
 void apply_mask(Bytes mask, Column& column);
 

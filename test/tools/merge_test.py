@@ -167,3 +167,15 @@ def test_an_input_is_never_the_output(h5slab, tmp_path):
         file["t"] = [1]
     result = h5slab("merge", "a.h5:t", "-k", "x", "-o", "a.h5", expect=1, cwd=tmp_path)
     assert "is the input" in result.stderr
+
+
+def test_attributes_that_differ_are_named(h5slab, tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        for run, name in enumerate("ab"):
+            file[f"{name}/t"] = [run]
+            file[f"{name}/t"].attrs.update(run=run, units="s")
+    result = h5slab("merge", "in.h5:a", "in.h5:b", "-k", "t", "-o", "out.h5", cwd=tmp_path)
+    assert 'warning: "a/t": the inputs differ in the attribute "run"' in result.stderr
+    with h5py.File(tmp_path / "out.h5") as file:
+        expected = {"run (merged value 1)": 0, "run (merged value 2)": 1, "units": "s"}
+        assert dict(file["a/t"].attrs) == expected
