@@ -8,7 +8,9 @@ import numpy as np
 
 from ._blocks import block_shape, blocks_within
 from ._core import Entry, LinkKind, Object, ObjectKind, Type, TypeClass, Values
+from ._embedding import require_at_home
 from ._indexing import select
+from ._session import Session
 from ._typing import Identity
 from ._walk import links_of
 
@@ -28,8 +30,9 @@ class Rules:
 class Copier:
     """It makes the objects and links first, so that a reference can lead to any of the copies."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, source_session: Session) -> None:
         self._rules = rules
+        self._source_session = source_session
         self._copies: dict[Identity, Object] = {}
         self._unfilled: list[tuple[Object, Object]] = []
         self._new_links: list[tuple[Object, bytes]] = []
@@ -84,6 +87,8 @@ class Copier:
         return None
 
     def _create(self, source: Object, group: Object, path: bytes) -> None:
+        if not self._rules.expand_external:
+            require_at_home(source, self._source_session, "expand_external=True")
         info = source.info()
         if info.kind == ObjectKind.GROUP:
             made = group.create_group(path, info.tracks_order)

@@ -11,9 +11,10 @@ from ._copying import Copier, Rules
 from ._core import LinkKind
 from ._dataset import Dataset
 from ._dtypes import dtype_of, type_of
+from ._embedding import require_own_elements
 from ._errors import refusing_with
 from ._links import ExternalLink, HardLink, SoftLink
-from ._merge import Descending, Key, keys_of, objects_of
+from ._merge import Descending, Key, keys_of, objects_of, warn_of_differing_attributes
 from ._names import Names, decode_name, encode_name
 from ._node import Node, node_of
 from ._queries import Queryable
@@ -137,6 +138,8 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         """Copies an object and all below it, to a path or into a group of any file.
 
         In another file, references become null unless `expand_refs` copies their targets too.
+        What lies beyond an external link is copied only with `expand_external`, even if `source`
+        or a soft link leads there.
         """
         with refusing_with(RuntimeError):
             if not isinstance(source, Node):
@@ -155,7 +158,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 without_attrs=without_attrs,
                 threads=group._session.options.threads,
             )
-            Copier(rules).copy(source._object, group._object, encode_name(path))
+            Copier(rules, source._session).copy(source._object, group._object, encode_name(path))
 
     def move(self, source: Name, dest: Name) -> None:
         if source != dest:
@@ -196,6 +199,8 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             if shape is None:
                 raise TypeError("a dataset needs data, a shape or a dtype")
             dtype = np.float32
+        if isinstance(data, Dataset):
+            require_own_elements(data._object, data._session, "data=dataset[...]")
         contents = contents_of(data, shape, dtype)
         stored = dtype_of(contents.type)
         filters = _storage.filters_of(
@@ -261,7 +266,9 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         """Streams what h5slab.merge would give into a new table, within `max_bytes` of memory.
 
         That is a group if the first table is one. With none of the arguments that follow, it has
-        that table's filters. Validity bits go to the group `name` + "_validity".
+        that table's filters. Validity bits go to the group `name` + "_validity". Attributes and
+        fill values are kept; of an attribute in which the tables differ, each value is, with a
+        warning. Data from other files than those that were opened needs other_files="any".
         """
         require_positive(max_bytes)
         settings = compression, compression_opts, shuffle, fletcher32
@@ -273,7 +280,11 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         inputs = objects_of(nodes), keys_of(key, descending), self._session.options.threads
         with refusing_with(ValueError):
             _core.merge_into(*inputs, self._object, encode_name(name), storage, max_bytes)
-        return self[name]
+        merged = self[name]
+        warn_of_differing_attributes(
+            merged, *(merged.values() if isinstance(merged, Group) else ())
+        )
+        return merged
 
     def require_dataset(
         self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any

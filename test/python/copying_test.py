@@ -148,3 +148,74 @@ def test_either_library_reads_and_changes_the_others_scales(tmp_path):
     assert results[1] == results[2] == results[0]
     with netCDF4.Dataset(tmp_path / "1.h5") as file:
         assert file["cube"].dimensions[0] == "t"
+
+
+@pytest.fixture
+def received(tmp_path):
+    """A file that points to two of the user's own."""
+    (tmp_path / "notes").write_bytes(b"private")
+    with h5py.File(tmp_path / "own.h5", "w") as file:
+        file["g/x"] = np.frombuffer(b"private", "u1")
+    with h5py.File(tmp_path / "received.h5", "w") as file:
+        top = file.create_group("top")
+        top["link"], top["soft"] = h5py.ExternalLink("own.h5", "g"), h5py.SoftLink("/top/link/x")
+        top.create_dataset("raw", (7,), "u1", external=[(tmp_path / "notes", 0, 7)])
+        for name, source in {"virtual": ("own.h5", "g/x"), "over_raw": (".", "top/raw")}.items():
+            layout = h5py.VirtualLayout((7,), "u1")
+            layout[:] = h5py.VirtualSource(*source, (7,))
+            top.create_virtual_dataset(name, layout)
+        file.create_dataset("unwritten", 2, "u1", fillvalue=5)
+    return tmp_path / "received.h5"
+
+
+@pytest.mark.parametrize(
+    ("source", "rules"), [("top/link", {}), ("top/soft", {}), ("top", {"expand_soft": True})]
+)
+@pytest.mark.parametrize("way", ["expand_external", "other_files"])
+def test_a_copy_crosses_an_external_link_only_when_asked(received, path, source, rules, way):
+    with h5slab.File(received) as old, h5slab.File(path, "w") as new:
+        for given in (source, old[source]):
+            with pytest.raises(PermissionError, match=r"own\.h5.*expand_external=True"):
+                old.copy(given, new, "copy", **rules)
+        assert list(new) == []
+        old.copy("top", new)
+    assert b"private" not in path.read_bytes()
+
+    allowed = "any" if way == "other_files" else "default"
+    with h5slab.File(received, other_files=allowed) as old, h5slab.File(path, "w") as new:
+        old.copy(source, new, "copy", expand_external=way == "expand_external", **rules)
+    assert b"private" in path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [("soft", "own.h5"), ("raw", "notes"), ("virtual", "own.h5"), ("over_raw", "notes")],
+)
+def test_a_dataset_as_data_brings_another_files_bytes_only_when_asked(received, path, name, other):
+    with h5slab.File(received) as old, h5slab.File(path, "w") as new:
+        source = old["top"][name]
+        with pytest.raises(PermissionError, match=rf"{other}.?, whose data.*other_files='any'"):
+            new.create_dataset_like("x", source, data=source)
+        assert new.create_dataset_like("x", source)[...].tolist() == [0] * 7
+        assert new.create_dataset("y", data=old["unwritten"])[...].tolist() == [5, 5]
+    with h5slab.File(received, other_files="any") as old, h5slab.File(path, "w") as new:
+        assert bytes(new.create_dataset("x", data=old["top"][name])[...]) == b"private"
+
+
+def test_raw_data_behind_a_virtual_dataset_is_vetted_at_each_read(tmp_path, monkeypatch):
+    (tmp_path / ".keys").mkdir()
+    (tmp_path / "key").write_bytes(b"public!")
+    (tmp_path / ".keys/key").write_bytes(b"private")
+    monkeypatch.chdir(tmp_path)
+    with h5py.File("received.h5", "w") as file:
+        layout = h5py.VirtualLayout((7,), "u1")
+        layout[:] = h5py.VirtualSource(
+            file.create_dataset("raw", 7, "u1", external=[("key", 0, 7)])
+        )
+        file.create_virtual_dataset("x", layout)
+    with h5slab.File("received.h5") as file:
+        x = file["x"]
+        assert bytes(x[...]) == b"public!"
+        monkeypatch.chdir(".keys")
+        with pytest.raises(PermissionError, match="hidden"):
+            x[...]

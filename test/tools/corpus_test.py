@@ -123,7 +123,7 @@ def test_what_h5repack_handles_survives_repack(h5slab, hdf5_tool, files, beside_
         if path.name in TOO_LARGE or path.name == "tbigdims.h5":  # Too slow in h5diff.
             continue
         ours, theirs = beside_the_rest(path, "ours.copy"), beside_the_rest(path, "theirs.copy")
-        result = h5slab("repack", *rules.split(), path, ours, expect=None)
+        result = h5slab("repack", *rules.split(), "--other-files", "any", path, ours, expect=None)
         if result.returncode == 0 and hdf5_tool("h5diff", path, ours).returncode == 0:
             survivors += 1
             h5slab(

@@ -5,6 +5,7 @@ import random
 import re
 import resource
 import signal
+import struct
 
 import h5py
 import hdf5plugin
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 RULES = ["", "-L", "-f SHUF -f GZIP=1 -f FLET", "-f NONE", "-l CONTI", "-l COMPA", "-l CHUNK=7"]
+EMBEDDING = ["--other-files", "any"]  # A rule for all datasets meets one with external storage.
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def repack(h5slab, tmp_path):
 @pytest.mark.parametrize("rules", RULES)
 def test_the_copy_is_equal_and_sound(h5slab, zoo, rules):
     copy = zoo.with_name("repacked.h5")
-    h5slab("repack", *rules.split(), zoo, copy)
+    h5slab("repack", *rules.split(), *EMBEDDING, zoo, copy)
     h5slab("diff", zoo, copy)
     h5slab("check", copy)
     assert copy.read_bytes()[:512] == zoo.read_bytes()[:512]
@@ -37,7 +39,7 @@ def test_the_copy_is_equal_and_sound(h5slab, zoo, rules):
 @pytest.mark.parametrize("rules", RULES)
 def test_h5diff_finds_the_copy_equal(h5slab, hdf5_tool, zoo, rules):
     copy = zoo.with_name("repacked.h5")
-    h5slab("repack", *rules.split(), "-i", zoo, "-o", copy)
+    h5slab("repack", *rules.split(), *EMBEDDING, "-i", zoo, "-o", copy)
     result = hdf5_tool("h5diff", zoo, copy)
     assert result.returncode == 0, result.stdout
 
@@ -53,7 +55,7 @@ def test_without_rules_only_addresses_change(h5slab, zoo):
 
 
 def test_references_scales_and_order_survive(repack, zoo):
-    with repack("-f", "GZIP=2", zoo) as copy, h5py.File(zoo) as original:
+    with repack("-f", "GZIP=2", *EMBEDDING, zoo) as copy, h5py.File(zoo) as original:
         cube = copy["storage/cube"]
         assert cube.dims[0][0] == copy["axis"]
         assert [copy[each].name if each else None for each in copy["refs"]] == [
@@ -80,7 +82,7 @@ def test_rules_apply_to_what_they_name(repack, h5slab, zoo, tmp_path):
         assert copy["again"].id.get_create_plist().get_filter(0)[::2] == (hdf5plugin.ZSTD_ID, (5,))
         assert copy["storage/sparse"].id.get_num_chunks() == 2
         assert copy["axis"].chunks is None
-    result = h5slab("repack", "-v", "-l", "CONTI", zoo, tmp_path / "out.h5")
+    result = h5slab("repack", "-v", "-l", "CONTI", *EMBEDDING, zoo, tmp_path / "out.h5")
     assert '"/storage/sparse": it can grow' in result.stderr
     assert re.search(r"dataset +/storage/cube: contiguous; from .* to 5.62 KiB", result.stdout)
 
@@ -177,12 +179,38 @@ def test_the_input_is_not_the_output(h5slab, zoo):
     assert "is the input" in h5slab("repack", zoo, zoo, expect=1).stderr
 
 
-def test_rechunking_a_lossy_dataset_warns(h5slab, tmp_path):
-    with h5py.File(tmp_path / "in.h5", "w") as file:
-        file.create_dataset("x", data=np.linspace(0, 1, 50), chunks=(9,), scaleoffset=1)
+@pytest.mark.parametrize(
+    ("dtype", "lossy"),
+    [("f8", {"scaleoffset": 1}), ("i4", {"scaleoffset": 4}), ("f8", hdf5plugin.Zfp(rate=8))],
+)
+def test_rechunking_keeps_the_values_of_a_lossy_dataset(h5slab, tmp_path, dtype, lossy):
     paths = tmp_path / "in.h5", tmp_path / "out.h5"
-    assert "lossy" in h5slab("repack", "-l", "CHUNK=7", *paths).stderr
-    assert h5slab("repack", "-l", "CHUNK=7", "-f", "GZIP=1", *paths).stderr == ""
+    with h5py.File(paths[0], "w") as file:
+        values = np.repeat(np.arange(6) * 100.37, 8) + np.random.default_rng(1).random(48) * 9
+        file.create_dataset("x", data=values.astype(dtype), chunks=(8,), **lossy)
+    environment = os.environ | {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}
+    for length in (7, 8):
+        message = h5slab("repack", "-l", f"CHUNK={length}", *paths, env=environment).stderr
+        with h5py.File(paths[0]) as original, h5py.File(paths[1]) as copy:
+            np.testing.assert_array_equal(copy["x"], original["x"])
+            assert copy["x"].chunks == (length,)
+            assert (copy["x"].compression == "gzip") == ("lossy" in message) == (length == 7)
+
+
+def test_a_fill_value_with_a_reference_in_it(repack, tmp_path):
+    record = np.dtype([("n", "i4"), ("to", h5py.ref_dtype)])
+    with h5py.File(tmp_path / "in.h5", "w", libver="earliest") as file:
+        file["gap"], file["target"] = np.arange(999), 1
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_fill_value(np.array((123456789,), [("n", "i4")]))
+        stored = h5py.h5t.py_create(record, logical=True)
+        h5py.h5d.create(file.id, b"x", stored, h5py.h5s.create_simple((2,)), creation)
+        address = h5py.h5o.get_info(file["target"].id).addr
+    # h5py cannot set the reference, and the earliest format has no checksum to spoil.
+    null, set_ = (struct.pack("<iQ", 123456789, it) for it in (0, address))
+    (tmp_path / "in.h5").write_bytes((tmp_path / "in.h5").read_bytes().replace(null, set_))
+    with repack(tmp_path / "in.h5") as copy:
+        assert [(n, copy[to].name) for n, to in copy["x"]] == [(123456789, "/target")] * 2
 
 
 @pytest.mark.parametrize("plugin", [hdf5plugin.Blosc(), hdf5plugin.Bitshuffle()])

@@ -63,7 +63,8 @@ void InputOptions::declare(CommandLine& line) {
       },
       "The most to use. Default: H5SLAB_THREADS, or all");
   line.choice("--other-files", {"default", "none", "any"}, file.other_files,
-              "Which other files it may point to. By default, raw data must lie in its folder");
+              "Which other files it may point to. By default, raw data must lie in its folder and "
+              "not be hidden, and no other file's data goes into a copy or a merge");
   line.flag(
       "--ignore-locks", [this] { file.ignore_locks = 1; }, "Read a file that is open for writing");
 }

@@ -1,6 +1,7 @@
 #include "tools/repack/copier.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "tools/common/output_type.hpp"
@@ -25,6 +26,18 @@ void copying(const Object& source, const Action& action) try {
 // For a committed type, to which no link need lead.
 Object open_by_address(const File& file, std::uint64_t address) {
   return file.object().follow(Type::reference(H5SLAB_REFERENCE_OBJECT), &address).object;
+}
+
+// A stranger's file can name the user's own, whose bytes would then be passed on with the copy.
+void refuse_other_files_data(const Dataset& dataset) {
+  dataset.visit_sources([&](const h5slab_origin_info& source) {
+    if (std::ranges::equal(source.now.file_id, dataset.object().info().file_id)) return;
+    throw Error(H5SLAB_ERROR_FORBIDDEN,
+                fmt::format("a rule would put data from another file, {}, into the copy; give "
+                            "--other-files any if that is what you want, or name the datasets that "
+                            "the rule is for",
+                            quote(source.path)));
+  });
 }
 
 }  // namespace
@@ -85,6 +98,11 @@ const Object& Copier::copy_of(const Object& source) {
 
 const Object& Copier::create(const Object& source, const Object& group, const std::string& name) {
   const h5slab_object_info info = source.info();
+  // A forged name with a slash in it can make a hard link lead on through an external one.
+  if (!std::ranges::equal(info.file_id, input_.object().info().file_id)) {
+    throw Error(H5SLAB_ERROR_CORRUPT,
+                fmt::format("a hard link leads into another file, {}", quote(info.file_path)));
+  }
   if (std::ranges::count(under_way_, info.address) > 0) {
     throw Error(H5SLAB_ERROR_UNSUPPORTED, "its fill value leads back to itself");
   }
@@ -111,17 +129,22 @@ Object Copier::create_dataset(const Object& source, const Object& group, const s
   const Dataset model(source);
   const ObjectId id = id_of(source.info());
   std::string note;
-  Storage storage =
-      options_.rules
-          .storage_for(
-              model, [&](const std::string& path) { return named_.at(path) == id; }, note)
-          .value_or(Storage());
+  const std::optional<Storage> changed = options_.rules.storage_for(
+      model, [&](const std::string& path) { return named_.at(path) == id; }, note);
+  if (changed && options_.input.file.other_files != H5SLAB_OTHER_FILES_ANY) {
+    refuse_other_files_data(model);
+  }
+  Storage storage = changed.value_or(Storage());
   if (!note.empty()) warn(source, note);
   const Type type = type_for(model.type());
-  if (model.info().has_fill_value != 0 && type.info().type_class == H5SLAB_CLASS_REFERENCE) {
-    const Values fill = translated(source, model.fill_value().read_values(&type));
-    const auto* bytes = static_cast<const std::uint8_t*>(fill.info().data);
-    storage.fill_value.assign(bytes, bytes + type.nbytes());
+  if (model.info().has_fill_value != 0 && holds_references(type)) {
+    if (type.info().has_variable_part != 0) {
+      throw Error(H5SLAB_ERROR_UNSUPPORTED,
+                  "its fill value holds both references and data of variable length");
+    }
+    storage.fill_value.resize(type.nbytes());
+    model.fill_value().read(storage.fill_value.data(), storage.fill_value.size(), &type);
+    translate_in_place(source, type, storage.fill_value.data());
   }
   return group.create_dataset_like(name, model, &type, storage).object();
 }
@@ -190,6 +213,28 @@ Values Copier::translated(const Object& origin, const Values& values) {
   }
   parts.data = elements.data();
   return Values::create(parts);
+}
+
+void Copier::translate_in_place(const Object& origin, const Type& type, std::uint8_t* element) {
+  if (!holds_references(type)) return;
+  const h5slab_type_info info = type.info();
+  if (info.type_class == H5SLAB_CLASS_COMPOUND) {
+    for (std::size_t i = 0; i < info.member_count; ++i) {
+      translate_in_place(origin, type.field_type(i), element + type.member(i).offset);
+    }
+  } else if (info.type_class == H5SLAB_CLASS_ARRAY) {
+    const Type item = type.base();
+    for (std::size_t at = 0; at < info.nbytes; at += item.nbytes()) {
+      translate_in_place(origin, item, element + at);
+    }
+  } else {
+    auto one = defaults<h5slab_values_info>();
+    one.type = type.get();
+    one.count = 1;
+    one.data = element;
+    one.data_nbytes = info.nbytes;
+    std::memcpy(element, translated(origin, Values::create(one)).info().data, info.nbytes);
+  }
 }
 
 void Copier::tell(const Copy& copy) {

@@ -38,6 +38,7 @@ class Copier {
   Type type_for(const Type& stored);
   void fill_in(const Copy& copy);
   Values translated(const Object& origin, const Values& values);
+  void translate_in_place(const Object& origin, const Type& type, std::uint8_t* element);
   void tell(const Copy& copy);
   void warn(const Object& source, const std::string& text);
 

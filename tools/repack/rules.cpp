@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "tools/common/command_line.hpp"
@@ -128,16 +129,47 @@ std::string obstacle_to(h5slab_layout layout, const Footprint& footprint,
              : "";
 }
 
-bool has_lossy_filter(const Dataset& dataset) {
-  constexpr std::array kLossyPlugins{32013, 32017, 32024, 32028};  // ZFP, SZ, SZ3 and SPERR.
+// A filter that we do not know may round.
+bool is_lossless(const h5slab_filter_info& filter) {
+  constexpr int kBlosc2 = 32026;
+  constexpr std::array<int, 13> kLossless{H5SLAB_FILTER_DEFLATE,
+                                          H5SLAB_FILTER_SHUFFLE,
+                                          H5SLAB_FILTER_FLETCHER32,
+                                          H5SLAB_FILTER_LZF,
+                                          H5SLAB_FILTER_LZ4,
+                                          H5SLAB_FILTER_BITSHUFFLE,
+                                          H5SLAB_FILTER_ZSTD,
+                                          kSzip,
+                                          kNbit,
+                                          305,     // LZO
+                                          307,     // bzip2
+                                          32001,   // Blosc
+                                          32003};  // Snappy
+  const auto parameter = [&](std::size_t i) {
+    return i < filter.parameter_count ? filter.parameters[i] : 0;
+  };
+  // For integers, with as many bits as each chunk needs.
+  if (filter.id == kScaleOffset) return parameter(0) == 2 && parameter(1) == 0;
+  // With at most a shuffle, and one of its own compressors.
+  if (filter.id == kBlosc2) return parameter(5) <= 2 && parameter(6) <= 5;
+  return std::ranges::count(kLossless, filter.id) > 0;
+}
+
+// For chunks of another shape, in which a lossy filter would change the values once more.
+std::vector<Filter> filters_to_keep(const Dataset& dataset, std::string& note) {
+  std::vector<Filter> filters;
   for (std::size_t i = 0; i < dataset.info().filter_count; ++i) {
-    const int id = dataset.filter(i).id;
-    if (std::ranges::count(kLossyPlugins, id) > 0 ||
-        (id == kScaleOffset && dataset.type().info().type_class == H5SLAB_CLASS_FLOAT)) {
-      return true;
+    const h5slab_filter_info filter = dataset.filter(i);
+    if (!is_lossless(filter)) {
+      note = fmt::format(
+          "{} may be lossy, so the new chunks get shuffle and deflate, which keep the values; -f "
+          "chooses others",
+          filter_name(filter));
+      return {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE}};
     }
+    filters.push_back(as_given(filter));
   }
-  return false;
+  return filters;
 }
 
 }  // namespace
@@ -214,8 +246,8 @@ std::optional<Storage> Rules::storage_for(const Dataset& dataset,
 }
 
 // `layout` may be null.
-Storage Rules::follow(const std::vector<const Rule*>& filters, const Rule* layout,
-                      const Dataset& dataset, std::string& note) {
+std::optional<Storage> Rules::follow(const std::vector<const Rule*>& filters, const Rule* layout,
+                                     const Dataset& dataset, std::string& note) {
   const Footprint footprint(dataset);
   const h5slab_space_info space = dataset.space().info();
   Storage storage{.chunk_shape = footprint.chunk_shape,
@@ -231,17 +263,13 @@ Storage Rules::follow(const std::vector<const Rule*>& filters, const Rule* layou
     note = "its values take the place of its mappings, with the fill value for any missing source";
   }
   if (storage.layout != H5SLAB_LAYOUT_CHUNKED) return Storage{.layout = storage.layout};
-  for (std::size_t i = 0; filters.empty() && i < footprint.info.filter_count; ++i) {
-    storage.filters.push_back(as_given(dataset.filter(i)));
-  }
   if (layout != nullptr && !layout->chunk_shape.empty()) storage.chunk_shape = layout->chunk_shape;
   for (std::size_t axis = 0; axis < storage.chunk_shape.size(); ++axis) {
     storage.chunk_shape[axis] = std::min(storage.chunk_shape[axis], space.max_shape[axis]);
   }
-  if (filters.empty() && storage.chunk_shape != footprint.chunk_shape &&
-      has_lossy_filter(dataset)) {
-    note = "its lossy filter is applied anew, which changes values; -f can replace it";
-  }
+  if (!filters.empty()) return storage;
+  if (storage.chunk_shape == footprint.chunk_shape) return std::nullopt;
+  storage.filters = filters_to_keep(dataset, note);
   return storage;
 }
 

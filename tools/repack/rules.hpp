@@ -37,8 +37,8 @@ class Rules {
   static std::vector<const Rule*> applying(const std::vector<Rule>& rules,
                                            const std::function<bool(const std::string&)>& is_named);
 
-  static Storage follow(const std::vector<const Rule*>& filters, const Rule* layout,
-                        const Dataset& dataset, std::string& note);
+  static std::optional<Storage> follow(const std::vector<const Rule*>& filters, const Rule* layout,
+                                       const Dataset& dataset, std::string& note);
 
   std::vector<Rule> filters_;
   std::vector<Rule> layouts_;
