@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "engine/object.hpp"
 #include "format/dataset_header.hpp"
@@ -31,6 +32,9 @@ class VirtualReader {
 
   // As far as the sources reach now.
   virtual Shape shape() = 0;
+
+  // Those that it has read from. It keeps them open, whatever becomes of their names.
+  virtual std::vector<std::shared_ptr<const File>> open_files() { return {}; }
 
   // In the file's type.
   virtual void read(const VirtualBox& box, Byte* out) = 0;

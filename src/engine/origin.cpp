@@ -39,6 +39,22 @@ Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& pat
   return origin;
 }
 
+// The walk finds the sources by their names, and the dataset may have values from earlier ones.
+void require_sources_in_place(const Dataset& dataset) {
+  if (!dataset.header().is_virtual()) return;
+  for (const auto& file : dataset.virtual_reader().open_files()) {
+    const ByteSource& bytes = file->container().source();
+    if (bytes.watch() == nullptr || bytes.id() == dataset.file().container().source().id())
+      continue;
+    if (id_of_path(file->absolute_path()) != bytes.id() ||
+        stamp_of(bytes.watch()->now()).modified_at !=
+            stamp_of(bytes.watch()->at_open()).modified_at) {
+      fail(Cause::stale, "its source {} has changed since it was read; open the file again",
+           quote(file->path()));
+    }
+  }
+}
+
 // What keeps a source from being read is for the read to report.
 template <class Action>
 bool succeeds(const Action& action) {
@@ -132,7 +148,10 @@ Origin origin_of(const File& file, Address object) {
 
 void for_each_source(const Dataset& dataset, FunctionRef<void(const Origin&)> visit) {
   in_context([&] { return dataset.where(); },
-             [&] { SourceWalk(visit).visit_sources(dataset.object(), dataset.header(), 0); });
+             [&] {
+               require_sources_in_place(dataset);
+               SourceWalk(visit).visit_sources(dataset.object(), dataset.header(), 0);
+             });
 }
 
 }  // namespace slab

@@ -17,6 +17,8 @@ class ChunkGuard final : public ByteSource {
   // Fails if the dataset's index is damaged.
   void guard(const Dataset& dataset);
 
+  [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
+
   [[nodiscard]] FileId id() const override { return file_->container().source().id(); }
   [[nodiscard]] std::uint64_t size() const override { return file_->container().source().size(); }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override;

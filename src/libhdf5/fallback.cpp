@@ -30,6 +30,14 @@ class LockedVirtualReader final : public VirtualReader {
     reader_.reset();
   }
 
+  std::vector<std::shared_ptr<const File>> open_files() override {
+    const Libhdf5Lock lock;
+    std::vector<std::shared_ptr<const File>> files;
+    if (!files_) return files;
+    for (const auto& [id, guard] : files_->guards()) files.push_back(guard->file());
+    return files;
+  }
+
   Shape shape() override {
     Shape found;
     with_reader([&] { found = reader_->shape(); });

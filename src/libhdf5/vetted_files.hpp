@@ -19,6 +19,10 @@ class VettedFiles final : public FileSupplier {
 
   std::shared_ptr<const ByteSource> open(const std::string& path) override;
 
+  [[nodiscard]] const std::map<FileId, std::shared_ptr<ChunkGuard>>& guards() const {
+    return guards_;
+  }
+
   // The sources that were vetted since the last call. libhdf5 takes one that it cannot open for
   // missing, and gives the fill value, so the caller has to see that it can.
   std::vector<Dataset> take_new_sources() { return std::exchange(new_sources_, {}); }

@@ -154,6 +154,18 @@ def test_each_task_looks_again(tmp_path, layout):
         array.compute(scheduler="sync")
 
 
+@pytest.mark.parametrize("layout", ["virtual", "nested"])
+@pytest.mark.parametrize("change", [replace, os.remove])
+def test_a_dataset_that_holds_an_old_source_gives_no_copy(tmp_path, layout, change):
+    top, data = make_layout(tmp_path, layout)
+    x = h5slab.File(top)["g/x"]
+    assert_same(x[:], OLD)
+    change(data)
+    for keep in (pickle.dumps, copy.deepcopy, h5slab.View.to_dask):
+        with pytest.raises(h5slab.StaleError, match="since it was read"):
+            keep(x)
+
+
 def test_a_source_that_was_missing_must_stay_so(tmp_path):
     top, data = make_layout(tmp_path, "virtual")
     data.rename(tmp_path / "aside")
