@@ -105,16 +105,17 @@ typedef struct h5slab_file h5slab_file;
  * Raw data can be any file at all, so a file from a stranger could pass off your own as its data.
  */
 typedef enum h5slab_other_files {
-  H5SLAB_OTHER_FILES_DEFAULT = 0, /* HDF5 files anywhere; raw data in the file's folder or below. */
+  /* HDF5 files anywhere; raw data in the file's folder or below, unless it is hidden. */
+  H5SLAB_OTHER_FILES_DEFAULT = 0,
   H5SLAB_OTHER_FILES_NONE = 1,
-  H5SLAB_OTHER_FILES_ANY = 2
+  H5SLAB_OTHER_FILES_ANY = 2 /* This also lets h5slab_merge_into take other files' data. */
 } h5slab_other_files;
 
 typedef enum h5slab_mode {
   H5SLAB_MODE_READ = 0,
   H5SLAB_MODE_UPDATE = 1,  /* The file must exist. */
   H5SLAB_MODE_CREATE = 2,  /* It must not. */
-  H5SLAB_MODE_REPLACE = 3, /* A new file. An old one stays as it is until the first commit. */
+  H5SLAB_MODE_REPLACE = 3, /* New contents. An old file keeps its own until the first commit. */
   H5SLAB_MODE_UPDATE_OR_CREATE = 4
 } h5slab_mode;
 
@@ -190,8 +191,9 @@ typedef struct h5slab_file_info {
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
- * HDF5_USE_FILE_LOCKING is obeyed, and a file system without locks is no obstacle. A file that a
- * SWMR writer is appending to opens for reading like any other.
+ * HDF5_USE_FILE_LOCKING is obeyed. Without locks a second writer gets H5SLAB_ERROR_LOCKED all the
+ * same, at the latest when it commits. A file that a SWMR writer is appending to opens for reading
+ * like any other.
  *
  * Once a process has a file open for writing, its later opens share that one: they see what is
  * not yet committed, and a commit or a roll-back through any is one for all. */
@@ -203,21 +205,44 @@ H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_fi
 /* Makes all changes so far durable, in one step. After a kill, a power cut, a full disk or an I/O
  * error, the file holds exactly the last commit, or the one that was in progress.
  *
- * A failure here, or one that stops a change halfway, leaves the uncommitted state in doubt. Then
- * every call on the file fails until it is rolled back. */
+ * Any call that fails leaves the file as it was before that call, with all earlier changes. So
+ * after a full disk, this one can be tried again. The exception is a disk that fails to sync or to
+ * read: then every call on the file fails until it is rolled back. */
 H5SLAB_API h5slab_status h5slab_file_commit(const h5slab_file* file);
 
 /* Returns to the last commit. Handles to objects that were created since become stale. After a
- * failed commit, that is the failed one if it had come far enough to count. */
+ * failed commit, that is the failed one if it had come far enough to count.
+ *
+ * Another open of the file that loses changes by this gives H5SLAB_ERROR_STALE for every write and
+ * commit, until it is rolled back too. This call gives the same, after rolling back, if a commit
+ * through another open has kept some of this one's changes. */
 H5SLAB_API h5slab_status h5slab_file_rollback(const h5slab_file* file);
 
-/* Finishes the commit that a writer died in, or cuts off what it wrote after its last one. Opening
- * for writing does the same, and our readers never need it. `changed` may be NULL. */
+/* Commits, and makes all changes up to the transaction's end one step that nothing else can commit
+ * or roll back. It covers what any thread does through this open, and what this thread does through
+ * any open of the file.
+ *
+ * Other changes wait for the end, and so does another transaction. A commit within it does nothing,
+ * but a thread that has written into another's transaction waits there for the end, and gets
+ * H5SLAB_ERROR_STALE if that was a roll-back. A wait gives H5SLAB_ERROR_LOCKED after 30 s. */
+H5SLAB_API h5slab_status h5slab_file_begin_transaction(const h5slab_file* file);
+
+/* Commits if `commits` is nonzero. Otherwise, or if that fails, it rolls back. */
+H5SLAB_API h5slab_status h5slab_file_end_transaction(const h5slab_file* file, int commits);
+
+/* Finishes the commit that a writer died in, or cuts off what it wrote after its last one. A writer
+ * that has a lock does the same when it needs to, and our readers never need it. `changed` may be
+ * NULL. */
 H5SLAB_API h5slab_status h5slab_file_recover(const char* path, int* changed);
 
-/* Commits, and returns the commit's status; the handle is gone either way. Handles that came from
- * the file can still read, and give H5SLAB_ERROR_STALE for a write. */
+/* Commits, and returns the commit's status; the handle is gone either way. An open that has changed
+ * nothing leaves the changes of others to them, and one in its own transaction rolls that back and
+ * fails. Handles that came from the file can still read, and give H5SLAB_ERROR_STALE for a write.
+ */
 H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
+
+/* The same, but it rolls back where that commits. */
+H5SLAB_API h5slab_status h5slab_file_abandon(h5slab_file* file);
 
 /* ---- Types ----------------------------------------------------------------------------------- */
 
@@ -944,7 +969,8 @@ H5SLAB_API h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset,
  * `stream` is a cudaStream_t, and NULL is CUDA's default stream. The buffer is written only after
  * the work already on that stream; no other stream is waited for. The call blocks: H5SLAB_OK means
  * that the data is complete and checked, and after any return nothing still writes to the buffer.
- * The buffer picks the GPU, and the current device is restored. A capturing stream is an error. */
+ * The buffer picks the GPU. The thread keeps its CUDA context, or its lack of one. A capturing
+ * stream or thread is an error; other threads may capture. */
 H5SLAB_API h5slab_status h5slab_dataset_read_device(const h5slab_dataset* dataset,
                                                     const h5slab_type* memory_type,
                                                     const h5slab_space* memory_space,
@@ -1039,8 +1065,8 @@ H5SLAB_API h5slab_status h5slab_attribute_read_values(const h5slab_attribute* at
 
 /* The same, into the memory of GPU number `device`. On return the data is complete. The host
  * follows the descriptors and splits compounds, so it may hold much of the result meanwhile;
- * batches bound that. Closing the last handle to the values waits for no stream, so finish your
- * work on them first. */
+ * batches bound that. Closing the last handle or Arrow array of values on a GPU waits for the work
+ * that is queued there, and on the GPUs with peer access to it. */
 H5SLAB_API h5slab_status h5slab_dataset_read_values_device(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
     int device, const h5slab_read_options* options, h5slab_values** values);
@@ -1222,6 +1248,11 @@ H5SLAB_API h5slab_status h5slab_link_move(const h5slab_object* group, const char
 /* An object goes with its last hard link, and handles to it become stale. */
 H5SLAB_API h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path);
 
+/* The first lets an object outlive its last link, so that it can still be used and linked again.
+ * The second ends that, and so does the next commit. */
+H5SLAB_API h5slab_status h5slab_object_keep(const h5slab_object* object);
+H5SLAB_API h5slab_status h5slab_object_stop_keeping(const h5slab_object* object);
+
 /* Creates an attribute, or replaces the one of that name. A NULL `type` is that of the memory or
  * the values, and a NULL space is a scalar. The space's selection is ignored. */
 H5SLAB_API h5slab_status h5slab_attribute_write(const h5slab_object* object, const char* name,
@@ -1251,8 +1282,7 @@ typedef struct h5slab_write_options {
  * selection repeats an element, the later value wins. The memory type may have only some of a
  * compound's fields, and then the others are left as they are.
  *
- * A bad argument is found before anything is written. After another failure the selected elements
- * are unspecified, until they are written again or rolled back. */
+ * A write that fails or is cancelled changes nothing. */
 H5SLAB_API h5slab_status h5slab_dataset_write(const h5slab_dataset* dataset,
                                               const h5slab_type* memory_type,
                                               const h5slab_space* memory_space,
@@ -1435,15 +1465,17 @@ typedef struct h5slab_merge_options {
  * with equal keys stay in the order of the tables, and within one in their own.
  *
  * The result has every column of every table, in the order of their first appearance. One name must
- * have one native type, and references are refused. Where a table lacks a column, its
- * rows get the fill value of the first table that has it, and are marked in the column's validity.
+ * have one native type, and references are refused. Where a table lacks a column, its rows get the
+ * column's fill value, and are marked in its validity. The validity of an earlier merge is read.
+ * The tables must agree in their scales, offsets, units, calendars, marks for missing values and
+ * fill values.
  * A table that is not sorted gives H5SLAB_ERROR_BAD_ARGUMENT, and the message names the row. */
 H5SLAB_API h5slab_status h5slab_merge(const h5slab_table* const* tables, size_t table_count,
                                       const h5slab_sort_key* keys, size_t key_count,
                                       const h5slab_merge_options* options, h5slab_values** values);
 
 /* The same on GPU number `device`, with the result there. The host merges tables with strings or
- * lists of variable length, or with keys that are strings or 16-bit floats. */
+ * lists of variable length, with validity bits, or with keys that are strings or 16-bit floats. */
 H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, size_t table_count,
                                              const h5slab_sort_key* keys, size_t key_count,
                                              int device, const h5slab_merge_options* options,
@@ -1453,6 +1485,10 @@ H5SLAB_API h5slab_status h5slab_merge_device(const h5slab_table* const* tables, 
  *
  * For each column that some table lacks, the group at `path` + "_validity" gets a dataset of that
  * name, with the validity bits as uint8. Both names must be free, and are taken only at the end.
+ *
+ * It keeps attributes and fill values. Where an attribute differs, each value is kept as "NAME
+ * (merged value N)". Data from another file than a table's own gives H5SLAB_ERROR_FORBIDDEN, unless
+ * the table's was opened with H5SLAB_OTHER_FILES_ANY.
  *
  *   storage  Only its layout, chunk shape and filters count. NULL takes the filters of the first
  *            table if they are among shuffle, deflate, Fletcher32, LZ4 and zstd, and otherwise
@@ -1471,15 +1507,14 @@ H5SLAB_API h5slab_status h5slab_device_count(int* count);
 /* The GPU that is current on this thread. */
 H5SLAB_API h5slab_status h5slab_device_get_current(int* device);
 
-/* Waits for the work on all streams of a GPU. That is for closing values which were lent to code
- * whose streams you do not know. */
+/* Waits for the work on all streams of a GPU, and of the GPUs with peer access to it. */
 H5SLAB_API h5slab_status h5slab_device_synchronize(int device);
 
 /* For programs that do not use CUDA themselves. */
 H5SLAB_API h5slab_status h5slab_device_allocate(int device, size_t nbytes, void** memory);
 H5SLAB_API h5slab_status h5slab_device_free(void* memory);
 
-/* Copies to or from device memory, and waits. */
+/* Copies to or from device memory, after the work on its GPU's default stream, and waits. */
 H5SLAB_API h5slab_status h5slab_device_copy(void* to, const void* from, size_t nbytes);
 
 /* What h5slab has in use in this process, on all GPUs together: staging, scratch, the device chunk

@@ -11,6 +11,7 @@
 #include <bit>
 #include <complex>
 #include <cstdint>
+#include <cstdio>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -541,6 +542,8 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   void delete_link(const std::string& path) const {
     check(h5slab_link_delete(get(), path.c_str()));
   }
+  void keep() const { check(h5slab_object_keep(get())); }
+  void stop_keeping() const { check(h5slab_object_stop_keeping(get())); }
 
   template <Native T>
   void write_attribute(const std::string& name, T value) const {
@@ -930,10 +933,20 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
        h5slab_file_options options = defaults<h5slab_file_options>())
       : File(path, with_mode(options, mode)) {}
   File(File&&) = default;
-  File& operator=(File&&) = default;
+  File& operator=(File&& other) noexcept {
+    const File old(std::move(*this));
+    is_writable_ = other.is_writable_;
+    exceptions_ = other.exceptions_;
+    Handle::operator=(std::move(other));
+    return *this;
+  }
+
+  // It cannot throw, so a commit that fails here is reported on stderr. close() does throw.
   ~File() {
-    if (is_writable_ && get() != nullptr && std::uncaught_exceptions() > exceptions_) {
-      h5slab_file_rollback(get());
+    if (is_writable_ && std::uncaught_exceptions() > exceptions_) {
+      h5slab_file_abandon(release());
+    } else if (h5slab_file_close(release()) != H5SLAB_OK) {
+      std::fprintf(stderr, "h5slab: changes were not committed: %s\n", h5slab_last_error());
     }
   }
 
@@ -955,6 +968,10 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
 
   void commit() const { check(h5slab_file_commit(get())); }
   void rollback() const { check(h5slab_file_rollback(get())); }
+  void begin_transaction() const { check(h5slab_file_begin_transaction(get())); }
+  void end_transaction(bool commits) const {
+    check(h5slab_file_end_transaction(get(), commits ? 1 : 0));
+  }
   void close() { check(h5slab_file_close(release())); }
 
   // Returns whether there was anything to do.

@@ -61,6 +61,7 @@ set(properties SKIP_RETURN_CODE ${cpp_skip_code} TIMEOUT 1200 ENVIRONMENT HDF5_P
 catch_discover_tests(h5slab_tests TEST_SPEC "~[alone]" PROPERTIES ${properties})
 if(H5SLAB_HAS_CUDA) # These take all of the GPU's memory.
   catch_discover_tests(h5slab_tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
+  add_subdirectory(cuda/simulated)
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)

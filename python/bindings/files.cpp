@@ -65,7 +65,12 @@ void bind_files(nb::module_& module) {
                    })
       .def("root", [](const File& file) { return file.open([](auto& it) { return it.object(); }); })
       .def("commit", [](const File& file) { file.call(std::mem_fn(&h5slab::File::commit)); })
-      .def("rollback", [](const File& file) { file.call(std::mem_fn(&h5slab::File::rollback)); })
+      .def("begin_transaction",
+           [](const File& file) { file.call(std::mem_fn(&h5slab::File::begin_transaction)); })
+      .def("end_transaction",
+           [](const File& file, bool commits) {
+             file.call([&](auto& it) { it.end_transaction(commits); });
+           })
       .def("close", close_file);
 }
 

@@ -139,7 +139,7 @@ void bind_objects(nb::module_& module) {
   nb::class_<Object>(module, "Object")
       .def("info", info_of)
       .def("type", with_names<&Raw::type>)
-      .def("links", entries_of<&Raw::links>)
+      .def("links", entries_of<&Raw::links>, nb::arg("by_creation"))
       .def("attributes", entries_of<&Raw::attributes>)
       .def("find_link", with_names<&Raw::find_link, Name>)
       .def("open",
@@ -191,6 +191,8 @@ void bind_objects(nb::module_& module) {
       .def("link_external", with_names<&Raw::link_external, Name, Name, Name>)
       .def("move_link", with_names<&Raw::move_link, Name, Name>)
       .def("delete_link", with_names<&Raw::delete_link, Name>)
+      .def("keep", with_names<&Raw::keep>)
+      .def("stop_keeping", with_names<&Raw::stop_keeping>)
       .def("write_attribute", write_attribute)
       .def("delete_attribute", with_names<&Raw::delete_attribute, Name>);
 }

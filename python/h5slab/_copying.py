@@ -12,7 +12,6 @@ from ._embedding import require_at_home
 from ._indexing import select
 from ._session import Session
 from ._typing import Identity
-from ._walk import links_of
 
 _BLOCK_NBYTES = 16 << 20
 
@@ -69,7 +68,7 @@ class Copier:
         seen = {top.info().identity, *self._copies}
         while groups:
             parent = groups.pop()
-            for link in links_of(parent, by_creation=True):
+            for link in parent.links(by_creation=True):
                 target = self._target_of(parent, link)
                 yield parent, link, target
                 if target is not None and (info := target.info()).identity not in seen:

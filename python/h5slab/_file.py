@@ -45,7 +45,8 @@ class File(Group):
     threads: the most that one call uses. By default H5SLAB_THREADS, or else the cores at hand.
     device_cache_nbytes: GPU memory in which decoded chunks stay for later reads.
     other_files: whether links and raw data may lead to other files. By default links may, and raw
-        data must lie in the file's folder or below.
+        data must lie in the file's folder or below, and not be hidden. Only "any" lets a copy or a
+        merge take in another file's data.
     """
 
     def __init__(
@@ -114,15 +115,26 @@ class File(Group):
         return self._session.handle.user_block_nbytes
 
     def flush(self) -> None:
-        """Commits. Within a transaction it does nothing, so that the whole stays one."""
+        """Commits, so that all which this thread has written is kept.
+
+        Within a transaction it leaves that to the transaction's end. Another thread that has
+        written into the transaction waits for that end, and gets StaleError if it rolls back.
+        """
         self._session.flush()
 
     def close(self) -> None:
-        """Commits, and closes all the objects that came from this file."""
+        """Commits as `flush` does, and closes all the objects that came from this file.
+
+        Within its own transaction, the file closes when that ends.
+        """
         self._session.close()
 
     def transaction(self) -> AbstractContextManager[None]:
-        """`with f.transaction():` commits before and after, and rolls back on an exception."""
+        """`with f.transaction():` commits before and after, and rolls back on an exception.
+
+        It covers all that goes through this File, and all that this thread does to the same file.
+        Other threads that write through a File of their own wait for it to end.
+        """
         return self._session.transaction()
 
     def __enter__(self) -> Self:
@@ -130,9 +142,6 @@ class File(Group):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._of_session, (self._session,)
 
     def _describe(self) -> str:
         return f"{self.filename!r}, mode {self.mode}"

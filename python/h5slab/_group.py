@@ -22,7 +22,7 @@ from ._references import Reference
 from ._special_dtypes import check_string_dtype
 from ._typing import DType, Name
 from ._unlinked import delete_link
-from ._walk import links_of, walk, walk_links
+from ._walk import walk, walk_links
 
 T = TypeVar("T")
 
@@ -78,7 +78,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return reversed(self._names())
 
     def __len__(self) -> int:
-        return len(links_of(self._object, by_creation=False))
+        return len(self._object.links(by_creation=False))
 
     def keys(self) -> Names:
         return Names(self)
@@ -306,7 +306,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return found
 
     def _names(self) -> list[Name]:
-        return [decode_name(link.name) for link in links_of(self._object, by_creation=True)]
+        return [decode_name(link.name) for link in self._object.links(by_creation=True)]
 
     def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
         if not path or b"\0" in path:

@@ -17,7 +17,7 @@ from ._core import Format, Mode, OtherFiles, StaleError
 from ._overwrites import note_rollback
 from ._state import FileState, fail_as_changed, file_state
 from ._typing import FileId
-from ._unlinked import release_all
+from ._unlinked import forget_abandoned
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Session:
         self.options = options
         self.is_writable = options.mode != Mode.READ
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
+        self._open_transactions = 0  # One thread's may begin before another's has quite ended.
+        self._closes_after_transaction = False
         self.handle = handle or _open(filename, options)
         self.root = self.handle.root()
         self._file_id = self.root.info().identity[:2]
@@ -92,19 +94,23 @@ class Session:
 
     def flush(self) -> None:
         self.require_open()
-        if self.is_writable and self._file_id not in _transactions:
-            self._commit()
+        if self.is_writable:
+            self.handle.commit()
 
     def close(self) -> None:
-        under_way = _transactions.get(self._file_id) if self.is_writable else None
-        if under_way and under_way[0] is not self:  # Closing would commit half of it.
-            under_way.append(self)
-            return
         try:
+            # Closing alone may be left to another thread's call, and would then promise nothing.
             if self.is_writable and not self.handle.is_closed:
-                release_all(self.root)
+                self.handle.commit()
         finally:
-            self.handle.close()
+            if self._open_transactions > 0:
+                self._closes_after_transaction = True
+            else:
+                self._close_now()
+
+    def _close_now(self) -> None:
+        forget_abandoned(self._file_id)
+        self.handle.close()
         for read, process in self._reads_ahead.copy().items():
             if process == os.getpid():
                 read.exception()  # Until it ends, it keeps the file locked.
@@ -115,29 +121,30 @@ class Session:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        if self._file_id in _transactions:
-            raise RuntimeError(f"{self.filename!r} is in a transaction already")
-        self._commit()  # What came before is not for this one to roll back.
-        sessions = _transactions[self._file_id] = [self]
+        try:
+            self.handle.begin_transaction()
+        except BlockingIOError as error:
+            raise RuntimeError(*error.args) from None
+        self._open_transactions += 1
+        is_whole = False
         try:
             yield
-        except BaseException:
-            if not self.handle.is_closed:
-                note_rollback(self._file_id)
-                self.handle.rollback()
-            raise
-        else:
-            if not self.handle.is_closed:
-                self._commit()
+            is_whole = True
         finally:
-            _transactions.pop(self._file_id, None)
-            for waiting in sessions[1:]:
-                waiting.close()
+            self._end_transaction(commits=is_whole)
 
-    def _commit(self) -> None:
-        if self.is_writable:
-            release_all(self.root)
-        self.handle.commit()
+    def _end_transaction(self, *, commits: bool) -> None:
+        try:
+            if not commits:
+                note_rollback(self._file_id)
+            self.handle.end_transaction(commits)
+        except OSError:
+            note_rollback(self._file_id)
+            raise
+        finally:
+            self._open_transactions -= 1
+            if self._closes_after_transaction and self._open_transactions == 0:
+                self._close_now()
 
 
 def reopen_session(state: FileState, options: Options, new_path: str | None = None) -> Session:
@@ -184,18 +191,14 @@ def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
     nearest = filename if os.path.exists(filename) else os.path.dirname(filename) or "."
     if not os.path.exists(nearest):
         return errno.ENOENT
-    return None if os.access(nearest, os.R_OK if mode == Mode.READ else os.W_OK) else errno.EACCES
+    wanted = os.R_OK if mode == Mode.READ else os.W_OK
+    return None if os.access(nearest, wanted, effective_ids=True) else errno.EACCES
 
 
 _pickled: weakref.WeakValueDictionary[FileId, Session] = weakref.WeakValueDictionary()
 
 _writers: weakref.WeakSet[Session] = weakref.WeakSet()
 os.register_at_fork(after_in_child=_writers.clear)
-
-# All of a process's opens of a file share their commits. For each file that is in a transaction,
-# this has the session that began it, and then those that wait to be closed.
-_transactions: dict[FileId, list[Session]] = {}
-os.register_at_fork(after_in_child=_transactions.clear)
 
 
 @atexit.register

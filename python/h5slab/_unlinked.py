@@ -1,15 +1,14 @@
 """Keeps a deleted object usable until the next commit, if a variable still holds it.
 
-h5py's users count on that, as in `f["new"] = f.pop("old")`. The library drops an object with its
-last link, so such a one gets a link in a hidden group, which no commit includes.
+h5py's users count on that, as in `f["new"] = f.pop("old")`.
 """
 
 import contextlib
 import weakref
 
-from ._core import LinkKind, Object, ObjectKind
+from ._core import LinkKind, Object, ObjectKind, StaleError
 from ._typing import FileId, Identity
-from ._walk import HIDDEN_GROUP, walk
+from ._walk import walk
 
 
 class Claim:
@@ -18,8 +17,8 @@ class Claim:
 
 _claims: weakref.WeakValueDictionary[Identity, Claim] = weakref.WeakValueDictionary()
 
-# What has a hidden link, and has lost its claim since.
-_abandoned: dict[FileId, list[Identity]] = {}
+# The library keeps these objects, and they have lost their claims since.
+_abandoned: dict[FileId, list[tuple[Identity, Object]]] = {}
 
 
 def claim(identity: Identity) -> Claim:
@@ -30,36 +29,20 @@ def delete_link(root: Object, group: Object, path: bytes) -> None:
     abandoned = _abandoned.setdefault(root.info().identity[:2], [])
     with contextlib.suppress(IndexError):  # Or replacing a dataset in a loop would fill the disk.
         while True:
-            if (identity := abandoned.pop()) not in _claims:
-                with contextlib.suppress(KeyError):
-                    root.delete_link(_hidden_path(identity))
-    handles = _at_and_below(group, path)
-    if any(handle.info().identity in _claims for handle in handles):
-        for handle in handles:
-            _require_changeable(handle)
-    for handle in handles:
+            identity, handle = abandoned.pop()
+            if identity not in _claims:
+                with contextlib.suppress(StaleError):
+                    handle.stop_keeping()
+    for handle in _at_and_below(group, path):
         identity = handle.info().identity
         if (held := _claims.get(identity)) is not None:
-            with contextlib.suppress(FileExistsError):
-                root.link_hard(_hidden_path(identity), handle)
-                weakref.finalize(held, abandoned.append, identity)
+            handle.keep()
+            weakref.finalize(held, abandoned.append, (identity, handle))
     group.delete_link(path)
 
 
-def release_all(root: Object) -> None:
-    _abandoned.pop(root.info().identity[:2], None)
-    if root.find_link(HIDDEN_GROUP) is not None:
-        root.delete_link(HIDDEN_GROUP)
-
-
-def _hidden_path(identity: Identity) -> bytes:
-    return b"%s/%d" % (HIDDEN_GROUP, identity[2])
-
-
-def _require_changeable(handle: Object) -> None:
-    """Tries a change that does nothing. At the commit, it would be too late to refuse."""
-    with contextlib.suppress(KeyError):
-        handle.delete_attribute(HIDDEN_GROUP)
+def forget_abandoned(file_id: FileId) -> None:
+    _abandoned.pop(file_id, None)
 
 
 def _at_and_below(group: Object, path: bytes) -> list[Object]:

@@ -1,12 +1,6 @@
 from collections.abc import Iterator
 
-from ._core import Entry, LinkKind, Object, ObjectKind
-
-HIDDEN_GROUP = b".h5slab-unlinked"  # See _unlinked.py.
-
-
-def links_of(group: Object, *, by_creation: bool) -> list[Entry]:
-    return [link for link in group.links(by_creation) if link.name != HIDDEN_GROUP]
+from ._core import LinkKind, Object, ObjectKind
 
 
 def walk_links(group: Object) -> Iterator[tuple[bytes, Object | None]]:
@@ -15,7 +9,7 @@ def walk_links(group: Object) -> Iterator[tuple[bytes, Object | None]]:
     The first hard link to an object comes with that object.
     """
     seen = {group.info().identity[2]}
-    stack = [(b"", group, iter(links_of(group, by_creation=False)))]
+    stack = [(b"", group, iter(group.links(by_creation=False)))]
     while stack:
         prefix, parent, links = stack[-1]
         link = next(links, None)
@@ -29,7 +23,7 @@ def walk_links(group: Object) -> Iterator[tuple[bytes, Object | None]]:
             is_group = child.info().kind == ObjectKind.GROUP
             yield prefix + link.name, child
             if is_group:
-                below = links_of(child, by_creation=False)
+                below = child.links(by_creation=False)
                 stack.append((prefix + link.name + b"/", child, iter(below)))
 
 

@@ -1,8 +1,8 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
 #include "engine/write/access.hpp"
-#include "engine/write/opening.hpp"
-#include "engine/write/writer.hpp"
+#include "engine/write/commits.hpp"
+#include "engine/write/recovery.hpp"
 #include "format/file_settings.hpp"
 
 using namespace slab;
@@ -45,11 +45,10 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   return result;
 }
 
-h5slab_status with_writer(const h5slab_file* handle, void (Writer::*action)()) {
+h5slab_status closing(h5slab_file* file, void (*close)(const File&)) {
+  const std::unique_ptr<h5slab_file> handle(file);
   return guarded([&] {
-    const File& file = *required(handle, "the file")->file;
-    const FileAccess access(file, FileAccess::Purpose::write);
-    naming_the_file(file.path(), [&] { (file.writer()->*action)(); });
+    if (handle != nullptr) close(*handle->file);
   });
 }
 
@@ -86,11 +85,19 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
 }
 
 h5slab_status h5slab_file_commit(const h5slab_file* file) {
-  return with_writer(file, &Writer::commit);
+  return guarded([&] { commit(*required(file, "the file")->file); });
 }
 
 h5slab_status h5slab_file_rollback(const h5slab_file* file) {
-  return with_writer(file, &Writer::roll_back);
+  return guarded([&] { roll_back(*required(file, "the file")->file); });
+}
+
+h5slab_status h5slab_file_begin_transaction(const h5slab_file* file) {
+  return guarded([&] { begin_transaction(*required(file, "the file")->file); });
+}
+
+h5slab_status h5slab_file_end_transaction(const h5slab_file* file, int commits) {
+  return guarded([&] { end_transaction(*required(file, "the file")->file, commits != 0); });
 }
 
 h5slab_status h5slab_file_recover(const char* path, int* changed) {
@@ -101,8 +108,9 @@ h5slab_status h5slab_file_recover(const char* path, int* changed) {
 }
 
 h5slab_status h5slab_file_close(h5slab_file* file) {
-  const std::unique_ptr<h5slab_file> handle(file);
-  return guarded([&] {
-    if (handle != nullptr) handle->file->close();
-  });
+  return closing(file, close_and_commit);
+}
+
+h5slab_status h5slab_file_abandon(h5slab_file* file) {
+  return closing(file, close_and_drop);
 }

@@ -5,6 +5,7 @@
 #include "capi/storage.hpp"
 #include "engine/values.hpp"
 #include "engine/write/scatter.hpp"
+#include "engine/write/unlinked.hpp"
 #include "engine/write/writer.hpp"
 
 using namespace slab;
@@ -250,6 +251,20 @@ h5slab_status h5slab_link_move(const h5slab_object* group, const char* path, con
 
 h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path) {
   return at_path(group, path, delete_link);
+}
+
+h5slab_status h5slab_object_keep(const h5slab_object* object) {
+  return guarded([&] {
+    const Object& kept = required(object, "the object")->object;
+    changing(kept, [&] { keep_object(kept); });
+  });
+}
+
+h5slab_status h5slab_object_stop_keeping(const h5slab_object* object) {
+  return guarded([&] {
+    const Object& kept = required(object, "the object")->object;
+    changing(kept, [&] { release_object(kept); });
+  });
 }
 
 h5slab_status h5slab_attribute_write(const h5slab_object* object, const char* name,

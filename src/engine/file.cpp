@@ -25,13 +25,13 @@ std::shared_ptr<const File> File::open(const std::string& path, const FileOption
   return naming_the_file(path, [&]() -> std::shared_ptr<const File> {
     const std::shared_ptr<Writer> writer =
         options.mode == OpenMode::read ? find_writer(path) : open_writer(path, options);
-    if (writer == nullptr || !writer->is_open()) return open_for_reading(path, options);
+    if (writer == nullptr || writer->open_count() == 0) return open_for_reading(path, options);
     try {
       const auto lock = writer->lock();
       writer->bring_up_to_date();
       return std::make_shared<File>(path, writer->bytes(), options, writer);
     } catch (...) {
-      if (options.mode != OpenMode::read) writer->abandon();
+      if (options.mode != OpenMode::read) writer->leave();
       throw;
     }
   });
@@ -56,7 +56,7 @@ File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptio
 
 std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) const {
   // Another file that this process is writing stays locked: following a link would need its turn.
-  if (writer_ != nullptr && id_of_path(path) == writer_->bytes()->id()) return shared_from_this();
+  if (writer_ != nullptr && find_writer(path) == writer_) return shared_from_this();
   FileOptions options = options_;
   options.mode = OpenMode::read;
   std::shared_ptr<const File> opened =
@@ -80,13 +80,6 @@ void File::follow_writer() const {
       std::make_unique<Container>(writer_->bytes(), options_.limits);  // Addresses are reused.
   chunk_cache_.clear();
   seen_edits_ = writer_->edit_count();
-}
-
-void File::close() const {
-  if (options_.mode == OpenMode::read) return;
-  const FileAccess access(*this, FileAccess::Purpose::write);
-  is_closed_ = true;
-  naming_the_file(path_, [&] { writer_->close(); });
 }
 
 void File::refresh() const {

@@ -88,8 +88,8 @@ class File : public std::enable_shared_from_this<File> {
   // What scans have learnt. They use it only while the file has its first stamp.
   [[nodiscard]] const LruCache<MinMaxIndex>& minmax_cache() const { return minmax_cache_; }
 
-  // Commits, if it was opened for writing. What came from it can still read.
-  void close() const;
+  // What came from a closed file can still read.
+  void note_closed() const { is_closed_ = true; }
   [[nodiscard]] bool is_closed() const { return is_closed_; }
 
  private:

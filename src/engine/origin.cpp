@@ -132,7 +132,7 @@ struct stat status_of(const File& file) {
 
 std::uint64_t write_count_of(const File& file) {
   const Writer* const writer = file.writer();
-  return writer != nullptr && writer->is_open() ? writer->write_calls + 1 : 0;
+  return writer != nullptr && writer->open_count() > 0 ? writer->write_calls + 1 : 0;
 }
 
 Origin origin_of(const File& file, Address object) {

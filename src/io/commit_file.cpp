@@ -5,99 +5,185 @@
 namespace slab {
 namespace {
 
-void raise_to(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  std::uint64_t seen = value;
-  while (seen < least && !value.compare_exchange_weak(seen, least)) {
+// Passes on the bytes of `range` in blocks. It skips those that `next_data` says are holes.
+void for_each_block(const ByteSource& file, ByteRange range,
+                    FunctionRef<std::uint64_t(std::uint64_t)> next_data,
+                    FunctionRef<void(std::uint64_t, Bytes)> visit) {
+  Buffer block;
+  for (; range.begin = next_data(range.begin), !range.empty(); range.begin += block.size()) {
+    file.read(range.begin, block.reset(std::min<std::uint64_t>(range.size(), kMiB)));
+    visit(range.begin, block.bytes());
   }
 }
 
 }  // namespace
 
-CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless,
-                       std::unique_ptr<WritableFile> replaced)
-    : disk_(std::move(disk)),
-      replaced_(std::move(replaced)),
-      is_nameless_(is_nameless),
-      held_(*disk_) {
-  reload();
+CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, CommittedState state)
+    : disk_(std::move(disk)), id_(disk_->id()), is_nameless_(false), target_(id_) {
+  reload(state);
 }
 
-void CommitFile::reload() {
+CommitFile::CommitFile(std::unique_ptr<WritableFile> disk)
+    : disk_(std::move(disk)), id_(disk_->id()), is_nameless_(true), target_(id_) {
+  changes_.emplace(*disk_, 0, nullptr);
+}
+
+CommitFile::CommitFile(std::unique_ptr<WritableFile> replacement, std::unique_ptr<WritableFile> old,
+                       CommittedState old_state)
+    : replaced_(std::move(old)),
+      disk_(std::move(replacement)),
+      id_(disk_->may_publish() ? disk_->id() : replaced_->id()),
+      is_nameless_(true),
+      committed_(old_state),
+      target_(replaced_->id()) {
+  claim_.emplace(*replaced_, committed_.nbytes, committed_.superblock_offset);
+  changes_.emplace(*disk_, 0, nullptr);
+}
+
+bool CommitFile::commits_to(FileId file) const {
+  const std::scoped_lock lock(target_mutex_);
+  return target_ == file;
+}
+
+void CommitFile::set_target(std::optional<FileId> target) {
+  const std::scoped_lock lock(target_mutex_);
+  target_ = target;
+}
+
+void CommitFile::reload(CommittedState state) {
+  claim_.emplace(*disk_, state.nbytes, state.superblock_offset);
+  start_from(state);
+}
+
+void CommitFile::start_from(CommittedState state) {
+  committed_ = state;
   unfinished_.reset();
-  become_committed(disk_->size());
+  is_in_doubt_ = false;
+  changes_.emplace(*disk_, state.nbytes, &*claim_);
 }
 
-void CommitFile::become_committed(std::uint64_t nbytes) {
-  held_.clear();
-  has_tail_ = false;
-  nbytes_ = disk_nbytes_ = committed_nbytes_ = nbytes;
-}
-
-std::size_t CommitFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
-  const std::uint64_t nbytes = nbytes_;
-  out = out.first(std::min(out.size(), nbytes - std::min(nbytes, offset)));
-  const std::size_t got = disk_->read_up_to(offset, out);
-  if (got < out.size() && offset + got < committed_nbytes_) return got;  // Someone has cut it.
-  std::ranges::fill(out.subspan(got), 0);
-  if (offset < committed_nbytes_) held_.overlay(offset, out);
-  return out.size();
-}
-
-void CommitFile::write(std::uint64_t offset, Bytes bytes) {
-  const std::size_t held_nbytes =
-      std::min(bytes.size(), committed_nbytes_ - std::min(committed_nbytes_, offset));
-  if (held_nbytes > 0) held_.write(offset, bytes.first(held_nbytes), committed_nbytes_);
-  if (const Bytes tail = bytes.subspan(held_nbytes); !tail.empty()) {
-    has_tail_ = true;
-    raise_to(disk_nbytes_, offset + bytes.size());
-    disk_->write(offset + held_nbytes, tail);
+void CommitFile::commit(std::uint64_t superblock_offset) {
+  changes_->catch_up();
+  const CommittedState next{size(), superblock_offset};
+  if (!is_nameless_) {
+    claim_->take();
+    const std::uint64_t log_start = std::max(next.nbytes, committed_.nbytes + TailClaim::kNbytes);
+    disk_->resize(log_start);
+    write_log(
+        *disk_, next,
+        [&](CommitLog::Builder& log) {
+          changes_->for_each_held(
+              [&](std::uint64_t offset, Bytes bytes) { log.add(offset, bytes); });
+        },
+        [&] { disk_->resize(log_start); });
+    finish_commit();
+  } else if (!publish(next)) {
+    copy_into_replaced(next);
+    finish_commit();
   }
-  raise_to(nbytes_, offset + bytes.size());
-}
-
-void CommitFile::commit(std::uint64_t anchor_offset) {
-  const std::uint64_t nbytes = nbytes_;
-  has_tail_ = true;
-  disk_->resize(std::max(nbytes, committed_nbytes_));
-  disk_->sync();
-  const bool is_first = is_nameless_;
-  if (is_first) {
-    disk_->publish(replaced_ != nullptr);
-    is_nameless_ = false;
-    replaced_.reset();
-    become_committed(nbytes);
-  }
-  if (!is_name_durable_) disk_->sync_name();
+  if (is_name_durable_) return;
+  is_in_doubt_ = true;
+  disk_->sync_name();
   is_name_durable_ = true;
-  if (is_first) return;
-
-  CommitLog::Builder builder(*disk_, nbytes);
-  held_.for_each([&](std::uint64_t offset, Bytes page) {
-    if (offset < nbytes) builder.add(offset, page.first(std::min(page.size(), nbytes - offset)));
-  });
-  CommitLog log = std::move(builder).finish(anchor_offset);
-  disk_->sync();
-  unfinished_ = std::move(log);
-  unfinished_->apply(*disk_);
-  reload();
+  is_in_doubt_ = false;
 }
 
-void CommitFile::let_go() {
+bool CommitFile::publish(CommittedState next) {
+  if (!disk_->may_publish()) return false;
+  disk_->resize(next.nbytes);
+  is_in_doubt_ = true;  // After a failed sync, there is no telling which pages the kernel dropped.
+  disk_->sync();
+  is_in_doubt_ = false;
+  if (claim_) claim_->verify();
+  if (!disk_->publish()) return false;
+  set_target(disk_->id());
+  is_nameless_ = is_name_durable_ = false;
+  reload(next);
   replaced_.reset();
-  disk_->lock(Lock::shared);
+  return true;
+}
+
+// What lies over the old bytes, the claim and the new superblock goes through the log. The rest is
+// a tail like any other.
+void CommitFile::copy_into_replaced(CommittedState next) {
+  WritableFile& old = *replaced_;
+  const std::uint64_t claim_end = committed_.nbytes + TailClaim::kNbytes;
+  const std::uint64_t tail_start =
+      std::min(next.nbytes, std::max(claim_end, next.superblock_offset + sizeof(CommitLog::Head)));
+  const auto take_back = [&] { claim_->give_up(); };
+  try {
+    claim_->take();
+    old.resize(std::max(next.nbytes, claim_end));
+    for_each_block(
+        *this, {tail_start, next.nbytes}, [&](std::uint64_t at) { return disk_->next_data(at); },
+        [&](std::uint64_t offset, Bytes bytes) {
+          claim_->take();
+          old.write(offset, bytes);
+        });
+  } catch (...) {
+    take_back();
+    throw;
+  }
+  const auto fill = [&](CommitLog::Builder& log) {
+    for_each_block(
+        *this, {0, tail_start},
+        [&](std::uint64_t at) { return std::min(disk_->next_data(at), old.next_data(at)); },
+        [&](std::uint64_t offset, Bytes bytes) { log.add(offset, bytes); });
+  };
+  write_log(old, next, fill, take_back);
+
+  std::unique_ptr<WritableFile> spent = std::exchange(disk_, std::move(replaced_));
+  is_nameless_ = false;
+  changes_.emplace(*disk_, committed_.nbytes, &*claim_);
+  if (spent->id() != id_) return;
+  id_holder_ = std::move(spent);
+  id_holder_->resize(0);
+}
+
+void CommitFile::write_log(WritableFile& file, CommittedState next,
+                           FunctionRef<void(CommitLog::Builder&)> fill,
+                           FunctionRef<void()> take_back) {
+  is_in_doubt_ = true;
+  std::optional<CommitLog> log;
+  try {
+    CommitLog::Builder builder(file, next.nbytes);
+    fill(builder);
+    log = std::move(builder).finish();
+  } catch (...) {
+    claim_->verify();
+    take_back();
+    is_in_doubt_ = false;
+    throw;
+  }
+  file.sync();
+  claim_->verify();
+  unfinished_.emplace(std::move(*log), next);
+}
+
+void CommitFile::finish_commit() {
+  const auto& [log, state] = *unfinished_;
+  log.apply(*disk_);
+  claim_->renew(state.nbytes, state.superblock_offset);
+  start_from(state);
 }
 
 void CommitFile::roll_back() {
-  if (unfinished_) {
-    unfinished_->apply(*disk_);
-    return reload();
+  if (unfinished_) return finish_commit();
+  if (claim_) claim_->give_up();
+  if (!is_nameless_) return start_from(committed_);
+  disk_->resize(0);
+  changes_.emplace(*disk_, 0, nullptr);
+  is_in_doubt_ = false;
+}
+
+void CommitFile::let_go() {
+  if (is_nameless_) {
+    set_target(std::nullopt);
+    claim_.reset();
+    replaced_.reset();
+  } else {
+    disk_->lock(Lock::shared);
   }
-  if (has_tail_) {
-    disk_->resize(committed_nbytes_);
-    // Or a power cut could bring a whole log back, over a tail that has been written anew since.
-    disk_->sync();
-  }
-  become_committed(committed_nbytes_);
 }
 
 }  // namespace slab

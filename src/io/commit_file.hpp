@@ -1,46 +1,60 @@
-// A file that changes in atomic commits. Bytes past the committed end go straight to the disk,
-// where nothing points to them yet. Writes over committed bytes are held back, and a commit puts
-// them in place through the log. As a byte source, it shows the uncommitted state.
+// A file that changes in atomic commits. As a byte source, it shows the uncommitted state.
 #pragma once
 
-#include <atomic>
+#include <mutex>
+#include <optional>
 
 #include "io/commit_log.hpp"
-#include "io/held_pages.hpp"
+#include "io/uncommitted_bytes.hpp"
 
 namespace slab {
 
-// Reads and writes are safe for many threads; the rest needs the file to itself.
+// What a file on disk holds, for a writer that starts on it.
+struct CommittedState {
+  std::uint64_t nbytes = 0;  // What follows is a dead writer's.
+  std::uint64_t superblock_offset = 0;
+};
+
+// Reads are safe for many threads; the rest needs the file to itself.
 class CommitFile final : public ByteSource {
  public:
-  // All that a named file holds counts as committed. A nameless one gets its name at the first
-  // commit, in place of `replaced` if there is that.
-  CommitFile(std::unique_ptr<WritableFile> disk, bool is_nameless,
-             std::unique_ptr<WritableFile> replaced = {});
+  // Takes a file that has its name.
+  CommitFile(std::unique_ptr<WritableFile> disk, CommittedState state);
 
-  [[nodiscard]] FileId id() const override { return disk_->id(); }
-  [[nodiscard]] std::uint64_t size() const override { return nbytes_; }
-  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override;
+  // Takes a nameless file, which gets its name at the first commit.
+  explicit CommitFile(std::unique_ptr<WritableFile> disk);
+
+  // Takes a file, and a replacement for it. The first commit gives the replacement the old file's
+  // name, or where anyone could tell, copies its bytes into the old file.
+  CommitFile(std::unique_ptr<WritableFile> replacement, std::unique_ptr<WritableFile> old,
+             CommittedState old_state);
+
+  // It stays the same for this object's life, whichever file ends up with the bytes.
+  [[nodiscard]] FileId id() const override { return id_; }
+  [[nodiscard]] std::uint64_t size() const override { return changes_->size(); }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
+    return changes_->read_up_to(offset, out);
+  }
+
+  // Whether that is the file which the next commit changes or replaces. Any thread may ask.
+  [[nodiscard]] bool commits_to(FileId file) const;
 
   [[nodiscard]] bool is_nameless() const { return is_nameless_; }
 
-  // Bytes from here on were never written, and read as zeros.
-  [[nodiscard]] std::uint64_t untouched_from() const { return disk_nbytes_; }
+  // The result is valid until the next commit, roll-back or reload.
+  [[nodiscard]] UncommittedBytes& changes() { return *changes_; }
 
-  void write(std::uint64_t offset, Bytes bytes);
+  // After a failure the changes are still there to be committed, unless is_in_doubt().
+  void commit(std::uint64_t superblock_offset);
 
-  // Bytes that were cut off may show again if the file regrows.
-  void resize(std::uint64_t nbytes) { nbytes_ = nbytes; }
+  // Whether a commit failed at a point from which only roll_back() leads on.
+  [[nodiscard]] bool is_in_doubt() const { return is_in_doubt_; }
 
-  // `anchor_offset` is that of the superblock. After a failure, call roll_back().
-  void commit(std::uint64_t anchor_offset);
-
-  // Returns to the last commit. If the one that failed had come as far as its log, this finishes
-  // it.
+  // Returns to the last commit. If the one that failed had begun to count, this finishes it.
   void roll_back();
 
-  // Takes the disk's contents as committed, after others may have changed them.
-  void reload();
+  // Starts afresh, after others may have changed the file.
+  void reload(CommittedState state);
 
   // Lets other readers in, and gives up a file that was to be replaced.
   void let_go();
@@ -48,19 +62,31 @@ class CommitFile final : public ByteSource {
   WritableFile& disk() { return *disk_; }
 
  private:
-  void become_committed(std::uint64_t nbytes);
+  void set_target(std::optional<FileId> target);
+  [[nodiscard]] bool publish(CommittedState next);
+  void copy_into_replaced(CommittedState next);
 
+  // Leaves the log in `unfinished_`, durable but not yet applied.
+  void write_log(WritableFile& file, CommittedState next,
+                 FunctionRef<void(CommitLog::Builder&)> fill, FunctionRef<void()> take_back);
+  void finish_commit();
+  void start_from(CommittedState state);
+
+  std::unique_ptr<WritableFile> replaced_;
   std::unique_ptr<WritableFile> disk_;
-  std::unique_ptr<WritableFile> replaced_;  // Only for its lock.
+  std::unique_ptr<WritableFile> id_holder_;  // A spent replacement, so that no file reuses its id.
+  FileId id_;
   bool is_nameless_;
-  bool is_name_durable_ = !is_nameless_;
-  // Of our own writing. Any other growth is a SWMR writer's, which holds no lock.
-  std::atomic<bool> has_tail_ = false;
-  HeldPages held_;
-  std::optional<CommitLog> unfinished_;
-  std::uint64_t committed_nbytes_ = 0;
-  std::atomic<std::uint64_t> nbytes_ = 0;
-  std::atomic<std::uint64_t> disk_nbytes_ = 0;
+  bool is_name_durable_ = true;
+  bool is_in_doubt_ = false;
+
+  CommittedState committed_;  // These two are about `replaced_` while there is that.
+  std::optional<TailClaim> claim_;
+  std::optional<UncommittedBytes> changes_;
+  std::optional<std::pair<CommitLog, CommittedState>> unfinished_;
+
+  mutable std::mutex target_mutex_;
+  std::optional<FileId> target_;
 };
 
 }  // namespace slab

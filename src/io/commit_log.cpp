@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "io/range_set.hpp"
 
 #ifdef H5SLAB_WITH_LIBDEFLATE
 #include <libdeflate.h>
@@ -13,13 +14,13 @@
 namespace slab {
 namespace {
 
-constexpr std::uint32_t kLogVersion = 1;
+constexpr std::uint32_t kLogVersion = 2;
 constexpr std::array<char, 8> kLogSignature{'h', '5', 's', 'l', 'a', 'b', 'R', 'L'};
 constexpr std::size_t kLogBufferNbytes = 1 * kMiB;
 
-// While a log is applied the superblock has this version, so that libhdf5 refuses the mixture.
-constexpr std::size_t kVersionInAnchor = 8;
-constexpr Byte kVersionWhileApplying = 0xFF;
+// While a log is applied, the file starts with HDF5's signature and a superblock version that does
+// not exist, so that libhdf5 refuses the mixture.
+constexpr CommitLog::Head kMark{0x89, 'H', 'D', 'F', '\r', '\n', 0x1A, '\n', 0xFF};
 
 struct RecordHead {
   std::uint64_t offset;
@@ -72,7 +73,8 @@ class CommitLog::View final : public ByteSource {
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     out = out.first(std::min(out.size(), size() - std::min(size(), offset)));
     out = out.first(file_->read_up_to(offset, out));
-    log_.overlay(*file_, offset, out);
+    log_.overlay_records(*file_, offset, out);
+    log_.overlay_head(log_.head_, offset, out);
     return out.size();
   }
 
@@ -94,7 +96,25 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
          "the file has an unfinished commit, in a log of version {}; it needs a later h5slab",
          trailer.version);
   }
-  if (trailer.log_start > records_end || trailer.file_nbytes > trailer.log_start) {
+  if (trailer.log_start > records_end || trailer.file_nbytes > trailer.log_start ||
+      trailer.anchor_offset >= trailer.file_nbytes ||
+      trailer.file_nbytes - trailer.anchor_offset < kMark.size()) {
+    return std::nullopt;
+  }
+
+  CommitLog log(trailer.file_nbytes, trailer.anchor_offset);
+  if (!log.read_records(file, trailer.log_start, records_end)) return std::nullopt;
+  const Anchor applied = log.complete(file, trailer.anchor);
+  Anchor found = trailer.anchor;
+  const std::size_t known = std::min(found.size(), trailer.file_nbytes - trailer.anchor_offset);
+  file.read(trailer.anchor_offset, std::span(found).first(known));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    // Applying may have stopped anywhere, so each byte may be the old or the new one.
+    if (found[i] == trailer.anchor[i] || found[i] == applied[i]) continue;
+    if (i >= kMark.size() || found[i] != kMark[i]) return std::nullopt;
+  }
+  // Version 1 counts as soon as it is whole, and version 2 only while the file is marked.
+  if (trailer.version > 1 && !std::equal(kMark.begin(), kMark.end(), found.begin())) {
     return std::nullopt;
   }
 
@@ -102,13 +122,7 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
   Buffer buffer;
   stream(file, trailer.log_start, records_end + offsetof(Trailer, crc) - trailer.log_start, buffer,
          [&](std::uint64_t /*done*/, Bytes part) { crc = extend_crc(crc, part); });
-  CommitLog log;
-  log.file_nbytes_ = trailer.file_nbytes;
-  log.note_version(trailer.anchor_offset, trailer.anchor);
-  const bool is_valid = crc == trailer.crc &&
-                        log.read_records(file, trailer.log_start, records_end) &&
-                        log.is_anchored(file, trailer.anchor_offset, trailer.anchor);
-  return is_valid ? std::optional(std::move(log)) : std::nullopt;
+  return crc == trailer.crc ? std::optional(std::move(log)) : std::nullopt;
 }
 
 bool CommitLog::read_records(const ByteSource& file, std::uint64_t start, std::uint64_t end) {
@@ -128,57 +142,49 @@ bool CommitLog::read_records(const ByteSource& file, std::uint64_t start, std::u
   return true;
 }
 
-// Applying may have stopped anywhere, so each byte may be the old or the new one.
-bool CommitLog::is_anchored(const ByteSource& file, std::uint64_t offset, const Anchor& old) const {
-  if (offset >= file_nbytes_ || file_nbytes_ - offset <= kVersionInAnchor) return false;
-  const std::size_t nbytes = std::min(old.size(), file_nbytes_ - offset);
-  Anchor found{};
-  Anchor applied = old;
-  file.read(offset, std::span(found).first(nbytes));
-  overlay(file, offset, std::span(applied).first(nbytes));
-  if (found[kVersionInAnchor] == kVersionWhileApplying) found[kVersionInAnchor] = version_;
-  for (std::size_t i = 0; i < nbytes; ++i) {
-    if (found[i] != old[i] && found[i] != applied[i]) return false;
-  }
-  return true;
+CommitLog::Anchor CommitLog::complete(const ByteSource& file, Anchor anchor) {
+  end_ = file.size();
+  overlay_records(file, anchor_offset_, anchor);
+  std::copy_n(anchor.begin(), head_.size(), head_.begin());
+  return anchor;
 }
 
-void CommitLog::overlay(const ByteSource& file, std::uint64_t offset, MutableBytes bytes) const {
+void CommitLog::overlay_records(const ByteSource& file, std::uint64_t offset,
+                                MutableBytes bytes) const {
   const auto end_of = [](const Record& record) { return record.offset + record.nbytes; };
+  const ByteRange wanted{offset, offset + bytes.size()};
   for (auto record = std::ranges::upper_bound(records_, offset, {}, end_of);
-       record != records_.end() && record->offset < offset + bytes.size(); ++record) {
-    const std::uint64_t begin = std::max(offset, record->offset);
-    const std::uint64_t end = std::min(offset + bytes.size(), end_of(*record));
-    file.read(record->position + (begin - record->offset),
-              bytes.subspan(begin - offset, end - begin));
-  }
-  put_version(offset, bytes, version_);
-}
-
-void CommitLog::note_version(std::uint64_t anchor_offset, const Anchor& anchor) {
-  version_offset_ = anchor_offset + kVersionInAnchor;
-  version_ = anchor[kVersionInAnchor];
-}
-
-void CommitLog::put_version(std::uint64_t offset, MutableBytes bytes, Byte version) const {
-  if (version_offset_ >= offset && version_offset_ - offset < bytes.size()) {
-    bytes[version_offset_ - offset] = version;
+       record != records_.end() && record->offset < wanted.end; ++record) {
+    const ByteRange shared = wanted.within({record->offset, end_of(*record)});
+    file.read(record->position + (shared.begin - record->offset),
+              bytes.subspan(shared.begin - offset, shared.size()));
   }
 }
 
+void CommitLog::overlay_head(const Head& head, std::uint64_t offset, MutableBytes bytes) const {
+  const ByteRange shared = ByteRange{offset, offset + bytes.size()}.within(
+      {anchor_offset_, anchor_offset_ + head.size()});
+  if (shared.empty()) return;
+  std::copy_n(&head[shared.begin - anchor_offset_], shared.size(), &bytes[shared.begin - offset]);
+}
+
+// A disk may reorder the writes between two syncs, so each step has its own.
 void CommitLog::apply(WritableFile& file) const {
-  file.write(version_offset_, {&kVersionWhileApplying, 1});
+  if (file.size() != end_) fail(Cause::locked, "another writer has taken the commit's log away");
+  file.write(anchor_offset_, kMark);
+  file.sync();
   Buffer buffer;
   for (const Record& record : records_) {
     stream(file, record.position, record.nbytes, buffer,
            [&](std::uint64_t done, MutableBytes part) {
-             put_version(record.offset + done, part, kVersionWhileApplying);
+             overlay_head(kMark, record.offset + done, part);
              file.write(record.offset + done, part);
            });
   }
-  file.write(version_offset_, {&version_, 1});
   file.sync();
-  file.resize(file_nbytes_);  // If a power cut undoes this, applying again does no harm.
+  file.write(anchor_offset_, head_);
+  file.sync();
+  file.resize(file_nbytes_);  // If a power cut undoes this, the log no longer counts.
 }
 
 std::shared_ptr<const ByteSource> CommitLog::view(std::shared_ptr<const ByteSource> file) && {
@@ -186,9 +192,7 @@ std::shared_ptr<const ByteSource> CommitLog::view(std::shared_ptr<const ByteSour
 }
 
 CommitLog::Builder::Builder(WritableFile& file, std::uint64_t file_nbytes)
-    : file_(file), start_(file.size()), written_end_(start_) {
-  log_.file_nbytes_ = file_nbytes;
-}
+    : file_(file), start_(file.size()), written_end_(start_), log_(file_nbytes, 0) {}
 
 void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
   RecordHead head{offset, bytes.size()};
@@ -198,13 +202,13 @@ void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
   if (pending_.size() >= kLogBufferNbytes) write_pending();
 }
 
-CommitLog CommitLog::Builder::finish(std::uint64_t anchor_offset) && {
-  Trailer trailer{{}, anchor_offset, start_, log_.file_nbytes_, 0, kLogVersion, kLogSignature};
-  std::ignore = file_.read_up_to(anchor_offset, trailer.anchor);
-  log_.note_version(anchor_offset, trailer.anchor);
+CommitLog CommitLog::Builder::finish() && {
+  Trailer trailer{{}, 0, start_, log_.file_nbytes_, 0, kLogVersion, kLogSignature};
+  std::ignore = file_.read_up_to(0, trailer.anchor);
   trailer.crc = extend_crc(crc_, bytes_of(trailer).first(offsetof(Trailer, crc)));
   append(bytes_of(trailer));
   write_pending();
+  log_.complete(file_, trailer.anchor);
   return std::move(log_);
 }
 

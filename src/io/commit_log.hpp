@@ -15,10 +15,14 @@ class CommitLog {
  public:
   class Builder;
 
-  // None unless the file ends in a whole log that belongs to it as it stands.
+  // These are the bytes that the mark covers.
+  using Head = std::array<Byte, 9>;
+
+  // Returns none unless the file ends in a whole log that counts, and belongs to it as it stands.
   static std::optional<CommitLog> find(const ByteSource& file);
 
-  // Writes the changes, makes them durable, and cuts the log off. It may be repeated after a crash.
+  // Marks the file, from when on the log counts. Then it writes the changes, makes them durable,
+  // and cuts the log off. It may be repeated after a failure or a crash.
   void apply(WritableFile& file) const;
 
   // What `file`, which holds this log, will be once the log is applied.
@@ -27,7 +31,7 @@ class CommitLog {
  private:
   class View;
 
-  // The bytes around the superblock as they were. Every writer changes them.
+  // The bytes from the mark's place on. They tie a log to one state of its file.
   using Anchor = std::array<Byte, 256>;
 
   struct Record {
@@ -36,17 +40,24 @@ class CommitLog {
     std::uint64_t position;  // Of its bytes in the log.
   };
 
-  [[nodiscard]] bool read_records(const ByteSource& file, std::uint64_t start, std::uint64_t end);
-  [[nodiscard]] bool is_anchored(const ByteSource& file, std::uint64_t offset,
-                                 const Anchor& old) const;
-  void overlay(const ByteSource& file, std::uint64_t offset, MutableBytes bytes) const;
-  void note_version(std::uint64_t anchor_offset, const Anchor& anchor);
-  void put_version(std::uint64_t offset, MutableBytes bytes, Byte version) const;
+  CommitLog(std::uint64_t file_nbytes, std::uint64_t anchor_offset)
+      : file_nbytes_(file_nbytes), anchor_offset_(anchor_offset) {}
 
+  [[nodiscard]] bool read_records(const ByteSource& file, std::uint64_t start, std::uint64_t end);
+
+  // Call it once the records are known, with the anchor from before the commit. Returns the anchor
+  // after it.
+  Anchor complete(const ByteSource& file, Anchor anchor);
+
+  // Each changes `bytes`, which were read from `offset`.
+  void overlay_records(const ByteSource& file, std::uint64_t offset, MutableBytes bytes) const;
+  void overlay_head(const Head& head, std::uint64_t offset, MutableBytes bytes) const;
+
+  std::uint64_t file_nbytes_;
+  std::uint64_t anchor_offset_;
   std::vector<Record> records_;  // By offset.
-  std::uint64_t file_nbytes_ = 0;
-  std::uint64_t version_offset_ = 0;
-  Byte version_ = 0;  // The superblock's, which no commit changes.
+  std::uint64_t end_ = 0;        // The file's size with the log.
+  Head head_{};                  // As it is after the commit.
 };
 
 class CommitLog::Builder {
@@ -58,7 +69,7 @@ class CommitLog::Builder {
   void add(std::uint64_t offset, Bytes bytes);
 
   // The log is whole, but not yet durable.
-  CommitLog finish(std::uint64_t anchor_offset) &&;
+  CommitLog finish() &&;
 
  private:
   void append(Bytes bytes);

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "io/file_watch.hpp"
 
 namespace slab {
 
@@ -52,15 +53,7 @@ FileId DescriptorView::id() const {
 }
 
 FileStamp DescriptorView::stamp() const {
-  // It wraps for a time that is centuries away.
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<std::int64_t>(time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec);
-  };
-  const struct stat found = status();
-  return {{found.st_dev, found.st_ino},
-          static_cast<std::uint64_t>(found.st_size),
-          nanoseconds(found.st_mtim),
-          nanoseconds(found.st_ctim)};
+  return stamp_of(status());
 }
 
 std::size_t DescriptorView::read_up_to(std::uint64_t offset, MutableBytes out) const {
@@ -79,11 +72,11 @@ std::size_t DescriptorView::read_up_to(std::uint64_t offset, MutableBytes out) c
   return done;
 }
 
-void DescriptorView::lock(Lock kind, Locking locking) const {
+bool DescriptorView::lock(Lock kind, Locking locking) const {
+  if (locking == Locking::off) return false;
   const int operation = kind == Lock::exclusive ? LOCK_EX : LOCK_SH;
-  if (locking == Locking::off ||
-      ::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) {
-    return;
+  if (::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) {
+    return kind != Lock::none;
   }
   const int error = errno;
   if (error == EWOULDBLOCK) {
@@ -93,7 +86,7 @@ void DescriptorView::lock(Lock kind, Locking locking) const {
   // Cluster file systems answer in all of these ways. 524 is the kernel's own ENOTSUPP.
   const bool unsupported =
       error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == 524;
-  if (unsupported && locking == Locking::best_effort) return;
+  if (unsupported && locking == Locking::best_effort) return false;
   fail(Cause::io, "cannot lock the file: {}; HDF5_USE_FILE_LOCKING=FALSE turns locking off",
        std::generic_category().message(error));
 }

@@ -31,8 +31,8 @@ class DescriptorView {
   // buffer is faster than faulting in a fresh mapping.
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const;
 
-  // Never waits. It is the flock that libhdf5 takes.
-  void lock(Lock kind, Locking locking) const;
+  // Takes the flock that libhdf5 does, and never waits. Returns whether there is a lock now.
+  bool lock(Lock kind, Locking locking) const;  // NOLINT(modernize-use-nodiscard): few care.
 
  private:
   int number_;

@@ -1,67 +1,53 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 
-#include "base/arithmetic.hpp"
 #include "base/function_ref.hpp"
-#include "io/writable_file.hpp"
+#include "io/range_set.hpp"
+#include "io/spill_store.hpp"
 
 namespace slab {
 
-// Writes over a file's committed bytes, held back until the next commit: in memory up to a budget,
-// and beyond that in a scratch file. Reads and writes are safe for many threads.
+// Writes that are held back from a file until the next commit. Reads and writes are safe for many
+// threads.
 class HeldPages {
  public:
-  static constexpr std::size_t kMemoryNbytes = 32 * kMiB;
+  static constexpr std::size_t kPageNbytes = 4 * kKiB;
 
-  // Borrows the file.
-  explicit HeldPages(const WritableFile& file) : file_(file) {}
+  // Borrows the file. The pages start out with its first `committed_nbytes`, and zeros after those.
+  HeldPages(const WritableFile& file, std::uint64_t committed_nbytes)
+      : file_(file), committed_nbytes_(committed_nbytes), store_(file) {}
 
-  // The range lies within the first `committed_nbytes` of the file.
-  void write(std::uint64_t offset, Bytes bytes, std::uint64_t committed_nbytes);
+  void write(std::uint64_t offset, Bytes bytes);
 
   // Overwrites the parts of `bytes`, which were read from `offset`, that are held.
   void overlay(std::uint64_t offset, MutableBytes bytes) const;
 
-  // In ascending order.
+  // Visits whole pages, in ascending order.
   void for_each(FunctionRef<void(std::uint64_t offset, Bytes)> visit) const;
 
-  void clear();
+  // Forgets these pages. No single write may have been the first to reach both one of them and a
+  // page that stays.
+  void drop(ByteRange pages);
 
  private:
-  static constexpr std::size_t kPageNbytes = 4 * kKiB;
   static constexpr std::size_t kMaxRunNbytes = 1 * kMiB;
 
-  // Whole pages that one write reached first. The file's last one may be short.
-  struct Run {
-    std::size_t nbytes;
-    mutable Buffer memory;  // Empty if it was spilled.
-    std::uint64_t spilled_at;
-  };
-  using Runs = std::map<std::uint64_t, Run>;  // By offset.
+  // A run is whole pages that one write reached first. The keys are their offsets.
+  using Runs = std::map<std::uint64_t, SpillStore::Room>;
 
-  struct Range {
-    std::uint64_t begin;
-    std::uint64_t end;
-  };
-
-  // The first that ends past `offset`.
+  // Returns the first run that ends past `offset`.
   [[nodiscard]] Runs::const_iterator first_reaching(std::uint64_t offset) const;
 
-  // It holds the file's bytes, except in the part that is about to be written.
-  Run new_run(const Range& whole, const Range& written);
-
-  void write_run(const Run& run, std::size_t within, Bytes bytes);
-  void read_run(const Run& run, std::size_t within, MutableBytes out) const;
+  // The result holds `bytes` from `offset` on, and the file's own around them.
+  SpillStore::Room new_run(ByteRange pages, std::uint64_t offset, Bytes bytes);
 
   const WritableFile& file_;
-  std::size_t memory_left_ = kMemoryNbytes;
+  std::uint64_t committed_nbytes_;
   mutable std::mutex mutex_;
+  SpillStore store_;
   Runs runs_;
-  std::unique_ptr<WritableFile> scratch_;
-  std::uint64_t scratch_nbytes_ = 0;
 };
 
 }  // namespace slab

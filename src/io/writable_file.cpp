@@ -4,16 +4,19 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
-#include <random>
+#include <vector>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "base/per_process.hpp"
 #include "io/descriptor.hpp"
+#include "io/file_properties.hpp"
 
 namespace slab {
 namespace {
@@ -22,7 +25,8 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kSyncAheadNbytes = 16 * kMiB;
 
-// Absolute, so that it holds after a change of folder; and past symbolic links, even dangling ones.
+// The result is absolute, so that it holds after a change of folder. It lies past symbolic links,
+// even dangling ones.
 fs::path final_path(const std::string& given) {
   constexpr int kMaxLinks = 40;
   std::error_code error;
@@ -33,40 +37,55 @@ fs::path final_path(const std::string& given) {
   return path;
 }
 
-fs::path temporary_name_beside(const fs::path& path) {
-  std::random_device random;
-  return path.parent_path() / fmt::format(".h5slab-{:08x}{:08x}.partial", random(), random());
+// Linux cannot link a nameless file over another, so a replacement has this name between two system
+// calls. It follows from the old file, so that the next writer can remove what a kill left there.
+fs::path passing_name(const fs::path& path, FileId old) {
+  return path.parent_path() / fmt::format(".h5slab-replaces-inode-{}", old.inode);
 }
 
-// Where the file system has no nameless files, it sets `name` and uses that.
-int open_nameless(const fs::path& path, fs::path& name) {
-  const bool can_name_later = ::access("/proc/self/fd", F_OK) == 0;
-  const int opened = can_name_later
-                         ? ::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
-                         : -1;
-  if (opened >= 0) return opened;
-  name = temporary_name_beside(path);
-  const int named = ::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-  if (named < 0 && errno == ENOENT) fail(Cause::no_file, "no such folder");
-  return named;
+// Returns what open() does, for a file that can be given a name later.
+int open_nameless(const fs::path& folder) {
+  return ::access("/proc/self/fd", F_OK) == 0
+             ? ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
+             : -1;
+}
+
+// A file can be writable in a folder that is not, so the folder for temporary files is tried too.
+int open_scratch(const fs::path& near) {
+  std::error_code ignored;
+  for (const fs::path& folder : {near, fs::temp_directory_path(ignored)}) {
+    if (const int opened = open_nameless(folder); opened >= 0) return opened;
+    std::string name = folder / ".h5slab-XXXXXX";
+    if (const int opened = ::mkostemp(name.data(), O_CLOEXEC); opened >= 0) {
+      ::unlink(name.c_str());
+      return opened;
+    }
+  }
+  fail_system("make a scratch file, either beside the file or in TMPDIR");
 }
 
 class WritableDiskFile final : public WritableFile {
  public:
-  enum class Origin : std::uint8_t { existing, nameless };
+  enum class Role : std::uint8_t {
+    named,
+    nameless,     // It is to get the name `path`.
+    provisional,  // It has that name, and loses it unless it is published.
+    replacement,  // It is to take that name from `old`.
+    scratch,
+  };
 
-  WritableDiskFile(fs::path path, Origin origin, Locking locking)
-      : path_(std::move(path)),
-        locking_(locking),
-        descriptor_(origin == Origin::nameless ? open_nameless(path_, temporary_name_)
-                                               : open_existing(path_, O_RDWR)) {}
+  WritableDiskFile(int opened, fs::path path, Role role, Locking locking,
+                   DescriptorView old = DescriptorView(-1))
+      : descriptor_(opened), path_(std::move(path)), role_(role), locking_(locking), old_(old) {}
 
   // A forked child shares the lock, so closing alone would not release it.
   ~WritableDiskFile() override {
     if (generation_ != fork_generation()) return;
-    drop_temporary_name();
-    if (locking_ != Locking::off) ::flock(descriptor_.get(), LOCK_UN);
+    if (role_ == Role::provisional) ::unlink(path_.c_str());
+    if (is_locked_) ::flock(descriptor_.get(), LOCK_UN);
   }
+
+  [[nodiscard]] DescriptorView descriptor() const { return descriptor_; }
 
   [[nodiscard]] FileId id() const override { return descriptor_.id(); }
   [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
@@ -77,7 +96,8 @@ class WritableDiskFile final : public WritableFile {
   void write(std::uint64_t offset, Bytes bytes) override {
     // The disk works while we do, which shortens the next sync.
     const std::uint64_t before = written_nbytes_.fetch_add(bytes.size());
-    if (!is_scratch_ && (before + bytes.size()) / kSyncAheadNbytes != before / kSyncAheadNbytes) {
+    if (role_ != Role::scratch &&
+        (before + bytes.size()) / kSyncAheadNbytes != before / kSyncAheadNbytes) {
       ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     while (!bytes.empty()) {
@@ -98,20 +118,63 @@ class WritableDiskFile final : public WritableFile {
     }
   }
 
+  void erase(std::uint64_t offset, std::uint64_t nbytes) override {
+    if (::fallocate(descriptor_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                    static_cast<off_t>(offset), static_cast<off_t>(nbytes)) == 0) {
+      return;
+    }
+    const std::vector<Byte> zeros(std::min<std::uint64_t>(nbytes, kMiB));
+    for (std::uint64_t done = 0; done < nbytes; done += zeros.size()) {
+      write(offset + done, Bytes(zeros).first(std::min(zeros.size(), nbytes - done)));
+    }
+  }
+
   void sync() override {
     if (::fdatasync(descriptor_.get()) != 0) fail_system("sync the file");
   }
 
-  void lock(Lock kind) override { descriptor_.lock(kind, locking_); }
+  [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
+    const off_t found = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_DATA);
+    if (found >= 0) return found;
+    return errno == ENXIO ? UINT64_MAX : offset;
+  }
 
-  void publish(bool replaces) override {
-    if (temporary_name_.empty()) {
-      const fs::path name = replaces ? temporary_name_beside(path_) : path_;
-      const std::string self = fmt::format("/proc/self/fd/{}", descriptor_.get());
-      check_named(::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW));
-      if (replaces) temporary_name_ = name;
+  [[nodiscard]] std::int64_t modified_at() const override {
+    return descriptor_.stamp().modified_at;
+  }
+
+  void lock(Lock kind) override { is_locked_ = descriptor_.lock(kind, locking_); }
+  [[nodiscard]] bool is_locked() const override { return is_locked_; }
+
+  [[nodiscard]] std::unique_ptr<WritableFile> make_replacement() const override {
+    auto file = std::make_unique<WritableDiskFile>(open_scratch(path_.parent_path()), path_,
+                                                   Role::replacement, locking_, descriptor_);
+    take_properties(file->descriptor_, descriptor_);
+    if (file->may_publish() && !may_be_mounted(path_)) {
+      file->lock(Lock::exclusive);
+    } else {
+      file->role_ = Role::scratch;
     }
-    if (!temporary_name_.empty()) move_into_place(replaces);
+    return file;
+  }
+
+  [[nodiscard]] bool may_publish() const override {
+    if (role_ != Role::replacement) return role_ != Role::scratch;
+    return have_same_properties(descriptor_, old_) && is_reached_only_by(old_, path_);
+  }
+
+  [[nodiscard]] bool publish() override {
+    if (!may_publish()) return false;
+    if (role_ == Role::replacement && !take_old_name()) {
+      role_ = Role::scratch;
+      return false;
+    }
+    if (role_ == Role::nameless && !link_at(path_)) {
+      if (errno == EEXIST) fail(Cause::exists, "the file exists");
+      fail_system("give the file its name");
+    }
+    role_ = Role::named;
+    return true;
   }
 
   void sync_name() override {
@@ -124,49 +187,30 @@ class WritableDiskFile final : public WritableFile {
   }
 
   [[nodiscard]] std::unique_ptr<WritableFile> make_scratch() const override {
-    // A file can be writable in a folder that is not.
-    const bool is_beside = ::access(path_.parent_path().c_str(), W_OK) == 0;
-    auto scratch = std::make_unique<WritableDiskFile>(
-        is_beside ? path_ : fs::temp_directory_path() / "scratch", Origin::nameless, Locking::off);
-    scratch->drop_temporary_name();
-    scratch->is_scratch_ = true;
-    return scratch;
-  }
-
-  void take_permissions_from(const std::string& model) const {
-    struct stat old{};
-    if (::stat(model.c_str(), &old) != 0) return;
-    // Only root may give a file away, but any member may pass it to the group.
-    if (::fchown(descriptor_.get(), old.st_uid, old.st_gid) != 0) {
-      std::ignore = ::fchown(descriptor_.get(), static_cast<uid_t>(-1), old.st_gid);
-    }
-    ::fchmod(descriptor_.get(), old.st_mode & 0777);
+    return std::make_unique<WritableDiskFile>(open_scratch(path_.parent_path()), path_,
+                                              Role::scratch, Locking::off);
   }
 
  private:
-  static void check_named(int status) {
-    if (status != 0 && errno == EEXIST) fail(Cause::exists, "the file exists");
-    if (status != 0) fail_system("give the file its name");
+  [[nodiscard]] bool link_at(const fs::path& name) const {
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_.get());
+    return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
   }
 
-  void move_into_place(bool replaces) {
-    const char* from = temporary_name_.c_str();
-    if (!replaces && ::link(from, path_.c_str()) == 0) return drop_temporary_name();
-    if (!replaces && errno == EEXIST) check_named(-1);
-    check_named(std::rename(from, path_.c_str()));  // Also where there are no hard links.
-    temporary_name_.clear();
+  [[nodiscard]] bool take_old_name() const {
+    const fs::path passing = passing_name(path_, old_.id());
+    if (!link_at(passing)) return false;
+    if (std::rename(passing.c_str(), path_.c_str()) == 0) return true;
+    ::unlink(passing.c_str());
+    return false;
   }
 
-  void drop_temporary_name() {
-    if (!temporary_name_.empty()) ::unlink(temporary_name_.c_str());
-    temporary_name_.clear();
-  }
-
-  fs::path path_;
-  fs::path temporary_name_;
-  Locking locking_;
   Descriptor descriptor_;
-  bool is_scratch_ = false;
+  fs::path path_;
+  Role role_;
+  Locking locking_;
+  DescriptorView old_;
+  bool is_locked_ = false;
   std::atomic<std::uint64_t> written_nbytes_ = 0;
   std::uint64_t generation_ = fork_generation();
 };
@@ -174,20 +218,30 @@ class WritableDiskFile final : public WritableFile {
 }  // namespace
 
 std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Locking locking) {
-  auto file = std::make_unique<WritableDiskFile>(final_path(path),
-                                                 WritableDiskFile::Origin::existing, locking);
+  const fs::path name = final_path(path);
+  auto file = std::make_unique<WritableDiskFile>(open_existing(path, O_RDWR), name,
+                                                 WritableDiskFile::Role::named, locking);
   file->lock(Lock::exclusive);
   if (id_of_path(path) != file->id()) {
     fail(Cause::locked, "the file is locked: another writer has just replaced it");
   }
+  ::unlink(passing_name(name, file->id()).c_str());
   return file;
 }
 
-std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking,
-                                                 const std::optional<std::string>& model) {
-  auto file = std::make_unique<WritableDiskFile>(final_path(path),
-                                                 WritableDiskFile::Origin::nameless, locking);
-  file->take_permissions_from(model.value_or(path));
+std::unique_ptr<WritableFile> make_new_file(const std::string& path, Locking locking,
+                                            const std::optional<std::string>& model) {
+  using Role = WritableDiskFile::Role;
+  const fs::path name = final_path(path);
+  int opened = open_nameless(name.parent_path());
+  const Role role = opened >= 0 ? Role::nameless : Role::provisional;
+  if (role == Role::provisional) {
+    opened = ::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, model ? 0600 : 0666);
+    if (opened < 0 && errno == ENOENT) fail(Cause::no_file, "no such folder");
+    if (opened < 0 && errno == EEXIST) fail(Cause::exists, "the file exists");
+  }
+  auto file = std::make_unique<WritableDiskFile>(opened, name, role, locking);
+  if (model) take_rights(file->descriptor(), Descriptor(open_existing(*model, O_RDONLY)));
   file->lock(Lock::exclusive);
   return file;
 }

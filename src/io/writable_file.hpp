@@ -15,29 +15,49 @@ class WritableFile : public ByteSource {
   virtual void write(std::uint64_t offset, Bytes bytes) = 0;
   virtual void resize(std::uint64_t nbytes) = 0;
 
+  // Makes a range within the file read as zeros, and gives its space back where that can be done.
+  virtual void erase(std::uint64_t offset, std::uint64_t nbytes) = 0;
+
   // Makes all earlier writes and resizes durable.
   virtual void sync() = 0;
 
+  // Skips a hole: the bytes from `offset` up to the result are zeros.
+  [[nodiscard]] virtual std::uint64_t next_data(std::uint64_t offset) const = 0;
+
+  // The time is in nanoseconds since 1970.
+  [[nodiscard]] virtual std::int64_t modified_at() const = 0;
+
   virtual void lock(Lock kind) = 0;
 
-  // Gives a nameless file its name, in one step or not at all. With `replaces` false, it fails as
-  // "exists" if the name is taken.
-  virtual void publish(bool replaces) = 0;
+  // It is false where locks are turned off, or the file system has none.
+  [[nodiscard]] virtual bool is_locked() const = 0;
+
+  // Makes a nameless file under an exclusive lock, which may take this one's name or lend it its
+  // bytes. It borrows this one until then.
+  [[nodiscard]] virtual std::unique_ptr<WritableFile> make_replacement() const = 0;
+
+  // A replacement may take the old file's name only if nobody could tell the two apart afterwards.
+  [[nodiscard]] virtual bool may_publish() const = 0;
+
+  // Gives a nameless file its name, in one step or not at all. A new file fails as "exists" if the
+  // name is taken. A replacement returns false if it may not or cannot have it.
+  [[nodiscard]] virtual bool publish() = 0;
   virtual void sync_name() = 0;
 
-  // A nameless file on the same file system.
+  // Makes a nameless file, on the same file system if the folder can be written to.
   [[nodiscard]] virtual std::unique_ptr<WritableFile> make_scratch() const = 0;
 };
 
-// Under an exclusive lock.
+// The result has an exclusive lock.
 std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Locking locking);
 
-// Nameless, until it is published at `path`, or where a symbolic link there leads. It has an
-// exclusive lock, and the permissions of the file that it will replace, or of `model`.
-std::unique_ptr<WritableFile> make_nameless_file(const std::string& path, Locking locking,
-                                                 const std::optional<std::string>& model = {});
+// The result has an exclusive lock, and the rights of `model` if that is given. It is nameless
+// until it is published at `path`, or where a symbolic link there leads. On a file system without
+// nameless files it has that name at once, and loses it unless it is published.
+std::unique_ptr<WritableFile> make_new_file(const std::string& path, Locking locking,
+                                            const std::optional<std::string>& model = {});
 
-// None if there is no such file.
+// Returns none if there is no such file.
 std::optional<FileId> id_of_path(const std::string& path);
 
 }  // namespace slab

@@ -26,8 +26,8 @@ class CommitSink final : public FileSink {
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     return file_->read_up_to(offset, out);
   }
-  void write(std::uint64_t offset, Bytes bytes) override { file_->write(offset, bytes); }
-  void resize(std::uint64_t nbytes) override { file_->resize(nbytes); }
+  void write(std::uint64_t offset, Bytes bytes) override { file_->changes().write(offset, bytes); }
+  void resize(std::uint64_t nbytes) override { file_->changes().resize(nbytes); }
   [[nodiscard]] bool is_inherited() const override { return generation_ != fork_generation(); }
 
  private:

@@ -7,6 +7,7 @@
 #include "codec/codec.hpp"
 #include "engine/other_files.hpp"
 #include "engine/write/structure.hpp"
+#include "engine/write/unlinked.hpp"
 #include "engine/write/write.hpp"
 #include "engine/write/writer.hpp"
 #include "format/group.hpp"
@@ -94,7 +95,7 @@ void require_link_name(const std::string& name) {
 }
 
 // Each call takes the file's turn for itself, so that the inputs can be read in between. So another
-// thread may commit, and the table lies in a group of its own until it is whole.
+// thread may commit, and the table lies in a draft, which has no name, until it is whole.
 class MergeOutput {
  public:
   MergeOutput(const Object& group, std::string path, WorkOptions options)
@@ -124,7 +125,8 @@ class MergeOutput {
     };
     const FileAccess access(group_, FileAccess::Purpose::write);
     require_free_paths();
-    const Object& draft = draft_.emplace(create_group(group_, unused_draft_path(), false));
+    const Object& draft = draft_.emplace(create_draft(group_));
+    roll_backs_ = writer().roll_back_count();
     if (model.form() == Table::Form::group) {
       const Object& table = table_.emplace(create_group(draft, kTable, true));
       for (const MergeSchema::Member& member : schema.members) {
@@ -150,6 +152,7 @@ class MergeOutput {
   void write_attributes(const MergeSchema& schema,
                         std::span<const MergedAttribute> attributes) const {
     const FileAccess access(group_, FileAccess::Purpose::write);
+    require_no_roll_back();
     std::set<std::pair<Address, std::string>> written;
     for (const MergedAttribute& attribute : attributes) {
       const Object* holder = &table_.value();
@@ -180,6 +183,7 @@ class MergeOutput {
   void write_rows(Index first, MergedRows rows) {
     const Index count = rows.columns[0].count;
     const FileAccess access(group_, FileAccess::Purpose::write);
+    require_no_roll_back();
     if (record_type_ != nullptr) {
       put(datasets_[0], first,
           {.type = record_type_, .count = count, .children = std::move(rows.columns)});
@@ -193,16 +197,21 @@ class MergeOutput {
 
   void finish() const {
     const FileAccess access(group_, FileAccess::Purpose::write);
+    require_no_roll_back();
     require_free_paths();
-    move_link(group_, draft_->path + "/" + kTable, path_);
-    if (!masks_.empty()) move_link(group_, draft_->path + "/" + kMasks, masks_path());
-    delete_link(group_, draft_->path);
+    writer().undoably([&] {
+      create_link(group_, path_, {.name = {}, .address = table_->address});
+      if (masks_folder_) {
+        create_link(group_, masks_path(), {.name = {}, .address = masks_folder_->address});
+      }
+      delete_draft(*draft_);
+    });
   }
 
   void remove() const {
     if (!draft_ || !writer().is_sound()) return;
-    const FileAccess access(group_, FileAccess::Purpose::write);
-    delete_link(group_, draft_->path);
+    const FileAccess access(*draft_, FileAccess::Purpose::write);
+    delete_draft(*draft_);
   }
 
  private:
@@ -220,31 +229,29 @@ class MergeOutput {
 
   [[nodiscard]] std::string masks_path() const { return path_ + kMasksSuffix; }
 
+  // One that returned to a commit in the middle of the merge would leave a table with a gap.
+  void require_no_roll_back() const {
+    if (writer().roll_back_count() != roll_backs_) {
+      fail(Cause::stale, "the file was rolled back during the merge");
+    }
+  }
+
   // Old masks would pass for those of a table that needs none.
   void require_free_paths() const {
     require_free_path(group_, path_);
     require_free_path(group_, masks_path());
   }
 
-  [[nodiscard]] std::string unused_draft_path() const {
-    const ObjectHeader root = Object::root(group_.file).header();
-    for (int number = 0;; ++number) {
-      const std::string name = fmt::format(".h5slab-merging-{}", number);
-      if (!find_link(root, name)) return "/" + name;
-    }
-  }
-
   void create_masks(const MergeSchema& schema, Index rows) {
-    std::optional<Object> folder;
     for (std::size_t i = 0; i < schema.members.size(); ++i) {
       if (!schema.members[i].may_be_missing) continue;
-      if (!folder) folder = create_group(draft_.value(), kMasks, false);
+      if (!masks_folder_) masks_folder_ = create_group(draft_.value(), kMasks, false);
       require_link_name(schema.members[i].name);
       DatasetSpec spec;
       spec.stored.type = byte_type_;
       spec.filters.push_back({kDeflateId, false, {}, {}});
-      masks_.emplace_back(
-          i, create_dataset(*folder, schema.members[i].name, with_length(spec, ceil_div(rows, 8))));
+      masks_.emplace_back(i, create_dataset(*masks_folder_, schema.members[i].name,
+                                            with_length(spec, ceil_div(rows, 8))));
     }
   }
 
@@ -268,7 +275,9 @@ class MergeOutput {
   std::vector<Object> datasets_;
   std::vector<std::pair<std::size_t, Object>> masks_;  // With their members.
   Index chunk_rows_ = 1;
+  std::uint64_t roll_backs_ = 0;
   std::optional<Object> draft_;
+  std::optional<Object> masks_folder_;
 };
 
 }  // namespace

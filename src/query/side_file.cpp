@@ -101,13 +101,14 @@ bool SideFile::save() {
     if (exists(old) && (!is_regular_file(old) || id_of_path(path_) == stamp_.id)) {
       fail(Cause::exists, "something other than a side file has this name");
     }
+    std::filesystem::remove(path_, ignored);
     // It tells of the data, so it is no more public than that.
-    const auto file = make_nameless_file(path_, Locking::off, data_->absolute_path());
+    const auto file = make_new_file(path_, Locking::off, data_->absolute_path());
     std::vector<Byte> checksum;
     append_bytes(checksum, lookup3(contents_));
     file->write(0, contents_);
     file->write(contents_.size(), checksum);
-    file->publish(true);
+    std::ignore = file->publish();
   });
   return true;
 }

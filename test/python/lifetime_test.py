@@ -85,39 +85,6 @@ def test_exit_commits_and_death_keeps_the_last_commit(path, run_python, ending, 
     assert names_in(path) == expected
 
 
-def test_a_transaction_rolls_back_only_its_own_changes(path):
-    with h5slab.File(path, "w") as file:
-        before = file.create_dataset("before", data=[1, 2], maxshape=(None,))
-        with pytest.raises(KeyboardInterrupt), file.transaction():  # noqa: PT012
-            before.resize((5,))
-            before[:] = 9
-            during = file.create_dataset("during", data=3)
-            file.flush()
-            raise KeyboardInterrupt
-        assert list(before) == [1, 2]
-        with pytest.raises(h5slab.StaleError):
-            during[()]
-        assert repr(during) == "<stale h5slab.Dataset>"
-        with file.transaction():
-            file["after"] = 4
-            with pytest.raises(RuntimeError, match="already"), file.transaction():
-                pass
-    assert names_in(path) == ["after", "before"]
-
-
-def test_a_transaction_takes_in_other_opens_of_its_file(path):
-    with h5slab.File(path, "w") as file:
-        with pytest.raises(ZeroDivisionError), file.transaction():  # noqa: PT012
-            file["half"] = 1
-            with h5slab.File(path, "a") as again:
-                again["other"] = 2
-                again.flush()
-            h5slab.File(path, "a")["dropped"] = 3
-            file["rest"] = 1 / 0
-        assert (list(file), bool(again)) == ([], False)
-    assert names_in(path) == []
-
-
 def test_a_deleted_object_lasts_while_it_is_held_but_not_past_a_commit(path):
     with h5slab.File(path, "w") as file:
         file["g/x"] = np.zeros(100_000, "u1")

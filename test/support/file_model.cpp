@@ -176,6 +176,45 @@ void FileModel::change(const h5slab::File& file) {
   }
 }
 
+void FileModel::write_and_cancel(const h5slab::File& file) {
+  const std::string path = any_path(false);
+  if (path.empty()) return;
+  std::uint64_t calls_left = random_.skewed(20);
+  auto options = h5slab::defaults<h5slab_write_options>();
+  options.progress_context = &calls_left;
+  options.progress = [](std::uint64_t, std::uint64_t, void* left) {
+    return (*static_cast<std::uint64_t*>(left))-- == 0 ? 1 : 0;
+  };
+  try {
+    write(file.dataset(path), path, &options);
+  } catch (const h5slab::Error& error) {
+    if (error.status() != H5SLAB_ERROR_CANCELLED) throw;
+  }
+}
+
+void FileModel::change_with_libhdf5(const std::string& path) {
+  const Id file = peer::open_file(path, H5F_ACC_RDWR);
+  for (std::uint64_t left = random_.skewed(30); left > 0; --left) {
+    std::string name = any_path(false);
+    if (!name.empty() && random_.one_in(4)) {
+      ok(H5Ldelete(file, name.c_str(), H5P_DEFAULT));
+      rename(name, "");
+      continue;
+    }
+    if (name.empty() || now_.traits[name].holds_strings || !random_.one_in(3)) {
+      name = new_path();
+      const std::uint64_t count = random_.skewed(2000);
+      peer::create_dataset(file, name, {.shape = {count}});
+      now_.contents[name] = {false, {count}, std::vector<int>(count)};
+    }
+    std::vector<int>& values = now_.contents[name].values;
+    if (values.empty()) continue;
+    values = some_values(values.size());
+    peer::write_all(Id(H5Dopen2(file, name.c_str(), H5P_DEFAULT)), values.data(), H5T_NATIVE_INT);
+  }
+  commit();
+}
+
 void FileModel::create_dataset(const h5slab::Object& root) {
   Traits traits{.can_grow = random_.one_in(2), .holds_strings = random_.one_in(6)};
   Extents shape(random_.between(1, 3));
@@ -216,7 +255,8 @@ void FileModel::create_dataset(const h5slab::Object& root) {
   now_.traits[path] = traits;
 }
 
-void FileModel::write(const h5slab::Dataset& dataset, const std::string& path) {
+void FileModel::write(const h5slab::Dataset& dataset, const std::string& path,
+                      const h5slab_write_options* options) {
   Node& node = now_.contents[path];
   if (node.values.empty()) return;
   const TwinSpace space = random_selection(random_, node.shape);
@@ -224,7 +264,9 @@ void FileModel::write(const h5slab::Dataset& dataset, const std::string& path) {
   if (now_.traits[path].holds_strings) {
     dataset.write_values(as_strings(values), &space.ours);
   } else {
-    dataset.write(values, &space.ours);
+    const h5slab::Type type = h5slab::Type::of<int>();
+    dataset.write(values.data(), values.size() * sizeof(int),
+                  {.memory_type = &type, .file_space = &space.ours, .options = options});
   }
   const auto offsets = peer::selected_offsets(space.theirs);
   for (std::size_t i = 0; i < values.size(); ++i) node.values[offsets[i]] = values[i];
@@ -271,12 +313,17 @@ void FileModel::append(const h5slab::Dataset& dataset, const std::string& path) 
   node.values.insert(node.values.end(), values.begin(), values.end());
 }
 
-// Names end in an underscore, so a path is a prefix only of those below it.
 void FileModel::move_or_delete(const h5slab::Object& root) {
   const std::string path = any_path(random_.one_in(4));
   const std::string target = random_.one_in(2) ? new_path() : "";
   if (path == "/" || target.starts_with(path)) return;
   target.empty() ? root.delete_link(path) : root.move_link(path, target);
+  rename(path, target);
+}
+
+// An empty target deletes. Names end in an underscore, so a path is a prefix only of those below
+// it.
+void FileModel::rename(const std::string& path, const std::string& target) {
   State next{.contents = {}};
   for (const auto& [old, node] : now_.contents) {
     if (old.starts_with(path) && target.empty()) continue;
@@ -296,7 +343,9 @@ void FileModel::change_attribute(const h5slab::File& file) {
       file.object(path).delete_attribute(name);
       attributes.erase(name);
     } else {
-      file.object(path).write_attribute(name, attributes[name] = some_values(1)[0]);
+      const int value = some_values(1)[0];
+      file.object(path).write_attribute(name, value);
+      attributes[name] = value;
     }
   }
 }

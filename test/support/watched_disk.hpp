@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "capi/handles.hpp"
@@ -11,11 +12,14 @@ namespace test {
 // fail.
 class WatchedDisk {
  public:
+  static constexpr std::uint64_t kSectorNbytes = 512;
+
   struct Call {
     enum class Kind : std::uint8_t { write, resize, sync, publish, sync_name };
     Kind kind;
     std::uint64_t offset = 0;  // Or the new size.
     ByteVector bytes{};
+    slab::FileId file{};
   };
 
   [[nodiscard]] h5slab::File open(const std::string& path, slab::FileOptions options) {
@@ -30,10 +34,12 @@ class WatchedDisk {
   }
 
   std::vector<Call> calls;
-  // The calls with these numbers fail. A write does so halfway.
+  // The calls with these numbers fail. A write does so halfway, unless it lies in the first sector.
   std::size_t first_failing = SIZE_MAX;
   std::size_t last_failing = SIZE_MAX;
   std::optional<Call::Kind> failing_kind;
+  // As on a full disk, a write fails unless it stays within the file or this much is left.
+  std::atomic<std::size_t> room_nbytes = SIZE_MAX;
 
  private:
   class Disk final : public slab::WritableFile {
@@ -48,7 +54,12 @@ class WatchedDisk {
       return disk_->read_up_to(offset, out);
     }
     void write(std::uint64_t offset, slab::Bytes bytes) override {
-      disk_->write(offset, bytes.first(bytes.size() / 2));
+      if (offset + bytes.size() > kSectorNbytes)
+        disk_->write(offset, bytes.first(bytes.size() / 2));
+      if (offset + bytes.size() > size()) {
+        if (bytes.size() > watch_.room_nbytes) slab::fail(slab::Cause::io, "there is no room");
+        watch_.room_nbytes -= bytes.size();
+      }
       note({Call::Kind::write, offset, {bytes.begin(), bytes.end()}});
       disk_->write(offset, bytes);
     }
@@ -56,12 +67,25 @@ class WatchedDisk {
       note({Call::Kind::resize, nbytes});
       disk_->resize(nbytes);
     }
+    void erase(std::uint64_t offset, std::uint64_t nbytes) override {
+      note({Call::Kind::write, offset, ByteVector(nbytes)});
+      disk_->erase(offset, nbytes);
+    }
     void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
     void sync_name() override { note({Call::Kind::sync_name}); }
+    [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
+      return disk_->next_data(offset);
+    }
+    [[nodiscard]] std::int64_t modified_at() const override { return disk_->modified_at(); }
     void lock(slab::Lock kind) override { disk_->lock(kind); }
-    void publish(bool replaces) override {
+    [[nodiscard]] bool is_locked() const override { return disk_->is_locked(); }
+    [[nodiscard]] bool may_publish() const override { return disk_->may_publish(); }
+    [[nodiscard]] bool publish() override {
       note({Call::Kind::publish});
-      disk_->publish(replaces);
+      return disk_->publish();
+    }
+    [[nodiscard]] std::unique_ptr<slab::WritableFile> make_replacement() const override {
+      return disk_->make_replacement();
     }
     [[nodiscard]] std::unique_ptr<slab::WritableFile> make_scratch() const override {
       return disk_->make_scratch();
@@ -71,6 +95,7 @@ class WatchedDisk {
     void note(Call call) {
       const std::scoped_lock lock(mutex_);
       const std::size_t number = watch_.calls.size();
+      call.file = id();
       watch_.calls.push_back(std::move(call));
       if ((number >= watch_.first_failing && number <= watch_.last_failing) ||
           watch_.calls.back().kind == watch_.failing_kind) {

@@ -1,6 +1,6 @@
 #include <zlib.h>
 
-#include "io/held_pages.hpp"
+#include "io/spill_store.hpp"
 #include "support/file_model.hpp"
 
 namespace test {
@@ -61,11 +61,39 @@ TEST_CASE("a log of version 1 is honoured, and any other is not applied") {
     CHECK(first_after_recovery(joined(plain, log_for(foreign, offset, 42))) == 0);
   }
   SECTION("of a later version") {
-    save_file(sample.path(), joined(plain, log_for(plain, offset, 42, 2)));
-    require_error(H5SLAB_ERROR_UNSUPPORTED, {"version 2"},
+    save_file(sample.path(), joined(plain, log_for(plain, offset, 42, 3)));
+    require_error(H5SLAB_ERROR_UNSUPPORTED, {"version 3"},
                   [&] { h5slab::File::recover(sample.path()); });
-    require_error(H5SLAB_ERROR_UNSUPPORTED, {"version 2"}, [&] { std::ignore = sample.open(); });
+    require_error(H5SLAB_ERROR_UNSUPPORTED, {"version 3"}, [&] { std::ignore = sample.open(); });
   }
+}
+
+TEST_CASE("a log of version 2 counts only while the file is marked") {
+  const Sample sample({.shape = {3}});
+  const ByteVector plain = load_file(sample.path());
+  ByteVector bytes = joined(plain, log_for(plain, sample.open().find_chunk({0}).offset, 42, 2));
+  const bool is_marked = GENERATE(false, true);
+  if (is_marked) bytes[8] = 0xFF;
+  save_file(sample.path(), bytes);
+  const std::vector expected{is_marked ? 42 : 0, 1, 2};
+  CHECK(sample.open().read<int>() == expected);
+  CHECK(h5slab::File::recover(sample.path()));
+  CHECK(contents_by_libhdf5(sample.path()).at("/x").values == expected);
+}
+
+TEST_CASE("without a lock, only recover finishes another writer's commit") {
+  const Sample sample({.shape = {3}});
+  const ByteVector plain = load_file(sample.path());
+  ByteVector bytes = joined(plain, log_for(plain, sample.open().find_chunk({0}).offset, 42, 2));
+  bytes[8] = 0xFF;
+  save_file(sample.path(), bytes);
+  const ScopedEnvironment unlocked("HDF5_USE_FILE_LOCKING", "FALSE");
+  const h5slab_mode mode = GENERATE(H5SLAB_MODE_UPDATE, H5SLAB_MODE_REPLACE);
+  require_error(H5SLAB_ERROR_LOCKED, {"h5slab recover"},
+                [&] { h5slab::File(sample.path(), mode); });
+  require_same(load_file(sample.path()), bytes);
+  CHECK(h5slab::File::recover(sample.path()));
+  CHECK(contents_by_libhdf5(sample.path()).at("/x").values[0] == 42);
 }
 
 TEST_CASE("a log is not applied once libhdf5 has written to the file") {
@@ -97,8 +125,8 @@ TEST_CASE("a dataset's bytes cannot pose as a log") {
   CHECK(sample.open().read<int>() == counting(3));
 }
 
-TEST_CASE("more than fits in memory can be overwritten, rolled back and committed") {
-  constexpr std::size_t kCount = slab::HeldPages::kMemoryNbytes / sizeof(int) + 500000;
+TEST_CASE("more than fits in memory can be overwritten, rolled back, undone and committed") {
+  constexpr std::size_t kCount = slab::SpillStore::kMemoryNbytes / sizeof(int) + 500000;
   const Sample sample({.shape = {kCount}});
   const std::vector<int> values = counting(kCount, 1);
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
@@ -108,6 +136,13 @@ TEST_CASE("more than fits in memory can be overwritten, rolled back and committe
   file.rollback();
   CHECK(x.read<int>().back() == kCount - 1);
   x.write(values);
+  auto late = h5slab::defaults<h5slab_write_options>();
+  late.threads = 1;
+  late.progress = [](std::uint64_t done, std::uint64_t total, void*) {
+    return total - done < 3000000 ? 1 : 0;
+  };
+  require_error(H5SLAB_ERROR_CANCELLED, {},
+                [&] { x.write(counting(kCount, 2).data(), 4 * kCount, {.options = &late}); });
   file.close();
   CHECK((contents_by_libhdf5(sample.path()).at("/x").values == values));
 }
@@ -128,10 +163,12 @@ TEST_CASE("data past the superblock's end of file is not cut off") {
 TEST_CASE("what a dead writer left past the end does not show in a new dataset") {
   const Sample sample({.shape = {3}});
   save_file(sample.path(), joined(load_file(sample.path()), ByteVector(100000, 0xee)));
-  const h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
   const h5slab::Dataset y = file.object().create_dataset("y", h5slab::Type::of<int>(), {20000});
   y.write(std::vector{0}, &y.space().select_hyperslab({5}, {}, {1}));
   CHECK((y.read<int>() == std::vector(20000, 0)));
+  file.close();
+  CHECK((contents_by_libhdf5(sample.path()).at("/y").values == std::vector(20000, 0)));
 }
 
 }  // namespace test

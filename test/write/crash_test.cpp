@@ -17,6 +17,16 @@ namespace {
 
 using Call = WatchedDisk::Call;
 
+// Returns none if libhdf5 refuses to open the file.
+std::optional<Contents> contents_unless_refused(const std::string& path) {
+  try {
+    peer::open_file(path);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+  return contents_by_libhdf5(path);
+}
+
 // A seeded series of transactions on an empty file, which is the same at each run.
 class Script {
  public:
@@ -30,6 +40,8 @@ class Script {
                  .write_cache_nbytes = random.one_of<std::size_t>({1, 1 << 20})} {
     slab::FileOptions creating = options_;
     creating.mode = slab::OpenMode::create;
+    const ByteVector user_block = random.bytes(format == slab::Format::latest ? 512 : 0);
+    creating.user_block = user_block;
     WatchedDisk().open(path_, creating).close();
     empty_ = load_file(path_);
   }
@@ -39,7 +51,16 @@ class Script {
   [[nodiscard]] const slab::FileOptions& options() const { return options_; }
 
   // `tell` gets twice the number of commits that are done, plus 1 while one is in progress.
-  void run(const h5slab::File& file, const std::function<void(std::size_t)>& tell) {
+  void run(h5slab::File file, const std::function<void(std::size_t)>& tell) {
+    try {
+      run_transactions(file, tell);
+    } catch (...) {
+      h5slab_file_abandon(file.release());
+      throw;
+    }
+  }
+
+  void run_transactions(const h5slab::File& file, const std::function<void(std::size_t)>& tell) {
     FileModel model(seed_);
     for (std::size_t commit = 0; commit < kCommits; ++commit) {
       for (int i = 0; i < 5; ++i) model.change(file);
@@ -57,23 +78,27 @@ class Script {
   }
 
   // `stage` is the last that was told.
-  void check(const std::string& path, std::size_t stage, bool lost_power = false) const {
+  void check(const std::string& path, std::size_t stage) const {
     CAPTURE(stage);
     const ByteVector before = load_file(path);
     const Contents found = contents_by_us(h5slab::File(path));
     if (found != states_.at((stage + 1) / 2)) require_contents(found, states_.at(stage / 2));
-    if (stage % 2 == 0) require_contents(contents_by_libhdf5(path), found);
-    if (stage % 2 == 1 && !lost_power && before.at(8) != 0xFF) {  // With that version, it refuses.
-      const Contents theirs = contents_by_libhdf5(path);
-      if (theirs != found) require_contents(theirs, states_.at(stage / 2));
-    }
+    const std::optional<Contents> theirs = contents_unless_refused(path);
+    REQUIRE((theirs || stage % 2 == 1));
+    if (theirs) require_contents(*theirs, found);
     REQUIRE((load_file(path) == before));
 
     if (before.size() % 2 == 0) {
       h5slab::File::recover(path);
     } else {
-      h5slab::File(path, H5SLAB_MODE_UPDATE).close();
+      h5slab::File file(path, H5SLAB_MODE_UPDATE);
+      file.object().write_attribute("passing", 0);
+      file.object().delete_attribute("passing");
+      file.close();
     }
+    const std::size_t user_block_nbytes = h5slab::File(path).info().user_block_nbytes;
+    REQUIRE(
+        std::equal(empty_.begin(), empty_.begin() + user_block_nbytes, load_file(path).begin()));
     require_contents(contents_by_libhdf5(path), found);
     REQUIRE(!h5slab::File::recover(path));
   }
@@ -99,7 +124,7 @@ std::vector<std::size_t> record(Script& script, WatchedDisk& disk) {
 
 // An unsynced write may reach the disk whole, not at all, or in some of its sectors.
 void replay(const Call& call, ByteVector& image, Random* luck) {
-  constexpr std::uint64_t kSector = 512;
+  constexpr std::uint64_t kSector = WatchedDisk::kSectorNbytes;
   if (luck != nullptr && luck->one_in(3)) return;
   if (call.kind == Call::Kind::resize) image.resize(call.offset);
   if (call.kind != Call::Kind::write) return;
@@ -110,6 +135,24 @@ void replay(const Call& call, ByteVector& image, Random* luck) {
     next = std::min(end, (at / kSector + 1) * kSector);
     if (!is_torn || luck->one_in(2)) {
       std::memcpy(&image[at], &call.bytes[at - call.offset], next - at);
+    }
+  }
+}
+
+// Passes `check` what a power cut may leave of the file before each call, and that call's number.
+void for_each_power_cut(const std::vector<Call>& calls, ByteVector durable, Random& random,
+                        const std::function<void(const ByteVector&, std::size_t)>& check) {
+  for (std::size_t cut = 0, synced = 0; cut < calls.size(); ++cut) {
+    for (int variant = 0; variant < 4; ++variant) {  // Keep all, drop all, and two at random.
+      CAPTURE(cut, variant);
+      ByteVector image = durable;
+      for (std::size_t i = synced; i < cut && variant != 1; ++i) {
+        replay(calls[i], image, variant > 1 ? &random : nullptr);
+      }
+      check(image, cut);
+    }
+    for (; calls[cut].kind == Call::Kind::sync && synced < cut; ++synced) {
+      replay(calls[synced], durable, nullptr);
     }
   }
 }
@@ -133,10 +176,13 @@ TEST_CASE("no commit is lost when a write, a sync or a truncation fails") {
       disk.first_failing = n / 2;
       if (n % 2 == 0) disk.last_failing = n / 2;
       std::size_t stage = 0;
-      require_error(H5SLAB_ERROR_IO, {"the planted fault"}, [&] {
+      try {
         script.run(disk.open(script.path(), script.options()),
                    [&](std::size_t now) { stage = now; });
-      });
+        REQUIRE(n % 2 == 0);  // A write that failed only once may have been made again.
+      } catch (const h5slab::Error&) {
+        require_error(H5SLAB_ERROR_IO, {"the planted fault"}, [] { throw; });
+      }
       script.check(script.path(), stage);
     }
   });
@@ -148,21 +194,48 @@ TEST_CASE("no commit is lost when the power fails") {
     Script script(random, format);
     WatchedDisk disk;
     const std::vector<std::size_t> stages = record(script, disk);
-    ByteVector durable = script.empty_file();
-    for (std::size_t cut = 0, synced = 0; cut < stages.size(); ++cut) {
-      for (int variant = 0; variant < 4; ++variant) {  // Keep all, drop all, and two at random.
-        CAPTURE(cut, variant);
-        ByteVector image = durable;
-        for (std::size_t i = synced; i < cut && variant != 1; ++i) {
-          replay(disk.calls[i], image, variant > 1 ? &random : nullptr);
-        }
-        save_file(script.path(), image);
-        script.check(script.path(), stages[cut], variant > 1);
-      }
-      for (; disk.calls[cut].kind == Call::Kind::sync && synced < cut; ++synced) {
-        replay(disk.calls[synced], durable, nullptr);
-      }
-    }
+    disk.calls.resize(stages.size());
+    for_each_power_cut(disk.calls, script.empty_file(), random,
+                       [&](const ByteVector& image, std::size_t cut) {
+                         save_file(script.path(), image);
+                         script.check(script.path(), stages[cut]);
+                       });
+  });
+}
+
+TEST_CASE("a file that is replaced in place is the old one or the new one when the power fails") {
+  const std::size_t old_block = GENERATE(0, 1024);
+  const std::size_t new_block = GENERATE(0, 512, 1 << 16);
+  const std::uint64_t new_count = GENERATE(10, 9000);
+  CAPTURE(old_block, new_block, new_count);
+  const Sample sample({.shape = {3000}}, peer::Format::earliest,
+                      [&](hid_t creation) { ok(H5Pset_userblock(creation, old_block)); });
+  const std::string copy = sample.path() + ".copy";
+  std::filesystem::create_hard_link(sample.path(), sample.path() + ".link");
+  const ByteVector old_bytes = load_file(sample.path());
+  const Contents old = contents_by_libhdf5(sample.path());
+  const Contents next{{"/", {}}, {"/y", {false, {new_count}, counting(new_count, 5)}}};
+
+  Random random(1);
+  const ByteVector user_block = random.bytes(new_block);
+  WatchedDisk disk;
+  h5slab::File file = disk.open(
+      sample.path(), {.limits = {}, .mode = slab::OpenMode::replace, .user_block = user_block});
+  file.object()
+      .create_dataset("y", h5slab::Type::of<int>(), {new_count})
+      .write(next.at("/y").values);
+  file.close();
+  require_contents(contents_by_libhdf5(sample.path() + ".link"), next);
+
+  std::erase_if(disk.calls,
+                [&](const Call& call) { return call.file != slab::id_of_path(sample.path()); });
+  for_each_power_cut(disk.calls, old_bytes, random, [&](const ByteVector& image, std::size_t) {
+    save_file(copy, image);
+    const Contents found = contents_by_us(h5slab::File(copy));
+    if (found != old) require_contents(found, next);
+    require_contents(contents_unless_refused(copy).value_or(found), found);
+    h5slab::File::recover(copy);
+    require_same(load_file(copy), found == old ? old_bytes : load_file(sample.path()));
   });
 }
 
@@ -209,8 +282,39 @@ TEST_CASE("no commit is lost when the writer is killed") {
   munmap(shared, 4096);
 }
 
-TEST_CASE(
-    "a full disk fails the write, and the writer goes on after a roll-back and exits cleanly") {
+TEST_CASE("a call that meets a full disk is undone, and all before it is kept") {
+  const slab::Format format = default_or_latest();
+  int failures = 0;
+  for_each_seed(8, [&](Random& random) {
+    const Script script(random, format);
+    WatchedDisk disk;
+    h5slab::File file = disk.open(script.path(), script.options());
+    // It takes the later changes past the bytes that are held in memory.
+    file.object().create_dataset("filler", h5slab::Type::of<int>(), {20000}).write(counting(20000));
+    FileModel model(random.bits());
+    const auto require_model = [&](Contents found) {
+      REQUIRE(found.extract("/filler").mapped().values == counting(20000));
+      require_contents(found, model.now());
+    };
+    for (int step = 0; step < 80; ++step) {
+      CAPTURE(step);
+      disk.room_nbytes = random.one_in(2) ? random.skewed(5000) - 1 : SIZE_MAX;
+      try {
+        step % 40 == 39 ? file.commit() : model.change(file);
+      } catch (const h5slab::Error&) {
+        require_error(H5SLAB_ERROR_IO, {"no room"}, [] { throw; });
+        require_model(contents_by_us(file));
+        ++failures;
+      }
+    }
+    disk.room_nbytes = SIZE_MAX;
+    file.close();
+    require_model(contents_by_libhdf5(script.path()));
+  });
+  CHECK(failures > 0);
+}
+
+TEST_CASE("a writer goes on after a limit on the file's size, and exits cleanly") {
   const Sample sample({.shape = {100}}, GENERATE(peer::Format::earliest, peer::Format::latest));
   const bool closes = GENERATE(false, true);
   CHECK(succeeds_in_child([&]() -> bool {
@@ -222,18 +326,20 @@ TEST_CASE(
     const auto overflow = [&] {
       const h5slab::Dataset big = file.object().create_dataset(
           "big", h5slab::Type::of<int>(), {values.size()}, {.chunk_shape = {1000}});
-      return h5slab_dataset_write(big.get(), nullptr, nullptr, nullptr, values.data(),
-                                  values.size() * sizeof(int), nullptr) == H5SLAB_ERROR_IO &&
-             h5slab_file_commit(file.get()) == H5SLAB_ERROR_IO;
+      const h5slab_status status =
+          h5slab_dataset_write(big.get(), nullptr, nullptr, nullptr, values.data(),
+                               values.size() * sizeof(int), nullptr);
+      const bool is_undone = big.read<int>() == std::vector(values.size(), 0);
+      file.object().delete_link("big");
+      return status == H5SLAB_ERROR_IO && is_undone;
     };
-    if (!overflow()) return false;
-    file.rollback();
     file.dataset("x").write(counting(100, 5));
+    if (!overflow()) return false;
     file.commit();
-    if (!overflow() || (closes && h5slab_file_close(file.release()) != H5SLAB_ERROR_IO)) {
-      return false;
-    }
+    if (!overflow()) return false;
+    if (closes) file.close();
     H5close();  // As an exit does.
+    std::ignore = file.release();
     return true;
   }));
   require_contents(contents_by_libhdf5(sample.path()),
@@ -259,7 +365,8 @@ TEST_CASE("a writer goes on after a failed first commit") {
 
 TEST_CASE("a writer that is refused leaves a growing file alone") {
   const Sample sample({.shape = {100}}, peer::Format::latest);
-  slab::CommitFile file(slab::open_writable_file(sample.path(), slab::Locking::off), false);
+  slab::CommitFile file(slab::open_writable_file(sample.path(), slab::Locking::off),
+                        {load_file(sample.path()).size(), 0});
   ByteVector grown = load_file(sample.path());
   grown.resize(grown.size() + 100);
   save_file(sample.path(), grown);

@@ -26,10 +26,11 @@ void FileAccess::enter(const File& file, const Object* object, Purpose purpose) 
   Writer* const writer = file.writer();
   if (writer == nullptr) return;
   lock_ = writer->lock();
-  if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
   if (writer->depth > 0 && (writes || writer->is_writing)) {
     fail(Cause::bad_argument, "a callback cannot do this to the file of its own call");
   }
+  if (writes && object != nullptr && !file.is_closed()) writer->sharing.admit(file, lock_);
+  if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
   if (writer->depth == 0) writer->forget_idle_states();
   writer->is_writing = writes;
   if (object != nullptr) {

@@ -78,17 +78,14 @@ class Editor {
   // Writes nothing more to the file.
   virtual ~Editor() = default;
 
-  // Each writes out all that libhdf5 holds. After close(), only io_failure() may be called.
-  virtual void flush() = 0;
-  virtual void close() = 0;
+  // Writes out all that libhdf5 holds. Returns false if that took closing the file, after which
+  // only io_failure() may be called.
+  [[nodiscard]] virtual bool flush() = 0;
   [[nodiscard]] virtual std::exception_ptr io_failure() const = 0;
 
   // Whether the program has shut libhdf5 down, as its exit does. That has closed the file in good
   // order, and the editor is of no more use.
   [[nodiscard]] virtual bool was_shut_down() const = 0;
-
-  // A file that keeps a record of its free space is consistent only once it is closed.
-  [[nodiscard]] virtual bool must_close_to_commit() const = 0;
 
   virtual Address create_group(Address parent, const std::string& name, bool tracks_order) = 0;
   virtual Address create_dataset(Address parent, const std::string& name,
@@ -99,6 +96,11 @@ class Editor {
   virtual void move_link(Address parent, const std::string& name, Address new_parent,
                          const std::string& new_name) = 0;
   virtual void delete_link(Address parent, const std::string& name) = 0;
+
+  // A hold counts as a link that has no name.
+  virtual Address create_held_group() = 0;
+  virtual void hold(Address object) = 0;
+  virtual void drop_hold(Address object) = 0;
 
   virtual void write_attribute(Address object, const std::string& name, const StoredType& type,
                                const Extent& extent, const Elements& elements) = 0;
@@ -113,6 +115,13 @@ class Editor {
 
   // Fails as "unsupported" unless libhdf5 can open it.
   virtual void require_object(Address object) = 0;
+
+  // It is false too if the object has so many that finding out would take long.
+  virtual bool can_read_attributes(Address object) = 0;
+
+  // Whether libhdf5 can read the elements that write_elements() would replace.
+  virtual bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,
+                                 const Datatype& type) = 0;
 
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;

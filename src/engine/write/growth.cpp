@@ -39,6 +39,7 @@ bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const Wri
   dirty.last_use = writer.begin_use();
   shape[0] += static_cast<Index>(count);
   state.has_grown = true;
+  writer.note_change();
   return true;
 }
 
@@ -66,8 +67,14 @@ void grow_and_write(const Object& dataset, int axis, std::uint64_t count,
     }
     write_part(part);
   } catch (...) {
+    Writer& writer = *dataset.file->writer();
     shape[axis] = before;
-    if (dataset.file->writer()->is_sound()) resize(dataset, shape);
+    if (!writer.is_sound()) throw;
+    if (DatasetState& state = writer.state(dataset); state.has_grown) {
+      state.header->extent.shape = checked_shape(shape);  // libhdf5 has not learnt of the growth.
+    } else {
+      resize(dataset, shape);
+    }
     throw;
   }
 }
@@ -102,10 +109,16 @@ void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
     require_libhdf5_filters(dataset, header);
     writer.store_dirty(state, 0);
   }
-  writer.note_change();
-  state.header->extent.shape = wanted;
+  const Shape before = std::exchange(state.header->extent.shape, wanted);
   state.has_grown = true;
-  if (touches_chunks) writer.store_dirty(state, 0);
+  try {
+    if (touches_chunks) writer.store_dirty(state, 0);
+  } catch (...) {
+    state.header->extent.shape = before;
+    state.has_grown = false;
+    throw;
+  }
+  writer.note_change();
 }
 
 void append(const Object& dataset, int axis, std::uint64_t count, const WriteSource& source,

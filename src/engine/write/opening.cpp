@@ -1,7 +1,7 @@
 #include "engine/write/opening.hpp"
 
+#include "engine/write/recovery.hpp"
 #include "engine/write/writer.hpp"
-#include "format/committed_state.hpp"
 
 namespace slab {
 namespace {
@@ -11,16 +11,21 @@ class WriterRegistry {
   std::shared_ptr<Writer> find(const std::string& path) {
     if (!was_used_) return nullptr;  // So a program that only reads takes no lock.
     const std::optional<FileId> id = id_of_path(path);
+    if (!id) return nullptr;
+    std::shared_ptr<Writer> writer;  // It may be the last owner, so it outlives the lock.
     const std::scoped_lock lock(mutex_);
-    const auto found = id ? writers_.find(*id) : writers_.end();
-    return found != writers_.end() ? found->second.lock() : nullptr;
+    if (const auto found = writers_.find(*id); found != writers_.end()) {
+      writer = found->second.lock();
+    }
+    return writer != nullptr && writer->bytes()->commits_to(*id) ? writer : nullptr;
   }
 
-  void add(const std::shared_ptr<Writer>& writer) {
+  // A file that is being replaced has one id before its first commit, and may have another after.
+  void add(const std::shared_ptr<Writer>& writer, std::optional<FileId> old) {
     const FileId id = writer->bytes()->id();
     const std::scoped_lock lock(mutex_);
     std::erase_if(writers_, [](const auto& entry) { return entry.second.expired(); });
-    writers_[id] = writer;
+    writers_[id] = writers_[old.value_or(id)] = writer;
     was_used_ = true;
   }
 
@@ -42,9 +47,11 @@ std::shared_ptr<CommitFile> open_commit_file(const std::string& path, const File
   if (exists || options.mode == OpenMode::update) old = open_writable_file(path, locking);
   const bool keeps_it = options.mode == OpenMode::update ||
                         (options.mode == OpenMode::update_or_create && exists && old->size() > 0);
-  if (keeps_it) return std::make_shared<CommitFile>(wrapped(std::move(old)), false);
-  return std::make_shared<CommitFile>(wrapped(make_nameless_file(path, locking)), true,
-                                      std::move(old));
+  if (keeps_it) return std::make_shared<CommitFile>(wrapped(std::move(old)), CommittedState());
+  if (old == nullptr) return std::make_shared<CommitFile>(wrapped(make_new_file(path, locking)));
+  const CommittedState state = state_to_replace(*old);
+  std::unique_ptr<WritableFile> replacement = wrapped(old->make_replacement());
+  return std::make_shared<CommitFile>(std::move(replacement), wrapped(std::move(old)), state);
 }
 
 }  // namespace
@@ -54,7 +61,8 @@ std::shared_ptr<Writer> find_writer(const std::string& path) {
 }
 
 std::shared_ptr<Writer> open_writer(const std::string& path, const FileOptions& options) {
-  const bool exists = id_of_path(path).has_value();
+  const std::optional<FileId> old = id_of_path(path);
+  const bool exists = old.has_value();
   if (exists && options.mode == OpenMode::create) fail(Cause::exists, "the file exists");
   std::shared_ptr<Writer> writer = find_writer(path);
   if (writer != nullptr && options.mode == OpenMode::replace) {
@@ -62,46 +70,17 @@ std::shared_ptr<Writer> open_writer(const std::string& path, const FileOptions& 
   }
   if (writer == nullptr) {
     writer = std::make_shared<Writer>(open_commit_file(path, options, exists), options);
-    writer_registry.get().add(writer);
+    writer_registry.get().add(writer, old);
   }
   const auto lock = writer->lock();
   writer->open(options);
   try {
     if (!exists) writer->commit();  // Only a name can be locked.
   } catch (...) {
-    writer->abandon();
+    writer->leave();
     throw;
   }
   return writer;
-}
-
-bool clear_up_after_writer(WritableFile& disk) {
-  const std::optional<CommitLog> log = find_unfinished_commit(disk);
-  if (log) log->apply(disk);
-  const Superblock superblock = Container({std::shared_ptr<void>(), &disk}, {}).superblock();
-  if (superblock.open_for_writing || superblock.has_swmr_writer) {
-    fail(Cause::locked,
-         "the file is marked as open for writing by libhdf5: its writer is still running or has "
-         "crashed; see h5clear");
-  }
-  if (disk.size() == superblock.file_nbytes) return log.has_value();
-  // A libhdf5 writer that died can leave data there, which its structures point to.
-  in_context(
-      [] {
-        return std::string(
-            "there are bytes past the file's end, which may be data; `h5clear --increment` keeps "
-            "them. The sign");
-      },
-      [&] { require_self_contained(disk, superblock.file_nbytes); });
-  disk.resize(superblock.file_nbytes);  // Or new datasets would show its bytes.
-  disk.sync();
-  return true;
-}
-
-bool recover_file(const std::string& path) {
-  return naming_the_file(path, [&] {
-    return clear_up_after_writer(*open_writable_file(path, locking_from_environment()));
-  });
 }
 
 }  // namespace slab

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <variant>
 
 #include "engine/write/parallel.hpp"
 
@@ -54,17 +55,11 @@ class PieceWriter {
 
   void run() {
     report_progress();
-    writer_.note_change();
     use_ = writer_.begin_use();
-    if (is_contiguous() && header_.layout.address == kNoAddress) allocate_contiguous();
-    const Index wave = uses_cache_
-                           ? plan_->piece_bound()
-                           : std::clamp<Index>(static_cast<Index>(kWaveNbytes / tile_nbytes_), 64,
-                                               kMaxPiecesPerWave);
-    while (plan_->next(wave, pieces_)) {
-      locate_wave();
-      write_wave();
-    }
+    plan_->next(wave_size(), pieces_);
+    uses_cache_ = uses_cache_ && pieces_.element_count() == total_;
+    uses_cache_ ? write_with_cache() : write_past_cache();
+    writer_.note_change();
     if (options_.progress) options_.progress(total_ * size_, total_ * size_);
   }
 
@@ -75,6 +70,37 @@ class PieceWriter {
   [[nodiscard]] const Container& file() const { return object_.file->container(); }
   [[nodiscard]] std::uint64_t offset_of(Address address) const {
     return file().superblock().offset + address;
+  }
+
+  [[nodiscard]] Index wave_size() const {
+    if (uses_cache_) return plan_->piece_bound();
+    return std::clamp<Index>(static_cast<Index>(kWaveNbytes / tile_nbytes_), 64, kMaxPiecesPerWave);
+  }
+
+  // All pieces are in hand. A change to a dirty chunk cannot be undone, and cannot fail either, so
+  // those come last.
+  void write_with_cache() {
+    const std::size_t fresh = make_jobs();
+    if (fresh > 0) {
+      if (!is_contiguous()) writer_.make_room(fresh * charge_for(tile_nbytes_), options_.threads);
+      writer_.undoably([&] { write_fresh_pieces(fresh); });
+    }
+    if (fresh < jobs_.size()) write_dirty_pieces();
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      Job& job = jobs_[i];
+      if (job.route == Route::to_cache) {
+        writer_.add_dirty(state_, pieces_.chunk(i), {std::move(job.elements), job.old, use_});
+      }
+    }
+  }
+
+  void write_past_cache() {
+    if (!state_.dirty.empty()) writer_.store_dirty(state_, options_.threads);
+    writer_.undoably([&] {
+      for (bool has_more = true; has_more; has_more = plan_->next(wave_size(), pieces_)) {
+        write_fresh_pieces(make_jobs());
+      }
+    });
   }
 
   void report_progress() const {
@@ -93,7 +119,7 @@ class PieceWriter {
   // The space may have been used before.
   void allocate_contiguous() {
     if (writer_.fresh_state(object_).header->layout.address != kNoAddress) return;
-    const std::uint64_t untouched_from = writer_.bytes()->untouched_from();
+    const std::uint64_t untouched_from = writer_.bytes()->changes().untouched_from();
     Buffer zeros(size_);
     fill(zeros.bytes());
     const Product first{{header_.extent.shape.size(), Slice::range(0, 1)}};
@@ -110,7 +136,8 @@ class PieceWriter {
     }
   }
 
-  void locate_wave() {
+  // Returns how many of the pieces are of chunks that are not dirty.
+  std::size_t make_jobs() {
     jobs_.clear();
     std::size_t fresh = 0;
     for (std::size_t i = 0; i < pieces_.size(); ++i) {
@@ -123,10 +150,10 @@ class PieceWriter {
         job.dirty->last_use = use_;
       }
     }
-    if (fresh == 0) return;
-    if (uses_cache_ && !is_contiguous()) {
-      writer_.make_room(fresh * charge_for(tile_nbytes_), options_.threads);
-    }
+    return fresh;
+  }
+
+  void locate_fresh_pieces() {
     const Dataset dataset(object_, writer_.fresh_state(object_));
     const auto index = open_chunk_index(file(), header_);
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
@@ -142,18 +169,18 @@ class PieceWriter {
     }
   }
 
-  void write_wave() {
+  void write_fresh_pieces(std::size_t fresh) {
+    if (fresh == 0) return;
+    if (is_contiguous() && header_.layout.address == kNoAddress) allocate_contiguous();
+    locate_fresh_pieces();
     // A thread holds a chunk, and its encodings.
     const std::uint64_t affordable =
         std::max<std::uint64_t>(options_.memory_nbytes / (4 * tile_nbytes_), 1);
-    const bool only_copies =
-        std::ranges::all_of(jobs_, [](const Job& job) { return job.route == Route::dirty; });
-    const std::uint64_t work_nbytes =
-        only_copies ? pieces_.element_count() * size_ / 8 : jobs_.size() * tile_nbytes_;
-    const int threads = threads_for(work_nbytes, std::min<std::uint64_t>(jobs_.size(), affordable),
-                                    options_.threads);
+    const int threads = threads_for(fresh * tile_nbytes_,
+                                    std::min<std::uint64_t>(fresh, affordable), options_.threads);
     const std::thread::id caller = std::this_thread::get_id();
     for_each_task<Workspace>(jobs_.size(), threads, [&](std::size_t i, Workspace& space) {
+      if (jobs_[i].route == Route::dirty) return;
       const Piece piece{pieces_, i};
       in_context([&] { return Dataset(object_, state_).describe_chunk(piece.chunk()); },
                  [&] { write_piece(piece, jobs_[i], space); });
@@ -161,16 +188,18 @@ class PieceWriter {
       piece.for_each_pattern([&](const Pattern& pattern) { done_ += pattern.size(); });
       if (std::this_thread::get_id() == caller) report_progress();
     });
-    for (std::size_t i = 0; i < jobs_.size(); ++i) {
-      Job& job = jobs_[i];
-      if (job.route == Route::to_cache) {
-        writer_.add_dirty(state_, pieces_.chunk(i), {std::move(job.elements), job.old, use_});
-      }
-    }
+  }
+
+  void write_dirty_pieces() {
+    const int threads =
+        threads_for(pieces_.element_count() * size_ / 8, jobs_.size(), options_.threads);
+    for_each_task<std::monostate>(jobs_.size(), threads, [&](std::size_t i, std::monostate&) {
+      const Job& job = jobs_[i];
+      if (job.route == Route::dirty) scatter_.run({pieces_, i}, job.dirty->elements.data(), 0);
+    });
   }
 
   void write_piece(const Piece& piece, Job& job, Workspace& space) {
-    if (job.route == Route::dirty) return scatter_.run(piece, job.dirty->elements.data(), 0);
     if (job.route == Route::in_place) return write_in_place(piece, job.old, space.elements);
     const Bytes own = job.route == Route::through ? scatter_.as_it_lies(piece) : Bytes();
     if (own.size() == header_.chunk_nbytes) {

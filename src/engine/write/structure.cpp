@@ -4,9 +4,9 @@
 #include <set>
 
 #include "engine/write/rows.hpp"
+#include "engine/write/unlinked.hpp"
 #include "engine/write/writer.hpp"
 #include "format/group.hpp"
-#include "format/shared_message.hpp"
 
 namespace slab {
 namespace {
@@ -80,54 +80,35 @@ Object create_at(const Place& place, const Create& create) {
   Writer& writer = *place.group.file->writer();
   Address address = kNoAddress;
   writer.edit([&](Editor& editor) { address = create(editor); });
-  writer.note_change();
   if (address != kNoAddress) writer.note_birth(address);
   return place.object_at(address);
 }
 
-// `create(editor, place)` returns the address of what it made, or none. If it fails, so that
-// nothing is left behind, the groups that were made on the way go again.
+// `create(editor, place)` returns the address of what it made, or none. If it fails, the groups
+// that were made on the way go again.
 template <class Create>
 Object create_at_path(const Object& from, std::string_view path, const Create& create) {
   std::vector<std::string> rest;
-  const Place first = free_place(from, path, rest);
-  Place place = first;
-  try {
+  Place place = free_place(from, path, rest);
+  Writer& writer = *from.file->writer();
+  std::optional<Object> created;
+  writer.undoably([&] {
     for (std::string& name : rest) {
       place.group = create_at(place, [&](Editor& editor) {
         return editor.create_group(place.group.address, place.name, false);
       });
       place.name = std::move(name);
     }
-    return create_at(place, [&](Editor& editor) { return create(editor, place); });
-  } catch (...) {
-    if (place.group.address != first.group.address && from.file->writer()->is_sound()) {
-      delete_link(first.group, first.name);
-    }
-    throw;
-  }
+    created = create_at(place, [&](Editor& editor) { return create(editor, place); });
+  });
+  writer.note_change();
+  return std::move(*created);
 }
 
-// The objects that lose their last link when `object` loses one.
-std::vector<Address> freed_with(const Container& file, Address object) {
-  std::vector<Address> freed;
-  std::map<Address, std::uint32_t> links_lost;
-  for (std::vector<Address> losing{object}; !losing.empty();) {
-    const ObjectHeader header(file, losing.back());
-    losing.pop_back();
-    if (++links_lost[header.address()] != header.link_count()) continue;
-    freed.push_back(header.address());
-    if (header.kind() == ObjectKind::group) {
-      for (const Link& link : read_links(header)) {
-        if (link.kind == LinkKind::hard) losing.push_back(link.address);
-      }
-    } else if (const Message* type = header.first(MessageType::datatype); type->is_shared) {
-      if (const Address committed = shared_object_address(type->body); committed != kNoAddress) {
-        losing.push_back(committed);
-      }
-    }
-  }
-  return freed;
+// Attributes often come by the thousand, so the flush before a savepoint is saved where it can be.
+void edit_attributes(const Object& object, FunctionRef<void(Editor&)> action) {
+  Writer& writer = *object.file->writer();
+  writer.has_sound_attributes(object.address) ? writer.edit(action) : writer.edit_undoably(action);
 }
 
 // Whether `group` is `top`, or hard links lead there from it.
@@ -208,12 +189,12 @@ void move_link(const Object& from, std::string_view path, std::string_view new_p
 void delete_link(const Object& from, std::string_view path) {
   const Place place = existing_place(from, path);
   const std::vector<Address> freed = place.link->kind == LinkKind::hard
-                                         ? freed_with(from.file->container(), place.link->address)
+                                         ? freed_with(*from.file, place.link->address)
                                          : std::vector<Address>();
   Writer& writer = *from.file->writer();
-  for (const Address object : freed) writer.require_editable(object);
+  writer.edit_undoably(
+      [&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
   writer.note_change();
-  writer.edit([&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
   for (const Address object : freed) writer.note_death(object);
 }
 
@@ -225,26 +206,24 @@ void write_attribute(const Object& object, const std::string& name, const Stored
     fail(Cause::bad_argument, "the space has {} elements, and there are {} values", extent.size(),
          rows.elements().count);
   }
-  Writer& writer = *object.file->writer();
-  writer.note_change();
-  writer.edit([&](Editor& editor) {
+  edit_attributes(object, [&](Editor& editor) {
     editor.write_attribute(object.address, name, type, extent, rows.elements());
   });
+  object.file->writer()->note_change();
 }
 
 void delete_attribute(const Object& object, const std::string& name) {
-  Writer& writer = *object.file->writer();
   bool was_there = false;
-  writer.edit([&](Editor& editor) { was_there = editor.delete_attribute(object.address, name); });
+  edit_attributes(
+      object, [&](Editor& editor) { was_there = editor.delete_attribute(object.address, name); });
   if (!was_there) fail(Cause::not_found, "there is no attribute {}", quote(name));
-  writer.note_change();
+  object.file->writer()->note_change();
 }
 
 void set_comment(const Object& object, const std::string& comment) {
   require_fitting_message(comment.size(), "the comment");
-  Writer& writer = *object.file->writer();
-  writer.note_change();
-  writer.edit([&](Editor& editor) { editor.set_comment(object.address, comment); });
+  edit_attributes(object, [&](Editor& editor) { editor.set_comment(object.address, comment); });
+  object.file->writer()->note_change();
 }
 
 void make_reference(const Object& target, const Datatype& type, const Reference& reference,
@@ -269,9 +248,13 @@ void make_reference(const Object& target, const Datatype& type, const Reference&
     reference.region->apply_to(space);
     extent = space.extent();
   }
+  writer.require_editable(target.address);
+  const auto make = [&](Editor& editor) {
+    editor.make_reference(type.reference, reference, extent, element);
+  };
+  if (type.reference == ReferenceKind::object) return writer.ask(make);  // It is just the address.
+  writer.edit(make);
   writer.note_change();
-  writer.edit(
-      [&](Editor& editor) { editor.make_reference(type.reference, reference, extent, element); });
 }
 
 }  // namespace slab

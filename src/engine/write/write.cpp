@@ -11,6 +11,8 @@
 namespace slab {
 namespace {
 
+constexpr Index kFewElements = 4096;
+
 bool is_hyperslab(const Selection& selection) {
   const auto* product = std::get_if<Product>(&selection);
   return product != nullptr && std::ranges::all_of(product->axes, [](const AxisSelection& axis) {
@@ -57,11 +59,20 @@ void write_through_libhdf5(const Object& dataset, const Space& file_space, const
     elements.count = size_of(selection);
   }
   require_libhdf5_filters(dataset, *state.header);
-  writer.note_change();
-  writer.edit([&](Editor& editor) {
-    Writer::push_shape(editor, state);
+  const auto put = [&](Editor& editor) {
+    writer.push_shape(editor, state);
     editor.write_elements(dataset.address, extent, selection, elements, true);
-  });
+  };
+  // A savepoint takes a flush, which would encode a chunk anew for each of many small writes.
+  bool is_safe = elements.count <= kFewElements;
+  if (is_safe && !writer.is_own(dataset.address)) {
+    if (state.has_grown) writer.edit([&](Editor& editor) { writer.push_shape(editor, state); });
+    writer.ask([&](Editor& editor) {
+      is_safe = editor.can_read_elements(dataset.address, extent, selection, elements.type);
+    });
+  }
+  is_safe ? writer.edit(put) : writer.edit_undoably(put);
+  writer.note_change();
 }
 
 }  // namespace
@@ -87,7 +98,7 @@ const DatasetHeader& writable_header(const Object& dataset) {
 
 void require_libhdf5_filters(const Object& dataset, const DatasetHeader& header) {
   if (header.pipeline.empty()) return;
-  dataset.file->writer()->edit(
+  dataset.file->writer()->ask(
       [&](Editor& editor) { editor.require_filters(header.pipeline.filters()); });
 }
 
@@ -139,6 +150,8 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
   }
 
   const Index size = source.memory_type.size;
+  const auto most =
+      static_cast<Index>(std::clamp<std::uint64_t>(options.memory_nbytes / size, 1, count));
   Index first = 0;
   WorkOptions for_part = options;
   if (options.progress) {
@@ -146,12 +159,19 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
       return options.progress(first * header.type->size + done, count * header.type->size);
     };
   }
-  for (Space part(space.extent()); first < count; first += part.selected_count()) {
-    part.select(selection_part(space.selection(), space.shape(), header.chunk_shape, first,
-                               std::clamp<std::uint64_t>(options.memory_nbytes / size, 1, count)));
-    download(on_device.subspan(first * size), on_host.reset(part.selected_count() * size), stream);
-    write(dataset, {source.memory_type, nullptr, on_host.bytes()}, &part, for_part);
-  }
+  const auto write_parts = [&] {
+    for (Space part(space.extent()); first < count; first += part.selected_count()) {
+      part.select(
+          selection_part(space.selection(), space.shape(), header.chunk_shape, first, most));
+      download(on_device.subspan(first * size), on_host.reset(part.selected_count() * size),
+               stream);
+      write(dataset, {source.memory_type, nullptr, on_host.bytes()}, &part, for_part);
+    }
+  };
+  if (most == count) return write_parts();
+  Writer& writer = *dataset.file->writer();
+  writer.store_all();
+  writer.undoably(write_parts);
 }
 
 void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> start,
@@ -180,12 +200,13 @@ void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> st
   }
   Writer& writer = *dataset.file->writer();
   writer.store_dirty(writer.state(dataset), 0);
-  writer.note_change();
-  writer.edit([&](Editor& editor) {
+  const auto put = [&](Editor& editor) {
     const bool may_keep_mask = !header.pipeline.empty() &&
                                editor.stored_chunk_nbytes(dataset.address, first) == stored.size();
     write_over(editor, dataset.address, first, stored, skipped_filters, may_keep_mask);
-  });
+  };
+  writer.is_own(dataset.address) ? writer.edit(put) : writer.edit_undoably(put);
+  writer.note_change();
 }
 
 }  // namespace slab

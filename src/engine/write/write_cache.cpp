@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::size_t kMaxIdleStates = 1024;
 
+bool is_idle(const std::pair<const Address, DatasetState>& entry) {
+  return entry.second.is_idle();
+}
+
 // libhdf5 takes a chunk's elements that lie within the dataset, and filters them itself.
 void store_through_libhdf5(Editor& editor, const DatasetHeader& header, Coordinates first,
                            Bytes elements) {
@@ -71,8 +75,10 @@ DatasetState& Writer::fresh_state(const Object& dataset) {
 }
 
 void Writer::push_shape(Editor& editor, DatasetState& state) {
-  if (state.has_grown) editor.resize(state.header->address, state.header->extent.shape);
+  if (!state.has_grown) return;
+  editor.resize(state.header->address, state.header->extent.shape);
   state.has_grown = false;
+  if (savepoint_) savepoint_->pushed_shapes.push_back(&state);
 }
 
 void Writer::store(DatasetState& state, Coordinates chunk, const ChunkLocation& old, Bytes elements,
@@ -83,12 +89,10 @@ void Writer::store(DatasetState& state, Coordinates chunk, const ChunkLocation& 
   const bool is_ours = is_stored_by_us(header);
   const Bytes encoded = is_ours ? encode_chunk(header.pipeline, elements, scratch) : Bytes();
   edit([&](Editor& editor) {
-    failing_for_good([&] {
-      push_shape(editor, state);
-      if (!is_ours) return store_through_libhdf5(editor, header, first, elements);
-      write_over(editor, header.address, first, encoded, 0,
-                 old.skipped_filters != 0 && old.nbytes == encoded.size());
-    });
+    push_shape(editor, state);
+    if (!is_ours) return store_through_libhdf5(editor, header, first, elements);
+    write_over(editor, header.address, first, encoded, 0,
+               old.skipped_filters != 0 && old.nbytes == encoded.size());
   });
 }
 
@@ -105,17 +109,30 @@ void Writer::add_victims(DatasetState& state, std::vector<Victim>& victims) {
 }
 
 void Writer::evict(const std::vector<Victim>& victims, int threads) {
+  if (victims.empty()) return;
   std::uint64_t nbytes = 0;
   for (const Victim& victim : victims) nbytes += victim.chunk->second.elements.size();
-  for_each_task<CodecScratch>(victims.size(), threads_for(nbytes, victims.size(), threads),
-                              [&](std::size_t i, CodecScratch& scratch) {
-                                const auto& [chunk, dirty] = *victims[i].chunk;
-                                store(*victims[i].state, chunk, dirty.old, dirty.elements.bytes(),
-                                      scratch);
-                              });
+  const auto store_victim = [&](std::size_t i, CodecScratch& scratch) {
+    const auto& [chunk, dirty] = *victims[i].chunk;
+    store(*victims[i].state, chunk, dirty.old, dirty.elements.bytes(), scratch);
+  };
+  undoably([&] {
+    for_each_task<CodecScratch>(victims.size(), threads_for(nbytes, victims.size(), threads),
+                                store_victim);
+  });
   for (const Victim& victim : victims) {
     dirty_nbytes_ -= charge_for(victim.chunk->second.elements.size());
     victim.state->dirty.erase(victim.chunk);
+  }
+}
+
+void Writer::forget_chunks_used_after(std::uint64_t use) {
+  for (auto& [address, state] : states_) {
+    std::erase_if(state.dirty, [&](const auto& entry) {
+      const bool is_later = entry.second.last_use > use;
+      if (is_later) dirty_nbytes_ -= charge_for(entry.second.elements.size());
+      return is_later;
+    });
   }
 }
 
@@ -142,29 +159,28 @@ void Writer::store_dirty(DatasetState& state, int threads) {
   std::vector<Victim> victims;
   add_victims(state, victims);
   evict(victims, threads);
-  if (state.has_grown) {
-    edit([&](Editor& editor) { failing_for_good([&] { push_shape(editor, state); }); });
-  }
+  if (state.has_grown) edit_undoably([&](Editor& editor) { push_shape(editor, state); });
 }
 
 void Writer::store_all() {
   std::vector<Victim> victims;
   for (auto& [address, state] : states_) add_victims(state, victims);
   evict(victims, 0);
-  for (auto& [address, state] : states_) store_dirty(state, 0);
+  if (std::ranges::all_of(states_, is_idle)) return;
+  edit_undoably([&](Editor& editor) {
+    for (auto& [address, state] : states_) push_shape(editor, state);
+  });
 }
 
 void Writer::store_all_for_reading() {
-  if (std::ranges::all_of(states_, [](const auto& entry) { return entry.second.is_idle(); })) {
-    return;
-  }
+  if (std::ranges::all_of(states_, is_idle)) return;
   if (depth > 1) fail(Cause::bad_argument, "a callback cannot do this to the file of its own call");
   store_all();
 }
 
 void Writer::forget_idle_states() {
   if (states_.size() < next_sweep_) return;
-  std::erase_if(states_, [](const auto& entry) { return entry.second.is_idle(); });
+  std::erase_if(states_, is_idle);
   next_sweep_ = 2 * states_.size() + kMaxIdleStates;
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/write/writer.hpp"
 
-#include "engine/write/opening.hpp"
+#include "engine/write/recovery.hpp"
 #include "format/committed_state.hpp"
 
 namespace slab {
@@ -60,18 +60,31 @@ void Writer::require_alive(const Object& object) const {
 }
 
 void Writer::require_editable(Address object) {
-  if (editable_.contains(object)) return;
-  edit([&](Editor& editor) { editor.require_object(object); });
+  if (is_own(object) || editable_.contains(object)) return;
+  ask([&](Editor& editor) { editor.require_object(object); });
   editable_.insert(object);
+}
+
+bool Writer::has_sound_attributes(Address object) {
+  bool is_sound = is_own(object) || with_sound_attributes_.contains(object);
+  if (is_sound) return true;
+  ask([&](Editor& editor) { is_sound = editor.can_read_attributes(object); });
+  if (is_sound) with_sound_attributes_.insert(object);
+  return is_sound;
+}
+
+void Writer::note_change() {
+  has_changes_ = true;
+  sharing.note_change();
 }
 
 void Writer::note_birth(Address object) {
   born_.push_back(object);
-  editable_.insert(object);
+  own_.insert(object);
 }
 
 void Writer::note_death(Address object) {
-  editable_.erase(object);
+  for (auto* known : {&own_, &editable_, &with_sound_attributes_}) known->erase(object);
   died_at_[object] = ++death_count_;
   const auto found = states_.find(object);
   if (found == states_.end()) return;
@@ -87,23 +100,18 @@ void Writer::open(const FileOptions& options) {
     failure_ = nullptr;
     cache_nbytes_ = options.write_cache_nbytes;
     file_->disk().lock(Lock::exclusive);
-    if (!file_->is_nameless()) recover();
+    if (!file_->is_nameless()) file_->reload(state_to_update(file_->disk()));
+    ++edit_count_;
     editor_options_ = {format_for(*file_, options.format),
                        false,
                        options.tracks_order,
                        {options.user_block.begin(), options.user_block.end()}};
-    edit([](Editor&) {});
+    ask([](Editor&) {});
     has_changes_ = file_->is_nameless();
   } catch (...) {
-    abandon();
+    leave();
     throw;
   }
-}
-
-void Writer::recover() {
-  clear_up_after_writer(file_->disk());
-  file_->reload();
-  ++edit_count_;
 }
 
 void Writer::open_editor_now() {
@@ -111,6 +119,12 @@ void Writer::open_editor_now() {
   editor_.reset();
   editor_options_.creates = file_->size() == 0;
   editor_ = open_editor(file_, editor_options_);
+  ++edit_count_;
+  if (editor_options_.creates) {
+    needs_flush_ = true;
+  } else {
+    mark_bytes_as_closed();
+  }
 }
 
 void Writer::drop_editor() noexcept {
@@ -119,62 +133,107 @@ void Writer::drop_editor() noexcept {
   editor_.reset();
 }
 
-void Writer::edit(FunctionRef<void(Editor&)> action) {
-  const Libhdf5Turn turn;
-  ++edit_count_;
-  needs_flush_ = true;
-  const auto check_disk = [this] {
+// The caller has a Libhdf5Turn.
+void Writer::run_editor(FunctionRef<void(Editor&)> action) {
+  // Without a savepoint there is no way back from these.
+  const auto gravely = [this](const auto& step) { savepoint_ ? step() : failing_for_good(step); };
+  const auto check_disk = [&] {
     if (const std::exception_ptr failure = editor_->io_failure()) {
-      failing_for_good([&] { std::rethrow_exception(failure); });
+      gravely([&] { std::rethrow_exception(failure); });
     }
   };
   if (editor_ != nullptr) check_disk();
-  if (editor_ == nullptr || editor_->was_shut_down()) {
-    failing_for_good([this] { open_editor_now(); });
-  }
+  if (editor_ == nullptr || editor_->was_shut_down()) gravely([this] { open_editor_now(); });
   try {
     action(*editor_);
   } catch (...) {
     check_disk();
-    if (is_refusal(std::current_exception())) throw;
-    failing_for_good([] { throw; });
+    if (!is_refusal(std::current_exception())) gravely([] { throw; });
+    throw;
   }
   check_disk();
 }
 
+void Writer::ask(FunctionRef<void(Editor&)> action) {
+  const Libhdf5Turn turn;
+  run_editor(action);
+}
+
+void Writer::edit(FunctionRef<void(Editor&)> action) {
+  if (!savepoint_) file_->changes().catch_up();
+  const Libhdf5Turn turn;
+  ++edit_count_;
+  needs_flush_ = true;
+  run_editor(action);
+}
+
+void Writer::edit_undoably(FunctionRef<void(Editor&)> action) {
+  undoably([&] { edit(action); });
+}
+
+void Writer::undoably(FunctionRef<void()> change) {
+  if (savepoint_) return change();
+  bring_up_to_date();
+  file_->changes().set_savepoint();
+  savepoint_ = {edit_count_, use_count_, born_.size(), has_changes_};
+  try {
+    change();
+  } catch (...) {
+    const Savepoint savepoint = std::exchange(savepoint_, std::nullopt).value();
+    failing_for_good([&] { return_to(savepoint); });
+    throw;
+  }
+  savepoint_.reset();
+  file_->changes().release_savepoint();
+}
+
+// libhdf5 had been flushed then, so it can start anew from the bytes alone.
+void Writer::return_to(const Savepoint& savepoint) {
+  if (edit_count_ != savepoint.edit_count) drop_editor();
+  needs_flush_ = false;
+  has_changes_ = savepoint.had_changes;
+  ++edit_count_;
+  for (DatasetState* state : savepoint.pushed_shapes) state->has_grown = true;
+  forget_chunks_used_after(savepoint.use_count);
+  for (; born_.size() > savepoint.born_count; born_.pop_back()) note_death(born_.back());
+  file_->changes().return_to_savepoint();
+}
+
 void Writer::write_in_place(std::uint64_t offset, Bytes bytes) {
-  failing_for_good([&] { file_->write(offset, bytes); });
+  file_->changes().write(offset, bytes);
 }
 
 std::uint64_t Writer::mark_bytes_as_closed() {
-  return mark_as_closed(*file_,
-                        [this](std::uint64_t offset, Bytes bytes) { file_->write(offset, bytes); });
+  return mark_as_closed(
+      *file_, [this](std::uint64_t offset, Bytes bytes) { file_->changes().write(offset, bytes); });
 }
 
 void Writer::bring_up_to_date() {
   require_sound();
   if (!needs_flush_) return;
-  failing_for_good([this] {
-    edit([](Editor& editor) { editor.flush(); });
+  const auto flush = [this] {
+    const Libhdf5Turn turn;
+    ++edit_count_;
+    bool is_still_open = true;
+    run_editor([&](Editor& editor) { is_still_open = editor.flush(); });
+    if (!is_still_open) editor_.reset();
     mark_bytes_as_closed();
-  });
+  };
+  savepoint_ ? flush() : failing_for_good(flush);
   needs_flush_ = false;
 }
 
 void Writer::commit() {
   require_sound();
   if (!has_changes_) return;
-  failing_for_good([this] {
-    store_all();
-    bool is_closed = false;
-    edit([&](Editor& editor) {
-      is_closed = editor.must_close_to_commit();
-      is_closed ? editor.close() : editor.flush();
-    });
-    if (is_closed) drop_editor();
-    needs_flush_ = false;
-    file_->commit(mark_bytes_as_closed());
-  });
+  store_all();
+  bring_up_to_date();
+  try {
+    file_->commit(read_superblock(*file_).offset);
+  } catch (...) {
+    if (file_->is_in_doubt()) failing_for_good([] { throw; });
+    throw;
+  }
   has_changes_ = false;
   born_.clear();
 }
@@ -182,6 +241,8 @@ void Writer::commit() {
 void Writer::return_to_last_commit() {
   drop_editor();
   states_.clear();
+  kept.clear();
+  ++roll_back_count_;
   dirty_nbytes_ = 0;
   for (const Address object : std::exchange(born_, {})) note_death(object);
   has_changes_ = needs_flush_ = false;
@@ -192,29 +253,21 @@ void Writer::return_to_last_commit() {
 
 void Writer::roll_back() {
   return_to_last_commit();
-  if (file_->size() == 0) edit([](Editor&) {});  // A file that is to replace another starts anew.
+  if (file_->size() == 0) ask([](Editor&) {});  // A file that is to replace another starts anew.
 }
 
-void Writer::abandon() noexcept {
+void Writer::leave() noexcept {
   if (generation_ != fork_generation()) return;
   const std::scoped_lock lock(mutex_);
   if (--open_count_ > 0) return;
+  // Others may change the file from now on.
+  for (auto* known : {&own_, &editable_, &with_sound_attributes_}) known->clear();
   try {
     return_to_last_commit();
     file_->let_go();
   } catch (...) {  // The next writer clears up.
     if (!failure_) failure_ = std::current_exception();
   }
-}
-
-void Writer::close() {
-  try {
-    commit();
-  } catch (...) {
-    abandon();
-    throw;
-  }
-  abandon();
 }
 
 }  // namespace slab

@@ -5,12 +5,14 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "engine/object.hpp"
 #include "engine/write/dataset_state.hpp"
+#include "engine/write/sharing.hpp"
 
 namespace slab {
 
@@ -22,7 +24,7 @@ bool is_stored_by_us(const DatasetHeader& header);
 void write_over(Editor& editor, Address dataset, Coordinates first, Bytes encoded,
                 std::uint32_t skipped_filters, bool may_keep_mask);
 
-// Hold lock() for all but abandon(). Threads that work for its holder may call edit(), store()
+// Hold lock() for all but leave(). Threads that work for its holder may call edit(), store()
 // and write_in_place().
 class Writer {
  public:
@@ -37,16 +39,16 @@ class Writer {
   [[nodiscard]] const std::shared_ptr<CommitFile>& bytes() const { return file_; }
   [[nodiscard]] std::uint64_t edit_count() const { return edit_count_; }
   [[nodiscard]] std::uint64_t death_count() const { return death_count_; }
+  [[nodiscard]] std::uint64_t roll_back_count() const { return roll_back_count_; }
   [[nodiscard]] std::size_t cache_nbytes() const { return cache_nbytes_; }
-  [[nodiscard]] bool is_open() const { return open_count_ > 0; }
+  [[nodiscard]] int open_count() const { return open_count_; }
 
-  // Counts one more writable open. The first takes the exclusive lock, and finishes or clears up
-  // after a writer that died.
+  // Counts one more writable open. The first takes the exclusive lock, and checks what other
+  // writers have left.
   void open(const FileOptions& options);
 
-  // Each counts one open less. After the last, the file is as committed, under a shared lock.
-  void close();
-  void abandon() noexcept;
+  // Counts one open less. After the last, the file is as committed, under a shared lock.
+  void leave() noexcept;
 
   void commit();
   void roll_back();
@@ -65,12 +67,28 @@ class Writer {
   // Makes the bytes show all that libhdf5 has been told.
   void bring_up_to_date();
 
-  void edit(FunctionRef<void(Editor&)> action);
+  // Runs `change`. If that fails, the file is again as it was before. It must leave alone the
+  // chunks that were dirty before. Within another such change it is part of that.
+  void undoably(FunctionRef<void()> change);
 
-  // For raw data that is in the file already.
+  // Outside undoably() there is no way back if libhdf5 stops halfway, which costs all since the
+  // last commit. That saves a flush, and is for edits that are known to succeed or to be refused.
+  void edit(FunctionRef<void(Editor&)> action);
+  void edit_undoably(FunctionRef<void(Editor&)> action);
+
+  // The action changes nothing in the file.
+  void ask(FunctionRef<void(Editor&)> action);
+
+  // Whether this writer made the object, which therefore has nothing that libhdf5 stumbles over.
+  [[nodiscard]] bool is_own(Address object) const { return own_.contains(object); }
+
+  // Whether libhdf5 is known to cope with all the attributes that the object has.
+  bool has_sound_attributes(Address object);
+
+  // For raw data that is in the file already, within undoably().
   void write_in_place(std::uint64_t offset, Bytes bytes);
 
-  void note_change() { has_changes_ = true; }
+  void note_change();
   void note_birth(Address object);
   void note_death(Address object);
 
@@ -91,12 +109,12 @@ class Writer {
   // The same for a read that goes by the file's bytes alone.
   void store_all_for_reading();
 
-  // Encodes a whole chunk and hands it to libhdf5.
+  // Encodes a whole chunk and hands it to libhdf5, within undoably().
   void store(DatasetState& state, Coordinates chunk, const ChunkLocation& old, Bytes elements,
              CodecScratch& scratch);
 
   // Tells libhdf5 of a dataset's growth, which is put off because rows often come one by one.
-  static void push_shape(Editor& editor, DatasetState& state);
+  void push_shape(Editor& editor, DatasetState& state);
 
   // The calls that are under way, for catching a callback that would pull the file from under one.
   int depth = 0;
@@ -105,18 +123,34 @@ class Writer {
   // How many calls so far could have changed anything.
   std::uint64_t write_calls = 0;
 
+  Sharing sharing;
+
+  // These objects have a hold on them, which the next commit drops.
+  std::set<Address> kept;
+
  private:
   struct Victim {
     DatasetState* state;
     decltype(DatasetState::dirty)::iterator chunk;
   };
 
+  // What undoably() needs besides the file's bytes.
+  struct Savepoint {
+    std::uint64_t edit_count;
+    std::uint64_t use_count;
+    std::size_t born_count;
+    bool had_changes;
+    std::vector<DatasetState*> pushed_shapes{};
+  };
+
   static void add_victims(DatasetState& state, std::vector<Victim>& victims);
   void evict(const std::vector<Victim>& victims, int threads);
+  void forget_chunks_used_after(std::uint64_t use);
+  void run_editor(FunctionRef<void(Editor&)> action);
   void open_editor_now();
   void drop_editor() noexcept;
+  void return_to(const Savepoint& savepoint);
   void return_to_last_commit();
-  void recover();
   std::uint64_t mark_bytes_as_closed();
 
   template <class Action>
@@ -142,7 +176,8 @@ class Writer {
   std::exception_ptr failure_;
   std::atomic<std::uint64_t> edit_count_ = 0;
   bool needs_flush_ = false;
-  std::atomic<bool> has_changes_ = false;
+  bool has_changes_ = false;
+  std::optional<Savepoint> savepoint_;
 
   std::unordered_map<Address, DatasetState> states_;
   std::size_t next_sweep_ = 0;
@@ -150,9 +185,12 @@ class Writer {
   std::uint64_t use_count_ = 0;
 
   std::vector<Address> born_;  // Since the last commit.
+  std::unordered_set<Address> own_;
   std::unordered_set<Address> editable_;
+  std::unordered_set<Address> with_sound_attributes_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;
+  std::uint64_t roll_back_count_ = 0;
 };
 
 }  // namespace slab

@@ -71,4 +71,15 @@ Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hi
   return create(name, Cause::corrupt);
 }
 
+bool are_attributes_readable(hid_t owner) {
+  const auto count_down = [](hid_t, const char*, const H5A_info_t*, void* left) -> herr_t {
+    return --*static_cast<int*>(left) < 0 ? 1 : 0;
+  };
+  int left = 256;
+  const herr_t result =
+      H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, count_down, &left);
+  check_call(false, Cause::io);  // A failure of the disk is no answer.
+  return result == 0;
+}
+
 }  // namespace slab

@@ -9,4 +9,7 @@ namespace slab {
 Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hid_t stored,
                   const Extent& extent);
 
+// It is false too if the object has so many that finding out would take long.
+bool are_attributes_readable(hid_t owner);
+
 }  // namespace slab

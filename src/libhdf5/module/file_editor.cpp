@@ -75,26 +75,31 @@ class FileEditor final : public Editor {
 
   ~FileEditor() override {
     written_->detach();
-    if (!was_shut_down()) return;
-    file_.release();  // These numbers may have passed to others.
-    for (Open& object : open_) object.id.release();
+    if (was_shut_down()) {
+      file_.release();  // These numbers may have passed to others.
+      for (Open& object : open_) object.id.release();
+    }
+    open_.clear();
+    file_ = Id();
+    written_->let_go();
   }
 
-  void flush() override {
+  // A file that keeps its free space is never flushed. libhdf5 would take the room for a list of
+  // free space from that very list while it stores it, and so record live bytes as free or overrun
+  // its buffer. Only closing the file settles the lists first.
+  bool flush() override {
     const QuietErrors quiet;
+    if (keeps_free_space_) {
+      close_objects();
+      checked(H5Fclose(file_.release()));
+      return false;
+    }
     checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-  }
-
-  void close() override {
-    flush();
-    const QuietErrors quiet;
-    close_objects();
-    checked(H5Fclose(file_.release()));
+    return true;
   }
 
   [[nodiscard]] std::exception_ptr io_failure() const override { return written_->failure(); }
   [[nodiscard]] bool was_shut_down() const override { return written_->driver_opens == 0; }
-  [[nodiscard]] bool must_close_to_commit() const override { return keeps_free_space_; }
 
   Address create_group(Address parent, const std::string& name, bool tracks_order) override {
     const QuietErrors quiet;
@@ -161,6 +166,25 @@ class FileEditor final : public Editor {
     checked(H5Ldelete(Id(open_by_address(file_, parent)), name.c_str(), H5P_DEFAULT));
   }
 
+  Address create_held_group() override {
+    const QuietErrors quiet;
+    Id group(H5Gcreate_anon(file_, group_creation(H5P_GROUP_CREATE, false), H5P_DEFAULT));
+    checked(H5Oincr_refcount(group));
+    return keep(group.release());
+  }
+
+  void hold(Address address) override {
+    const QuietErrors quiet;
+    checked(H5Oincr_refcount(object(address)));
+  }
+
+  void drop_hold(Address address) override {
+    const QuietErrors quiet;
+    close_objects();  // An open object would outlive its last link.
+    checked(H5Odecr_refcount(object(address)));
+    close_objects();
+  }
+
   void write_attribute(Address address, const std::string& name, const StoredType& type,
                        const Extent& extent, const Elements& elements) override {
     const QuietErrors quiet;
@@ -192,6 +216,32 @@ class FileEditor final : public Editor {
   void require_object(Address address) override {
     const QuietErrors quiet;
     object(address);
+  }
+
+  bool can_read_attributes(Address address) override {
+    const QuietErrors quiet;
+    return are_attributes_readable(object(address));
+  }
+
+  bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,
+                         const Datatype& type) override {
+    const QuietErrors quiet;
+    const Id file_space = to_libhdf5(extent, selection);
+    const hsize_t count = checked(H5Sget_select_npoints(file_space));
+    const Id memory_type = to_memory_type(type);
+    const Id memory_space(H5Screate_simple(1, &count, nullptr));
+    std::vector<Byte> elements(count * H5Tget_size(memory_type));
+    if (H5Dread(with_chunk_cache(dataset), memory_type, memory_space, file_space, H5P_DEFAULT,
+                elements.data()) < 0) {
+      check_call(false, Cause::io);
+      return false;
+    }
+#if H5_VERSION_GE(1, 12, 0)
+    checked(H5Treclaim(memory_type, memory_space, H5P_DEFAULT, elements.data()));
+#else
+    checked(H5Dvlen_reclaim(memory_type, memory_space, H5P_DEFAULT, elements.data()));
+#endif
+    return true;
   }
 
   void require_filters(std::span<const Filter> filters) override {

@@ -9,6 +9,7 @@ std::shared_ptr<const ByteSource> WrittenFile::open(const std::string& path) {
 }
 
 std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
+  if (sink_ == nullptr) fail(Cause::stale, "the file has been closed");
   // The file's locks may have been held at the fork.
   if (sink_->is_inherited()) fail(Cause::stale, "the file belongs to the parent process");
   try {
@@ -17,13 +18,7 @@ std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) cons
     if (!failure_) failure_ = std::current_exception();
     throw;
   }
-  for (const Remembered& write : remembered_) {
-    const std::uint64_t begin = std::max(offset, write.offset);
-    const std::uint64_t end = std::min(offset + out.size(), write.offset + write.bytes.size());
-    if (begin < end) {
-      std::memcpy(&out[begin - offset], &write.bytes[begin - write.offset], end - begin);
-    }
-  }
+  remembered_.overlay(offset, out);
   return out.size();
 }
 
@@ -33,9 +28,7 @@ void WrittenFile::write(std::uint64_t offset, Bytes bytes) noexcept {
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
       if (is_writable()) return sink_->write(offset, bytes);
-      if (bytes.size() <= kLongestRemembered) {
-        remembered_.push_back({offset, {bytes.begin(), bytes.end()}});
-      }
+      if (bytes.size() <= kLongestRemembered) remembered_.add(offset, bytes);
       return;
     } catch (...) {
       if (!failure_) failure_ = std::current_exception();

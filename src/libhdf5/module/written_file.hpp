@@ -2,8 +2,8 @@
 
 #include <exception>
 #include <memory>
-#include <vector>
 
+#include "io/write_list.hpp"
 #include "libhdf5/module.hpp"
 
 namespace slab {
@@ -22,23 +22,22 @@ class WrittenFile final : public ByteSource,
   static constexpr const char* kName = "/dev/null/h5slab file";
 
   [[nodiscard]] FileId id() const override { return id_; }
-  [[nodiscard]] std::uint64_t size() const override { return sink_->size(); }
+  [[nodiscard]] std::uint64_t size() const override { return sink_ != nullptr ? sink_->size() : 0; }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override;
 
   void write(std::uint64_t offset, Bytes bytes) noexcept;
   void resize(std::uint64_t nbytes);
 
   void detach() { is_detached_ = true; }
+
+  // After a failure libhdf5 may never close the file, which must not keep the real one locked.
+  void let_go() { sink_.reset(); }
+
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
   int driver_opens = 0;
 
  private:
-  struct Remembered {
-    std::uint64_t offset;
-    std::vector<Byte> bytes;
-  };
-
   [[nodiscard]] bool is_writable() const {
     return !is_detached_ && !failure_ && !sink_->is_inherited();
   }
@@ -47,7 +46,7 @@ class WrittenFile final : public ByteSource,
   FileId id_;
   bool is_detached_ = false;
   mutable std::exception_ptr failure_;
-  std::vector<Remembered> remembered_;
+  WriteList remembered_;
 };
 
 }  // namespace slab

@@ -1,0 +1,71 @@
+// Keeps two writers apart where a lock does not. Before a writer puts anything past the committed
+// end of a file, it checks that nobody has changed the file, and leaves a claim at that end. The
+// claim turns later writers away, and one that ignores it destroys it, which the first then sees.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+#include "io/writable_file.hpp"
+
+namespace slab {
+
+// Whatever finds that another writer has been at work fails as "locked".
+class TailClaim {
+ public:
+  static constexpr std::size_t kNbytes = 104;
+
+  // What to make of a claim whose writer ran on another machine, and may or may not be alive.
+  enum class IfUnknown : std::uint8_t { refuse, ignore };
+
+  // Fails if there is a claim at `offset` whose writer is still running.
+  static void require_none_alive(const WritableFile& file, std::uint64_t offset,
+                                 IfUnknown if_unknown);
+
+  // Borrows the file, and takes its present state as the one to build on. What lies past
+  // `committed_nbytes` is a dead writer's.
+  TailClaim(WritableFile& file, std::uint64_t committed_nbytes, std::uint64_t superblock_offset);
+
+  // Makes the claim and cuts off all that follows it, or else checks now and then that it still
+  // stands. Call it before each write. It is safe for many threads.
+  void take();
+
+  [[nodiscard]] bool is_taken() const { return is_taken_; }
+
+  // Checks at once that nobody else has changed the file.
+  void verify() const;
+
+  // Cuts the file back to its committed end, if the claim was made.
+  void give_up();
+
+  // Takes the state that this writer's own commit has left as the one to build on.
+  void renew(std::uint64_t committed_nbytes, std::uint64_t superblock_offset);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Record = std::array<Byte, kNbytes>;
+
+  // These bytes hold the flags that libhdf5's writers set, and the file's size.
+  using SuperblockStart = std::array<Byte, 64>;
+
+  [[nodiscard]] SuperblockStart superblock_start() const;
+  void make();
+
+  WritableFile& file_;
+  std::uint64_t committed_nbytes_ = 0;
+  std::uint64_t superblock_offset_ = 0;
+  SuperblockStart superblock_start_{};
+  std::uint64_t file_nbytes_ = 0;
+  std::int64_t modified_at_ = 0;
+  bool was_ever_taken_ = false;
+  bool has_begun_ = false;  // Some of the record may be in the file.
+
+  std::mutex mutex_;
+  Record record_{};
+  std::atomic<bool> is_taken_ = false;
+  std::atomic<Clock::time_point> next_check_;
+};
+
+}  // namespace slab
