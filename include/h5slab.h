@@ -1297,6 +1297,23 @@ H5SLAB_API h5slab_status h5slab_dataset_write_device(
     const h5slab_space* file_space, const void* buffer, size_t buffer_nbytes, void* stream,
     const h5slab_write_options* options);
 
+/* A file space, and its elements side by side. Both must last until the next part is asked for. */
+typedef struct h5slab_part {
+  const h5slab_space* file_space;
+  const void* buffer;
+  size_t buffer_nbytes;
+} h5slab_part;
+
+/* Fills in the next part, and leaves it empty after the last. Return nonzero to cancel. */
+typedef int (*h5slab_part_fn)(h5slab_part* part, void* context);
+
+/* One write of more elements than you have in memory at a time: if a part fails, none stays. The
+ * progress callback counts within each part. */
+H5SLAB_API h5slab_status h5slab_dataset_write_parts(const h5slab_dataset* dataset,
+                                                    const h5slab_type* memory_type,
+                                                    h5slab_part_fn next, void* context,
+                                                    const h5slab_write_options* options);
+
 /* For elements of any type. A variable-length string cannot hold a NUL. */
 H5SLAB_API h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
                                                      const h5slab_values* values,

@@ -85,13 +85,13 @@ Struct filled(Function function, Args... arguments) {
 }
 
 // Calls a function that takes a callback and its context. An exception from `visit` stops it.
-template <class Item, class Function, class Raw, class Visit>
+template <class Function, class Raw, class Visit>
 void visit_all(Function function, const Raw* handle, const Visit& visit) {
   struct Walk {
     const Visit& visit;
     std::exception_ptr failure;
   } walk{visit, nullptr};
-  const auto step = [](const Item* item, void* context) {
+  const auto step = [](auto* item, void* context) -> int {
     Walk& state = *static_cast<Walk*>(context);
     try {
       state.visit(*item);
@@ -100,8 +100,9 @@ void visit_all(Function function, const Raw* handle, const Visit& visit) {
     }
     return state.failure ? 1 : 0;
   };
-  check(function(handle, step, &walk));
+  const h5slab_status status = function(handle, step, &walk);
   if (walk.failure) std::rethrow_exception(walk.failure);
+  check(status);
 }
 
 template <class Raw, auto Close>
@@ -478,7 +479,7 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   // `visit` takes a const h5slab_structure_info&, and may throw.
   template <class Visit>
   void visit_structures(const Visit& visit) const {
-    detail::visit_all<h5slab_structure_info>(h5slab_object_visit_structures, get(), visit);
+    detail::visit_all(h5slab_object_visit_structures, get(), visit);
   }
 
   [[nodiscard]] File file() const;
@@ -648,13 +649,13 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   // `visit` takes a const h5slab_chunk_info&, and may throw.
   template <class Visit>
   void visit_chunks(const Visit& visit) const {
-    detail::visit_all<h5slab_chunk_info>(h5slab_dataset_visit_chunks, get(), visit);
+    detail::visit_all(h5slab_dataset_visit_chunks, get(), visit);
   }
 
   // `visit` takes a const h5slab_origin_info&, and may throw.
   template <class Visit>
   void visit_sources(const Visit& visit) const {
-    detail::visit_all<h5slab_origin_info>(h5slab_dataset_visit_sources, get(), visit);
+    detail::visit_all(h5slab_dataset_visit_sources, get(), visit);
   }
 
   void refresh() { check(h5slab_dataset_refresh(get())); }
@@ -750,6 +751,17 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
                                       detail::raw(how.memory_space), detail::raw(how.file_space),
                                       buffer, nbytes, stream, how.options));
   }
+
+  // `next` fills in an h5slab_part&, and may throw.
+  template <class Next>
+  void write_parts(const Next& next, const Type* memory_type = nullptr,
+                   const h5slab_write_options* options = nullptr) const {
+    const auto write = [&](const h5slab_dataset* dataset, h5slab_part_fn call, void* context) {
+      return h5slab_dataset_write_parts(dataset, detail::raw(memory_type), call, context, options);
+    };
+    detail::visit_all(write, get(), next);
+  }
+
   void write_values(const Values& values, const Space* file_space = nullptr,
                     const h5slab_write_options* options = nullptr) const {
     check(h5slab_dataset_write_values(get(), values.get(), detail::raw(file_space), options));
@@ -963,7 +975,7 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   // `visit` takes a const h5slab_structure_info&, and may throw.
   template <class Visit>
   void visit_structures(const Visit& visit) const {
-    detail::visit_all<h5slab_structure_info>(h5slab_file_visit_structures, get(), visit);
+    detail::visit_all(h5slab_file_visit_structures, get(), visit);
   }
 
   void commit() const { check(h5slab_file_commit(get())); }

@@ -63,6 +63,25 @@ void write_from(const Dataset& dataset, const Type& type, const Space& space, nb
           [&](auto& it, auto how) { it.write(memory.data(), memory.nbytes(), how); });
 }
 
+// `parts` yields pairs of a space and an array.
+void write_parts(const Dataset& dataset, const Type& type, const nb::iterator& parts, int threads) {
+  nb::object pair;
+  std::optional<Memory> memory;
+  const auto next = [&](h5slab_part& part) {
+    const nb::gil_scoped_acquire gil;
+    memory.reset();
+    pair = nb::steal(PyIter_Next(parts.ptr()));
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    if (!pair.is_valid()) return;
+    memory.emplace(pair[1]);
+    part = {nb::cast<const Space&>(pair[0]).get(), memory->data(), memory->nbytes()};
+  };
+  const auto handle = dataset.hold();
+  interruptibly<h5slab_write_options>(threads, [&](const h5slab_write_options* options) {
+    handle->write_parts(next, &type, options);
+  });
+}
+
 void write_device(const Dataset& dataset, const Type& type, const Space& space,
                   std::uintptr_t address, std::size_t nbytes, std::uintptr_t stream, int threads) {
   writing(dataset, type, space, threads, [&](auto& it, auto how) {
@@ -196,6 +215,7 @@ void bind_datasets(nb::module_& module) {
       .def("batches", open_batches)
       .def("explain", explain)
       .def("write", write_from)
+      .def("write_parts", write_parts)
       .def("write_device", write_device)
       .def("resize", [](const Dataset& dataset, const h5slab::Extents& shape) {
         dataset.call([&](const Raw& it) { it.resize(shape); });

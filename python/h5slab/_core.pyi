@@ -6,7 +6,7 @@ the name of its cause in `status`.
 """
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 from ._typing import Array, DType, Identity, Shape, StampFields
@@ -286,6 +286,9 @@ class Dataset:
         self, type: Type, space: Space, is_for_device: bool, threads: int, /
     ) -> dict[str, Any]: ...
     def write(self, type: Type, space: Space, data: Array | Values, threads: int, /) -> None: ...
+    def write_parts(
+        self, type: Type, parts: Iterator[tuple[Space, Array | Values]], threads: int, /
+    ) -> None: ...
     def write_device(
         self, type: Type, space: Space, address: int, nbytes: int, stream: int, threads: int, /
     ) -> None: ...

@@ -22,7 +22,7 @@ from ._references import Reference
 from ._special_dtypes import check_string_dtype
 from ._typing import DType, Name
 from ._unlinked import delete_link
-from ._walk import walk, walk_links
+from ._walk import first_new_link, walk, walk_links
 
 T = TypeVar("T")
 
@@ -218,6 +218,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
         path = encode_name(name)
         with refusing_with(ValueError, also=("unsupported",)):
+            new_link = path if contents.items is None else first_new_link(self._object, path)
             handle = self._object.create_dataset(
                 path, contents.type, space, *storage, fill, bool(track_order)
             )
@@ -226,7 +227,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             try:
                 dataset[...] = contents.items
             except BaseException:
-                self._object.delete_link(path)
+                self._object.delete_link(new_link)
                 raise
         return dataset
 

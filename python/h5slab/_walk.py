@@ -3,6 +3,17 @@ from collections.abc import Iterator
 from ._core import LinkKind, Object, ObjectKind
 
 
+def first_new_link(group: Object, path: bytes) -> bytes:
+    """Creating `path` makes this link first, so deleting it takes back all that was made."""
+    names = path.rstrip(b"/").split(b"/")
+    for count in range(1, len(names)):
+        try:
+            group.open((prefix := b"/".join(names[:count])) or b"/")
+        except KeyError:
+            return prefix
+    return path
+
+
 def walk_links(group: Object) -> Iterator[tuple[bytes, Object | None]]:
     """The relative path of each link below `group`: depth first, and by name.
 

@@ -27,13 +27,19 @@ def assign(source: Source, selection: Selection, value: Any, names: Sequence[str
     memory_type = type_of(dtype, source.type)
     items = broadcast(items, outer_shape(items, dtype), selection.shape)
 
-    # Objects go in one part, so that a bad one is found before anything is written.
+    # Objects go in one part, since the library takes only elements of a fixed size in several.
     is_whole = items.flags.c_contiguous or dtype.hasobject
     limit = selection.size if is_whole else max(_PART_NBYTES // dtype.itemsize, 1)
-    for part, its_items in _parts(selection, items, limit, source.chunks):
-        payload = payload_of(its_items, memory_type)
+    threads = source.session.options.threads
+    if selection.size <= limit:
+        payload = payload_of(items, memory_type)
         with refusing_with(OSError):
-            source.handle.write(memory_type, part.space(), payload, source.session.options.threads)
+            source.handle.write(memory_type, selection.space(), payload, threads)
+        return
+    parts = _parts(selection, items, limit, source.chunks)
+    payloads = ((part.space(), payload_of(its_items, memory_type)) for part, its_items in parts)
+    with refusing_with(OSError):
+        source.handle.write_parts(memory_type, payloads, threads)
 
 
 def broadcast(items: Array, own_shape: Shape, shape: Shape) -> Array:

@@ -60,6 +60,24 @@ h5slab_status h5slab_dataset_write_device(const h5slab_dataset* dataset,
   });
 }
 
+h5slab_status h5slab_dataset_write_parts(const h5slab_dataset* dataset,
+                                         const h5slab_type* memory_type, h5slab_part_fn next,
+                                         void* context, const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    required(next, "the callback");
+    const WorkOptions work = to_work_options(options);
+    write_as_one(object, [&] {
+      while (true) {
+        h5slab_part part{};
+        if (next(&part, context) != 0) fail(Cause::cancelled, "the callback cancelled the write");
+        if (part.file_space == nullptr) return;
+        write(object, to_source(*dataset, memory_type, nullptr, part.buffer, part.buffer_nbytes),
+              &part.file_space->space, work);
+      }
+    });
+  });
+}
+
 h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
                                           const h5slab_values* values,
                                           const h5slab_space* file_space,

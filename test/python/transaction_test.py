@@ -201,3 +201,26 @@ def test_a_change_that_meets_a_damaged_index_is_undone(path, change):
     with h5py.File(path, "r+") as file:
         assert (len(file), file["x"].shape) == (22, (500,))
         np.testing.assert_array_equal(file["x"][:100], np.arange(100))
+
+
+def test_a_write_in_parts_is_undone_whole(path, monkeypatch):
+    with h5py.File(path, "w") as file:
+        dataset = file.create_dataset("x", data=np.arange(100), chunks=10, compression="gzip")
+        last = dataset.id.get_chunk_info_by_coord((90,)).byte_offset
+    damage(path, last)
+    monkeypatch.setattr("h5slab._writing._PART_NBYTES", 80)
+    with h5slab.File(path, "r+") as file:
+        file["x"][5] = -5
+        with pytest.raises(OSError, match="chunk"):
+            file["x"][:95] = 7
+        file["x"][60:90] = 1
+    with h5py.File(path) as file:
+        assert file["x"][:90].tolist() == [*range(5), -5, *range(6, 60), *[1] * 30]
+
+
+def test_a_dataset_that_cannot_be_filled_leaves_no_group_behind(path):
+    with h5slab.File(path, "w") as file:
+        file.create_group("old")
+        with pytest.raises((ValueError, OSError), match="NUL"):
+            file["/old/new/newer/x"] = ["a\0b"]
+        assert list(file["old"]) == []

@@ -135,6 +135,12 @@ void write_values(const Object& dataset, const Column& values, const Space* file
         &space, options);
 }
 
+void write_as_one(const Object& dataset, FunctionRef<void()> writes) {
+  Writer& writer = *dataset.file->writer();
+  writer.store_all();  // A chunk that was dirty before could not be brought back.
+  writer.undoably(writes);
+}
+
 void write_from_device(const Object& dataset, const WriteSource& source, const Space* file_space,
                        void* stream, const WorkOptions& options) {
   const DatasetHeader& header = writable_header(dataset);
@@ -168,10 +174,7 @@ void write_from_device(const Object& dataset, const WriteSource& source, const S
       write(dataset, {source.memory_type, nullptr, on_host.bytes()}, &part, for_part);
     }
   };
-  if (most == count) return write_parts();
-  Writer& writer = *dataset.file->writer();
-  writer.store_all();
-  writer.undoably(write_parts);
+  most == count ? write_parts() : write_as_one(dataset, write_parts);
 }
 
 void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> start,

@@ -19,6 +19,9 @@ void write(const Object& dataset, const WriteSource& source, const Space* file_s
 void write_values(const Object& dataset, const Column& values, const Space* file_space,
                   const WorkOptions& options);
 
+// Runs several writes to the dataset, and undoes them all if one fails.
+void write_as_one(const Object& dataset, FunctionRef<void()> writes);
+
 // The source's buffer is in device memory.
 void write_from_device(const Object& dataset, const WriteSource& source, const Space* file_space,
                        void* stream, const WorkOptions& options);
