@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <ctime>
 #include <thread>
 
@@ -70,7 +71,8 @@ bool surely_has_no_writer(DescriptorView file) {
 bool write_dirty_pages_back(DescriptorView file, Medium medium) {
   if (medium == Medium::overlay) {
     // This call reaches the file below, and fails if that is in memory.
-    fiemap request{};
+    fiemap request;  // It ends in an array of no length, which C++ cannot initialise.
+    std::memset(&request, 0, sizeof request);
     request.fm_length = 1;
     request.fm_flags = FIEMAP_FLAG_SYNC;
     return ::ioctl(file.get(), FS_IOC_FIEMAP, &request) == 0;
