@@ -1399,6 +1399,9 @@ typedef struct h5slab_where_options {
  * The results are NumPy's: a NaN meets only !=, and a number is rounded to the type of a float
  * column. But where NumPy would round a 64-bit integer to a float, it is compared exactly.
  *
+ * A value that a merged table lacks (see h5slab_merge_into) counts as a NaN, among integers too,
+ * and is marked in the validity of its column in `values`.
+ *
  *   memory_type  Of `values`. NULL is the native form of the table's type; a compound may leave out
  *                columns. Those that the condition does not name are read only where it is met.
  *   file_space   NULL is the whole table. Its order and its repeats play no part.
@@ -1412,7 +1415,8 @@ H5SLAB_API h5slab_status h5slab_table_where(const h5slab_table* table, const cha
 
 /* The same on GPU number `device`, with the results there. The columns that the condition names
  * are tested in the device chunk cache if it holds them, and otherwise pass through the read
- * options' scratch_nbytes. No minimum or maximum is used or learnt, and no report is made. */
+ * options' scratch_nbytes. No minimum or maximum is used or learnt, and no report is made. The host
+ * scans a table that has validity bits, and sends the results. */
 H5SLAB_API h5slab_status h5slab_table_where_device(const h5slab_table* table, const char* condition,
                                                    const h5slab_type* memory_type,
                                                    const h5slab_space* file_space, int device,
@@ -1461,7 +1465,7 @@ typedef enum h5slab_side {
 /* For each of `count` numbers of the native type `type`, gives the row before which it would have
  * to be inserted to keep a column of numbers sorted, as numpy.searchsorted does. They are compared
  * exactly. A number costs about log2 of the number of chunks, and none is decoded twice. The order
- * is not checked. */
+ * is not checked. A column in which a merged table lacks a value is refused. */
 H5SLAB_API h5slab_status h5slab_table_searchsorted(const h5slab_table* table,
                                                    const h5slab_sort_key* key, h5slab_side side,
                                                    const h5slab_type* type, size_t count,

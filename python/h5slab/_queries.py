@@ -42,7 +42,8 @@ class Queryable(Node):
         `sel` is an index such as np.s_[::10], which limits where to look. `columns` are those to
         return, by default all. With `index`, each chunk's minimum and maximum are kept in a side
         file, so that later queries skip chunks: beside the file, or in the folder that it names.
-        With `device`, a GPU finds the hits and keeps them.
+        With `device`, a GPU finds the hits and keeps them. A value that a merged table lacks
+        counts as NaN, and `valid` of the result tells of it.
         """
         on_gpu = is_gpu(device)
         if on_gpu and index:

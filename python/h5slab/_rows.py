@@ -58,7 +58,7 @@ class Rows:
         return records
 
     def valid(self, name: str) -> Array:
-        """False where a merge's input lacked the column, and for a null string. On the host."""
+        """False where a merge had no value for the column, and for a null string. On the host."""
         bits = self._validity[self._known(name)]
         if bits is None:
             return np.ones(len(self), bool)

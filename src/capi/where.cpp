@@ -91,7 +91,7 @@ h5slab_status h5slab_table_where_device(const h5slab_table* table, const char* c
     const h5slab_where_options own = import_struct(options, "the where options");
     require_zero(own.reserved);
     const ReadSettings settings(own.read, nullptr);
-    return where_on_device(*required(table, "the table")->table,
+    return where_on_device(required(table, "the table")->table,
                            required(condition, "the condition"),
                            values != nullptr ? type_of_hits(table, memory_type) : nullptr,
                            file_space != nullptr ? &file_space->space : nullptr, settings.read,

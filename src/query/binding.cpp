@@ -68,7 +68,7 @@ class Binder {
         return comparison(condition.left, condition.relation, condition.right);
       case Condition::Kind::is_nan:
         return outside(operand_of(condition.left), -kInfinity, kInfinity);
-      case Condition::Kind::is_true: return outside(boolean_operand_of(condition.left), 0, 0);
+      case Condition::Kind::is_true: return truth_of(boolean_operand_of(condition.left));
       default: break;
     }
     Test test{condition.kind == Condition::Kind::all ? Test::Kind::all : Test::Kind::any};
@@ -120,6 +120,12 @@ class Binder {
     Test test = within(i, low, high);
     test.is_negated = true;
     return test;
+  }
+
+  // A missing value is outside every range, and yet it is not true.
+  [[nodiscard]] Test truth_of(std::size_t i) const {
+    if (operands_[i].mask == nullptr) return outside(i, 0, 0);
+    return {.kind = Test::Kind::all, .parts = {outside(i, 0, 0), within(i, -kInfinity, kInfinity)}};
   }
 
   std::size_t operand_of(const Term& term) {

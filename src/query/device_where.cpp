@@ -192,11 +192,18 @@ class DeviceWhere {
 
 }  // namespace
 
-HitColumns where_on_device(const Table& table, std::string_view condition,
+HitColumns where_on_device(const std::shared_ptr<const Table>& table, std::string_view condition,
                            const TypePtr& memory_type, const Space* space,
                            const ReadOptions& options, const DeviceTarget& target) {
   check_device_number(target.device);
-  return DeviceWhere(table, condition, memory_type, space, options, target).run();
+  if (table->masks().empty()) {
+    return DeviceWhere(*table, condition, memory_type, space, options, target).run();
+  }
+  HitColumns hits =
+      Where(table, condition, memory_type, space, {options, MinMaxUse::off, {}}).find_all();
+  move_to_device(hits.indices, target, options.threads);
+  if (hits.values) move_to_device(*hits.values, target, options.threads);
+  return hits;
 }
 
 }  // namespace slab

@@ -7,8 +7,8 @@
 
 namespace slab {
 
-// The arguments are those of Where.
-HitColumns where_on_device(const Table& table, std::string_view condition,
+// The arguments are those of Where. The host scans a table that has masks, and sends the result.
+HitColumns where_on_device(const std::shared_ptr<const Table>& table, std::string_view condition,
                            const TypePtr& memory_type, const Space* space,
                            const ReadOptions& options, const DeviceTarget& target);
 

@@ -144,7 +144,7 @@ MergeSchema::MergeSchema(Tables inputs, std::span<const SortKey> sort_keys) {
   }
 
   require_same_meaning(inputs);
-  masks = find_masks(inputs);
+  for (const auto& input : inputs) masks.push_back(input->masks());
   std::vector<Datatype::Field> fields;
   for (Member& member : members) {
     fields.push_back({member.name, 0, member.type});

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "query/merge_masks.hpp"
+#include "query/masks.hpp"
 #include "query/sort_key.hpp"
 #include "query/table.hpp"
 

@@ -63,15 +63,23 @@ bool fits_double(const Numbers& numbers) {
   return numbers.scalar != Scalar::i64 && numbers.scalar != Scalar::u64;
 }
 
-void mark_test(const Test& test, std::span<const Numbers> strip, StripMask& mask) {
-  const Numbers& own = strip[test.operand];
+void clear_missing(const OperandStrip& operand, StripMask& mask) {
+  if (operand.validity == nullptr) return;
+  for (std::size_t w = 0; w < mask.size(); ++w) mask[w] &= (*operand.validity)[w];
+}
+
+void mark_test(const Test& test, std::span<const OperandStrip> strip, StripMask& mask) {
+  const Numbers& own = strip[test.operand].numbers;
   mask.fill(test.kind == Test::Kind::all ? ~MaskWord{0} : 0);
   if (test.kind == Test::Kind::within) {
     mark_within(own, test.low, test.high, mask.data());
+    clear_missing(strip[test.operand], mask);
   } else if (test.kind == Test::Kind::between_operands) {
-    const Numbers& other = strip[test.other_operand];
+    const Numbers& other = strip[test.other_operand].numbers;
     (fits_double(own) && fits_double(other) ? mark_between<double>
                                             : mark_between<Exact>)(own, test.relation, other, mask);
+    clear_missing(strip[test.operand], mask);
+    clear_missing(strip[test.other_operand], mask);
   }
   for (const Test& part : test.parts) {
     StripMask next;
@@ -94,7 +102,7 @@ Verdict Predicate::judge(std::span<const Extremes> extremes) const {
   return judge_test(root_, extremes);
 }
 
-void Predicate::mark(std::span<const Numbers> strip, StripMask& mask) const {
+void Predicate::mark(std::span<const OperandStrip> strip, StripMask& mask) const {
   mark_test(root_, strip, mask);
 }
 

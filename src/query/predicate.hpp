@@ -2,7 +2,7 @@
 //
 // Each comparison with a number becomes "from low to high" in the column's own type: for uint8,
 // x > 2.5 is from 3 to 255, and for floats, isnan(x) is not from -inf to inf. So one kernel serves
-// them all, and a chain is one pass.
+// them all, and a chain is one pass. A missing value, like a NaN, lies in no range.
 #pragma once
 
 #include <array>
@@ -18,6 +18,12 @@ namespace slab {
 // Elements are tested a strip at a time, which stays in the first-level cache.
 inline constexpr Index kStripSize = 2048;
 using StripMask = std::array<MaskWord, kStripSize / kMaskWordBits>;
+
+// What an operand holds in a strip.
+struct OperandStrip {
+  Numbers numbers;
+  const StripMask* validity;  // Null if no value can be missing.
+};
 
 // Which of some elements are hits.
 enum class Verdict : std::uint8_t { none, unknown, all };
@@ -49,7 +55,7 @@ class Predicate {
   [[nodiscard]] Verdict judge(std::span<const Extremes> extremes) const;
 
   // The bits after the strip's last are unspecified.
-  void mark(std::span<const Numbers> strip, StripMask& mask) const;
+  void mark(std::span<const OperandStrip> strip, StripMask& mask) const;
 
  private:
   std::vector<Operand> operands_;

@@ -83,6 +83,10 @@ Scanner::Scanner(const ScanSetup& setup)
   for (const ScanSetup::Extract& operand : setup.operands) {
     rooms_.emplace_back(kStripSize * operand.conversion.to_size());
   }
+  for (const Operand& operand : predicate_.operands()) {
+    auto& bits = validities_.emplace_back();
+    if (operand.mask != nullptr) bits = ValidityBits{setup.request.table.cursor_of(*operand.mask)};
+  }
 }
 
 void Scanner::scan(const PieceList& pieces, Finds* finds) {
@@ -114,7 +118,7 @@ void Scanner::consider(const Piece& piece) {
   zones_.push_back(zone);
 }
 
-// Only a 1-D table has inputs besides the lead.
+// Only a 1-D table has masks, or inputs besides the lead.
 Index Scanner::first_row_of_chunk(const Zone& zone) const {
   return zone.piece.chunk()[0] * lead_.grid()[0].chunk_extent;
 }
@@ -138,6 +142,8 @@ Verdict Scanner::judge(const Zone& zone) {
       all = {std::min(all.min, own.min), std::max(all.max, own.max),
              std::max(all.nan_count, own.nan_count)};
     }
+    // The index is of the stored numbers alone, and any of them may stand for a missing value.
+    if (validities_[operand]) all.nan_count = std::max<Index>(all.nan_count, 1);
     extremes_[operand] = all;
   }
   return predicate_.judge(extremes_);
@@ -160,6 +166,16 @@ Numbers Scanner::numbers_at(std::size_t operand, Interval places) {
   return {predicate_.operands()[operand].scalar,
           stores_[extract.input].elements(places, extract.conversion, rooms_[operand].data()),
           places.size()};
+}
+
+const StripMask* Scanner::validity_at(std::size_t operand, const Zone& zone, Interval offsets) {
+  std::optional<ValidityBits>& bits = validities_[operand];
+  if (!bits) return nullptr;
+  const Index row = first_row_of_chunk(zone) + offsets.begin;
+  for (Index done = 0; done < offsets.size(); done += kMaskWordBits) {
+    bits->strip[done / kMaskWordBits] = bits->cursor.word_at(row + done);
+  }
+  return &bits->strip;
 }
 
 // From whole tiles, whatever is selected of them.
@@ -206,7 +222,8 @@ void Scanner::test(const Zone& zone, Finds* finds) {
     if (zone.verdict == Verdict::unknown) {
       for (std::size_t operand = 0; operand < strip_.size(); ++operand) {
         const Index place = first + shifts_[zone.first_shift + setup_.operands[operand].input];
-        strip_[operand] = numbers_at(operand, {place, place + count});
+        strip_[operand] = {numbers_at(operand, {place, place + count}),
+                           validity_at(operand, zone, {first, first + count})};
       }
       StripMask passed;
       predicate_.mark(strip_, passed);

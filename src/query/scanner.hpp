@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "query/scan.hpp"
@@ -58,6 +59,12 @@ class Scanner {
     std::size_t first_shift;  // Of one for each input, from a chunk offset to a place in its store.
   };
 
+  // Of an operand that has a mask.
+  struct ValidityBits {
+    MaskCursor cursor;
+    StripMask strip{};
+  };
+
   void consider(const Piece& piece);
   [[nodiscard]] Interval tiles_under(const Zone& zone, std::size_t input) const;
   [[nodiscard]] Index first_row_of_chunk(const Zone& zone) const;
@@ -66,6 +73,8 @@ class Scanner {
 
   void learn(std::size_t operand);
   [[nodiscard]] Numbers numbers_at(std::size_t operand, Interval places);
+  [[nodiscard]] const StripMask* validity_at(std::size_t operand, const Zone& zone,
+                                             Interval offsets);
 
   void test(const Zone& zone, Finds* finds);
   void mark_selected(const Zone& zone);
@@ -80,8 +89,9 @@ class Scanner {
 
   std::vector<Zone> zones_;
   std::vector<Index> shifts_;
-  std::vector<Extremes> extremes_;  // These three have one item for each operand.
-  std::vector<Numbers> strip_;
+  std::vector<Extremes> extremes_;  // These four have one item for each operand.
+  std::vector<OperandStrip> strip_;
+  std::vector<std::optional<ValidityBits>> validities_;
   std::vector<Buffer> rooms_;
   std::vector<MaskWord> selected_;
   std::vector<Index> offsets_;  // In the chunk, of a strip's hits.

@@ -1,6 +1,7 @@
 #include "query/searchsorted.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -74,6 +75,15 @@ class SortedSearch {
   Buffer tile_;
 };
 
+// `row_count` if there is none.
+Index first_missing_row(MaskCursor mask, Index row_count) {
+  for (Index row = 0; row < row_count; row += kMaskWordBits) {
+    const int valid = std::countr_one(mask.word_at(row));
+    if (valid < kMaskWordBits) return std::min(row + valid, row_count);
+  }
+  return row_count;
+}
+
 }  // namespace
 
 void searchsorted(const Table& table, const SortKey& key, Side side, const Numbers& sought,
@@ -81,6 +91,13 @@ void searchsorted(const Table& table, const SortKey& key, Side side, const Numbe
   const Operand operand =
       in_context([&] { return table.where(); }, [&] { return table.operand_named(key.column); });
   const TableAccess now(table);
+  if (operand.mask != nullptr) {
+    const Index row = first_missing_row(now.cursor_of(*operand.mask), now.row_count());
+    if (row < now.row_count()) {
+      fail(Cause::bad_argument, "{}: the key {} has no value in row {}", table.where(),
+           quote(key.column), row);
+    }
+  }
   SortedSearch(now[operand.dataset], operand, key.is_descending, side, sought, rows)
       .run(now.row_count());
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.hpp"
 #include "format/group.hpp"
+#include "query/mask_places.hpp"
 
 namespace slab {
 namespace {
@@ -33,9 +35,23 @@ std::vector<const Datatype::Field*> path_to(std::string_view name,
   return {};
 }
 
+// A group's column may have bits as a table by itself, or as a column of another group.
+std::optional<Dataset> mask_from_elsewhere(const Dataset& column) {
+  const std::vector<Object> folders = find_mask_folders(column.object());
+  const std::vector<Datatype::Field>& fields = column.header().type->fields;
+  for (const Datatype::Field& field : fields) {
+    if (!find_mask(folders, field.name)) continue;
+    fail(Cause::unsupported, "{}: its fields have validity bits, so it is a table and no column",
+         column.where());
+  }
+  auto mask = fields.empty() ? find_mask(folders, std::string(Table::kElementName)) : std::nullopt;
+  return mask ? mask : find_mask_of_member(column.object());
+}
+
 std::vector<const Dataset*> datasets_of(const Table& table) {
   std::vector<const Dataset*> datasets;
   for (const Dataset& dataset : table.datasets()) datasets.push_back(&dataset);
+  for (const auto& [column, mask] : table.masks()) datasets.push_back(&mask);
   return datasets;
 }
 
@@ -46,6 +62,7 @@ Table::Table(Object object) : object_(std::move(object)) {
   if (in_context([&] { return where(); }, [&] { return object_.header().kind(); }) ==
       ObjectKind::group) {
     open_columns();
+    open_masks();
     const TableAccess check(*this);
     return;
   }
@@ -53,6 +70,12 @@ Table::Table(Object object) : object_(std::move(object)) {
   form_ = type_->type_class == TypeClass::compound ? Form::records : Form::elements;
   columns_ = type_->fields;
   if (form_ == Form::elements) columns_.push_back({std::string(kElementName), 0, type_});
+  if (datasets_[0].header().extent.shape.size() != 1) return;
+  open_masks();
+  const std::optional<Dataset> shared =
+      masks_.empty() ? find_mask_of_member(object_) : std::nullopt;
+  if (!shared) return;
+  for (const Datatype::Field& column : columns_) masks_.emplace(column.name, *shared);
 }
 
 // In the order of their creation, if that is known.
@@ -62,17 +85,40 @@ void Table::open_columns() {
   std::ranges::sort(links, {}, [](const Link& link) {
     return std::pair(link.creation_order, std::string_view(link.name));
   });
+  const bool holds_masks = std::ranges::any_of(
+      links, [](const Link& link) { return link.name.ends_with(kMasksSuffix); });
   for (const Link& link : links) {
     const Object member = object_.open(link.name);
-    const ObjectKind kind =
-        in_context([&] { return member.where(); }, [&] { return member.header().kind(); });
+    const auto [kind, link_count] =
+        in_context([&] { return member.where(); },
+                   [&] {
+                     const ObjectHeader header = member.header();
+                     return std::pair(header.kind(), header.link_count());
+                   });
     if (kind != ObjectKind::dataset) continue;
     columns_.push_back({link.name, 0, datasets_.emplace_back(member).header().type});
+    if (link.kind == LinkKind::hard && link_count == 1 && !holds_masks) continue;
+    auto mask = mask_from_elsewhere(datasets_.back());
+    if (mask) masks_.emplace(link.name, *std::move(mask));
   }
   if (columns_.empty()) {
     fail(Cause::bad_argument, "{}: a group without datasets is no table", where());
   }
   type_ = make_aligned_compound_type(columns_, Cause::limit);
+}
+
+void Table::open_masks() {
+  const std::vector<Object> folders = find_mask_folders(object_);
+  for (const Datatype::Field& column : columns_) {
+    if (auto mask = find_mask(folders, column.name)) {
+      masks_.insert_or_assign(column.name, *std::move(mask));
+    }
+  }
+}
+
+const Dataset* Table::mask_of(const std::string& column) const {
+  const auto found = masks_.find(column);
+  return found != masks_.end() ? &found->second : nullptr;
 }
 
 std::size_t Table::column_named(std::string_view name) const {
@@ -91,8 +137,12 @@ Operand Table::operand_named(std::string_view name) const {
          "the column {} holds {}; only integers, floats and enums of up to 64 bits can be compared",
          quote(name), to_text(*stored));
   }
-  Operand operand{dataset_of(path.back() - columns_.data()), 0, stored, comparable,
-                  scalar_of(*comparable)};
+  Operand operand{dataset_of(path.back() - columns_.data()),
+                  0,
+                  stored,
+                  comparable,
+                  scalar_of(*comparable),
+                  mask_of(path.back()->name)};
   if (form_ != Form::records) path.pop_back();  // That is the dataset itself.
   for (const Datatype::Field* field : path) {
     operand.offset += field->offset;
@@ -132,6 +182,15 @@ TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
     if (shape != extent().shape) {
       fail(Cause::bad_argument, "{}: it has {} rows, and the table's column {} has {}",
            opened.where(), shape[0], quote(table.columns()[0].name), extent().shape[0]);
+    }
+  }
+  for (const auto& [column, mask] : table.masks()) {
+    const Shape& shape = masks_.try_emplace(&mask, mask).first->second->header().extent.shape;
+    const Index nbytes = ceil_div(row_count(), 8);
+    if (shape.size() != 1 || shape[0] != nbytes) {
+      fail(Cause::bad_argument,
+           "{}: expected {} bytes of validity bits for the table's {} rows, found the shape {}",
+           mask.where(), nbytes, row_count(), to_text(shape));
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "engine/column.hpp"
 #include "engine/write/access.hpp"
+#include "query/masks.hpp"
 #include "query/numbers.hpp"
 
 namespace slab {
@@ -21,6 +23,7 @@ struct Operand {
   TypePtr stored;
   TypePtr memory_type;  // Reading the dataset with it gives these numbers alone.
   Scalar scalar;
+  const Dataset* mask;  // Of the table's. Null if its column has none.
 };
 
 // What one of a table's datasets gives to its rows.
@@ -53,6 +56,10 @@ class Table {
     return form_ == Form::group ? column : 0;
   }
 
+  // Only a 1-D table has any.
+  [[nodiscard]] const StoredMasks& masks() const { return masks_; }
+  [[nodiscard]] const Dataset* mask_of(const std::string& column) const;
+
   [[nodiscard]] bool has_column(std::string_view name) const {
     return std::ranges::count(columns_, name, &Datatype::Field::name) > 0;
   }
@@ -74,12 +81,14 @@ class Table {
 
  private:
   void open_columns();
+  void open_masks();
 
   Object object_;
   Form form_ = Form::group;
   std::vector<Dataset> datasets_;
   TypePtr type_;
   std::vector<Datatype::Field> columns_;
+  StoredMasks masks_;
 };
 
 using Tables = std::span<const std::shared_ptr<const Table>>;
@@ -87,10 +96,16 @@ using Tables = std::span<const std::shared_ptr<const Table>>;
 // A table as it is now, for the length of one call.
 class TableAccess {
  public:
-  // Fails unless a group's datasets are 1-D and of one length.
+  // Fails unless a group's datasets are 1-D and of one length, and each mask has a bit for each
+  // row.
   explicit TableAccess(const Table& table);
 
   [[nodiscard]] const Dataset& operator[](std::size_t dataset) const { return *datasets_[dataset]; }
+  // For one of the table's masks.
+  [[nodiscard]] MaskCursor cursor_of(const Dataset& mask) const {
+    return MaskCursor(*masks_.at(&mask));
+  }
+
   [[nodiscard]] const Extent& extent() const { return (*this)[0].header().extent; }
 
   // Fails unless the table is 1-D.
@@ -99,6 +114,7 @@ class TableAccess {
  private:
   JointAccess turns_;
   std::deque<DatasetAccess> datasets_;
+  std::map<const Dataset*, DatasetAccess> masks_;
 };
 
 // Selects these rows of a 1-D extent. There is at least one.

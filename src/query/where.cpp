@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.hpp"
 #include "engine/values.hpp"
+#include "query/take.hpp"
 #include "select/selection_part.hpp"
 
 namespace slab {
@@ -18,6 +20,29 @@ Hits slice_of(const Hits& hits, Interval range) {
   Hits part{range.size(), slice(hits.indices)};
   for (const Buffer& picked : hits.picked) part.picked.push_back(slice(picked));
   return part;
+}
+
+void mark_missing(MaskCursor mask, std::span<const std::uint64_t> rows, Column& column) {
+  std::vector<Byte> bits(ceil_div(rows.size(), 8));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    bits[i / 8] |=
+        static_cast<Byte>(unsigned{mask.is_valid(static_cast<Index>(rows[i]))} << (i % 8));
+  }
+  apply_mask(bits, column);
+}
+
+// Rows that are not read as compounds are missing if any part of them is.
+void mark_missing(const Table& table, const TableAccess& now, std::span<const std::uint64_t> rows,
+                  Column& values) {
+  const bool has_columns =
+      table.form() != Table::Form::elements && values.type->type_class == TypeClass::compound;
+  const std::vector<Datatype::Field>& fields = values.type->fields;
+  for (const auto& [name, mask] : table.masks()) {
+    const auto field = std::ranges::find(fields, name, &Datatype::Field::name);
+    if (has_columns && field == fields.end()) continue;
+    mark_missing(now.cursor_of(mask), rows,
+                 has_columns ? values.children[field - fields.begin()] : values);
+  }
 }
 
 }  // namespace
@@ -187,11 +212,10 @@ HitColumns Where::columns_of(Hits hits, bool wants_values) const {
   if (!wants_values) return result;
 
   const TableAccess now(*table_);
+  const std::span rows(reinterpret_cast<const std::uint64_t*>(result.indices.data.data()),
+                       static_cast<std::size_t>(hits.count));
   Space at_hits(now.extent());
-  if (picks_.size() < shares_.size()) {
-    at_hits.select_offsets({reinterpret_cast<const std::uint64_t*>(result.indices.data.data()),
-                            static_cast<std::size_t>(hits.count)});
-  }
+  if (picks_.size() < shares_.size()) at_hits.select_offsets(rows);
   ReadOptions options = options_.read;
   options.progress = nullptr;
   std::vector<Column> columns;
@@ -205,6 +229,7 @@ HitColumns Where::columns_of(Hits hits, bool wants_values) const {
     }
   }
   result.values = table_->join(memory_type_, hits.count, std::move(columns));
+  mark_missing(*table_, now, rows, *result.values);
   return result;
 }
 

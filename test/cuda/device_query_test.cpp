@@ -194,6 +194,19 @@ TEST_CASE("where on a GPU gives the host's hits in a table", "[gpu]") {
   });
 }
 
+TEST_CASE("where on a GPU heeds validity bits as the host does", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip(h5slab_last_error());
+  const Sample sample([](hid_t file) {
+    peer::write_all(peer::create_dataset(file, "x", {.shape = {80}}), counting(80).data());
+    const Id bits =
+        peer::create_dataset(peer::create_group(file, "x_validity"), "x", {H5T_STD_U8LE, {10}});
+    peer::write_all(bits, counting(10).data(), H5T_NATIVE_INT);
+  });
+  for (const char* condition : {"x < 30", "x != 8", "isnan(x)", "x > 99"}) {
+    require_hosts_hits(table_with_cache(sample, "x", 1 << 20), condition, nullptr, 0);
+  }
+}
+
 // Those samples have any type, layout and filters, and unwritten chunks.
 TEST_CASE("where on a GPU gives no hits, all or some, in any selection", "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());

@@ -256,3 +256,21 @@ def test_searchsorted(h5slab, tmp_path, seed):
                     "searchsorted", tmp_path / "a.h5", "t", "-k", key, "--side", side, *sought
                 )
                 assert list(map(int, found.stdout.split())) == expected, (dtype, key, side, sought)
+
+
+def test_a_missing_value_is_never_shown_as_a_number(h5slab, tmp_path):
+    a, out = tmp_path / "a.h5", tmp_path / "hits.npy"
+    with h5py.File(a, "w") as file:
+        file["t"] = np.array([(1, -9, [0, 0]), (2, -3, [4, 5])], "i4,i4,2i2")
+        file["t_validity/f1"] = file["t_validity/f2"] = np.array([0b10], "u1")
+        file["g/v"], file["g_validity/v"] = [-9, -3], file["t_validity/f1"]
+    assert h5slab("where", a, "t", "f1 < 0", "--count").stdout == "1\n"
+    assert h5slab("where", a, "t", "f0 > 0").stdout == "0 (1, null, null)\n1 (2, -3, [4, 5])\n"
+    assert h5slab("where", a, "g/v", "x != 0").stdout == "0 null\n1 -3\n"
+    lines = h5slab("where", a, "t", "f0 > 0", "--format", "csv").stdout.splitlines()
+    assert lines[1:] == ["0,1,,,", "1,2,-3,4,5"]
+    refused = h5slab("where", a, "t", "f0 > 0", "-c", "f0,f1", "-o", out, expect=1)
+    assert 'the column "f1" has no value in row 0' in refused.stderr
+    assert not out.exists()
+    h5slab("where", a, "t", "not isnan(f1)", "-o", out)
+    assert np.load(out)["f1"].tolist() == [-3]

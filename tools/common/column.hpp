@@ -40,6 +40,9 @@ class Column {
   // For the outermost column.
   [[nodiscard]] Place element(std::uint64_t i) const { return values_ ? i : i * info_.nbytes; }
 
+  // A null string, or a value that a merged table lacks.
+  [[nodiscard]] bool is_null(Place at) const { return values_ && values_->is_null(at); }
+
   // Each is a place in the child.
   [[nodiscard]] Place field(Place at, std::size_t i) const {
     return values_ ? at : at + offsets_[i];

@@ -32,6 +32,10 @@ void append_shortest(const Column& column, Column::Place at, std::size_t part, s
 }
 
 void append_value(const Column& column, Column::Place at, std::string& out) {
+  if (column.is_null(at)) {
+    out += "null";
+    return;
+  }
   const std::vector<Column>& children = column.children();
   switch (column.info().type_class) {
     case H5SLAB_CLASS_ENUM:
@@ -62,11 +66,7 @@ void append_value(const Column& column, Column::Place at, std::string& out) {
                              [&](std::uint64_t i) { append_value(children[0], items[i], out); });
     }
     case H5SLAB_CLASS_STRING:
-    case H5SLAB_CLASS_VARIABLE_STRING: {
-      const auto text = column.string(at);
-      out += text ? quote(*text) : "null";
-      return;
-    }
+    case H5SLAB_CLASS_VARIABLE_STRING: out += quote(column.string(at).value_or("")); return;
     default:
       out += "0x";
       for (const unsigned char byte : column.bytes(at)) out += fmt::format("{:02x}", byte);

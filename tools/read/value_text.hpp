@@ -1,5 +1,5 @@
 // Elements as text. Floats get the fewest digits that read back to the same value, strings are
-// quoted and escaped, compounds stand in (), and arrays and lists in [].
+// quoted and escaped, compounds stand in (), and arrays and lists in []. What is missing is null.
 #pragma once
 
 #include <string>

@@ -1,7 +1,10 @@
 #include "tools/table/hit_writer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "tools/common/text.hpp"
 #include "tools/read/csv.hpp"
 #include "tools/read/value_text.hpp"
 
@@ -23,6 +26,46 @@ Type type_with_index(const Type* type) {
   for (h5slab_member& field : fields) field.offset += index.nbytes();
   fields[0] = {name.c_str(), index.get(), 0, nullptr};
   return Type::compound(fields, index.nbytes() + (type != nullptr ? type->nbytes() : 0));
+}
+
+std::size_t count_cells(const Column& column) {
+  const h5slab_type_info& info = column.info();
+  if (info.type_class == H5SLAB_CLASS_COMPLEX) return 2;
+  if (info.type_class == H5SLAB_CLASS_ARRAY) {
+    return column.items(0).count * count_cells(column.children()[0]);
+  }
+  if (info.type_class != H5SLAB_CLASS_COMPOUND) return 1;
+  std::size_t count = 0;
+  for (const Column& field : column.children()) count += count_cells(field);
+  return count;
+}
+
+// The cells of a missing value are empty.
+void append_cells(const Column& column, Column::Place at, std::string& out) {
+  if (column.is_null(at)) {
+    out.append(count_cells(column) - 1, ',');
+  } else if (column.info().type_class != H5SLAB_CLASS_COMPOUND) {
+    append_csv(column, at, out);
+  } else {
+    for (std::size_t i = 0; i < column.children().size(); ++i) {
+      if (i > 0) out += ',';
+      append_cells(column.children()[i], column.field(at, i), out);
+    }
+  }
+}
+
+// A binary format could only give the fill value.
+void refuse_missing(const Column& rows, Column::Place at, std::uint64_t index) {
+  const char* name = rows.is_null(at) ? "x" : nullptr;
+  const bool has_columns = rows.info().type_class == H5SLAB_CLASS_COMPOUND;
+  for (std::size_t i = 0; has_columns && i < rows.children().size(); ++i) {
+    if (rows.children()[i].is_null(rows.field(at, i))) name = rows.type().member(i).name;
+  }
+  if (name == nullptr) return;
+  throw Error(H5SLAB_ERROR_UNSUPPORTED,
+              fmt::format("the column {} has no value in row {}, which this format cannot show; "
+                          "write CSV, or leave out the column or the rows that isnan() finds",
+                          quote(name), index));
 }
 
 void append_packed(const Column& column, Column::Place at, std::string& out) {
@@ -55,10 +98,11 @@ void HitWriter::write(Values indices, std::optional<Values> values, std::uint64_
   std::optional<Column> column;
   if (values) column.emplace(*std::move(values));
   const bool is_binary = format_ == DataFormat::npy || format_ == DataFormat::raw;
-  auto* append = format_ == DataFormat::csv ? append_csv : append_value;
+  auto* append = format_ == DataFormat::csv ? append_cells : append_value;
   if (is_binary) append = append_packed;
   std::string text;
   for (std::uint64_t i = 0; i < count; ++i) {
+    if (column && is_binary) refuse_missing(*column, i, index_column.load<std::uint64_t>(i));
     text.clear();
     append(index_column, i, text);
     if (column && !is_binary) text += format_ == DataFormat::csv ? ',' : ' ';

@@ -4,9 +4,9 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
-#include "query/table.hpp"
+#include "engine/dataset.hpp"
+#include "query/vector_scan.hpp"
 
 namespace slab {
 
@@ -16,9 +16,6 @@ TypePtr mask_type();
 
 // By the names of the columns that have them.
 using StoredMasks = std::map<std::string, Dataset>;
-
-// For each table, however it was reached. Fails if a mask does not have a bit for each row.
-std::vector<StoredMasks> find_masks(Tables tables);
 
 // The bits of some rows. With none, all are valid.
 class RowMask {
@@ -34,6 +31,29 @@ class RowMask {
  private:
   Buffer bytes_;
   Index first_bit_ = 0;
+};
+
+// The bits of any rows, for one thread. It holds one tile, so the rows should ascend.
+class MaskCursor {
+ public:
+  // Borrows `now`, whose file's turn the caller holds.
+  explicit MaskCursor(const Dataset& now) : now_(&now) {}
+
+  [[nodiscard]] bool is_valid(Index row) { return (byte_at(row / 8) >> (row % 8) & 1U) != 0; }
+
+  // With `row` in the lowest bit. The bits after the table's last row are unspecified.
+  [[nodiscard]] MaskWord word_at(Index row);
+
+ private:
+  Byte byte_at(Index place) {
+    if (place < held_.begin || place >= held_.end) load_tile_at(place);
+    return bytes_.data()[place - held_.begin];
+  }
+  void load_tile_at(Index place);
+
+  const Dataset* now_;
+  Interval held_{0, 0};
+  Buffer bytes_;
 };
 
 }  // namespace slab
