@@ -25,6 +25,7 @@ struct ObjectInfo {
   nb::bytes file_path;
   nb::bytes comment;
   bool tracks_order;
+  std::uint32_t link_count;
 };
 
 ObjectInfo info_of(const Object& object) {
@@ -35,7 +36,8 @@ ObjectInfo info_of(const Object& object) {
           to_bytes(info.path),
           to_bytes(info.file_path),
           to_bytes(info.comment),
-          info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
+          info.tracks_link_order != 0 || info.tracks_attribute_order != 0,
+          info.link_count};
 }
 
 template <auto List>
@@ -103,7 +105,8 @@ void bind_descriptions(nb::module_& module) {
       .def_ro("path", &ObjectInfo::path)
       .def_ro("file_path", &ObjectInfo::file_path)
       .def_ro("comment", &ObjectInfo::comment)
-      .def_ro("tracks_order", &ObjectInfo::tracks_order);
+      .def_ro("tracks_order", &ObjectInfo::tracks_order)
+      .def_ro("link_count", &ObjectInfo::link_count);
   using h5slab::Entry;
   nb::class_<Entry>(module, "Entry")
       .def_ro("link_kind", &Entry::link_kind)
@@ -173,13 +176,16 @@ void bind_objects(nb::module_& module) {
              return group.open(
                  [&](const Raw& it) { return it.commit_type(name, type, track_order); });
            })
-      .def("create_dataset_like",
-           [](const Object& group, const Name& path, const Dataset& model) {
-             const char* const name = c_string(path);
-             const auto held = model.hold();
-             return group.open(
-                 [&](const Raw& it) { return it.create_dataset_like(name, *held).object(); });
-           })
+      .def(
+          "create_dataset_like",
+          [](const Object& group, const Name& path, const Dataset& model, const nb::bytes& fill) {
+            const h5slab::Storage storage{.fill_value = {fill.c_str(), fill.c_str() + fill.size()}};
+            const char* const name = c_string(path);
+            const auto held = model.hold();
+            return group.open([&](const Raw& it) {
+              return it.create_dataset_like(name, *held, nullptr, storage).object();
+            });
+          })
       .def("set_comment", with_names<&Raw::set_comment, Name>)
       .def("link_hard",
            [](const Object& group, const Name& path, const Object& target) {

@@ -1,5 +1,6 @@
 """Group.copy, which follows the rules of libhdf5's H5Ocopy."""
 
+import collections
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +11,10 @@ from ._blocks import block_shape, blocks_within
 from ._core import Entry, LinkKind, Object, ObjectKind, Type, TypeClass, Values
 from ._embedding import require_at_home
 from ._indexing import select
+from ._masks import SUFFIX, find, folder_from, holds_bits, masks_of
+from ._names import name_as_text
 from ._session import Session
-from ._typing import Identity
+from ._typing import Array, Identity
 
 _BLOCK_NBYTES = 16 << 20
 
@@ -35,13 +38,18 @@ class Copier:
         self._copies: dict[Identity, Object] = {}
         self._unfilled: list[tuple[Object, Object]] = []
         self._new_links: list[tuple[Object, bytes]] = []
+        # What may have validity bits outside the copied tree, with the place of its copy.
+        self._maybe_masked: list[tuple[Object, Object, bytes]] = []
 
     def copy(self, source: Object, group: Object, path: bytes) -> None:
         """If it fails, no part of the copy stays."""
         try:
             self._copy_tree(source, group, path)
-            while self._unfilled:
-                self._fill(*self._unfilled.pop())
+            while self._unfilled or self._maybe_masked:
+                if self._unfilled:
+                    self._fill(*self._unfilled.pop())
+                else:
+                    self._copy_masks(*self._maybe_masked.pop())
         except BaseException:
             for link in self._new_links:
                 with contextlib.suppress(Exception):  # The first failure tells more.
@@ -51,16 +59,57 @@ class Copier:
     def _copy_tree(self, source: Object, group: Object, path: bytes) -> None:
         # Listed first, since the copy may lie within the source.
         steps = list(self._links_below(source))
-        self._create(source, group, path)
-        self._new_links.append((group, path))
+        inner_links = collections.Counter(
+            target.info().identity
+            for _, link, target in steps
+            if target is not None and link.link_kind == LinkKind.HARD
+        )
+        # A table's copy brings its bits along, and a loop over a group copies them by name too.
+        folder = folder_from(source, group, path)
+        if folder is None:
+            self._create(source, group, path)
+            self._new_links.append((group, path))
+        else:
+            self._copies[source.info().identity] = folder
+            self._unfilled.append((source, folder))
         for parent, link, target in steps:
             home = self._copies[parent.info().identity]
+            if home is folder:
+                if home.find_link(link.name) is not None:
+                    continue
+                self._new_links.append((home, link.name))
             if target is None:
                 _copy_symbolic_link(link, home)
             elif (known := self._copies.get(target.info().identity)) is not None:
                 home.link_hard(link.name, known)
             else:
                 self._create(target, home, link.name)
+                info = target.info()
+                if info.link_count > inner_links[info.identity] or (
+                    self._rules.shallow
+                    and info.kind == ObjectKind.DATASET
+                    and parent.find_link(link.name + SUFFIX) is not None
+                ):
+                    self._maybe_masked.append((target, home, link.name))
+        self._maybe_masked.append((source, group, path))
+
+    def _copy_masks(self, table: Object, group: Object, path: bytes) -> None:
+        """Without them, the copy's missing values would pass for numbers."""
+        folder = path.rstrip(b"/") + SUFFIX
+        for column, mask in masks_of(table, self._source_session).items():
+            place = folder + b"/" + column
+            if mask.info().identity in self._copies or holds_bits(group, place, mask):
+                continue
+            if find(group, place) is not None:
+                raise RuntimeError(
+                    f"the copy's validity bits belong at {name_as_text(place)!r}, which is taken"
+                )
+            if find(group, folder) is None:
+                group.create_group(folder, False)
+                self._new_links.append((group, folder))
+            self._create(mask, group, place)
+            self._new_links.append((group, place))
+            del self._copies[mask.info().identity]  # Another column may share it.
 
     def _links_below(self, top: Object) -> Iterator[tuple[Object, Entry, Object | None]]:
         """Each link after one to its group, with the object to copy, if there is one."""
@@ -92,11 +141,31 @@ class Copier:
         if info.kind == ObjectKind.GROUP:
             made = group.create_group(path, info.tracks_order)
         elif info.kind == ObjectKind.DATASET:
-            made = group.create_dataset_like(path, source.dataset())
+            made = group.create_dataset_like(
+                path, source.dataset(), self._fill_value(source, group)
+            )
         else:
             made = group.commit_type(path, source.type(), info.tracks_order)
         self._copies[info.identity] = made
         self._unfilled.append((source, made))
+
+    def _fill_value(self, source: Object, group: Object) -> bytes:
+        """Empty if the source's serves as it is."""
+        dataset = source.dataset()
+        type_ = dataset.type()
+        if not (dataset.has_fill_value() and _holds_references(type_)):
+            return b""
+        refusal = f"the fill value of {name_as_text(source.info().path)!r} holds"
+        if type_.has_variable_part:
+            raise RuntimeError(f"{refusal} both references and data of variable length")
+        stored = np.zeros(type_.nbytes, np.uint8)
+        dataset.fill_value().read(type_, stored)
+        cleared = stored.copy()
+        _clear_references(type_, cleared)
+        if self._rules.expand_refs and not np.array_equal(cleared, stored):
+            raise RuntimeError(f"{refusal} a reference, which expand_refs cannot follow")
+        is_at_home = source.info().identity[:2] == group.info().identity[:2]
+        return (stored if is_at_home else cleared).tobytes()
 
     def _fill(self, source: Object, copy: Object) -> None:
         info = source.info()
@@ -181,6 +250,17 @@ def _parts_of(type_: Type) -> list[Type]:
         return [field for _, _, field in type_.fields()]
     has_base = type_.type_class in (TypeClass.ARRAY, TypeClass.VARIABLE_LIST)
     return [type_.base()] if has_base else []
+
+
+def _clear_references(type_: Type, element: Array) -> None:
+    if type_.type_class == TypeClass.REFERENCE:
+        element[:] = 0
+    elif type_.type_class == TypeClass.COMPOUND:
+        for _, offset, field in type_.fields():
+            _clear_references(field, element[offset : offset + field.nbytes])
+    elif type_.type_class == TypeClass.ARRAY:
+        for item in element.reshape(-1, type_.base().nbytes):
+            _clear_references(type_.base(), item)
 
 
 def _holds_references(type_: Type) -> bool:

@@ -139,7 +139,8 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
         In another file, references become null unless `expand_refs` copies their targets too.
         What lies beyond an external link is copied only with `expand_external`, even if `source`
-        or a soft link leads there.
+        or a soft link leads there. The validity bits of a merged table, or of its column, go to the
+        path of the copy + "_validity".
         """
         with refusing_with(RuntimeError):
             if not isinstance(source, Node):

@@ -1,5 +1,7 @@
 """Group.copy between files, and dimension scales. h5py does the same, and reads both results."""
 
+import struct
+
 import h5py
 import netCDF4
 import numpy as np
@@ -98,6 +100,32 @@ def test_a_copy_that_fails_leaves_nothing(path):
         with pytest.raises(OSError, match="/g/x"):
             file.copy("g", "h")
         assert list(file) == ["g"]
+
+
+def test_a_fill_value_with_a_reference_is_kept(path, tmp_path):
+    with h5py.File(path, "w", libver="earliest") as file:
+        file["target"] = 1
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_fill_value(np.array((987654321,), [("n", "i4")]))
+        stored = h5py.h5t.py_create(np.dtype([("n", "i4"), ("to", h5py.ref_dtype)]), logical=True)
+        h5py.h5d.create(file.id, b"x", stored, h5py.h5s.create_simple((1,)), creation)
+        address = h5py.h5o.get_info(file["target"].id).addr
+    # h5py cannot set the reference, and this format has no checksum.
+    before, after = (struct.pack("<iQ", 987654321, it) for it in (0, address))
+    path.write_bytes(path.read_bytes().replace(before, after))
+    with h5slab.File(path, "r+") as file, h5slab.File(tmp_path / "new.h5", "w") as new:
+        file.copy("x", "y")
+        file.copy("x", new)
+        with pytest.raises(RuntimeError, match="fill value of '/x' holds a reference"):
+            file.copy("x", new, "z", expand_refs=True)
+    with h5py.File(path) as file, h5py.File(tmp_path / "new.h5") as new:
+        assert [(n, file[to].name) for n, to in file["y"]] == [(987654321, "/target")]
+        assert [(n, bool(to)) for n, to in new["x"]] == [(987654321, False)]
+        assert list(new) == ["x"]
+        for copy in (file["y"], new["x"]):
+            assert (
+                copy.id.get_create_plist().fill_value_defined() == h5py.h5d.FILL_VALUE_USER_DEFINED
+            )
 
 
 def add_scales(file):
