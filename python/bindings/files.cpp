@@ -25,6 +25,15 @@ File open_file(const nb::bytes& path, h5slab_mode mode, h5slab_format format,
           without_gil([&] { return h5slab::File(h5slab::File(name, &options).release()); })};
 }
 
+// Ctrl-C during the opening commit would otherwise be raised before the caller can guard against
+// it, and nobody would end the transaction.
+void begin_transaction(const File& file) {
+  file.call(std::mem_fn(&h5slab::File::begin_transaction));
+  if (PyErr_CheckSignals() == 0) return;
+  file.call([](auto& it) { it.end_transaction(false); });
+  throw nb::python_error();
+}
+
 void close_file(const File& file) {
   if (file.family().is_closed()) return;
   const auto handle = file.hold();
@@ -65,8 +74,7 @@ void bind_files(nb::module_& module) {
                    })
       .def("root", [](const File& file) { return file.open([](auto& it) { return it.object(); }); })
       .def("commit", [](const File& file) { file.call(std::mem_fn(&h5slab::File::commit)); })
-      .def("begin_transaction",
-           [](const File& file) { file.call(std::mem_fn(&h5slab::File::begin_transaction)); })
+      .def("begin_transaction", begin_transaction)
       .def("end_transaction",
            [](const File& file, bool commits) {
              file.call([&](auto& it) { it.end_transaction(commits); });

@@ -15,6 +15,7 @@ from ._masks import SUFFIX, find, folder_from, holds_bits, masks_of
 from ._names import name_as_text
 from ._session import Session
 from ._typing import Array, Identity
+from ._walk import first_new_link
 
 _BLOCK_NBYTES = 16 << 20
 
@@ -67,8 +68,9 @@ class Copier:
         # A table's copy brings its bits along, and a loop over a group copies them by name too.
         folder = folder_from(source, group, path)
         if folder is None:
+            new_link = first_new_link(group, path)
             self._create(source, group, path)
-            self._new_links.append((group, path))
+            self._new_links.append((group, new_link))
         else:
             self._copies[source.info().identity] = folder
             self._unfilled.append((source, folder))

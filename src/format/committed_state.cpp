@@ -77,21 +77,19 @@ std::optional<CommitLog> find_unfinished_commit(const ByteSource& file) {
   return log;
 }
 
-std::uint64_t mark_as_closed(const ByteSource& file,
-                             FunctionRef<void(std::uint64_t, Bytes)> write) {
+void mark_as_closed(const ByteSource& file, FunctionRef<void(std::uint64_t, Bytes)> write) {
   const Superblock superblock = read_superblock(file);
   const bool is_old = superblock.version < 2;
   const std::size_t flags_at = is_old ? 20 : 11;
   std::vector<Byte> bytes(is_old ? flags_at + 1
                                  : 12 + 4 * superblock.widths.address + kChecksumNbytes);
   file.read(superblock.offset, bytes);
-  if (std::exchange(bytes[flags_at], 0) == 0) return superblock.offset;
+  if (std::exchange(bytes[flags_at], 0) == 0) return;
   if (!is_old) {
     const std::size_t covered = bytes.size() - kChecksumNbytes;
     store(&bytes[covered], lookup3(Bytes(bytes).first(covered)));
   }
   write(superblock.offset, bytes);
-  return superblock.offset;
 }
 
 }  // namespace slab

@@ -13,9 +13,8 @@ std::optional<CommitLog> find_unfinished_commit(const ByteSource& file);
 // Fails unless the objects, their indexes and their chunks are sound within the first `nbytes`.
 void require_self_contained(const ByteSource& source, std::uint64_t nbytes);
 
-// Clears the flags by which the superblock says that the file is open for writing, and returns its
-// offset. `write` gets the changed bytes, if any.
-std::uint64_t mark_as_closed(const ByteSource& file,
-                             FunctionRef<void(std::uint64_t offset, Bytes)> write);
+// Clears the flags by which the superblock says that the file is open for writing. `write` gets the
+// changed bytes, if any.
+void mark_as_closed(const ByteSource& file, FunctionRef<void(std::uint64_t offset, Bytes)> write);
 
 }  // namespace slab

@@ -18,9 +18,9 @@ void for_each_block(const ByteSource& file, ByteRange range,
 
 }  // namespace
 
-CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, CommittedState state)
+CommitFile::CommitFile(std::unique_ptr<WritableFile> disk, const FoundState& found)
     : disk_(std::move(disk)), id_(disk_->id()), is_nameless_(false), target_(id_) {
-  reload(state);
+  reload(found);
 }
 
 CommitFile::CommitFile(std::unique_ptr<WritableFile> disk)
@@ -29,14 +29,14 @@ CommitFile::CommitFile(std::unique_ptr<WritableFile> disk)
 }
 
 CommitFile::CommitFile(std::unique_ptr<WritableFile> replacement, std::unique_ptr<WritableFile> old,
-                       CommittedState old_state)
+                       const FoundState& found)
     : replaced_(std::move(old)),
       disk_(std::move(replacement)),
       id_(disk_->may_publish() ? disk_->id() : replaced_->id()),
       is_nameless_(true),
-      committed_(old_state),
+      committed_(found.committed),
       target_(replaced_->id()) {
-  claim_.emplace(*replaced_, committed_.nbytes, committed_.superblock_offset);
+  claim_.emplace(*replaced_, found);
   changes_.emplace(*disk_, 0, nullptr);
 }
 
@@ -50,9 +50,9 @@ void CommitFile::set_target(std::optional<FileId> target) {
   target_ = target;
 }
 
-void CommitFile::reload(CommittedState state) {
-  claim_.emplace(*disk_, state.nbytes, state.superblock_offset);
-  start_from(state);
+void CommitFile::reload(const FoundState& found) {
+  claim_.emplace(*disk_, found);
+  start_from(found.committed);
 }
 
 void CommitFile::start_from(CommittedState state) {
@@ -67,7 +67,8 @@ void CommitFile::commit(std::uint64_t superblock_offset) {
   const CommittedState next{size(), superblock_offset};
   if (!is_nameless_) {
     claim_->take();
-    const std::uint64_t log_start = std::max(next.nbytes, committed_.nbytes + TailClaim::kNbytes);
+    claim_->verify();
+    const std::uint64_t log_start = log_start_for(next);
     disk_->resize(log_start);
     write_log(
         *disk_, next,
@@ -98,7 +99,7 @@ bool CommitFile::publish(CommittedState next) {
   if (!disk_->publish()) return false;
   set_target(disk_->id());
   is_nameless_ = is_name_durable_ = false;
-  reload(next);
+  reload({Sighting(*disk_), next});
   replaced_.reset();
   return true;
 }
@@ -113,7 +114,7 @@ void CommitFile::copy_into_replaced(CommittedState next) {
   const auto take_back = [&] { claim_->give_up(); };
   try {
     claim_->take();
-    old.resize(std::max(next.nbytes, claim_end));
+    old.resize(log_start_for(next));
     for_each_block(
         *this, {tail_start, next.nbytes}, [&](std::uint64_t at) { return disk_->next_data(at); },
         [&](std::uint64_t offset, Bytes bytes) {
@@ -140,6 +141,11 @@ void CommitFile::copy_into_replaced(CommittedState next) {
   id_holder_->resize(0);
 }
 
+// It leaves room for a claim at the old end, and at the new one.
+std::uint64_t CommitFile::log_start_for(CommittedState next) const {
+  return std::max(next.nbytes, committed_.nbytes) + TailClaim::kNbytes;
+}
+
 void CommitFile::write_log(WritableFile& file, CommittedState next,
                            FunctionRef<void(CommitLog::Builder&)> fill,
                            FunctionRef<void()> take_back) {
@@ -148,6 +154,7 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
   try {
     CommitLog::Builder builder(file, next.nbytes);
     fill(builder);
+    file.reserve(next.nbytes, TailClaim::kNbytes);
     log = std::move(builder).finish();
   } catch (...) {
     claim_->verify();
@@ -162,8 +169,8 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
 
 void CommitFile::finish_commit() {
   const auto& [log, state] = *unfinished_;
-  log.apply(*disk_);
-  claim_->renew(state.nbytes, state.superblock_offset);
+  log.apply(*disk_, claim_->bytes());  // So the file has a claim for as long as it has the log.
+  claim_->renew(state);
   start_from(state);
 }
 

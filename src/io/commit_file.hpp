@@ -9,17 +9,11 @@
 
 namespace slab {
 
-// What a file on disk holds, for a writer that starts on it.
-struct CommittedState {
-  std::uint64_t nbytes = 0;  // What follows is a dead writer's.
-  std::uint64_t superblock_offset = 0;
-};
-
 // Reads are safe for many threads; the rest needs the file to itself.
 class CommitFile final : public ByteSource {
  public:
   // Takes a file that has its name.
-  CommitFile(std::unique_ptr<WritableFile> disk, CommittedState state);
+  CommitFile(std::unique_ptr<WritableFile> disk, const FoundState& found);
 
   // Takes a nameless file, which gets its name at the first commit.
   explicit CommitFile(std::unique_ptr<WritableFile> disk);
@@ -27,7 +21,7 @@ class CommitFile final : public ByteSource {
   // Takes a file, and a replacement for it. The first commit gives the replacement the old file's
   // name, or where anyone could tell, copies its bytes into the old file.
   CommitFile(std::unique_ptr<WritableFile> replacement, std::unique_ptr<WritableFile> old,
-             CommittedState old_state);
+             const FoundState& found);
 
   // It stays the same for this object's life, whichever file ends up with the bytes.
   [[nodiscard]] FileId id() const override { return id_; }
@@ -50,11 +44,14 @@ class CommitFile final : public ByteSource {
   // Whether a commit failed at a point from which only roll_back() leads on.
   [[nodiscard]] bool is_in_doubt() const { return is_in_doubt_; }
 
+  // Whether it had begun to count then. Nothing must change until it is finished.
+  [[nodiscard]] bool is_unfinished() const { return unfinished_.has_value(); }
+
   // Returns to the last commit. If the one that failed had begun to count, this finishes it.
   void roll_back();
 
   // Starts afresh, after others may have changed the file.
-  void reload(CommittedState state);
+  void reload(const FoundState& found);
 
   // Lets other readers in, and gives up a file that was to be replaced.
   void let_go();
@@ -65,6 +62,8 @@ class CommitFile final : public ByteSource {
   void set_target(std::optional<FileId> target);
   [[nodiscard]] bool publish(CommittedState next);
   void copy_into_replaced(CommittedState next);
+
+  [[nodiscard]] std::uint64_t log_start_for(CommittedState next) const;
 
   // Leaves the log in `unfinished_`, durable but not yet applied.
   void write_log(WritableFile& file, CommittedState next,

@@ -169,7 +169,7 @@ void CommitLog::overlay_head(const Head& head, std::uint64_t offset, MutableByte
 }
 
 // A disk may reorder the writes between two syncs, so each step has its own.
-void CommitLog::apply(WritableFile& file) const {
+void CommitLog::apply(WritableFile& file, Bytes past_end) const {
   if (file.size() != end_) fail(Cause::locked, "another writer has taken the commit's log away");
   file.write(anchor_offset_, kMark);
   file.sync();
@@ -181,10 +181,13 @@ void CommitLog::apply(WritableFile& file) const {
              file.write(record.offset + done, part);
            });
   }
+  if (!past_end.empty()) file.write(file_nbytes_, past_end);
   file.sync();
   file.write(anchor_offset_, head_);
   file.sync();
-  file.resize(file_nbytes_);  // If a power cut undoes this, the log no longer counts.
+  // If a power cut undoes this, the log no longer counts. Another size means a writer that has come
+  // since, and has cut the log off itself.
+  if (file.size() == end_) file.resize(file_nbytes_);
 }
 
 std::shared_ptr<const ByteSource> CommitLog::view(std::shared_ptr<const ByteSource> file) && {
@@ -195,6 +198,7 @@ CommitLog::Builder::Builder(WritableFile& file, std::uint64_t file_nbytes)
     : file_(file), start_(file.size()), written_end_(start_), log_(file_nbytes, 0) {}
 
 void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
+  if (offset + bytes.size() > reserved_end_) reserved_end_ = file_.reserve(offset, bytes.size());
   RecordHead head{offset, bytes.size()};
   append(bytes_of(head));
   log_.records_.push_back({offset, bytes.size(), written_end_ + pending_.size()});

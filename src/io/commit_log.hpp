@@ -23,7 +23,10 @@ class CommitLog {
 
   // Marks the file, from when on the log counts. Then it writes the changes, makes them durable,
   // and cuts the log off. It may be repeated after a failure or a crash.
-  void apply(WritableFile& file) const;
+  //
+  // `past_end` goes just past the file's new end before the mark is removed, where the log must
+  // leave room for it.
+  void apply(WritableFile& file, Bytes past_end = {}) const;
 
   // What `file`, which holds this log, will be once the log is applied.
   [[nodiscard]] std::shared_ptr<const ByteSource> view(std::shared_ptr<const ByteSource> file) &&;
@@ -65,7 +68,7 @@ class CommitLog::Builder {
   // The log starts at the file's end. After the commit, the file has `file_nbytes`.
   Builder(WritableFile& file, std::uint64_t file_nbytes);
 
-  // In ascending order.
+  // Call it in ascending order. It also takes the space where the bytes belong.
   void add(std::uint64_t offset, Bytes bytes);
 
   // The log is whole, but not yet durable.
@@ -78,6 +81,7 @@ class CommitLog::Builder {
   WritableFile& file_;
   std::uint64_t start_;
   std::uint64_t written_end_;
+  std::uint64_t reserved_end_ = 0;
   std::uint32_t crc_ = 0;
   std::vector<Byte> pending_;
   CommitLog log_;

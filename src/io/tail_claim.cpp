@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <optional>
 #include <thread>
 
 #include "base/error.hpp"
@@ -42,6 +43,14 @@ struct Claimant {
 };
 static_assert(sizeof(Claimant) == TailClaim::kNbytes);
 
+std::optional<Claimant> claimant_at(const ByteSource& file, std::uint64_t offset) {
+  std::array<Byte, sizeof(Claimant)> record{};
+  if (file.read_up_to(offset, record) < record.size()) return std::nullopt;
+  const auto found = load<Claimant>(record.data());
+  if (found.signature != kClaimSignature || found.process <= 0) return std::nullopt;
+  return found;
+}
+
 [[noreturn]] void fail_overtaken() {
   fail(Cause::locked,
        "another writer has changed the file, which no lock kept out. Nothing since this one's last "
@@ -50,15 +59,19 @@ static_assert(sizeof(Claimant) == TailClaim::kNbytes);
 
 }  // namespace
 
+bool TailClaim::is_at(const ByteSource& file, std::uint64_t offset) {
+  return claimant_at(file, offset).has_value();
+}
+
 void TailClaim::require_none_alive(const WritableFile& file, std::uint64_t offset,
                                    IfUnknown if_unknown) {
-  Record record{};
-  if (file.read_up_to(offset, record) < record.size()) return;
-  const auto other = load<Claimant>(record.data());
-  if (other.signature != kClaimSignature || other.process <= 0) return;
+  const std::optional<Claimant> found = claimant_at(file, offset);
+  if (!found) return;
+  const Claimant& other = *found;
   if (other.has_lock != 0 && file.is_locked()) return;  // It would have kept us out.
   const Claimant own = Claimant::this_process(false);
   if (other.host == own.host && other.process_namespace == own.process_namespace) {
+    if (file.exclusion() != WritableFile::Exclusion::nobody) return;
     if (::kill(other.process, 0) != 0 && errno == ESRCH) return;
     fail(Cause::locked, "the file is locked: process {} is writing to it", other.process);
   }
@@ -69,26 +82,25 @@ void TailClaim::require_none_alive(const WritableFile& file, std::uint64_t offse
        other.process, quote({other.host.begin(), std::ranges::find(other.host, '\0')}));
 }
 
-TailClaim::TailClaim(WritableFile& file, std::uint64_t committed_nbytes,
-                     std::uint64_t superblock_offset)
-    : file_(file) {
-  renew(committed_nbytes, superblock_offset);
-}
+TailClaim::TailClaim(WritableFile& file, const FoundState& found)
+    : file_(file),
+      committed_(found.committed),
+      seen_(found.seen),
+      superblock_start_(superblock_start()) {}
 
-void TailClaim::renew(std::uint64_t committed_nbytes, std::uint64_t superblock_offset) {
+void TailClaim::renew(CommittedState state) {
   is_taken_ = has_begun_ = false;
-  committed_nbytes_ = committed_nbytes;
-  superblock_offset_ = superblock_offset;
-  modified_at_ = file_.modified_at();
-  file_nbytes_ = file_.size();
+  committed_ = state;
+  seen_ = Sighting(file_);
+  seen_.nbytes = state.nbytes;
   superblock_start_ = superblock_start();
 }
 
 TailClaim::SuperblockStart TailClaim::superblock_start() const {
   SuperblockStart bytes{};
   const std::uint64_t committed =
-      committed_nbytes_ - std::min(committed_nbytes_, superblock_offset_);
-  std::ignore = file_.read_up_to(superblock_offset_,
+      committed_.nbytes - std::min(committed_.nbytes, committed_.superblock_offset);
+  std::ignore = file_.read_up_to(committed_.superblock_offset,
                                  std::span(bytes).first(std::min(bytes.size(), committed)));
   return bytes;
 }
@@ -105,24 +117,28 @@ void TailClaim::make() {
   verify();
   store(record_.data(), Claimant::this_process(file_.is_locked()));
   has_begun_ = true;
-  file_.write(committed_nbytes_, record_);
-  if (file_nbytes_ > committed_nbytes_ + kNbytes) file_.resize(committed_nbytes_ + kNbytes);
+  file_.write(committed_.nbytes, record_);
+  if (!file_.is_locked() && !std::exchange(was_ever_taken_, true)) {
+    std::this_thread::sleep_for(kClaimSettlingTime);
+    has_begun_ = is_in_place();
+    if (!has_begun_) fail_overtaken();
+  }
+  if (file_.size() > committed_.nbytes + kNbytes) file_.resize(committed_.nbytes + kNbytes);
   is_taken_ = true;
-  if (file_.is_locked() || std::exchange(was_ever_taken_, true)) return;
-  std::this_thread::sleep_for(kClaimSettlingTime);
-  verify();
+}
+
+bool TailClaim::is_in_place() const {
+  Record found{};
+  return file_.read_up_to(committed_.nbytes, found) == found.size() && found == record_;
 }
 
 void TailClaim::verify() const {
-  if (superblock_start() != superblock_start_) fail_overtaken();
-  if (is_taken_) {
-    Record found{};
-    if (file_.read_up_to(committed_nbytes_, found) < found.size() || found != record_) {
-      fail_overtaken();
-    }
-  } else if (file_.size() != file_nbytes_ ||
-             // Under a lock, a new time more likely comes from `touch` than from a writer.
-             (!file_.is_locked() && file_.modified_at() != modified_at_)) {
+  // Under a lock, a new time more likely comes from `touch` than from a writer.
+  const auto is_as_seen = [&] {
+    return file_.size() == seen_.nbytes &&
+           (file_.is_locked() || file_.modified_at() == seen_.modified_at);
+  };
+  if (superblock_start() != superblock_start_ || !(is_taken_ ? is_in_place() : is_as_seen())) {
     fail_overtaken();
   }
 }
@@ -130,8 +146,8 @@ void TailClaim::verify() const {
 void TailClaim::give_up() {
   if (!has_begun_) return;
   if (is_taken_) verify();
-  file_.resize(committed_nbytes_);
-  renew(committed_nbytes_, superblock_offset_);
+  file_.resize(committed_.nbytes);
+  renew(committed_);
 }
 
 }  // namespace slab

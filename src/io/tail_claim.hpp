@@ -1,6 +1,7 @@
-// Keeps two writers apart where a lock does not. Before a writer puts anything past the committed
-// end of a file, it checks that nobody has changed the file, and leaves a claim at that end. The
-// claim turns later writers away, and one that ignores it destroys it, which the first then sees.
+// Keeps two writers apart where no lock does, as on two machines. Before a writer puts anything
+// past the committed end of a file, it checks that nobody has changed the file, and leaves a claim
+// at that end. The claim turns later writers away, and one that ignores it destroys it, which the
+// first then sees.
 #pragma once
 
 #include <array>
@@ -11,6 +12,26 @@
 #include "io/writable_file.hpp"
 
 namespace slab {
+
+// What a file on disk holds, for a writer that starts on it.
+struct CommittedState {
+  std::uint64_t nbytes = 0;  // What follows is a dead writer's.
+  std::uint64_t superblock_offset = 0;
+};
+
+// These two tell whether a file has changed.
+struct Sighting {
+  explicit Sighting(const WritableFile& file)
+      : modified_at(file.modified_at()), nbytes(file.size()) {}
+
+  std::int64_t modified_at;
+  std::uint64_t nbytes;
+};
+
+struct FoundState {
+  Sighting seen;  // It is from before anything of the other was read.
+  CommittedState committed;
+};
 
 // Whatever finds that another writer has been at work fails as "locked".
 class TailClaim {
@@ -24,15 +45,17 @@ class TailClaim {
   static void require_none_alive(const WritableFile& file, std::uint64_t offset,
                                  IfUnknown if_unknown);
 
-  // Borrows the file, and takes its present state as the one to build on. What lies past
-  // `committed_nbytes` is a dead writer's.
-  TailClaim(WritableFile& file, std::uint64_t committed_nbytes, std::uint64_t superblock_offset);
+  static bool is_at(const ByteSource& file, std::uint64_t offset);
+
+  // Borrows the file.
+  TailClaim(WritableFile& file, const FoundState& found);
 
   // Makes the claim and cuts off all that follows it, or else checks now and then that it still
   // stands. Call it before each write. It is safe for many threads.
   void take();
 
   [[nodiscard]] bool is_taken() const { return is_taken_; }
+  [[nodiscard]] Bytes bytes() const { return record_; }
 
   // Checks at once that nobody else has changed the file.
   void verify() const;
@@ -41,7 +64,7 @@ class TailClaim {
   void give_up();
 
   // Takes the state that this writer's own commit has left as the one to build on.
-  void renew(std::uint64_t committed_nbytes, std::uint64_t superblock_offset);
+  void renew(CommittedState state);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -51,14 +74,13 @@ class TailClaim {
   using SuperblockStart = std::array<Byte, 64>;
 
   [[nodiscard]] SuperblockStart superblock_start() const;
+  [[nodiscard]] bool is_in_place() const;
   void make();
 
   WritableFile& file_;
-  std::uint64_t committed_nbytes_ = 0;
-  std::uint64_t superblock_offset_ = 0;
-  SuperblockStart superblock_start_{};
-  std::uint64_t file_nbytes_ = 0;
-  std::int64_t modified_at_ = 0;
+  CommittedState committed_;
+  Sighting seen_;
+  SuperblockStart superblock_start_;
   bool was_ever_taken_ = false;
   bool has_begun_ = false;  // Some of the record may be in the file.
 

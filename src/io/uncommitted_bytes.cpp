@@ -53,9 +53,7 @@ std::size_t UncommittedBytes::get(std::uint64_t offset, MutableBytes out) const 
   std::ranges::fill(out.first(held).subspan(committed), 0);
   if (held > 0) held_.overlay(offset, out.first(held));
 
-  // Until the claim is made, the disk may have a dead writer's tail.
-  const bool has_tail = claim_ == nullptr || claim_->is_taken();
-  const std::size_t got = has_tail ? disk_.read_up_to(offset + held, out.subspan(held)) : 0;
+  const std::size_t got = has_own_tail() ? disk_.read_up_to(offset + held, out.subspan(held)) : 0;
   std::ranges::fill(out.subspan(held + got), 0);
   return out.size();
 }
@@ -73,27 +71,37 @@ void UncommittedBytes::write(std::uint64_t offset, Bytes bytes) {
   const ByteRange range{offset, offset + bytes.size()};
   raise_to(untouched_from_, range.end);
   raise_to(nbytes_, range.end);
+  if (!waiting_.writes().empty()) return waiting_.add(offset, bytes);
   if (savepoint_) {
     save(range);
     return put(offset, bytes);
   }
-  written_pages_.add(pages_of(range));
-  if (!waiting_.writes().empty()) return waiting_.add(offset, bytes);
   try {
     put(offset, bytes);
+    written_pages_.add(pages_of(range));
   } catch (const Error&) {
     waiting_.add(offset, bytes);
   }
 }
 
 void UncommittedBytes::catch_up() {
-  for (const WriteList::Write& write : waiting_.writes()) put(write.offset, write.bytes);
-  waiting_.clear();
+  for (const WriteList::Write& write : waiting_.writes()) {
+    const ByteRange range =
+        ByteRange{write.offset, write.offset + write.bytes.size()}.within({0, nbytes_});
+    if (range.empty()) continue;
+    put(write.offset, Bytes(write.bytes).first(range.size()));
+    written_pages_.add(pages_of(range));
+  }
+  waiting_.keep_first(0);
 }
 
-void UncommittedBytes::set_savepoint() {
-  catch_up();
-  savepoint_ = {nbytes_, untouched_from_};
+void UncommittedBytes::set_savepoint(IfFull if_full) {
+  try {
+    catch_up();
+  } catch (const Error& error) {
+    if (if_full == IfFull::fail || error.cause() != Cause::io) throw;
+  }
+  savepoint_ = {nbytes_, untouched_from_, waiting_.writes().size()};
 }
 
 // Only bytes that were written since the commit need a copy. The others are committed, or zeros.
@@ -120,8 +128,9 @@ void UncommittedBytes::return_to_savepoint() {
   const Savepoint savepoint = std::exchange(savepoint_, std::nullopt).value();
   nbytes_ = savepoint.nbytes;
   untouched_from_ = savepoint.untouched_from;
+  waiting_.keep_first(savepoint.waiting_count);
 
-  const bool has_tail = claim_ == nullptr || claim_->is_taken();
+  const bool has_tail = has_own_tail();
   if (has_tail && claim_ != nullptr) claim_->verify();
   const ByteRange kept{tail_start_, std::max(savepoint.untouched_from, tail_start_)};
   if (has_tail && disk_.size() > kept.end) disk_.resize(kept.end);
@@ -134,10 +143,14 @@ void UncommittedBytes::return_to_savepoint() {
 
   // Bytes that were overwritten twice have two copies, of which the first is the right one.
   Buffer old;
+  Buffer now;
   for (auto copy = savepoint.overwritten.rbegin(); copy != savepoint.overwritten.rend(); ++copy) {
     saved_.read(copy->second, 0, old.reset(copy->second.nbytes));
-    const ByteRange range = ByteRange{copy->first, copy->first + old.size()}.within({0, kept.end});
-    if (!range.empty()) put(range.begin, old.bytes().first(range.size()));
+    std::ignore = get(copy->first, now.reset(old.size()));
+    // What a failed write never reached may have no space on the disk, so it is left alone.
+    std::size_t count = old.size();
+    while (count > 0 && old.data()[count - 1] == now.data()[count - 1]) --count;
+    if (count > 0) put(copy->first, old.bytes().first(count));
   }
   saved_.clear();
 }

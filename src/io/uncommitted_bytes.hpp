@@ -34,8 +34,14 @@ class UncommittedBytes {
   // Bytes that were cut off may show again if the file regrows.
   void resize(std::uint64_t nbytes) { nbytes_ = nbytes; }
 
+  // What to do about a new savepoint while writes wait that the disk still refuses.
+  enum class IfFull : std::uint8_t {
+    fail,
+    wait_too,  // All writes up to its end join them. Only one thread may make those.
+  };
+
   // There is one savepoint at a time. Releasing it and returning to it both end it.
-  void set_savepoint();
+  void set_savepoint(IfFull if_full);
   void release_savepoint();
   void return_to_savepoint();
 
@@ -47,6 +53,7 @@ class UncommittedBytes {
   struct Savepoint {
     std::uint64_t nbytes;
     std::uint64_t untouched_from;
+    std::size_t waiting_count;
     RangeSet fresh_pages{};  // They were written for the first time since the commit.
     std::vector<std::pair<std::uint64_t, SpillStore::Room>> overwritten{};
   };
@@ -54,6 +61,9 @@ class UncommittedBytes {
   // These two reach past the size, and pass over the writes that wait.
   [[nodiscard]] std::size_t get(std::uint64_t offset, MutableBytes out) const;
   void put(std::uint64_t offset, Bytes bytes);
+
+  // Until the claim is made, the disk may have a dead writer's tail.
+  [[nodiscard]] bool has_own_tail() const { return claim_ == nullptr || claim_->is_taken(); }
 
   void save(ByteRange range);
 

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "base/arithmetic.hpp"
@@ -17,6 +18,7 @@
 #include "base/per_process.hpp"
 #include "io/descriptor.hpp"
 #include "io/file_properties.hpp"
+#include "io/host_lock.hpp"
 
 namespace slab {
 namespace {
@@ -82,6 +84,7 @@ class WritableDiskFile final : public WritableFile {
   ~WritableDiskFile() override {
     if (generation_ != fork_generation()) return;
     if (role_ == Role::provisional) ::unlink(path_.c_str());
+    host_lock_.reset();  // First, so that whoever gets the other lock gets this one too.
     if (is_locked_) ::flock(descriptor_.get(), LOCK_UN);
   }
 
@@ -129,6 +132,15 @@ class WritableDiskFile final : public WritableFile {
     }
   }
 
+  std::uint64_t reserve(std::uint64_t offset, std::uint64_t nbytes) override {
+    const off_t hole = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_HOLE);
+    if (std::cmp_greater_equal(hole, offset + nbytes)) return hole;
+    errno = ::posix_fallocate(descriptor_.get(), static_cast<off_t>(offset),
+                              static_cast<off_t>(nbytes));
+    if (errno == ENOSPC || errno == EDQUOT) fail_system("find room for the commit");
+    return offset + nbytes;
+  }
+
   void sync() override {
     if (::fdatasync(descriptor_.get()) != 0) fail_system("sync the file");
   }
@@ -143,8 +155,17 @@ class WritableDiskFile final : public WritableFile {
     return descriptor_.stamp().modified_at;
   }
 
-  void lock(Lock kind) override { is_locked_ = descriptor_.lock(kind, locking_); }
-  [[nodiscard]] bool is_locked() const override { return is_locked_; }
+  void lock(Lock kind) override {
+    if (kind != Lock::exclusive) host_lock_.reset();
+    is_locked_ = descriptor_.lock(kind, locking_);
+    if (kind == Lock::exclusive && !host_lock_) host_lock_.emplace(id());
+  }
+
+  [[nodiscard]] Exclusion exclusion() const override {
+    if (is_locked_) return Exclusion::everybody;
+    return host_lock_ && host_lock_->is_held() ? Exclusion::writers_on_this_machine
+                                               : Exclusion::nobody;
+  }
 
   [[nodiscard]] std::unique_ptr<WritableFile> make_replacement() const override {
     auto file = std::make_unique<WritableDiskFile>(open_scratch(path_.parent_path()), path_,
@@ -211,6 +232,7 @@ class WritableDiskFile final : public WritableFile {
   Locking locking_;
   DescriptorView old_;
   bool is_locked_ = false;
+  std::optional<HostLock> host_lock_;
   std::atomic<std::uint64_t> written_nbytes_ = 0;
   std::uint64_t generation_ = fork_generation();
 };

@@ -18,6 +18,10 @@ class WritableFile : public ByteSource {
   // Makes a range within the file read as zeros, and gives its space back where that can be done.
   virtual void erase(std::uint64_t offset, std::uint64_t nbytes) = 0;
 
+  // Takes the space for a range within the file, so that writing it cannot find the disk full.
+  // Returns an offset, at or past the range's end, up to which the file has its space.
+  virtual std::uint64_t reserve(std::uint64_t offset, std::uint64_t nbytes) = 0;
+
   // Makes all earlier writes and resizes durable.
   virtual void sync() = 0;
 
@@ -27,10 +31,13 @@ class WritableFile : public ByteSource {
   // The time is in nanoseconds since 1970.
   [[nodiscard]] virtual std::int64_t modified_at() const = 0;
 
-  virtual void lock(Lock kind) = 0;
+  // Whom an exclusive lock keeps out. That is fewer where the file system has no locks, or they are
+  // turned off.
+  enum class Exclusion : std::uint8_t { nobody, writers_on_this_machine, everybody };
 
-  // It is false where locks are turned off, or the file system has none.
-  [[nodiscard]] virtual bool is_locked() const = 0;
+  virtual void lock(Lock kind) = 0;
+  [[nodiscard]] virtual Exclusion exclusion() const = 0;
+  [[nodiscard]] bool is_locked() const { return exclusion() == Exclusion::everybody; }
 
   // Makes a nameless file under an exclusive lock, which may take this one's name or lend it its
   // bytes. It borrows this one until then.

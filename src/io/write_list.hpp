@@ -32,7 +32,7 @@ class WriteList {
   }
 
   [[nodiscard]] const std::vector<Write>& writes() const { return writes_; }
-  void clear() { writes_.clear(); }
+  void keep_first(std::size_t count) { writes_.resize(count); }
 
  private:
   std::vector<Write> writes_;

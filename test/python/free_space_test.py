@@ -59,3 +59,16 @@ def test_edits_in_turn_keep_the_file_sound(tmp_path, build, strategy, persists):
                 assert found.returncode == 0, (seed, found.stdout)
         with h5py.File(path) as file:
             np.testing.assert_equal({name: it[...] for name, it in file.items()}, model, str(seed))
+
+
+def test_strings_share_the_heap_as_they_do_with_h5py(tmp_path):
+    sizes = {}
+    for library in (h5py, h5slab):
+        path = tmp_path / f"{library.__name__}.h5"
+        h5py.File(path, "w", fs_strategy="fsm", fs_persist=True).close()
+        with library.File(path, "r+") as file:
+            for i in range(100):
+                file.create_dataset(f"d{i}", data=[i]).attrs["units"] = "K"
+                file[f"s{i}"] = ["text"]
+        sizes[library] = path.stat().st_size
+    assert sizes[h5slab] < 1.25 * sizes[h5py]

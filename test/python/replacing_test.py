@@ -200,3 +200,25 @@ def test_the_next_writer_removes_a_name_that_a_kill_left(old, tmp_path):
     (tmp_path / f".h5slab-replaces-inode-{old.stat().st_ino}").touch()
     h5slab.File(old, "r+").close()
     assert os.listdir(tmp_path) == [old.name]
+
+
+def test_an_empty_file_counts_as_empty_after_a_kill_in_its_first_commit(tmp_path, run_python):
+    script = """
+        import os, resource, signal, sys, h5slab
+        holder = open(sys.argv[1], "wb")
+        if os.fork() == 0:
+            file = h5slab.File(sys.argv[1], "w")
+            file["x"] = range(1000)
+            assert list(file) == ["x"]  # All is written but for the commit.
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+            file.close()
+        assert os.wait()[1] == signal.SIGXFSZ
+    """
+    run_python(script, tmp_path / "a.h5")
+    assert (tmp_path / "a.h5").stat().st_size > 0
+    with h5slab.File(tmp_path / "a.h5", "a") as file:
+        file["y"] = 1
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert list(file) == ["y"]

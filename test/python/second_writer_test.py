@@ -34,9 +34,8 @@ def path(tmp_path, monkeypatch, request):
     return tmp_path / "a.h5"
 
 
-@pytest.fixture
-def other(path):
-    command = [sys.executable, "-c", OTHER_PROCESS, path]
+@contextlib.contextmanager
+def running(command):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
 
         def run(line):
@@ -44,8 +43,28 @@ def other(path):
             return it.stdout.readline().strip()
 
         run.process = it
+        try:
+            yield run
+        finally:
+            it.kill()
+
+
+@pytest.fixture
+def neighbour(path):
+    """Another process on this machine."""
+    with running([sys.executable, "-c", OTHER_PROCESS, path]) as run:
         yield run
-        it.kill()
+
+
+@pytest.fixture
+def stranger(path):
+    """A process that has a host name and devices of its own, as on another machine."""
+    steps = 'mount --bind /dev/zero /dev/full && hostname elsewhere && exec "$@"'
+    apart = ["unshare", "--mount", "--uts", "--map-root-user", "sh", "-c", steps, "sh"]
+    if subprocess.run([*apart, "true"], check=False).returncode != 0:
+        pytest.skip("no namespace can be made here")
+    with running([*apart, sys.executable, "-c", OTHER_PROCESS, path]) as run:
+        yield run
 
 
 def contents(path):
@@ -54,32 +73,35 @@ def contents(path):
 
 
 @pytest.mark.parametrize("mode", ["r+", "w"])
-def test_a_second_writer_is_refused_while_the_first_has_a_tail(path, other, mode, build):
+@pytest.mark.parametrize("locking", ["FALSE", "TRUE"])
+def test_a_second_writer_on_this_machine_is_refused(path, neighbour, mode, locking, monkeypatch):
+    monkeypatch.setenv("HDF5_USE_FILE_LOCKING", locking)
     with h5slab.File(path, "r+") as file:
+        assert neighbour(f"h5slab.File(path, {mode!r})") == "BlockingIOError"
         file["large"] = LARGE
-        assert other(f"h5slab.File(path, {mode!r})") == "BlockingIOError"
-        recover = [build / "bin" / "h5slab", "recover", path]
-        said = subprocess.run(recover, capture_output=True, text=True, check=False).stderr
-        assert f"process {os.getpid()} is writing" in said
+    assert neighbour("f = h5slab.File(path, 'r+')") == ""
+    with pytest.raises(BlockingIOError, match="open for writing"):
+        h5slab.File(path, mode)
     assert contents(path) == {"x": 0, "large": LARGE.sum()}
 
 
-def test_a_writer_with_a_lock_is_refused_too(path, other, monkeypatch):
-    assert other("f = h5slab.File(path, 'r+'); f['large'] = np.arange(200_000)") == ""
-    monkeypatch.delenv("HDF5_USE_FILE_LOCKING")
-    with pytest.raises(BlockingIOError, match="is writing"):
-        h5slab.File(path, "r+")
+@pytest.mark.parametrize("mode", ["r+", "w"])
+def test_a_writer_elsewhere_is_refused_while_the_first_has_a_tail(path, stranger, mode):
+    with h5slab.File(path, "r+") as file:
+        file["large"] = LARGE
+        assert stranger(f"h5slab.File(path, {mode!r})") == "BlockingIOError"
+    assert contents(path) == {"x": 0, "large": LARGE.sum()}
 
 
 @pytest.mark.parametrize("library", ["h5slab", "h5py"])
 @pytest.mark.parametrize("theirs", ["f['x'][0] = 5", "f['x'][0] = 5; f['y'] = 0"])
 @pytest.mark.parametrize(("mode", "ours"), [("r+", [1]), ("r+", LARGE), ("w", [1])])
 def test_the_first_writer_learns_of_a_commit_that_came_between(
-    path, other, library, theirs, mode, ours
+    path, stranger, library, theirs, mode, ours
 ):
     file = h5slab.File(path, mode)
     file.attrs["early"] = 1
-    assert other(f"f = {library}.File(path, 'r+'); {theirs}; f.close()") == ""
+    assert stranger(f"f = {library}.File(path, 'r+'); {theirs}; f.close()") == ""
     committed = path.read_bytes()
     with pytest.raises(BlockingIOError, match="another writer"), file:
         file["ours"] = ours
@@ -87,18 +109,18 @@ def test_the_first_writer_learns_of_a_commit_that_came_between(
 
 
 @pytest.mark.parametrize("ending", ["f.close()", "pass"])
-def test_the_first_writer_learns_that_libhdf5_has_opened_the_file(path, other, ending):
+def test_the_first_writer_learns_that_libhdf5_has_opened_the_file(path, neighbour, ending):
     file = h5slab.File(path, "r+")
     file["large"] = LARGE
-    assert other(f"f = h5py.File(path, 'r+'); {ending}") == ""
+    assert neighbour(f"f = h5py.File(path, 'r+'); {ending}") == ""
     with pytest.raises(BlockingIOError, match="another writer"):
         file.close()
 
 
-def test_a_dead_writer_is_no_obstacle(path, other):
-    assert other("f = h5slab.File(path, 'r+'); f['lost'] = np.arange(200_000)") == ""
-    other.process.kill()
-    other.process.wait()
+def test_a_dead_writer_is_no_obstacle(path, neighbour):
+    assert neighbour("f = h5slab.File(path, 'r+'); f['lost'] = np.arange(200_000)") == ""
+    neighbour.process.kill()
+    os.waitid(os.P_PID, neighbour.process.pid, os.WEXITED | os.WNOWAIT)  # Its number stays taken.
     left = path.read_bytes(), path.stat().st_mtime_ns
     h5slab.File(path, "r+").close()
     assert (path.read_bytes(), path.stat().st_mtime_ns) == left
@@ -107,18 +129,14 @@ def test_a_dead_writer_is_no_obstacle(path, other):
     assert contents(path) == {"x": 0, "y": 3}
 
 
-def test_a_writer_on_another_machine_counts_as_alive_until_recover(path, other, build):
-    claim_at = path.stat().st_size
-    assert other("f = h5slab.File(path, 'r+'); f['lost'] = np.arange(200_000)") == ""
-    with path.open("r+b") as file:
-        file.seek(claim_at + 32)
-        file.write(b"elsewhere\0")
+def test_a_writer_elsewhere_counts_as_alive_until_recover(path, stranger, build):
+    assert stranger("f = h5slab.File(path, 'r+'); f['lost'] = np.arange(200_000)") == ""
     with pytest.raises(BlockingIOError, match=r'on "elsewhere".*h5slab recover'):
         h5slab.File(path, "r+")
     subprocess.run([build / "bin" / "h5slab", "recover", path], check=True)
     with h5slab.File(path, "r+") as file:
         file["large"] = LARGE
-    assert other("f.close()") == "BlockingIOError"
+    assert stranger("f.close()") == "BlockingIOError"
     assert contents(path) == {"x": 0, "large": LARGE.sum()}
 
 

@@ -1,6 +1,9 @@
 """A transaction is all or nothing, and a call that fails undoes only itself."""
 
 import concurrent.futures
+import contextlib
+import resource
+import signal
 import threading
 
 import h5py
@@ -224,3 +227,102 @@ def test_a_dataset_that_cannot_be_filled_leaves_no_group_behind(path):
         with pytest.raises((ValueError, OSError), match="NUL"):
             file["/old/new/newer/x"] = ["a\0b"]
         assert list(file["old"]) == []
+
+
+@contextlib.contextmanager
+def full_disk(path):
+    """No file can grow past the size that this one has."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda file: file.create_dataset("g/new", data=np.ones(100_000)),
+        lambda file: file.copy("earlier", "g/new"),
+    ],
+)
+def test_what_a_full_disk_stops_halfway_is_taken_away(path, change):
+    with h5slab.File(path, "w") as file:
+        file["earlier"] = np.arange(100_000)
+        for _ in range(12):  # Some of the structures must land past the limit too.
+            with full_disk(path), pytest.raises(OSError, match="too large"):
+                change(file)
+            assert "g" not in file
+            file.create_group(f"more{len(file)}")
+    with h5py.File(path) as file:
+        assert len(file) == 13
+        np.testing.assert_array_equal(file["earlier"], np.arange(100_000))
+
+
+def test_a_commit_on_a_full_disk_can_be_tried_again(tmp_path, run_python):
+    script = """
+        import ctypes, os, sys, h5py, h5slab
+        libc, folder = ctypes.CDLL(None), sys.argv[1]
+        CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
+        if libc.unshare(CLONE_NEWNS) or libc.mount(b"none", b"/", None, MS_REC | MS_PRIVATE, None):
+            print("skip")
+            sys.exit()
+        assert libc.mount(b"none", folder.encode(), b"tmpfs", 0, b"size=1m") == 0
+        os.chdir(folder)
+        for free in range(0, 120_000, 8192):
+            with h5slab.File(f"{free}.h5", "w") as file, open("filler", "wb") as filler:
+                file["x"] = range(5000)
+                os.posix_fallocate(filler.fileno(), 0, os.statvfs(".").f_bavail * 4096 - free)
+                try:
+                    file.flush()
+                except OSError:
+                    assert list(h5py.File(f"{free}.h5", locking=False)) == []
+                    print("refused")
+                filler.truncate(0)
+            assert h5py.File(f"{free}.h5")["x"][:].tolist() == list(range(5000))
+            os.unlink(f"{free}.h5")
+    """
+    said = run_python(script, tmp_path)
+    if "skip" in said:
+        pytest.skip("nothing can be mounted here")
+    assert 0 < said.count("refused") < 15
+
+
+def test_ctrl_c_at_the_start_of_a_transaction_leaves_none_open(path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        with h5slab.File(path, "w") as file:
+            file.create_dataset("slow", data=np.arange(2_000_000), compression="gzip")
+            with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+                signal.setitimer(signal.ITIMER_REAL, 0.005)
+                with file.transaction():
+                    signal.pause()
+            file["later"] = 1
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert names_in(path) == ["later", "slow"]
+
+
+def test_threads_can_each_open_a_file_of_their_own(path):
+    def save(number):
+        with h5slab.File(path, "a") as file:
+            file[str(number)] = number
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        list(pool.map(save, range(60)))
+    assert len(names_in(path)) == 60
+
+
+def test_a_chunk_that_its_index_cannot_hold_is_refused_at_once(path):
+    with h5slab.File(path, "w", libver="v110") as file:
+        dataset = file.create_dataset("x", data=[1, 2], chunks=(2,), maxshape=(None,))
+        dataset.resize((2**40,))
+        with contextlib.suppress(OSError):
+            dataset[-1] = 5
+        last = dataset[:2].tolist()
+    with h5py.File(path) as file:
+        assert file["x"][:2].tolist() == last == [1, 2]

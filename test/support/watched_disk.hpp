@@ -71,6 +71,9 @@ class WatchedDisk {
       note({Call::Kind::write, offset, ByteVector(nbytes)});
       disk_->erase(offset, nbytes);
     }
+    std::uint64_t reserve(std::uint64_t offset, std::uint64_t nbytes) override {
+      return disk_->reserve(offset, nbytes);
+    }
     void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
     void sync_name() override { note({Call::Kind::sync_name}); }
     [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
@@ -78,7 +81,7 @@ class WatchedDisk {
     }
     [[nodiscard]] std::int64_t modified_at() const override { return disk_->modified_at(); }
     void lock(slab::Lock kind) override { disk_->lock(kind); }
-    [[nodiscard]] bool is_locked() const override { return disk_->is_locked(); }
+    [[nodiscard]] Exclusion exclusion() const override { return disk_->exclusion(); }
     [[nodiscard]] bool may_publish() const override { return disk_->may_publish(); }
     [[nodiscard]] bool publish() override {
       note({Call::Kind::publish});

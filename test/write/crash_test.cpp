@@ -346,6 +346,24 @@ TEST_CASE("a writer goes on after a limit on the file's size, and exits cleanly"
                    {{"/", {}}, {"/x", {false, {100}, counting(100, 5)}}});
 }
 
+TEST_CASE("a commit that failed after it had begun to count is finished by the next") {
+  const Sample sample({.shape = {100}});
+  WatchedDisk disk;
+  h5slab::File file = disk.open(sample.path(), {.limits = {}, .mode = slab::OpenMode::update});
+  file.dataset("x").write(counting(100, 5));
+  file.commit();
+  const auto mark = std::ranges::find(disk.calls, Call::Kind::sync, &Call::kind) + 1;
+  disk.first_failing = disk.last_failing = disk.calls.size() + (mark - disk.calls.begin()) + 2;
+  file.dataset("x").write(counting(100, 7));
+  require_error(H5SLAB_ERROR_IO, {"planted"}, [&] { file.commit(); });
+  require_error(H5SLAB_ERROR_IO, {"commit again"}, [&] { file.object().create_group("g"); });
+  file.commit();
+  file.object().create_group("g");
+  file.close();
+  require_contents(contents_by_libhdf5(sample.path()),
+                   {{"/", {}}, {"/g", {}}, {"/x", {false, {100}, counting(100, 7)}}});
+}
+
 TEST_CASE("a writer goes on after a failed first commit") {
   const Sample sample({.shape = {100}});
   WatchedDisk disk;
@@ -365,8 +383,9 @@ TEST_CASE("a writer goes on after a failed first commit") {
 
 TEST_CASE("a writer that is refused leaves a growing file alone") {
   const Sample sample({.shape = {100}}, peer::Format::latest);
-  slab::CommitFile file(slab::open_writable_file(sample.path(), slab::Locking::off),
-                        {load_file(sample.path()).size(), 0});
+  auto disk = slab::open_writable_file(sample.path(), slab::Locking::off);
+  const slab::Sighting seen(*disk);
+  slab::CommitFile file(std::move(disk), {seen, {seen.nbytes, 0}});
   ByteVector grown = load_file(sample.path());
   grown.resize(grown.size() + 100);
   save_file(sample.path(), grown);

@@ -103,6 +103,32 @@ TEST_CASE("an attribute can be replaced more often than creations can be counted
   CHECK(group.attributes(H5SLAB_BY_CREATION).at(0).name == "count");
 }
 
+TEST_CASE("an attribute that cannot be replaced keeps its value, and costs no other change") {
+  const Sample sample([](hid_t) {});
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  const h5slab::Object group = file.object().create_group("g", true);
+  group.write_attribute("other", 0);
+  int count = 0;
+  require_error(H5SLAB_ERROR_BAD_ARGUMENT, {}, [&] {
+    for (; count < 100000; ++count) {  // Each new type takes a number in the order of creation.
+      count % 2 == 0 ? group.write_attribute("count", count)
+                     : group.write_attribute("count", std::int64_t{count});
+    }
+  });
+  file.close();
+  CHECK(contents_by_libhdf5(sample.path()).at("/g").attributes.at("count") == count - 1);
+}
+
+TEST_CASE("a dataset does not grow past what the file's lengths can hold") {
+  const Sample sample({.shape = {6}, .chunks = {4}, .max_shape = {H5S_UNLIMITED}},
+                      peer::Format::earliest,
+                      [](hid_t creation) { ok(H5Pset_sizes(creation, 4, 4)); });
+  require_error(H5SLAB_ERROR_LIMIT, {"4 bytes"}, [&] {
+    h5slab::File(sample.path(), H5SLAB_MODE_UPDATE).dataset("x").resize({1ULL << 32});
+  });
+  CHECK(stored_values(sample) == counting(6));
+}
+
 TEST_CASE("a filter that fails inside libhdf5 fails our call") {
   static constexpr H5Z_class2_t kRefusing{H5Z_CLASS_T_VERS,
                                           300,

@@ -191,6 +191,22 @@ TEST_CASE("a write's callback can cancel, and cannot pull the file from under it
   CHECK(file.dataset("x").read<int>() == counting(5));
 }
 
+TEST_CASE("a first write that was cancelled can be made again") {
+  constexpr std::size_t kCount = 1 << 20;
+  const Sample sample([](hid_t) {});
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  const h5slab::Dataset x = file.object().create_dataset("x", h5slab::Type::of<int>(), {kCount});
+  auto options = h5slab::defaults<h5slab_write_options>();
+  options.threads = 1;
+  options.progress = [](std::uint64_t done, std::uint64_t, void*) { return done > 0 ? 1 : 0; };
+  const std::vector<int> values = counting(kCount, 1);
+  require_error(H5SLAB_ERROR_CANCELLED, {},
+                [&] { x.write(values.data(), 4 * kCount, {.options = &options}); });
+  x.write(values);
+  file.close();
+  CHECK((contents_by_libhdf5(sample.path()).at("/x").values == values));
+}
+
 TEST_CASE("threads write, read and commit through one file", "[threads]") {
   constexpr std::uint64_t kThreads = 6;
   constexpr std::uint64_t kRow = 70000;

@@ -27,8 +27,7 @@ void in_turn_after(const File& file, const Wait& wait, const Action& action) {
 }
 
 void commit_now(const File& file, Writer& writer) {
-  writer.require_sound();
-  release_kept_objects(file);
+  if (writer.is_sound()) release_kept_objects(file);
   writer.commit();
 }
 

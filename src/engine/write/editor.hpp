@@ -102,8 +102,14 @@ class Editor {
   virtual void hold(Address object) = 0;
   virtual void drop_hold(Address object) = 0;
 
-  virtual void write_attribute(Address object, const std::string& name, const StoredType& type,
-                               const Extent& extent, const Elements& elements) = 0;
+  // Returns false if one of another type or shape is in the way and may not be replaced. Replacing
+  // can stop halfway, whatever the failure's cause.
+  [[nodiscard]] virtual bool write_attribute(Address object, const std::string& name,
+                                             const StoredType& type, const Extent& extent,
+                                             const Elements& elements, bool may_replace) = 0;
+
+  // Has libhdf5 read it, if it can.
+  virtual void read_attribute(Address object, const std::string& name) = 0;
 
   // Returns whether there was one.
   virtual bool delete_attribute(Address object, const std::string& name) = 0;
@@ -115,9 +121,6 @@ class Editor {
 
   // Fails as "unsupported" unless libhdf5 can open it.
   virtual void require_object(Address object) = 0;
-
-  // It is false too if the object has so many that finding out would take long.
-  virtual bool can_read_attributes(Address object) = 0;
 
   // Whether libhdf5 can read the elements that write_elements() would replace.
   virtual bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,

@@ -93,11 +93,16 @@ void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
          "a dataset of a single chunk cannot be emptied: libhdf5 would free the chunk, and keep "
          "its address");
   }
+  const std::size_t length_nbytes = dataset.file->container().widths().length;
   bool shrinks = false;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > header.extent.max_shape[axis]) {
       fail(Cause::out_of_range, "axis {} cannot grow to {}: its maximum is {}", axis, shape[axis],
            header.extent.max_shape[axis]);
+    }
+    if (length_nbytes < 8 && shape[axis] >> (8 * length_nbytes) != 0) {
+      fail(Cause::limit, "axis {} cannot grow to {}: the file's lengths have {} bytes", axis,
+           shape[axis], length_nbytes);
     }
     shrinks = shrinks || wanted[axis] < header.extent.shape[axis];
   }

@@ -57,7 +57,8 @@ class PieceWriter {
     report_progress();
     use_ = writer_.begin_use();
     plan_->next(wave_size(), pieces_);
-    uses_cache_ = uses_cache_ && pieces_.element_count() == total_;
+    uses_cache_ =
+        uses_cache_ && pieces_.element_count() == total_ && !may_outgrow_its_index(header_);
     uses_cache_ ? write_with_cache() : write_past_cache();
     writer_.note_change();
     if (options_.progress) options_.progress(total_ * size_, total_ * size_);
@@ -171,7 +172,7 @@ class PieceWriter {
 
   void write_fresh_pieces(std::size_t fresh) {
     if (fresh == 0) return;
-    if (is_contiguous() && header_.layout.address == kNoAddress) allocate_contiguous();
+    if (is_contiguous()) allocate_contiguous();
     locate_fresh_pieces();
     // A thread holds a chunk, and its encodings.
     const std::uint64_t affordable =

@@ -40,12 +40,17 @@ CommittedState sound_state(WritableFile& disk, TailClaim::IfUnknown if_unknown) 
 
 }  // namespace
 
-CommittedState state_to_update(WritableFile& disk) {
+FoundState state_to_update(WritableFile& disk) {
   finish_dead_writers_commit(disk);
-  return sound_state(disk, TailClaim::IfUnknown::refuse);
+  const Sighting seen(disk);
+  return {seen, sound_state(disk, TailClaim::IfUnknown::refuse)};
 }
 
-CommittedState state_to_replace(WritableFile& disk) {
+bool holds_nothing(const WritableFile& disk) {
+  return disk.size() == 0 || TailClaim::is_at(disk, 0);
+}
+
+FoundState state_to_replace(WritableFile& disk) {
   Superblock superblock;
   try {
     finish_dead_writers_commit(disk);
@@ -53,8 +58,9 @@ CommittedState state_to_replace(WritableFile& disk) {
   } catch (const Error& error) {
     if (error.cause() == Cause::io || error.cause() == Cause::locked) throw;
   }
+  const Sighting seen(disk);
   TailClaim::require_none_alive(disk, superblock.file_nbytes, TailClaim::IfUnknown::refuse);
-  return {disk.size(), superblock.offset};
+  return {seen, {seen.nbytes, superblock.offset}};
 }
 
 bool recover_file(const std::string& path) {
@@ -62,7 +68,8 @@ bool recover_file(const std::string& path) {
     const auto disk = open_writable_file(path, locking_from_environment());
     const std::optional<CommitLog> log = find_unfinished_commit(*disk);
     if (log) log->apply(*disk);
-    const std::uint64_t nbytes = sound_state(*disk, TailClaim::IfUnknown::ignore).nbytes;
+    const std::uint64_t nbytes =
+        TailClaim::is_at(*disk, 0) ? 0 : sound_state(*disk, TailClaim::IfUnknown::ignore).nbytes;
     if (disk->size() == nbytes) return log.has_value();
     disk->resize(nbytes);
     disk->sync();

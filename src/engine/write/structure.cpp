@@ -105,10 +105,11 @@ Object create_at_path(const Object& from, std::string_view path, const Create& c
   return std::move(*created);
 }
 
-// Attributes often come by the thousand, so the flush before a savepoint is saved where it can be.
+// Attributes often come by the thousand, so the flush before a savepoint is saved where nothing can
+// go wrong.
 void edit_attributes(const Object& object, FunctionRef<void(Editor&)> action) {
   Writer& writer = *object.file->writer();
-  writer.has_sound_attributes(object.address) ? writer.edit(action) : writer.edit_undoably(action);
+  writer.is_own(object.address) ? writer.edit(action) : writer.edit_undoably(action);
 }
 
 // Whether `group` is `top`, or hard links lead there from it.
@@ -192,7 +193,7 @@ void delete_link(const Object& from, std::string_view path) {
                                          ? freed_with(*from.file, place.link->address)
                                          : std::vector<Address>();
   Writer& writer = *from.file->writer();
-  writer.edit_undoably(
+  writer.edit_to_delete(
       [&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
   writer.note_change();
   for (const Address object : freed) writer.note_death(object);
@@ -206,10 +207,22 @@ void write_attribute(const Object& object, const std::string& name, const Stored
     fail(Cause::bad_argument, "the space has {} elements, and there are {} values", extent.size(),
          rows.elements().count);
   }
-  edit_attributes(object, [&](Editor& editor) {
-    editor.write_attribute(object.address, name, type, extent, rows.elements());
-  });
-  object.file->writer()->note_change();
+  Writer& writer = *object.file->writer();
+  bool may_replace = !writer.is_own(object.address);
+  bool is_written = false;
+  const auto put = [&](Editor& editor) {
+    if (type.type->has_variable_part()) {
+      writer.continue_heap(editor, object.address, [address = object.address, name](Editor& later) {
+        later.read_attribute(address, name);
+      });
+    }
+    is_written =
+        editor.write_attribute(object.address, name, type, extent, rows.elements(), may_replace);
+  };
+  edit_attributes(object, put);
+  may_replace = true;
+  if (!is_written) writer.edit_undoably(put);
+  writer.note_change();
 }
 
 void delete_attribute(const Object& object, const std::string& name) {

@@ -39,7 +39,7 @@ void drop_hold(const File& file, Address object) {
   Writer& writer = *file.writer();
   file.follow_writer();
   const std::vector<Address> freed = left_without_links(file.container(), object, {});
-  writer.edit_undoably([&](Editor& editor) { editor.drop_hold(object); });
+  writer.edit_to_delete([&](Editor& editor) { editor.drop_hold(object); });
   for (const Address address : freed) writer.note_death(address);
 }
 

@@ -59,12 +59,21 @@ void write_through_libhdf5(const Object& dataset, const Space& file_space, const
     elements.count = size_of(selection);
   }
   require_libhdf5_filters(dataset, *state.header);
+  Product last;
+  for (const Index at : selected_element(selection, extent.shape, elements.count - 1)) {
+    last.axes.emplace_back(Slice::range(at, 1));
+  }
+  const auto read_last = [address = dataset.address, extent, last,
+                          type = with_pointers(state.header->type)](Editor& editor) {
+    editor.can_read_elements(address, extent, last, *type);
+  };
   const auto put = [&](Editor& editor) {
     writer.push_shape(editor, state);
+    writer.continue_heap(editor, dataset.address, read_last);
     editor.write_elements(dataset.address, extent, selection, elements, true);
   };
   // A savepoint takes a flush, which would encode a chunk anew for each of many small writes.
-  bool is_safe = elements.count <= kFewElements;
+  bool is_safe = elements.count <= kFewElements && !may_outgrow_its_index(*state.header);
   if (is_safe && !writer.is_own(dataset.address)) {
     if (state.has_grown) writer.edit([&](Editor& editor) { writer.push_shape(editor, state); });
     writer.ask([&](Editor& editor) {

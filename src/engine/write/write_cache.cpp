@@ -46,6 +46,17 @@ bool is_stored_by_us(const DatasetHeader& header) {
          !header.layout.edge_chunks_unfiltered;
 }
 
+bool may_outgrow_its_index(const DatasetHeader& header) {
+  if (header.layout.index != IndexKind::extensible_array) return false;
+  std::uint64_t slots = 1;
+  for (std::size_t axis = 0; axis < header.chunk_shape.size(); ++axis) {
+    const std::uint64_t most = header.extent.max_shape[axis];
+    const std::uint64_t length = most == Extent::kUnlimited ? header.extent.shape[axis] : most;
+    slots = saturating_multiply(slots, ceil_div<std::uint64_t>(length, header.chunk_shape[axis]));
+  }
+  return slots > UINT32_MAX;
+}
+
 void write_over(Editor& editor, Address dataset, Coordinates first, Bytes encoded,
                 std::uint32_t skipped_filters, bool may_keep_mask) {
   if (may_keep_mask) editor.write_chunk(dataset, first, std::vector<Byte>(encoded.size() + 1), 0);

@@ -45,9 +45,10 @@ std::unique_lock<std::recursive_mutex> Writer::lock() {
 void Writer::require_sound() const {
   if (!failure_) return;
   in_context(
-      [] {
-        return std::string(
-            "nothing since the last commit can be kept, so roll back or close. The cause");
+      [this]() -> std::string {
+        return file_->is_unfinished()
+                   ? "the last commit is unfinished, so commit again or close. The cause"
+                   : "nothing since the last commit can be kept, so roll back or close. The cause";
       },
       [this] { std::rethrow_exception(failure_); });
 }
@@ -65,12 +66,9 @@ void Writer::require_editable(Address object) {
   editable_.insert(object);
 }
 
-bool Writer::has_sound_attributes(Address object) {
-  bool is_sound = is_own(object) || with_sound_attributes_.contains(object);
-  if (is_sound) return true;
-  ask([&](Editor& editor) { is_sound = editor.can_read_attributes(object); });
-  if (is_sound) with_sound_attributes_.insert(object);
-  return is_sound;
+void Writer::continue_heap(Editor& editor, Address owner, std::function<void(Editor&)> read_back) {
+  if (last_heap_use_ && !last_heap_use_->is_known_to_editor) last_heap_use_->read_back(editor);
+  last_heap_use_ = {owner, std::move(read_back)};
 }
 
 void Writer::note_change() {
@@ -84,7 +82,9 @@ void Writer::note_birth(Address object) {
 }
 
 void Writer::note_death(Address object) {
-  for (auto* known : {&own_, &editable_, &with_sound_attributes_}) known->erase(object);
+  own_.erase(object);
+  editable_.erase(object);
+  if (last_heap_use_ && last_heap_use_->owner == object) last_heap_use_.reset();
   died_at_[object] = ++death_count_;
   const auto found = states_.find(object);
   if (found == states_.end()) return;
@@ -120,6 +120,7 @@ void Writer::open_editor_now() {
   editor_options_.creates = file_->size() == 0;
   editor_ = open_editor(file_, editor_options_);
   ++edit_count_;
+  if (last_heap_use_) last_heap_use_->is_known_to_editor = false;
   if (editor_options_.creates) {
     needs_flush_ = true;
   } else {
@@ -171,10 +172,14 @@ void Writer::edit_undoably(FunctionRef<void(Editor&)> action) {
   undoably([&] { edit(action); });
 }
 
-void Writer::undoably(FunctionRef<void()> change) {
+void Writer::edit_to_delete(FunctionRef<void(Editor&)> action) {
+  undoably([&] { edit(action); }, IfFull::wait_too);
+}
+
+void Writer::undoably(FunctionRef<void()> change, IfFull if_full) {
   if (savepoint_) return change();
   bring_up_to_date();
-  file_->changes().set_savepoint();
+  file_->changes().set_savepoint(if_full);
   savepoint_ = {edit_count_, use_count_, born_.size(), has_changes_};
   try {
     change();
@@ -203,9 +208,9 @@ void Writer::write_in_place(std::uint64_t offset, Bytes bytes) {
   file_->changes().write(offset, bytes);
 }
 
-std::uint64_t Writer::mark_bytes_as_closed() {
-  return mark_as_closed(
-      *file_, [this](std::uint64_t offset, Bytes bytes) { file_->changes().write(offset, bytes); });
+void Writer::mark_bytes_as_closed() {
+  mark_as_closed(*file_,
+                 [this](std::uint64_t offset, Bytes bytes) { write_in_place(offset, bytes); });
 }
 
 void Writer::bring_up_to_date() {
@@ -224,6 +229,12 @@ void Writer::bring_up_to_date() {
 }
 
 void Writer::commit() {
+  if (file_->is_unfinished()) {
+    file_->roll_back();
+    failure_ = nullptr;
+    has_changes_ = false;
+    born_.clear();
+  }
   require_sound();
   if (!has_changes_) return;
   store_all();
@@ -261,7 +272,9 @@ void Writer::leave() noexcept {
   const std::scoped_lock lock(mutex_);
   if (--open_count_ > 0) return;
   // Others may change the file from now on.
-  for (auto* known : {&own_, &editable_, &with_sound_attributes_}) known->clear();
+  own_.clear();
+  editable_.clear();
+  last_heap_use_.reset();
   try {
     return_to_last_commit();
     file_->let_go();

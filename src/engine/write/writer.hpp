@@ -4,6 +4,7 @@
 // CommitFile. Our parser reads the first and the last, so libhdf5 is flushed before it does.
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <set>
 #include <unordered_map>
@@ -18,6 +19,9 @@ namespace slab {
 
 // Whether we encode its chunks. Otherwise libhdf5 gets their elements.
 bool is_stored_by_us(const DatasetHeader& header);
+
+// Whether it has so many chunks that libhdf5 may refuse one, which must not be found out late.
+bool may_outgrow_its_index(const DatasetHeader& header);
 
 // Over a chunk of the same size, libhdf5 keeps the old mask of skipped filters. Where that may
 // happen, one of another size is written first.
@@ -50,6 +54,7 @@ class Writer {
   // Counts one open less. After the last, the file is as committed, under a shared lock.
   void leave() noexcept;
 
+  // It also finishes a commit that failed after it had begun to count.
   void commit();
   void roll_back();
 
@@ -69,12 +74,16 @@ class Writer {
 
   // Runs `change`. If that fails, the file is again as it was before. It must leave alone the
   // chunks that were dirty before. Within another such change it is part of that.
-  void undoably(FunctionRef<void()> change);
+  using IfFull = UncommittedBytes::IfFull;
+  void undoably(FunctionRef<void()> change, IfFull if_full = IfFull::fail);
 
   // Outside undoably() there is no way back if libhdf5 stops halfway, which costs all since the
   // last commit. That saves a flush, and is for edits that are known to succeed or to be refused.
   void edit(FunctionRef<void(Editor&)> action);
   void edit_undoably(FunctionRef<void(Editor&)> action);
+
+  // Deleting is how a caller clears up after a full disk, so it must work on one.
+  void edit_to_delete(FunctionRef<void(Editor&)> action);
 
   // The action changes nothing in the file.
   void ask(FunctionRef<void(Editor&)> action);
@@ -82,8 +91,10 @@ class Writer {
   // Whether this writer made the object, which therefore has nothing that libhdf5 stumbles over.
   [[nodiscard]] bool is_own(Address object) const { return own_.contains(object); }
 
-  // Whether libhdf5 is known to cope with all the attributes that the object has.
-  bool has_sound_attributes(Address object);
+  // Call it within an edit, just before that stores strings or lists. Once libhdf5 has been closed,
+  // it would begin a new block of the heap, unless it has read from the last one. `read_back` reads
+  // what is about to be stored, and does not fail if that is gone.
+  void continue_heap(Editor& editor, Address owner, std::function<void(Editor&)> read_back);
 
   // For raw data that is in the file already, within undoably().
   void write_in_place(std::uint64_t offset, Bytes bytes);
@@ -151,7 +162,7 @@ class Writer {
   void drop_editor() noexcept;
   void return_to(const Savepoint& savepoint);
   void return_to_last_commit();
-  std::uint64_t mark_bytes_as_closed();
+  void mark_bytes_as_closed();
 
   template <class Action>
   void failing_for_good(const Action& action) {
@@ -179,6 +190,13 @@ class Writer {
   bool has_changes_ = false;
   std::optional<Savepoint> savepoint_;
 
+  struct HeapUse {
+    Address owner;
+    std::function<void(Editor&)> read_back;
+    bool is_known_to_editor = true;
+  };
+  std::optional<HeapUse> last_heap_use_;
+
   std::unordered_map<Address, DatasetState> states_;
   std::size_t next_sweep_ = 0;
   std::uint64_t dirty_nbytes_ = 0;
@@ -187,7 +205,6 @@ class Writer {
   std::vector<Address> born_;  // Since the last commit.
   std::unordered_set<Address> own_;
   std::unordered_set<Address> editable_;
-  std::unordered_set<Address> with_sound_attributes_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;
   std::uint64_t roll_back_count_ = 0;

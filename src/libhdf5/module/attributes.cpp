@@ -42,12 +42,13 @@ bool holds_the_like(hid_t attribute, const Datatype& type, hid_t stored, hid_t s
 }  // namespace
 
 Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hid_t stored,
-                  const Extent& extent) {
+                  const Extent& extent, bool may_replace) {
   const Id space = to_libhdf5(extent);
   const bool exists = checked(H5Aexists(owner, name.c_str())) > 0;
   if (exists) {  // Where order is tracked, an object runs out after 65,535 creations.
     Id old(H5Aopen(owner, name.c_str(), H5P_DEFAULT));
     if (holds_the_like(old, type, stored, space)) return old;
+    if (!may_replace) return {};
   }
 
   const std::uint64_t nbytes = name.size() + stored_nbytes_of_type(stored) +
@@ -57,29 +58,10 @@ Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hi
     require_fitting_message(nbytes, "for the earliest format, the attribute");
   }
 
-  const auto create = [&](const std::string& as, Cause cause) {
-    return Id(H5Acreate2(owner, as.c_str(), stored, space,
-                         with_encoding_of(as, H5P_ATTRIBUTE_CREATE), H5P_DEFAULT),
-              cause);
-  };
-  if (!exists) return create(name, Cause::bad_argument);
-  std::string trial = name + "~";
-  while (checked(H5Aexists(owner, trial.c_str())) > 0) trial += '~';
-  create(trial, Cause::bad_argument);
-  checked(H5Adelete(owner, trial.c_str()));
-  checked(H5Adelete(owner, name.c_str()));
-  return create(name, Cause::corrupt);
-}
-
-bool are_attributes_readable(hid_t owner) {
-  const auto count_down = [](hid_t, const char*, const H5A_info_t*, void* left) -> herr_t {
-    return --*static_cast<int*>(left) < 0 ? 1 : 0;
-  };
-  int left = 256;
-  const herr_t result =
-      H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, count_down, &left);
-  check_call(false, Cause::io);  // A failure of the disk is no answer.
-  return result == 0;
+  if (exists) checked(H5Adelete(owner, name.c_str()));
+  return Id(H5Acreate2(owner, name.c_str(), stored, space,
+                       with_encoding_of(name, H5P_ATTRIBUTE_CREATE), H5P_DEFAULT),
+            Cause::bad_argument);
 }
 
 }  // namespace slab

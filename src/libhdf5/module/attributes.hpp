@@ -4,12 +4,10 @@
 
 namespace slab {
 
-// An attribute to write to, in place of any of that name. If it is refused, that one is kept.
-// `stored` is libhdf5's form of the type, which may be a committed one.
+// Returns an attribute to write to: the one of that name if it holds the like, and otherwise a new
+// one. Returns no identifier if the old one would have to go, and may not. `stored` is libhdf5's
+// form of the type, which may be a committed one.
 Id make_attribute(hid_t owner, const std::string& name, const Datatype& type, hid_t stored,
-                  const Extent& extent);
-
-// It is false too if the object has so many that finding out would take long.
-bool are_attributes_readable(hid_t owner);
+                  const Extent& extent, bool may_replace);
 
 }  // namespace slab

@@ -42,6 +42,29 @@ Id group_creation(hid_t kind, bool tracks_order) {
   return creation;
 }
 
+bool lies_within(hid_t selection, hid_t space) {
+  std::array<hsize_t, H5S_MAX_RANK> shape{};
+  std::array<hsize_t, H5S_MAX_RANK> first{};
+  std::array<hsize_t, H5S_MAX_RANK> last{};
+  const int rank = checked(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  if (rank > 0) checked(H5Sget_select_bounds(selection, first.data(), last.data()));
+  return std::equal(last.begin(), last.begin() + rank, shape.begin(), std::less());
+}
+
+// Passes room for the elements to `read`, and frees their strings and lists.
+bool try_reading(hid_t type, hid_t space, FunctionRef<herr_t(void*)> read) {
+  std::vector<Byte> elements(checked(H5Sget_simple_extent_npoints(space)) * H5Tget_size(type));
+  const bool is_read = !elements.empty() && read(elements.data()) >= 0;
+  check_call(false, Cause::io);  // A failure of the disk is no answer.
+  if (!is_read) return false;
+#if H5_VERSION_GE(1, 12, 0)
+  checked(H5Treclaim(type, space, H5P_DEFAULT, elements.data()));
+#else
+  checked(H5Dvlen_reclaim(type, space, H5P_DEFAULT, elements.data()));
+#endif
+  return true;
+}
+
 class FileEditor final : public Editor {
  public:
   FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
@@ -185,13 +208,25 @@ class FileEditor final : public Editor {
     close_objects();
   }
 
-  void write_attribute(Address address, const std::string& name, const StoredType& type,
-                       const Extent& extent, const Elements& elements) override {
+  bool write_attribute(Address address, const std::string& name, const StoredType& type,
+                       const Extent& extent, const Elements& elements, bool may_replace) override {
     const QuietErrors quiet;
     const Id given = to_memory_type(elements.type);
     const Id stored = type_for(type);
-    const Id attribute = make_attribute(object(address), name, *type.type, stored, extent);
+    const Id attribute =
+        make_attribute(object(address), name, *type.type, stored, extent, may_replace);
+    if (attribute < 0) return false;
     if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
+    return true;
+  }
+
+  void read_attribute(Address address, const std::string& name) override {
+    const QuietErrors quiet;
+    if (checked(H5Aexists(object(address), name.c_str())) == 0) return;
+    const Id attribute(H5Aopen(object(address), name.c_str(), H5P_DEFAULT));
+    const Id type(H5Aget_type(attribute));
+    try_reading(type, Id(H5Aget_space(attribute)),
+                [&](void* elements) { return H5Aread(attribute, type, elements); });
   }
 
   bool delete_attribute(Address address, const std::string& name) override {
@@ -218,30 +253,18 @@ class FileEditor final : public Editor {
     object(address);
   }
 
-  bool can_read_attributes(Address address) override {
-    const QuietErrors quiet;
-    return are_attributes_readable(object(address));
-  }
-
   bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,
                          const Datatype& type) override {
     const QuietErrors quiet;
     const Id file_space = to_libhdf5(extent, selection);
+    if (!lies_within(file_space, Id(H5Dget_space(object(dataset))))) return false;
     const hsize_t count = checked(H5Sget_select_npoints(file_space));
     const Id memory_type = to_memory_type(type);
     const Id memory_space(H5Screate_simple(1, &count, nullptr));
-    std::vector<Byte> elements(count * H5Tget_size(memory_type));
-    if (H5Dread(with_chunk_cache(dataset), memory_type, memory_space, file_space, H5P_DEFAULT,
-                elements.data()) < 0) {
-      check_call(false, Cause::io);
-      return false;
-    }
-#if H5_VERSION_GE(1, 12, 0)
-    checked(H5Treclaim(memory_type, memory_space, H5P_DEFAULT, elements.data()));
-#else
-    checked(H5Dvlen_reclaim(memory_type, memory_space, H5P_DEFAULT, elements.data()));
-#endif
-    return true;
+    return try_reading(memory_type, memory_space, [&](void* elements) {
+      return H5Dread(with_chunk_cache(dataset), memory_type, memory_space, file_space, H5P_DEFAULT,
+                     elements);
+    });
   }
 
   void require_filters(std::span<const Filter> filters) override {
