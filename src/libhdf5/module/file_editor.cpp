@@ -133,15 +133,13 @@ class FileEditor final : public Editor {
   Address create_dataset(Address parent, const std::string& name,
                          const DatasetSpec& spec) override {
     const QuietErrors quiet;
-    const FilterStandIns stand_ins(spec.are_filters_copied ? spec.filters
-                                                           : std::span<const Filter>());
     const Id type = type_for(spec.stored);
     stored_nbytes_of_type(type);
     // In two steps, since only the first can be refused without a trace.
     Id dataset(H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec), H5P_DEFAULT),
                Cause::bad_argument);
     checked(H5Olink(dataset, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
-    return stand_ins.empty() ? keep(dataset.release()) : address_of(dataset);
+    return keep(dataset.release());
   }
 
   Address commit_type(Address parent, const std::string& name, const Datatype& type,
