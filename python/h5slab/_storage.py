@@ -12,18 +12,29 @@ from ._typing import DType, Shape
 
 Filter: TypeAlias = tuple[int, Sequence[int]]
 
-DEFLATE, SHUFFLE, FLETCHER32, SZIP, SCALE_OFFSET, LZF = 1, 2, 3, 4, 6, 32000
+DEFLATE, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET = 1, 2, 3, 4, 5, 6
+LZF, BITSHUFFLE = 32000, 32008
 
 _COMPRESSORS = {
     "gzip": DEFLATE,
     "lzf": LZF,
     "szip": SZIP,
     "lz4": 32004,
-    "bitshuffle": 32008,
+    "bitshuffle": BITSHUFFLE,
     "zstd": 32015,
 }
 _SZIP_CODINGS = {"ec": 4, "nn": 32}
 _SCALE_DECIMALS, _SCALE_INTEGERS = 0, 2
+
+
+class _Compression(str):
+    """h5py's word for a dataset's compression, with the filters that the word alone would lose.
+
+    Given back as `compression`, it stands for them.
+    """
+
+    filters: list[Filter]
+    options: Any
 
 
 def space_of(shape: Shape | None, maxshape: Any) -> Space:
@@ -59,7 +70,9 @@ def filters_of(
         filters.append(_scale_offset(dtype, scaleoffset))
     if shuffle:
         filters.append((SHUFFLE, ()))
-    if compression is not None and compression is not False:
+    if isinstance(compression, _Compression):
+        filters = _with_filters_of(compression, options, filters)
+    elif compression is not None and compression is not False:
         filters.append(_compressor(compression, options))
     elif options is not None:
         raise TypeError("compression_opts needs compression")
@@ -70,6 +83,18 @@ def filters_of(
 
 def describe_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | None, Any]:
     """h5py's `compression` and `compression_opts`."""
+    name, options = _named_compression(filters)
+    others: list[Filter] = [
+        it for it in filters.items() if it[0] not in (SHUFFLE, FLETCHER32, SCALE_OFFSET)
+    ]
+    if name is None or (name != "unknown" and len(others) == 1):
+        return name, options
+    compression = _Compression(name)
+    compression.filters, compression.options = others, options
+    return compression, options
+
+
+def _named_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | None, Any]:
     if DEFLATE in filters:
         return "gzip", filters[DEFLATE][0]
     if LZF in filters:
@@ -79,6 +104,21 @@ def describe_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | No
         return "szip", ("ec" if mask & _SZIP_CODINGS["ec"] else "nn", pixels)
     is_other = any(number not in (SHUFFLE, FLETCHER32, SCALE_OFFSET) for number in filters)
     return ("unknown" if is_other else None), None
+
+
+def _with_filters_of(compression: _Compression, options: Any, before: list[Filter]) -> list[Filter]:
+    """The library reduces the stored parameters to those that suit any dataset."""
+    chosen = dict(compression.filters)
+    if len(stored := chosen.get(BITSHUFFLE, ())) == 3:  # It would take these three for a user's.
+        chosen[BITSHUFFLE] = [*stored, 0, 0]
+    if options != compression.options:
+        if compression == "unknown" and len(chosen) > 1:
+            raise TypeError(f"compression_opts could be for any of the filters {list(chosen)}")
+        number = _COMPRESSORS.get(compression, next(iter(chosen)))
+        chosen[number] = _compressor(number if number > SZIP else str(compression), options)[1]
+    if NBIT in chosen:  # It must see the elements as they are.
+        before = [(NBIT, chosen.pop(NBIT)), *before]
+    return [*before, *chosen.items()]
 
 
 def _scale_offset(dtype: DType, setting: Any) -> Filter:

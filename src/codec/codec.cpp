@@ -8,18 +8,19 @@ namespace {
 // The commoner ones in The HDF Group's register.
 const char* registered_name(std::uint16_t id) {
   switch (id) {
-    case 4: return "szip";
+    case kSzipId: return "szip";
     case 305: return "LZO";
-    case 307: return "bzip2";
+    case kBzip2Id: return "bzip2";
     case kLzfId: return "LZF";
     case kBloscId: return "Blosc";
     case kLz4Id: return "LZ4";
     case kBitshuffleId: return "bitshuffle";
-    case 32013: return "ZFP";
+    case kZfpId: return "ZFP";
     case kZstdId: return "zstd";
-    case 32017: return "SZ";
-    case 32024: return "SZ3";
-    case 32026: return "Blosc2";
+    case kSzId: return "SZ";
+    case kSz3Id: return "SZ3";
+    case kBlosc2Id: return "Blosc2";
+    case kSperrId: return "SPERR";
     default: return nullptr;
   }
 }

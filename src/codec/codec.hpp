@@ -43,7 +43,8 @@ struct Codec {
   // Optional, for filters that pack elements into equally many bits: decodes single elements.
   Unpacker (*open_packed)(const Filter& filter, Bytes in) = nullptr;
 
-  // Optional. Returns a prefix of `out`, which has room for the encoded bound.
+  // Optional. Returns a prefix of `out`, which has room for the encoded bound; an empty one if
+  // the filter is to be skipped for this chunk.
   Bytes (*encode)(const Filter& filter, Bytes in, MutableBytes out) = nullptr;
 
   // For the filters that libhdf5 may borrow from us: the most that the encoded bytes hold.
@@ -53,14 +54,22 @@ struct Codec {
 inline constexpr std::uint16_t kDeflateId = 1;
 inline constexpr std::uint16_t kShuffleId = 2;
 inline constexpr std::uint16_t kFletcher32Id = 3;
+inline constexpr std::uint16_t kSzipId = 4;
 inline constexpr std::uint16_t kNbitId = 5;
 inline constexpr std::uint16_t kScaleOffsetId = 6;
 inline constexpr std::uint16_t kFirstPluginId = 256;  // Those below are libhdf5's own.
+inline constexpr std::uint16_t kBzip2Id = 307;
 inline constexpr std::uint16_t kLzfId = 32000;
 inline constexpr std::uint16_t kBloscId = 32001;
 inline constexpr std::uint16_t kLz4Id = 32004;
 inline constexpr std::uint16_t kBitshuffleId = 32008;
+inline constexpr std::uint16_t kZfpId = 32013;
 inline constexpr std::uint16_t kZstdId = 32015;
+inline constexpr std::uint16_t kSzId = 32017;
+inline constexpr std::uint16_t kJpegLsId = 32018;
+inline constexpr std::uint16_t kSz3Id = 32024;
+inline constexpr std::uint16_t kBlosc2Id = 32026;
+inline constexpr std::uint16_t kSperrId = 32028;
 
 // Those that need an optional library are defined only if the build has it.
 extern const Codec kDeflate;

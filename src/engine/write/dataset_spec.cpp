@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "codec/codec.hpp"
+#include "codec/filter_parameters.hpp"
 #include "engine/write/rows.hpp"
 
 namespace slab {
@@ -35,6 +35,7 @@ Shape choose_chunk_shape(const Extent& extent, Index element_nbytes) {
 }
 
 void complete_filter(Filter& filter) {
+  filter.parameters = parameters_as_given(filter);
   if (filter.id == kDeflateId && filter.parameters.empty()) filter.parameters = {4};
   // Some plugins refuse even to decode without a level.
   if (filter.id == kZstdId && filter.parameters.empty()) filter.parameters = {3};

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "libhdf5/module/copied_filters.hpp"
 #include "libhdf5/module/references.hpp"
 
 namespace slab {
@@ -177,13 +178,8 @@ void set_fill(hid_t creation, const DatasetSpec& spec) {
   }
 }
 
-void add_filter(hid_t creation, const Filter& filter, bool is_copied) {
-  const std::uint32_t* parameters = filter.parameters.data();
-  if (is_copied) {
-    accepted(H5Pset_filter(creation, filter.id,
-                           filter.is_optional ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY,
-                           filter.parameters.size(), parameters));
-  } else if (filter.id == kShuffleId) {
+void add_filter(hid_t creation, const Filter& filter) {
+  if (filter.id == kShuffleId) {
     accepted(H5Pset_shuffle(creation));
   } else if (filter.id == H5Z_FILTER_SZIP) {
     accepted(H5Pset_szip(creation, filter.parameter_or(0, H5_SZIP_NN_OPTION_MASK),
@@ -191,7 +187,8 @@ void add_filter(hid_t creation, const Filter& filter, bool is_copied) {
   } else {
     // As libhdf5's own functions do, which is what lets variable-length data be compressed.
     const unsigned flags = filter.id == kFletcher32Id ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL;
-    accepted(H5Pset_filter(creation, filter.id, flags, filter.parameters.size(), parameters));
+    accepted(H5Pset_filter(creation, filter.id, flags, filter.parameters.size(),
+                           filter.parameters.data()));
   }
 }
 
@@ -289,7 +286,11 @@ Id to_libhdf5(const DatasetSpec& spec) {
                              segment.nbytes));
   }
   set_fill(creation, spec);
-  for (const Filter& filter : spec.filters) add_filter(creation, filter, spec.are_filters_copied);
+  if (spec.are_filters_copied) {
+    set_copied_filters(creation, spec);
+  } else {
+    for (const Filter& filter : spec.filters) add_filter(creation, filter);
+  }
   return creation;
 }
 

@@ -22,7 +22,7 @@ Id to_libhdf5(const Extent& extent, const Selection& selection);
 
 Id to_libhdf5(const Extent& extent, const StoredSelection& selection);
 
-// Dataset creation properties.
+// Dataset creation properties. They borrow from the spec.
 Id to_libhdf5(const DatasetSpec& spec);
 
 // Creation properties of this kind, for a link or an attribute.

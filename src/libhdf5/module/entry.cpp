@@ -25,10 +25,10 @@ class OpenDataset final : public VirtualReader {
   OpenDataset(FileSupplier& files, const std::string& path, Address address, Index element_nbytes)
       : element_nbytes_(element_nbytes) {
     const QuietErrors quiet;
-    const Id access = access_through(files);
-    checked(H5Pset_cache(access, 0, 8191, 8 * kMiB, 1));
+    access_ = access_through(files);
+    checked(H5Pset_cache(access_, 0, 8191, 8 * kMiB, 1));
     // Our parser has read both, so they are too new rather than damaged.
-    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), Cause::unsupported);
+    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_), Cause::unsupported);
     dataset_ = Id(open_by_address(file_, address), Cause::unsupported);
     type_ = Id(H5Dget_type(dataset_));
     space_ = Id(H5Dget_space(dataset_));
@@ -61,6 +61,7 @@ class OpenDataset final : public VirtualReader {
 
  private:
   Index element_nbytes_;
+  Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
   Id file_;
   Id dataset_;
   Id type_;

@@ -34,7 +34,7 @@ std::size_t run_codec(unsigned flags, std::size_t parameter_count, const unsigne
 
 // As the plugin does: its version and the element's size go before the user's parameters.
 herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
-  std::array<unsigned, 11> parameters{0, 5, static_cast<unsigned>(H5Tget_size(type))};
+  std::array<unsigned, 11> parameters{0, 4, static_cast<unsigned>(H5Tget_size(type))};
   unsigned flags = 0;
   std::size_t given = parameters.size() - 3;
   if (H5Pget_filter_by_id2(creation, kBitshuffleId, &flags, &given, &parameters[3], 0, nullptr,
@@ -45,11 +45,23 @@ herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
                           parameters.data());
 }
 
+// As h5py does: the versions of its filter and of LZF, and the chunk's size, which it needs to
+// decode in one attempt.
+herr_t complete_lzf(hid_t creation, hid_t type, hid_t chunk) {
+  const auto nbytes =
+      static_cast<unsigned>(H5Tget_size(type) * H5Sget_simple_extent_npoints(chunk));
+  const std::array<unsigned, 3> parameters{4, 0x0105, nbytes};
+  return H5Pmodify_filter(creation, kLzfId, H5Z_FLAG_OPTIONAL, parameters.size(),
+                          parameters.data());
+}
+
+// Files get these names. Bitshuffle's is its plugin's.
 constexpr std::array<H5Z_class2_t, 4> kLentFilters{{
-    {H5Z_CLASS_T_VERS, kLzfId, 1, 1, "lzf", nullptr, nullptr, run_codec<kLzfId>},
+    {H5Z_CLASS_T_VERS, kLzfId, 1, 1, "lzf", nullptr, complete_lzf, run_codec<kLzfId>},
     {H5Z_CLASS_T_VERS, kZstdId, 1, 1, "zstd", nullptr, nullptr, run_codec<kZstdId>},
     {H5Z_CLASS_T_VERS, kLz4Id, 1, 1, "LZ4", nullptr, nullptr, run_codec<kLz4Id>},
-    {H5Z_CLASS_T_VERS, kBitshuffleId, 1, 1, "bitshuffle", nullptr, complete_bitshuffle,
+    {H5Z_CLASS_T_VERS, kBitshuffleId, 1, 1,
+     "bitshuffle; see https://github.com/kiyo-masui/bitshuffle", nullptr, complete_bitshuffle,
      run_codec<kBitshuffleId>},
 }};
 
@@ -65,21 +77,6 @@ bool provide_filter(std::uint16_t id) {
   // A plugin may be bound to another libhdf5 in this process, so it serves only if it can do more.
   const bool is_complete = id != kBitshuffleId || (has_codec(kLz4Id) && has_codec(kZstdId));
   return (is_complete ? is_filter_loaded(id) : load_filter(id)) || H5Zregister(lent) >= 0;
-}
-
-FilterStandIns::FilterStandIns(std::span<const Filter> filters) {
-  const auto refuse = [](unsigned, std::size_t, const unsigned*, std::size_t, std::size_t*,
-                         void**) { return std::size_t{0}; };
-  for (const Filter& filter : filters) {
-    if (filter.id < kFirstPluginId || is_filter_loaded(filter.id)) continue;
-    const H5Z_class2_t stand_in{H5Z_CLASS_T_VERS,    filter.id, 1,       1,
-                                filter.name.c_str(), nullptr,   nullptr, refuse};
-    if (H5Zregister(&stand_in) >= 0) ids_.push_back(filter.id);
-  }
-}
-
-FilterStandIns::~FilterStandIns() {
-  for (const std::uint16_t id : ids_) H5Zunregister(id);
 }
 
 }  // namespace slab

@@ -1,40 +1,89 @@
-// The plugins of the Python package hdf5plugin link no libhdf5, and must be told where it is unless
-// its symbols are global. Ours are not, so that another libhdf5 can share the process.
+// The plugins of the Python package hdf5plugin link no libhdf5, and must be told where it is. Each
+// can serve only one, and importing the package, now or later, binds them all to h5py's. So we use
+// a copy of our own.
 
 #include "libhdf5/module/plugins.hpp"
 
 #include <dlfcn.h>
 #include <hdf5.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include <set>
-#include <string>
+#include <filesystem>
+#include <map>
+#include <vector>
 
 namespace slab {
 namespace {
 
-std::set<std::string> loaded_libraries() {
-  std::set<std::string> paths;
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
   ::dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*nbytes*/, void* found) {
-        static_cast<std::set<std::string>*>(found)->emplace(library->dlpi_name);
+        static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
         return 0;
       },
       &paths);
   return paths;
 }
 
-void introduce_libhdf5_to(const std::string& path) {
-  using Introduce = int(const char*);
-  void* const library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return;
-  auto* const introduce = reinterpret_cast<Introduce*>(::dlsym(library, "init_filter"));
-  Dl_info libhdf5{};
-  if (introduce != nullptr && ::dlsym(library, "H5PLget_plugin_info") != nullptr &&
-      ::dladdr(reinterpret_cast<void*>(&H5Zregister), &libhdf5) != 0) {
-    introduce(libhdf5.dli_fname);
+// Its members are null for any other library.
+struct UnlinkedPlugin {
+  explicit UnlinkedPlugin(void* library) {
+    if (library == nullptr) return;
+    bind = reinterpret_cast<int (*)(const char*)>(::dlsym(library, "init_filter"));
+    auto* const info = reinterpret_cast<const void* (*)()>(::dlsym(library, "H5PLget_plugin_info"));
+    if (bind != nullptr && info != nullptr) filter = static_cast<const H5Z_class2_t*>(info());
   }
+
+  int (*bind)(const char* libhdf5_path) = nullptr;
+  const H5Z_class2_t* filter = nullptr;
+};
+
+bool is_unlinked_plugin_for(const std::string& path, std::uint16_t id) {
+  void* const library = path.empty() ? nullptr : ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return false;
+  const H5Z_class2_t* const filter = UnlinkedPlugin(library).filter;
+  const bool is_it = filter != nullptr && filter->id == id;
   ::dlclose(library);
+  return is_it;
+}
+
+// The loader knows the copy by its descriptor's number, which therefore stays taken.
+void* load_private_copy(const std::string& path) {
+  const int descriptor = ::memfd_create("h5slab plugin", MFD_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  const std::string copy = "/proc/self/fd/" + std::to_string(descriptor);
+  std::error_code error;
+  std::filesystem::copy_file(path, copy, std::filesystem::copy_options::overwrite_existing, error);
+  void* const library = error ? nullptr : ::dlopen(copy.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) ::close(descriptor);
+  return library;
+}
+
+// A number keeps the name that it first got. libhdf5 measures the name when a dataset is created,
+// and looks it up again when it stores the header.
+bool register_filter(H5Z_class2_t filter) {
+  static auto* const names = new std::map<H5Z_filter_t, std::string>;
+  filter.name = names->try_emplace(filter.id, filter.name != nullptr ? filter.name : "")
+                    .first->second.c_str();
+  return H5Zregister(&filter) >= 0;
+}
+
+bool register_private_copy(const std::string& path) {
+  const UnlinkedPlugin plugin(load_private_copy(path));
+  Dl_info libhdf5{};
+  return plugin.filter != nullptr &&
+         ::dladdr(reinterpret_cast<void*>(&H5Zregister), &libhdf5) != 0 &&
+         plugin.bind(libhdf5.dli_fname) >= 0 && register_filter(*plugin.filter);
+}
+
+// It tells a stand-in from a filter.
+bool has_decoder(std::uint16_t id) {
+  unsigned abilities = 0;
+  return H5Zget_filter_info(id, &abilities) >= 0 &&
+         (abilities & H5Z_FILTER_CONFIG_DECODE_ENABLED) != 0;
 }
 
 }  // namespace
@@ -43,20 +92,34 @@ bool is_filter_loaded(std::uint16_t id) {
   unsigned loading = 0;
   H5PLget_loading_state(&loading);
   H5PLset_loading_state(0);
-  const bool is_loaded = H5Zfilter_avail(id) > 0;
+  const bool is_loaded = H5Zfilter_avail(id) > 0 && has_decoder(id);
   H5PLset_loading_state(loading);
   return is_loaded;
 }
 
 bool load_filter(std::uint16_t id) {
   if (is_filter_loaded(id)) return true;
-  // One that was there before belongs to another libhdf5, and is left alone.
-  const std::set<std::string> before = loaded_libraries();
-  if (H5Zfilter_avail(id) <= 0) return false;
+  unsigned loading = 0;
+  H5PLget_loading_state(&loading);
+  if ((loading & H5PL_FILTER_PLUGIN) == 0) return false;
+  const bool is_on_path = H5Zfilter_avail(id) > 0 && has_decoder(id);
   for (const std::string& path : loaded_libraries()) {
-    if (!before.contains(path)) introduce_libhdf5_to(path);
+    if (!is_unlinked_plugin_for(path, id)) continue;
+    if (register_private_copy(path)) return true;
+    if (is_on_path) register_stand_in(id, {});  // In place of the original, which is not ours.
+    return false;
   }
-  return true;
+  return is_on_path;
+}
+
+void register_stand_in(std::uint16_t id, const std::string& name) {
+  register_filter({H5Z_CLASS_T_VERS, id, 1, 0, name.c_str(), nullptr, nullptr, refuse_to_filter});
+}
+
+std::size_t refuse_to_filter(unsigned /*flags*/, std::size_t /*parameter_count*/,
+                             const unsigned* /*parameters*/, std::size_t /*nbytes*/,
+                             std::size_t* /*capacity*/, void** /*buffer*/) {
+  return 0;
 }
 
 }  // namespace slab
