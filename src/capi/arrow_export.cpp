@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/padded_text.hpp"
+
 namespace slab {
 namespace {
 
@@ -35,6 +37,7 @@ struct Exported {
   std::string format;  // For a schema.
   std::string name;
   std::shared_ptr<const Column> column;  // For an array.
+  Column padded;
   std::vector<const void*> buffers;
 };
 
@@ -85,7 +88,12 @@ ArrowArray array_of(const std::shared_ptr<const Column>& column) {
   const ColumnBuffers buffers = column->buffers();
   parts->buffers.push_back(buffers.validity.data());
   if (!buffers.offsets.empty()) parts->buffers.push_back(buffers.offsets.data());
-  if (column->children.empty() && column->type->type_class != TypeClass::compound) {
+  if (column->type->type_class == TypeClass::string && column->count > 0 &&
+      column->type->padding != StringPadding::null_padded) {
+    // Binary of a fixed size has no terminator or padding, so both would pass for text.
+    parts->padded = padded_with_nuls(*column);
+    parts->buffers.push_back(parts->padded.buffers().data.data());
+  } else if (column->children.empty() && column->type->type_class != TypeClass::compound) {
     parts->buffers.push_back(buffers.data.data());
   }
   for (std::size_t i = 0; i < column->children.size(); ++i) {

@@ -56,8 +56,8 @@ Datatype as_fields_of(const Datatype& complex, const Datatype& compound) {
 
 }  // namespace
 
-Conversion::Conversion(const Datatype& from, const Datatype& to, Gaps gaps)
-    : from_size_(from.size), to_size_(to.size), gaps_(gaps) {
+Conversion::Conversion(const Datatype& from, const Datatype& to, Purpose purpose)
+    : from_size_(from.size), to_size_(to.size), purpose_(purpose) {
   add(from, 0, to, 0);
 }
 
@@ -65,6 +65,7 @@ Conversion Conversion::copy_of_result() const {
   Conversion copy;
   copy.from_size_ = copy.to_size_ = to_size_;
   for (const ConversionStep& step : steps_) {
+    if (step.kind == Kind::clear) continue;
     const Index size = step.to_size * step.repeats;
     copy.add_step({Kind::copy, step.to_offset, step.to_offset, size, size});
   }
@@ -86,9 +87,22 @@ void Conversion::add_step(const ConversionStep& step) {
   steps_.push_back(step);
 }
 
+void Conversion::add_clearing(const Datatype& type, Index offset) {
+  if (purpose_ == Purpose::read) return;
+  SpareBits spare(type);
+  if (spare.empty()) return;
+  ConversionStep step{Kind::clear, 0, offset, 0, type.size};
+  step.table = spare_bits_.size();
+  spare_bits_.push_back(std::move(spare));
+  add_step(step);
+}
+
 void Conversion::add(const Datatype& from, Index from_offset, const Datatype& to, Index to_offset) {
   ConversionStep step{Kind::copy, from_offset, to_offset, from.size, to.size};
-  if (from == to && (gaps_ == Gaps::padding || !has_fields(to))) return add_step(step);
+  if (from == to && (purpose_ != Purpose::store_fields || !has_fields(to))) {
+    add_step(step);
+    return add_clearing(to, to_offset);
+  }
   const auto between = [&](TypeClass a, TypeClass b) {
     return from.type_class == a && to.type_class == b;
   };
@@ -116,6 +130,7 @@ void Conversion::add(const Datatype& from, Index from_offset, const Datatype& to
     step.kind = Kind::text;
     step.from_padding = from.padding;
     step.to_padding = to.padding;
+    step.may_fill_target = purpose_ != Purpose::read;
     add_step(step);
   } else {
     fail(Cause::bad_argument, "there is no conversion from {} to {}", to_text(from), to_text(to));
@@ -132,9 +147,14 @@ void Conversion::add_numbers(ConversionStep step, const NumberFormat& from,
   // Among the Scalar types, the two sets of rules differ only between floats.
   const bool can_cast = step.from_scalar != Scalar::other && step.to_scalar != Scalar::other &&
                         (step.rules == Rules::processor || !from.is_float() || !to.is_float());
-  if (is_only_swapped(from, to)) {
+  const bool has_spare_bits = purpose_ != Purpose::read && from.precision < 8 * from.size;
+  if (is_only_swapped(from, to) && (!has_spare_bits || from.precision == to.precision)) {
     step.kind = from.size == 1 ? Kind::copy : Kind::swap;
-  } else if (can_cast) {
+    add_step(step);
+    if (has_spare_bits) add_clearing(*make_number_type(to), step.to_offset);
+    return;
+  }
+  if (can_cast) {
     step.kind = Kind::cast;
   } else if (std::max(from.size, to.size) <= sizeof(Uint128)) {
     step.kind = Kind::number;
@@ -166,10 +186,12 @@ void Conversion::add_enumeration(ConversionStep step, const Datatype& from, cons
 void Conversion::add_items(const ConversionStep& place, const Datatype& from, const Datatype& to,
                            Index count) {
   Conversion item;
-  item.gaps_ = gaps_;
+  item.purpose_ = purpose_;
   item.tables_ = std::move(tables_);
+  item.spare_bits_ = std::move(spare_bits_);
   item.add(from, place.from_offset, to, place.to_offset);
   tables_ = std::move(item.tables_);
+  spare_bits_ = std::move(item.spare_bits_);
   if (item.steps_.empty()) return;
 
   ConversionStep first = item.steps_[0];

@@ -7,6 +7,7 @@
 #include "simd/gather.hpp"
 #include "types/conversion_step.hpp"
 #include "types/datatype.hpp"
+#include "types/spare_bits.hpp"
 
 namespace slab {
 
@@ -15,12 +16,18 @@ using EnumTable = std::vector<std::pair<std::vector<Byte>, std::vector<Byte>>>;
 
 class Conversion {
  public:
-  // What the bytes between the target's fields are. Padding may be overwritten, if that is faster.
-  enum class Gaps : std::uint8_t { padding, in_use };
+  enum class Purpose : std::uint8_t {
+    // As libhdf5 does it. The bytes between the target's fields may be overwritten with anything.
+    read,
+    // No spare bit of the source is passed on, and text that just fits keeps its last character.
+    store,
+    // The same, where the bytes between the target's fields belong to others.
+    store_fields,
+  };
 
   // Fails if libhdf5 has no such conversion, or `to` has a field that `from` lacks. Fields are
   // matched by name.
-  Conversion(const Datatype& from, const Datatype& to, Gaps gaps = Gaps::padding);
+  Conversion(const Datatype& from, const Datatype& to, Purpose purpose = Purpose::read);
 
   // A conversion that copies, between two target elements, the bytes that this one writes. It
   // leaves the padding between fields alone.
@@ -46,6 +53,7 @@ class Conversion {
 
   void add(const Datatype& from, Index from_offset, const Datatype& to, Index to_offset);
   void add_step(const ConversionStep& step);
+  void add_clearing(const Datatype& type, Index offset);
   void add_numbers(ConversionStep step, const NumberFormat& from, const NumberFormat& to);
   void add_enumeration(ConversionStep step, const Datatype& from, const Datatype& to);
   void add_items(const ConversionStep& place, const Datatype& from, const Datatype& to,
@@ -57,9 +65,10 @@ class Conversion {
 
   Index from_size_ = 0;
   Index to_size_ = 0;
-  Gaps gaps_ = Gaps::padding;
+  Purpose purpose_ = Purpose::read;
   std::vector<ConversionStep> steps_;
   std::vector<EnumTable> tables_;
+  std::vector<SpareBits> spare_bits_;
 };
 
 }  // namespace slab

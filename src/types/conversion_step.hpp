@@ -17,6 +17,7 @@ struct ConversionStep {
     number,  // Between any numbers, by NumberConverter.
     text,
     enumeration,
+    clear,  // Zeroes the spare bits of what the step before has written.
   };
 
   Kind kind;
@@ -33,7 +34,8 @@ struct ConversionStep {
   Rules rules{};                 // number
   StringPadding from_padding{};  // text
   StringPadding to_padding{};
-  std::size_t table = 0;  // enumeration
+  bool may_fill_target = false;  // text: leaving no room for a terminator
+  std::size_t table = 0;         // enumeration, clear
 };
 
 }  // namespace slab

@@ -96,22 +96,23 @@ void apply_to_numbers(const ConversionStep& step, const Source& source, const Ta
 
 void apply_to_text(const ConversionStep& step, const Source& source, const Target& target,
                    Index count) {
-  const Index room = std::min(step.from_size, step.to_size);
+  const Index most = std::min(step.from_size, step.to_size + 1);
   for (Index i = 0; i < count; ++i) {
     const auto character = [&](Index b) { return source.element(i)[b * source.byte_step]; };
     Index length = 0;
     if (step.from_padding == StringPadding::space_padded) {
       length = step.from_size;
       while (length > 0 && character(length - 1) == ' ') --length;
-      length = std::min(length, room);
     } else {
-      while (length < room && character(length) != 0) ++length;
+      while (length < most && character(length) != 0) ++length;
+    }
+    if (length > step.to_size || (length == step.to_size && !step.may_fill_target)) {
+      length = step.to_size - (step.to_padding == StringPadding::null_terminated ? 1 : 0);
     }
     Byte* out = target.element(i);
     for (Index b = 0; b < length; ++b) out[b] = character(b);
     std::fill(out + length, out + step.to_size,
               step.to_padding == StringPadding::space_padded ? ' ' : 0);
-    if (step.to_padding == StringPadding::null_terminated) out[step.to_size - 1] = 0;
   }
 }
 
@@ -137,6 +138,7 @@ void Conversion::apply_step(const ConversionStep& step, const Source& source, co
   if (step.kind == Kind::copy) return gather(source, target, count, step.to_size);
   if (step.kind == Kind::swap) return gather(source, target, count, step.to_size, Swap::yes);
   if (step.kind == Kind::text) return apply_to_text(step, source, target, count);
+  if (step.kind == Kind::clear) return spare_bits_[step.table].clear(target, count);
   if (step.kind == Kind::enumeration) {
     return apply_to_enumeration(step, tables_[step.table], source, target, count);
   }

@@ -135,7 +135,8 @@ f.update(n=f.pop('d')); (f.pop('g'), f.update(n=g['b'][()] + 1))[1]
 f.create_dataset_like('n', d).fillvalue; f.create_dataset_like('n', c, shape=(9,)).shape
 f.create_dataset_like('n', v).shape; f.create_dataset_like('n', d, dtype='f4', compression=3).name
 f.copy('d', 'n'); f.copy(d, g); f.copy('g', 'g/h/n'); f.copy(g, f, 'n', shallow=True)
-f.copy('/', 'n'); f.copy('/', 'n', expand_soft=True, expand_external=True); f.copy('outside', 'x/n')
+f.copy('/', 'n'); f.copy('/', 'n', expand_soft=True, expand_external=True)
+f.copy('outside', 'x/n', expand_external=True)
 f.copy('nope', 'n'); f.copy('d', 'g'); f.copy('d', s); f.copy('d', f); f.copy('type', 'n')
 f.copy('soft', g); new((1e3,), 'i1'); d.resize(4.0, 0); new(2, m.string_dtype(), fillvalue='')
 d.dims[2]; len(s.dims), d.dims[1].label, list(d.dims[0]), d.is_scale

@@ -5,6 +5,7 @@
 #include "base/arithmetic.hpp"
 #include "codec/filter_parameters.hpp"
 #include "engine/write/rows.hpp"
+#include "types/spare_bits.hpp"
 
 namespace slab {
 namespace {
@@ -56,6 +57,7 @@ void complete_filter(Filter& filter) {
 void complete_spec(DatasetSpec& spec) {
   const Extent& extent = spec.extent;
   spec.fill_type = with_pointers(spec.stored.type);
+  SpareBits(*spec.fill_type).clear(spec.fill.bytes);
   const bool may_grow =
       !std::ranges::equal(extent.shape, extent.max_shape,
                           [](Index a, std::uint64_t b) { return std::cmp_equal(a, b); });

@@ -70,7 +70,7 @@ Rows::Rows(const Column& column, const TypePtr& stored) : Rows(*column.type, sto
 Rows::Rows(const Elements& elements, const TypePtr& stored)
     : Rows(elements.type, stored, elements.count) {
   if (count_ > 0) {
-    Conversion(elements.type, *type_)
+    Conversion(elements.type, *type_, Conversion::Purpose::store)
         .apply({elements.data, elements.type.size}, {top_, type_->size}, count_);
   }
 }
@@ -85,7 +85,7 @@ void Rows::put(const Column& column, const Datatype& type, const Target& target)
   if (column.count == 0) return;
   if (type.type_class == TypeClass::variable_string) return put_strings(column, target);
   if (column.children.empty()) {
-    return Conversion(*column.type, type)
+    return Conversion(*column.type, type, Conversion::Purpose::store)
         .apply({column.data.data(), column.type->size}, target, column.count);
   }
   if (column.type->type_class != type.type_class) {

@@ -24,8 +24,8 @@ Datatype fields_given(const Datatype& from, Datatype to) {
 }
 
 Conversion conversion_into(const Datatype& from, const Datatype& to) {
-  if (from == to) return Conversion(from, to);
-  return Conversion(from, fields_given(from, to), Conversion::Gaps::in_use);
+  if (from == to) return Conversion(from, to, Conversion::Purpose::store);
+  return Conversion(from, fields_given(from, to), Conversion::Purpose::store_fields);
 }
 
 bool may_repeat(const Selection& selection) {
