@@ -70,7 +70,8 @@ class FileEditor final : public Editor {
   FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
       : written_(std::make_shared<WrittenFile>(std::move(sink))) {
     const QuietErrors quiet;
-    const Id access = access_for_writing(*written_);
+    access_ = access_for_writing(*written_);
+    const hid_t access = access_;
     set_format(access, options.format);
     checked(H5Pset_cache(access, 0, 0, 0, 1));
     limit_metadata_cache(access);
@@ -100,6 +101,7 @@ class FileEditor final : public Editor {
     written_->detach();
     if (was_shut_down()) {
       file_.release();  // These numbers may have passed to others.
+      access_.release();
       for (Open& object : open_) object.id.release();
     }
     open_.clear();
@@ -378,6 +380,7 @@ class FileEditor final : public Editor {
   }
 
   std::shared_ptr<WrittenFile> written_;
+  Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
   Id file_;
   std::list<Open> open_;  // The most recently used first.
   hbool_t keeps_free_space_ = false;
