@@ -2,6 +2,7 @@
 
 #include "capi/changing.hpp"
 #include "capi/read_settings.hpp"
+#include "engine/write/chunk_encoding.hpp"
 #include "engine/write/growth.hpp"
 
 using namespace slab;
@@ -90,7 +91,8 @@ h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
 
 h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset, const uint64_t* shape) {
   return changing_dataset(dataset, [&](const Object& object) {
-    resize(object, items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
+    resize_keeping_values(object,
+                          items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
   });
 }
 

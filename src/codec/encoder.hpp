@@ -4,10 +4,16 @@
 
 namespace slab {
 
+struct EncodedChunk {
+  Bytes bytes;
+  std::uint32_t skipped_filters;
+};
+
 // Whether this build can apply every filter itself.
 bool can_encode(const Pipeline& pipeline);
 
-// Applies them all. The result is `chunk`, or lies in the scratch.
-Bytes encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch);
+// Applies each filter that this build can, and that keeps the chunk's values. The bytes are those
+// of `chunk`, or lie in the scratch.
+EncodedChunk encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch);
 
 }  // namespace slab

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "codec/filter_parameters.hpp"
+#include "codec/lossy_filters.hpp"
 #include "engine/write/rows.hpp"
 #include "types/spare_bits.hpp"
 
@@ -82,7 +83,14 @@ void complete_spec(DatasetSpec& spec) {
     require_fitting_message(extent.size() * spec.stored.type->size, "a compact dataset");
   }
   require_fitting_message(spec.fill.bytes.size(), "the fill value");
-  if (!spec.are_filters_copied) std::ranges::for_each(spec.filters, complete_filter);
+  if (spec.are_filters_copied) return;
+  for (Filter& filter : spec.filters) {
+    complete_filter(filter);
+    if (&filter != spec.filters.data() && is_lossy(filter)) {
+      fail(Cause::bad_argument, "{} rounds numbers, so it cannot come after {}", to_text(filter),
+           to_text(spec.filters[0]));
+    }
+  }
 }
 
 TypePtr type_to_store(const TypePtr& type) {

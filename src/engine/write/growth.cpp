@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/write/chunk_encoding.hpp"
 #include "engine/write/writer.hpp"
+#include "types/spare_bits.hpp"
 
 namespace slab {
 namespace {
@@ -34,8 +36,9 @@ bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const Wri
   }
   const std::size_t row_nbytes = header.chunk_nbytes / rows;
   if (source.buffer.size() < count * row_nbytes) return false;
-  std::ranges::copy(source.buffer.first(count * row_nbytes),
-                    dirty.elements.data() + used * row_nbytes);
+  const MutableBytes added = dirty.elements.bytes().subspan(used * row_nbytes, count * row_nbytes);
+  std::ranges::copy(source.buffer.first(added.size()), added.begin());
+  SpareBits(*header.type).clear(added);
   dirty.last_use = writer.begin_use();
   shape[0] += static_cast<Index>(count);
   state.has_grown = true;
@@ -55,7 +58,7 @@ void grow_and_write(const Object& dataset, int axis, std::uint64_t count,
   for (const Index length : extent.shape) shape.push_back(length);
   const std::uint64_t before =
       std::exchange(shape[axis], checked_add(shape[axis], count, Cause::limit, "the extent"));
-  resize(dataset, shape);
+  resize_keeping_values(dataset, shape);
   try {
     Space part(extent);
     if (count == 0 || extent.size() == 0) {
@@ -73,7 +76,7 @@ void grow_and_write(const Object& dataset, int axis, std::uint64_t count,
     if (DatasetState& state = writer.state(dataset); state.has_grown) {
       state.header->extent.shape = checked_shape(shape);  // libhdf5 has not learnt of the growth.
     } else {
-      resize(dataset, shape);
+      resize_keeping_values(dataset, shape);
     }
     throw;
   }

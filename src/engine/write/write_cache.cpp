@@ -3,7 +3,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "codec/encoder.hpp"
+#include "engine/write/chunk_encoding.hpp"
 #include "engine/write/parallel.hpp"
 #include "engine/write/writer.hpp"
 
@@ -97,13 +97,13 @@ void Writer::store(DatasetState& state, Coordinates chunk, const ChunkLocation& 
   const DatasetHeader& header = *state.header;
   Shape first(chunk);
   for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header.chunk_shape[axis];
-  const bool is_ours = is_stored_by_us(header);
-  const Bytes encoded = is_ours ? encode_chunk(header.pipeline, elements, scratch) : Bytes();
+  const std::optional<EncodedChunk> encoded = encode_for_storing(header, elements, scratch);
   edit([&](Editor& editor) {
     push_shape(editor, state);
-    if (!is_ours) return store_through_libhdf5(editor, header, first, elements);
-    write_over(editor, header.address, first, encoded, 0,
-               old.skipped_filters != 0 && old.nbytes == encoded.size());
+    if (!encoded) return store_through_libhdf5(editor, header, first, elements);
+    write_over(
+        editor, header.address, first, encoded->bytes, encoded->skipped_filters,
+        old.skipped_filters != encoded->skipped_filters && old.nbytes == encoded->bytes.size());
   });
 }
 
