@@ -234,6 +234,12 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def create_dataset_like(self, name: Name, other: Any, **kwupdate: Any) -> Dataset:
         """With the settings of `other` where no others are given, and without its elements."""
+        if isinstance(other, Dataset) and other.chunks and not kwupdate:  # This needs no plugin.
+            with refusing_with(ValueError):
+                made = self._object.create_dataset_like(
+                    encode_name(name), other._source.handle, b""
+                )
+            return Dataset(self._session, made, made.info())
         storage = (
             "chunks",
             "compression",

@@ -6,6 +6,7 @@
 
 #include "codec/codec.hpp"
 #include "engine/other_files.hpp"
+#include "engine/write/filters_like.hpp"
 #include "engine/write/structure.hpp"
 #include "engine/write/unlinked.hpp"
 #include "engine/write/write.hpp"
@@ -22,24 +23,6 @@ namespace {
 // The rest is for blocks that stretch or that the batch still draws on, and for its copies on the
 // way to the file.
 constexpr std::uint64_t kMergeMemoryParts = 12;
-
-// Other filters may lose data, need a plugin, or hold parameters that suit just their dataset.
-std::vector<Filter> filters_like(const Pipeline& model, const Datatype& type) {
-  std::vector<Filter> filters;
-  for (const Filter& filter : model.filters()) {
-    switch (filter.id) {
-      case kShuffleId: filters.push_back({filter.id, false, {}, {}}); break;
-      case kFletcher32Id:
-        if (!type.has_variable_part()) filters.push_back({filter.id, false, {}, {}});
-        break;
-      case kDeflateId:
-      case kLz4Id:
-      case kZstdId: filters.push_back({filter.id, false, {}, filter.parameters}); break;
-      default: return {{kShuffleId, false, {}, {}}, {kDeflateId, false, {}, {}}};
-    }
-  }
-  return filters;
-}
 
 TypePtr packed_type_of(const MergeSchema& schema) {
   std::vector<Datatype::Field> fields;
@@ -114,7 +97,7 @@ class MergeOutput {
       if (storage != nullptr) {
         spec = *storage;
       } else {
-        spec.filters = filters_like(model.datasets()[like].header().pipeline, *type);
+        spec.filters = filters_like(model.datasets()[like].header().pipeline, *type, writer());
       }
       spec.stored = {type_to_store(type)};
       std::optional<Rows> fill_rows;

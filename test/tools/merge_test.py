@@ -127,7 +127,9 @@ def test_fill_values_unwritten_chunks_and_filters(merge):
         assert file["all_validity/e"][...].tolist() == [0b110101]
 
 
-@pytest.mark.parametrize(("given", "stored"), [({"compression": 7}, 7), ({"scaleoffset": 0}, 4)])
+@pytest.mark.parametrize(
+    ("given", "stored"), [({"compression": 7}, (7, None)), ({"scaleoffset": 0}, (None, 0))]
+)
 def test_plain_datasets_keep_lossless_filters(merge, given, stored):
     def write(file):
         file.create_dataset("a", data=[3, 1], **given)
@@ -135,7 +137,7 @@ def test_plain_datasets_keep_lossless_filters(merge, given, stored):
 
     with merge(write, "x:desc") as file:
         assert file["all"][...].tolist() == [3, 2, 1]
-        assert (file["all"].compression_opts, file["all"].scaleoffset) == (stored, None)
+        assert (file["all"].compression_opts, file["all"].scaleoffset) == stored
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,11 @@ Type output_type(const Type& stored, OutputFormat format) {
       return is_kept ? std::move(type) : Type(H5SLAB_FLOAT32);
     }
     case H5SLAB_CLASS_COMPLEX: return info.nbytes < 8 ? Type(H5SLAB_COMPLEX64) : std::move(type);
-    case H5SLAB_CLASS_STRING:
-      return info.padding == H5SLAB_SPACE_PADDED && format != OutputFormat::hdf5_tools
-                 ? Type::string(info.nbytes, H5SLAB_NULL_PADDED)
-                 : std::move(type);
+    case H5SLAB_CLASS_STRING: {  // NumPy's strings end only at their trailing NULs.
+      const bool is_kept = format == OutputFormat::hdf5_tools ||
+                           (format == OutputFormat::text && info.padding != H5SLAB_SPACE_PADDED);
+      return is_kept ? std::move(type) : Type::string(info.nbytes, H5SLAB_NULL_PADDED);
+    }
     case H5SLAB_CLASS_VARIABLE_LIST: return Type::list(output_type(type.base(), format));
     case H5SLAB_CLASS_ARRAY:
       return Type::array(output_type(type.base(), format),
