@@ -1081,7 +1081,8 @@ H5SLAB_API h5slab_status h5slab_values_child(const h5slab_values* values, size_t
 
 /* Exports through Arrow's C data interface, without a copy; the consumer releases both
  * structs. Strings become large_string, or large_binary if any is not UTF-8. Enums become their
- * values, and what Arrow has no type for becomes fixed_size_binary. */
+ * values, and what Arrow has no type for becomes fixed_size_binary. Strings of a fixed size come
+ * padded with NULs. */
 struct ArrowSchema;
 struct ArrowArray;
 H5SLAB_API h5slab_status h5slab_values_export_arrow(const h5slab_values* values,
@@ -1171,6 +1172,7 @@ typedef enum h5slab_filter_id {
   H5SLAB_FILTER_ZSTD = 32015 /* A level. Default: 3. */
 } h5slab_filter_id;
 
+/* The parameters may also be those that another dataset has stored. */
 typedef struct h5slab_filter {
   int id;
   size_t parameter_count;
@@ -1282,7 +1284,8 @@ typedef struct h5slab_write_options {
  * selection repeats an element, the later value wins. The memory type may have only some of a
  * compound's fields, and then the others are left as they are.
  *
- * A write that fails or is cancelled changes nothing. */
+ * Spare bits, such as a compound's padding, are stored as zeros. Text that just fills a
+ * null-terminated string is stored whole. A write that fails or is cancelled changes nothing. */
 H5SLAB_API h5slab_status h5slab_dataset_write(const h5slab_dataset* dataset,
                                               const h5slab_type* memory_type,
                                               const h5slab_space* memory_space,

@@ -26,7 +26,7 @@ struct HeapItems::Block {
   Index first_item = 0;
 };
 
-void Descriptor::check(Bytes object, Index item_nbytes) const {
+void HeapDescriptor::check(Bytes object, Index item_nbytes) const {
   if (object.size() == std::uint64_t{length} * item_nbytes) return;
   fail(Cause::corrupt,
        "global heap collection at address {}: expected object {} to hold {} items of {} bytes, "
@@ -82,7 +82,7 @@ HeapItems::HeapItems(const Container& file, const Source& descriptors, Index ite
 void HeapItems::lay_out(Interval elements, Block& block, Column& column) const {
   Index items = 0;
   for (Index i = elements.begin; i < elements.end; ++i) {
-    const Descriptor descriptor = Descriptor::at(descriptors_.element(i), file_.widths());
+    const HeapDescriptor descriptor = HeapDescriptor::at(descriptors_.element(i), file_.widths());
     offsets_[i + 1] = items += descriptor.length;
     if (descriptor.id.is_null() && column.validity.size() > 0) {
       ++block.null_count;
@@ -101,7 +101,7 @@ void HeapItems::lay_out(Interval elements, Block& block, Column& column) const {
 void HeapItems::copy(std::span<const Run> runs, Index first, Byte* out, GlobalHeap& heap) const {
   for (const Run& run : runs) {
     for (Index i = run.elements.begin; i < run.elements.end; ++i) {
-      const Descriptor descriptor = Descriptor::at(descriptors_.element(i), file_.widths());
+      const HeapDescriptor descriptor = HeapDescriptor::at(descriptors_.element(i), file_.widths());
       if (descriptor.length == 0) continue;
       const Bytes object = heap.bytes(descriptor.id);
       descriptor.check(object, item_nbytes_);

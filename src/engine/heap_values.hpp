@@ -11,12 +11,12 @@
 
 namespace slab {
 
-struct Descriptor {
+struct HeapDescriptor {
   std::uint32_t length;
   GlobalHeapId id;
 
   // A null element has no items, whatever its length says.
-  static Descriptor at(const Byte* element, Widths widths) {
+  static HeapDescriptor at(const Byte* element, Widths widths) {
     Address collection = 0;
     if (widths.address >= sizeof collection) {
       collection = load<Address>(element + 4);

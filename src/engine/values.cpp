@@ -150,7 +150,7 @@ std::uint64_t ColumnBuilder::measure(const Datatype& from, const Datatype& to, c
   }
   Block items{nullptr, {element, static_cast<std::size_t>(from.size)}, 0, "", {}};
   if (to.type_class != TypeClass::array) {
-    const Descriptor descriptor = Descriptor::at(element, file_.widths());
+    const HeapDescriptor descriptor = HeapDescriptor::at(element, file_.widths());
     nbytes = sizeof(Index) + 1;  // The offset, and room for a validity bit.
     if (to.base == nullptr || !to.base->has_variable_part() || descriptor.length == 0) {
       return nbytes +

@@ -174,6 +174,9 @@ class MergeOutput {
       for (std::size_t i = 0; i < datasets_.size(); ++i) put(datasets_[i], first, rows.columns[i]);
     }
     for (const auto& [member, dataset] : masks_) {
+      // The spare bits are set, so that rows which are appended later do not read as missing.
+      if (count % 8 != 0)
+        rows.masks[member].data()[count / 8] |= static_cast<Byte>(0xFF << (count % 8));
       put(dataset, first / 8, {byte_type_, ceil_div(count, 8), std::move(rows.masks[member])});
     }
   }

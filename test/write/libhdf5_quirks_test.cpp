@@ -147,8 +147,10 @@ TEST_CASE("a filter that fails inside libhdf5 fails our call") {
                           }});
   });
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
-  file.dataset("x").write(counting(6));
-  require_error(H5SLAB_ERROR_CORRUPT, {"filter"}, [&] { file.close(); });
+  file.object().write_attribute("earlier", 1);
+  require_error(H5SLAB_ERROR_CORRUPT, {"filter"}, [&] { file.dataset("x").write(counting(6)); });
+  file.close();
+  CHECK(contents_by_libhdf5(sample.path()).at("/").attributes.at("earlier") == 1);
 }
 
 }  // namespace test

@@ -31,6 +31,7 @@ struct DatasetState {
   std::shared_ptr<DatasetHeader> header;
   std::uint64_t parsed_at = 0;  // The writer's edit count.
   bool has_grown = false;       // The header's shape is ahead of the file's.
+  bool has_tried_filters = false;
   std::map<std::vector<Index>, DirtyChunk, RowMajor> dirty{};
 
   [[nodiscard]] bool is_idle() const { return dirty.empty() && !has_grown; }

@@ -84,7 +84,10 @@ class PieceWriter {
     const std::size_t fresh = make_jobs();
     if (fresh > 0) {
       if (!is_contiguous()) writer_.make_room(fresh * charge_for(tile_nbytes_), options_.threads);
-      writer_.undoably([&] { write_fresh_pieces(fresh); });
+      writer_.undoably([&] {
+        write_fresh_pieces(fresh);
+        try_filters();
+      });
     }
     if (fresh < jobs_.size()) write_dirty_pieces();
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
@@ -93,6 +96,24 @@ class PieceWriter {
         writer_.add_dirty(state_, pieces_.chunk(i), {std::move(job.elements), job.old, use_});
       }
     }
+  }
+
+  // A plugin that cannot work here would otherwise fail the commit, and so every other change. So
+  // one chunk is stored at once, and stays in the cache too.
+  void try_filters() {
+    const auto may_fail = [](const Filter& filter) {
+      return !filter.is_optional && filter.id != kFletcher32Id;
+    };
+    const auto job = std::ranges::find(jobs_, Route::to_cache, &Job::route);
+    if (state_.has_tried_filters || job == jobs_.end() || is_stored_by_us(header_) ||
+        std::ranges::none_of(header_.pipeline.filters(), may_fail)) {
+      return;
+    }
+    CodecScratch scratch;
+    writer_.store(state_, pieces_.chunk(job - jobs_.begin()), job->old, job->elements.bytes(),
+                  scratch);
+    locate_fresh_pieces();
+    state_.has_tried_filters = true;
   }
 
   void write_past_cache() {
