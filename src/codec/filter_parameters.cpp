@@ -15,9 +15,8 @@ Parameters first_of(const Parameters& all, std::size_t most) {
 // A user gives at most three. Stored, they follow the version and the element's size.
 Parameters bitshuffle_as_given(const Parameters& stored) {
   if (stored.size() <= 3) return stored;
-  Parameters given(stored.begin() + 3, stored.end());
-  if (given.size() == 1) given.push_back(0);  // No compression.
-  return given;
+  if (stored.size() == 4) return {stored[3], 0};  // It has no compression.
+  return {stored.begin() + 3, stored.end()};
 }
 
 // The rank, the type and the chunk's lengths go before the error bounds, which are nine numbers or
