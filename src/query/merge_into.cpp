@@ -175,8 +175,9 @@ class MergeOutput {
     }
     for (const auto& [member, dataset] : masks_) {
       // The spare bits are set, so that rows which are appended later do not read as missing.
-      if (count % 8 != 0)
+      if (count % 8 != 0) {
         rows.masks[member].data()[count / 8] |= static_cast<Byte>(0xFF << (count % 8));
+      }
       put(dataset, first / 8, {byte_type_, ceil_div(count, 8), std::move(rows.masks[member])});
     }
   }

@@ -107,6 +107,14 @@ def missing_rows(table, column="v"):
     return table.where(f"isnan({column})").indices.tolist()
 
 
+def test_a_row_that_is_appended_later_is_not_missing(merged):
+    with h5slab.File(merged, "r+") as file:
+        records = file["g/r"]
+        records.resize((5,))
+        records[4] = records[3]
+        assert missing_rows(records) == [0, 2]
+
+
 def test_a_missing_boolean_is_not_true(merged):
     with h5slab.File(merged, "r+") as file:
         file["g/e/ok"][0] = True
@@ -171,7 +179,7 @@ def test_a_loop_may_copy_the_bits_by_name_too(merged, tmp_path, order):
             old["g"].copy(name, new)
     with h5py.File(tmp_path / "new.h5") as new:
         assert set(new) == {"e", "e_validity", "r", "r_validity"}
-        assert new["e_validity/v"][0] == new["r_validity/ok"][0] == 0b1010
+        assert new["e_validity/v"][0] == new["r_validity/ok"][0] == 0b1111_1010
         assert (new["e_validity/note"][()], new["e_validity"].attrs["by"]) == (1.5, "me")
 
 

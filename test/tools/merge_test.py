@@ -97,7 +97,8 @@ def test_every_column_follows_its_keys(h5slab, tmp_path, seed):
         assert set(masks) == {name for absent in lacking for name in absent}
         for name, mask in masks.items():
             has_it = np.repeat([name not in absent for absent in lacking], list(map(len, inputs)))
-            assert np.array_equal(mask, np.packbits(has_it[order], bitorder="little"))
+            # The last byte's spare bits are set.
+            assert np.array_equal(mask, ~np.packbits(~has_it[order], bitorder="little"))
 
 
 @pytest.fixture
