@@ -109,7 +109,7 @@ def missing_rows(table, column="v"):
 
 def test_a_row_that_is_appended_later_is_not_missing(merged):
     with h5slab.File(merged, "r+") as file:
-        records = file["g/r"]
+        records = file.create_merged("growing", [file["c"], file["b"]], key="t", chunks=(2,))
         records.resize((5,))
         records[4] = records[3]
         assert missing_rows(records) == [0, 2]

@@ -125,7 +125,7 @@ def test_fill_values_unwritten_chunks_and_filters(merge):
     with merge(write, "t") as file:
         assert file["all/t"][...].tolist() == [0, 1, 2, 5, 5, 5]
         assert file["all/e"][...].tolist() == [0.5, -9, 1, -9, 2, 3]
-        assert file["all_validity/e"][...].tolist() == [0b110101]
+        assert file["all_validity/e"][...].tolist() == [0b1111_0101]
 
 
 @pytest.mark.parametrize(
