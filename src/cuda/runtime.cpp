@@ -47,6 +47,12 @@ std::optional<int> owner_of(const void* byte) {
   return type == CU_MEMORYTYPE_DEVICE || is_managed != 0 ? std::optional(device) : std::nullopt;
 }
 
+bool can_reach(int from, int to) {
+  int answer = 0;
+  check_cuda(cudaDeviceCanAccessPeer(&answer, from, to), "find peer GPUs");
+  return answer != 0;
+}
+
 void wait_for_default_stream(int device) {
   const DeviceScope scope(device);
   const Event marked;
@@ -142,11 +148,8 @@ int device_of(const void* memory, std::size_t nbytes) {
 
 std::vector<int> peers_of(int device) {
   std::vector<int> peers;
-  for (int other = count_devices() - 1; other >= 0; --other) {
-    int is_peer = 0;
-    if (other != device)
-      check_cuda(cudaDeviceCanAccessPeer(&is_peer, other, device), "find peer GPUs");
-    if (is_peer != 0) peers.push_back(other);
+  for (int peer = count_devices() - 1; peer >= 0; --peer) {
+    if (peer != device && can_reach(peer, device)) peers.push_back(peer);
   }
   return peers;
 }

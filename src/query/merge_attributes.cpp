@@ -167,10 +167,10 @@ struct Statements {
   std::map<std::optional<std::string>, std::vector<Statement>> by_column;
 };
 
-void require_also_stated(const std::optional<std::string>& column, Statements& own,
+void require_also_stated(const std::optional<std::string>& column, Statements& stating,
                          Statements& other) {
   const std::vector<Statement>& others = other.by_column[column];
-  for (const Statement& statement : own.by_column[column]) {
+  for (const Statement& statement : stating.by_column[column]) {
     if (std::ranges::any_of(others, [&](const Statement& each) {
           return each.word == statement.word && each.values.agrees_with(statement.values);
         })) {
@@ -179,7 +179,7 @@ void require_also_stated(const std::optional<std::string>& column, Statements& o
     const auto rival = std::ranges::find(others, statement.word, &Statement::word);
     fail(Cause::bad_argument,
          "{}: the attribute {}{} is {}, and in {} it is {}, so their values cannot be mixed",
-         own.table->where(), quote(statement.name),
+         stating.table->where(), quote(statement.name),
          column ? " of the column " + quote(*column) : "", statement.values.shortest,
          other.table->where(), rival != others.end() ? rival->values.shortest : "missing");
   }

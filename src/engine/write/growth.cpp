@@ -73,7 +73,7 @@ void grow_and_write(const Object& dataset, int axis, std::uint64_t count,
     Writer& writer = *dataset.file->writer();
     shape[axis] = before;
     if (!writer.is_sound()) throw;
-    if (DatasetState& state = writer.state(dataset); state.has_grown) {
+    if (const DatasetState& state = writer.state(dataset); state.has_grown) {
       state.header->extent.shape = checked_shape(shape);  // libhdf5 has not learnt of the growth.
     } else {
       resize_keeping_values(dataset, shape);

@@ -49,7 +49,8 @@ std::vector<Address> freed_with(const File& file, Address object) {
   Writer& writer = *file.writer();
   std::vector<Address> freed = left_without_links(file.container(), object, writer.kept);
   for (const Address address : freed) writer.require_editable(address);
-  return writer.kept.empty() ? freed : left_without_links(file.container(), object, {});
+  if (!writer.kept.empty()) freed = left_without_links(file.container(), object, {});
+  return freed;
 }
 
 void keep_object(const Object& object) {

@@ -41,8 +41,8 @@ void set_placeholder(hid_t creation, std::span<const Filter> filters) {
       H5Z_CLASS_T_VERS,    kPlaceholderId,  1, 1, "h5slab placeholder", nullptr,
       replace_placeholder, refuse_to_filter};
   checked(H5Zregister(&kPlaceholder));
-  checked(H5Pinsert2(creation, kFiltersProperty, sizeof filters, &filters, nullptr, nullptr,
-                     nullptr, nullptr, nullptr, nullptr));
+  checked(H5Pinsert2(creation, kFiltersProperty, sizeof(decltype(filters)), &filters, nullptr,
+                     nullptr, nullptr, nullptr, nullptr, nullptr));
   checked(H5Pset_filter(creation, kPlaceholderId, H5Z_FLAG_OPTIONAL, 0, nullptr));
 }
 

@@ -156,9 +156,10 @@ cudaError_t use_stream(cudaStream_t stream, const std::function<void(CUstream_st
 
 void* allocate(std::size_t nbytes, int device, cudaMemPool_t pool) {
   std::vector<char> bytes(nbytes + 1);
-  char* const address = bytes.data();
-  machine().memory.emplace(address, Allocation{std::move(bytes), device, pool});
-  return address;
+  const char* const address = bytes.data();
+  return machine()
+      .memory.emplace(address, Allocation{std::move(bytes), device, pool})
+      .first->second.bytes.data();
 }
 
 Allocation* allocation_of(const void* pointer) {
