@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "format/dataset_header.hpp"
+#include "types/spare_bits.hpp"
 
 namespace slab {
 
@@ -29,6 +30,7 @@ struct DatasetState {
   };
 
   std::shared_ptr<DatasetHeader> header;
+  SpareBits spare_bits{*header->type};
   std::uint64_t parsed_at = 0;  // The writer's edit count.
   bool has_grown = false;       // The header's shape is ahead of the file's.
   bool has_tried_filters = false;

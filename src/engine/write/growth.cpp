@@ -4,7 +4,6 @@
 
 #include "engine/write/chunk_encoding.hpp"
 #include "engine/write/writer.hpp"
-#include "types/spare_bits.hpp"
 
 namespace slab {
 namespace {
@@ -38,7 +37,7 @@ bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const Wri
   if (source.buffer.size() < count * row_nbytes) return false;
   const MutableBytes added = dirty.elements.bytes().subspan(used * row_nbytes, count * row_nbytes);
   std::ranges::copy(source.buffer.first(added.size()), added.begin());
-  SpareBits(*header.type).clear(added);
+  state.spare_bits.clear(added);
   dirty.last_use = writer.begin_use();
   shape[0] += static_cast<Index>(count);
   state.has_grown = true;
