@@ -12,7 +12,7 @@ add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp 
   sweep_cases.cpp scale_cases.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
 if(H5SLAB_HAS_CUDA)
-  add_executable(h5slab_device_matrix device_matrix.cpp matrix_data.cpp)
+  add_executable(h5slab_device_matrix device/device_matrix.cpp device/matrix_data.cpp)
   target_link_libraries(h5slab_device_matrix PRIVATE h5slab_bench_data CUDA::cudart_static)
 endif()
 target_compile_definitions(h5slab_bench PRIVATE
@@ -23,12 +23,12 @@ if(TARGET h5slab_libdeflate)
   target_link_libraries(h5slab_bench PRIVATE h5slab_libdeflate)
 endif()
 if(H5SLAB_HAS_CUDA AND TARGET h5slab_libdeflate)
-  target_sources(h5slab_bench PRIVATE device_cases.cpp device_query_cases.cpp flat_stride.cu)
+  target_sources(h5slab_bench PRIVATE device/device_cases.cpp device/device_query_cases.cpp device/flat_stride.cu)
   target_compile_definitions(h5slab_bench PRIVATE H5SLAB_WITH_CUDA)
   target_link_libraries(h5slab_bench PRIVATE CUDA::cudart_static)
 
   # The shared library hides the inflate kernel, so its cases get a copy.
-  target_sources(h5slab_bench PRIVATE inflate_cases.cpp ../src/cuda/inflate_kernel.cu)
+  target_sources(h5slab_bench PRIVATE device/inflate_cases.cpp ../src/cuda/kernels/inflate_kernel.cu)
   target_include_directories(h5slab_bench PRIVATE ../src)
   target_compile_options(h5slab_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   find_package(nvcomp 5 QUIET)

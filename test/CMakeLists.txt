@@ -3,8 +3,8 @@ find_package(ZLIB REQUIRED)
 include(Catch)
 
 set(H5SLAB_TEST_TAG "" CACHE STRING "Build only the test files that use this tag, such as threads")
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/explore.cpp)
-file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp fuzz/explore.cpp)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 foreach(test IN LISTS tests)
   file(STRINGS ${test} tagged REGEX "\\[${H5SLAB_TEST_TAG}\\]")
   if(NOT H5SLAB_TEST_TAG OR NOT tagged STREQUAL "")
@@ -35,8 +35,8 @@ target_link_libraries(h5slab_tests PRIVATE h5slab_test_main h5slab_objects h5sla
 target_compile_definitions(h5slab_tests PRIVATE DEFAULT_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus")
 h5slab_unify_by_folder(h5slab_tests)
 # The exceptions: two hold the GPU's decoders, and the other sees every element of the corpus.
-set_source_files_properties(support/inflate_on_host.cpp support/lz4_chunks.cpp support/spelling.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;${H5SLAB_SANITIZE_FLAGS}")
+set_source_files_properties(support/codec/inflate_on_host.cpp support/codec/lz4_chunks.cpp support/spelling.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O2;${H5SLAB_SANITIZE_FLAGS}")
 if(TARGET h5slab_module)
   add_dependencies(h5slab_tests h5slab_module)
 endif()
@@ -64,7 +64,7 @@ if(H5SLAB_HAS_CUDA) # These take all of the GPU's memory.
   add_subdirectory(cuda/simulated)
 endif()
 
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
 foreach(script IN LISTS scripts)
   set(obstacle "")
   if(NOT H5SLAB_TEST_PYTHON)

@@ -1,6 +1,6 @@
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
-#include "engine/write/access.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
 
 using namespace slab;
 

@@ -1,4 +1,4 @@
-#include "capi/opened_dataset.hpp"
+#include "capi/common/opened_dataset.hpp"
 
 using namespace slab;
 
@@ -26,7 +26,7 @@ const std::vector<VirtualMapping>& mappings_of(const h5slab_dataset* handle) {
   const FileAccess access(dataset.object());
   return handle->mappings.get([&] {
     return in_context(
-        [&] { return dataset.where(); },
+        [&] { return dataset.name_in_messages(); },
         [&] { return read_virtual_mappings(dataset.file().container(), dataset.header().layout); });
   });
 }
@@ -66,7 +66,7 @@ h5slab_status with_chunk(const h5slab_dataset* dataset, const uint64_t* element,
   return guarded([&] {
     const OpenedDataset now(dataset, DatasetAccess::Chunks::stored);
     const DatasetHeader& header = now->header();
-    in_context([&] { return now->where(); },
+    in_context([&] { return now->name_in_messages(); },
                [&] {
                  const Shape chunk = chunk_holding(
                      header, items(element, header.extent.shape.size(), "the element"));
@@ -102,7 +102,7 @@ h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
     const Dataset& old = required(dataset, "the dataset")->dataset;
     const FileAccess access(old.object());
     if (old.file().writer() != nullptr) return;  // It is always current.
-    in_context([&] { return old.where(); }, [&] { old.file().refresh(); });
+    in_context([&] { return old.name_in_messages(); }, [&] { old.file().refresh(); });
     *dataset = {Dataset(old.object())};
   });
 }
@@ -201,7 +201,7 @@ h5slab_status h5slab_dataset_visit_chunks(const h5slab_dataset* dataset, h5slab_
     const Dataset& source = *now;
     required(visit, "the callback");
     try {
-      in_context([&] { return source.where(); },
+      in_context([&] { return source.name_in_messages(); },
                  [&] {
                    source.for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
                      const h5slab_chunk_info info = chunk_info(source, chunk, location);

@@ -1,6 +1,6 @@
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
-#include "capi/boundary.hpp"
+#include "capi/common/boundary.hpp"
 
 using namespace slab;
 

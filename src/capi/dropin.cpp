@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "capi/boundary.hpp"
+#include "capi/common/boundary.hpp"
 #include "dropin/server.hpp"
 
 using namespace slab;

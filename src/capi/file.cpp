@@ -1,9 +1,9 @@
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
-#include "engine/write/access.hpp"
-#include "engine/write/commits.hpp"
-#include "engine/write/recovery.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
 #include "format/file_settings.hpp"
+#include "write/commits.hpp"
+#include "write/recovery.hpp"
 
 using namespace slab;
 

@@ -1,8 +1,8 @@
-#include "format/structure_walk.hpp"
+#include "format/whole_file/structure_walk.hpp"
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
-#include "engine/write/access.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
 
 using namespace slab;
 
@@ -33,7 +33,7 @@ h5slab_status h5slab_object_visit_structures(const h5slab_object* object, h5slab
   return guarded([&] {
     const Object& owner = required(object, "the object")->object;
     const FileAccess access(owner);
-    in_context([&] { return owner.where(); },
+    in_context([&] { return owner.name_in_messages(); },
                [&] { visit_structures(owner.file->container(), owner.header(), visit, context); });
   });
 }

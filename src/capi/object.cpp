@@ -1,11 +1,11 @@
 #include <tuple>
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
-#include "engine/write/access.hpp"
-#include "format/attribute.hpp"
-#include "format/datatype_message.hpp"
-#include "format/group.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
+#include "format/dataset/attribute.hpp"
+#include "format/dataset/datatype_message.hpp"
+#include "format/group/group.hpp"
 
 using namespace slab;
 
@@ -17,7 +17,7 @@ auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
                  const Action& action) {
   const Object& object = required(handle, "the object")->object;
   const FileAccess access(object);
-  return in_context([&] { return object.where(); },
+  return in_context([&] { return object.name_in_messages(); },
                     [&] { return action(kind ? object.header(*kind) : object.header()); });
 }
 

@@ -1,6 +1,6 @@
-#include "engine/origin.hpp"
+#include "file/origin.hpp"
 
-#include "capi/opened_dataset.hpp"
+#include "capi/common/opened_dataset.hpp"
 #include "io/file_watch.hpp"
 
 using namespace slab;
@@ -40,7 +40,8 @@ h5slab_status h5slab_object_file(const h5slab_object* object, h5slab_file** file
   return open_handle(file, [&] {
     const Object& held = required(object, "the object")->object;
     if (held.file->options().mode != OpenMode::read) {
-      fail(Cause::bad_argument, "{}: expected a file that was opened for reading", held.where());
+      fail(Cause::bad_argument, "{}: expected a file that was opened for reading",
+           held.name_in_messages());
     }
     return held.file;
   });

@@ -1,9 +1,9 @@
-#include "format/reference.hpp"
+#include "format/dataset/reference.hpp"
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
-#include "engine/other_files.hpp"
-#include "engine/write/access.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
+#include "file/other_files.hpp"
 
 using namespace slab;
 
@@ -37,7 +37,7 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
   return guarded([&] {
     const Object& from = required(origin, "the origin")->object;
     const FileAccess access(from);
-    in_context([&] { return from.where() + ", reference"; },
+    in_context([&] { return from.name_in_messages() + ", reference"; },
                [&] {
                  const Reference reference = parse_element(
                      from, *required(type, "the type")->type,

@@ -1,5 +1,5 @@
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
 #include "select/selection_part.hpp"
 
 using namespace slab;

@@ -2,7 +2,7 @@
 #include <new>
 #include <string>
 
-#include "capi/boundary.hpp"
+#include "capi/common/boundary.hpp"
 
 namespace slab {
 namespace {

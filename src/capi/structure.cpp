@@ -1,12 +1,12 @@
-#include "engine/write/structure.hpp"
+#include "write/structure.hpp"
 
-#include "capi/changing.hpp"
-#include "capi/opened_dataset.hpp"
-#include "capi/storage.hpp"
-#include "engine/values.hpp"
-#include "engine/write/scatter.hpp"
-#include "engine/write/unlinked.hpp"
-#include "engine/write/writer.hpp"
+#include "capi/common/changing.hpp"
+#include "capi/common/opened_dataset.hpp"
+#include "capi/common/storage.hpp"
+#include "values/values.hpp"
+#include "write/scatter.hpp"
+#include "write/unlinked.hpp"
+#include "write/writer.hpp"
 
 using namespace slab;
 
@@ -156,7 +156,7 @@ h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char*
   const h5slab_status status = guarded([&] {
     settings = import_struct(options, "the dataset options");
     const OpenedDataset now(model);
-    in_context([&] { return now->where(); },
+    in_context([&] { return now->name_in_messages(); },
                [&] { spec = spec_like(*now, number_of(settings.layout) == 0, fill_rows); });
     own_type = stored_type_of(*now);
     if (type != nullptr && *type->type != *own_type.type) {
@@ -218,7 +218,7 @@ h5slab_status h5slab_link_create_hard(const h5slab_object* group, const char* pa
       fail(Cause::bad_argument, "a hard link cannot lead to another file");
     }
     in_context([] { return std::string("the target"); },
-               [&] { from.file->writer()->require_alive(object); });
+               [&] { writer_of(from).require_alive(object); });
     create_link(from, where, {.name = {}, .address = object.address});
   });
 }

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
 
 using namespace slab;
 

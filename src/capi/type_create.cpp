@@ -2,8 +2,8 @@
 #include <limits>
 #include <set>
 
-#include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
 
 using namespace slab;
 

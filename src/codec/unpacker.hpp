@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "codec/bit_layout.hpp"
+#include "codec/device/bit_layout.hpp"
 #include "select/pattern.hpp"
 
 namespace slab {

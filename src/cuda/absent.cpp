@@ -1,7 +1,7 @@
 // Stands in for the rest of this folder in a build without CUDA.
 
-#include "engine/device.hpp"
-#include "engine/device_query.hpp"
+#include "device/device.hpp"
+#include "device/device_query.hpp"
 
 namespace slab {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "cuda/inflate_kernel.hpp"
-#include "cuda/lz4_kernel.hpp"
+#include "cuda/kernels/inflate_kernel.hpp"
+#include "cuda/kernels/lz4_kernel.hpp"
 #include "cuda/trace.hpp"
 
 namespace slab {

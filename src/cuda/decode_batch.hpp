@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "codec/inflate/job.hpp"
+#include "codec/device/inflate/job.hpp"
 #include "codec/lz4_jobs.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/shipment.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 

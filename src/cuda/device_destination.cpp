@@ -6,8 +6,8 @@
 #include "cuda/device_scope.hpp"
 #include "cuda/device_sink.hpp"
 #include "cuda/trace.hpp"
-#include "engine/device_read.hpp"
-#include "engine/piece_reader.hpp"
+#include "device/device_read.hpp"
+#include "read/piece_reader.hpp"
 
 namespace slab {
 namespace {
@@ -150,7 +150,7 @@ std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers)
   for (const Transfer* transfer : transfers) {
     if (transfer->element_count() == 0) continue;
     const auto include = [&](const char* what, const void* memory, std::size_t nbytes) {
-      const int owner = in_context([&] { return transfer->dataset().where() + what; },
+      const int owner = in_context([&] { return transfer->dataset().name_in_messages() + what; },
                                    [&] { return device_of(memory, nbytes); });
       if (device.value_or(owner) != owner) {
         fail(Cause::bad_argument, "the buffers of one read lie on GPUs {} and {}", *device, owner);

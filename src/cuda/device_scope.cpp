@@ -2,7 +2,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 namespace {

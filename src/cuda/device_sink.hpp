@@ -5,7 +5,7 @@
 
 #include "cuda/decode_batch.hpp"
 #include "cuda/shipment.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 

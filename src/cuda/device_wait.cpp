@@ -13,7 +13,7 @@
 #include "cuda/device_scope.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 namespace {

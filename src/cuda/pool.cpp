@@ -7,7 +7,7 @@
 #include "base/per_process.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/runtime.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 namespace {

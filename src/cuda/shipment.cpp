@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "cuda/gather_kernel.hpp"
+#include "cuda/kernels/gather_kernel.hpp"
 #include "cuda/trace.hpp"
 
 namespace slab {

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "base/arithmetic.hpp"
+#include "cuda/kernels/validity_kernel.hpp"
 #include "cuda/lane.hpp"
 #include "cuda/task_table.hpp"
-#include "cuda/validity_kernel.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {

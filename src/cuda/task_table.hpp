@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cuda/gather_task.hpp"
+#include "cuda/kernels/gather_task.hpp"
 
 namespace slab {
 

@@ -8,7 +8,7 @@
 #include "base/thread_pool.hpp"
 #include "cuda/shipment.hpp"
 #include "cuda/trace.hpp"
-#include "engine/device.hpp"
+#include "device/device.hpp"
 
 namespace slab {
 

@@ -1,8 +1,8 @@
 #include "dropin/server.hpp"
 
+#include "device/device_read.hpp"
 #include "dropin/spaces.hpp"
 #include "dropin/types.hpp"
-#include "engine/device_read.hpp"
 
 namespace slab::hdf5 {
 namespace {

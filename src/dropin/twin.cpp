@@ -6,7 +6,7 @@
 #include "dropin/driver.hpp"
 #include "dropin/spaces.hpp"
 #include "dropin/types.hpp"
-#include "engine/report.hpp"
+#include "ops/explain.hpp"
 
 namespace slab::hdf5 {
 namespace {

@@ -7,8 +7,8 @@
 #include "dropin/decoders.hpp"
 #include "dropin/forecast.hpp"
 #include "dropin/verdict.hpp"
-#include "engine/transfer.hpp"
 #include "io/borrowed_file.hpp"
+#include "read/transfer.hpp"
 
 namespace slab::hdf5 {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "format/container.hpp"
-#include "format/datatype_message.hpp"
+#include "format/dataset/datatype_message.hpp"
 
 namespace slab::hdf5 {
 namespace {

@@ -1,6 +1,6 @@
 #include "format/filter_message.hpp"
 
-#include "codec/pipeline.hpp"
+#include "codec/pipeline/pipeline.hpp"
 
 namespace slab {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "codec/pipeline.hpp"
+#include "codec/pipeline/pipeline.hpp"
 #include "format/btree_v2.hpp"
 #include "format/checksum.hpp"
 #include "format/filter_message.hpp"

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "codec/codec.hpp"
+#include "format/chunk_location.hpp"
 #include "format/container.hpp"
-#include "format/layout_message.hpp"
 
 namespace slab {
 

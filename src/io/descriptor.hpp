@@ -6,7 +6,7 @@
 #include <string>
 
 #include "io/byte_source.hpp"
-#include "io/disk_file.hpp"
+#include "io/local_file.hpp"
 
 namespace slab {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "io/disk_file.hpp"
+#include "io/local_file.hpp"
 
 namespace slab {
 

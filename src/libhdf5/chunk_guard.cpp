@@ -25,7 +25,7 @@ std::size_t ChunkGuard::read_up_to(std::uint64_t offset, MutableBytes out) const
     const DatasetHeader& header = chunk.dataset->header();
     const auto where = [&] {
       return fmt::format(
-          "source {}: {}", chunk.dataset->where(),
+          "source {}: {}", chunk.dataset->name_in_messages(),
           chunk.dataset->describe_chunk(coordinates_at(chunk.number, header.chunk_counts())));
     };
     in_context(where, [&] {

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "engine/dataset.hpp"
+#include "file/dataset.hpp"
 
 namespace slab {
 

@@ -1,4 +1,4 @@
-#include "engine/fallback.hpp"
+#include "file/fallback.hpp"
 
 #include "libhdf5/filter_capsule.hpp"
 #include "libhdf5/vetted_files.hpp"
@@ -85,7 +85,7 @@ class LockedVirtualReader final : public VirtualReader {
     for (std::vector<Dataset> sources; !(sources = files_->take_new_sources()).empty();) {
       for (const Dataset& source : sources) {
         in_context(
-            [&] { return "source " + source.where(); },
+            [&] { return "source " + source.name_in_messages(); },
             [&] {
               open(libhdf5, source.object(), source.header());
               for (const Filter& filter : source.header().pipeline.filters()) {

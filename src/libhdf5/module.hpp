@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "engine/fallback.hpp"
-#include "engine/write/editor.hpp"
+#include "file/fallback.hpp"
+#include "write/editor.hpp"
 
 namespace slab {
 

@@ -1,6 +1,6 @@
 #include "libhdf5/vetted_files.hpp"
 
-#include "engine/other_files.hpp"
+#include "file/other_files.hpp"
 
 namespace slab {
 namespace {
@@ -70,7 +70,7 @@ bool VettedFiles::vet_dataset(const Object& root, const std::string& path, int d
   const std::pair key(object.file->container().source().id(), object.address);
   if (vetted_.contains(key)) return true;
   const Dataset source =
-      in_context([&] { return "source " + object.where(); },
+      in_context([&] { return "source " + object.name_in_messages(); },
                  [&] {
                    Dataset found(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
                    vet_raw_data_of(found);
@@ -86,7 +86,8 @@ bool VettedFiles::vet_dataset(const Object& root, const std::string& path, int d
 
 void VettedFiles::vet_raw_data_again() const {
   for (const Dataset& source : with_raw_data_) {
-    in_context([&] { return "source " + source.where(); }, [&] { vet_raw_data_of(source); });
+    in_context([&] { return "source " + source.name_in_messages(); },
+               [&] { vet_raw_data_of(source); });
   }
 }
 

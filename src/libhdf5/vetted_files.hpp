@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "format/virtual_sources.hpp"
+#include "format/dataset/virtual_sources.hpp"
 #include "libhdf5/chunk_guard.hpp"
 #include "libhdf5/module.hpp"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "engine/write/access.hpp"
-#include "format/group.hpp"
+#include "file/access.hpp"
+#include "format/group/group.hpp"
 #include "query/masks.hpp"
 
 namespace slab {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/dataset.hpp"
+#include "file/dataset.hpp"
 
 namespace slab {
 

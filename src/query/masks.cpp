@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "engine/read.hpp"
 #include "query/table.hpp"
+#include "read/read.hpp"
 
 namespace slab {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "engine/dataset.hpp"
+#include "file/dataset.hpp"
 #include "query/vector_scan.hpp"
 
 namespace slab {

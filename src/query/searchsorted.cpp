@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/search.hpp"
-#include "engine/read.hpp"
+#include "read/read.hpp"
 
 namespace slab {
 namespace {
@@ -88,13 +88,13 @@ Index first_missing_row(MaskCursor mask, Index row_count) {
 
 void searchsorted(const Table& table, const SortKey& key, Side side, const Numbers& sought,
                   std::span<std::uint64_t> rows) {
-  const Operand operand =
-      in_context([&] { return table.where(); }, [&] { return table.operand_named(key.column); });
+  const Operand operand = in_context([&] { return table.name_in_messages(); },
+                                     [&] { return table.operand_named(key.column); });
   const TableAccess now(table);
   if (operand.mask != nullptr) {
     const Index row = first_missing_row(now.cursor_of(*operand.mask), now.row_count());
     if (row < now.row_count()) {
-      fail(Cause::bad_argument, "{}: the key {} has no value in row {}", table.where(),
+      fail(Cause::bad_argument, "{}: the key {} has no value in row {}", table.name_in_messages(),
            quote(key.column), row);
     }
   }

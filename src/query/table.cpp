@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "format/group.hpp"
+#include "format/group/group.hpp"
 #include "query/mask_places.hpp"
 
 namespace slab {
@@ -42,7 +42,7 @@ std::optional<Dataset> mask_from_elsewhere(const Dataset& column) {
   for (const Datatype::Field& field : fields) {
     if (!find_mask(folders, field.name)) continue;
     fail(Cause::unsupported, "{}: its fields have validity bits, so it is a table and no column",
-         column.where());
+         column.name_in_messages());
   }
   auto mask = fields.empty() ? find_mask(folders, std::string(Table::kElementName)) : std::nullopt;
   return mask ? mask : find_mask_of_member(column.object());
@@ -59,7 +59,7 @@ std::vector<const Dataset*> datasets_of(const Table& table) {
 
 Table::Table(Object object) : object_(std::move(object)) {
   const FileAccess access(object_);
-  if (in_context([&] { return where(); }, [&] { return object_.header().kind(); }) ==
+  if (in_context([&] { return name_in_messages(); }, [&] { return object_.header().kind(); }) ==
       ObjectKind::group) {
     open_columns();
     open_masks();
@@ -81,7 +81,7 @@ Table::Table(Object object) : object_(std::move(object)) {
 // In the order of their creation, if that is known.
 void Table::open_columns() {
   std::vector<Link> links =
-      in_context([&] { return where(); }, [&] { return read_links(object_.header()); });
+      in_context([&] { return name_in_messages(); }, [&] { return read_links(object_.header()); });
   std::ranges::sort(links, {}, [](const Link& link) {
     return std::pair(link.creation_order, std::string_view(link.name));
   });
@@ -90,7 +90,7 @@ void Table::open_columns() {
   for (const Link& link : links) {
     const Object member = object_.open(link.name);
     const auto [kind, link_count] =
-        in_context([&] { return member.where(); },
+        in_context([&] { return member.name_in_messages(); },
                    [&] {
                      const ObjectHeader header = member.header();
                      return std::pair(header.kind(), header.link_count());
@@ -102,7 +102,7 @@ void Table::open_columns() {
     if (mask) masks_.emplace(link.name, *std::move(mask));
   }
   if (columns_.empty()) {
-    fail(Cause::bad_argument, "{}: a group without datasets is no table", where());
+    fail(Cause::bad_argument, "{}: a group without datasets is no table", name_in_messages());
   }
   type_ = make_aligned_compound_type(columns_, Cause::limit);
 }
@@ -156,12 +156,13 @@ std::vector<DatasetShare> Table::shares_of(const TypePtr& memory_type) const {
   if (form_ != Form::group) return {{0, memory_type}};
   if (memory_type->type_class != TypeClass::compound) {
     fail(Cause::bad_argument, "{}: the rows of a group are compounds, and the memory type is {}",
-         where(), to_text(*memory_type));
+         name_in_messages(), to_text(*memory_type));
   }
   std::vector<DatasetShare> shares;
   for (const Datatype::Field& field : memory_type->fields) {
-    shares.push_back({in_context([&] { return where(); }, [&] { return column_named(field.name); }),
-                      field.type});
+    shares.push_back(
+        {in_context([&] { return name_in_messages(); }, [&] { return column_named(field.name); }),
+         field.type});
   }
   return shares;
 }
@@ -177,11 +178,11 @@ TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
     if (table.form() != Table::Form::group) continue;
     if (shape.size() != 1) {
       fail(Cause::bad_argument, "{}: a table's column must be 1-D, and the shape is {}",
-           opened.where(), to_text(shape));
+           opened.name_in_messages(), to_text(shape));
     }
     if (shape != extent().shape) {
       fail(Cause::bad_argument, "{}: it has {} rows, and the table's column {} has {}",
-           opened.where(), shape[0], quote(table.columns()[0].name), extent().shape[0]);
+           opened.name_in_messages(), shape[0], quote(table.columns()[0].name), extent().shape[0]);
     }
   }
   for (const auto& [column, mask] : table.masks()) {
@@ -190,7 +191,7 @@ TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
     if (shape.size() != 1 || shape[0] != nbytes) {
       fail(Cause::bad_argument,
            "{}: expected {} bytes of validity bits for the table's {} rows, found the shape {}",
-           mask.where(), nbytes, row_count(), to_text(shape));
+           mask.name_in_messages(), nbytes, row_count(), to_text(shape));
     }
   }
 }
@@ -198,7 +199,7 @@ TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
 Index TableAccess::row_count() const {
   if (extent().shape.size() != 1) {
     fail(Cause::bad_argument, "{}: a sorted table must be 1-D, and the shape is {}",
-         (*this)[0].where(), to_text(extent().shape));
+         (*this)[0].name_in_messages(), to_text(extent().shape));
   }
   return extent().shape[0];
 }

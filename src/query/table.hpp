@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/column.hpp"
-#include "engine/write/access.hpp"
+#include "file/access.hpp"
 #include "query/masks.hpp"
 #include "query/numbers.hpp"
+#include "values/column.hpp"
 
 namespace slab {
 
@@ -45,7 +45,7 @@ class Table {
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] Form form() const { return form_; }
   [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
-  [[nodiscard]] std::string where() const { return object_.where(); }
+  [[nodiscard]] std::string name_in_messages() const { return object_.name_in_messages(); }
 
   // For a group, a compound with a field for each dataset.
   [[nodiscard]] const TypePtr& type() const { return type_; }

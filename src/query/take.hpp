@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "engine/column.hpp"
+#include "values/column.hpp"
 
 namespace slab {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "support/codec/lz4_chunks.hpp"
+#include "support/codec/zlib_streams.hpp"
 #include "support/device_reads.hpp"
-#include "support/lz4_chunks.hpp"
 #include "support/random_dataset.hpp"
-#include "support/zlib_streams.hpp"
 #include "support/zoo.hpp"
 
 namespace test {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capi/arrow_export.hpp"
+#include "capi/common/arrow_export.hpp"
 #include "support/device_reads.hpp"
 #include "support/random_dataset.hpp"
 #include "support/random_strings.hpp"

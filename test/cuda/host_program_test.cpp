@@ -11,7 +11,7 @@
 #include <optional>
 #include <thread>
 
-#include "capi/arrow_export.hpp"
+#include "capi/common/arrow_export.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"

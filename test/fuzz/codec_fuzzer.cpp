@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "codec/pipeline.hpp"
+#include "codec/pipeline/pipeline.hpp"
 
 namespace {
 

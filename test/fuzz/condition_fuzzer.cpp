@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "query/condition.hpp"
+#include "query/condition/condition.hpp"
 
 namespace {
 

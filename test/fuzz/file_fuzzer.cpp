@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "fuzz/explore.hpp"
 
 namespace {

@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "codec/inflate/inflater.hpp"
+#include "codec/device/inflate/inflater.hpp"
 
 namespace {
 

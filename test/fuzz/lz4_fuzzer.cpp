@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "codec/lz4_decoder.hpp"
-#include "codec/pipeline.hpp"
+#include "codec/device/lz4_decoder.hpp"
+#include "codec/pipeline/pipeline.hpp"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "support/random_selection.hpp"
 
 namespace test {

@@ -1,4 +1,4 @@
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "support/random_dataset.hpp"
 
 namespace test {

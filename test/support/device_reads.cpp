@@ -1,8 +1,8 @@
 #include "support/device_reads.hpp"
 
-#include "capi/handles.hpp"
-#include "engine/cached_read.hpp"
-#include "engine/write/access.hpp"
+#include "capi/common/handles.hpp"
+#include "device/cached_read.hpp"
+#include "file/access.hpp"
 
 namespace test {
 namespace {

@@ -1,7 +1,7 @@
 // Reads into device memory, brought back to the host to be checked.
 #pragma once
 
-#include "engine/read.hpp"
+#include "read/read.hpp"
 #include "support/testing.hpp"
 
 namespace test {

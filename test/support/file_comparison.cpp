@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "support/spelling.hpp"
 
 namespace test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/datatype_message.hpp"
+#include "format/dataset/datatype_message.hpp"
 #include "support/random_dataset.hpp"
 
 namespace test {

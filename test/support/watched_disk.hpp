@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "support/testing.hpp"
 
 namespace test {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "capi/handles.hpp"
-#include "io/disk_file.hpp"
+#include "capi/common/handles.hpp"
+#include "io/local_file.hpp"
 #include "support/testing.hpp"
 
 namespace test {
@@ -30,7 +30,7 @@ class WatchedFile {
   class Source final : public slab::ByteSource {
    public:
     explicit Source(WatchedFile& watch)
-        : watch_(watch), disk_(slab::open_disk_file(watch.path_, slab::Locking::off)) {}
+        : watch_(watch), disk_(slab::open_local_file(watch.path_, slab::Locking::off)) {}
 
     [[nodiscard]] slab::FileId id() const override { return disk_->id(); }
     [[nodiscard]] std::uint64_t size() const override { return disk_->size(); }

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "capi/handles.hpp"
+#include "capi/common/handles.hpp"
 #include "support/number_cases.hpp"
 #include "support/random_selection.hpp"
 #include "support/zoo.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "capi/arrow_export.hpp"
+#include "capi/common/arrow_export.hpp"
 #include "support/testing.hpp"
 #include "support/zoo.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "format/dataset_header.hpp"
+#include "format/dataset/dataset_header.hpp"
 
 namespace slab {
 

@@ -2,7 +2,7 @@
 // over the maximum shape, so that growth moves no chunk, except that an unlimited axis goes first.
 #pragma once
 
-#include "format/dataset_header.hpp"
+#include "format/dataset/dataset_header.hpp"
 
 namespace slab {
 

@@ -3,7 +3,7 @@
 
 #include <hdf5.h>
 
-#include "engine/write/editor.hpp"
+#include "write/editor.hpp"
 
 namespace slab {
 

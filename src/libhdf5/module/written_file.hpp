@@ -3,7 +3,7 @@
 #include <exception>
 #include <memory>
 
-#include "io/write_list.hpp"
+#include "io/commit/write_list.hpp"
 #include "libhdf5/module.hpp"
 
 namespace slab {

@@ -1,0 +1,34 @@
+// What the functions that change a file share.
+#pragma once
+
+#include "capi/common/boundary.hpp"
+#include "capi/common/handles.hpp"
+#include "file/access.hpp"
+
+namespace slab {
+
+// Runs `action` in the file's turn, and names the object in its failures.
+template <class Action>
+auto changing(const Object& object, const Action& action) {
+  const FileAccess access(object, FileAccess::Purpose::write);
+  return in_context([&] { return object.name_in_messages(); }, action);
+}
+
+inline void require_zero(int reserved) {
+  if (reserved != 0) fail(Cause::unsupported, "the options' reserved field is set");
+}
+
+inline Bytes source_bytes(const void* buffer, std::size_t nbytes) {
+  return items(static_cast<const Byte*>(buffer), nbytes, "the buffer");
+}
+
+inline const Datatype& of_fixed_size(const TypePtr& pointer) {
+  const Datatype& type = *pointer;
+  if (type.has_variable_part()) {
+    fail(Cause::bad_argument,
+         "elements of {} have no fixed size, so they must be written as values", to_text(type));
+  }
+  return type;
+}
+
+}  // namespace slab

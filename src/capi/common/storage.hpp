@@ -1,0 +1,12 @@
+#pragma once
+
+#include <h5slab.h>
+
+#include "write/editor.hpp"
+
+namespace slab {
+
+// Takes the layout, the chunk shape and the filters. The spec has its rank already.
+void set_storage(const h5slab_dataset_options& options, DatasetSpec& spec);
+
+}  // namespace slab

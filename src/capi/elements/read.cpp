@@ -1,0 +1,193 @@
+#include <deque>
+#include <limits>
+
+#include "capi/common/opened_dataset.hpp"
+#include "capi/common/read_settings.hpp"
+#include "device/device_read.hpp"
+#include "ops/explain.hpp"
+
+using namespace slab;
+
+namespace {
+
+enum class Mode : std::uint8_t { read, explain };
+
+std::optional<std::span<std::uint32_t>> validity_of(const h5slab_read_request& request) {
+  if (request.validity == nullptr) return std::nullopt;
+  if (reinterpret_cast<std::uintptr_t>(request.validity) % sizeof(std::uint32_t) != 0) {
+    fail(Cause::bad_argument, "the validity mask is not aligned to 4 bytes");
+  }
+  return std::span(request.validity, request.validity_nbytes / sizeof(std::uint32_t));
+}
+
+// A transfer, and all that it borrows.
+class Prepared {
+ public:
+  Prepared(const h5slab_read_request& request, Mode mode) : dataset_(request.dataset) {
+    in_context([&] { return dataset_->name_in_messages(); }, [&] { prepare(request, mode); });
+  }
+
+  [[nodiscard]] const Transfer* transfer() const { return &transfer_.value(); }
+
+ private:
+  void prepare(const h5slab_read_request& request, Mode mode) {
+    type_ = dataset_.type_or_native(request.memory_type);
+    if (mode == Mode::explain && type_->has_variable_part()) type_ = dataset_->header().type;
+    if (mode == Mode::read && type_->has_variable_part()) {
+      fail(Cause::bad_argument, "elements of {} have no fixed size, so they must be read as values",
+           to_text(*type_));
+    }
+    const Transfer& transfer = transfer_.emplace(Request{
+        .dataset = *dataset_,
+        .memory_type = *type_,
+        .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
+        .file_space = dataset_.space_or_whole(request.file_space, whole_),
+        .buffer = static_cast<Byte*>(request.buffer),
+        .buffer_nbytes = request.buffer_nbytes,
+        .validity = validity_of(request)});
+    if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
+  }
+
+  OpenedDataset dataset_;
+  TypePtr type_;
+  std::optional<Space> whole_;
+  std::optional<Transfer> transfer_;
+};
+
+// `route` is that of the first transfer.
+h5slab_read_report make_report(std::span<const Transfer* const> transfers,
+                               const ReadSummary& summary, std::optional<DeviceRoute> route) {
+  h5slab_read_report report{};
+  for (const Transfer* transfer : transfers) {
+    const ChunkCounts chunks = in_context([&] { return transfer->dataset().name_in_messages(); },
+                                          [&] { return count_chunks(*transfer); });
+    report.chunks_total += chunks.total;
+    report.chunks_touched += chunks.touched;
+    report.chunks_unwritten += chunks.unwritten;
+    report.returned_nbytes += transfer->result_nbytes();
+    if (transfer->dataset().needs_fallback()) report.uses_libhdf5 = 1;
+  }
+  report.chunks_cached = summary.counts.cache_hits;
+  report.pieces = summary.counts.pieces;
+  report.reads = summary.counts.reads;
+  report.fetched_nbytes = summary.counts.fetched_nbytes;
+  report.threads = summary.threads;
+  report.chunks_decoded_on_device = summary.counts.decoded_by_sink;
+  report.peak_staging_nbytes = summary.peak_memory.staging_nbytes;
+  report.peak_scratch_nbytes = summary.peak_memory.scratch_nbytes;
+  report.gather = static_cast<h5slab_gather>(route ? route->gather : Site::host);
+  report.decode = static_cast<h5slab_decode>(route ? route->decode : Site::host);
+  if (!transfers.empty()) {
+    describe_path(*transfers[0], route).copy(report.path, sizeof report.path - 1);
+  }
+  return report;
+}
+
+void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location location,
+         const ReadSettings& settings) {
+  const bool is_for_device = location == H5SLAB_DEVICE && !transfers.empty();
+  std::optional<DeviceRoute> route;
+  ReadSummary summary;
+  if (mode == Mode::explain) {
+    if (is_for_device) {
+      route =
+          choose_route(*transfers[0], with_host_threads(transfers, settings.read, settings.device));
+    }
+    summary = read(transfers, nullptr, settings.read);
+  } else if (is_for_device) {
+    const DeviceSummary done = read_to_device(transfers, settings.read, settings.device);
+    summary = done.read;
+    route = done.route;
+  } else {
+    HostDestination destination;
+    summary = read(transfers, &destination, settings.read);
+  }
+  if (settings.report != nullptr) {
+    export_struct(make_report(transfers, summary, route), settings.report, "the report");
+  }
+}
+
+void run_one(const h5slab_read_request& request, Mode mode, h5slab_location location,
+             const ReadSettings& settings) {
+  // "No device" comes first: a caller without a GPU has no buffer to pass either.
+  if (mode == Mode::read && location == H5SLAB_DEVICE) count_devices();
+  const Prepared prepared(request, mode);
+  const Transfer* transfer = prepared.transfer();
+  run({&transfer, 1}, mode, location, settings);
+}
+
+void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_location location,
+              const ReadSettings& settings) {
+  if (location == H5SLAB_DEVICE) count_devices();
+  const auto for_each_request = [&](const auto& action) {
+    const auto* next = reinterpret_cast<const Byte*>(requests);
+    for (std::size_t i = 0; i < count; ++i) {
+      in_context([&] { return fmt::format("request {}", i); },
+                 [&] {
+                   const auto* request = reinterpret_cast<const h5slab_read_request*>(next);
+                   next += struct_size_of(request, "the request");
+                   action(import_struct(request, "the request"));
+                 });
+    }
+  };
+  std::vector<const Dataset*> datasets;
+  for_each_request([&](const h5slab_read_request& request) {
+    datasets.push_back(&required(request.dataset, "the dataset")->dataset);
+  });
+  const JointAccess access(std::move(datasets));
+  std::deque<Prepared> prepared;
+  std::vector<const Transfer*> transfers;
+  for_each_request([&](const h5slab_read_request& request) {
+    transfers.push_back(prepared.emplace_back(request, Mode::read).transfer());
+  });
+  run(transfers, Mode::read, location, settings);
+}
+
+}  // namespace
+
+h5slab_status h5slab_dataset_read(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                  const h5slab_space* memory_space, const h5slab_space* file_space,
+                                  void* buffer, size_t buffer_nbytes,
+                                  const h5slab_read_options* options) {
+  return guarded([&] {
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes, nullptr, 0},
+            Mode::read, H5SLAB_HOST, {options, nullptr});
+  });
+}
+
+h5slab_status h5slab_dataset_read_device(const h5slab_dataset* dataset,
+                                         const h5slab_type* memory_type,
+                                         const h5slab_space* memory_space,
+                                         const h5slab_space* file_space, void* buffer,
+                                         size_t buffer_nbytes, void* stream,
+                                         const h5slab_read_options* options) {
+  return guarded([&] {
+    run_one({0, dataset, memory_type, memory_space, file_space, buffer, buffer_nbytes, nullptr, 0},
+            Mode::read, H5SLAB_DEVICE, {options, stream});
+  });
+}
+
+h5slab_status h5slab_read_many(const h5slab_read_request* requests, size_t count,
+                               const h5slab_read_options* options) {
+  return guarded([&] { run_many(requests, count, H5SLAB_HOST, {options, nullptr}); });
+}
+
+h5slab_status h5slab_read_many_device(const h5slab_read_request* requests, size_t count,
+                                      void* stream, const h5slab_read_options* options) {
+  return guarded([&] { run_many(requests, count, H5SLAB_DEVICE, {options, stream}); });
+}
+
+h5slab_status h5slab_dataset_explain(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                     const h5slab_space* memory_space,
+                                     const h5slab_space* file_space, h5slab_location location,
+                                     const h5slab_read_options* options,
+                                     h5slab_read_report* report) {
+  return guarded([&] {
+    checked_enum(location, H5SLAB_DEVICE, "location");
+    ReadSettings settings(options, nullptr);
+    settings.report = required(report, "the report");
+    run_one({0, dataset, memory_type, memory_space, file_space, nullptr,
+             std::numeric_limits<size_t>::max(), nullptr, 0},
+            Mode::explain, location, settings);
+  });
+}

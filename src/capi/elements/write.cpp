@@ -1,0 +1,125 @@
+#include "write/write.hpp"
+
+#include "capi/common/changing.hpp"
+#include "capi/common/read_settings.hpp"
+#include "write/chunk_encoding.hpp"
+#include "write/growth.hpp"
+
+using namespace slab;
+
+namespace {
+
+WorkOptions to_work_options(const h5slab_write_options* given) {
+  const h5slab_write_options options = import_struct(given, "the write options");
+  require_zero(options.reserved);
+  return work_options(options.threads,
+                      options.memory_nbytes != 0 ? options.memory_nbytes : 256 * kMiB,
+                      options.progress, options.progress_context);
+}
+
+const Space* space_or_null(const h5slab_space* handle) {
+  return handle != nullptr ? &handle->space : nullptr;
+}
+
+WriteSource to_source(const h5slab_dataset& dataset, const h5slab_type* memory_type,
+                      const h5slab_space* memory_space, const void* buffer, std::size_t nbytes) {
+  return {of_fixed_size(memory_type != nullptr ? memory_type->type : dataset.own_native_type()),
+          space_or_null(memory_space), source_bytes(buffer, nbytes)};
+}
+
+// Passes the dataset's object to `action`.
+template <class Action>
+h5slab_status changing_dataset(const h5slab_dataset* dataset, const Action& action) {
+  return guarded([&] {
+    const Object& object = required(dataset, "the dataset")->dataset.object();
+    changing(object, [&] { action(object); });
+  });
+}
+
+}  // namespace
+
+h5slab_status h5slab_dataset_write(const h5slab_dataset* dataset, const h5slab_type* memory_type,
+                                   const h5slab_space* memory_space, const h5slab_space* file_space,
+                                   const void* buffer, size_t buffer_nbytes,
+                                   const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write(object, to_source(*dataset, memory_type, memory_space, buffer, buffer_nbytes),
+          space_or_null(file_space), to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_write_device(const h5slab_dataset* dataset,
+                                          const h5slab_type* memory_type,
+                                          const h5slab_space* memory_space,
+                                          const h5slab_space* file_space, const void* buffer,
+                                          size_t buffer_nbytes, void* stream,
+                                          const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    count_devices();
+    write_from_device(object, to_source(*dataset, memory_type, memory_space, buffer, buffer_nbytes),
+                      space_or_null(file_space), stream, to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_write_parts(const h5slab_dataset* dataset,
+                                         const h5slab_type* memory_type, h5slab_part_fn next,
+                                         void* context, const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    required(next, "the callback");
+    const WorkOptions work = to_work_options(options);
+    write_as_one(object, [&] {
+      while (true) {
+        h5slab_part part{};
+        if (next(&part, context) != 0) fail(Cause::cancelled, "the callback cancelled the write");
+        if (part.file_space == nullptr) return;
+        write(object, to_source(*dataset, memory_type, nullptr, part.buffer, part.buffer_nbytes),
+              &part.file_space->space, work);
+      }
+    });
+  });
+}
+
+h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
+                                          const h5slab_values* values,
+                                          const h5slab_space* file_space,
+                                          const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write_values(object, required(values, "the values")->in_host_memory(),
+                 space_or_null(file_space), to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset, const uint64_t* shape) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    resize_keeping_values(object,
+                          items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
+  });
+}
+
+h5slab_status h5slab_dataset_append(const h5slab_dataset* dataset, int axis, uint64_t count,
+                                    const h5slab_type* memory_type, const void* buffer,
+                                    size_t buffer_nbytes, const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    append(object, axis, count, to_source(*dataset, memory_type, nullptr, buffer, buffer_nbytes),
+           to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_append_values(const h5slab_dataset* dataset, int axis, uint64_t count,
+                                           const h5slab_values* values,
+                                           const h5slab_write_options* options) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    append(object, axis, count, required(values, "the values")->in_host_memory(),
+           to_work_options(options));
+  });
+}
+
+h5slab_status h5slab_dataset_write_chunk(const h5slab_dataset* dataset, const uint64_t* start,
+                                         uint32_t skipped_filters, const void* buffer,
+                                         size_t buffer_nbytes) {
+  return changing_dataset(dataset, [&](const Object& object) {
+    write_stored_chunk(object,
+                       items(start, dataset->dataset.header().extent.shape.size(), "the start"),
+                       skipped_filters, source_bytes(buffer, buffer_nbytes));
+  });
+}

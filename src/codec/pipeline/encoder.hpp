@@ -1,0 +1,19 @@
+#pragma once
+
+#include "codec/pipeline/pipeline.hpp"
+
+namespace slab {
+
+struct EncodedChunk {
+  Bytes bytes;
+  std::uint32_t skipped_filters;
+};
+
+// Whether this build can apply every filter itself.
+bool can_encode(const Pipeline& pipeline);
+
+// Applies each filter that this build can, and that keeps the chunk's values. The bytes are those
+// of `chunk`, or lie in the scratch.
+EncodedChunk encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch);
+
+}  // namespace slab

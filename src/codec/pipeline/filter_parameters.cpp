@@ -1,0 +1,108 @@
+#include "codec/pipeline/filter_parameters.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace slab {
+namespace {
+
+using Parameters = std::vector<std::uint32_t>;
+
+Parameters first_of(const Parameters& all, std::size_t most) {
+  return {all.begin(), all.begin() + std::min<Index>(std::ssize(all), static_cast<Index>(most))};
+}
+
+// A user gives at most three. Stored, they follow the version and the element's size.
+Parameters bitshuffle_as_given(const Parameters& stored) {
+  if (stored.size() <= 3) return stored;
+  if (stored.size() == 4) return {stored[3], 0};  // It has no compression.
+  return {stored.begin() + 3, stored.end()};
+}
+
+// The rank, the type and the chunk's lengths go before the error bounds, which are nine numbers or
+// none. A single length takes two numbers.
+Parameters sz_as_given(const Parameters& stored) {
+  constexpr Index kBoundCount = 9;
+  if (stored.empty() || stored[0] < 1 || stored[0] > 5) return stored;
+  const Index prefix = 2 + std::max(stored[0], 2U);
+  if (std::ssize(stored) != prefix && std::ssize(stored) != prefix + kBoundCount) return stored;
+  return {stored.begin() + prefix, stored.end()};
+}
+
+// The first has the rank, the type and the way of marking missing values, the second the mode and
+// the quality, and the chunk's lengths follow.
+Parameters sperr_as_given(const Parameters& stored) {
+  if (stored.size() < 4) return stored;
+  const std::uint32_t missing = stored[0] >> 6 & 0xFU;
+  return missing == 0 ? Parameters{stored[1]} : Parameters{stored[1], missing};
+}
+
+// Four numbers describe the image. Of the nine that a user may give, the first two are by default
+// its bits per sample and its components, and the others 0.
+Parameters jpeg_ls_as_given(const Parameters& stored) {
+  if (stored.size() != 13) return stored;
+  const Parameters given(stored.begin() + 4, stored.end());
+  return given == Parameters{8 * stored[0], stored[1], 0, 0, 0, 0, 0, 0, 0} ? Parameters() : given;
+}
+
+Parameters zfp_mode_with(std::uint32_t mode, double number) {
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  return {mode, 0, static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
+}
+
+// A version, and then the header of a ZFP stream: 32 bits of magic, 52 for the array's type and
+// shape, and 12 for the mode. If those are all ones, 52 more have its four limits.
+Parameters zfp_as_given(const Parameters& stored) {
+  constexpr std::uint32_t kMagic = 'z' | 'f' << 8 | 'p' << 16;
+  constexpr std::uint32_t kRate = 1;
+  constexpr std::uint32_t kPrecision = 2;
+  constexpr std::uint32_t kAccuracy = 3;
+  constexpr std::uint32_t kExpert = 4;
+  constexpr int kLeastExponent = -1074;
+  if (stored.size() < 4 || stored[0] <= kZfpReversible || (stored[1] & 0xFFFFFFU) != kMagic) {
+    return stored;
+  }
+  const double values_per_block = 4U << 2 * (stored[2] >> 2 & 3U);
+  const std::uint32_t mode = stored[3] >> 20;
+  if (mode < 2048) return zfp_mode_with(kRate, (mode + 1) / values_per_block);
+  if (mode < 2176) return {kPrecision, 0, mode - 2047};
+  if (mode == 2176) return {kZfpReversible};
+  if (mode < 4095) {
+    return zfp_mode_with(kAccuracy, std::ldexp(1, static_cast<int>(mode) - 2177 + kLeastExponent));
+  }
+  if (stored.size() < 6) return stored;
+  const std::uint64_t limits = stored[4] | std::uint64_t{stored[5]} << 32;
+  const auto field = [&](int at, int bits) {
+    return static_cast<std::uint32_t>(limits >> at) & ((1U << bits) - 1);
+  };
+  const std::uint32_t least_bits = field(0, 15) + 1;
+  const std::uint32_t most_bits = field(15, 15) + 1;
+  const std::uint32_t precision = field(30, 7) + 1;
+  const int exponent = static_cast<int>(field(37, 15)) - 16495;
+  if (least_bits == most_bits && precision == 64 && exponent == kLeastExponent) {
+    return zfp_mode_with(kRate, most_bits / values_per_block);
+  }
+  return {kExpert, 0, least_bits, most_bits, precision, static_cast<std::uint32_t>(exponent)};
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> parameters_as_given(const Filter& filter) {
+  switch (filter.id) {
+    case kShuffleId:
+    case kNbitId:
+    case kLzfId: return {};
+    case kSzipId:
+    case kScaleOffsetId: return first_of(filter.parameters, 2);
+    case kBlosc2Id: return first_of(filter.parameters, 7);
+    case kBitshuffleId: return bitshuffle_as_given(filter.parameters);
+    case kSzId:
+    case kSz3Id: return sz_as_given(filter.parameters);
+    case kJpegLsId: return jpeg_ls_as_given(filter.parameters);
+    case kSperrId: return sperr_as_given(filter.parameters);
+    case kZfpId: return zfp_as_given(filter.parameters);
+    default: return filter.parameters;  // The others overwrite what they derive.
+  }
+}
+
+}  // namespace slab

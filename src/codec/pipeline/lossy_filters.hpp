@@ -1,0 +1,19 @@
+// Filters that take a chunk for numbers. Given other bytes, or numbers that they have no way to
+// hold, they lose far more than was asked for, and report nothing.
+#pragma once
+
+#include "codec/pipeline/pipeline.hpp"
+#include "types/number_format.hpp"
+
+namespace slab {
+
+// Whether it rounds by design. The parameters may be as given or as stored.
+bool is_lossy(const Filter& filter);
+
+// Whether there is any chunk that libhdf5 would spoil with these filters.
+bool may_spoil(const Pipeline& pipeline);
+
+// Whether it would spoil this one. `format` is empty unless the elements are numbers.
+bool would_spoil(const Pipeline& pipeline, const NumberFormat& format, Bytes chunk);
+
+}  // namespace slab

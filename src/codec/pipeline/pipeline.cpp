@@ -1,0 +1,146 @@
+#include "codec/pipeline/pipeline.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "simd/gather.hpp"
+
+namespace slab {
+
+Pipeline::Pipeline(std::vector<Filter> filters, std::uint64_t element_nbytes,
+                   std::uint64_t chunk_nbytes)
+    : filters_(std::move(filters)),
+      all_(static_cast<std::uint32_t>((std::uint64_t{1} << filters_.size()) - 1)),
+      element_nbytes_(element_nbytes),
+      chunk_nbytes_(chunk_nbytes) {}
+
+bool Pipeline::needs_fallback() const {
+  return std::ranges::any_of(filters_, [](const Filter& f) { return find_codec(f) == nullptr; });
+}
+
+Arrangement Pipeline::left_to_gather(const Filter& filter) const {
+  if (element_nbytes_ == 0) return Arrangement::plain;
+  if (filter.id == kShuffleId) {
+    const bool by_element =
+        filter.parameters.size() == 1 && filter.parameters[0] == element_nbytes_;
+    return by_element ? Arrangement::shuffled : Arrangement::plain;
+  }
+  const Codec* codec = find_codec(filter);
+  const bool is_packed = &filter == filters_.data() && codec != nullptr &&
+                         codec->open_packed != nullptr && !codec->does_nothing(filter);
+  return is_packed ? Arrangement::packed : Arrangement::plain;
+}
+
+Arrangement Pipeline::plan_stages(std::uint32_t skipped, const Codec* fallback,
+                                  Stages& stages) const {
+  Arrangement arrangement = Arrangement::plain;
+  std::uint64_t bound = chunk_nbytes_;
+  for (std::size_t i = 0; i < filters_.size(); ++i) {
+    if ((skipped >> i & 1U) != 0) continue;
+    const Filter& filter = filters_[i];
+    const Codec* codec = find_codec(filter);
+    if (codec == nullptr) codec = fallback;
+    if (codec == nullptr) fail(Cause::unsupported, "{} is not supported here", to_text(filter));
+    if (codec->does_nothing != nullptr && codec->does_nothing(filter)) continue;
+    const bool is_last = stages.empty() && arrangement == Arrangement::plain;
+    if (is_last) arrangement = left_to_gather(filter);
+    if (!is_last || arrangement == Arrangement::plain) stages.push_back({&filter, codec, bound});
+    // Capped, or a long pipeline of compressors would compound to a thousand times the chunk.
+    bound = std::min(codec->encoded_bound(filter, bound), 2 * chunk_nbytes_ + 65536);
+  }
+  return arrangement;
+}
+
+std::optional<CompressedForm> Pipeline::compressed_form(std::uint32_t skipped) const {
+  if (needs_fallback()) return std::nullopt;
+  Stages stages;
+  const Arrangement arrangement = plan_stages(skipped, nullptr, stages);
+  const bool has_fletcher32 = stages.size() == 2 && stages[1].codec == &kFletcher32;
+  if ((stages.size() != 1 && !has_fletcher32) || arrangement == Arrangement::packed) {
+    return std::nullopt;
+  }
+  const Filter& filter = *stages[0].filter;
+  const auto form = [&](CompressedForm::Method method) {
+    return CompressedForm{&filter, method, arrangement, has_fletcher32};
+  };
+  if (filter.id == kDeflateId) return form(CompressedForm::Method::deflate);
+  if (filter.id == kLz4Id) return form(CompressedForm::Method::lz4);
+  if (arrangement == Arrangement::plain && is_bitshuffle_lz4(filter, element_nbytes_)) {
+    return form(CompressedForm::Method::bitshuffle_lz4);
+  }
+  return std::nullopt;
+}
+
+// Before memory is taken for a chunk of the size that the header claims.
+void Pipeline::check_plausible(Bytes stored, const Stages& stages) const {
+  std::uint64_t most = stored.size();
+  for (const Stage& stage : stages) {
+    if (stage.codec->max_expansion == 0) return;
+    most = saturating_multiply(most, stage.codec->max_expansion);
+  }
+  if (most < chunk_nbytes_) {
+    fail(Cause::corrupt, "expected {} bytes after decoding, which {} stored bytes cannot give",
+         chunk_nbytes_, stored.size());
+  }
+}
+
+DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
+                              const Codec* fallback,
+                              FunctionRef<MutableBytes(Arrangement)> place) const {
+  Stages stages;
+  const Arrangement arrangement = plan_stages(skipped, fallback, stages);
+  const bool is_packed = arrangement == Arrangement::packed;
+  if (!is_packed) check_plausible(stored, stages);
+
+  Bytes bytes = stored;
+  std::size_t next_buffer = 1;
+  for (std::size_t i = stages.size(); i-- > 0;) {
+    const Stage& stage = stages[i];
+    MutableBytes out;
+    if (!stage.codec->decodes_in_place) {
+      if (i == 0 && !is_packed) out = place(arrangement);
+      if (out.empty()) out = scratch[next_buffer].reset(stage.decoded_bound);
+      next_buffer ^= 1;
+    }
+    bytes = in_context([&] { return to_text(*stage.filter); },
+                       [&] { return stage.codec->decode(*stage.filter, bytes, out); });
+  }
+  if (!is_packed && bytes.size() != chunk_nbytes_) {
+    fail(Cause::corrupt, "expected {} bytes after decoding, found {}", chunk_nbytes_, bytes.size());
+  }
+  return {bytes, arrangement};
+}
+
+void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
+                            const Codec* fallback, MutableBytes out) const {
+  const DecodedChunk chunk =
+      decode(stored, skipped, scratch, fallback, [&](Arrangement arrangement) {
+        return arrangement == Arrangement::plain ? out : MutableBytes();
+      });
+  const auto size = static_cast<Index>(element_nbytes_);
+  if (chunk.arrangement == Arrangement::packed) {
+    std::ignore = open_packed(chunk.bytes).unpack_all(out);
+  } else if (chunk.arrangement == Arrangement::shuffled) {
+    gather({chunk.bytes.data(), 1, std::ssize(out) / size}, {out.data(), size},
+           std::ssize(out) / size, size);
+  } else if (chunk.bytes.data() != out.data()) {
+    std::ranges::copy(chunk.bytes, out.begin());
+  }
+}
+
+Unpacker Pipeline::open_packed(Bytes packed) const {
+  const Filter& filter = filters_[0];
+  return in_context([&] { return to_text(filter); },
+                    [&] {
+                      Unpacker unpacker = find_codec(filter)->open_packed(filter, packed);
+                      if (std::cmp_not_equal(unpacker.element_nbytes(), element_nbytes_) ||
+                          std::cmp_not_equal(unpacker.count(), chunk_nbytes_ / element_nbytes_)) {
+                        fail(Cause::corrupt, "expected {} elements of {} bytes, found {} of {}",
+                             chunk_nbytes_ / element_nbytes_, element_nbytes_, unpacker.count(),
+                             unpacker.element_nbytes());
+                      }
+                      return unpacker;
+                    });
+}
+
+}  // namespace slab

@@ -1,0 +1,22 @@
+// Clears the bits of invalid elements in a mask on the device.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "cuda/kernels/gather_task.hpp"
+#include "read/validity.hpp"
+
+namespace slab {
+
+// All in device memory.
+struct DeviceMask {
+  std::uint32_t* words = nullptr;
+  const FillByte* fill = nullptr;
+  std::size_t fill_count = 0;
+};
+
+// The tasks' targets count ordinals. One without a source stands for unwritten elements.
+cudaError_t launch_clear_invalid(const GatherBatch& batch, const DeviceMask& mask,
+                                 cudaStream_t stream);
+
+}  // namespace slab

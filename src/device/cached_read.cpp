@@ -1,0 +1,234 @@
+#include "device/cached_read.hpp"
+
+#include <algorithm>
+
+namespace slab {
+namespace {
+
+// Of unfiltered data. The GPU takes longer to gather from so much than the host takes to plan it.
+constexpr Index kCachedTileNbytes = 1 * kMiB;
+
+// A segment is large enough to load at full speed, and is a small part of the cache.
+constexpr std::size_t kMaxSegmentNbytes = 1024 * kMiB;
+constexpr std::size_t kLeastSegmentsInCache = 4;
+constexpr std::size_t kMaxMissingPatterns = 65536;
+
+// The first run is short, so that the GPU starts soon. Then the host plans while it works.
+constexpr Index kFirstCachedRun = 128;
+constexpr Index kLongestCachedRun = 2048;
+
+Grid cache_grid_for(const DatasetHeader& header) {
+  if (!header.pipeline.empty()) return Grid(header.chunk_shape);
+  const Index nbytes = header.is_virtual() ? Transfer::kVirtualTileNbytes : kCachedTileNbytes;
+  return {header.chunk_shape, nbytes / header.type->size};
+}
+
+std::uint64_t mean_tile_nbytes(const DatasetHeader& header, const Grid& grid) {
+  std::uint64_t tiles = 1;
+  for (const GridAxis& axis : grid.axes()) tiles *= axis.tiles_per_chunk;
+  return std::max<std::uint64_t>(header.chunk_nbytes / tiles, 1);
+}
+
+class ListedPlan final : public SlotPlan {
+ public:
+  [[nodiscard]] Index piece_bound() const override { return std::ssize(pieces); }
+
+  PieceList pieces;
+
+ private:
+  void add_pieces(Interval slots, PieceList& out) const override {
+    for (Index piece = slots.begin; piece < slots.end; ++piece) out.append(pieces, piece);
+  }
+};
+
+class CachedRead {
+ public:
+  CachedRead(const Transfer& transfer, const CacheDevice& device, const ReadOptions& options)
+      : transfer_(transfer), device_(device), options_(options) {}
+
+  std::optional<ReadSummary> run() {
+    if (saturating_multiply(tile_nbytes_, plan_->piece_bound()) > cache_.budget_nbytes()) return {};
+    std::ignore = device_.destination.admit_workers(1);
+    report_progress();
+    device_.destination.prepare(transfer_);
+    for (const Byte* loaded = nullptr;;) {
+      device_.destination.with_sink([&](Sink& sink) {
+        Delivery delivery(transfer_, sink);
+        in_context([&] { return dataset_.name_in_messages(); },
+                   [&] { deliver(loaded, delivery, sink); });
+      });
+      own_pins_.clear();
+      if (missing_.size() == 0) break;
+      loaded = load_missing();
+      if (loaded == nullptr) return {};
+    }
+    summary_.peak_memory.include(device_.destination.peak_memory());
+    return summary_;
+  }
+
+ private:
+  // The pieces that were missing, and then others until enough are missing again.
+  void deliver(const Byte* loaded, Delivery& delivery, Sink& sink) {
+    for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
+      gather({missing_, piece}, missing_tiles_[piece].key, loaded + missing_tiles_[piece].offset,
+             delivery);
+    }
+    done_ += missing_.element_count();
+    missing_.clear();
+    missing_tiles_.clear();
+    missing_nbytes_ = 0;
+
+    const auto most = static_cast<Index>(std::max<std::uint64_t>(
+        1, std::min(cache_.budget_nbytes() / kLeastSegmentsInCache, kMaxSegmentNbytes) /
+               tile_nbytes_));
+    for (Index run = kFirstCachedRun;
+         std::ssize(missing_) < most && missing_.pattern_count() < kMaxMissingPatterns &&
+         plan_->next(std::min(run, most - std::ssize(missing_)), pieces_);
+         run = std::min(2 * run, kLongestCachedRun)) {
+      const Index missing_before = missing_.element_count();
+      deliver_run(delivery);
+      sink.flush();
+      done_ += pieces_.element_count() - (missing_.element_count() - missing_before);
+      report_progress();
+    }
+  }
+
+  void deliver_run(Delivery& delivery) {
+    keys_.clear();
+    for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
+      keys_.push_back(key_of({pieces_, piece}));
+    }
+    cache_.find(keys_, found_, pins_);
+    summary_.counts.pieces += pieces_.size();
+    for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
+      if (found_[piece] != nullptr) {
+        ++summary_.counts.cache_hits;
+        gather({pieces_, piece}, keys_[piece], found_[piece], delivery);
+      } else if (is_unwritten(pieces_.chunk(piece))) {
+        delivery.from_fill_value({pieces_, piece});
+      } else {
+        missing_.append(pieces_, piece);
+        missing_tiles_.push_back({keys_[piece], missing_nbytes_});
+        missing_nbytes_ += grid_.tile_around(keys_[piece].first).size() * size_;
+      }
+    }
+  }
+
+  [[nodiscard]] DeviceCache::Key key_of(const Piece& piece) const {
+    Index number = 0;
+    for (std::size_t axis = 0; axis < chunk_counts_.size(); ++axis) {
+      number = number * chunk_counts_[axis] + piece.chunk()[axis];
+    }
+    Index element = 0;  // Any of the piece's.
+    piece.for_each_pattern([&](const Pattern& pattern) {
+      element = pattern.chunk_offset;
+      for (const Loop& loop : pattern.loops) element += loop.at(0).chunk;
+    });
+    return {shelf_, number, grid_.tile_around(element).begin};
+  }
+
+  bool is_unwritten(Coordinates chunk) {
+    if (index_ == nullptr) index_ = open_chunk_index(dataset_.file().container(), header_);
+    return in_context([&] { return dataset_.describe_chunk(chunk); },
+                      [&] { return dataset_.is_unwritten(*index_, chunk); });
+  }
+
+  void gather(const Piece& piece, const DeviceCache::Key& key, const Byte* tile,
+              const Delivery& delivery) const {
+    delivery.from_view(piece, {tile, key.first, size_, 1, nullptr, true});
+  }
+
+  const Byte* load_missing() {
+    const auto load = [&]() -> std::shared_ptr<Byte> {
+      std::shared_ptr<Byte> memory;
+      try {
+        memory = device_.allocate(missing_nbytes_);
+      } catch (const Error& error) {
+        if (error.cause() == Cause::no_memory || error.cause() == Cause::unsupported) {
+          return nullptr;
+        }
+        throw;
+      }
+      load_into(memory.get());
+      return memory;
+    };
+    return cache_.add(missing_tiles_, missing_nbytes_, load, pins_);
+  }
+
+  void load_into(Byte* segment) {
+    const bool is_plain = header_.pipeline.empty() && !header_.is_virtual();
+    const Index longest =
+        is_plain ? std::max<Index>(Transfer::kTileNbytes / size_, 1) : kMaxElements;
+    auto plan = std::make_unique<ListedPlan>();
+    for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
+      const DeviceCache::Tile& tile = missing_tiles_[piece];
+      const Interval stretch = grid_.tile_around(tile.key.first);
+      for (Index at = 0; at < stretch.size(); at += longest) {
+        PatternBuilder run(stretch.begin + at, static_cast<Index>(tile.offset) / size_ + at);
+        run.add({std::min(longest, stretch.size() - at), 1, 1, nullptr});
+        plan->pieces.add_pattern(run.pattern());
+        plan->pieces.end_piece(missing_.chunk(piece));
+      }
+    }
+    const Space whole(header_.extent);
+    const Transfer tiles({dataset_, *header_.type, nullptr, whole, segment, missing_nbytes_},
+                         std::move(plan));
+    ReadOptions options = options_;
+    if (options.progress) {
+      options.progress = [this](std::uint64_t, std::uint64_t) { return goes_on(); };
+    }
+    ReadSummary loading = device_.load(tiles, options);
+    loading.counts.pieces = 0;
+    summary_.include(loading);
+  }
+
+  [[nodiscard]] bool goes_on() const {
+    const std::uint64_t done_nbytes = done_ * transfer_.conversion().to_size();
+    return !options_.progress || options_.progress(done_nbytes, transfer_.result_nbytes());
+  }
+
+  void report_progress() const {
+    if (done_ < transfer_.element_count() && !goes_on()) fail_cancelled();
+  }
+
+  const Transfer& transfer_;
+  const CacheDevice& device_;
+  const ReadOptions& options_;
+
+  const Dataset& dataset_ = transfer_.dataset();
+  const DatasetHeader& header_ = dataset_.header();
+  const DeviceCache& cache_ = dataset_.file().device_cache();
+  const Index size_ = header_.type->size;
+  const Shape chunk_counts_ = header_.chunk_counts();
+  const Grid grid_ = cache_grid_for(header_);
+  const std::uint64_t tile_nbytes_ = mean_tile_nbytes(header_, grid_);
+  const std::uint64_t shelf_ =
+      cache_.shelf_for(device_.number, header_.address, header_.extent.shape);
+  const std::unique_ptr<Plan> plan_ = make_plan(transfer_.request().file_space.selection(),
+                                                transfer_.request().file_space.shape(), grid_);
+  std::unique_ptr<ChunkIndex> index_;
+
+  // Of the current run.
+  PieceList pieces_;
+  std::vector<DeviceCache::Key> keys_;
+  std::vector<const Byte*> found_;
+
+  // Of the next segment.
+  PieceList missing_;
+  std::vector<DeviceCache::Tile> missing_tiles_;
+  std::size_t missing_nbytes_ = 0;
+
+  DeviceCache::Pins own_pins_;  // Until the sink is done.
+  DeviceCache::Pins& pins_ = device_.pins != nullptr ? *device_.pins : own_pins_;
+  Index done_ = 0;
+  ReadSummary summary_;
+};
+
+}  // namespace
+
+std::optional<ReadSummary> read_through_cache(const Transfer& transfer, const CacheDevice& device,
+                                              const ReadOptions& options) {
+  return CachedRead(transfer, device, options).run();
+}
+
+}  // namespace slab

@@ -1,0 +1,23 @@
+// A read by way of the device chunk cache. One thread walks the plan and hands the tiles that are
+// there to the sink. The missing ones collect, and are loaded by an ordinary read.
+#pragma once
+
+#include "read/read.hpp"
+
+namespace slab {
+
+// The GPU's side of it.
+struct CacheDevice {
+  int number;
+  Destination& destination;  // Its sinks gather from device memory.
+  FunctionRef<std::shared_ptr<Byte>(std::size_t nbytes)> allocate;
+  FunctionRef<ReadSummary(const Transfer&, const ReadOptions&)> load;
+  DeviceCache::Pins* pins = nullptr;  // If not null, the tiles stay pinned here after the read.
+};
+
+// None if the read does not fit in the cache, or finds no memory for it. Then the transfer's plan
+// is unused, and an ordinary read can start over.
+std::optional<ReadSummary> read_through_cache(const Transfer& transfer, const CacheDevice& device,
+                                              const ReadOptions& options);
+
+}  // namespace slab

@@ -1,0 +1,158 @@
+#include "device/device_read.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/cpu_count.hpp"
+#include "base/thread_pool.hpp"
+#include "device/cached_read.hpp"
+
+namespace slab {
+namespace {
+
+// About what a worker's lane takes.
+constexpr std::size_t kStagingPerThread = 4 * kMiB;
+
+constinit std::atomic<int> device_reads_under_way = 0;
+
+struct UnderWay {
+  UnderWay() { ++device_reads_under_way; }
+  UnderWay(const UnderWay&) = delete;
+  UnderWay& operator=(const UnderWay&) = delete;
+  ~UnderWay() { --device_reads_under_way; }
+};
+
+// The parts of a read each count from 0. This shows the caller one count, which never falls.
+class JointProgress {
+ public:
+  JointProgress(std::span<const Transfer* const> transfers, const ReadOptions& options)
+      : given_(options), for_parts_(options) {
+    for (const Transfer* transfer : transfers) total_nbytes_ += transfer->result_nbytes();
+    if (!options.progress) return;
+    for_parts_.progress = [this](std::uint64_t done, std::uint64_t /*total*/) {
+      shown_nbytes_ = std::max(shown_nbytes_, finished_nbytes_ + done);
+      return shown_nbytes_ >= total_nbytes_ || given_.progress(shown_nbytes_, total_nbytes_);
+    };
+  }
+
+  [[nodiscard]] const ReadOptions& options() const { return for_parts_; }
+  void finish_part(const Transfer& transfer) { finished_nbytes_ += transfer.result_nbytes(); }
+  void finish() const {
+    if (given_.progress) given_.progress(total_nbytes_, total_nbytes_);
+  }
+
+ private:
+  const ReadOptions& given_;
+  ReadOptions for_parts_;
+  std::uint64_t total_nbytes_ = 0;
+  std::uint64_t finished_nbytes_ = 0;
+  std::uint64_t shown_nbytes_ = 0;
+};
+
+DeviceSummary read_from_file(int gpu, std::span<const Transfer* const> transfers,
+                             const ReadOptions& options, const DeviceOptions& given) {
+  const DeviceOptions device = with_host_threads(transfers, options, given);
+  DeviceRoute route = choose_route(*transfers[0], device);
+  const ReadSummary summary =
+      read(transfers, open_device_destination(gpu, transfers, device).get(), options);
+  // Workers that get no scratch decode on the host.
+  if (route.uses_scratch && summary.peak_memory.scratch_nbytes == 0) route.decode = Site::host;
+  return {summary, route};
+}
+
+std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destination& destination,
+                                              DeviceCache::Pins* pins, const ReadOptions& options,
+                                              DeviceTarget loading) {
+  loading.options.stream.reset();
+  const auto load = [&](const Transfer& tiles, const ReadOptions& tile_options) {
+    const Transfer* const only = &tiles;
+    return read_from_file(loading.device, {&only, 1}, tile_options, loading.options).read;
+  };
+  const auto allocate = [&](std::size_t nbytes) {
+    return allocate_for_cache(loading.device, nbytes);
+  };
+  return read_through_cache(transfer, {loading.device, destination, allocate, load, pins}, options);
+}
+
+std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
+                                           const ReadOptions& options,
+                                           const DeviceOptions& device) {
+  if (!can_use_device_cache(*transfer, device)) return std::nullopt;
+  DeviceOptions gathering = device;
+  gathering.reads_cache = true;
+  const auto destination = open_device_destination(gpu, {&transfer, 1}, gathering);
+  return deliver_from_cache(*transfer, *destination, nullptr, options, {gpu, device});
+}
+
+}  // namespace
+
+int share_of_cores() {
+  const int readers = device_reads_under_way;
+  return readers > 1 ? ceil_div(default_thread_count(), readers) : kMaxThreads;
+}
+
+DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
+                                const ReadOptions& options, DeviceOptions device) {
+  std::size_t threads = count_threads(transfers, options);
+  threads = std::min(threads, std::max<std::size_t>(device.staging_nbytes / kStagingPerThread, 1));
+  device.host_threads = std::min(static_cast<int>(threads), share_of_cores());
+  return device;
+}
+
+DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const ReadOptions& options,
+                             const DeviceOptions& device) {
+  const UnderWay under_way;
+  for (const Transfer* transfer : transfers) choose_route(*transfer, device);  // It may refuse.
+  const std::optional<int> gpu = device_of_buffers(transfers);
+  if (!gpu) {  // There is nothing to deliver.
+    return {read(transfers, nullptr, options), choose_route(*transfers[0], device)};
+  }
+
+  JointProgress progress(transfers, options);
+  DeviceSummary summary{{}, kRouteFromCache};
+  std::vector<const Transfer*> uncached;
+  for (const Transfer* transfer : transfers) {
+    if (const auto cached = read_from_cache(*gpu, transfer, progress.options(), device)) {
+      summary.read.include(*cached);
+      progress.finish_part(*transfer);
+    } else {
+      uncached.push_back(transfer);
+    }
+  }
+  if (!uncached.empty()) {
+    const DeviceSummary rest = read_from_file(*gpu, uncached, progress.options(), device);
+    summary.read.include(rest.read);
+    if (uncached[0] == transfers[0]) summary.route = rest.route;
+  }
+  progress.finish();
+  return summary;
+}
+
+bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
+                          DeviceCache::Pins& pins, const ReadOptions& options,
+                          const DeviceTarget& target) {
+  const UnderWay under_way;
+  choose_route(transfer, target.options);  // It may refuse.
+  return can_use_device_cache(transfer, target.options) &&
+         deliver_from_cache(transfer, destination, &pins, options, target).has_value();
+}
+
+std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatype& memory_type,
+                                           const Space& file_space, const ReadOptions& options,
+                                           const DeviceTarget& target) {
+  std::shared_ptr<Byte> memory;
+  const Transfer transfer = in_context(
+      [&] { return dataset.name_in_messages(); },
+      [&] {
+        const std::size_t nbytes = dense_nbytes(memory_type, file_space);
+        memory = allocate_pooled(target.device, nbytes);
+        return Transfer({dataset, memory_type, nullptr, file_space, memory.get(), nbytes});
+      });
+  const Transfer* const only = &transfer;
+  DeviceOptions device = target.options;
+  device.stream.reset();  // No earlier work can know of this memory.
+  read_to_device({&only, 1}, options, device);
+  return memory;
+}
+
+}  // namespace slab

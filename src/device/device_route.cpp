@@ -1,0 +1,146 @@
+// Which side decodes and which gathers, in a read into device memory.
+
+#include <algorithm>
+#include <limits>
+
+#include "codec/lz4_jobs.hpp"
+#include "device/device.hpp"
+
+namespace slab {
+namespace {
+
+// The device runs thousands of jobs about as fast as one, and that one slower than a host thread.
+// It takes so many in flight to match one such thread.
+constexpr std::uint64_t kInflateJobsPerThread = 4;
+constexpr std::uint64_t kLz4JobsPerThread = 64;
+constexpr std::uint64_t kBitshuffleJobsPerThread = 16;
+
+// Below this, the host is done in the time of the device's round trips.
+constexpr std::uint64_t kBreakEvenNbytes = 8 * kMiB;
+
+// With fewer refills of the scratch, the host's threads would only wait for the device's last.
+constexpr std::uint64_t kLeastRefillsToShare = 4;
+
+constexpr const char* kOnlyHostConverts =
+    "only the host converts strings and enums, and numbers above 16 bytes";
+
+bool device_can_convert(const Transfer& transfer) {
+  return std::ranges::none_of(transfer.conversion().steps(), [](const ConversionStep& step) {
+    return step.kind == ConversionStep::Kind::text ||
+           step.kind == ConversionStep::Kind::enumeration ||
+           (step.kind == ConversionStep::Kind::swap && step.from_size > 16);
+  });
+}
+
+// Why the device cannot decode the transfer; null if it can.
+const char* obstacle_to_device_decoding(const Transfer& transfer) {
+  const Dataset& dataset = transfer.dataset();
+  if (dataset.header().is_virtual()) return "libhdf5 reads a virtual dataset";
+  if (!dataset.header().pipeline.compressed_form(0)) {
+    return "it takes only deflate, LZ4 or bitshuffle with LZ4, with or without shuffle before and "
+           "fletcher32 after; or N-bit or scale-offset alone";
+  }
+  // A torn chunk is read again at once, and the device would find it too late.
+  if (dataset.file().container().is_live()) return "the file has a live writer";
+  if (DecodeFootprint(transfer).stored_nbytes > std::numeric_limits<std::uint32_t>::max()) {
+    return "its chunks are too large";
+  }
+  return device_can_convert(transfer) ? nullptr : kOnlyHostConverts;
+}
+
+// How many host threads the device is worth, with so many chunks in flight.
+std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
+  const CompressedForm form = transfer.dataset().header().pipeline.compressed_form(0).value();
+  if (form.method == CompressedForm::Method::deflate) return chunks / kInflateJobsPerThread;
+  const std::uint64_t jobs = chunks * expected_lz4_jobs(*form.filter, transfer.tile_nbytes());
+  return jobs / (form.method == CompressedForm::Method::lz4 ? kLz4JobsPerThread
+                                                            : kBitshuffleJobsPerThread);
+}
+
+// Either side decodes the whole of each chunk that is touched, so of the selection only their
+// number counts. A read that fits in the host's chunk cache stays there, to fill it.
+Site faster_decode_site(const Transfer& transfer, const DeviceOptions& options) {
+  const DecodeFootprint footprint(transfer);
+  if (transfer.touched_nbytes() < kBreakEvenNbytes || transfer.uses_cache() ||
+      footprint.stored_nbytes > options.staging_nbytes / 4) {
+    return Site::host;
+  }
+  const std::uint64_t chunks = transfer.plan().piece_bound();
+  const std::uint64_t in_flight =
+      std::min(chunks, options.scratch_nbytes / footprint.scratch_nbytes);
+  const std::uint64_t worth = worth_in_threads(transfer, in_flight);
+  const std::uint64_t threads = options.host_threads;
+  const bool is_a_match = 2 * worth >= threads && worth < 2 * threads;
+  if (is_a_match && threads >= 4 && chunks >= kLeastRefillsToShare * in_flight) return Site::both;
+  return worth >= threads ? Site::device : Site::host;
+}
+
+Site choose_decode_site(const Transfer& transfer, const DeviceOptions& options) {
+  const bool has_work = transfer.element_count() > 0 &&
+                        (transfer.is_filtered() || transfer.dataset().header().is_virtual());
+  if (!has_work || options.decode == Site::host || options.gather == Site::host) return Site::host;
+  const char* obstacle = obstacle_to_device_decoding(transfer);
+  if (options.decode == Site::automatic) {
+    return obstacle == nullptr ? faster_decode_site(transfer, options) : Site::host;
+  }
+  if (obstacle != nullptr) fail(Cause::unsupported, "the device cannot decode this: {}", obstacle);
+  const std::uint64_t needed = DecodeFootprint(transfer).scratch_nbytes;
+  if (needed > options.scratch_nbytes) {
+    fail(Cause::limit, "a chunk needs {} bytes of device scratch, and scratch_nbytes allows {}",
+         needed, options.scratch_nbytes);
+  }
+  return options.decode;
+}
+
+// For chunks that the host has decoded.
+Site choose_gather_site(const Transfer& transfer, const DeviceOptions& options) {
+  const bool can_convert = device_can_convert(transfer);
+  if (options.gather == Site::device && !can_convert) {
+    fail(Cause::unsupported, "{}; let it gather them", kOnlyHostConverts);
+  }
+  if (options.gather != Site::automatic) return options.gather;
+
+  // The link is the narrowest part, so the host gathers when that halves what is sent. Packed bits
+  // are fewer to send, and slower for the host to gather from.
+  const std::uint64_t saving = transfer.dataset().header().pipeline.is_packed() ? 8 : 2;
+  const bool sends_less = transfer.result_nbytes() <= transfer.touched_nbytes() / saving;
+  const bool leaves_few_workers = transfer.tile_nbytes() > options.staging_nbytes / 32;
+  return sends_less || leaves_few_workers || !can_convert ? Site::host : Site::device;
+}
+
+DeviceRoute route_for(const Transfer& transfer, DeviceOptions options) {
+  if (options.reads_cache) return kRouteFromCache;
+  const Pipeline& pipeline = transfer.dataset().header().pipeline;
+  if (pipeline.is_packed() && pipeline.filters().size() == 1) {  // To gather is to decode.
+    if (options.gather == Site::automatic && options.decode != Site::automatic) {
+      options.gather = options.decode == Site::host ? Site::host : Site::device;
+    }
+    const Site site = choose_gather_site(transfer, options);
+    return {site, site};
+  }
+  const Site decode = choose_decode_site(transfer, options);
+  return {decode, decode == Site::device ? decode : choose_gather_site(transfer, options),
+          decode != Site::host};
+}
+
+}  // namespace
+
+// An encoder that can do no better stores the data, and adds a few bytes for each block.
+DecodeFootprint::DecodeFootprint(const Transfer& transfer)
+    : stored_nbytes(transfer.tile_nbytes() + transfer.tile_nbytes() / 16 + 256),
+      scratch_nbytes(round_up(stored_nbytes, kAlignment) +
+                     round_up(transfer.tile_nbytes(), kAlignment)) {}
+
+DeviceRoute choose_route(const Transfer& transfer, const DeviceOptions& options) {
+  return in_context([&] { return transfer.dataset().name_in_messages(); },
+                    [&] { return route_for(transfer, options); });
+}
+
+bool can_use_device_cache(const Transfer& transfer, const DeviceOptions& options) {
+  const File& file = transfer.dataset().file();
+  return file.device_cache().budget_nbytes() > 0 && transfer.element_count() > 0 &&
+         options.gather != Site::host && !file.container().is_live() &&
+         device_can_convert(transfer);
+}
+
+}  // namespace slab

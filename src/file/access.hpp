@@ -1,0 +1,68 @@
+// Calls on a file that has a writer take turns. On any other file these cost nothing.
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "file/dataset.hpp"
+
+namespace slab {
+
+// For as long as it lives, the file's bytes show every change, and no other thread makes one.
+class FileAccess {
+ public:
+  enum class Purpose : std::uint8_t {
+    read,
+    write,  // The bytes may lag until File::follow_writer().
+  };
+
+  explicit FileAccess(const File& file, Purpose purpose = Purpose::read);
+
+  // Fails as "stale" if the object is gone.
+  explicit FileAccess(const Object& object, Purpose purpose = Purpose::read);
+
+  FileAccess(const FileAccess&) = delete;
+  FileAccess& operator=(const FileAccess&) = delete;
+  ~FileAccess();
+
+ private:
+  void enter(const File& file, const Object* object, Purpose purpose);
+
+  Writer* writer_ = nullptr;
+  std::unique_lock<std::recursive_mutex> lock_;
+};
+
+// A dataset or an attribute as it is now.
+class DatasetAccess {
+ public:
+  enum class Chunks : std::uint8_t {
+    anywhere,
+    stored,  // None is dirty, so the index tells of them all.
+  };
+
+  // Borrows `opened`.
+  explicit DatasetAccess(const Dataset& opened, Chunks chunks = Chunks::anywhere)
+      : access_(opened.object()), opened_(opened) {
+    if (opened.file().writer() != nullptr) now_.emplace(opened.as_of_now(chunks == Chunks::stored));
+  }
+
+  const Dataset& operator*() const { return now_ ? *now_ : opened_; }
+  const Dataset* operator->() const { return &**this; }
+
+ private:
+  FileAccess access_;
+  const Dataset& opened_;
+  std::optional<Dataset> now_;
+};
+
+// For a call that needs several at once: it has their turns, taken in an order that cannot
+// deadlock.
+class JointAccess {
+ public:
+  explicit JointAccess(std::vector<const Dataset*> datasets);
+
+ private:
+  std::vector<std::unique_lock<std::recursive_mutex>> turns_;
+};
+
+}  // namespace slab

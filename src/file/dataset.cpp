@@ -1,0 +1,154 @@
+#include "file/dataset.hpp"
+
+#include <algorithm>
+
+#include "format/dataset/attribute.hpp"
+#include "write/writer.hpp"
+
+namespace slab {
+
+Dataset::Dataset(Object object)
+    : object_(std::move(object)),
+      header_(in_context(
+          [&] { return name_in_messages(); },
+          [&] { return std::make_shared<DatasetHeader>(object_.header(ObjectKind::dataset)); })) {
+  if (header_->is_virtual() &&
+      std::ranges::count(header_->extent.max_shape, Extent::kUnlimited) > 0) {
+    in_context([&] { return name_in_messages(); },
+               [&] { header_->set_virtual_shape(virtual_reader().shape()); });
+  }
+}
+
+Dataset::Dataset(Object object, std::string name, DatasetHeader header)
+    : object_(std::move(object)),
+      name_(std::move(name)),
+      header_(std::make_shared<DatasetHeader>(std::move(header))) {}
+
+Dataset::Dataset(Object object, const DatasetState& state)
+    : object_(std::move(object)), header_(state.header), state_(&state) {}
+
+Dataset Dataset::as_of_now(bool needs_stored_chunks) const {
+  if (attribute_name_) return attribute(object_, *attribute_name_);
+  if (!name_.empty()) return *this;  // A fill value never changes.
+  Writer& writer = *file().writer();
+  // libhdf5 reads a virtual dataset's sources from the file's bytes.
+  if (needs_stored_chunks || header_->is_virtual()) writer.store_all_for_reading();
+  file().follow_writer();
+  return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.fresh_state(object_));
+}
+
+const Buffer* Dataset::dirty_chunk(Coordinates chunk) const {
+  const DirtyChunk* found = state_ != nullptr ? state_->find_dirty(chunk) : nullptr;
+  return found != nullptr ? &found->elements : nullptr;
+}
+
+Dataset Dataset::attribute(const Object& object, std::string_view name) {
+  const std::string described = "attribute " + quote(name);
+  std::optional<DatasetHeader> header =
+      in_context([&] { return object.name_in_messages() + ", " + described; },
+                 [&] { return find_attribute(object.header(), name); });
+  if (!header) fail(Cause::not_found, "{}: there is no {}", object.name_in_messages(), described);
+  Dataset attribute(object, described, *std::move(header));
+  attribute.attribute_name_ = name;
+  return attribute;
+}
+
+Dataset Dataset::fill_value() const {
+  if (std::cmp_greater(header_->type->size, file().container().limits().attribute_nbytes)) {
+    fail(Cause::limit, "{}: an element has more bytes than max_attribute_nbytes allows",
+         name_in_messages());
+  }
+  const auto value = std::make_shared<Buffer>(header_->type->size);
+  std::ranges::fill(value->bytes(), 0);
+  std::ranges::copy(header_->fill.bytes, value->data());
+  const Block block{value, value->bytes(), kNoAddress, "fill value", file().container().widths()};
+  return {object_, "fill value", {Extent(), header_->type, block}};
+}
+
+VirtualReader& Dataset::virtual_reader() const {
+  return *kept_->virtual_reader.get().get(
+      [this] { return open_virtual_dataset(object_, *header_); });
+}
+
+// In a live file, what one handle has cached may lack elements that a later one knows of.
+std::shared_ptr<const CachedChunk> Dataset::cached_chunk(Address address) const {
+  const CacheKey key{address, header_->address};
+  auto chunk = file().container().is_live() ? nullptr : file().chunk_cache().find(key);
+  return chunk != nullptr ? chunk : kept_->chunks.find(key);
+}
+
+void Dataset::cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const {
+  const CacheKey key{address, header_->address};
+  kept_->chunks.insert(key, chunk, chunk->buffer.size());
+  if (!file().container().is_live()) file().chunk_cache().insert(key, chunk, chunk->buffer.size());
+}
+
+std::unique_ptr<ReaderState> Dataset::take_reader_state() const {
+  const std::uint64_t refresh_count = file().container().refresh_count();
+  std::unique_ptr<ReaderState> trail = kept_->trail.take();
+  if (trail != nullptr && trail->refresh_count == refresh_count) return trail;
+  trail = std::make_unique<ReaderState>();
+  trail->refresh_count = refresh_count;
+  return trail;
+}
+
+void Dataset::leave_reader_state(std::unique_ptr<ReaderState> trail) const {
+  if (file().writer() != nullptr || file().container().is_live()) return;
+  if (!trail->pages.has_room()) trail->pages = PageCache(file().chunk_cache().budget_nbytes() / 8);
+  kept_->trail.put(std::move(trail));
+}
+
+std::string Dataset::name_in_messages() const {
+  return name_.empty() ? object_.name_in_messages() : object_.name_in_messages() + ", " + name_;
+}
+
+ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
+  return checked(index.find(chunk), chunk);
+}
+
+bool Dataset::is_unwritten(ChunkIndex& index, Coordinates chunk) const {
+  const bool is_indexed =
+      header().layout.layout_class != LayoutClass::compact && !header().is_virtual();
+  return is_indexed && dirty_chunk(chunk) == nullptr && !index.find(chunk).is_written();
+}
+
+void Dataset::for_each_chunk(ChunkVisitor visit) const {
+  const Shape counts = header_->chunk_counts();
+  const auto is_inside = [](Index coordinate, Index count) {
+    return coordinate >= 0 && coordinate < count;
+  };
+  open_chunk_index(file().container(), *header_)
+      ->for_each([&](Coordinates chunk, const ChunkLocation& location) {
+        if (!std::ranges::equal(chunk, counts, is_inside)) return;
+        visit(chunk, in_context([&] { return describe_chunk(chunk); },
+                                [&] { return checked(location, chunk); }));
+      });
+}
+
+ChunkLocation Dataset::checked(ChunkLocation location, Coordinates chunk) const {
+  if (!location.is_written() || !header_->external_segments.empty()) return location;
+  if (header_->layout.edge_chunks_unfiltered && is_edge(chunk)) location.skipped_filters = ~0U;
+  if (header_->pipeline.skips_all(location.skipped_filters) &&
+      location.nbytes != header_->chunk_nbytes) {
+    fail(Cause::corrupt, "expected {} bytes of unfiltered data, found {}", header_->chunk_nbytes,
+         location.nbytes);
+  }
+  file().container().check_range(location.address, location.nbytes, "data");
+  return location;
+}
+
+bool Dataset::is_edge(Coordinates chunk) const {
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    if ((chunk[axis] + 1) * header_->chunk_shape[axis] > header_->extent.shape[axis]) return true;
+  }
+  return false;
+}
+
+std::string Dataset::describe_chunk(Coordinates chunk) const {
+  if (header_->layout.layout_class != LayoutClass::chunked) return "contiguous data";
+  Shape first(chunk);
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header_->chunk_shape[axis];
+  return "chunk at " + to_text(first);
+}
+
+}  // namespace slab

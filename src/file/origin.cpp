@@ -1,0 +1,157 @@
+#include "file/origin.hpp"
+
+#include <set>
+
+#include "file/other_files.hpp"
+#include "format/checksum.hpp"
+#include "format/dataset/virtual_sources.hpp"
+#include "io/file_watch.hpp"
+#include "io/writable_file.hpp"
+#include "write/writer.hpp"
+
+namespace slab {
+namespace {
+
+// Bytes that a writer or a commit log overlays have no watch, so those go by their path.
+struct stat status_of_bytes(const ByteSource& bytes, const std::filesystem::path& path) {
+  if (bytes.watch() != nullptr) return bytes.watch()->now();
+  struct stat found{};
+  if (::stat(path.c_str(), &found) != 0 || stamp_of(found).id != bytes.id()) return {};
+  return found;
+}
+
+Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& path, bool is_live) {
+  constexpr std::size_t kHeadNbytes = 16 * kKiB;
+  const FileWatch* const watch = bytes.watch();
+  Origin origin{.path = path, .has_moved = id_of_path(path) != bytes.id(), .is_live = is_live};
+  const std::optional<FileStamp> settled =
+      watch != nullptr && !is_live ? watch->settle(FileWatch::Patience::seconds) : std::nullopt;
+  origin.now = status_of_bytes(bytes, path);
+  origin.at_open = watch != nullptr ? watch->at_open() : origin.now;
+  origin.is_settled = settled == stamp_of(origin.now);
+  if (watch != nullptr && origin.has_moved) {
+    if (auto moved = watch->whereabouts(); id_of_path(moved) == bytes.id()) {
+      origin.path = std::move(moved);
+    }
+  }
+  Buffer head(kHeadNbytes);
+  origin.head_checksum = lookup3(head.bytes().first(bytes.read_up_to(0, head.bytes())));
+  return origin;
+}
+
+// The walk finds the sources by their names, and the dataset may have values from earlier ones.
+void require_sources_in_place(const Dataset& dataset) {
+  if (!dataset.header().is_virtual()) return;
+  for (const auto& file : dataset.virtual_reader().open_files()) {
+    const ByteSource& bytes = file->container().source();
+    if (bytes.watch() == nullptr || bytes.id() == dataset.file().container().source().id())
+      continue;
+    if (id_of_path(file->absolute_path()) != bytes.id() ||
+        stamp_of(bytes.watch()->now()).modified_at !=
+            stamp_of(bytes.watch()->at_open()).modified_at) {
+      fail(Cause::stale, "its source {} has changed since it was read; open the file again",
+           quote(file->path()));
+    }
+  }
+}
+
+// What keeps a source from being read is for the read to report.
+template <class Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+class SourceWalk {
+ public:
+  explicit SourceWalk(FunctionRef<void(const Origin&)> visit) : visit_(visit) {}
+
+  void visit_sources(const Object& object, const DatasetHeader& header, int depth) {
+    constexpr int kDeepest = 17;  // A read refuses to go deeper.
+    if (depth > kDeepest) return;
+    if (!seen_.emplace(object.file->container().source().id(), object.address).second) return;
+    for (const ExternalSegment& segment : header.external_segments) {
+      visit_raw_data(*object.file, segment.name);
+    }
+    if (!header.is_virtual()) return;
+    for (const VirtualSource& source :
+         read_virtual_sources(object.file->container(), header.layout)) {
+      // libhdf5 stops at the first block that is missing.
+      for (std::uint64_t block = 0;
+           visit_source(object.file, source.of_block(block), depth) && source.is_numbered();) {
+        ++block;
+      }
+    }
+  }
+
+ private:
+  void visit_raw_data(const File& from, const std::string& name) {
+    std::error_code ignored;
+    Origin origin{.path = std::filesystem::absolute(libhdf5_raw_path(from, name), ignored)};
+    if (!exists(origin.path, ignored)) origin.path = from.absolute_path().parent_path() / name;
+    succeeds([&] {
+      const auto bytes = open_local_file(allowed_raw_path(from, origin.path), Locking::off);
+      origin = origin_of_bytes(*bytes, origin.path, false);
+    });
+    visit_(origin);
+  }
+
+  // Returns whether it exists.
+  bool visit_source(const std::shared_ptr<const File>& from, const VirtualSource& source,
+                    int depth) {
+    Origin named{.path = from->absolute_path().parent_path() / source.file};
+    std::shared_ptr<const File> file = from;
+    std::optional<Dataset> found;
+    succeeds([&] {
+      if (source.file != ".") file = open_linked_file(*from, source.file, "HDF5_VDS_PREFIX");
+      named = origin_of(*file, 0);
+      const Object object = Object::root(file).open(source.dataset);
+      found.emplace(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
+    });
+    const bool is_linked = found && &found->file() != file.get();
+    if (found && !is_linked) named.address = found->object().address;
+    visit_(named);
+    if (is_linked) visit_(origin_of(found->file(), found->object().address));
+    if (found) visit_sources(found->object(), found->header(), depth + 1);
+    return found.has_value();
+  }
+
+  FunctionRef<void(const Origin&)> visit_;
+  std::set<std::pair<FileId, Address>> seen_;
+};
+
+}  // namespace
+
+struct stat status_of(const File& file) {
+  return status_of_bytes(file.container().source(), file.absolute_path());
+}
+
+std::uint64_t write_count_of(const File& file) {
+  const Writer* const writer = file.writer();
+  return writer != nullptr && writer->open_count() > 0 ? writer->write_calls + 1 : 0;
+}
+
+Origin origin_of(const File& file, Address object) {
+  const Container& container = file.container();
+  const bool was_live = container.superblock().has_swmr_writer || container.is_live();
+  const bool is_live = was_live && read_superblock(container.source()).has_swmr_writer;
+  Origin origin = origin_of_bytes(container.source(), file.absolute_path(), is_live);
+  origin.address = object;
+  origin.write_count = write_count_of(file);
+  if (was_live || container.refresh_count() > 0) origin.at_open = origin.now;
+  return origin;
+}
+
+void for_each_source(const Dataset& dataset, FunctionRef<void(const Origin&)> visit) {
+  in_context([&] { return dataset.name_in_messages(); },
+             [&] {
+               require_sources_in_place(dataset);
+               SourceWalk(visit).visit_sources(dataset.object(), dataset.header(), 0);
+             });
+}
+
+}  // namespace slab

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "codec/pipeline/pipeline.hpp"
+#include "format/dataset/external_files_message.hpp"
+#include "format/dataset/fill_message.hpp"
+#include "format/dataset/layout_message.hpp"
+#include "select/space.hpp"
+#include "types/datatype.hpp"
+
+namespace slab {
+
+// What a dataset's messages say, checked against one another.
+struct DatasetHeader {
+  explicit DatasetHeader(const ObjectHeader& header);
+
+  // A compact dataset with this data, which is what an attribute amounts to.
+  DatasetHeader(const Extent& shape, TypePtr element_type, Block data);
+
+  Address address = kNoAddress;
+  Extent extent;
+  TypePtr type;
+  Address committed_type = kNoAddress;
+  Layout layout;
+  FillValue fill;
+  Pipeline pipeline;
+  std::vector<ExternalSegment> external_segments;
+
+  // A dataset that is not chunked counts as one chunk.
+  Shape chunk_shape;
+  std::uint64_t chunk_nbytes = 0;
+
+  [[nodiscard]] bool is_virtual() const {
+    return layout.layout_class == LayoutClass::virtual_dataset;
+  }
+
+  // A virtual dataset with an unlimited axis is as long as its sources, whatever its header says.
+  void set_virtual_shape(const Shape& shape);
+
+  // How many chunks there are along each axis.
+  [[nodiscard]] Shape chunk_counts() const;
+};
+
+}  // namespace slab

@@ -1,0 +1,69 @@
+#include "format/group/group.hpp"
+
+#include "format/btree_v2.hpp"
+#include "format/checksum.hpp"
+#include "format/fractal_heap.hpp"
+#include "format/group/symbol_table.hpp"
+
+namespace slab {
+namespace {
+
+// Visits a new-style group's links: at least those named `wanted`, or all of them.
+void for_each_candidate(const ObjectHeader& group, std::optional<std::string_view> wanted,
+                        FunctionRef<void(Link)> visit) {
+  const Block info = group.require(MessageType::link_info);
+  Cursor cursor(info);
+  cursor.expect_version(0, 0);
+  if ((cursor.u8() & 1U) != 0) cursor.skip(8);  // The greatest creation order.
+  const Address heap_address = cursor.address();
+  if (heap_address == kNoAddress) {
+    for (const Message& message : group.messages()) {
+      if (message.type == MessageType::link) visit(parse_link(message.body));
+    }
+    return;
+  }
+
+  FractalHeap heap(group.file(), heap_address);
+  WalkBudget budget(group.file());
+  const std::uint32_t hash = lookup3(as_bytes(wanted.value_or("")));
+  BtreeV2(group.file(), cursor.address(), BtreeV2::Type::link_names)
+      .search(
+          [&](Cursor record) {
+            return wanted ? record.u32() <=> hash : std::strong_ordering::equal;
+          },
+          [&](Cursor record) {
+            record.skip(sizeof hash);
+            const Block message = heap.object(record.sub_block(heap.id_nbytes(), "link ID"));
+            if (!heap.is_filtered()) budget.spend(message);
+            visit(parse_link(message));
+          });
+}
+
+}  // namespace
+
+std::optional<Link> find_link(const ObjectHeader& group, std::string_view name) {
+  if (const auto table = group.find(MessageType::symbol_table)) {
+    return SymbolTable(group.file(), *table).find(name);
+  }
+  std::optional<Link> found;
+  for_each_candidate(group, name, [&](Link link) {
+    if (link.name == name) found = std::move(link);
+  });
+  return found;
+}
+
+bool tracks_link_order(const ObjectHeader& object) {
+  const std::optional<Block> info = object.find(MessageType::link_info);
+  return info && (Cursor(*info, 1).u8() & 1U) != 0;
+}
+
+std::vector<Link> read_links(const ObjectHeader& group) {
+  if (const auto table = group.find(MessageType::symbol_table)) {
+    return SymbolTable(group.file(), *table).links();
+  }
+  std::vector<Link> links;
+  for_each_candidate(group, std::nullopt, [&](Link link) { links.push_back(std::move(link)); });
+  return links;
+}
+
+}  // namespace slab

@@ -1,0 +1,112 @@
+#include "format/group/symbol_table.hpp"
+
+#include "base/search.hpp"
+#include "format/btree_v1.hpp"
+
+namespace slab {
+namespace {
+
+constexpr std::uint32_t kCachesSoftLink = 2;  // The last kind of an entry's cache.
+
+void verify_cache_kinds(const Block& entries, std::size_t entry_nbytes) {
+  constexpr std::size_t kFromEndNbytes = 24;
+  for (std::size_t end = entry_nbytes; end <= entries.bytes.size(); end += entry_nbytes) {
+    const std::uint32_t kind = Cursor(entries, end - kFromEndNbytes).u32();
+    if (kind > kCachesSoftLink) entries.reject("an entry's cache is of the unknown kind {}", kind);
+  }
+}
+
+}  // namespace
+
+SymbolTable::SymbolTable(const Container& file, const Block& message)
+    : SymbolTable(file, Cursor(message)) {}
+
+SymbolTable::SymbolTable(const Container& file, Cursor message)
+    : file_(file),
+      root_(message.address()),
+      names_(file, message.address()),
+      entry_nbytes_(file.widths().length + file.widths().address + 24) {}
+
+Block SymbolTable::read_entries(Address node) const {
+  constexpr const char* kWhat = "symbol table node";
+  constexpr std::size_t kDefaultCapacity = 8;
+  const Block start = file_.block_up_to(node, 8 + kDefaultCapacity * entry_nbytes_, kWhat);
+  Cursor cursor(start);
+  cursor.expect_signature("SNOD");
+  cursor.expect_version(1, 1);
+  cursor.skip(1);
+  const std::size_t nbytes = cursor.u16() * entry_nbytes_;
+  if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kWhat);
+  return file_.block(node + cursor.position(), nbytes, kWhat);
+}
+
+std::string SymbolTable::name_at(const Block& block, std::size_t position) {
+  return names_.text_at(Cursor(block, position).length());
+}
+
+Link SymbolTable::link_at(const Block& entries, std::size_t i) {
+  Cursor cursor(entries, i * entry_nbytes_);
+  Link link{.name = names_.text_at(cursor.length())};
+  const Address address = cursor.address();
+  if (cursor.u32() == kCachesSoftLink) {
+    cursor.skip(4);
+    link.kind = LinkKind::soft;
+    link.path = names_.text_at(cursor.u32());
+  } else {
+    link.address = address;
+  }
+  return link;
+}
+
+std::optional<Link> SymbolTable::find(std::string_view name) {
+  const std::size_t key_nbytes = file_.widths().length;
+  BtreeV1Node node(file_, root_, BtreeV1Node::Type::group, key_nbytes, nullptr);
+  std::size_t child = 0;
+  for (;;) {
+    // The key to the right of a child is its greatest name.
+    child = count_leading(node.size(), [&](std::size_t i) {
+      return name_at(node.block(), node.key_offset(i + 1)) < name;
+    });
+    if (child == node.size()) return std::nullopt;
+    if (node.is_leaf()) break;
+    node = BtreeV1Node(file_, node.child(child), BtreeV1Node::Type::group, key_nbytes, &node);
+  }
+  const Block entries = read_entries(node.child(child));
+  const std::size_t count = entries.bytes.size() / entry_nbytes_;
+  const std::size_t place = count_leading(
+      count, [&](std::size_t i) { return name_at(entries, i * entry_nbytes_) < name; });
+  if (place == count) return std::nullopt;
+  Link link = link_at(entries, place);
+  return link.name == name ? std::optional(std::move(link)) : std::nullopt;
+}
+
+void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
+                               RunVisitor in_heap) const {
+  names_.for_each_run(in_heap);
+  for_each_node(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
+                [&](const BtreeV1Node& node) {
+                  in_index(node.block().address, node.allocated_nbytes(sizes.group));
+                  for (std::size_t i = 0; node.is_leaf() && i < node.size(); ++i) {
+                    verify_cache_kinds(read_entries(node.child(i)), entry_nbytes_);
+                    in_index(node.child(i), 8 + 2 * entry_nbytes_ * sizes.group_leaf);
+                  }
+                });
+}
+
+std::vector<Link> SymbolTable::links() {
+  std::vector<Link> links;
+  WalkBudget budget(file_);
+  for_each_leaf(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
+                [&](const BtreeV1Node& leaf) {
+                  for (std::size_t child = 0; child < leaf.size(); ++child) {
+                    const Block entries = read_entries(leaf.child(child));
+                    for (std::size_t i = 0; i * entry_nbytes_ < entries.bytes.size(); ++i) {
+                      const Link& link = links.emplace_back(link_at(entries, i));
+                      budget.spend(entries, entry_nbytes_ + link.name.size() + link.path.size());
+                    }
+                  }
+                });
+  return links;
+}
+
+}  // namespace slab

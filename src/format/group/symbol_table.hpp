@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "format/group/link_message.hpp"
+#include "format/local_heap.hpp"
+
+namespace slab {
+
+// The links of an old-style group: a version 1 B-tree whose leaves point to nodes of entries sorted
+// by name, with the names in a local heap.
+class SymbolTable {
+ public:
+  SymbolTable(const Container& file, const Block& message);
+
+  std::optional<Link> find(std::string_view name);
+  std::vector<Link> links();
+
+  void for_each_run(const NodeSizes& sizes, RunVisitor in_index, RunVisitor in_heap) const;
+
+ private:
+  SymbolTable(const Container& file, Cursor message);
+
+  [[nodiscard]] Block read_entries(Address node) const;
+  std::string name_at(const Block& block, std::size_t position);
+  Link link_at(const Block& entries, std::size_t i);
+
+  const Container& file_;
+  Address root_;
+  LocalHeap names_;
+  std::size_t entry_nbytes_;
+};
+
+}  // namespace slab

@@ -1,0 +1,48 @@
+#include "io/local_file.hpp"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+#include "io/descriptor.hpp"
+#include "io/file_watch.hpp"
+
+namespace slab {
+namespace {
+
+class LocalFile final : public ByteSource {
+ public:
+  LocalFile(const std::string& path, Locking locking) : descriptor_(open_existing(path, O_RDONLY)) {
+    descriptor_.lock(Lock::shared, locking);
+    watch_.emplace(descriptor_.get());
+  }
+
+  [[nodiscard]] FileId id() const override { return stamp_of(watch_->at_open()).id; }
+  [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
+  [[nodiscard]] const FileWatch* watch() const override { return &*watch_; }
+  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
+    return descriptor_.read_up_to(offset, out);
+  }
+
+ private:
+  Descriptor descriptor_;
+  std::optional<FileWatch> watch_;  // It starts once the lock keeps writers out.
+};
+
+}  // namespace
+
+Locking locking_from_environment() {
+  const char* setting = std::getenv("HDF5_USE_FILE_LOCKING");
+  const std::string_view value = setting != nullptr ? setting : "";
+  if (value == "FALSE" || value == "0") return Locking::off;
+  if (value == "TRUE" || value == "1") return Locking::required;
+  return Locking::best_effort;
+}
+
+std::unique_ptr<ByteSource> open_local_file(const std::string& path, Locking locking) {
+  return std::make_unique<LocalFile>(path, locking);
+}
+
+}  // namespace slab

@@ -1,0 +1,92 @@
+#include "ops/explain.hpp"
+
+namespace slab {
+namespace {
+
+const char* describe_source(const DatasetHeader& header) {
+  if (header.is_virtual()) return "virtual dataset in libhdf5";
+  if (header.layout.layout_class == LayoutClass::compact) return "object header";
+  return header.external_segments.empty() ? "fetch" : "fetch from external storage";
+}
+
+std::string describe_gather(const Transfer& transfer) {
+  const Selection& selection = transfer.request().file_space.selection();
+  if (std::holds_alternative<Points>(selection)) return "point gather";
+  const auto* product = std::get_if<Product>(&selection);
+  if (product == nullptr) return "union gather";
+  bool is_strided = false;
+  for (const AxisSelection& axis : product->axes) {
+    const auto* slice = std::get_if<Slice>(&axis);
+    if (slice == nullptr) return "index list gather";
+    is_strided = is_strided || slice->stride != 1 || slice->reversed;
+  }
+  if (!is_strided) return "copy";
+  const bool is_dense =
+      transfer.placement().contiguous_offset({0, transfer.element_count()}).has_value();
+  return product->axes.size() == 1 && is_dense ? "1-D strided gather" : "strided gather";
+}
+
+std::string describe_conversion(const Conversion& conversion) {
+  if (conversion.is_copy()) return "";
+  const auto steps = conversion.steps();
+  if (steps.size() == 1 && steps[0].kind == ConversionStep::Kind::swap) return " + byte swap";
+  return " + conversion";
+}
+
+}  // namespace
+
+ChunkCounts count_chunks(const Transfer& transfer) {
+  const Dataset& dataset = transfer.dataset();
+  const DatasetHeader& header = dataset.header();
+  ChunkCounts counts;
+  counts.total = header.extent.is_null ? 0 : element_count(header.chunk_counts());
+  if (transfer.element_count() == 0) return counts;
+  const Space& space = transfer.request().file_space;
+  const auto plan = make_plan(space.selection(), space.shape(), Grid(header.chunk_shape));
+  const auto index = open_chunk_index(dataset.file().container(), header);
+  for (PieceList pieces; plan->next(1024, pieces);) {
+    counts.touched += pieces.size();
+    for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+      if (dataset.is_unwritten(*index, pieces.chunk(piece))) ++counts.unwritten;
+    }
+  }
+  return counts;
+}
+
+std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> route) {
+  if (transfer.element_count() == 0) return "nothing selected";
+  const DatasetHeader& header = transfer.dataset().header();
+  std::string gather = describe_gather(transfer);
+  std::string path = describe_source(header);
+  if (route && route->is_from_cache) {
+    return "device chunk cache > " + gather + describe_conversion(transfer.conversion()) +
+           " on the device";
+  }
+  const bool device_decodes = route && route->decode != Site::host;
+  if (device_decodes) path += " > send to the device";
+  const std::span<const Filter> filters = header.pipeline.filters();
+  for (std::size_t i = filters.size(); i-- > 0;) {
+    const Arrangement left =
+        i == 0 ? header.pipeline.left_to_gather(filters[0]) : Arrangement::plain;
+    if (left == Arrangement::shuffled) {
+      gather += " + unshuffle";
+    } else if (left == Arrangement::packed) {
+      gather += " from " + to_text(filters[0]) + " bits";
+    } else {
+      path +=
+          " > " + to_text(filters[i]) + (find_codec(filters[i]) != nullptr ? "" : " in libhdf5");
+    }
+  }
+  gather += describe_conversion(transfer.conversion());
+  if (!route) return path + " > " + gather;
+  if (device_decodes) {
+    return path + " > " + gather + " on the device" +
+           (route->decode == Site::both ? "; some threads decode on the host" : "");
+  }
+  if (route->gather == Site::host) {
+    return path + " > " + gather + " on the host > send to the device";
+  }
+  return path + " > send to the device > " + gather + " on the device";
+}
+
+}  // namespace slab

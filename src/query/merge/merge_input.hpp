@@ -1,0 +1,45 @@
+#pragma once
+
+#include "query/merge/row_block.hpp"
+#include "read/read.hpp"
+
+namespace slab {
+
+// Reads a table block by block, and checks that it is sorted.
+class MergeInput {
+ public:
+  // A block may exceed its size so many times, if then a chunk need not be decoded again.
+  static constexpr Index kMaxStretch = 3;
+
+  // Borrows its arguments. A block has about `block_nbytes`, or one row.
+  MergeInput(const Table& table, const StoredMasks& masks, const MergeSchema& schema,
+             std::uint64_t block_nbytes, int threads);
+
+  [[nodiscard]] Index row_count() const { return row_count_; }
+
+  // Null after the last.
+  std::shared_ptr<const RowBlock> next_block();
+
+ private:
+  [[nodiscard]] Interval next_rows() const;
+  [[nodiscard]] Column read_rows();
+  [[nodiscard]] std::vector<RowMask> read_masks(Index count) const;
+  void require_keys(const RowBlock& block) const;
+  void check_order(const RowBlock& block) const;
+
+  const Table& table_;
+  const StoredMasks& masks_;
+  const MergeSchema& schema_;
+  TypePtr type_;
+  std::vector<DatasetShare> shares_;
+  std::uint64_t block_nbytes_;
+  ReadOptions options_;
+  Index row_count_;
+  Index chunk_rows_ = 1;  // Of the longest chunk that is decoded whole.
+  Index max_rows_ = 0;    // That a block has without strings and lists.
+  Index wanted_rows_ = 0;
+  Index next_row_ = 0;
+  std::shared_ptr<const RowBlock> latest_;
+};
+
+}  // namespace slab

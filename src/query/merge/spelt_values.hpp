@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "values/column.hpp"
+
+namespace slab {
+
+// A few values as text, which does not depend on the kind of string or number that holds them.
+struct SpeltValues {
+  explicit SpeltValues(const Column& values);
+
+  // So the float32 and the float64 that are nearest to 0.1 agree.
+  [[nodiscard]] bool agrees_with(const SpeltValues& other) const {
+    return exact == other.exact || shortest == other.shortest;
+  }
+
+  std::string exact;
+  std::string shortest;  // With the fewest digits that give each number in its own type.
+};
+
+}  // namespace slab

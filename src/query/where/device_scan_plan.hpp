@@ -1,0 +1,29 @@
+// What the host prepares for a scan on the GPU: the condition's steps, and the stretches.
+#pragma once
+
+#include <vector>
+
+#include "device/device_scan.hpp"
+#include "query/condition/predicate.hpp"
+#include "query/where/resident_numbers.hpp"
+
+namespace slab {
+
+class DeviceScanPlan {
+ public:
+  // For each operand, runs that cover the same ordinals in order. There is at least one element.
+  DeviceScanPlan(const Predicate& predicate, std::span<const NumberRuns> operands);
+
+  [[nodiscard]] ScanView view() const;
+
+ private:
+  void add_steps(const Test& test, std::span<const Operand> operands);
+  void add_stretches(std::span<const NumberRuns> operands);
+
+  std::vector<TestStep> steps_;
+  std::vector<ScanStretch> stretches_;
+  std::vector<SpacedNumbers> numbers_;
+  Index strip_count_ = 0;
+};
+
+}  // namespace slab

@@ -1,0 +1,64 @@
+// The sink of a scan. It keeps a few tiles of one dataset as the decoder left them, shuffled or
+// not, so that the columns of a test, and then the hits, can be picked from them.
+#pragma once
+
+#include <vector>
+
+#include "query/where/tiling.hpp"
+#include "read/piece_reader.hpp"
+
+namespace slab {
+
+// For one worker. The wanted tiles follow one another, and an element's place counts from the
+// first.
+class TileStore final : private Sink {
+ public:
+  // Borrows both. The transfer is one of the whole dataset.
+  TileStore(const Transfer& transfer, const Tiling& tiling);
+
+  // Forgets the tiles, and keeps their memory.
+  void clear();
+
+  // Returns the place of the tile's first element. Numbers must not fall.
+  Index want(Index number);
+
+  struct Wanted {
+    Index number;
+    Index place;
+  };
+  [[nodiscard]] std::span<const Wanted> wanted() const { return wanted_; }
+
+  void load();
+
+  // The elements at these places, one after another: where they lie, or else in `room`.
+  const Byte* elements(Interval places, const Conversion& conversion, Byte* room) const;
+
+  // The places are `shift` more than these ascending numbers.
+  void pick(std::span<const Index> places, Index shift, const Conversion& conversion, Byte* out);
+
+ private:
+  struct Stretch {
+    Interval places;
+    Source source;
+  };
+
+  void begin(const Transfer& /*transfer*/) override {}
+  MutableBytes landing(Interval /*ordinals*/) override { return {}; }
+  MutableBytes staging(std::size_t nbytes) override;
+  const Byte* hold(Bytes data) override;
+  void deliver(const ChunkView& chunk, const Pattern& pattern) override;
+
+  [[nodiscard]] const Stretch& stretch_at(Index place) const;
+
+  const Transfer& transfer_;
+  const Tiling& tiling_;
+  PieceReader reader_{this};
+  PieceList pieces_;
+  std::vector<Wanted> wanted_;
+  std::vector<Buffer> buffers_;
+  std::size_t used_buffers_ = 0;
+  std::vector<Stretch> stretches_;
+  std::vector<Pair> pairs_;
+};
+
+}  // namespace slab

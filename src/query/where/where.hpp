@@ -1,0 +1,90 @@
+// Selecting by value: the count, the hits whole, or the hits in batches.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "query/where/scan.hpp"
+#include "query/where/side_file.hpp"
+
+namespace slab {
+
+// The values are those of h5slab_minmax.
+enum class MinMaxUse : std::uint8_t { in_memory, in_side_file, off };
+
+struct WhereOptions {
+  ReadOptions read;
+  MinMaxUse minmax = MinMaxUse::in_memory;
+  std::filesystem::path side_file_folder;
+};
+
+struct WhereSummary {
+  ScanCounts counts;
+  bool saved_side_file = false;
+  std::string warning;
+};
+
+struct HitColumns {
+  Column indices;
+  std::optional<Column> values;
+};
+
+// Of the hits' indices.
+TypePtr index_type();
+
+// In ascending order, and within the table. `given` is null for all of it.
+Space space_to_scan(const Table& table, const TableAccess& now, const Space* given);
+
+// Fails unless the table's rows convert to the type.
+std::vector<DatasetShare> checked_shares(const Table& table, const TableAccess& now,
+                                         const TypePtr& memory_type);
+
+// One query, for one thread at a time. Use just one of count(), find_all() and next_batch().
+class Where {
+ public:
+  // `memory_type` is that of the hits' values, and null if none are wanted. So is `space` for the
+  // whole table. Fails unless the query makes sense.
+  Where(std::shared_ptr<const Table> table, std::string_view condition, TypePtr memory_type,
+        const Space* space, WhereOptions options);
+
+  Index count();
+  HitColumns find_all();
+
+  // None after the last. After a failure, the next call tries the same batch again.
+  std::optional<HitColumns> next_batch(std::size_t batch_nbytes, bool wants_values);
+
+  // Once all has been scanned, this has been done.
+  void save_indexes();
+
+  // Complete once all has been scanned.
+  [[nodiscard]] const WhereSummary& summary() const { return summary_; }
+
+ private:
+  void open_indexes(const TableAccess& now);
+  void drop_stale_indexes();
+  void scan_part(Index max_size, Hits* hits);
+  [[nodiscard]] bool report_progress(Index done) const;
+  void finish();
+  [[nodiscard]] Index part_size(std::size_t batch_nbytes) const;
+  [[nodiscard]] HitColumns columns_of(Hits hits, bool wants_values) const;
+
+  std::shared_ptr<const Table> table_;
+  Predicate predicate_;
+  TypePtr memory_type_;
+  std::optional<Space> space_;
+  WhereOptions options_;
+
+  // The scan picks the shares that it decodes anyway. The others are read afterwards, at the hits.
+  std::vector<DatasetShare> shares_;
+  std::vector<DatasetShare> picks_;
+
+  std::vector<std::shared_ptr<const MinMaxIndex>> indexes_;
+  std::vector<SideFile> side_files_;
+
+  Index scanned_ = 0;  // Of the selected elements.
+  Hits pending_;
+  Index handed_out_ = 0;  // Of those.
+  WhereSummary summary_;
+};
+
+}  // namespace slab

@@ -1,0 +1,20 @@
+// A column's way into device memory.
+#pragma once
+
+#include "device/device.hpp"
+#include "values/heap_values.hpp"
+
+namespace slab {
+
+// For a type with nothing but data.
+Column column_on_device(const TypePtr& type, Index count, int device, std::shared_ptr<Byte> data);
+
+// Sends the items from the heap to the GPU part by part, so that the host never holds them all.
+// None if they are few or scattered, or are strings that must be cut at a NUL.
+std::optional<Column::OnDevice> stream_to_device(const HeapItems& items, bool are_strings,
+                                                 const DeviceTarget& target, int threads);
+
+// Moves all that the column and its children have in host memory into one allocation on the GPU.
+void move_to_device(Column& column, const DeviceTarget& target, int threads);
+
+}  // namespace slab

@@ -1,0 +1,49 @@
+// Results of unknown size. They are read in two steps: first the elements, in a staged type whose
+// fixed parts are already converted and whose variable parts are still descriptors; then the heap.
+#pragma once
+
+#include "device/device.hpp"
+#include "format/global_heap.hpp"
+#include "read/read.hpp"
+#include "values/column.hpp"
+
+namespace slab {
+
+class ColumnBuilder {
+ public:
+  // Fails unless the dataset's type converts to `memory_type`. Borrows the dataset. With a target,
+  // its columns lie on that GPU.
+  ColumnBuilder(const Dataset& dataset, TypePtr memory_type, int threads,
+                const std::optional<DeviceTarget>& target = {});
+
+  [[nodiscard]] const Datatype& staged_type() const { return *staged_; }
+
+  // How many of these staged elements give a column of at most `max_nbytes`; at least one.
+  [[nodiscard]] Index count_fitting(Bytes staged, std::uint64_t max_nbytes) const;
+
+  // The type is not one with nothing but data.
+  [[nodiscard]] Column build(Bytes staged) const;
+
+ private:
+  [[nodiscard]] Column from_buffer(const Datatype& staged, const TypePtr& type,
+                                   Buffer elements) const;
+  [[nodiscard]] Column from_source(const Datatype& staged, const TypePtr& type,
+                                   const Source& elements, Index count) const;
+  void fetch_strings(const Source& descriptors, Column& column) const;
+  void fetch_lists(const Datatype& stored, const Source& descriptors, Column& column) const;
+  [[nodiscard]] Column list_items(const Datatype& stored, const TypePtr& type, Buffer items) const;
+  [[nodiscard]] std::uint64_t measure(const Datatype& from, const Datatype& to, const Byte* element,
+                                      std::uint64_t enough, GlobalHeap& heap) const;
+
+  const Dataset& dataset_;
+  const Container& file_;
+  TypePtr type_;
+  TypePtr staged_;
+  int threads_;
+  std::optional<DeviceTarget> target_;
+};
+
+Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
+                   const ReadOptions& options, const std::optional<DeviceTarget>& target = {});
+
+}  // namespace slab

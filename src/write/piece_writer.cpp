@@ -1,0 +1,320 @@
+#include "write/piece_writer.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <variant>
+
+#include "base/parallel.hpp"
+
+namespace slab {
+namespace {
+
+constexpr Index kMaxPiecesPerWave = 1 << 14;
+constexpr std::uint64_t kWaveNbytes = 512 * kMiB;
+constexpr Index kContiguousTileNbytes = 1 * kMiB;
+
+enum class Route : std::uint8_t {
+  dirty,     // Into a chunk that is dirty already.
+  to_cache,  // Into one that becomes so.
+  in_place,  // Unfiltered data that has its place in the file.
+  through,   // Encoded and stored at once.
+};
+
+struct Job {
+  Route route;
+  ChunkLocation old{};
+  DirtyChunk* dirty = nullptr;
+  Buffer elements{};  // On their way to the cache.
+};
+
+struct Workspace {
+  Buffer elements;
+  CodecScratch scratch;
+};
+
+class PieceWriter {
+ public:
+  PieceWriter(const Object& object, const Scatter& scatter, const Space& space,
+              const WorkOptions& options)
+      : object_(object),
+        writer_(writer_of(object)),
+        state_(writer_.state(object)),
+        header_(*state_.header),
+        size_(header_.type->size),
+        scatter_(scatter),
+        options_(options),
+        total_(space.selected_count()),
+        grid_(is_contiguous() ? Grid(header_.chunk_shape, kContiguousTileNbytes / size_)
+                              : Grid(header_.chunk_shape)),
+        plan_(make_plan(space.selection(), space.shape(), grid_)),
+        tile_nbytes_(grid_.tile_size() * size_),
+        // A larger write would only push everything out.
+        uses_cache_(plan_->piece_bound() == 1 ||
+                    saturating_multiply(charge_for(tile_nbytes_), plan_->piece_bound()) <=
+                        writer_.cache_nbytes()) {}
+
+  void run() {
+    report_progress();
+    use_ = writer_.begin_use();
+    plan_->next(wave_size(), pieces_);
+    uses_cache_ =
+        uses_cache_ && pieces_.element_count() == total_ && !may_outgrow_its_index(header_);
+    uses_cache_ ? write_with_cache() : write_past_cache();
+    writer_.note_change();
+    if (options_.progress) options_.progress(total_ * size_, total_ * size_);
+  }
+
+ private:
+  [[nodiscard]] bool is_contiguous() const {
+    return header_.layout.layout_class == LayoutClass::contiguous;
+  }
+  [[nodiscard]] const Container& file() const { return object_.file->container(); }
+  [[nodiscard]] std::uint64_t offset_of(Address address) const {
+    return file().superblock().offset + address;
+  }
+
+  [[nodiscard]] Index wave_size() const {
+    if (uses_cache_) return plan_->piece_bound();
+    return std::clamp<Index>(static_cast<Index>(kWaveNbytes / tile_nbytes_), 64, kMaxPiecesPerWave);
+  }
+
+  // All pieces are in hand. A change to a dirty chunk cannot be undone, and cannot fail either, so
+  // those come last.
+  void write_with_cache() {
+    const std::size_t fresh = make_jobs();
+    if (fresh > 0) {
+      if (!is_contiguous()) writer_.make_room(fresh * charge_for(tile_nbytes_), options_.threads);
+      writer_.undoably([&] {
+        write_fresh_pieces(fresh);
+        try_filters();
+      });
+    }
+    if (fresh < jobs_.size()) write_dirty_pieces();
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      Job& job = jobs_[i];
+      if (job.route == Route::to_cache) {
+        writer_.add_dirty(state_, pieces_.chunk(i), {std::move(job.elements), job.old, use_});
+      }
+    }
+  }
+
+  // A plugin that cannot work here would otherwise fail the commit, and so every other change. So
+  // one chunk is stored at once, and stays in the cache too.
+  void try_filters() {
+    const auto may_fail = [](const Filter& filter) {
+      return !filter.is_optional && filter.id != kFletcher32Id;
+    };
+    const auto job = std::ranges::find(jobs_, Route::to_cache, &Job::route);
+    if (state_.has_tried_filters || job == jobs_.end() || is_stored_by_us(header_) ||
+        std::ranges::none_of(header_.pipeline.filters(), may_fail)) {
+      return;
+    }
+    CodecScratch scratch;
+    writer_.store(state_, pieces_.chunk(job - jobs_.begin()), job->old, job->elements.bytes(),
+                  scratch);
+    locate_fresh_pieces();
+    state_.has_tried_filters = true;
+  }
+
+  void write_past_cache() {
+    if (!state_.dirty.empty()) writer_.store_dirty(state_, options_.threads);
+    writer_.undoably([&] {
+      for (bool has_more = true; has_more; has_more = plan_->next(wave_size(), pieces_)) {
+        write_fresh_pieces(make_jobs());
+      }
+    });
+  }
+
+  void report_progress() const {
+    if (options_.progress && done_ < total_ && !options_.progress(done_ * size_, total_ * size_)) {
+      fail(Cause::cancelled, "the progress callback cancelled the write");
+    }
+  }
+
+  void fill(MutableBytes elements) const {
+    const Bytes value = header_.fill.for_reading();
+    if (value.empty()) return void(std::ranges::fill(elements, 0));
+    gather({value.data(), 0}, {elements.data(), size_}, std::ssize(elements) / size_, size_);
+  }
+
+  // libhdf5 allocates when an element is written, and writes the fill value only if one was set.
+  // The space may have been used before.
+  void allocate_contiguous() {
+    if (writer_.fresh_state(object_).header->layout.address != kNoAddress) return;
+    const std::uint64_t untouched_from = writer_.bytes()->changes().untouched_from();
+    Buffer zeros(size_);
+    fill(zeros.bytes());
+    const Product first{{header_.extent.shape.size(), Slice::range(0, 1)}};
+    writer_.edit([&](Editor& editor) {
+      editor.write_elements(header_.address, header_.extent, first,
+                            {*header_.type, zeros.data(), 1}, false);
+    });
+    const std::uint64_t start = offset_of(writer_.fresh_state(object_).header->layout.address);
+    const std::uint64_t end = std::min(start + header_.chunk_nbytes, untouched_from);
+    if (!header_.fill.for_reading().empty()) return;
+    for (std::uint64_t at = start; at < end; at += zeros.size()) {
+      std::ranges::fill(zeros.reset(std::min<std::uint64_t>(end - at, kContiguousTileNbytes)), 0);
+      writer_.write_in_place(at, zeros.bytes());
+    }
+  }
+
+  // Returns how many of the pieces are of chunks that are not dirty.
+  std::size_t make_jobs() {
+    jobs_.clear();
+    std::size_t fresh = 0;
+    for (std::size_t i = 0; i < pieces_.size(); ++i) {
+      const auto found = state_.dirty.find(pieces_.chunk(i));
+      Job& job = jobs_.emplace_back(Job{Route::through});
+      if (found == state_.dirty.end()) {
+        ++fresh;
+      } else {
+        job = {.route = Route::dirty, .dirty = &found->second};
+        job.dirty->last_use = use_;
+      }
+    }
+    return fresh;
+  }
+
+  void locate_fresh_pieces() {
+    const Dataset dataset(object_, writer_.fresh_state(object_));
+    const auto index = open_chunk_index(file(), header_);
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      Job& job = jobs_[i];
+      if (job.route == Route::dirty) continue;
+      job.old = in_context([&] { return dataset.describe_chunk(pieces_.chunk(i)); },
+                           [&] { return dataset.locate(*index, pieces_.chunk(i)); });
+      if (job.old.is_written() && header_.pipeline.empty()) {
+        job.route = Route::in_place;
+      } else if (uses_cache_ && !(header_.pipeline.empty() && is_covered({pieces_, i}))) {
+        job.route = Route::to_cache;
+      }
+    }
+  }
+
+  void write_fresh_pieces(std::size_t fresh) {
+    if (fresh == 0) return;
+    if (is_contiguous()) allocate_contiguous();
+    locate_fresh_pieces();
+    // A thread holds a chunk, and its encodings.
+    const std::uint64_t affordable =
+        std::max<std::uint64_t>(options_.memory_nbytes / (4 * tile_nbytes_), 1);
+    const int threads = threads_for(fresh * tile_nbytes_,
+                                    std::min<std::uint64_t>(fresh, affordable), options_.threads);
+    const std::thread::id caller = std::this_thread::get_id();
+    for_each_task<Workspace>(jobs_.size(), threads, [&](std::size_t i, Workspace& space) {
+      if (jobs_[i].route == Route::dirty) return;
+      const Piece piece{pieces_, i};
+      in_context([&] { return Dataset(object_, state_).describe_chunk(piece.chunk()); },
+                 [&] { write_piece(piece, jobs_[i], space); });
+      if (!options_.progress) return;
+      piece.for_each_pattern([&](const Pattern& pattern) { done_ += pattern.size(); });
+      if (std::this_thread::get_id() == caller) report_progress();
+    });
+  }
+
+  void write_dirty_pieces() {
+    const int threads =
+        threads_for(pieces_.element_count() * size_ / 8, jobs_.size(), options_.threads);
+    for_each_task<std::monostate>(jobs_.size(), threads, [&](std::size_t i, std::monostate&) {
+      const Job& job = jobs_[i];
+      if (job.route == Route::dirty) scatter_.run({pieces_, i}, job.dirty->elements.data(), 0);
+    });
+  }
+
+  void write_piece(const Piece& piece, Job& job, Workspace& space) {
+    if (job.route == Route::in_place) return write_in_place(piece, job.old, space.elements);
+    const Bytes own = job.route == Route::through ? scatter_.as_it_lies(piece) : Bytes();
+    if (own.size() == header_.chunk_nbytes) {
+      return writer_.store(state_, piece.chunk(), job.old, own, space.scratch);
+    }
+
+    const MutableBytes elements =
+        (job.route == Route::to_cache ? job.elements : space.elements).reset(header_.chunk_nbytes);
+    prepare_chunk(piece, job.old, elements, space.scratch);
+    scatter_.run(piece, elements.data(), 0);
+    if (job.route == Route::through) {
+      writer_.store(state_, piece.chunk(), job.old, elements, space.scratch);
+    }
+  }
+
+  // How many elements the piece writes wholly; 0 if some may be written twice.
+  [[nodiscard]] Index distinct_count(const Piece& piece) const {
+    Index count = 0;
+    bool is_listed = false;
+    piece.for_each_pattern([&](const Pattern& pattern) {
+      count += pattern.size();
+      is_listed = is_listed || std::ranges::any_of(pattern.loops, [](const Loop& loop) {
+                    return loop.pairs != nullptr;
+                  });
+    });
+    return is_listed || !scatter_.fills_elements() ? 0 : count;
+  }
+
+  [[nodiscard]] Index count_inside(Coordinates chunk) const {
+    Index count = 1;
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+      const Index extent = header_.chunk_shape[axis];
+      count *= std::min(extent, header_.extent.shape[axis] - chunk[axis] * extent);
+    }
+    return count;
+  }
+
+  [[nodiscard]] bool is_covered(const Piece& piece) const {
+    return distinct_count(piece) == element_count(header_.chunk_shape);
+  }
+
+  // Puts in what the piece will leave. Past the dataset's edge that is the fill value, which shows
+  // when it grows.
+  void prepare_chunk(const Piece& piece, const ChunkLocation& old, MutableBytes elements,
+                     CodecScratch& scratch) const {
+    if (is_covered(piece)) return;
+    if (header_.layout.layout_class == LayoutClass::compact) {
+      std::ranges::copy(header_.layout.compact_data.bytes.first(elements.size()), elements.begin());
+    } else if (!old.is_written() || distinct_count(piece) == count_inside(piece.chunk())) {
+      fill(elements);
+    } else {
+      file().read(old.address, scratch[0].reset(old.nbytes));
+      header_.pipeline.decode_whole(scratch[0].bytes(), old.skipped_filters, scratch,
+                                    &kFallbackCodec, elements);
+    }
+  }
+
+  void write_in_place(const Piece& piece, const ChunkLocation& chunk, Buffer& buffer) const {
+    const Interval extent = piece.chunk_extent();
+    const Address address = chunk.address + extent.begin * size_;
+    Bytes bytes = scatter_.as_it_lies(piece);
+    if (bytes.empty()) {
+      bytes = buffer.reset(extent.size() * size_);
+      if (distinct_count(piece) != extent.size()) file().read(address, buffer.bytes());
+      scatter_.run(piece, buffer.data(), extent.begin);
+    }
+    writer_.write_in_place(offset_of(address), bytes);
+  }
+
+  const Object& object_;
+  Writer& writer_;
+  DatasetState& state_;
+  const DatasetHeader& header_;
+  Index size_;
+  const Scatter& scatter_;
+  const WorkOptions& options_;
+  Index total_;
+  Grid grid_;
+  std::unique_ptr<Plan> plan_;
+  std::uint64_t tile_nbytes_;
+  bool uses_cache_;
+
+  std::uint64_t use_ = 0;
+  std::atomic<Index> done_ = 0;
+  PieceList pieces_;
+  std::vector<Job> jobs_;
+};
+
+}  // namespace
+
+void write_pieces(const Object& dataset, const Scatter& scatter, const Space& file_space,
+                  const WorkOptions& options) {
+  PieceWriter(dataset, scatter, file_space, options).run();
+}
+
+}  // namespace slab

@@ -1,0 +1,39 @@
+// Elements as libhdf5 takes them (see Elements). Their numbers are converted here, so that the
+// values do not depend on who stores them.
+#pragma once
+
+#include <deque>
+
+#include "simd/gather.hpp"
+#include "values/column.hpp"
+#include "write/editor.hpp"
+
+namespace slab {
+
+// The same values, with every variable part at the size that a C program gives it.
+TypePtr with_pointers(const TypePtr& type);
+
+class Rows {
+ public:
+  // The values may have only some of the stored type's fields, and then so have the rows.
+  Rows(const Column& column, const TypePtr& stored);
+
+  // The same from elements of a fixed size.
+  Rows(const Elements& elements, const TypePtr& stored);
+
+  [[nodiscard]] Elements elements() const { return {*type_, top_, count_}; }
+
+ private:
+  Rows(const Datatype& given, const TypePtr& stored, Index count);
+
+  Byte* allocate(std::size_t nbytes);
+  void put(const Column& column, const Datatype& type, const Target& target);
+  void put_strings(const Column& column, const Target& target);
+
+  TypePtr type_;
+  Index count_;
+  std::deque<Buffer> memory_;
+  Byte* top_;
+};
+
+}  // namespace slab

@@ -1,0 +1,39 @@
+// Changing a file's groups, links and attributes. All of these need a FileAccess for writing. A
+// path starts at `from`, and missing groups on the way to a new name are created.
+#pragma once
+
+#include "file/object.hpp"
+#include "write/dataset_spec.hpp"
+#include "write/rows.hpp"
+
+namespace slab {
+
+// Fails as "exists" if there is such a link.
+void require_free_path(const Object& from, std::string_view path);
+
+Object create_group(const Object& from, std::string_view path, bool tracks_order);
+
+// It completes the spec.
+Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);
+
+Object commit_type(const Object& from, std::string_view path, const Datatype& type,
+                   bool tracks_order);
+
+// The link's own name is ignored.
+void create_link(const Object& from, std::string_view path, Link link);
+
+void move_link(const Object& from, std::string_view path, std::string_view new_path);
+void delete_link(const Object& from, std::string_view path);
+
+// The rows were made for `type`.
+void write_attribute(const Object& object, const std::string& name, const StoredType& type,
+                     const Extent& extent, const Rows& rows);
+void delete_attribute(const Object& object, const std::string& name);
+
+void set_comment(const Object& object, const std::string& comment);
+
+// `reference` leads to `target`.
+void make_reference(const Object& target, const Datatype& type, const Reference& reference,
+                    MutableBytes element);
+
+}  // namespace slab
