@@ -24,9 +24,18 @@ if(SKBUILD)
   install(PROGRAMS command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME h5slab)
 else()
   # With this folder in PYTHONPATH, the package works as if it were installed.
-  file(MAKE_DIRECTORY ${package})
-  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/h5slab h5slab/*.py*)
+  # It holds a link for each module, so that Python's bytecode stays out of the source tree.
+  file(GLOB_RECURSE old_links ${package}/*.py ${package}/*.pyi)
+  foreach(link IN LISTS old_links)
+    if(NOT EXISTS ${link}) # Its module was moved or deleted.
+      file(REMOVE ${link})
+    endif()
+  endforeach()
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/h5slab
+    h5slab/*.py h5slab/*.pyi h5slab/*.typed)
   foreach(module IN LISTS modules)
+    cmake_path(GET module PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${package}/${folder})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/h5slab/${module} ${package}/${module} SYMBOLIC)
   endforeach()
   file(WRITE ${package}.dist-info/METADATA "Name: h5slab\nVersion: ${PROJECT_VERSION}\n")

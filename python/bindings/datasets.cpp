@@ -1,7 +1,7 @@
 #include <array>
 
 #include "conversions.hpp"
-#include "family.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {
@@ -183,7 +183,7 @@ auto called(const Dataset& dataset) {
 
 template <auto Action>
 auto opened(const Dataset& dataset) {
-  return dataset.relative(called<Action>(dataset));
+  return dataset.sibling(called<Action>(dataset));
 }
 
 }  // namespace

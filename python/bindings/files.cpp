@@ -1,5 +1,5 @@
 #include "conversions.hpp"
-#include "family.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {
@@ -21,7 +21,7 @@ File open_file(const nb::bytes& path, h5slab_mode mode, h5slab_format format,
   options.device_cache_nbytes = device_cache_nbytes;
   const char* const name = c_string(path);
   // From the raw handle, so that no C++ exception on its way to Python can roll the file back.
-  return {std::make_shared<Family>(),
+  return {std::make_shared<HandleOwner>(),
           without_gil([&] { return h5slab::File(h5slab::File(name, &options).release()); })};
 }
 
@@ -35,9 +35,9 @@ void begin_transaction(const File& file) {
 }
 
 void close_file(const File& file) {
-  if (file.family().is_closed()) return;
+  if (file.owner().is_closed()) return;
   const auto handle = file.hold();
-  file.family().close();
+  file.owner().close();
   const bool is_in_use = handle.use_count() > 1;  // Then that thread's call closes it.
   if (!is_in_use) without_gil([&] { handle->close(); });
 }
@@ -67,7 +67,7 @@ void bind_files(nb::module_& module) {
       .def_static("open", open_file, "path"_a, "mode"_a, "format"_a, "other_files"_a,
                   "track_order"_a, "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
                   "device_cache_nbytes"_a)
-      .def_prop_ro("is_closed", [](const File& file) { return file.family().is_closed(); })
+      .def_prop_ro("is_closed", [](const File& file) { return file.owner().is_closed(); })
       .def_prop_ro("user_block_nbytes",
                    [](const File& file) {
                      return file.call(std::mem_fn(&h5slab::File::info)).user_block_nbytes;

@@ -1,7 +1,7 @@
 // Groups, links, attributes and references.
 
 #include "conversions.hpp"
-#include "family.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {
@@ -51,7 +51,7 @@ nb::tuple follow(const Object& origin, const Type& type, const nb::bytes& elemen
   if (element.size() != type.nbytes()) throw nb::value_error("expected one reference");
   const void* const bytes = element.data();
   h5slab::Referent found = origin.call([&](auto& it) { return it.follow(type, bytes); });
-  return nb::make_tuple(origin.relative(std::move(found.object)), std::move(found.region));
+  return nb::make_tuple(origin.sibling(std::move(found.object)), std::move(found.region));
 }
 
 nb::bytes region_reference(const Object& target, const Type& type, h5slab_selection_kind kind,
@@ -147,11 +147,11 @@ void bind_objects(nb::module_& module) {
       .def("find_link", with_names<&Raw::find_link, Name>)
       .def("open",
            [](const Object& group, const Name& path) {
-             return group.relative(with_names<&Raw::open>(group, path));
+             return group.sibling(with_names<&Raw::open>(group, path));
            })
       .def("attribute",
            [](const Object& object, const Name& name) {
-             return object.relative(with_names<&Raw::attribute>(object, name));
+             return object.sibling(with_names<&Raw::attribute>(object, name));
            })
       .def("dataset",
            [](const Object& object) {

@@ -1,7 +1,7 @@
 // The files that values come from.
 
 #include "conversions.hpp"
-#include "family.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {
@@ -24,9 +24,9 @@ std::vector<h5slab_origin_info> sources_of(const Dataset& dataset) {
   return sources;
 }
 
-// It has a family of its own, so each stays open when the other is closed.
+// It has an owner of its own, so each stays open when the other is closed.
 File file_of(const Object& object) {
-  return {std::make_shared<Family>(), object.call(std::mem_fn(&h5slab::Object::file))};
+  return {std::make_shared<HandleOwner>(), object.call(std::mem_fn(&h5slab::Object::file))};
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "conversions.hpp"
-#include "family.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {

@@ -1,13 +1,13 @@
 // where, merge and searchsorted.
 
 #include "conversions.hpp"
-#include "family.hpp"
 #include "gil.hpp"
+#include "handle_owner.hpp"
 
 namespace bindings {
 namespace {
 
-using Table = Member<h5slab::Table>;
+using Table = HandleRef<h5slab::Table>;
 
 // The arguments and the report of one scan. The library keeps pointers to it.
 class Scan {
@@ -65,8 +65,8 @@ class Scan {
   h5slab::Where how(const h5slab::Type* type) const { return {type, &space_, &options_}; }
 
   template <class Handle, class Action>
-  void run(const Member<Handle>& member, const Action& action) {
-    const auto handle = member.hold();
+  void run(const HandleRef<Handle>& ref, const Action& action) {
+    const auto handle = ref.hold();
     interruptibly<h5slab_read_options>(0, [&](const h5slab_read_options* watched) {
       watch_ = watched->progress_context;
       action(*handle);
@@ -80,7 +80,7 @@ class Scan {
   h5slab_read_options read_ = h5slab::defaults<h5slab_read_options>();
   h5slab_where_options options_ = h5slab::defaults<h5slab_where_options>();
   h5slab_where_report report_ = h5slab::defaults<h5slab_where_report>();
-  std::optional<Member<h5slab::HitBatches>> batches_;
+  std::optional<HandleRef<h5slab::HitBatches>> batches_;
 };
 
 void search_sorted(const Table& table, const nb::bytes& column, bool is_descending, bool is_right,

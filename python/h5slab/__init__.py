@@ -4,22 +4,15 @@ with h5slab.File("run.h5") as f:
     every_tenth = f["x"][1::10]
 """
 
+import types as _types
+
 # NumPy comes first. In a conda environment it loads that one's libstdc++, which PyTorch may need.
 import numpy as _numpy  # noqa: F401
 
 from . import _core
-from ._attributes import AttributeManager
 from ._core import StaleError, device_count
-from ._dataset import Dataset
-from ._device_array import DeviceArray
-from ._file import File, is_hdf5
-from ._group import Group
-from ._links import ExternalLink, HardLink, SoftLink
-from ._merge import merge
-from ._node import Datatype
-from ._references import Reference, RegionReference
-from ._rows import Hits, Rows
-from ._special_dtypes import (
+from ._dtypes.references import Reference, RegionReference
+from ._dtypes.special_dtypes import (
     Empty,
     check_enum_dtype,
     check_opaque_dtype,
@@ -34,7 +27,16 @@ from ._special_dtypes import (
     string_dtype,
     vlen_dtype,
 )
-from ._view import ReadReport, View
+from ._gpu.device_array import DeviceArray
+from ._objects.attributes import AttributeManager
+from ._objects.dataset import Dataset
+from ._objects.file import File, is_hdf5
+from ._objects.group import Group
+from ._objects.links import ExternalLink, HardLink, SoftLink
+from ._objects.merge import merge
+from ._objects.node import Datatype
+from ._objects.query_results import Hits, Rows
+from ._objects.view import ReadReport, View
 
 __version__: str = _core.version
 
@@ -72,3 +74,13 @@ __all__ = [
     "string_dtype",
     "vlen_dtype",
 ]
+
+
+def _claim_public_names() -> None:
+    """Makes reprs, tracebacks and pickles say `h5slab.File`, not the module that defines it."""
+    for public in map(globals().__getitem__, __all__):
+        if isinstance(public, type | _types.FunctionType):
+            public.__module__ = __name__
+
+
+_claim_public_names()

@@ -18,11 +18,11 @@ from xarray.backends import (
 )
 from xarray.core import indexing
 
-from . import _storage
-from ._dataset_state import DatasetState
-from ._netcdf import Layout, Scope, Variable
-from ._netcdf_attributes import attributes_of
-from ._xarray_array import LazyArray, SharedFile
+from ._io.dataset_state import DatasetState
+from ._objects import storage_keywords
+from ._xarray.lazy_array import LazyArray, SharedFile
+from ._xarray.netcdf_attributes import attributes_of
+from ._xarray.netcdf_layout import Layout, Scope, Variable
 
 _FILE_OPTIONS = ("locking", "other_files", "rdcc_nbytes", "threads")
 _DECODING_OPTIONS = (
@@ -172,7 +172,7 @@ def _to_xarray(variable: Variable, array: LazyArray, path: str) -> xr.Variable:
     dataset = variable.dataset
     names = [dimension.name for dimension in variable.dimensions]
     attributes = attributes_of(dataset)
-    is_gzip = _storage.DEFLATE in dataset.filter_ids
+    is_gzip = storage_keywords.DEFLATE in dataset.filter_ids
     encoding = {
         "dtype": str if array.is_text else dataset.dtype,
         "zlib": is_gzip,

@@ -102,7 +102,7 @@ def waits(monkeypatch):
 
 
 def on_host(dataset):
-    dataset._source.handle = HostHandle(dataset._source.handle)
+    dataset._stored.handle = HostHandle(dataset._stored.handle)
     return dataset
 
 
@@ -172,7 +172,7 @@ def test_another_librarys_array_is_used_on_the_right_stream(file, waits):
         out = ForeignWithDlpack(np.zeros((20, 3), "f4"), stream=own)
         assert dataset.device.read(np.s_[1::10], out=out, stream=given) is out
         assert_same(out.array, expected("f4", np.s_[1::10]))
-        assert dataset._source.handle.streams.pop() == (0 if used == 1 else used)
+        assert dataset._stored.handle.streams.pop() == (0 if used == 1 else used)
         assert getattr(out, "consumers_stream", own) == used
 
 
@@ -232,7 +232,7 @@ def test_an_array_on_a_gpu_that_is_not_current_is_used_after_the_work_there(
     dataset = on_host(file["i4"])
     out = dataset.device.read(out=kind(np.zeros((200, 3), "i4"), stream=named), stream=given)
     assert_same(out.array, expected("i4", ...))
-    assert (dataset._source.handle.streams, waits) == ([used], waited_for)
+    assert (dataset._stored.handle.streams, waits) == ([used], waited_for)
     assert not hasattr(out, "consumers_stream")
 
 

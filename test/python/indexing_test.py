@@ -205,12 +205,12 @@ def test_outer_indexing(files, data):
 )
 @pytest.mark.parametrize("kind", DTYPES)
 def test_indices_that_are_rearranged(files, monkeypatch, shape, key, kind):
-    monkeypatch.setattr(h5slab._rearranging, "_MANY_POINTS", 0)
+    monkeypatch.setattr(h5slab._indexing.reordered_read, "_MANY_POINTS", 0)
     assert_same(files[0][f"{shape} {kind}"][key], taken(shape, kind, places_of(shape, key)))
 
 
 def test_a_broadcast_value_is_written_in_parts(path, monkeypatch):
-    monkeypatch.setattr(h5slab._writing, "_PART_NBYTES", 100)
+    monkeypatch.setattr(h5slab._io.writing, "_PART_NBYTES", 100)
     expected = np.zeros((9, 50, 6), "i2")
     with h5slab.File(path, "w") as file:
         dataset = file.create_dataset("x", expected.shape, "i2", chunks=(2, 7, 4))

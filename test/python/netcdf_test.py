@@ -13,7 +13,7 @@ import xarray as xr
 from netcdf_c import NetcdfError
 
 import h5slab
-from h5slab._netcdf import Layout
+from h5slab._xarray.netcdf_layout import Layout
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -21,7 +21,7 @@ from comparing import assert_same
 from dask.base import tokenize
 
 import h5slab
-from h5slab._state import file_state
+from h5slab._files.file_state import file_state
 
 LENGTH = 5000  # The last element lies far past the bytes that have a checksum.
 OLD = np.arange(LENGTH)

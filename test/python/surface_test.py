@@ -10,16 +10,19 @@ from pathlib import Path
 
 import h5slab
 import h5slab.xarray
-from h5slab import _device, _dimensions, _regions, _special_dtypes, _view
+from h5slab._dtypes import special_dtypes
+from h5slab._gpu import device_indexer
+from h5slab._indexing import regions
+from h5slab._objects import dimensions, view
 
 # What only an attribute or a call leads to.
 UNNAMED = {
-    "Dataset.device": _device.DeviceIndexer,
-    "Dataset.dims": _dimensions.Dimensions,
-    "Dataset.dims[]": _dimensions.Dimension,
-    "Dataset.oindex": _view.OuterIndexer,
-    "Dataset.regionref": _regions.RegionReferences,
-    "check_string_dtype()": _special_dtypes.StringInfo,
+    "Dataset.device": device_indexer.DeviceIndexer,
+    "Dataset.dims": dimensions.Dimensions,
+    "Dataset.dims[]": dimensions.Dimension,
+    "Dataset.oindex": view.OuterIndexer,
+    "Dataset.regionref": regions.RegionReferences,
+    "check_string_dtype()": special_dtypes.StringInfo,
 }
 CONSTRUCTED_BY_USERS = {"Empty", "ExternalLink", "File", "HardLink", "SoftLink"}
 PROTOCOLS = (

@@ -211,7 +211,7 @@ def test_a_write_in_parts_is_undone_whole(path, monkeypatch):
         dataset = file.create_dataset("x", data=np.arange(100), chunks=10, compression="gzip")
         last = dataset.id.get_chunk_info_by_coord((90,)).byte_offset
     damage(path, last)
-    monkeypatch.setattr("h5slab._writing._PART_NBYTES", 80)
+    monkeypatch.setattr("h5slab._io.writing._PART_NBYTES", 80)
     with h5slab.File(path, "r+") as file:
         file["x"][5] = -5
         with pytest.raises(OSError, match="chunk"):

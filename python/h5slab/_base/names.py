@@ -1,0 +1,32 @@
+"""Names and paths, which are bytes in the file."""
+
+from collections.abc import KeysView
+
+from .._typing import Name
+
+
+class Names(KeysView[Name]):
+    """It shows them, where Python's own would show their owner."""
+
+    def __repr__(self) -> str:
+        return f"<h5slab names {list(self)}>"
+
+
+def encode_name(name: object) -> bytes:
+    if isinstance(name, str):
+        return name.encode("utf-8", "surrogateescape")
+    if isinstance(name, bytes):
+        return name
+    raise TypeError(f"expected a name of str or bytes, found {type(name).__name__}")
+
+
+def decode_name(name: bytes) -> Name:
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name
+
+
+def name_as_text(name: Name) -> str:
+    """For where only str will do. encode_name() restores the bytes."""
+    return name if isinstance(name, str) else name.decode("utf-8", "surrogateescape")

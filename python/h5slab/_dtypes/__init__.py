@@ -1,0 +1,1 @@
+"""Gives HDF5's elements their form in NumPy."""

@@ -1,0 +1,115 @@
+"""HDF5's types that NumPy lacks. They are dtypes with h5py's metadata, so h5py's work here too."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .._typing import DType, Name
+from .references import Reference, RegionReference
+
+ref_dtype: DType = np.dtype(object, metadata={"ref": Reference})
+regionref_dtype: DType = np.dtype(object, metadata={"ref": RegionReference})
+
+
+@dataclass(init=False, unsafe_hash=True)
+class Empty:
+    """The value of a dataset or an attribute that has a type, but no shape and no element."""
+
+    dtype: DType
+    shape = None
+    size = None
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.dtype = np.dtype(dtype)
+
+
+class StringInfo(NamedTuple):
+    encoding: str
+    length: int | None
+
+
+def string_dtype(encoding: str = "utf-8", length: int | None = None) -> DType:
+    """Strings of `length` bytes, or of any length. The encoding is UTF-8 or ASCII."""
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        name = encoding
+    if name not in ("utf-8", "ascii"):
+        raise ValueError(f"expected the encoding 'utf-8' or 'ascii', found {encoding!r}")
+    if length is None:
+        return np.dtype(object, metadata={"vlen": str if name == "utf-8" else bytes})
+    return np.dtype(f"S{length:d}", metadata={"h5py_encoding": name})
+
+
+def vlen_dtype(basetype: DTypeLike) -> DType:
+    """Lists of any length."""
+    base = basetype if basetype is str or basetype is bytes else np.dtype(basetype)
+    return np.dtype(object, metadata={"vlen": base})
+
+
+def enum_dtype(values_dict: Mapping[Any, int], basetype: DTypeLike = np.uint8) -> DType:
+    base = np.dtype(basetype)
+    if base.kind not in "iu":
+        raise TypeError(f"an enum needs a base of integers, found {base}")
+    return np.dtype(base.str, metadata={"enum": dict(values_dict)})
+
+
+def opaque_dtype(np_dtype: DTypeLike) -> DType:
+    """Stores a dtype that HDF5 has no match for, such as datetime64, as tagged bytes."""
+    dtype = np.dtype(np_dtype)
+    if dtype.hasobject or dtype.names or dtype.subdtype or dtype.itemsize == 0:
+        raise TypeError(f"only a plain dtype of a fixed size can be opaque, found {dtype}")
+    return np.dtype(dtype.str, metadata={"h5py_opaque": True})
+
+
+def special_dtype(*, vlen: Any = None, enum: Any = None, ref: Any = None) -> DType:
+    """h5py's older way to make these. `enum` is a base type and its values."""
+    if [vlen is None, enum is None, ref is None].count(False) != 1:
+        raise TypeError("expected exactly one of vlen, enum and ref")
+    if vlen is not None:
+        return vlen_dtype(vlen)
+    if enum is not None:
+        base, values = enum
+        return enum_dtype(values, base)
+    if ref not in (Reference, RegionReference):
+        raise ValueError(f"expected ref to be Reference or RegionReference, found {ref!r}")
+    return ref_dtype if ref is Reference else regionref_dtype
+
+
+def _metadata(dtype: DType, key: str) -> Any:
+    return None if dtype.metadata is None else dtype.metadata.get(key)
+
+
+def check_vlen_dtype(dt: DType) -> Any:
+    """The dtype of a list's items, or str or bytes for a string of any length; otherwise None."""
+    base = _metadata(dt, "vlen")
+    return base if base is None or base is str or base is bytes else np.dtype(base)
+
+
+def check_string_dtype(dt: DType) -> StringInfo | None:
+    if dt.kind == "S":
+        return StringInfo(_metadata(dt, "h5py_encoding") or "ascii", dt.itemsize)
+    base = _metadata(dt, "vlen")
+    if base is str or dt.kind == "T":
+        return StringInfo("utf-8", None)
+    return StringInfo("ascii", None) if base is bytes else None
+
+
+def check_enum_dtype(dt: DType) -> dict[Name, int] | None:
+    names: dict[Name, int] | None = _metadata(dt, "enum")
+    return names
+
+
+def check_opaque_dtype(dt: DType) -> bool:
+    return bool(_metadata(dt, "h5py_opaque"))
+
+
+def check_ref_dtype(dt: DType) -> type[Reference] | None:
+    kind = _metadata(dt, "ref")
+    if kind is None:
+        return None
+    return RegionReference if kind.__name__ == "RegionReference" else Reference  # Or h5py's own.

@@ -1,0 +1,1 @@
+"""Keeps the state that all the objects of an open file share."""

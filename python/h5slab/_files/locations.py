@@ -1,0 +1,39 @@
+"""Finds the file that holds an object, and the path that leads to it there."""
+
+import os
+
+from .._core import Object, ObjectInfo
+from .session import Session
+from .walk import walk
+
+
+def home_of(session: Session, handle: Object, info: ObjectInfo) -> Session:
+    """Returns a session on the object's own file: `session`, unless an external link led away."""
+    if info.identity[:2] == session.root.info().identity[:2]:
+        return session
+    return session.share(handle, os.fsdecode(info.file_path))
+
+
+def path_of(session: Session, handle: Object, info: ObjectInfo) -> bytes | None:
+    """Returns the object's present path in its own file, or None if no link leads to it."""
+    home = home_of(session, handle, info)
+    if home is session and info.path and not home.is_writable:
+        return info.path
+    # The object may have been moved, or been reached by a reference or from another file.
+    for path in (info.path, b"/"):
+        try:
+            if path and home.root.open(path).info().identity == info.identity:
+                return path
+        except (KeyError, OSError):
+            continue
+    paths = (path for path, it in walk(home.root) if it.info().identity == info.identity)
+    return next((b"/" + path for path in paths), None)
+
+
+def require_path(session: Session, handle: Object, info: ObjectInfo) -> bytes:
+    """Returns what `path_of` does, and raises if the file is closed or there is no path."""
+    session.require_open()
+    path = path_of(session, handle, info)
+    if path is None:
+        raise ValueError("no link leads to the object")
+    return path

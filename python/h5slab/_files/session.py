@@ -1,0 +1,215 @@
+"""An open file, which all the objects that came from it share."""
+
+import atexit
+import contextlib
+import dataclasses
+import errno
+import os
+import time
+import weakref
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _core
+from .._core import Format, Mode, OtherFiles, StaleError
+from .._typing import FileId
+from .file_state import FileState, fail_as_changed, file_state
+from .overwritten_blocks import note_rollback
+from .unlinked import forget_abandoned
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: Mode = Mode.READ
+    format: Format = Format.DEFAULT
+    other_files: OtherFiles = OtherFiles.DEFAULT
+    track_order: bool = False
+    ignore_locks: bool = False
+    user_block_nbytes: int = 0
+    chunk_cache_nbytes: int = 0
+    device_cache_nbytes: int = 0
+    threads: int = 0
+
+
+class Session:
+    """It closes, and so commits, when the last of those objects goes."""
+
+    def __init__(self, filename: str, options: Options, handle: _core.File | None = None) -> None:
+        self.filename = filename
+        self.absolute_path = filename if os.path.isabs(filename) else f"{os.getcwd()}/{filename}"
+        self.opened_at = time.time_ns()
+        self.copied_at: int | None = None  # In a group's copy, other files must be older than this.
+        self.options = options
+        self.is_writable = options.mode != Mode.READ
+        self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
+        self._open_transactions = 0  # One thread's may begin before another's has quite ended.
+        self._closes_after_transaction = False
+        self.handle = handle or _open(filename, options)
+        self.root = self.handle.root()
+        self._file_id = self.root.info().identity[:2]
+        if self.is_writable:
+            _writers.add(self)
+
+    def __del__(self) -> None:
+        if "_file_id" in vars(self):
+            try:
+                self.close()
+            except StaleError:
+                pass  # In a forked child, the changes are the parent's to commit.
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return reopen_session, (self.state(), self.options)
+
+    def __deepcopy__(self, memo: object) -> "Session":
+        self.state()
+        return self.share(self.root, self.filename)
+
+    def state(self) -> FileState:
+        """What `reopen_session` takes."""
+        if self.is_writable:
+            raise TypeError(f"{self.filename!r} is open for writing, so it cannot be pickled")
+        self.require_open()
+        _pickled[self._file_id] = self
+        return file_state(self.root)
+
+    def share(self, handle: _core.Object, filename: str) -> "Session":
+        """A new session on the very file that holds the object, whatever became of its name."""
+        options = dataclasses.replace(self.options, mode=Mode.READ)
+        shared = Session(filename, options, _core.file_of(handle))
+        shared.opened_at, shared.copied_at = self.opened_at, self.copied_at
+        return shared
+
+    def require_older_than_copy(self, others: list[FileState]) -> None:
+        """A pickle cannot list all the files that a group may lead to, so their times must tell."""
+        for other in others:
+            is_own = other.file_id == self._file_id
+            if self.copied_at and not is_own and other.may_have_changed_since(self.copied_at):
+                fail_as_changed(other.path)
+
+    def require_home_older_than_copy(self, handle: _core.Object, info: _core.ObjectInfo) -> None:
+        """Applies `require_older_than_copy` to the file of an object that a link has led to."""
+        if self.copied_at and info.identity[:2] != self._file_id:
+            self.require_older_than_copy([file_state(handle)])
+
+    def require_open(self) -> None:
+        if self.handle.is_closed:
+            raise StaleError(f"the file {self.filename!r} is closed")
+
+    def flush(self) -> None:
+        self.require_open()
+        if self.is_writable:
+            self.handle.commit()
+
+    def close(self) -> None:
+        try:
+            # Closing alone may be left to another thread's call, and would then promise nothing.
+            if self.is_writable and not self.handle.is_closed:
+                self.handle.commit()
+        finally:
+            if self._open_transactions > 0:
+                self._closes_after_transaction = True
+            else:
+                self._close_now()
+
+    def _close_now(self) -> None:
+        forget_abandoned(self._file_id)
+        self.handle.close()
+        for read, process in self._reads_ahead.copy().items():
+            if process == os.getpid():
+                read.exception()  # Until it ends, it keeps the file locked.
+
+    def note_read_ahead(self, read: Future[Any]) -> None:
+        self._reads_ahead[read] = os.getpid()
+        read.add_done_callback(self._reads_ahead.pop)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            self.handle.begin_transaction()
+        except BlockingIOError as error:
+            raise RuntimeError(*error.args) from None
+        self._open_transactions += 1
+        is_whole = False
+        try:
+            yield
+            is_whole = True
+        finally:
+            self._end_transaction(commits=is_whole)
+
+    def _end_transaction(self, *, commits: bool) -> None:
+        try:
+            if not commits:
+                note_rollback(self._file_id)
+            self.handle.end_transaction(commits)
+        except OSError:
+            note_rollback(self._file_id)
+            raise
+        finally:
+            self._open_transactions -= 1
+            if self._closes_after_transaction and self._open_transactions == 0:
+                self._close_now()
+
+
+def reopen_session(state: FileState, options: Options, new_path: str | None = None) -> Session:
+    """Fails unless the file is in that state: at its path, or else still open in this process."""
+    try:
+        if _is_in_state(session := Session(new_path or state.path, options), state):
+            return session
+        session.close()
+    except OSError:
+        if state.seems_in_place():  # Then a lock or a permission is the cause.
+            raise
+    original = _pickled.get(state.file_id)
+    if original is None or original.handle.is_closed or not _is_in_state(original, state):
+        fail_as_changed(state.path)
+    return original.share(original.root, state.path)
+
+
+def _is_in_state(session: Session, state: FileState) -> bool:
+    return file_state(session.root).is_as(state)
+
+
+def _open(filename: str, options: Options) -> _core.File:
+    settings = {name: value for name, value in vars(options).items() if name != "threads"}
+    try:
+        return _core.File.open(os.fsencode(filename), **settings)
+    except OSError as error:
+        number = _errno_of(error, filename, options.mode)
+        if number is None:
+            raise
+        raise OSError(number, *error.args) from None
+
+
+def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
+    """The library's statuses are coarser than Python's subclasses of OSError."""
+    known = {
+        FileNotFoundError: errno.ENOENT,
+        FileExistsError: errno.EEXIST,
+        BlockingIOError: errno.EAGAIN,
+    }
+    if type(error) in known:
+        return known[type(error)]
+    if os.path.isdir(filename):
+        return errno.EISDIR
+    nearest = filename if os.path.exists(filename) else os.path.dirname(filename) or "."
+    if not os.path.exists(nearest):
+        return errno.ENOENT
+    wanted = os.R_OK if mode == Mode.READ else os.W_OK
+    return None if os.access(nearest, wanted, effective_ids=True) else errno.EACCES
+
+
+_pickled: weakref.WeakValueDictionary[FileId, Session] = weakref.WeakValueDictionary()
+
+_writers: weakref.WeakSet[Session] = weakref.WeakSet()
+os.register_at_fork(after_in_child=_writers.clear)
+
+
+@atexit.register
+def _commit_at_exit() -> None:
+    """Python does not promise to destroy every object. Later handlers may still write."""
+    with contextlib.ExitStack() as each:  # One failure must not stop the others.
+        for session in _writers:
+            if not session.handle.is_closed:
+                each.callback(session.flush)

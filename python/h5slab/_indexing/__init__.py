@@ -1,0 +1,1 @@
+"""Turns an index into a selection that the library takes."""

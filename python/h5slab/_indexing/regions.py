@@ -1,0 +1,93 @@
+"""Between selections and region references."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.errors import refusing_with
+from .._core import SelectionKind
+from .._dtypes.references import RegionReference
+from .._typing import Array, Shape
+from .numpy_index import select
+from .selection import Preselected, Selection
+
+
+class RegionReferences:
+    """`dataset.regionref[index]` makes a reference to those elements."""
+
+    def __init__(self, dataset: _core.Dataset, owner: object) -> None:
+        self._dataset = dataset
+        self._owner = owner  # It keeps the file open.
+
+    def __getitem__(self, key: Any) -> RegionReference:
+        selection = select(key, self._dataset.space().shape or ())
+        type_ = _core.Type.reference(_core.ReferenceKind.REGION)
+        kind, numbers = _stored_form(selection)
+        with refusing_with(RuntimeError):
+            target = self._dataset.object()
+            element = target.region_reference(type_, kind, len(selection.extent), numbers)
+        return RegionReference(element, type_)
+
+    def shape(self, ref: RegionReference) -> Shape:
+        """Of the whole dataset."""
+        return select_region(ref, self._dataset).extent
+
+    def selection(self, ref: RegionReference) -> Shape:
+        """The shape of `dataset[ref]`."""
+        return select_region(ref, self._dataset).shape
+
+
+def select_region(reference: RegionReference, dataset: _core.Dataset) -> Selection:
+    own = dataset.object()
+    target, region = reference._follow(own)
+    if region is None or target.info().identity != own.info().identity:
+        raise ValueError("the reference leads to another dataset")
+    return Preselected(region, _shape_of(region))
+
+
+def _shape_of(region: _core.Space) -> Shape:
+    """A region that has the same coordinates on every line keeps its axes; any other is flat."""
+    extent = region.shape or ()
+    kind, stored = region.stored_selection()
+    numbers = np.array(stored, np.uint64)
+    if kind == SelectionKind.ALL:
+        return extent
+    if region.selected_count == 0:
+        return (0,) * max(len(extent), 1)
+    shape: Shape = ()
+    if kind == SelectionKind.REGULAR:
+        shape = tuple(count * block for _, _, count, block in numbers.reshape(-1, 4).tolist())
+    elif kind == SelectionKind.BLOCKS:
+        firsts, lasts = numbers.astype(np.int64).reshape(-1, 2, len(extent)).transpose(1, 2, 0)
+        shape = tuple(map(_count_covered, firsts, lasts))
+    is_product = bool(shape) and math.prod(shape) == region.selected_count
+    return shape if is_product else (region.selected_count,)
+
+
+def _count_covered(firsts: Array, lasts: Array) -> int:
+    order = np.argsort(firsts)
+    ends = np.maximum.accumulate(lasts[order] + 1)
+    starts = np.maximum(firsts[order], np.concatenate([[0], ends[:-1]]))
+    return int((ends - starts).sum())
+
+
+def _stored_form(selection: Selection) -> tuple[SelectionKind, Array]:
+    if selection.size == 0 or not selection.extent:
+        kind = SelectionKind.ALL if selection.size else SelectionKind.NONE
+        return kind, np.empty(0, np.int64)
+    runs = [it.coordinates for it in selection.picks if isinstance(it.coordinates, range)]
+    if isinstance(selection, Preselected) or selection.needs_points:
+        return SelectionKind.POINTS, selection.points()
+    if len(runs) == len(selection.extent) and all(run.step > 0 for run in runs):
+        # One block where there is no stride, since the older format lists every block.
+        numbers = [
+            (run.start, 1, 1, len(run)) if run.step == 1 else (run.start, run.step, len(run), 1)
+            for run in runs
+        ]
+        return SelectionKind.REGULAR, np.array(numbers, np.int64)
+    points = selection.points()
+    if all((np.diff(pick.as_array().ravel()) > 0).all() for pick in selection.picks):
+        return SelectionKind.BLOCKS, np.hstack([points, points])
+    return SelectionKind.POINTS, points

@@ -1,0 +1,1 @@
+"""Transfers a dataset's elements through host memory."""

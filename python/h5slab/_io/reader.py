@@ -1,0 +1,75 @@
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.errors import as_kind, refusing_with
+from .._dtypes.read_forms import ReadForm, fields_form, split_field_names
+from .._dtypes.special_dtypes import Empty
+from .._dtypes.type_mapping import type_of
+from .._dtypes.value_columns import array_of
+from .._indexing.reordered_read import read_selection
+from .._indexing.selection import Selection
+from .._typing import Array, Shape
+from .stored_dataset import StoredDataset
+
+
+class Reader:
+    """Reads a dataset's elements into NumPy arrays, in one form."""
+
+    def __init__(self, stored: StoredDataset, form: ReadForm) -> None:
+        self.stored = stored
+        self.form = form
+        self.threads = stored.session.options.threads
+        self.memory_type = type_of(form.read_dtype, stored.type)
+        self._is_direct = form.finish is None and not form.read_dtype.hasobject
+        # A read leaves the gaps between fields as they are.
+        self._allocate = np.zeros if form.read_dtype.kind == "V" else np.empty
+
+    def in_form(self, form: ReadForm) -> "Reader":
+        return Reader(self.stored, form)
+
+    def get(self, key: Any) -> Any:
+        """What indexing returns: an array, one element, or Empty."""
+        if self._is_direct:
+            try:
+                result = _core.read_slices(
+                    self.stored.handle,
+                    key,
+                    self.memory_type,
+                    self._allocate,
+                    self.form.dtype,
+                    self.threads,
+                )
+            except (ValueError, KeyError) as error:
+                raise as_kind(error, OSError) from None
+            if result is not None:
+                return result
+
+        names, key = split_field_names(key)
+        if names:
+            form = fields_form(self.form.dtype, names[0] if len(names) == 1 else names)
+            return self.in_form(form).get(key)
+        has_ellipsis = any(item is ... for item in key)
+        if len(key) == has_ellipsis and self.stored.shape is None:
+            return Empty(self.form.dtype)
+        selection = self.stored.select(key)
+        array = self.read(selection)
+        return array if array.ndim > 0 or (has_ellipsis and not selection.extent) else array[()]
+
+    def read(self, selection: Selection) -> Array:
+        return self.finish(read_selection(selection, self._read_space))
+
+    def finish(self, array: Array) -> Array:
+        return array if self.form.finish is None else self.form.finish(array)
+
+    def _read_space(self, space: _core.Space, shape: Shape) -> Array:
+        handle, dtype = self.stored.handle, self.form.read_dtype
+        if dtype.hasobject:
+            with refusing_with(OSError):
+                values = handle.read_values(self.memory_type, space, None, self.threads)
+            return array_of(values, dtype, shape)
+        array: Array = self._allocate(shape, dtype)
+        with refusing_with(OSError):
+            handle.read(self.memory_type, space, array, None, self.threads)
+        return array

@@ -1,0 +1,1 @@
+"""The public objects through which a program uses a file."""

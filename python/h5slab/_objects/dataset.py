@@ -1,0 +1,235 @@
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _core
+from .._base.arguments import index_of
+from .._base.errors import refusing_with
+from .._base.lazy import lazy
+from .._base.names import encode_name
+from .._dtypes.initial_contents import to_shape
+from .._dtypes.read_forms import (
+    converted_form,
+    fields_form,
+    plain_form,
+    split_field_names,
+    text_form,
+)
+from .._files.file_state import source_states
+from .._files.overwritten_blocks import note_resize, note_write
+from .._files.session import Session
+from .._indexing.blocks import blocks_within
+from .._indexing.numpy_index import select
+from .._indexing.regions import RegionReferences
+from .._io.dataset_state import DatasetState
+from .._io.reader import Reader
+from .._io.stored_dataset import StoredDataset
+from .._io.writing import assign, broadcast
+from .._typing import Array, DType, Name, Shape
+from . import storage_keywords
+from .attributes import read_attribute
+from .dimensions import Dimensions, is_scale, make_scale
+from .queries import Queryable
+from .view import View
+
+
+class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
+    """An array in a file. Indexing reads it, and assignment writes it."""
+
+    @lazy
+    def _stored(self) -> StoredDataset:
+        stored = StoredDataset(self._session, self._object, self._info)
+        if self._session.copied_at:
+            self._session.require_older_than_copy(source_states(stored.handle))
+        return stored
+
+    @lazy
+    def _reader(self) -> Reader:
+        return Reader(self._stored, plain_form(self.dtype))
+
+    @lazy
+    def _filters(self) -> dict[int, list[int]]:
+        return dict(self._stored.handle.filters())
+
+    @property
+    def _dataset(self) -> "Dataset":
+        return self
+
+    @property
+    def dtype(self) -> DType:
+        return self._stored.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return (self.size or 0) * self.dtype.itemsize
+
+    @property
+    def maxshape(self) -> tuple[int | None, ...] | None:
+        """None along an axis that is unlimited."""
+        limits = self._stored.handle.space().max_shape
+        return limits and tuple(None if limit == _core.UNLIMITED else limit for limit in limits)
+
+    @property
+    def chunks(self) -> Shape | None:
+        return self._stored.chunks
+
+    @property
+    def compression(self) -> str | None:
+        return storage_keywords.describe_compression(self._filters)[0]
+
+    @property
+    def compression_opts(self) -> Any:
+        return storage_keywords.describe_compression(self._filters)[1]
+
+    @property
+    def shuffle(self) -> bool:
+        return storage_keywords.SHUFFLE in self._filters
+
+    @property
+    def fletcher32(self) -> bool:
+        return storage_keywords.FLETCHER32 in self._filters
+
+    @property
+    def scaleoffset(self) -> int | None:
+        parameters = self._filters.get(storage_keywords.SCALE_OFFSET)
+        return None if parameters is None else parameters[1]
+
+    @property
+    def filter_ids(self) -> tuple[int, ...]:
+        """In the order in which they were applied."""
+        return tuple(number for number, _ in self._stored.handle.filters())
+
+    @property
+    def fillvalue(self) -> Any:
+        return np.asarray(read_attribute(self._stored.handle.fill_value()))[()]
+
+    @property
+    def is_virtual(self) -> bool:
+        return self._stored.handle.is_virtual()
+
+    @property
+    def regionref(self) -> RegionReferences:
+        return RegionReferences(self._stored.handle, self)
+
+    @property
+    def dims(self) -> Dimensions["Dataset"]:
+        return Dimensions(self)
+
+    @property
+    def is_scale(self) -> bool:
+        return is_scale(self)
+
+    def make_scale(self, name: Name = "") -> None:
+        """Makes it a dimension scale, for `other.dims[0].attach_scale(self)`."""
+        with refusing_with(RuntimeError):
+            make_scale(self, name)
+
+    def len(self) -> int:
+        return len(self)
+
+    def astype(self, dtype: DTypeLike) -> View:
+        """Reads as another dtype. Numbers are converted as libhdf5 does it, so they are clamped."""
+        return View(self, converted_form(np.dtype(dtype), lambda: self.dtype))
+
+    def asstr(self, encoding: str | None = None, errors: str = "strict") -> View:
+        """Reads strings as str. The encoding is by default the one that the file names."""
+        return View(self, text_form(self.dtype, encoding, errors, np.dtype(object)))
+
+    def fields(self, names: str | Sequence[str]) -> View:
+        """Reads only these fields of a compound."""
+        return View(self, fields_form(self.dtype, names))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        names, key = split_field_names(key)
+        if self.shape is None:
+            raise OSError("the dataset is empty, so it has no element to assign to")
+        selection = self._stored.select(key)
+        note_write(self._stored.identity, selection)
+        assign(self._stored, selection, value, names)
+
+    def read_direct(self, dest: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Reads `self[source_sel]` into `dest[dest_sel]`, in the dtype of `dest`."""
+        if not (isinstance(dest, np.ndarray) and dest.flags.c_contiguous and dest.flags.writeable):
+            raise TypeError("expected a NumPy array that is C-contiguous and writable")
+        if self.shape is None:
+            raise TypeError("the dataset is empty, so it has no element to read")
+        reader = self.astype(dest.dtype)._reader
+        selection = self._stored.select(index_of(source_sel))
+        target = select(index_of(dest_sel), dest.shape)
+        is_paired = _squeezed(selection.shape) == _squeezed(target.shape)
+        if is_paired and reader.form.finish is None and not dest.dtype.hasobject:
+            spaces = selection.space(), dest, target.space()
+            with refusing_with(OSError):
+                self._stored.handle.read(reader.memory_type, *spaces, reader.threads)
+        else:
+            items = reader.read(selection)
+            items = items.reshape(target.shape) if is_paired else items
+            items = broadcast(items, items.shape, target.shape)
+            dest[target.numpy_index() or ...] = items
+
+    def write_direct(self, source: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Writes `source[source_sel]` to `self[dest_sel]`."""
+        self[index_of(dest_sel)] = source[... if source_sel is None else source_sel]
+
+    def resize(self, size: Any, axis: int | None = None) -> None:
+        """Sets the shape, or the length along `axis`. New elements have the fill value."""
+        if self.chunks is None:
+            raise TypeError("only a chunked dataset can be resized")
+        old = self.shape
+        if axis is not None:
+            if not 0 <= axis < len(old):
+                raise ValueError(f"there is no axis {axis} in the shape {old}")
+            size = (*old[:axis], size, *old[axis + 1 :])
+        shape = to_shape(size)
+        if len(shape) != len(old):
+            raise TypeError(f"expected a shape of {len(old)} axes, found {shape}")
+        note_resize(self._stored.identity, shape)
+        with refusing_with(RuntimeError):
+            self._stored.handle.resize(shape)
+
+    def flush(self) -> None:
+        """Commits all changes to the file."""
+        self._session.flush()
+
+    def refresh(self) -> None:
+        """Sees what a SWMR writer has added."""
+        self._stored.handle = self._stored.handle.refreshed()
+
+    def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
+        """The slices that each chunk covers, within the slices `sel` if they are given."""
+        if self.chunks is None:
+            raise TypeError("the dataset is not chunked")
+        picks = select(index_of(sel), self.shape).picks
+        runs = [it.coordinates for it in picks if isinstance(it.coordinates, range)]
+        if len(runs) != len(picks) or any(run.step != 1 for run in runs):
+            raise ValueError("expected integers, or slices without a step")
+        return blocks_within(runs, self.chunks)
+
+    def _require_open(self) -> None:
+        self._session.require_open()
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        path = encode_name(self._require_name())
+        home = self._home()
+        home.state()  # It refuses a file that is open for writing.
+        return _reopen, (home, path, DatasetState(self._stored))
+
+    def _describe(self) -> str:
+        return f"{self.name!r}: shape {self.shape}, {self._stored.type}"
+
+
+def dataset_of(stored: StoredDataset) -> Dataset:
+    """Wraps what `StoredDataset.at` has opened."""
+    dataset = Dataset(stored.session, stored.object, stored.info)
+    dataset._stored = stored
+    return dataset
+
+
+def _reopen(session: Session, path: bytes, state: DatasetState) -> Dataset:
+    return dataset_of(state.reopen(session, path))
+
+
+def _squeezed(shape: Shape) -> Shape:
+    return tuple(length for length in shape if length != 1)

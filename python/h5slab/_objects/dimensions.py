@@ -1,0 +1,186 @@
+"""Dimension scales and labels, in the attributes that libhdf5's H5DS functions use."""
+
+from collections.abc import Iterator
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from .._base.names import decode_name, encode_name
+from .._core import Object, ObjectInfo, Space, Type
+from .._dtypes.references import Reference
+from .._dtypes.special_dtypes import ref_dtype, string_dtype, vlen_dtype
+from .._dtypes.value_columns import object_array
+from .._typing import Name
+from .attributes import AttributeManager
+
+_SCALE_CLASS = b"DIMENSION_SCALE"
+_LABELS = "DIMENSION_LABELS"
+_SCALES = "DIMENSION_LIST"  # Of a dataset: a list of references for each axis.
+_USERS = "REFERENCE_LIST"  # Of a scale.
+_USER = np.dtype([("dataset", ref_dtype), ("dimension", "u4")], align=True)
+
+
+class _Dataset(Protocol):
+    """What dimension scales need of a dataset."""
+
+    _object: Object
+    _info: ObjectInfo
+
+    @property
+    def attrs(self) -> AttributeManager: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def ref(self) -> Reference: ...
+    def _follow(self, reference: Reference) -> Any: ...
+
+
+DatasetT = TypeVar("DatasetT", bound=_Dataset)
+
+
+def is_scale(dataset: _Dataset) -> bool:
+    return _text_of(dataset, "CLASS") == _SCALE_CLASS
+
+
+def make_scale(dataset: _Dataset, name: Name | None) -> None:
+    if _SCALES in dataset.attrs:
+        raise RuntimeError(f"{dataset!r} has scales, so it cannot be one")
+    if name is not None:
+        _write_text(dataset, b"NAME", encode_name(name))
+    _write_text(dataset, b"CLASS", _SCALE_CLASS)
+
+
+class Dimensions(Generic[DatasetT]):
+    """`dataset.dims`, with a Dimension for each axis."""
+
+    def __init__(self, dataset: DatasetT) -> None:
+        self._dataset = dataset
+
+    def __getitem__(self, axis: int) -> "Dimension[DatasetT]":
+        return Dimension(self._dataset, range(len(self))[axis])
+
+    def __len__(self) -> int:
+        return self._dataset.ndim
+
+    def __iter__(self) -> Iterator["Dimension[DatasetT]"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<h5slab.Dimensions of {self._dataset!r}>"
+
+
+class Dimension(Generic[DatasetT]):
+    """An axis of a dataset. Indexing gives one of its scales, by number or by name."""
+
+    def __init__(self, dataset: DatasetT, axis: int) -> None:
+        self._dataset = dataset
+        self._axis = axis
+
+    @property
+    def label(self) -> Name:
+        return decode_name(self._labels()[self._axis])
+
+    @label.setter
+    def label(self, text: Name) -> None:
+        labels = self._labels()
+        labels[self._axis] = encode_name(text)
+        self._dataset.attrs.create(_LABELS, labels, dtype=string_dtype("ascii"))
+
+    def attach_scale(self, dset: DatasetT) -> None:
+        own = self._dataset
+        if dset == own or dset._info.identity[:2] != own._info.identity[:2]:
+            raise RuntimeError(f"a scale must be another dataset of the same file, found {dset!r}")
+        if is_scale(own):
+            raise RuntimeError(f"{own!r} is a scale, so it cannot have one")
+        if not is_scale(dset):
+            make_scale(dset, None)
+        lists = self._lists()
+        if not any(_leads_to(it, dset) for it in lists[self._axis]):
+            _write_users(dset, [*self._other_users(dset), (own.ref, self._axis)])
+            lists[self._axis].append(dset.ref)
+            self._write_lists(lists)
+
+    def detach_scale(self, dset: DatasetT) -> None:
+        lists = self._lists()
+        scales = lists[self._axis]
+        places = [i for i, it in enumerate(scales) if _leads_to(it, dset)]
+        if not places or dset._info.identity[:2] != self._dataset._info.identity[:2]:
+            raise RuntimeError(f"{dset!r} is no scale of {self!r}")
+        scales[places[0]] = scales[-1]  # The order that libhdf5 leaves.
+        self._write_lists([*lists[: self._axis], scales[:-1], *lists[self._axis + 1 :]])
+        _write_users(dset, self._other_users(dset))
+
+    def keys(self) -> list[Name]:
+        return [name for name, _ in self.items()]
+
+    def values(self) -> list[DatasetT]:
+        return [self._dataset._follow(it) for it in self._lists()[self._axis]]
+
+    def items(self) -> list[tuple[Name, DatasetT]]:
+        return [(decode_name(_text_of(scale, "NAME")), scale) for scale in self.values()]
+
+    def __getitem__(self, item: int | Name) -> DatasetT:
+        if not isinstance(item, str | bytes):
+            return self.values()[item]
+        for scale in self.values():
+            if _text_of(scale, "NAME") == encode_name(item):
+                return scale
+        raise KeyError(item)
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.keys())
+
+    def __len__(self) -> int:
+        return len(self._lists()[self._axis])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dimension) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self._dataset, self._axis))
+
+    def __repr__(self) -> str:
+        return f"<h5slab.Dimension {self._axis} of {self._dataset!r}>"
+
+    def _per_axis(self, attribute: str, missing: Any) -> list[Any]:
+        rank = self._dataset.ndim
+        return [*np.ravel(self._dataset.attrs.get(attribute, ())), *[missing] * rank][:rank]
+
+    def _labels(self) -> list[bytes]:
+        return [encode_name(label) for label in self._per_axis(_LABELS, b"")]
+
+    def _lists(self) -> list[list[Reference]]:
+        return [list(scales) for scales in self._per_axis(_SCALES, ())]
+
+    def _write_lists(self, lists: list[list[Reference]]) -> None:
+        if any(lists):
+            self._dataset.attrs[_SCALES] = object_array(lists, vlen_dtype(ref_dtype))
+        else:
+            del self._dataset.attrs[_SCALES]
+
+    def _other_users(self, scale: DatasetT) -> list[tuple[Reference, int]]:
+        users = (tuple(user) for user in scale.attrs.get(_USERS, ()))
+        return [it for it in users if it[1] != self._axis or not _leads_to(it[0], self._dataset)]
+
+
+def _leads_to(reference: Reference, dataset: _Dataset) -> bool:
+    """By the address alone, since what other references led to may have been deleted."""
+    return int.from_bytes(reference._element, "little") == dataset._info.identity[2]
+
+
+def _write_users(scale: _Dataset, users: list[tuple[Reference, int]]) -> None:
+    if users:
+        scale.attrs[_USERS] = np.array(users, _USER)
+    elif _USERS in scale.attrs:
+        del scale.attrs[_USERS]
+
+
+def _text_of(dataset: _Dataset, attribute: str) -> bytes:
+    text = dataset.attrs.get(attribute)
+    return encode_name(text) if isinstance(text, str | bytes) else b""
+
+
+def _write_text(dataset: _Dataset, attribute: bytes, text: bytes) -> None:
+    """libhdf5 takes only a string that ends with a NUL."""
+    type_ = Type.terminated_string(len(text) + 1)
+    dataset._object.write_attribute(attribute, type_, Space(()), type_, np.array(text + b"\0"))

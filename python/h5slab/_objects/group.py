@@ -1,0 +1,367 @@
+import os
+from collections.abc import Callable, ItemsView, Iterable, Iterator, MutableMapping, ValuesView
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._base.arguments import require_positive
+from .._base.errors import refusing_with
+from .._base.names import Names, decode_name, encode_name
+from .._core import LinkKind
+from .._dtypes.initial_contents import contents_of, to_shape
+from .._dtypes.references import Reference
+from .._dtypes.special_dtypes import check_string_dtype
+from .._dtypes.type_mapping import dtype_of, type_of
+from .._files.unlinked import delete_link
+from .._files.walk import first_new_link, walk, walk_links
+from .._typing import DType, Name
+from . import storage_keywords
+from .copying import Copier, Rules
+from .dataset import Dataset
+from .links import ExternalLink, HardLink, SoftLink
+from .merge import Descending, Key, keys_of, objects_of, warn_of_differing_attributes
+from .node import Node, node_of
+from .other_files import require_own_elements
+from .queries import Queryable
+
+T = TypeVar("T")
+
+# A link to a missing file, a cycle of links, and a link of a kind that its writer defined.
+_BROKEN_LINKS = ("no such file", "limit", "unsupported")
+
+
+class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
+    """Maps names and paths to groups, datasets and committed types.
+
+    Its names come in the order of creation if that is tracked, and otherwise sorted.
+    """
+
+    def __getitem__(self, name: Name | Reference) -> Any:
+        if isinstance(name, Reference):
+            return self._follow(name)
+        with refusing_with(KeyError, also=_BROKEN_LINKS):
+            handle = self._object.open(encode_name(name))
+        return node_of(self._session, handle)
+
+    def __setitem__(self, name: Name, value: Any) -> None:
+        """Links to an object or a path, commits a dtype, or makes a dataset of anything else."""
+        path = encode_name(name)
+        if not isinstance(value, Node | SoftLink | ExternalLink | np.dtype):
+            if name in self:
+                raise OSError(f"the name {name!r} is taken")
+            self.create_dataset(name, data=value)
+            return
+        with refusing_with(OSError):
+            if isinstance(value, Node):
+                self._object.link_hard(path, value._object)
+            elif isinstance(value, SoftLink):
+                self._object.link_soft(path, encode_name(value.path))
+            elif isinstance(value, ExternalLink):
+                target = os.fsencode(value.filename)
+                self._object.link_external(path, target, encode_name(value.path))
+            else:
+                self._object.commit_type(path, type_of(value), False)
+
+    def __delitem__(self, name: Name) -> None:
+        with refusing_with(KeyError):
+            delete_link(self._session.root, self._object, encode_name(name))
+
+    def __contains__(self, name: object) -> bool:
+        """Whether there is such a link, even one that leads nowhere."""
+        path = encode_name(name)
+        return bool(self) and self._find_link(path) is not None
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._names())
+
+    def __reversed__(self) -> Iterator[Name]:
+        return reversed(self._names())
+
+    def __len__(self) -> int:
+        return len(self._object.links(by_creation=False))
+
+    def keys(self) -> Names:
+        return Names(self)
+
+    def values(self) -> ValuesView[Any]:
+        """A link that leads nowhere gives None."""
+        return _Values(self)
+
+    def items(self) -> ItemsView[Name, Any]:
+        """A link that leads nowhere gives None."""
+        return _Items(self)
+
+    def get(
+        self, name: Name, default: Any = None, getclass: bool = False, getlink: bool = False
+    ) -> Any:
+        """The object, or with `getlink` the link to it; with `getclass`, the class of either."""
+        try:
+            found = self._find_link(encode_name(name)) if getlink else self[name]
+        except KeyError:
+            return default
+        if found is None:
+            return default
+        return type(found) if getclass else found
+
+    def visit(self, func: Callable[[Name], T | None]) -> T | None:
+        """Passes the relative path of each object below, until the result is not None."""
+        return self.visititems(lambda name, _: func(name))
+
+    def visititems(self, func: Callable[[Name, Any], T | None]) -> T | None:
+        """The same as `visit`, with the object too. Soft and external links are not followed."""
+        for path, handle in walk(self._object):
+            result = func(decode_name(path), node_of(self._session, handle))
+            if result is not None:
+                return result
+        return None
+
+    def visit_links(self, func: Callable[[Name], T | None]) -> T | None:
+        """The same as `visit`, for every link of any kind."""
+        results = (func(decode_name(path)) for path, _ in walk_links(self._object))
+        return next((result for result in results if result is not None), None)
+
+    def visititems_links(self, func: Callable[[Name, Any], T | None]) -> T | None:
+        """The same as `visit_links`, with the link too."""
+        return self.visit_links(lambda name: func(name, self.get(name, getlink=True)))
+
+    def copy(
+        self,
+        source: Name | Node,
+        dest: "Name | Group",
+        name: Name | None = None,
+        shallow: bool = False,
+        expand_soft: bool = False,
+        expand_external: bool = False,
+        expand_refs: bool = False,
+        without_attrs: bool = False,
+    ) -> None:
+        """Copies an object and all below it, to a path or into a group of any file.
+
+        In another file, references become null unless `expand_refs` copies their targets too.
+        What lies beyond an external link is copied only with `expand_external`, even if `source`
+        or a soft link leads there. The validity bits of a merged table, or of its column, go to the
+        path of the copy + "_validity".
+        """
+        with refusing_with(RuntimeError):
+            if not isinstance(source, Node):
+                source = node_of(self._session, self._object.open(encode_name(source)))
+            assert isinstance(source, Node)
+            if isinstance(dest, Group):
+                group = dest
+                path = os.path.basename(source._require_name()) if name is None else name
+            else:
+                group, path = self, dest
+            rules = Rules(
+                shallow=shallow,
+                expand_soft=expand_soft,
+                expand_external=expand_external,
+                expand_refs=expand_refs,
+                without_attrs=without_attrs,
+                threads=group._session.options.threads,
+            )
+            Copier(rules, source._session).copy(source._object, group._object, encode_name(path))
+
+    def move(self, source: Name, dest: Name) -> None:
+        if source != dest:
+            with refusing_with(ValueError):
+                self._object.move_link(encode_name(source), encode_name(dest))
+
+    def create_group(self, name: Name, track_order: bool | None = None) -> "Group":
+        """Groups that are missing on the way are created too."""
+        with refusing_with(ValueError):
+            handle = self._object.create_group(encode_name(name), bool(track_order))
+        return Group(self._session, handle, handle.info())
+
+    def require_group(self, name: Name) -> "Group":
+        return self._require(name, Group) if name in self else self.create_group(name)
+
+    def create_dataset(
+        self,
+        name: Name,
+        shape: Any = None,
+        dtype: Any = None,
+        data: Any = None,
+        *,
+        chunks: Any = None,
+        maxshape: Any = None,
+        compression: Any = None,
+        compression_opts: Any = None,
+        shuffle: bool | None = None,
+        fletcher32: bool | None = None,
+        scaleoffset: int | None = None,
+        fillvalue: Any = None,
+        track_order: bool | None = None,
+        track_times: bool | None = None,
+    ) -> Dataset:
+        """The arguments are h5py's. `compression` may also be "zstd", "lz4" or "bitshuffle"."""
+        if track_times:
+            raise ValueError("track_times must be False, since h5slab records no times")
+        if data is None and dtype is None:
+            if shape is None:
+                raise TypeError("a dataset needs data, a shape or a dtype")
+            dtype = np.float32
+        if isinstance(data, Dataset):
+            require_own_elements(data._object, data._session, "data=dataset[...]")
+        contents = contents_of(data, shape, dtype)
+        stored = dtype_of(contents.type)
+        filters = storage_keywords.filters_of(
+            stored, compression, compression_opts, shuffle, fletcher32, scaleoffset
+        )
+        needs_chunks = bool(filters) or (maxshape is not None and maxshape != ())
+        is_chunked = needs_chunks or (chunks is not None and chunks is not False)
+        if is_chunked and not contents.shape:
+            raise TypeError("a dataset without axes cannot have chunks, filters or a maxshape")
+        if needs_chunks and chunks is False:
+            raise ValueError("filters and a maxshape need chunks")
+        space = storage_keywords.space_of(contents.shape, maxshape)
+        storage = is_chunked, storage_keywords.chunk_shape_of(chunks, space), filters
+        fill = b"" if fillvalue is None else _fill_bytes(fillvalue, stored, contents.type)
+
+        path = encode_name(name)
+        with refusing_with(ValueError, also=("unsupported",)):
+            new_link = path if contents.items is None else first_new_link(self._object, path)
+            handle = self._object.create_dataset(
+                path, contents.type, space, *storage, fill, bool(track_order)
+            )
+        dataset: Dataset = node_of(self._session, handle.object())
+        if contents.items is not None:
+            try:
+                dataset[...] = contents.items
+            except BaseException:
+                self._object.delete_link(new_link)
+                raise
+        return dataset
+
+    def create_dataset_like(self, name: Name, other: Any, **kwupdate: Any) -> Dataset:
+        """With the settings of `other` where no others are given, and without its elements."""
+        if isinstance(other, Dataset) and other.chunks and not kwupdate:  # This needs no plugin.
+            with refusing_with(ValueError):
+                made = self._object.create_dataset_like(
+                    encode_name(name), other._stored.handle, b""
+                )
+            return Dataset(self._session, made, made.info())
+        storage = (
+            "chunks",
+            "compression",
+            "compression_opts",
+            "scaleoffset",
+            "shuffle",
+            "fletcher32",
+        )
+        settings = {key: getattr(other, key) for key in ("shape", "dtype", "fillvalue", *storage)}
+        if other.dtype.hasobject and not check_string_dtype(other.dtype):
+            del settings["fillvalue"]
+        if other.maxshape != other.shape:
+            settings["maxshape"] = other.maxshape
+        if isinstance(other, Dataset):
+            settings["track_order"] = other._info.tracks_order
+        return self.create_dataset(name, **settings | kwupdate)
+
+    def create_merged(
+        self,
+        name: Name,
+        tables: Iterable[Node],
+        key: Key,
+        *,
+        descending: Descending = False,
+        max_bytes: int = 256 << 20,
+        chunks: Any = None,
+        compression: Any = None,
+        compression_opts: Any = None,
+        shuffle: bool | None = None,
+        fletcher32: bool | None = None,
+    ) -> Any:
+        """Streams what h5slab.merge would give into a new table, within `max_bytes` of memory.
+
+        That is a group if the first table is one. With none of the arguments that follow, it has
+        that table's filters. Validity bits go to the group `name` + "_validity". Attributes and
+        fill values are kept; of an attribute in which the tables differ, each value is, with a
+        warning. Data from other files than those that were opened needs other_files="any".
+        """
+        require_positive(max_bytes)
+        settings = compression, compression_opts, shuffle, fletcher32
+        storage = None
+        if any(it is not None for it in (chunks, *settings)):
+            shape = storage_keywords.chunk_shape_of(
+                chunks, storage_keywords.space_of((0,), (None,))
+            )
+            storage = shape, storage_keywords.filters_of(np.dtype("V1"), *settings, None)
+        nodes = list(tables)  # They keep their files open.
+        inputs = objects_of(nodes), keys_of(key, descending), self._session.options.threads
+        with refusing_with(ValueError):
+            _core.merge_into(*inputs, self._object, encode_name(name), storage, max_bytes)
+        merged = self[name]
+        warn_of_differing_attributes(
+            merged, *(merged.values() if isinstance(merged, Group) else ())
+        )
+        return merged
+
+    def require_dataset(
+        self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any
+    ) -> Dataset:
+        """Opens a dataset that has this shape or `maxshape` and can hold `dtype`, or creates it."""
+        if name not in self:
+            return self.create_dataset(name, shape, dtype, **kwds)
+        dataset = self._require(name, Dataset)
+        if dataset.shape != to_shape(shape) and kwds.get("maxshape", ()) != dataset.maxshape:
+            raise TypeError(f"expected the shape {shape}, found {dataset!r}")
+        if not (dataset.dtype == dtype if exact else np.can_cast(dtype, dataset.dtype)):
+            raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
+        return dataset
+
+    def _require(self, name: Name, kind: type[T]) -> T:
+        found = self[name]
+        if not isinstance(found, kind):
+            raise TypeError(f"expected a {kind.__name__}, found {found!r}")
+        return found
+
+    def _names(self) -> list[Name]:
+        return [decode_name(link.name) for link in self._object.links(by_creation=True)]
+
+    def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
+        if not path or b"\0" in path:
+            return None
+        names = [name for name in path.split(b"/") if name not in (b"", b".")]
+        if not names:
+            return HardLink()
+        folder = b"/".join([b"" if path.startswith(b"/") else b".", *names[:-1], b""])
+        try:
+            with refusing_with(KeyError, also=_BROKEN_LINKS):
+                link = self._object.open(folder).find_link(names[-1])
+        except KeyError:
+            return None
+        if link is None:
+            return None
+        if link.link_kind == LinkKind.SOFT:
+            return SoftLink(decode_name(link.target_path))
+        if link.link_kind == LinkKind.EXTERNAL:
+            return ExternalLink(os.fsdecode(link.target_file), decode_name(link.target_path))
+        return HardLink()
+
+    def _describe(self) -> str:
+        return f"{self.name!r}: {len(self)} members"
+
+
+class _Values(ValuesView[Any]):
+    _mapping: Group
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._mapping.get, self._mapping)
+
+
+class _Items(ItemsView[Name, Any]):
+    _mapping: Group
+
+    def __iter__(self) -> Iterator[tuple[Name, Any]]:
+        return ((name, self._mapping.get(name)) for name in self._mapping)
+
+
+def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:
+    if dtype.hasobject and isinstance(value, str | bytes) and not value:
+        return b""  # That is the default.
+    if dtype.hasobject:
+        raise ValueError("a fill value cannot hold strings of variable length, lists or references")
+    element = np.zeros((), dtype)
+    element[...] = contents_of(value, (), type_).items
+    return element.tobytes()

@@ -1,0 +1,60 @@
+"""Merging sorted tables."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from .. import _core
+from .._base.arguments import Device, gpu_or_host, is_gpu
+from .._base.names import encode_name
+from .node import Node
+from .query_results import Rows, column_types
+
+Key: TypeAlias = str | Sequence[str]
+Descending: TypeAlias = bool | Sequence[bool]
+
+_FIRST_VALUE = " (merged value 1)"
+
+
+def merge(
+    tables: Iterable[Node], key: Key, *, descending: Descending = False, device: Device = False
+) -> Rows:
+    """Merges tables that are each sorted by the columns `key`, into memory.
+
+    A table is a compound dataset, or a group of 1-D datasets. NaN comes last, and rows with equal
+    keys stay in order. Where a table lacks a column, its rows get the fill value and are not
+    `valid`, and neither are those that an earlier merge has marked so. The tables must agree in
+    their scales, offsets and units. With `device`, a GPU merges them and keeps the result.
+    Group.create_merged writes the result to a file instead.
+    """
+    nodes = list(tables)  # They keep their files open.
+    objects = objects_of(nodes)
+    threads = nodes[0]._session.options.threads if nodes else 0
+    values = _core.merge(objects, keys_of(key, descending), threads, gpu_or_host(device))
+    return Rows(values, column_types(values.type()), is_gpu(device))
+
+
+def objects_of(tables: Sequence[Node]) -> list[_core.Object]:
+    for table in tables:
+        if not isinstance(table, Node):
+            raise TypeError(f"expected h5slab's datasets or groups, found {type(table)}")
+    return [table._object for table in tables]
+
+
+def keys_of(key: Key, descending: Descending) -> list[tuple[bytes, bool]]:
+    names = [key] if isinstance(key, str) else list(key)
+    orders = list(descending) if isinstance(descending, Iterable) else [descending] * len(names)
+    if len(orders) != len(names):
+        raise ValueError(f"there are {len(names)} keys, and {len(orders)} values for descending")
+    return [(encode_name(name), bool(order)) for name, order in zip(names, orders, strict=True)]
+
+
+def warn_of_differing_attributes(*merged: Node) -> None:
+    for node in merged:
+        for name in node.attrs:
+            if isinstance(name, str) and name.endswith(_FIRST_VALUE):
+                warnings.warn(
+                    f"the tables differ in the attribute {name.removesuffix(_FIRST_VALUE)!r}, "
+                    f"so {node.name!r} has each of their values, from {name!r} on",
+                    stacklevel=3,
+                )

@@ -1,0 +1,30 @@
+"""Keeps other files' bytes out of copies: a file from a stranger can name the user's own."""
+
+import os
+
+from .._core import Object, OtherFiles, sources_of, stamp_of
+from .._files.session import Session
+
+
+def require_at_home(source: Object, session: Session, other_way: str) -> None:
+    """Refuses what a link or a reference has led to in another file than the session's."""
+    info = source.info()
+    if info.identity[:2] != session.root.info().identity[:2]:
+        _refuse(info.file_path, session, other_way)
+
+
+def require_own_elements(dataset: Object, session: Session, other_way: str) -> None:
+    """The same, and refuses raw data and virtual sources in other files too."""
+    require_at_home(dataset, session, other_way)
+    for source in sources_of(dataset.dataset()):
+        if source.now[:2] != stamp_of(dataset)[:2]:
+            _refuse(source.path, session, other_way)
+
+
+def _refuse(other_file: bytes, session: Session, other_way: str) -> None:
+    if session.options.other_files != OtherFiles.ANY:
+        raise PermissionError(
+            f"{session.filename!r} leads to the file {os.fsdecode(other_file)!r}, whose data would "
+            f"go into the copy; if that is what you want, pass {other_way}, or open the file with "
+            "other_files='any'"
+        )

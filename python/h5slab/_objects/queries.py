@@ -1,0 +1,150 @@
+"""Selecting by value, and searching."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._base.arguments import Device, gpu_or_host, is_gpu, require_positive
+from .._base.names import encode_name
+from .._core import Type, TypeClass
+from .._dtypes.type_mapping import dtype_of, split_array_dtype, type_of, with_items
+from .._gpu.device_array import is_number
+from .._indexing.numpy_index import select
+from .node import Node
+from .query_results import ELEMENT, Hits, column_types
+
+Columns: TypeAlias = str | Sequence[str] | None
+IndexPlace: TypeAlias = bool | str | os.PathLike[str]
+
+
+class Queryable(Node):
+    """A dataset, or a group of 1-D datasets of one length, as a table.
+
+    Its columns are the dataset's fields or the group's datasets; or else the element, named x.
+    """
+
+    def where(
+        self,
+        condition: str,
+        sel: Any = None,
+        *,
+        columns: Columns = None,
+        index: IndexPlace = False,
+        device: Device = False,
+    ) -> Hits:
+        """Finds what meets a condition, such as "x > 3" or "0 <= t < 1e3 and not isnan(e)".
+
+        `sel` is an index such as np.s_[::10], which limits where to look. `columns` are those to
+        return, by default all. With `index`, each chunk's minimum and maximum are kept in a side
+        file, so that later queries skip chunks: beside the file, or in the folder that it names.
+        With `device`, a GPU finds the hits and keeps them. A value that a merged table lacks
+        counts as NaN, and `valid` of the result tells of it.
+        """
+        on_gpu = is_gpu(device)
+        if on_gpu and index:
+            raise ValueError("a GPU scans every chunk, so `index` cannot go with `device`")
+        query = _Query(self, condition, sel, index)
+        memory_type, types = query.types_for(columns, on_gpu)
+        hits = query.scan.find_all(query.table, memory_type, gpu_or_host(device))
+        query.warn()
+        return Hits(hits, types, query.extent, on_gpu)
+
+    def count_where(self, condition: str, sel: Any = None, *, index: IndexPlace = False) -> int:
+        """How many hits `where` would find."""
+        query = _Query(self, condition, sel, index)
+        count = query.scan.count(query.table)
+        query.warn()
+        return count
+
+    def where_batches(
+        self,
+        condition: str,
+        sel: Any = None,
+        *,
+        columns: Columns = None,
+        index: IndexPlace = False,
+        max_bytes: int = 64 << 20,
+    ) -> Iterator[Hits]:
+        """The hits of `where`, in consecutive batches of which none is empty."""
+        require_positive(max_bytes)
+        query = _Query(self, condition, sel, index)
+        memory_type, types = query.types_for(columns)
+        query.scan.open_batches(query.table, memory_type, max_bytes)
+
+        def batches() -> Iterator[Hits]:
+            while (hits := query.scan.next_batch()) is not None:
+                yield Hits(hits, types, query.extent)
+            query.warn()
+
+        return batches()
+
+    def searchsorted(
+        self,
+        v: ArrayLike,
+        side: Literal["left", "right"] = "left",
+        *,
+        key: str = ELEMENT,
+        descending: bool = False,
+    ) -> Any:
+        """As np.searchsorted on the sorted column `key`, of which it reads only a few chunks."""
+        if side not in ("left", "right"):
+            raise ValueError(f"expected the side 'left' or 'right', found {side!r}")
+        numbers = np.asarray(v)
+        if numbers.dtype.kind not in "biuf" or numbers.itemsize > 8:
+            raise TypeError(f"expected integers or floats of up to 64 bits, found {numbers.dtype}")
+        wide = {"f": np.float64, "u": np.uint64}.get(numbers.dtype.kind, np.int64)
+        numbers = numbers.astype(wide, order="C")
+        rows = np.empty(numbers.shape, np.int64)
+        _core.Table.open(self._object).searchsorted(
+            encode_name(key), descending, side == "right", type_of(numbers.dtype), numbers, rows
+        )
+        return rows[()]
+
+
+class _Query:
+    def __init__(self, node: Node, condition: str, sel: Any, index: IndexPlace) -> None:
+        if not isinstance(condition, str):
+            raise TypeError(f"expected a condition such as 'x > 3', found {type(condition)}")
+        self.table = _core.Table.open(node._object)
+        space = self.table.space()
+        self.extent = space.shape or ()
+        if sel is not None:
+            space = select(sel, self.extent).space()
+        folder = (b"" if index else None) if isinstance(index, bool | None) else os.fsencode(index)
+        self.scan = _core.Scan(encode_name(condition), space, folder, node._session.options.threads)
+
+    def types_for(self, columns: Columns, on_gpu: bool = False) -> tuple[Type, dict[str, Type]]:
+        """The memory type, and the stored types of its columns."""
+        stored = self.table.type()
+        types = column_types(stored)
+        if columns is not None:
+            names = [columns] if isinstance(columns, str) else list(columns)
+            if unknown := [name for name in names if name not in types]:
+                raise KeyError(f"there is no column {unknown[0]!r}, only {tuple(types)}")
+            types = {name: types[name] for name in names}
+        if stored.type_class != TypeClass.COMPOUND and types:
+            return _memory_type(stored, on_gpu), types
+        fields, nbytes = [], 0
+        for name, type_ in types.items():
+            in_memory = _memory_type(type_, on_gpu)
+            fields.append((encode_name(name), nbytes, in_memory))
+            nbytes += in_memory.nbytes
+        if not fields:
+            raise ValueError("expected at least one column")
+        return Type.compound(fields, nbytes), types
+
+    def warn(self) -> None:
+        if self.scan.warning:
+            warnings.warn(self.scan.warning.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+
+
+def _memory_type(stored: Type, on_gpu: bool) -> Type:
+    dtype = dtype_of(stored)
+    if on_gpu and is_number(items := split_array_dtype(dtype)[0]):
+        dtype = with_items(dtype, items.newbyteorder("="))
+    return type_of(dtype, stored)

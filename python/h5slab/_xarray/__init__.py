@@ -1,0 +1,1 @@
+"""Presents a file to xarray as netCDF-4."""

@@ -1,0 +1,243 @@
+"""netCDF-4's view of an HDF5 file: groups of variables over named dimensions.
+
+A dimension is stored as a dimension scale, and has a number. A variable lists the numbers of its
+dimensions, or else refers to their scales, or else gets phony dimensions. The rules are those of
+the netCDF library. Where that fails on a file, an axis gets the nearest thing, or a phony one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._base.names import name_as_text
+from .._dtypes.special_dtypes import check_ref_dtype, check_string_dtype
+from .._objects.dataset import Dataset
+from .._objects.group import Group
+from .._objects.node import Node
+from .._typing import Shape
+
+_NOT_A_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
+_NOT_A_COORDINATE = "_nc4_non_coord_"
+_DEFAULT_FILL_VALUES = {
+    "i1": 1 - 2**7,
+    "i2": 1 - 2**15,
+    "i4": 1 - 2**31,
+    "i8": 2 - 2**63,
+    "u1": 2**8 - 1,
+    "u2": 2**16 - 1,
+    "u4": 2**32 - 1,
+    "u8": 2**64 - 2,
+    "f4": 15.0 * 2**119,
+    "f8": 15.0 * 2**119,
+}
+
+
+@dataclass(eq=False)
+class Dimension:
+    name: str
+    number: int
+    is_unlimited: bool
+    first_length: int  # What an axis must match to have it as its phony dimension.
+    length: int  # If it is unlimited, that of the longest variable.
+
+
+@dataclass
+class Variable:
+    name: str
+    path: str
+    dataset: Dataset
+    own_number: int | None = None  # Of the dimension whose scale it is.
+    dimensions: list[Dimension] = field(default_factory=list)
+
+    @property
+    def shape(self) -> Shape:
+        """The dataset may be shorter along an unlimited dimension, and longer along a fixed one."""
+        pairs = zip(self.dimensions, self.dataset.shape, strict=True)
+        return tuple(it.length if it.is_unlimited else min(it.length, own) for it, own in pairs)
+
+
+@dataclass
+class Scope:
+    """A group."""
+
+    path: str
+    group: Group
+    dimensions: list[Dimension] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
+    children: list["Scope"] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # Datasets that cannot be variables.
+
+    # Links and copies make both ambiguous. Then a scale means its first dimension, and a number
+    # its last.
+    number_of_scale: dict[Node, int] = field(default_factory=dict)
+    by_number: dict[int, Dimension] = field(default_factory=dict)
+
+    @property
+    def unlimited_names(self) -> set[str]:
+        return {self.by_number.get(it.number, it).name for it in self.dimensions if it.is_unlimited}
+
+    def subtree(self) -> Iterator["Scope"]:
+        yield self
+        for child in self.children:
+            yield from child.subtree()
+
+
+class Layout:
+    """It takes in the whole file, since any group can lengthen a dimension or use up a name."""
+
+    def __init__(self, root: Group) -> None:
+        self._anywhere = Scope("", root)  # The last resort, for a scale in a group to the side.
+        self._next_number = 0
+        self._unknown_to_netcdf: list[tuple[Variable, list[Scope]]] = []
+        self.root = self._read("/", root, [])
+        self._resolve([self.root, self._anywhere])
+        for variable, lineage in self._unknown_to_netcdf:  # So they shift no other's phony names.
+            self._give_dimensions(variable, lineage)
+
+    def _read(self, path: str, group: Group, ancestors: list[Group]) -> Scope:
+        scope = Scope(path, group)
+        members = {name_as_text(name): member for name, member in group.items()}
+        for name, member in members.items():
+            if isinstance(member, Dataset):
+                self._add_dataset(scope, name, member)
+        lineage = [*ancestors, group]
+        for name, member in members.items():
+            if isinstance(member, Group) and member not in lineage:
+                scope.children.append(self._read(_join(path, name), member, lineage))
+        return scope
+
+    def _add_dataset(self, scope: Scope, name: str, dataset: Dataset) -> None:
+        path, number = _join(scope.path, name), None
+        if dataset.ndim > 0 and _fixed_text(dataset, "CLASS") == b"DIMENSION_SCALE":
+            number = next((it for it in _numbers(dataset, "_Netcdf4Dimid") if it >= 0), None)
+            dimension = self._add_dimension(scope, name, dataset, 0, number)
+            number = dimension.number
+            for each in (scope, self._anywhere):
+                each.number_of_scale.setdefault(dataset, number)
+                each.by_number[number] = dimension
+            if _fixed_text(dataset, "NAME").startswith(_NOT_A_VARIABLE):
+                if dimension.is_unlimited:
+                    dimension.first_length = _longest_so_far(scope, number)
+                return
+        if _can_be_variable(dataset):
+            own_name = name.removeprefix(_NOT_A_COORDINATE) or name
+            scope.variables.append(Variable(own_name, path, dataset, number))
+        else:
+            scope.left_out.append(path)
+
+    def _add_dimension(
+        self, scope: Scope, name: str, dataset: Dataset, axis: int, number: int | None
+    ) -> Dimension:
+        number = self._next_number if number is None else number
+        self._next_number = max(self._next_number, number + 1)
+        length = dataset.shape[axis]
+        is_unlimited = length == 0 or _is_unlimited(dataset, axis)
+        dimension = Dimension(name, number, is_unlimited, length, 0 if is_unlimited else length)
+        scope.dimensions.append(dimension)
+        return dimension
+
+    def _resolve(self, lineage: list[Scope]) -> None:
+        """`lineage` has a group, and then those in which its dimensions are looked for."""
+        for child in lineage[0].children:
+            self._resolve([child, *lineage])
+        for variable in lineage[0].variables:
+            if check_ref_dtype(variable.dataset.dtype) is None:
+                self._give_dimensions(variable, lineage)
+            else:
+                self._unknown_to_netcdf.append((variable, lineage))
+
+    def _give_dimensions(self, variable: Variable, lineage: list[Scope]) -> None:
+        numbers = _declared_numbers(variable, lineage)
+        for axis, length in enumerate(variable.dataset.shape):
+            number = numbers[axis] if axis < len(numbers) else None
+            found = (it.by_number[number] for it in lineage if number in it.by_number)
+            dimension = next(found, None) or self._phony_dimension(lineage[0], variable, axis)
+            variable.dimensions.append(dimension)
+            if dimension.is_unlimited:
+                dimension.length = max(dimension.length, length)
+
+    def _phony_dimension(self, scope: Scope, variable: Variable, axis: int) -> Dimension:
+        """Axes of a group that are alike share one, except within a variable."""
+        wanted = variable.dataset.shape[axis], _is_unlimited(variable.dataset, axis)
+        for dimension in scope.dimensions:
+            is_alike = (dimension.first_length, dimension.is_unlimited) == wanted
+            if is_alike and all(it.number != dimension.number for it in variable.dimensions):
+                return scope.by_number.get(dimension.number, dimension)
+        name = f"phony_dim_{self._next_number}"
+        return self._add_dimension(scope, name, variable.dataset, axis, None)
+
+
+def _declared_numbers(variable: Variable, lineage: list[Scope]) -> list[int | None]:
+    """Those of its first axes, or of all."""
+    dataset, own = variable.dataset, variable.own_number
+    if dataset.ndim == 0:
+        return []
+    if own is not None and dataset.ndim == 1:
+        return [own]
+    if len(listed := _numbers(dataset, "_Netcdf4Coordinates")) == dataset.ndim:
+        return [*listed]
+    if own is not None:
+        return [own]
+    attached = dataset.attrs.get("DIMENSION_LIST", ())
+    if np.ndim(attached) != 1 or len(attached) == 0 or np.size(attached[0]) == 0:
+        return []  # Without a scale on the first axis, the others do not count.
+    return [_number_of_last(dataset, scales, lineage) for scales in attached]
+
+
+def _number_of_last(dataset: Dataset, scales: Any, lineage: list[Scope]) -> int | None:
+    try:
+        scale = dataset.file[scales[-1]]
+    except (LookupError, TypeError, ValueError, OSError):
+        return None  # The axis has no scale, or that was deleted.
+    return next((it.number_of_scale[scale] for it in lineage if scale in it.number_of_scale), None)
+
+
+def _longest_so_far(scope: Scope, number: int) -> int:
+    lengths = [0]
+    for variable in scope.variables:
+        listed = _numbers(variable.dataset, "_Netcdf4Coordinates")
+        pairs = zip(listed, variable.dataset.shape, strict=False)
+        lengths += [length for each, length in pairs if each == number]
+    return max(lengths)
+
+
+def holds_text(dataset: Dataset) -> bool:
+    """Strings of one byte are netCDF's characters, and stay bytes."""
+    text = check_string_dtype(dataset.dtype)
+    return text is not None and text.length != 1
+
+
+def padding_of(dataset: Dataset) -> Any:
+    """What follows the end of a variable that is shorter than its dimension."""
+    dtype = dataset.dtype
+    if dataset._stored.handle.has_fill_value() or dtype.metadata:
+        return dataset.fillvalue
+    return _DEFAULT_FILL_VALUES.get(dtype.str[1:], dataset.fillvalue)
+
+
+def _can_be_variable(dataset: Dataset) -> bool:
+    try:
+        return dataset.shape is not None and dataset.dtype.subdtype is None
+    except (TypeError, ValueError):  # NumPy has no such dtype.
+        return False
+
+
+def _join(path: str, name: str) -> str:
+    return f"{path.rstrip('/')}/{name}"
+
+
+def _is_unlimited(dataset: Dataset, axis: int) -> bool:
+    return (dataset.maxshape or ())[axis] is None
+
+
+def _fixed_text(dataset: Dataset, name: str) -> bytes:
+    """libhdf5 takes no string of variable length for a scale's class or name."""
+    value = dataset.attrs.get(name)
+    return value if isinstance(value, bytes) else b""
+
+
+def _numbers(dataset: Dataset, name: str) -> list[int]:
+    values = np.ravel(dataset.attrs.get(name, ()))
+    return list(values.tolist()) if values.dtype.kind in "iu" else []
