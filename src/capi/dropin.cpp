@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "capi/common/boundary.hpp"
-#include "dropin/server.hpp"
+#include "dropin/read_server.hpp"
 
 using namespace slab;
 
@@ -12,7 +12,7 @@ struct h5slab_libhdf5 {
   h5slab_libhdf5(hdf5::FindFunction find, hdf5::SmallReads small_reads)
       : server(find, small_reads), identity(find("H5Iget_type")) {}
 
-  hdf5::Server server;
+  hdf5::ReadServer server;
   h5slab_function identity;  // Not H5Dread, which may be the preloaded one.
   const h5slab_libhdf5* next = nullptr;
 };

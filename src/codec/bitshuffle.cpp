@@ -128,7 +128,7 @@ Bytes rearrange_blocks(const Filter& filter, Bytes in, MutableBytes out,
 Bytes decode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
   const BlockCodec codec = block_codec(filter);
   if (codec.decode == nullptr) return rearrange_blocks(filter, in, out, unshuffle_bits);
-  BlockFrames frames(in);
+  FrameReader frames(in);
   out = frames.room_in(out);
   const Blocking blocks(
       filter, frames.block_nbytes() / std::max(filter.parameter_or(kElementNbytes, 0), 1U),
@@ -190,7 +190,7 @@ constinit const Codec kBitshuffle{
     .max_expansion = 32768,
     .encode = encode_bitshuffle,
     .decoded_nbytes = [](const Filter& filter, Bytes in) {
-      return block_codec(filter).decode != nullptr ? BlockFrames(in).decoded_nbytes() : in.size();
+      return block_codec(filter).decode != nullptr ? FrameReader(in).decoded_nbytes() : in.size();
     }};
 
 }  // namespace slab

@@ -9,9 +9,9 @@
 
 namespace slab {
 
-class BlockFrames {
+class FrameReader {
  public:
-  explicit BlockFrames(Bytes in) : rest_(in) {
+  explicit FrameReader(Bytes in) : rest_(in) {
     decoded_nbytes_ = number<std::uint64_t>();
     block_nbytes_ = number<std::uint32_t>();
   }

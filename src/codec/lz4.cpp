@@ -30,7 +30,7 @@ Bytes encode_lz4(const Filter& filter, Bytes in, MutableBytes out) {
 }
 
 Bytes decode_lz4(const Filter& /*filter*/, Bytes in, MutableBytes out) {
-  BlockFrames frames(in);
+  FrameReader frames(in);
   out = frames.room_in(out);
   if (frames.block_nbytes() == 0 && !out.empty()) fail(Cause::corrupt, "the block size is 0");
   for (std::size_t done = 0; done < out.size(); done += frames.block_nbytes()) {
@@ -72,7 +72,7 @@ constinit const Codec kLz4{
     .decode = decode_lz4,
     .max_expansion = 256,
     .encode = encode_lz4,
-    .decoded_nbytes = [](const Filter&, Bytes in) { return BlockFrames(in).decoded_nbytes(); }};
+    .decoded_nbytes = [](const Filter&, Bytes in) { return FrameReader(in).decoded_nbytes(); }};
 
 }  // namespace slab
 

@@ -44,7 +44,7 @@ class JobCutter {
   }
 
   const ChunkInTransit& chunk_;
-  BlockFrames frames_;
+  FrameReader frames_;
   std::vector<Lz4Job>& jobs_;
 };
 

@@ -34,7 +34,7 @@ std::size_t Shipment::slot_nbytes_for(std::size_t nbytes, std::size_t staging_nb
 Index Shipment::max_task_size(const Pattern& pattern) {
   const bool has_list =
       std::ranges::any_of(pattern.loops, [](const Loop& loop) { return loop.pairs != nullptr; });
-  return has_list ? Index{kTableNbytes / sizeof(Pair) / 2} : Index{1} << 28;
+  return has_list ? Index{kTableNbytes / sizeof(OffsetPair) / 2} : Index{1} << 28;
 }
 
 void Shipment::use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask) {

@@ -29,7 +29,7 @@ Byte* move_items(std::vector<T>& items, Byte* to) {
 std::size_t TaskTable::nbytes_for(const CopyNest& nest, const BitLayout* layout) {
   std::size_t nbytes = sizeof(GatherTask) + (layout != nullptr ? sizeof(BitLayout) : 0);
   for (const CopyLoop& loop : nest.loops) {
-    nbytes += sizeof(CopyLoop) + (is_listed(loop) ? loop.count * sizeof(Pair) : 0);
+    nbytes += sizeof(CopyLoop) + (is_listed(loop) ? loop.count * sizeof(OffsetPair) : 0);
   }
   return nbytes;
 }
@@ -49,7 +49,7 @@ void TaskTable::add(const Byte* from, const BitLayout* layout, const CopyNest& n
     loops_.push_back(loop);
     if (!is_listed(loop)) continue;
     has_only_rows_ = false;
-    const Pair* pairs = loop.from_pairs != nullptr ? loop.from_pairs : loop.to_pairs;
+    const OffsetPair* pairs = loop.from_pairs != nullptr ? loop.from_pairs : loop.to_pairs;
     pairs_.insert(pairs_.end(), pairs, pairs + loop.count);
   }
   if (layout != nullptr) {
@@ -67,7 +67,7 @@ GatherBatch TaskTable::move_to(Byte* host, const Byte* device) {
                           static_cast<std::uint32_t>(tasks_.size()), std::exchange(block_count_, 0),
                           std::exchange(has_only_rows_, true), std::exchange(address_bits_, 0)};
   const auto* loops = reinterpret_cast<const CopyLoop*>(batch.tasks + tasks_.size());
-  const auto* pairs = reinterpret_cast<const Pair*>(loops + loops_.size());
+  const auto* pairs = reinterpret_cast<const OffsetPair*>(loops + loops_.size());
   const auto* layouts = reinterpret_cast<const BitLayout*>(pairs + pairs_.size());
   auto layout_number = layout_numbers_.begin();
   for (GatherTask& task : tasks_) {

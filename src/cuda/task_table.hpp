@@ -27,7 +27,7 @@ class TaskTable {
   // Until they are moved, tasks and loops point to nothing on the device.
   std::vector<GatherTask> tasks_;
   std::vector<CopyLoop> loops_;
-  std::vector<Pair> pairs_;
+  std::vector<OffsetPair> pairs_;
   std::vector<BitLayout> layouts_;
   std::vector<std::size_t> layout_numbers_;  // For each task that has one.
   std::uint32_t block_count_ = 0;

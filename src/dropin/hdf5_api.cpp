@@ -15,7 +15,7 @@ Version version_of(FindFunction find) {
   return version;
 }
 
-Silence::Silence(const Api& api) : api_(api) {
+QuietErrors::QuietErrors(const Api& api) : api_(api) {
   api.handler_is_modern.checked(kDefault, &is_modern_);
   if (is_modern_ != 0) {
     api.get_handler.checked(kDefault, &handler_, &context_);
@@ -26,7 +26,7 @@ Silence::Silence(const Api& api) : api_(api) {
   }
 }
 
-Silence::~Silence() {
+QuietErrors::~QuietErrors() {
   api_.clear_errors(kDefault);
   if (is_modern_ != 0) {
     api_.set_handler(kDefault, handler_, context_);

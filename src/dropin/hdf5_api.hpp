@@ -214,12 +214,12 @@ class OwnedId {
 };
 
 // While it lives, a call that fails prints nothing and reaches no handler of the program's.
-class Silence {
+class QuietErrors {
  public:
-  explicit Silence(const Api& api);
-  Silence(const Silence&) = delete;
-  Silence& operator=(const Silence&) = delete;
-  ~Silence();
+  explicit QuietErrors(const Api& api);
+  QuietErrors(const QuietErrors&) = delete;
+  QuietErrors& operator=(const QuietErrors&) = delete;
+  ~QuietErrors();
 
  private:
   const Api& api_;

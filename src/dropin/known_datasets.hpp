@@ -6,16 +6,16 @@
 
 #include "base/lazy.hpp"
 #include "base/per_process.hpp"
-#include "dropin/twin.hpp"
+#include "dropin/shadow_dataset.hpp"
 
 namespace slab::hdf5 {
 
 struct KnownDataset {
   KnownDataset(const Api& api, Hid id) : profile(api, id) {}
 
-  const Profile profile;
-  Forecast forecast;
-  Lazy<std::variant<Twin, Verdict>> twin;
+  const DatasetProfile profile;
+  CostModel cost_model;
+  Lazy<std::variant<ShadowDataset, Verdict>> shadow;
 };
 
 // What we have learnt of libhdf5's open datasets. Safe for many threads. No lock is held while

@@ -209,7 +209,7 @@ void FractalHeap::for_each_run(RunVisitor visit) const {
   WalkBudget budget(file_);
   visit_table({root_, 0, start_nbytes_}, root_rows_, visit, budget);
   if (huge_index_ != kNoAddress) visit_huge_objects(visit);
-  if (free_space_ != kNoAddress) FreeSpace(file_, free_space_).for_each_run(visit);
+  if (free_space_ != kNoAddress) FreeSpaceManager(file_, free_space_).for_each_run(visit);
 }
 
 // A table of no rows is a direct block.

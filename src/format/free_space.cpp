@@ -4,7 +4,7 @@
 
 namespace slab {
 
-FreeSpace::FreeSpace(const Container& file, Address address)
+FreeSpaceManager::FreeSpaceManager(const Container& file, Address address)
     : header_(file.checksummed_block(
           address, 14 + 7 * file.widths().length + file.widths().address + kChecksumNbytes,
           "free-space header")) {
@@ -29,13 +29,13 @@ FreeSpace::FreeSpace(const Container& file, Address address)
   }
 }
 
-void FreeSpace::for_each_run(RunVisitor visit) const {
+void FreeSpaceManager::for_each_run(RunVisitor visit) const {
   visit(header_.address, header_.bytes.size());
   if (!sections_.bytes.empty()) visit(sections_.address, allocated_nbytes_);
 }
 
 // The sections are grouped by size.
-void FreeSpace::for_each_section(RunVisitor visit) const {
+void FreeSpaceManager::for_each_section(RunVisitor visit) const {
   if (sections_.bytes.empty()) return;
   Cursor cursor(sections_, 5 + sections_.widths.address);
   for (std::uint64_t seen = 0; seen < section_count_;) {

@@ -5,9 +5,9 @@
 namespace slab {
 
 // A free-space manager, of the file or of a fractal heap. Only writers need one.
-class FreeSpace {
+class FreeSpaceManager {
  public:
-  FreeSpace(const Container& file, Address address);
+  FreeSpaceManager(const Container& file, Address address);
 
   void for_each_run(RunVisitor visit) const;
 

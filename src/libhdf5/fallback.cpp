@@ -1,7 +1,7 @@
 #include "file/fallback.hpp"
 
 #include "libhdf5/filter_capsule.hpp"
-#include "libhdf5/vetted_files.hpp"
+#include "libhdf5/virtual_source_files.hpp"
 
 namespace slab {
 namespace {
@@ -101,7 +101,7 @@ class LockedVirtualReader final : public VirtualReader {
 
   Object object_;
   DatasetHeader header_;
-  std::optional<VettedFiles> files_;
+  std::optional<VirtualSourceFiles> files_;
   std::unique_ptr<VirtualReader> reader_;
 };
 

@@ -8,21 +8,23 @@ namespace slab {
 namespace {
 
 // Little-endian fields, one after another.
-class Image {
+class ImageBuilder {
  public:
-  Image& number(std::uint64_t value, int nbytes) {
+  ImageBuilder& number(std::uint64_t value, int nbytes) {
     for (int i = 0; i < nbytes; ++i) bytes.push_back(static_cast<Byte>(value >> (8 * i)));
     return *this;
   }
-  Image& append(Bytes more) {
+  ImageBuilder& append(Bytes more) {
     bytes.insert(bytes.end(), more.begin(), more.end());
     return *this;
   }
-  Image& each(std::initializer_list<Byte> more) { return append({more.begin(), more.size()}); }
-  Image& text(std::string_view more) { return append(as_bytes(more)); }
-  Image& checksum() { return number(lookup3(bytes), kChecksumNbytes); }
+  ImageBuilder& each(std::initializer_list<Byte> more) {
+    return append({more.begin(), more.size()});
+  }
+  ImageBuilder& text(std::string_view more) { return append(as_bytes(more)); }
+  ImageBuilder& checksum() { return number(lookup3(bytes), kChecksumNbytes); }
 
-  Image& message(MessageType type, const Image& body) {
+  ImageBuilder& message(MessageType type, const ImageBuilder& body) {
     return number(static_cast<Byte>(type), 1)
         .number(body.bytes.size(), 2)
         .each({0})
@@ -32,8 +34,8 @@ class Image {
   std::vector<Byte> bytes;
 };
 
-Image object_header(const Image& messages) {
-  return Image()
+ImageBuilder object_header(const ImageBuilder& messages) {
+  return ImageBuilder()
       .text("OHDR")
       .each({2, 2})
       .number(messages.bytes.size(), 4)
@@ -41,7 +43,7 @@ Image object_header(const Image& messages) {
       .checksum();
 }
 
-void add_filter(Image& pipeline, const Filter& filter) {
+void add_filter(ImageBuilder& pipeline, const Filter& filter) {
   pipeline.number(filter.id, 2);
   if (filter.id >= 256) pipeline.number(0, 2);  // No name.
   pipeline.number(filter.is_optional ? 1 : 0, 2).number(filter.parameters.size(), 2);
@@ -49,32 +51,33 @@ void add_filter(Image& pipeline, const Filter& filter) {
 }
 
 // One byte, in a single filtered chunk.
-Image dataset_header(const Filter& filter, Address chunk, std::uint64_t chunk_nbytes) {
-  Image pipeline = Image().each({2, 2});
+ImageBuilder dataset_header(const Filter& filter, Address chunk, std::uint64_t chunk_nbytes) {
+  ImageBuilder pipeline = ImageBuilder().each({2, 2});
   add_filter(pipeline, {kCaptureFilterId, false, {}, {}});
   add_filter(pipeline, filter);
   return object_header(
-      Image()
-          .message(MessageType::dataspace, Image().each({2, 1, 1, 1}).number(1, 8).number(1, 8))
+      ImageBuilder()
+          .message(MessageType::dataspace,
+                   ImageBuilder().each({2, 1, 1, 1}).number(1, 8).number(1, 8))
           .message(MessageType::datatype,
-                   Image().each({0x10, 0, 0, 0}).number(1, 4).number(0, 2).number(8, 2))
-          .message(MessageType::fill_value, Image().each({3, 0x0b}))
+                   ImageBuilder().each({0x10, 0, 0, 0}).number(1, 4).number(0, 2).number(8, 2))
+          .message(MessageType::fill_value, ImageBuilder().each({3, 0x0b}))
           .message(MessageType::filter_pipeline, pipeline)
-          .message(MessageType::layout, Image()
+          .message(MessageType::layout, ImageBuilder()
                                             .each({4, 2, 2, 2, 1, 1, 1, 1})
                                             .number(chunk_nbytes, 8)
                                             .number(0, 4)
                                             .number(chunk, 8)));
 }
 
-Image root_header(Address dataset) {
+ImageBuilder root_header(Address dataset) {
   constexpr auto kGroupInfo = static_cast<MessageType>(10);
   return object_header(
-      Image()
+      ImageBuilder()
           .message(MessageType::link_info,
-                   Image().each({0, 0}).number(kNoAddress, 8).number(kNoAddress, 8))
-          .message(kGroupInfo, Image().each({0, 0}))
-          .message(MessageType::link, Image().each({1, 0, 1}).text("x").number(dataset, 8)));
+                   ImageBuilder().each({0, 0}).number(kNoAddress, 8).number(kNoAddress, 8))
+          .message(kGroupInfo, ImageBuilder().each({0, 0}))
+          .message(MessageType::link, ImageBuilder().each({1, 0, 1}).text("x").number(dataset, 8)));
 }
 
 }  // namespace
@@ -83,7 +86,7 @@ std::vector<Byte> make_filter_capsule(const Filter& filter, Bytes chunk) {
   constexpr Address kRoot = 48;  // Just past the superblock.
   const Address dataset = kRoot + root_header(0).bytes.size();
   const Address data = dataset + dataset_header(filter, 0, 0).bytes.size();
-  Image image;
+  ImageBuilder image;
   image.text("\x89HDF\r\n\x1a\n").each({3, 8, 8, 0}).number(0, 8).number(kNoAddress, 8);
   image.number(data + chunk.size(), 8).number(kRoot, 8).checksum();
   image.append(root_header(dataset).bytes).append(dataset_header(filter, data, chunk.size()).bytes);

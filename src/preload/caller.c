@@ -102,7 +102,7 @@ static bool has_open(Libhdf5 libhdf5, int64_t dataset) {
   return type_of != NULL && type_of(dataset) == kDatasetId;
 }
 
-Libhdf5 libhdf5_knowing(int64_t dataset, bool* is_only) {
+Libhdf5 libhdf5_with_dataset(int64_t dataset, bool* is_only) {
   Libhdf5 last = {0};
   Libhdf5 knowing = {0};
   size_t copies = 0;

@@ -19,7 +19,7 @@ Libhdf5 libhdf5_bound_to(const void* code);
 
 /* The only one loaded, or else the only one that has this dataset open. The handle is NULL if there
  * is no such copy, and `is_only` says whether the answer holds until another library is loaded. */
-Libhdf5 libhdf5_knowing(int64_t dataset, _Bool* is_only);
+Libhdf5 libhdf5_with_dataset(int64_t dataset, _Bool* is_only);
 
 /* How many libraries have ever been loaded. */
 uint64_t count_loads(void);

@@ -75,7 +75,7 @@ static Route route_from(const void* caller, int64_t dataset) {
   const bool is_bound = libhdf5.handle != NULL;
   const uint64_t loads = is_bound ? 0 : count_loads();
   bool is_only = false;
-  if (!is_bound) libhdf5 = libhdf5_knowing(dataset, &is_only);
+  if (!is_bound) libhdf5 = libhdf5_with_dataset(dataset, &is_only);
   Route route = route_to(libhdf5);
   route.caller = caller;
   route.loads = loads;

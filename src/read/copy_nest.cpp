@@ -74,7 +74,7 @@ bool CopyNest::fills_one_run(Index size) const {
 void CopyNest::run(const Byte* from, Byte* to, const Conversion& conversion) const {
   from += from_offset;
   to += to_offset;
-  const auto convert = [&](const Source& source, const Target& target, Index count) {
+  const auto convert = [&](const GatherSource& source, const GatherTarget& target, Index count) {
     conversion.apply(source, target, count);
   };
   const std::size_t depth = loops.size();
@@ -89,7 +89,7 @@ void CopyNest::run(const Byte* from, Byte* to, const Conversion& conversion) con
   if (conversion.is_copy() && byte_step == 1 && row.from_step == size && row.to_step == size &&
       row.from_pairs == nullptr && row.to_pairs == nullptr) {
     return for_each_row({loops.data(), depth - 2}, loops[depth - 2], from, 1, to,
-                        [&](const Source& source, const Target& target, Index count) {
+                        [&](const GatherSource& source, const GatherTarget& target, Index count) {
                           gather(source, target, count, row.count * size);
                         });
   }

@@ -14,7 +14,7 @@ struct ChunkView {
   const Byte* data;  // Byte 0 of element `first`.
   Index first;
   std::ptrdiff_t element_step;  // 0 if the fill value stands for every element.
-  std::ptrdiff_t byte_step;     // As in Source.
+  std::ptrdiff_t byte_step;     // As in GatherSource.
 
   // These are only for a sink that gathers on the device. With a layout, `first` is 0 and both
   // steps are 1, so that offsets count elements.
@@ -28,8 +28,8 @@ struct CopyLoop {
   Index count;
   std::ptrdiff_t from_step;
   std::ptrdiff_t to_step;
-  const Pair* from_pairs;  // As in Source and Target.
-  const Pair* to_pairs;
+  const OffsetPair* from_pairs;  // As in GatherSource and GatherTarget.
+  const OffsetPair* to_pairs;
 
   [[nodiscard]] constexpr std::ptrdiff_t from_offset(Index i) const {
     return (from_pairs != nullptr ? from_pairs[i].chunk : i) * from_step;

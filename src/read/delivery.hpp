@@ -28,7 +28,7 @@ class Delivery {
   const DatasetHeader& header_;
   Sink& sink_;
   Buffer room_;
-  std::vector<Pair> lists_;
+  std::vector<OffsetPair> lists_;
   FixedVector<Slice, kMaxRank> cover_;  // For a virtual dataset: all that is selected, and more.
 };
 

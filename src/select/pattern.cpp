@@ -10,7 +10,7 @@ Interval reach(const Loop& loop) {
   if (loop.pairs == nullptr) return {0, (loop.count - 1) * loop.chunk_step + 1};
   Index least = loop.pairs[0].chunk;
   Index greatest = least;
-  for (const Pair& pair : std::span(loop.pairs, loop.count)) {
+  for (const OffsetPair& pair : std::span(loop.pairs, loop.count)) {
     least = std::min(least, pair.chunk);
     greatest = std::max(greatest, pair.chunk);
   }
@@ -56,14 +56,14 @@ PatternBuilder outer_turns(const Pattern& pattern, Interval turns) {
   return part;
 }
 
-PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<Pair>& lists) {
+PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<OffsetPair>& lists) {
   Index step = pattern.size();
   lists.clear();
   lists.reserve(step);  // Every loop has two turns or more, so their sum is at most their product.
   PatternBuilder dense(0, pattern.memory_offset);
   for (const Loop& loop : pattern.loops) {
     step /= loop.count;
-    const Pair* pairs = loop.pairs != nullptr ? lists.data() + lists.size() : nullptr;
+    const OffsetPair* pairs = loop.pairs != nullptr ? lists.data() + lists.size() : nullptr;
     for (Index i = 0; pairs != nullptr && i < loop.count; ++i) {
       lists.push_back({i, loop.pairs[i].memory});
     }

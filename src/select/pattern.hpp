@@ -23,20 +23,20 @@
 
 namespace slab {
 
-struct Pair {
+struct OffsetPair {
   Index chunk;
   Index memory;
 };
 
 struct Loop {
   Index count;
-  Index chunk_step;   // Never negative.
-  Index memory_step;  // Negative where a slice runs backwards.
-  const Pair* pairs;  // `count` of them for a listed loop, otherwise null.
+  Index chunk_step;         // Never negative.
+  Index memory_step;        // Negative where a slice runs backwards.
+  const OffsetPair* pairs;  // `count` of them for a listed loop, otherwise null.
 
   // The offsets that turn `i` adds.
-  [[nodiscard]] constexpr Pair at(Index i) const {
-    const Pair turn = pairs != nullptr ? pairs[i] : Pair{i, i};
+  [[nodiscard]] constexpr OffsetPair at(Index i) const {
+    const OffsetPair turn = pairs != nullptr ? pairs[i] : OffsetPair{i, i};
     return {turn.chunk * chunk_step, turn.memory * memory_step};
   }
   [[nodiscard]] constexpr bool is_contiguous() const {
@@ -74,7 +74,7 @@ struct Pattern {
 
   // What turn `i` of the outermost loop covers.
   [[nodiscard]] Pattern inner(Index i) const {
-    const Pair offset = loops[0].at(i);
+    const OffsetPair offset = loops[0].at(i);
     return {chunk_offset + offset.chunk, memory_offset + offset.memory, loops.subspan(1)};
   }
 
@@ -91,7 +91,7 @@ class PatternBuilder {
   PatternBuilder(Index chunk_offset, Index memory_offset)
       : chunk_offset_(chunk_offset), memory_offset_(memory_offset) {}
 
-  void shift(Pair offset) {
+  void shift(OffsetPair offset) {
     chunk_offset_ += offset.chunk;
     memory_offset_ += offset.memory;
   }
@@ -126,7 +126,7 @@ PatternBuilder outer_turns(const Pattern& pattern, Interval turns);
 
 // The same memory side, for a chunk that holds just the pattern's elements, in the order of its
 // loops. Listed loops point into `lists`.
-PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<Pair>& lists);
+PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<OffsetPair>& lists);
 
 // Visits parts of at most `max_size` elements that together cover `pattern`.
 void split_by_size(const Pattern& pattern, Index max_size, PatternVisitor visit);

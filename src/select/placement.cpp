@@ -66,14 +66,14 @@ class Placement::Walk {
     if (offset != kOverwritten) add({chunk_offset, offset});
   }
 
-  void add(Pair pair) {
+  void add(OffsetPair pair) {
     listed_.push_back(pair);
     if (listed_.size() == kListSize) flush();
   }
 
   const Placement& placement_;
   PatternVisitor visit_;
-  FixedVector<Pair, kListSize> listed_;
+  FixedVector<OffsetPair, kListSize> listed_;
 };
 
 Placement::Placement(const Selection& selection, Coordinates shape) : is_dense_(false) {
@@ -112,13 +112,13 @@ Placement::Placement(const Selection& selection, Coordinates shape) : is_dense_(
 
 // A pair's chunk side is 0, or kOverwritten where the same index comes again later.
 void Placement::add_list(const std::vector<Index>& list, Index weight, Index step) {
-  std::vector<Pair> sorted;
+  std::vector<OffsetPair> sorted;
   sorted.reserve(list.size());
   for (const Index index : list) sorted.push_back({std::ssize(sorted), index});
-  std::ranges::sort(sorted, [](const Pair& a, const Pair& b) {
+  std::ranges::sort(sorted, [](const OffsetPair& a, const OffsetPair& b) {
     return std::tie(a.memory, a.chunk) < std::tie(b.memory, b.chunk);
   });
-  std::vector<Pair>& pairs = lists_.emplace_back(list.size());
+  std::vector<OffsetPair>& pairs = lists_.emplace_back(list.size());
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     const bool again = i + 1 < sorted.size() && sorted[i + 1].memory == sorted[i].memory;
     pairs[sorted[i].chunk] = {again ? kOverwritten : 0, sorted[i].memory};

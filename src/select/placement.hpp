@@ -61,7 +61,7 @@ class Placement {
   bool is_dense_ = true;
   Index end_ = 0;
   PatternBuilder digits_{0, 0};  // Pairs ordinals, on the chunk side, with offsets.
-  std::vector<std::vector<Pair>> lists_;
+  std::vector<std::vector<OffsetPair>> lists_;
   RegionPtr region_;  // Instead of digits.
   Shape region_steps_;
 };

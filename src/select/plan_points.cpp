@@ -16,7 +16,7 @@ class PointsPlan final : public SlotPlan {
  private:
   void add_pieces(Interval slots, PieceList& out) const override {
     for (Index group = slots.begin; group < slots.end; ++group) {
-      const std::span<const Pair> pairs = groups_.pairs(group);
+      const std::span<const OffsetPair> pairs = groups_.pairs(group);
       PatternBuilder builder(0, 0);
       builder.add({std::ssize(pairs), 1, 1, pairs.data()});
       out.add_pattern(builder.pattern());

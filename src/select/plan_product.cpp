@@ -15,7 +15,7 @@ namespace {
 
 // Coordinates along one axis that two loops describe.
 struct Run {
-  Pair offset;
+  OffsetPair offset;
   Loop blocks;
   Loop within_block;
 };
@@ -53,7 +53,7 @@ class AxisPlan {
   void find_share(Index slot, Share& share) const {
     share.run_count = 0;
     if (groups_) {
-      const std::span<const Pair> pairs = groups_->pairs(slot);
+      const std::span<const OffsetPair> pairs = groups_->pairs(slot);
       share.chunk = groups_->chunk(slot)[0];
       share.runs[share.run_count++] = {
           {0, 0}, {std::ssize(pairs), 1, weight_, pairs.data()}, kOnce};

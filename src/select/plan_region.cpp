@@ -53,7 +53,7 @@ class RegionPlan final : public Plan {
   struct Branch {
     const Region* region = nullptr;
     std::size_t parent = 0;
-    Pair offset{};
+    OffsetPair offset{};
     Loop blocks{};
     Loop within_block{};
   };

@@ -8,7 +8,7 @@ namespace slab {
 
 TileGroups::TileGroups(std::span<const Index> offsets, Coordinates shape,
                        std::span<const GridAxis> axes)
-    : pairs_(new Pair[offsets.size()]) {
+    : pairs_(new OffsetPair[offsets.size()]) {
   Index tile_count = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     axes_.push_back({axes[axis], Divisor(shape[axis]), Divisor(axes[axis].chunk_extent),
@@ -59,7 +59,7 @@ void TileGroups::group_by_sorting(std::span<const Index> offsets) {
   // The pairs serve as the sort's records, with the tile in place of the chunk offset.
   const std::span records(pairs_.get(), offsets.size());
   for (Index i = 0; i < std::ssize(offsets); ++i) records[i] = {locate(offsets[i]).tile, i};
-  std::ranges::sort(records, [](const Pair& a, const Pair& b) {
+  std::ranges::sort(records, [](const OffsetPair& a, const OffsetPair& b) {
     return std::tie(a.chunk, a.memory) < std::tie(b.chunk, b.memory);
   });
   for (Index i = 0; i < std::ssize(records); ++i) {

@@ -23,7 +23,7 @@ class TileGroups {
   [[nodiscard]] Shape chunk(Index group) const;
 
   // For each element of a group, its offset in the chunk and its place in the list.
-  [[nodiscard]] std::span<const Pair> pairs(Index group) const {
+  [[nodiscard]] std::span<const OffsetPair> pairs(Index group) const {
     return {pairs_.get() + (group == 0 ? 0 : groups_[group - 1].end),
             pairs_.get() + groups_[group].end};
   }
@@ -51,7 +51,7 @@ class TileGroups {
   std::vector<Axis> axes_;
   std::vector<Group> groups_;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be zeroed first.
-  std::unique_ptr<Pair[]> pairs_;
+  std::unique_ptr<OffsetPair[]> pairs_;
 };
 
 }  // namespace slab

@@ -14,7 +14,7 @@ constexpr Index kMinVectorCount = 32;
 // Calls copy(from, to) for each element. The arguments are by value, so that the compiler need not
 // reload them after every store.
 template <class Copy>
-void for_each_element(Source source, Target target, Index count, Copy copy) {
+void for_each_element(GatherSource source, GatherTarget target, Index count, Copy copy) {
   if (source.pairs != nullptr || target.pairs != nullptr) {
     for (Index i = 0; i < count; ++i) copy(source.element(i), target.element(i));
     return;
@@ -26,7 +26,7 @@ void for_each_element(Source source, Target target, Index count, Copy copy) {
 }
 
 template <class Word>
-void gather_words(const Source& source, const Target& target, Index count, Swap swap) {
+void gather_words(const GatherSource& source, const GatherTarget& target, Index count, Swap swap) {
   const std::ptrdiff_t plane = source.byte_step;
   if (plane != 1) {
     for_each_element(source, target, count, [plane](const Byte* from, Byte* to) {
@@ -48,7 +48,8 @@ void gather_words(const Source& source, const Target& target, Index count, Swap 
 
 // For Half <= size <= 2 * Half: two fixed moves that overlap, in place of a call to memcpy.
 template <Index Half>
-void gather_overlapping(const Source& source, const Target& target, Index count, Index size) {
+void gather_overlapping(const GatherSource& source, const GatherTarget& target, Index count,
+                        Index size) {
   for_each_element(source, target, count, [tail = size - Half](const Byte* from, Byte* to) {
     std::memcpy(to, from, Half);
     std::memcpy(to + tail, from + tail, Half);
@@ -56,11 +57,12 @@ void gather_overlapping(const Source& source, const Target& target, Index count,
 }
 
 // Elements of any size, a part at a time, in runs that keep the target in the cache.
-void gather_in_parts(const Source& source, const Target& target, Index count, Index size) {
+void gather_in_parts(const GatherSource& source, const GatherTarget& target, Index count,
+                     Index size) {
   const Index run = std::max<Index>(64, 16384 / size);
   for (Index done = 0; done < count; done += run) {
-    const Source from = source.from_element(done);
-    const Target to = target.from_element(done);
+    const GatherSource from = source.from_element(done);
+    const GatherTarget to = target.from_element(done);
     const Index length = std::min(run, count - done);
     Index b = 0;
     for (; b + 4 <= size; b += 4) {
@@ -70,7 +72,8 @@ void gather_in_parts(const Source& source, const Target& target, Index count, In
   }
 }
 
-void scalar_gather(const Source& source, const Target& target, Index count, Index size, Swap swap) {
+void scalar_gather(const GatherSource& source, const GatherTarget& target, Index count, Index size,
+                   Swap swap) {
   switch (size) {
     case 1: return gather_words<Byte>(source, target, count, swap);
     case 2: return gather_words<std::uint16_t>(source, target, count, swap);
@@ -103,7 +106,8 @@ void repeat_first_element(Byte* out, Index count, Index size) {
 
 // The source is copied only where it changes: a wide load of what the caller has just stored would
 // wait for every store before it, which are the last row's cache misses.
-void gather(const Source& source, const Target& target, Index count, Index size, Swap swap) {
+void gather(const GatherSource& source, const GatherTarget& target, Index count, Index size,
+            Swap swap) {
   if (size == 1 && (source.byte_step != 1 || swap == Swap::yes)) {
     return gather({source.data, source.step, 1, source.pairs}, target, count, 1);
   }

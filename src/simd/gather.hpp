@@ -14,37 +14,38 @@ namespace slab {
 //
 // Plain data has a byte step of 1. Shuffled data holds byte 0 of every element, then byte 1 and so
 // on, so its byte step is the length of such a plane. A step of 0 repeats one value.
-struct Source {
+struct GatherSource {
   const Byte* data;
   std::ptrdiff_t step;
   std::ptrdiff_t byte_step = 1;
-  const Pair* pairs = nullptr;
+  const OffsetPair* pairs = nullptr;
 
   [[nodiscard]] constexpr const Byte* element(Index i) const {
     return data + (pairs != nullptr ? pairs[i].chunk : i) * step;
   }
-  [[nodiscard]] constexpr Source from_element(Index i) const {
-    return pairs != nullptr ? Source{data, step, byte_step, pairs + i}
-                            : Source{data + i * step, step, byte_step};
+  [[nodiscard]] constexpr GatherSource from_element(Index i) const {
+    return pairs != nullptr ? GatherSource{data, step, byte_step, pairs + i}
+                            : GatherSource{data + i * step, step, byte_step};
   }
-  [[nodiscard]] constexpr Source from_byte(std::ptrdiff_t b) const {
+  [[nodiscard]] constexpr GatherSource from_byte(std::ptrdiff_t b) const {
     return {data + b * byte_step, step, byte_step, pairs};
   }
 };
 
 // Where a row of elements is written: element i at data + (pairs ? pairs[i].memory : i) * step.
-struct Target {
+struct GatherTarget {
   Byte* data;
   std::ptrdiff_t step;
-  const Pair* pairs = nullptr;
+  const OffsetPair* pairs = nullptr;
 
   [[nodiscard]] constexpr Byte* element(Index i) const {
     return data + (pairs != nullptr ? pairs[i].memory : i) * step;
   }
-  [[nodiscard]] constexpr Target from_element(Index i) const {
-    return pairs != nullptr ? Target{data, step, pairs + i} : Target{data + i * step, step};
+  [[nodiscard]] constexpr GatherTarget from_element(Index i) const {
+    return pairs != nullptr ? GatherTarget{data, step, pairs + i}
+                            : GatherTarget{data + i * step, step};
   }
-  [[nodiscard]] constexpr Target from_byte(std::ptrdiff_t b) const {
+  [[nodiscard]] constexpr GatherTarget from_byte(std::ptrdiff_t b) const {
     return {data + b, step, pairs};
   }
 };
@@ -54,7 +55,7 @@ enum class Swap : bool { no, yes };
 // Copies `count` elements of `size` bytes, unshuffling and swapping them on the way. It reads
 // nothing before the first element or after the last, and writes only the elements. No alignment is
 // needed.
-void gather(const Source& source, const Target& target, Index count, Index size,
+void gather(const GatherSource& source, const GatherTarget& target, Index count, Index size,
             Swap swap = Swap::no);
 
 // Shuffles `count` contiguous elements of `size` bytes.

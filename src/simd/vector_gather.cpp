@@ -15,7 +15,7 @@ namespace {
 
 #if HWY_TARGET == HWY_SCALAR
 
-Index gather_kernel(const Source& /*source*/, Byte* /*out*/, Index /*count*/, Index /*size*/,
+Index gather_kernel(const GatherSource& /*source*/, Byte* /*out*/, Index /*count*/, Index /*size*/,
                     Swap /*swap*/) {
   return 0;
 }
@@ -29,11 +29,11 @@ constexpr Index kMaxLoads = 12;
 
 // Picks strided elements with byte shuffles: each block of output is the OR of shuffles of the
 // blocks of input that it draws on. The same masks swap bytes, at no cost.
-class Picker {
+class StridePicker {
  public:
   // Rows come in runs of one kind, and preparing takes longer than picking a short row.
-  static const Picker& prepared(Index step, Index size, Swap swap, Index count) {
-    thread_local Picker last;
+  static const StridePicker& prepared(Index step, Index size, Swap swap, Index count) {
+    thread_local StridePicker last;
     if (last.step_ != step || last.size_ != size || last.swap_ != swap) {
       last.prepare(step, size, swap);
     }
@@ -134,14 +134,14 @@ Index interleave(const Byte* HWY_RESTRICT in, Index plane, Byte* HWY_RESTRICT ou
 }
 
 template <Index Size>
-Index unshuffle(const Source& source, Byte* out, Index count) {
+Index unshuffle(const GatherSource& source, Byte* out, Index count) {
   if (source.step == 1) return interleave<Size>(source.data, source.byte_step, out, count);
   constexpr Index kWholeVectors = 64;
   if (count <= kWholeVectors) return 0;
 
   // Picks the wanted bytes of each plane into short planes, which stay in the first-level cache.
   constexpr Index kRun = 512;
-  const Picker& picker = Picker::prepared(source.step, 1, Swap::no, count);
+  const StridePicker& picker = StridePicker::prepared(source.step, 1, Swap::no, count);
   const Index total = picker.safe_count() / kWholeVectors * kWholeVectors;
   HWY_ALIGN std::array<Byte, Size * kRun> planes;
   for (Index done = 0; done < total; done += kRun) {
@@ -154,7 +154,7 @@ Index unshuffle(const Source& source, Byte* out, Index count) {
   return total;
 }
 
-Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Swap swap) {
+Index gather_kernel(const GatherSource& source, Byte* out, Index count, Index size, Swap swap) {
   if (source.byte_step != 1) {
     switch (size) {
       case 2: return unshuffle<2>(source, out, count);
@@ -163,7 +163,7 @@ Index gather_kernel(const Source& source, Byte* out, Index count, Index size, Sw
       default: return 0;
     }
   }
-  const Picker& picker = Picker::prepared(source.step, size, swap, count);
+  const StridePicker& picker = StridePicker::prepared(source.step, size, swap, count);
   picker.pick(source.data, out, picker.safe_count());
   return picker.safe_count();
 }
@@ -179,7 +179,7 @@ namespace slab {
 
 HWY_EXPORT(gather_kernel);
 
-Index vector_gather(const Source& source, Byte* out, Index count, Index size, Swap swap) {
+Index vector_gather(const GatherSource& source, Byte* out, Index count, Index size, Swap swap) {
   return HWY_DYNAMIC_DISPATCH(gather_kernel)(source, out, count, size, swap);
 }
 

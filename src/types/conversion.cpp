@@ -143,10 +143,12 @@ void Conversion::add_numbers(ConversionStep step, const NumberFormat& from,
   step.to = to;
   step.from_scalar = scalar_of(from);
   step.to_scalar = scalar_of(to);
-  step.rules = is_machine_type(from) && is_machine_type(to) ? Rules::processor : Rules::software;
+  step.rules = is_machine_type(from) && is_machine_type(to) ? ConversionRules::processor
+                                                            : ConversionRules::software;
   // Among the Scalar types, the two sets of rules differ only between floats.
-  const bool can_cast = step.from_scalar != Scalar::other && step.to_scalar != Scalar::other &&
-                        (step.rules == Rules::processor || !from.is_float() || !to.is_float());
+  const bool can_cast =
+      step.from_scalar != Scalar::other && step.to_scalar != Scalar::other &&
+      (step.rules == ConversionRules::processor || !from.is_float() || !to.is_float());
   const bool has_spare_bits = purpose_ != Purpose::read && from.precision < 8 * from.size;
   if (is_only_swapped(from, to) && (!has_spare_bits || from.precision == to.precision)) {
     step.kind = from.size == 1 ? Kind::copy : Kind::swap;

@@ -43,7 +43,7 @@ class Conversion {
            steps_[0].to_size == to_size_ && from_size_ == to_size_;
   }
 
-  void apply(const Source& source, const Target& target, Index count) const {
+  void apply(const GatherSource& source, const GatherTarget& target, Index count) const {
     if (is_copy()) return gather(source, target, count, to_size_);
     apply_steps(source, target, count);
   }
@@ -59,9 +59,9 @@ class Conversion {
   void add_items(const ConversionStep& place, const Datatype& from, const Datatype& to,
                  Index count);
   void add_fields(const ConversionStep& place, const Datatype& from, const Datatype& to);
-  void apply_step(const ConversionStep& step, const Source& source, const Target& target,
-                  Index count) const;
-  void apply_steps(const Source& source, const Target& target, Index count) const;
+  void apply_step(const ConversionStep& step, const GatherSource& source,
+                  const GatherTarget& target, Index count) const;
+  void apply_steps(const GatherSource& source, const GatherTarget& target, Index count) const;
 
   Index from_size_ = 0;
   Index to_size_ = 0;

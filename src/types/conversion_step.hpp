@@ -31,7 +31,7 @@ struct ConversionStep {
   NumberFormat to{};
   Scalar from_scalar{};  // cast
   Scalar to_scalar{};
-  Rules rules{};                 // number
+  ConversionRules rules{};       // number
   StringPadding from_padding{};  // text
   StringPadding to_padding{};
   bool may_fill_target = false;  // text: leaving no room for a terminator

@@ -26,7 +26,7 @@ void cast_run(const ConversionStep& /*step*/, const Byte* __restrict in, Byte* _
 
 template <class Word>
 [[gnu::always_inline]] inline void convert_numbers(const NumberFormat& from, const NumberFormat& to,
-                                                   Rules rules, const Byte* in, Byte* out,
+                                                   ConversionRules rules, const Byte* in, Byte* out,
                                                    Index count) {
   for (Index i = 0; i < count; ++i) {
     NumberConverter<Word>::convert_stored(in + i * from.size, 1, from, out + i * to.size, to,
@@ -76,8 +76,8 @@ Swap swap_for(const NumberFormat& format) {
 }
 
 // Gathers, converts and scatters, skipping the first or the last where the data already lies right.
-void apply_to_numbers(const ConversionStep& step, const Source& source, const Target& target,
-                      Index count) {
+void apply_to_numbers(const ConversionStep& step, const GatherSource& source,
+                      const GatherTarget& target, Index count) {
   alignas(64) std::array<Byte, kRun * sizeof(Uint128)> gathered;
   alignas(64) std::array<Byte, kRun * sizeof(Uint128)> converted;
   const bool source_ready = source.pairs == nullptr && source.byte_step == 1 &&
@@ -94,8 +94,8 @@ void apply_to_numbers(const ConversionStep& step, const Source& source, const Ta
   }
 }
 
-void apply_to_text(const ConversionStep& step, const Source& source, const Target& target,
-                   Index count) {
+void apply_to_text(const ConversionStep& step, const GatherSource& source,
+                   const GatherTarget& target, Index count) {
   const Index most = std::min(step.from_size, step.to_size + 1);
   for (Index i = 0; i < count; ++i) {
     const auto character = [&](Index b) { return source.element(i)[b * source.byte_step]; };
@@ -117,8 +117,8 @@ void apply_to_text(const ConversionStep& step, const Source& source, const Targe
 }
 
 // As in libhdf5, a value that has no name becomes all ones.
-void apply_to_enumeration(const ConversionStep& step, const EnumTable& table, const Source& source,
-                          const Target& target, Index count) {
+void apply_to_enumeration(const ConversionStep& step, const EnumTable& table,
+                          const GatherSource& source, const GatherTarget& target, Index count) {
   std::vector<Byte> value(step.from_size);
   for (Index i = 0; i < count; ++i) {
     gather(source.from_element(i), {value.data(), 0}, 1, step.from_size);
@@ -133,8 +133,8 @@ void apply_to_enumeration(const ConversionStep& step, const EnumTable& table, co
 
 }  // namespace
 
-void Conversion::apply_step(const ConversionStep& step, const Source& source, const Target& target,
-                            Index count) const {
+void Conversion::apply_step(const ConversionStep& step, const GatherSource& source,
+                            const GatherTarget& target, Index count) const {
   if (step.kind == Kind::copy) return gather(source, target, count, step.to_size);
   if (step.kind == Kind::swap) return gather(source, target, count, step.to_size, Swap::yes);
   if (step.kind == Kind::text) return apply_to_text(step, source, target, count);
@@ -148,14 +148,15 @@ void Conversion::apply_step(const ConversionStep& step, const Source& source, co
   }
 }
 
-void Conversion::apply_steps(const Source& source, const Target& target, Index count) const {
+void Conversion::apply_steps(const GatherSource& source, const GatherTarget& target,
+                             Index count) const {
   constexpr Index kLongArray = 16;
   const Index longest = steps_.size() == 1 && steps_[0].repeats == 1 ? count : kRun;
   for (Index done = 0; done < count; done += longest) {
     const Index run = std::min(longest, count - done);
     for (const ConversionStep& step : steps_) {
-      const Source from = source.from_element(done).from_byte(step.from_offset);
-      const Target to = target.from_element(done).from_byte(step.to_offset);
+      const GatherSource from = source.from_element(done).from_byte(step.from_offset);
+      const GatherTarget to = target.from_element(done).from_byte(step.to_offset);
       // A row is one item of every element, or for long arrays, every item of one element.
       for (Index i = 0; i < step.repeats && step.repeats < kLongArray; ++i) {
         apply_step(step, from.from_byte(i * step.from_size), to.from_byte(i * step.to_size), run);

@@ -18,7 +18,7 @@ namespace slab {
 
 __extension__ using Uint128 = unsigned __int128;
 
-enum class Rules : std::uint8_t {
+enum class ConversionRules : std::uint8_t {
   // Ties go to even. Anything above the greatest float is infinite. NaN keeps its payload.
   processor,
   // Between floats, ties go away from zero, rounding never gives infinity, and a carry out of a
@@ -58,18 +58,17 @@ class NumberConverter {
  public:
   // The bits are those of the number as a little-endian one.
   [[gnu::always_inline]] static constexpr Word convert(Word bits, const NumberFormat& from,
-                                                       const NumberFormat& to, Rules rules) {
+                                                       const NumberFormat& to,
+                                                       ConversionRules rules) {
     const Value value = from.is_float() ? decode_float(bits, from) : decode_integer(bits, from);
     if (to.is_float()) return encode_float(value, to, rules, from.is_float());
     return shifted(encode_integer(value, to) & ones(to.precision), to.bit_offset);
   }
 
   // The source's bytes lie `byte_step` apart.
-  [[gnu::always_inline]] static constexpr void convert_stored(const std::uint8_t* in,
-                                                              std::ptrdiff_t byte_step,
-                                                              const NumberFormat& from,
-                                                              std::uint8_t* out,
-                                                              const NumberFormat& to, Rules rules) {
+  [[gnu::always_inline]] static constexpr void convert_stored(
+      const std::uint8_t* in, std::ptrdiff_t byte_step, const NumberFormat& from, std::uint8_t* out,
+      const NumberFormat& to, ConversionRules rules) {
     Word bits = 0;
     for (int b = 0; b < from.size; ++b) {
       bits |= Word{in[stored_position(from, b) * byte_step]} << (8 * b);
@@ -155,8 +154,8 @@ class NumberConverter {
     return is_greatest ? kept : kept + 1;
   }
 
-  static constexpr Word encode_float(const Value& value, const NumberFormat& format, Rules rules,
-                                     bool from_float) {
+  static constexpr Word encode_float(const Value& value, const NumberFormat& format,
+                                     ConversionRules rules, bool from_float) {
     const int fraction_bits = format.mantissa_bits - (format.implied_one ? 0 : 1);
     const Word one = shifted(1, fraction_bits);
     const auto top = static_cast<std::int64_t>(ones(format.exponent_bits));
@@ -168,7 +167,7 @@ class NumberConverter {
     if (value.kind == Value::Class::infinite) return assemble(top, one);
     if (value.kind == Value::Class::nan) {
       const Word quiet = one | one >> 1 | shifted(value.mantissa, fraction_bits - kWordBits);
-      return assemble(top, rules == Rules::software ? ~Word{0} : quiet);
+      return assemble(top, rules == ConversionRules::software ? ~Word{0} : quiet);
     }
     if (value.mantissa == 0) return assemble(0, 0);
 
@@ -182,10 +181,10 @@ class NumberConverter {
     const bool beyond_half = dropped > 1 && (value.mantissa & ones(dropped - 1)) != 0;
     const bool is_greatest = stored == top - 1 && kept == ones(fraction_bits + 1);
 
-    if (rules == Rules::processor && is_greatest && (half || beyond_half)) {
+    if (rules == ConversionRules::processor && is_greatest && (half || beyond_half)) {
       return assemble(top, one);
     }
-    if (rules == Rules::processor || !from_float) {
+    if (rules == ConversionRules::processor || !from_float) {
       if (half && (beyond_half || (kept & 1) != 0)) ++kept;
     } else if (half) {
       kept = rounded_away(kept, subnormal || value.kind == Value::Class::subnormal, is_greatest);
@@ -194,7 +193,7 @@ class NumberConverter {
     if (subnormal && kept == one) stored = 1;
 
     // From an integer, libhdf5's own routine lets the exponent reach that of infinity and NaN.
-    const std::int64_t overflow = rules == Rules::software && !from_float ? top + 1 : top;
+    const std::int64_t overflow = rules == ConversionRules::software && !from_float ? top + 1 : top;
     return stored >= overflow ? assemble(top, one) : assemble(stored, kept);
   }
 };

@@ -6,7 +6,7 @@
 namespace slab {
 namespace {
 
-void zero_bytes(const Target& target, Index count, Index nbytes) {
+void zero_bytes(const GatherTarget& target, Index count, Index nbytes) {
   static constexpr std::array<Byte, 16> kZeros{};
   if (nbytes <= std::ssize(kZeros)) return gather({kZeros.data(), 0}, target, count, nbytes);
   for (Index i = 0; i < count; ++i) std::fill_n(target.element(i), nbytes, 0);
@@ -86,9 +86,9 @@ void SpareBits::add_unused_bits(const NumberFormat& format, Index offset) {
   }
 }
 
-void SpareBits::clear(const Target& elements, Index count) const {
+void SpareBits::clear(const GatherTarget& elements, Index count) const {
   for (const Part& part : parts_) {
-    const Target target = elements.from_byte(part.offset);
+    const GatherTarget target = elements.from_byte(part.offset);
     switch (part.kind) {
       case Part::Kind::gap: zero_bytes(target, count, part.nbytes); break;
       case Part::Kind::part_of_byte:

@@ -17,7 +17,7 @@ class SpareBits {
 
   [[nodiscard]] bool empty() const { return parts_.empty() && arrays_.empty(); }
 
-  void clear(const Target& elements, Index count) const;
+  void clear(const GatherTarget& elements, Index count) const;
   void clear(MutableBytes elements) const {
     if (!empty()) clear({elements.data(), element_nbytes_}, std::ssize(elements) / element_nbytes_);
   }

@@ -35,7 +35,7 @@ void HeapDescriptor::check(Bytes object, Index item_nbytes) const {
 }
 
 // Each block counts its offsets from 0 at first.
-HeapItems::HeapItems(const Container& file, const Source& descriptors, Index item_nbytes,
+HeapItems::HeapItems(const Container& file, const GatherSource& descriptors, Index item_nbytes,
                      int threads, Column& column)
     : file_(file), descriptors_(descriptors), item_nbytes_(item_nbytes), threads_(threads) {
   column.offsets.reset((column.count + 1) * sizeof(Index));

@@ -48,7 +48,7 @@ class HeapItems {
 
   // Sets the offsets and the validity of `column`, and borrows those, the file and the descriptors.
   // `threads` is the most to use, or 0 for the default.
-  HeapItems(const Container& file, const Source& descriptors, Index item_nbytes, int threads,
+  HeapItems(const Container& file, const GatherSource& descriptors, Index item_nbytes, int threads,
             Column& column);
 
   [[nodiscard]] Index item_nbytes() const { return item_nbytes_; }
@@ -71,7 +71,7 @@ class HeapItems {
   void copy(std::span<const Run> runs, Index first, Byte* out, GlobalHeap& heap) const;
 
   const Container& file_;
-  Source descriptors_;
+  GatherSource descriptors_;
   Index item_nbytes_;
   int threads_;
   std::span<Index> offsets_;

@@ -76,7 +76,7 @@ Column ColumnBuilder::from_buffer(const Datatype& staged, const TypePtr& type,
 }
 
 Column ColumnBuilder::from_source(const Datatype& staged, const TypePtr& type,
-                                  const Source& elements, Index count) const {
+                                  const GatherSource& elements, Index count) const {
   const auto packed = [&] {
     Buffer buffer(count * staged.size);
     if (count > 0) gather(elements, {buffer.data(), staged.size}, count, staged.size);
@@ -102,7 +102,7 @@ Column ColumnBuilder::from_source(const Datatype& staged, const TypePtr& type,
   return column;
 }
 
-void ColumnBuilder::fetch_strings(const Source& descriptors, Column& column) const {
+void ColumnBuilder::fetch_strings(const GatherSource& descriptors, Column& column) const {
   HeapItems items(file_, descriptors, 1, threads_, column);
   if (target_) column.on_device = stream_to_device(items, true, *target_, threads_);
   if (column.on_device) return;
@@ -110,7 +110,7 @@ void ColumnBuilder::fetch_strings(const Source& descriptors, Column& column) con
   cut_at_nuls(column);
 }
 
-void ColumnBuilder::fetch_lists(const Datatype& stored, const Source& descriptors,
+void ColumnBuilder::fetch_lists(const Datatype& stored, const GatherSource& descriptors,
                                 Column& column) const {
   HeapItems items(file_, descriptors, stored.base->size, threads_, column);
   Column child{.type = column.type->base, .count = items.item_count()};

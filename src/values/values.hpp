@@ -28,9 +28,9 @@ class ColumnBuilder {
   [[nodiscard]] Column from_buffer(const Datatype& staged, const TypePtr& type,
                                    Buffer elements) const;
   [[nodiscard]] Column from_source(const Datatype& staged, const TypePtr& type,
-                                   const Source& elements, Index count) const;
-  void fetch_strings(const Source& descriptors, Column& column) const;
-  void fetch_lists(const Datatype& stored, const Source& descriptors, Column& column) const;
+                                   const GatherSource& elements, Index count) const;
+  void fetch_strings(const GatherSource& descriptors, Column& column) const;
+  void fetch_lists(const Datatype& stored, const GatherSource& descriptors, Column& column) const;
   [[nodiscard]] Column list_items(const Datatype& stored, const TypePtr& type, Buffer items) const;
   [[nodiscard]] std::uint64_t measure(const Datatype& from, const Datatype& to, const Byte* element,
                                       std::uint64_t enough, GlobalHeap& heap) const;

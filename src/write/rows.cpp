@@ -81,7 +81,7 @@ Byte* Rows::allocate(std::size_t nbytes) {
   return buffer.data();
 }
 
-void Rows::put(const Column& column, const Datatype& type, const Target& target) {
+void Rows::put(const Column& column, const Datatype& type, const GatherTarget& target) {
   if (column.count == 0) return;
   if (type.type_class == TypeClass::variable_string) return put_strings(column, target);
   if (column.children.empty()) {
@@ -110,7 +110,7 @@ void Rows::put(const Column& column, const Datatype& type, const Target& target)
   }
 }
 
-void Rows::put_strings(const Column& column, const Target& target) {
+void Rows::put_strings(const Column& column, const GatherTarget& target) {
   const std::span<const Index> offsets = column.offset_span();
   Byte* next = allocate(offsets.back() + column.count);
   for (Index i = 0; i < column.count; ++i) {

@@ -27,8 +27,8 @@ class Rows {
   Rows(const Datatype& given, const TypePtr& stored, Index count);
 
   Byte* allocate(std::size_t nbytes);
-  void put(const Column& column, const Datatype& type, const Target& target);
-  void put_strings(const Column& column, const Target& target);
+  void put(const Column& column, const Datatype& type, const GatherTarget& target);
+  void put_strings(const Column& column, const GatherTarget& target);
 
   TypePtr type_;
   Index count_;

@@ -38,15 +38,15 @@ bool may_repeat(const Selection& selection) {
 
 // The pattern with its two sides exchanged, so that a read's copy runs the other way. Listed loops
 // point into `lists`.
-PatternBuilder reversed_roles(const Pattern& pattern, std::vector<std::vector<Pair>>& lists) {
+PatternBuilder reversed_roles(const Pattern& pattern, std::vector<std::vector<OffsetPair>>& lists) {
   PatternBuilder reversed(pattern.memory_offset, pattern.chunk_offset);
   for (const Loop& loop : pattern.loops) {
     if (loop.pairs != nullptr) {
-      std::vector<Pair>& pairs = lists.emplace_back();
+      std::vector<OffsetPair>& pairs = lists.emplace_back();
       for (Index i = 0; i < loop.count; ++i) pairs.push_back({loop.at(i).memory, loop.at(i).chunk});
       reversed.add({loop.count, 1, 1, pairs.data()});
     } else if (loop.memory_step < 0) {  // A source is read forwards.
-      const Pair last = loop.at(loop.count - 1);
+      const OffsetPair last = loop.at(loop.count - 1);
       reversed.shift({last.memory, last.chunk});
       reversed.add({loop.count, -loop.memory_step, -loop.chunk_step, nullptr});
     } else {
@@ -107,7 +107,7 @@ Scatter::Scatter(const WriteSource& source, const Datatype& file_type,
 void Scatter::run(const Piece& piece, Byte* target, Index first) const {
   piece.for_each_pattern([&](const Pattern& pattern) {
     placement_->place(pattern, [&](Pattern placed) {
-      std::vector<std::vector<Pair>> lists;
+      std::vector<std::vector<OffsetPair>> lists;
       placed.chunk_offset -= first;
       CopyNest({data_, 0, conversion_.from_size(), 1}, reversed_roles(placed, lists).pattern(),
                conversion_.to_size())

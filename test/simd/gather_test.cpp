@@ -15,8 +15,8 @@ void check_gather(Random& random, Index size, Index stride, Index count, bool sh
   const ByteVector bytes = random.bytes(elements * size);
   const ByteVector exact(bytes.begin(), bytes.end());
   const Index step = shuffled ? stride : stride * size;
-  const slab::Source source{exact.data() + (step < 0 ? (1 - count) * step : 0), step,
-                            shuffled ? elements : 1};
+  const slab::GatherSource source{exact.data() + (step < 0 ? (1 - count) * step : 0), step,
+                                  shuffled ? elements : 1};
   const Index gap = random.one_in(5) ? 3 : 0;
   ByteVector expected(count * (size + gap) + 40, 0xa5);
   const ByteVector blank = expected;

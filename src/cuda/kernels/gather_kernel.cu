@@ -103,7 +103,7 @@ struct Cast {
       constexpr NumberFormat kTo = NumberFormat::ieee(sizeof(To), sizeof(To) == 4 ? 8 : 11);
       if (isnan(value)) {
         result = static_cast<WordFor<To>>(
-            NumberConverter<std::uint64_t>::convert(bits, kFrom, kTo, Rules::processor));
+            NumberConverter<std::uint64_t>::convert(bits, kFrom, kTo, ConversionRules::processor));
       }
     }
     store_word(to, swap_to ? reversed(result) : result);
@@ -114,7 +114,7 @@ template <class Word>
 struct ConvertNumber {
   NumberFormat from_format;
   NumberFormat to_format;
-  Rules rules;
+  ConversionRules rules;
 
   __device__ void operator()(const Byte* from, std::ptrdiff_t byte_step, Byte* to) const {
     NumberConverter<Word>::convert_stored(from, byte_step, from_format, to, to_format, rules);

@@ -48,7 +48,7 @@ class StructureWalk {
       for (const SharedMessageTable::Index& index : table.indexes) walk_shared(index);
     }
     for (const Address address : settings_.free_space_managers) {
-      const FreeSpace manager(file_, address);
+      const FreeSpaceManager manager(file_, address);
       manager.for_each_run(as(StructureKind::free_space_index));
       manager.for_each_section(as(StructureKind::free_space));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libhdf5/module/describe.hpp"
+#include "libhdf5/module/to_libhdf5.hpp"
 
 namespace slab {
 

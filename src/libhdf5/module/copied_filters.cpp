@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "libhdf5/module/calls.hpp"
-#include "libhdf5/module/lent_filters.hpp"
+#include "libhdf5/module/filter_provider.hpp"
 #include "libhdf5/module/plugins.hpp"
 
 namespace slab {

@@ -14,7 +14,7 @@ namespace {
 
 struct DriverSettings {
   FileSupplier* files;
-  WrittenFile* written;  // Null for reading.
+  DeferredErrorFile* written;  // Null for reading.
 };
 
 struct DriverFile : H5FD_t {
@@ -72,7 +72,7 @@ H5FD_class_t describe_driver() {
   };
   driver.open = open_file;
   driver.close = [](H5FD_t* file) {
-    if (WrittenFile* written = file_of(file).settings.written) --written->driver_opens;
+    if (DeferredErrorFile* written = file_of(file).settings.written) --written->driver_opens;
     delete &file_of(file);
     return herr_t{0};
   };
@@ -101,12 +101,12 @@ H5FD_class_t describe_driver() {
   driver.read = read_bytes;
   driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t nbytes,
                     const void* data) {
-    WrittenFile* const written = file_of(file).settings.written;
+    DeferredErrorFile* const written = file_of(file).settings.written;
     if (written != nullptr) written->write(address, {static_cast<const Byte*>(data), nbytes});
     return herr_t{written != nullptr ? 0 : -1};
   };
   driver.truncate = [](H5FD_t* file, hid_t, hbool_t /*closing*/) {
-    if (WrittenFile* written = file_of(file).settings.written) {
+    if (DeferredErrorFile* written = file_of(file).settings.written) {
       written->resize(file_of(file).end_of_addresses);
     }
     return herr_t{0};
@@ -131,7 +131,7 @@ Id access_through(FileSupplier& files) {
   return access_with({&files, nullptr});
 }
 
-Id access_for_writing(WrittenFile& file) {
+Id access_for_writing(DeferredErrorFile& file) {
   return access_with({&file, &file});
 }
 

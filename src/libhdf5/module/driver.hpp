@@ -3,7 +3,7 @@
 
 #include "libhdf5/module.hpp"
 #include "libhdf5/module/calls.hpp"
-#include "libhdf5/module/written_file.hpp"
+#include "libhdf5/module/deferred_error_file.hpp"
 
 namespace slab {
 
@@ -11,6 +11,6 @@ namespace slab {
 Id access_through(FileSupplier& files);
 
 // The same for writing.
-Id access_for_writing(WrittenFile& file);
+Id access_for_writing(DeferredErrorFile& file);
 
 }  // namespace slab

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/file_editor.hpp"
-#include "libhdf5/module/lent_filters.hpp"
+#include "libhdf5/module/filter_provider.hpp"
+#include "libhdf5/module/to_libhdf5.hpp"
 
 namespace slab {
 namespace {

@@ -5,10 +5,10 @@
 #include <list>
 
 #include "libhdf5/module/attributes.hpp"
-#include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/driver.hpp"
-#include "libhdf5/module/lent_filters.hpp"
+#include "libhdf5/module/filter_provider.hpp"
 #include "libhdf5/module/references.hpp"
+#include "libhdf5/module/to_libhdf5.hpp"
 
 namespace slab {
 namespace {
@@ -68,7 +68,7 @@ bool try_reading(hid_t type, hid_t space, FunctionRef<herr_t(void*)> read) {
 class FileEditor final : public Editor {
  public:
   FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
-      : written_(std::make_shared<WrittenFile>(std::move(sink))) {
+      : written_(std::make_shared<DeferredErrorFile>(std::move(sink))) {
     const QuietErrors quiet;
     access_ = access_for_writing(*written_);
     const hid_t access = access_;
@@ -81,10 +81,11 @@ class FileEditor final : public Editor {
     if (options.creates) {
       const Id wanted = group_creation(H5P_FILE_CREATE, options.tracks_order);
       checked(H5Pset_userblock(wanted, options.user_block.size()), Cause::bad_argument);
-      file_ = Id(H5Fcreate(WrittenFile::kName, H5F_ACC_TRUNC, wanted, access), Cause::unsupported);
+      file_ = Id(H5Fcreate(DeferredErrorFile::kName, H5F_ACC_TRUNC, wanted, access),
+                 Cause::unsupported);
       if (!options.user_block.empty()) written_->write(0, options.user_block);
     } else {
-      file_ = Id(H5Fopen(WrittenFile::kName, H5F_ACC_RDWR, access), Cause::unsupported);
+      file_ = Id(H5Fopen(DeferredErrorFile::kName, H5F_ACC_RDWR, access), Cause::unsupported);
     }
     const Id creation(H5Fget_create_plist(file_));
     checked(H5Pget_file_space_strategy(creation, nullptr, &keeps_free_space_, nullptr));
@@ -98,7 +99,7 @@ class FileEditor final : public Editor {
   }
 
   ~FileEditor() override {
-    written_->detach();
+    written_->stop_writing();
     if (was_shut_down()) {
       file_.release();  // These numbers may have passed to others.
       access_.release();
@@ -106,7 +107,7 @@ class FileEditor final : public Editor {
     }
     open_.clear();
     file_ = Id();
-    written_->let_go();
+    written_->release_sink();
   }
 
   // A file that keeps its free space is never flushed. libhdf5 would take the room for a list of
@@ -379,7 +380,7 @@ class FileEditor final : public Editor {
     while (!open_.empty()) close_object(open_.begin());
   }
 
-  std::shared_ptr<WrittenFile> written_;
+  std::shared_ptr<DeferredErrorFile> written_;
   Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
   Id file_;
   std::list<Open> open_;  // The most recently used first.

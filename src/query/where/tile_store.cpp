@@ -63,7 +63,7 @@ const Byte* TileStore::elements(Interval places, const Conversion& conversion, B
   const Index size = conversion.to_size();
   for (Index place = places.begin; place < places.end;) {
     const Stretch& stretch = stretch_at(place);
-    const Source source = stretch.source.from_element(place - stretch.places.begin);
+    const GatherSource source = stretch.source.from_element(place - stretch.places.begin);
     const Index count = std::min(places.end, stretch.places.end) - place;
     if (count == places.size() && conversion.is_copy() && source.step == size &&
         source.byte_step == 1) {
@@ -91,7 +91,7 @@ void TileStore::pick(std::span<const Index> places, Index shift, const Conversio
       if (place + shift >= stretch.places.end) break;
       pairs_.push_back({place + shift - stretch.places.begin, 0});
     }
-    Source source = stretch.source;
+    GatherSource source = stretch.source;
     source.pairs = pairs_.data();
     conversion.apply(source, {out, size}, std::ssize(pairs_));
     out += pairs_.size() * size;

@@ -39,7 +39,7 @@ class TileStore final : private Sink {
  private:
   struct Stretch {
     Interval places;
-    Source source;
+    GatherSource source;
   };
 
   void begin(const Transfer& /*transfer*/) override {}
@@ -58,7 +58,7 @@ class TileStore final : private Sink {
   std::vector<Buffer> buffers_;
   std::size_t used_buffers_ = 0;
   std::vector<Stretch> stretches_;
-  std::vector<Pair> pairs_;
+  std::vector<OffsetPair> pairs_;
 };
 
 }  // namespace slab

@@ -25,7 +25,8 @@ class BlockCodes {
   // Reads the header that starts at `bit`, in the stage's first word. Returns its size in bits, or
   // 0 if it is damaged.
   template <class Team>
-  [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t read_dynamic(const Team& team, const Stage& stage,
+  [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t read_dynamic(const Team& team,
+                                                            const StagedInput& stage,
                                                             std::uint32_t bit) {
     const std::uint32_t counts = team.ask(0, [&] { return stage.peek(bit); });
     const std::uint32_t literal_count = 257 + low_bits(counts, 5);
@@ -53,7 +54,7 @@ class BlockCodes {
   static_assert(128 + 7 * kMaxLengths < kLanes * kSegmentBits, "a header must fit in the stage");
 
   // Returns the bit after the lengths, or 0 if they are damaged.
-  H5SLAB_TEAM_CODE std::uint32_t read_lengths(const Stage& stage, std::uint32_t bit,
+  H5SLAB_TEAM_CODE std::uint32_t read_lengths(const StagedInput& stage, std::uint32_t bit,
                                               std::uint32_t count) {
     for (std::uint32_t k = 0; k < count;) {
       const std::uint32_t bits = stage.peek(bit);

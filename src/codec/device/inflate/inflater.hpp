@@ -21,7 +21,7 @@ namespace slab::inflation {
 
 // What the lanes share. It needs no initial contents.
 struct Workspace {
-  Stage stage;
+  StagedInput stage;
   BlockCodes codes;
   TokenChain chain;
   Window window;

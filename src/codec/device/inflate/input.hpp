@@ -26,7 +26,7 @@ struct Input {
 };
 
 // A copy of the next bits of the input, which the lanes share.
-class Stage {
+class StagedInput {
  public:
   // Copies from the aligned word that holds the input's bit `position`. Returns where that bit lies
   // in the stage, which is below 32.

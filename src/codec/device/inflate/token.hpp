@@ -14,7 +14,8 @@ struct Token {
   std::uint32_t value;   // A literal's byte, or a match's distance.
 };
 
-H5SLAB_TEAM_CODE Token read_token(const Stage& stage, const BlockCodes& codes, std::uint32_t bit) {
+H5SLAB_TEAM_CODE Token read_token(const StagedInput& stage, const BlockCodes& codes,
+                                  std::uint32_t bit) {
   const std::uint32_t bits = stage.peek(bit);
   const Symbol symbol = codes.literals().decode(bits);
   if (symbol.is(Symbol::Kind::literal)) {

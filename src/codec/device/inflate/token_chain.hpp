@@ -24,8 +24,8 @@ class TokenChain {
   // The first token starts at `first_bit`, in the stage's first word. Returns the last segment that
   // the tokens reach before the block ends or proves damaged.
   template <class Team>
-  H5SLAB_TEAM_CODE std::uint32_t find(const Team& team, const Stage& stage, const BlockCodes& codes,
-                                      std::uint32_t first_bit) {
+  H5SLAB_TEAM_CODE std::uint32_t find(const Team& team, const StagedInput& stage,
+                                      const BlockCodes& codes, std::uint32_t first_bit) {
     team.each([&](std::uint32_t segment) { note_exits(stage, codes, segment); });
     return team.ask(0, [&] { return follow_exits(first_bit); });
   }
@@ -49,7 +49,7 @@ class TokenChain {
     return exits_[(bit * kLanes + column) % (kRows * kLanes)];
   }
 
-  H5SLAB_TEAM_CODE void note_exits(const Stage& stage, const BlockCodes& codes,
+  H5SLAB_TEAM_CODE void note_exits(const StagedInput& stage, const BlockCodes& codes,
                                    std::uint32_t segment) {
     H5SLAB_UNROLL()
     for (std::uint8_t bit = 0; bit < kMaxTokenBits; ++bit) {
@@ -70,7 +70,7 @@ class TokenChain {
 
   // A byte for each bit of the batch, with the summary of the token that starts there. Where no
   // token follows that one, notes so and gives the size 0, which makes the bit its own successor.
-  H5SLAB_TEAM_CODE std::uint64_t measure_batch(const Stage& stage, const BlockCodes& codes,
+  H5SLAB_TEAM_CODE std::uint64_t measure_batch(const StagedInput& stage, const BlockCodes& codes,
                                                std::uint32_t segment, std::uint32_t first) {
     const std::uint32_t start = segment * kSegmentBits + first;
     std::uint64_t sizes = summarise_batch(codes, stage.peek(start), stage.peek(start + 32));

@@ -1,4 +1,4 @@
-#include "libhdf5/module/describe.hpp"
+#include "libhdf5/module/to_libhdf5.hpp"
 
 #include <algorithm>
 #include <array>

@@ -7,9 +7,9 @@ namespace slab::hdf5 {
 enum class SmallReads : std::uint8_t { pass, serve };
 
 // Serves calls to one libhdf5's H5Dread. Safe for as many threads as that libhdf5 is.
-class Server {
+class ReadServer {
  public:
-  Server(FindFunction find, SmallReads small_reads)
+  ReadServer(FindFunction find, SmallReads small_reads)
       : api_{find}, converters_(find), small_reads_(small_reads) {}
 
   // After a failure, the selected elements are unspecified.
@@ -28,7 +28,7 @@ class Server {
   [[nodiscard]] std::size_t reach_nbytes(const ReadCall& call) const;
 
   Api api_;
-  Converters converters_;
+  StockConverters converters_;
   SmallReads small_reads_;
   KnownDatasets known_{api_};
 };

@@ -1,4 +1,4 @@
-#include "libhdf5/vetted_files.hpp"
+#include "libhdf5/virtual_source_files.hpp"
 
 #include "file/other_files.hpp"
 
@@ -30,11 +30,12 @@ bool unless_missing(const Action& action) {
 
 }  // namespace
 
-VettedFiles::VettedFiles(const Object& object, const DatasetHeader& header) : dataset_(object) {
+VirtualSourceFiles::VirtualSourceFiles(const Object& object, const DatasetHeader& header)
+    : dataset_(object) {
   vet_sources(object, header, 0);
 }
 
-void VettedFiles::vet_sources(const Object& object, const DatasetHeader& header, int depth) {
+void VirtualSourceFiles::vet_sources(const Object& object, const DatasetHeader& header, int depth) {
   if (depth > kMaxVirtualDepth) {
     fail(Cause::limit, "virtual datasets draw on one another in a cycle, or more than {} deep",
          kMaxVirtualDepth);
@@ -51,11 +52,11 @@ void VettedFiles::vet_sources(const Object& object, const DatasetHeader& header,
   }
 }
 
-void VettedFiles::expect(const VirtualSource& source) {
+void VirtualSourceFiles::expect(const VirtualSource& source) {
   expected_[base_name_of(source.file)].insert(source.dataset);
 }
 
-bool VettedFiles::vet_source(const Object& from, const VirtualSource& source, int depth) {
+bool VirtualSourceFiles::vet_source(const Object& from, const VirtualSource& source, int depth) {
   const bool is_own = source.file == ".";
   if (!is_own) expect(source);
   return unless_missing([&] {
@@ -65,7 +66,7 @@ bool VettedFiles::vet_source(const Object& from, const VirtualSource& source, in
   });
 }
 
-bool VettedFiles::vet_dataset(const Object& root, const std::string& path, int depth) {
+bool VirtualSourceFiles::vet_dataset(const Object& root, const std::string& path, int depth) {
   const Object object = root.open(path);
   const std::pair key(object.file->container().source().id(), object.address);
   if (vetted_.contains(key)) return true;
@@ -84,20 +85,21 @@ bool VettedFiles::vet_dataset(const Object& root, const std::string& path, int d
   return true;
 }
 
-void VettedFiles::vet_raw_data_again() const {
+void VirtualSourceFiles::vet_raw_data_again() const {
   for (const Dataset& source : with_raw_data_) {
     in_context([&] { return "source " + source.name_in_messages(); },
                [&] { vet_raw_data_of(source); });
   }
 }
 
-const std::shared_ptr<ChunkGuard>& VettedFiles::guard_of(const std::shared_ptr<const File>& file) {
+const std::shared_ptr<ChunkGuard>& VirtualSourceFiles::guard_of(
+    const std::shared_ptr<const File>& file) {
   std::shared_ptr<ChunkGuard>& guard = guards_[file->container().source().id()];
   if (guard == nullptr) guard = std::make_shared<ChunkGuard>(file);
   return guard;
 }
 
-std::shared_ptr<const ByteSource> VettedFiles::open(const std::string& path) {
+std::shared_ptr<const ByteSource> VirtualSourceFiles::open(const std::string& path) {
   const File& own = *dataset_.file;
   std::shared_ptr<const File> file = dataset_.file;
   if (path != own.absolute_path()) {

@@ -11,11 +11,12 @@ namespace slab {
 // A file as libhdf5's writer sees it, on which no write ever fails: libhdf5 1.10 crashes at exit
 // after one has. Once the real file has failed, or is not to be touched again, writes are only
 // remembered, so that libhdf5 reads back what it wrote until it is closed.
-class WrittenFile final : public ByteSource,
-                          public FileSupplier,
-                          public std::enable_shared_from_this<WrittenFile> {
+class DeferredErrorFile final : public ByteSource,
+                                public FileSupplier,
+                                public std::enable_shared_from_this<DeferredErrorFile> {
  public:
-  explicit WrittenFile(std::shared_ptr<FileSink> sink) : sink_(std::move(sink)), id_(sink_->id()) {}
+  explicit DeferredErrorFile(std::shared_ptr<FileSink> sink)
+      : sink_(std::move(sink)), id_(sink_->id()) {}
 
   // Opens no other file, so that nothing outside the commit is ever changed.
   std::shared_ptr<const ByteSource> open(const std::string& path) override;
@@ -28,10 +29,10 @@ class WrittenFile final : public ByteSource,
   void write(std::uint64_t offset, Bytes bytes) noexcept;
   void resize(std::uint64_t nbytes);
 
-  void detach() { is_detached_ = true; }
+  void stop_writing() { has_stopped_writing_ = true; }
 
   // After a failure libhdf5 may never close the file, which must not keep the real one locked.
-  void let_go() { sink_.reset(); }
+  void release_sink() { sink_.reset(); }
 
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
@@ -39,12 +40,12 @@ class WrittenFile final : public ByteSource,
 
  private:
   [[nodiscard]] bool is_writable() const {
-    return !is_detached_ && !failure_ && !sink_->is_inherited();
+    return !has_stopped_writing_ && !failure_ && !sink_->is_inherited();
   }
 
   std::shared_ptr<FileSink> sink_;
   FileId id_;
-  bool is_detached_ = false;
+  bool has_stopped_writing_ = false;
   mutable std::exception_ptr failure_;
   WriteList remembered_;
 };

@@ -13,9 +13,9 @@ namespace slab {
 // The files behind a virtual dataset. libhdf5 gets one only after our own parser has opened it and
 // the sources in it, under the user's options. So it meets no damage that we can see, no raw data
 // that is forbidden, and no virtual dataset that draws on itself, on which it would crash.
-class VettedFiles final : public FileSupplier {
+class VirtualSourceFiles final : public FileSupplier {
  public:
-  VettedFiles(const Object& object, const DatasetHeader& header);
+  VirtualSourceFiles(const Object& object, const DatasetHeader& header);
 
   std::shared_ptr<const ByteSource> open(const std::string& path) override;
 

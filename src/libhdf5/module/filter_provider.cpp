@@ -1,10 +1,10 @@
-#include "libhdf5/module/lent_filters.hpp"
+#include "libhdf5/module/filter_provider.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "libhdf5/module/describe.hpp"
 #include "libhdf5/module/plugins.hpp"
+#include "libhdf5/module/to_libhdf5.hpp"
 
 namespace slab {
 namespace {
@@ -56,7 +56,7 @@ herr_t complete_lzf(hid_t creation, hid_t type, hid_t chunk) {
 }
 
 // Files get these names. Bitshuffle's is its plugin's.
-constexpr std::array<H5Z_class2_t, 4> kLentFilters{{
+constexpr std::array<H5Z_class2_t, 4> kOwnFilters{{
     {H5Z_CLASS_T_VERS, kLzfId, 1, 1, "lzf", nullptr, complete_lzf, run_codec<kLzfId>},
     {H5Z_CLASS_T_VERS, kZstdId, 1, 1, "zstd", nullptr, nullptr, run_codec<kZstdId>},
     {H5Z_CLASS_T_VERS, kLz4Id, 1, 1, "LZ4", nullptr, nullptr, run_codec<kLz4Id>},
@@ -72,11 +72,11 @@ bool has_codec(std::uint16_t id) {
 }  // namespace
 
 bool provide_filter(std::uint16_t id) {
-  const auto* const lent = std::ranges::find(kLentFilters, id, &H5Z_class2_t::id);
-  if (lent == kLentFilters.end() || !has_codec(id)) return load_filter(id);
+  const auto* const own = std::ranges::find(kOwnFilters, id, &H5Z_class2_t::id);
+  if (own == kOwnFilters.end() || !has_codec(id)) return load_filter(id);
   // A plugin may be bound to another libhdf5 in this process, so it serves only if it can do more.
   const bool is_complete = id != kBitshuffleId || (has_codec(kLz4Id) && has_codec(kZstdId));
-  return (is_complete ? is_filter_loaded(id) : load_filter(id)) || H5Zregister(lent) >= 0;
+  return (is_complete ? is_filter_loaded(id) : load_filter(id)) || H5Zregister(own) >= 0;
 }
 
 }  // namespace slab

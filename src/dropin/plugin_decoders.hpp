@@ -12,20 +12,20 @@
 namespace slab::hdf5 {
 
 // The functions with which libhdf5 would undo a dataset's filters.
-class Decoders {
+class PluginDecoders {
  public:
   // Nothing if libhdf5 lacks one, or might give other bytes than we do.
-  static std::optional<Decoders> find(const Api& api, std::span<const Filter> filters);
+  static std::optional<PluginDecoders> find(const Api& api, std::span<const Filter> filters);
 
   [[nodiscard]] bool are_in_force(const Api& api) const;
 
  private:
-  struct OfPlugin {
+  struct Decoder {
     int id;
     AnyFunction function;
   };
 
-  std::vector<OfPlugin> of_plugins_;
+  std::vector<Decoder> decoders_;
 };
 
 }  // namespace slab::hdf5

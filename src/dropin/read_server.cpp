@@ -1,4 +1,4 @@
-#include "dropin/server.hpp"
+#include "dropin/read_server.hpp"
 
 #include "device/device_read.hpp"
 #include "dropin/spaces.hpp"
@@ -11,12 +11,13 @@ namespace {
 bool selects_few(const Api& api, const ReadCall& call) {
   const Hid space = call.file_space != kWholeSpace ? call.file_space : call.memory_space;
   return space != kWholeSpace && api.type_of_id(space) == IdType::dataspace &&
-         api.selected_count(space) < kFewestElements;
+         api.selected_count(space) < kMinServedElements;
 }
 
-std::variant<Twin, Verdict> try_to_open(const Api& api, Hid dataset, const Profile& profile) {
+std::variant<ShadowDataset, Verdict> try_to_open(const Api& api, Hid dataset,
+                                                 const DatasetProfile& profile) {
   try {
-    return Twin::open(api, dataset, profile);
+    return ShadowDataset::open(api, dataset, profile);
   } catch (const Error& error) {
     return error.cause() == Cause::locked ? Verdict::changing : Verdict::error;
   }
@@ -24,7 +25,7 @@ std::variant<Twin, Verdict> try_to_open(const Api& api, Hid dataset, const Profi
 
 }  // namespace
 
-Verdict Server::offer_read(const ReadCall& call) const {
+Verdict ReadServer::offer_read(const ReadCall& call) const {
   if (small_reads_ == SmallReads::pass && selects_few(api_, call)) return Verdict::small;
   return serve(call, small_reads_, [](const Transfer& transfer) {
     const Transfer* const only = &transfer;
@@ -33,7 +34,7 @@ Verdict Server::offer_read(const ReadCall& call) const {
   });
 }
 
-void Server::read_to_device(const ReadCall& call, void* stream) const {
+void ReadServer::read_to_device(const ReadCall& call, void* stream) const {
   count_devices();
   const Verdict verdict = serve(call, SmallReads::serve, [stream](const Transfer& transfer) {
     const Transfer* const only = &transfer;
@@ -52,37 +53,37 @@ void Server::read_to_device(const ReadCall& call, void* stream) const {
   if (!target.empty()) copy_with_device(call.buffer, copy.data(), copy.size());
 }
 
-Verdict Server::serve(const ReadCall& call, SmallReads small_reads, Deliver deliver) const {
+Verdict ReadServer::serve(const ReadCall& call, SmallReads small_reads, Deliver deliver) const {
   if (!is_well_formed(call)) return Verdict::error;
   const std::shared_ptr<KnownDataset> dataset = known_.get(call.dataset);
   if (dataset->profile.obstacle) return *dataset->profile.obstacle;
   if (small_reads == SmallReads::pass && !is_worthwhile(call, *dataset)) return Verdict::small;
 
-  const Silence silence(api_);
-  const auto& twin =
-      dataset->twin.get([&] { return try_to_open(api_, call.dataset, dataset->profile); });
-  if (const Verdict* obstacle = std::get_if<Verdict>(&twin)) return *obstacle;
-  return std::get<Twin>(twin).read(api_, converters_, call, deliver);
+  const QuietErrors quiet(api_);
+  const auto& shadow =
+      dataset->shadow.get([&] { return try_to_open(api_, call.dataset, dataset->profile); });
+  if (const Verdict* obstacle = std::get_if<Verdict>(&shadow)) return *obstacle;
+  return std::get<ShadowDataset>(shadow).read(api_, converters_, call, deliver);
 }
 
-// None of these calls can fail, nor after them can those of the forecast. So a small read does not
-// have to pay for a Silence.
-bool Server::is_well_formed(const ReadCall& call) const {
+// None of these calls can fail, nor after them can those of the cost model. So a small read does
+// not have to pay for a QuietErrors.
+bool ReadServer::is_well_formed(const ReadCall& call) const {
   return call.buffer != nullptr && api_.type_of_id(call.dataset) == IdType::dataset &&
          (call.file_space == kWholeSpace ||
           (api_.type_of_id(call.file_space) == IdType::dataspace &&
            api_.is_within_shape(call.file_space) > 0));
 }
 
-bool Server::is_worthwhile(const ReadCall& call, KnownDataset& dataset) const {
+bool ReadServer::is_worthwhile(const ReadCall& call, KnownDataset& dataset) const {
   const Index count = call.file_space == kWholeSpace ? element_count(dataset.profile.shape)
                                                      : api_.selected_count(call.file_space);
-  return count >= kFewestElements &&
-         dataset.forecast.favours_us(api_, dataset.profile, call, count);
+  return count >= kMinServedElements &&
+         dataset.cost_model.favours_us(api_, dataset.profile, call, count);
 }
 
-std::size_t Server::reach_nbytes(const ReadCall& call) const {
-  const Silence silence(api_);
+std::size_t ReadServer::reach_nbytes(const ReadCall& call) const {
+  const QuietErrors quiet(api_);
   const TypePtr type = import_type(api_, call.memory_type);
   if (!is_self_contained(*type)) {
     fail(Cause::unsupported, "elements of {} cannot be used in device memory", to_text(*type));

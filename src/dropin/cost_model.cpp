@@ -1,4 +1,4 @@
-#include "dropin/forecast.hpp"
+#include "dropin/cost_model.hpp"
 
 #include <algorithm>
 
@@ -34,7 +34,7 @@ struct ChunkSpan {
   Size first = 0;  // A number that no other chunk has.
 };
 
-ChunkSpan span_of(const Api& api, const Profile& profile, Hid space) {
+ChunkSpan span_of(const Api& api, const DatasetProfile& profile, Hid space) {
   const std::size_t rank = profile.chunk_shape.size();
   PerAxis low;
   PerAxis high;
@@ -51,7 +51,7 @@ ChunkSpan span_of(const Api& api, const Profile& profile, Hid space) {
   return span;
 }
 
-double saved_in_gathering(const Api& api, const Profile& profile, Hid space, Index count) {
+double saved_in_gathering(const Api& api, const DatasetProfile& profile, Hid space, Index count) {
   const std::size_t rank = profile.shape.size();
   if (space == kWholeSpace || rank == 0 || count < kFewestToArrange) return 0;
   const SelectionType type = api.selection_type(space);
@@ -86,8 +86,8 @@ std::size_t chunk_cache_nbytes(const Api& api, Hid dataset) {
 
 }  // namespace
 
-Profile::Profile(const Api& api, Hid dataset) {
-  const Silence silence(api);
+DatasetProfile::DatasetProfile(const Api& api, Hid dataset) {
+  const QuietErrors quiet(api);
   // This comes first, since the ranks that share a file may have to read its metadata together.
   if (api.may_use_mpi() && !has_descriptor(api, dataset)) {
     obstacle = Verdict::driver;
@@ -113,8 +113,8 @@ Profile::Profile(const Api& api, Hid dataset) {
       static_cast<Index>(api.type_size(OwnedId(api, api.dataset_type.checked(dataset))));
 }
 
-bool Forecast::favours_us(const Api& api, const Profile& profile, const ReadCall& call,
-                          Index count) {
+bool CostModel::favours_us(const Api& api, const DatasetProfile& profile, const ReadCall& call,
+                           Index count) {
   const ChunkSpan span = span_of(api, profile, call.file_space);
   const Index chunks = std::min(count, span.count);
   const double touched_nbytes = times(chunks, static_cast<double>(profile.chunk_nbytes()));

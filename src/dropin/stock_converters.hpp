@@ -10,19 +10,19 @@
 namespace slab::hdf5 {
 
 // A type as libhdf5 knows it, and as we do.
-struct TwinType {
+struct ShadowType {
   Hid id;
   const Datatype& ours;
 };
 
 // libhdf5's own functions for converting. They are found by name, since an address does not tell
 // a static libhdf5's from the program's. One that cannot be found never counts as being in force.
-class Converters {
+class StockConverters {
  public:
-  explicit Converters(FindFunction find);
+  explicit StockConverters(FindFunction find);
 
   // Whether libhdf5 would now convert as it does at its start. The types must convert alike.
-  [[nodiscard]] bool are_in_force(const Api& api, TwinType from, TwinType to) const;
+  [[nodiscard]] bool are_in_force(const Api& api, ShadowType from, ShadowType to) const;
 
  private:
   struct ByProcessor {
@@ -31,7 +31,7 @@ class Converters {
     AnyFunction function;
   };
 
-  [[nodiscard]] bool are_in_force_for_fields(const Api& api, TwinType from, TwinType to) const;
+  [[nodiscard]] bool are_in_force_for_fields(const Api& api, ShadowType from, ShadowType to) const;
   [[nodiscard]] bool is_first_choice(AnyFunction function, const NumberFormat& from,
                                      const NumberFormat& to) const;
 

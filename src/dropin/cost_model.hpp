@@ -11,8 +11,8 @@
 namespace slab::hdf5 {
 
 // What libhdf5 says of a dataset.
-struct Profile {
-  Profile(const Api& api, Hid dataset);
+struct DatasetProfile {
+  DatasetProfile(const Api& api, Hid dataset);
 
   std::optional<Verdict> obstacle;  // To every read. Then the rest is not set.
   Shape shape;
@@ -27,13 +27,13 @@ struct Profile {
 };
 
 // A read of fewer elements is passed with no look at its dataset.
-inline constexpr Index kFewestElements = 16;
+inline constexpr Index kMinServedElements = 16;
 
 // Follows the reads of one dataset, to tell whether libhdf5's chunk cache would be of use to them.
-class Forecast {
+class CostModel {
  public:
   // The call's file space must be valid, and select `count` elements.
-  bool favours_us(const Api& api, const Profile& profile, const ReadCall& call, Index count);
+  bool favours_us(const Api& api, const DatasetProfile& profile, const ReadCall& call, Index count);
 
  private:
   std::atomic<Size> last_first_chunk_ = ~Size{0};

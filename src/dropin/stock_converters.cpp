@@ -1,4 +1,4 @@
-#include "dropin/converters.hpp"
+#include "dropin/stock_converters.hpp"
 
 #include <algorithm>
 #include <cfenv>
@@ -43,7 +43,7 @@ bool has_default_arithmetic() {
 
 }  // namespace
 
-Converters::Converters(FindFunction find)
+StockConverters::StockConverters(FindFunction find)
     : swap_(find("H5T__conv_order_opt")),
       integer_to_integer_(find("H5T__conv_i_i")),
       integer_to_float_(find("H5T__conv_i_f")),
@@ -58,7 +58,7 @@ Converters::Converters(FindFunction find)
   }
 }
 
-bool Converters::are_in_force(const Api& api, TwinType from, TwinType to) const {
+bool StockConverters::are_in_force(const Api& api, ShadowType from, ShadowType to) const {
   if (!api.converter.exists()) return from.ours == to.ours;
   const AnyFunction function = converter_in_force(api, from.id, to.id);
   if (function == nullptr) return false;
@@ -72,7 +72,8 @@ bool Converters::are_in_force(const Api& api, TwinType from, TwinType to) const 
          (function == swap_ || !to.ours.number.is_float() || has_default_arithmetic());
 }
 
-bool Converters::are_in_force_for_fields(const Api& api, TwinType from, TwinType to) const {
+bool StockConverters::are_in_force_for_fields(const Api& api, ShadowType from,
+                                              ShadowType to) const {
   return std::ranges::all_of(to.ours.fields, [&](const Datatype::Field& field) {
     const auto type_in = [&](Hid compound) {
       return api.field_type.checked(compound,
@@ -87,8 +88,8 @@ bool Converters::are_in_force_for_fields(const Api& api, TwinType from, TwinType
 
 // Its other functions will not do: the one that steps in for an unregistered one may round, clamp
 // or treat NaN in another way.
-bool Converters::is_first_choice(AnyFunction function, const NumberFormat& from,
-                                 const NumberFormat& to) const {
+bool StockConverters::is_first_choice(AnyFunction function, const NumberFormat& from,
+                                      const NumberFormat& to) const {
   if (from.order != to.order && from.size == to.size && from.bit_offset == 0 &&
       from.is_float() == to.is_float()) {
     return function == swap_;

@@ -1,4 +1,4 @@
-#include "dropin/decoders.hpp"
+#include "dropin/plugin_decoders.hpp"
 
 #include <dlfcn.h>
 
@@ -42,21 +42,22 @@ bool belongs_to_plugin(AnyFunction decoder, int id) {
 
 }  // namespace
 
-std::optional<Decoders> Decoders::find(const Api& api, std::span<const Filter> filters) {
-  Decoders decoders;
+std::optional<PluginDecoders> PluginDecoders::find(const Api& api,
+                                                   std::span<const Filter> filters) {
+  PluginDecoders decoders;
   for (const Filter& filter : filters) {
     // Versions of libhdf5 disagree on which chunks of scale-offset are valid.
     if (filter.id == kScaleOffsetId || api.has_filter(filter.id) <= 0) return std::nullopt;
     if (filter.id < kFirstReplaceableId) continue;
     const AnyFunction function = decoder_in_force(api, filter.id);
     if (!belongs_to_plugin(function, filter.id)) return std::nullopt;
-    decoders.of_plugins_.push_back({filter.id, function});
+    decoders.decoders_.push_back({filter.id, function});
   }
   return decoders;
 }
 
-bool Decoders::are_in_force(const Api& api) const {
-  return std::ranges::all_of(of_plugins_, [&](const OfPlugin& decoder) {
+bool PluginDecoders::are_in_force(const Api& api) const {
+  return std::ranges::all_of(decoders_, [&](const Decoder& decoder) {
     return decoder_in_force(api, decoder.id) == decoder.function;
   });
 }

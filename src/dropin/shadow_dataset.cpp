@@ -1,4 +1,4 @@
-#include "dropin/twin.hpp"
+#include "dropin/shadow_dataset.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -27,7 +27,7 @@ Address header_address(const Api& api, Hid dataset) {
 
 // Our cache takes the place of libhdf5's, which stays empty. It holds whatever that one would, and
 // one chunk besides if that is not huge.
-FileOptions options_for(const Profile& profile) {
+FileOptions options_for(const DatasetProfile& profile) {
   FileOptions options;
   const std::size_t one_chunk = std::min(profile.chunk_nbytes(), options.chunk_cache_nbytes);
   const std::size_t nbytes = std::max(profile.cache_nbytes, one_chunk);
@@ -51,7 +51,8 @@ bool affects_result(const Api& api, Hid transfer_list, std::size_t element_nbyte
 
 }  // namespace
 
-std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profile& profile) {
+std::variant<ShadowDataset, Verdict> ShadowDataset::open(const Api& api, Hid dataset,
+                                                         const DatasetProfile& profile) {
   if (!has_native_connector(api, dataset)) return Verdict::driver;
   const OwnedId file_id(api, api.file_of.checked(dataset));
   unsigned intent = 0;
@@ -75,13 +76,13 @@ std::variant<Twin, Verdict> Twin::open(const Api& api, Hid dataset, const Profil
   if (!header.external_segments.empty()) return Verdict::layout;
   if (!is_self_contained(*header.type)) return Verdict::type;
   if (ours.needs_fallback()) return Verdict::filter;
-  std::optional<Decoders> decoders = Decoders::find(api, header.pipeline.filters());
+  std::optional<PluginDecoders> decoders = PluginDecoders::find(api, header.pipeline.filters());
   if (!decoders) return Verdict::filter;
-  return Twin(bytes, std::move(ours), std::move(*decoders));
+  return ShadowDataset(bytes, std::move(ours), std::move(*decoders));
 }
 
-Verdict Twin::read(const Api& api, const Converters& converters, const ReadCall& call,
-                   Deliver deliver) const {
+Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, const ReadCall& call,
+                            Deliver deliver) const {
   const DatasetHeader& header = dataset_.header();
   if (file_->has_changed()) return Verdict::changing;
   if (!decoders_.are_in_force(api)) return Verdict::filter;
@@ -120,7 +121,7 @@ Verdict Twin::read(const Api& api, const Converters& converters, const ReadCall&
 
 // Without a fill value libhdf5 leaves the buffer alone or fails, and when it converts one to
 // another compound, it may write between the fields.
-bool Twin::fills_alike(const Datatype& memory_type) const {
+bool ShadowDataset::fills_alike(const Datatype& memory_type) const {
   const DatasetHeader& header = dataset_.header();
   return !header.fill.is_undefined && header.fill.time != FillTime::never &&
          (memory_type.type_class != TypeClass::compound || memory_type == *header.type);

@@ -1,14 +1,14 @@
-#include "libhdf5/module/written_file.hpp"
+#include "libhdf5/module/deferred_error_file.hpp"
 
 #include <algorithm>
 
 namespace slab {
 
-std::shared_ptr<const ByteSource> WrittenFile::open(const std::string& path) {
+std::shared_ptr<const ByteSource> DeferredErrorFile::open(const std::string& path) {
   return path == kName ? shared_from_this() : nullptr;
 }
 
-std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
+std::size_t DeferredErrorFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
   if (sink_ == nullptr) fail(Cause::stale, "the file has been closed");
   // The file's locks may have been held at the fork.
   if (sink_->is_inherited()) fail(Cause::stale, "the file belongs to the parent process");
@@ -22,7 +22,7 @@ std::size_t WrittenFile::read_up_to(std::uint64_t offset, MutableBytes out) cons
   return out.size();
 }
 
-void WrittenFile::write(std::uint64_t offset, Bytes bytes) noexcept {
+void DeferredErrorFile::write(std::uint64_t offset, Bytes bytes) noexcept {
   // Longer writes are of raw data, which libhdf5 does not depend on.
   constexpr std::size_t kLongestRemembered = 256 * kKiB;
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -36,7 +36,7 @@ void WrittenFile::write(std::uint64_t offset, Bytes bytes) noexcept {
   }
 }
 
-void WrittenFile::resize(std::uint64_t nbytes) {
+void DeferredErrorFile::resize(std::uint64_t nbytes) {
   if (is_writable()) sink_->resize(nbytes);
 }
 
