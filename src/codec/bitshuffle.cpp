@@ -2,10 +2,13 @@
 // bit 1 and so on. Blocks may be compressed, and are then framed. The last block is cut to a
 // multiple of 8 elements, and those left over follow as they are.
 
+#include "codec/bitshuffle.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "codec/framing.hpp"
+#include "codec/known_filters.hpp"
 #include "simd/gather.hpp"
 
 namespace slab {
@@ -161,11 +164,15 @@ std::uint64_t bitshuffle_bound(const Filter& filter, std::uint64_t nbytes) {
   return compressor_bound(filter, nbytes) + (block_size > 0 ? 32 * (nbytes / block_size) : 0);
 }
 
-}  // namespace
+std::uint64_t bitshuffle_decoded_nbytes(const Filter& filter, Bytes in) {
+  return block_codec(filter).decode != nullptr ? FrameReader(in).decoded_nbytes() : in.size();
+}
 
 bool can_undo_bitshuffle(const Filter& filter) {
   return filter.parameter_or(kCompression, 0) == 0 || block_codec(filter).decode != nullptr;
 }
+
+}  // namespace
 
 bool is_bitshuffle_lz4(const Filter& filter, std::size_t element_nbytes) {
   return filter.id == kBitshuffleId && filter.parameter_or(kCompression, 0) == 2 &&
@@ -183,14 +190,11 @@ std::size_t bitshuffle_block_size(std::size_t given, std::size_t element_nbytes,
   return size;
 }
 
-constinit const Codec kBitshuffle{
-    .name = "bitshuffle",
-    .encoded_bound = bitshuffle_bound,
-    .decode = decode_bitshuffle,
-    .max_expansion = 32768,
-    .encode = encode_bitshuffle,
-    .decoded_nbytes = [](const Filter& filter, Bytes in) {
-      return block_codec(filter).decode != nullptr ? FrameReader(in).decoded_nbytes() : in.size();
-    }};
+constinit const Codec kBitshuffle{.encoded_bound = bitshuffle_bound,
+                                  .decode = decode_bitshuffle,
+                                  .max_expansion = 32768,
+                                  .encode = encode_bitshuffle,
+                                  .decoded_nbytes = bitshuffle_decoded_nbytes,
+                                  .supports = can_undo_bitshuffle};
 
 }  // namespace slab

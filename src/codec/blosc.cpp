@@ -1,11 +1,12 @@
 // Filter 32001: one Blosc buffer, whose header says how it was shuffled and compressed.
 
+#include "codec/known_filters.hpp"
+
 #ifdef H5SLAB_WITH_BLOSC
 
 #include <blosc.h>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
 
 namespace slab {
 namespace {
@@ -26,8 +27,6 @@ Bytes decode_blosc(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   return out.first(decoded_nbytes);
 }
 
-}  // namespace
-
 bool blosc_has_compressor(const Filter& filter) {
   constexpr std::size_t kCompressor = 6;
   const char* name = nullptr;
@@ -35,9 +34,15 @@ bool blosc_has_compressor(const Filter& filter) {
          blosc_compcode_to_compname(static_cast<int>(filter.parameters[kCompressor]), &name) >= 0;
 }
 
+}  // namespace
+
 constinit const Codec kBlosc{
-    .name = "Blosc", .encoded_bound = compressor_bound, .decode = decode_blosc};
+    .encoded_bound = compressor_bound, .decode = decode_blosc, .supports = blosc_has_compressor};
 
 }  // namespace slab
+
+#else
+
+constinit const slab::Codec slab::kBlosc{};
 
 #endif

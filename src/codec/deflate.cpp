@@ -5,8 +5,8 @@
 #include <new>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
 #include "codec/deflate_encoder.hpp"
+#include "codec/known_filters.hpp"
 
 #ifdef H5SLAB_WITH_LIBDEFLATE
 #include <libdeflate.h>
@@ -54,8 +54,7 @@ Bytes decode_deflate(const Filter& /*filter*/, Bytes in, MutableBytes out) {
 
 }  // namespace
 
-constinit const Codec kDeflate{.name = "deflate",
-                               .encoded_bound = compressor_bound,
+constinit const Codec kDeflate{.encoded_bound = compressor_bound,
                                .decode = decode_deflate,
                                .max_expansion = 1032,
                                .encode = encode_deflate};

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 namespace {
@@ -76,7 +76,6 @@ Bytes decode_fletcher32(const Filter& /*filter*/, Bytes in, MutableBytes /*out*/
 }  // namespace
 
 constinit const Codec kFletcher32{
-    .name = "fletcher32",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes + kChecksumNbytes; },
     .decode = decode_fletcher32,
     .decodes_in_place = true,

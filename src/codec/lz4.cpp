@@ -1,5 +1,7 @@
 // Filter 32004: framed LZ4 blocks. One that did not shrink is stored as it is.
 
+#include "codec/known_filters.hpp"
+
 #ifdef H5SLAB_WITH_LZ4
 
 #include <lz4.h>
@@ -67,7 +69,6 @@ void decode_lz4_block(Bytes in, MutableBytes out) {
 }
 
 constinit const Codec kLz4{
-    .name = "LZ4",
     .encoded_bound = compressor_bound,
     .decode = decode_lz4,
     .max_expansion = 256,
@@ -75,5 +76,9 @@ constinit const Codec kLz4{
     .decoded_nbytes = [](const Filter&, Bytes in) { return FrameReader(in).decoded_nbytes(); }};
 
 }  // namespace slab
+
+#else
+
+constinit const slab::Codec slab::kLz4{};
 
 #endif

@@ -1,7 +1,9 @@
 #include "codec/lz4_jobs.hpp"
 
 #include "base/arithmetic.hpp"
+#include "codec/bitshuffle.hpp"
 #include "codec/framing.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 namespace {

@@ -1,5 +1,7 @@
 // Filter 32000: one LZF stream, as h5py writes it.
 
+#include "codec/known_filters.hpp"
+
 #ifdef H5SLAB_WITH_LZF
 
 extern "C" {
@@ -8,8 +10,6 @@ extern "C" {
 
 #include <algorithm>
 #include <limits>
-
-#include "codec/codec.hpp"
 
 namespace slab {
 namespace {
@@ -44,13 +44,16 @@ std::uint64_t lzf_decoded_bound(const Filter& /*filter*/, Bytes in) {
 
 }  // namespace
 
-constinit const Codec kLzf{.name = "LZF",
-                           .encoded_bound = compressor_bound,
+constinit const Codec kLzf{.encoded_bound = compressor_bound,
                            .decode = decode_lzf,
                            .max_expansion = kMaxLzfExpansion,
                            .encode = encode_lzf,
                            .decoded_nbytes = lzf_decoded_bound};
 
 }  // namespace slab
+
+#else
+
+constinit const slab::Codec slab::kLzf{};
 
 #endif

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 namespace {
@@ -106,7 +106,6 @@ Unpacker open_nbit(const Filter& filter, Bytes in) {
 }  // namespace
 
 constinit const Codec kNbit{
-    .name = "N-bit",
     .encoded_bound = compressor_bound,
     .decode = [](const Filter& filter, Bytes in,
                  MutableBytes out) { return open_nbit(filter, in).unpack_all(out); },

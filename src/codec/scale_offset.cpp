@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 namespace {
@@ -45,8 +46,11 @@ Unpacker open_scale_offset(const Filter& filter, Bytes in) {
 
 }  // namespace
 
+bool scale_offset_is_lossy(const Filter& filter) {
+  return filter.parameter_or(0, 0) != ScaleOffsetParameters::kIntegers;
+}
+
 constinit const Codec kScaleOffset{
-    .name = "scale-offset",
     .encoded_bound = compressor_bound,
     .decode = [](const Filter& filter, Bytes in,
                  MutableBytes out) { return open_scale_offset(filter, in).unpack_all(out); },

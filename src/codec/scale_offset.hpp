@@ -44,6 +44,9 @@ struct ScaleOffsetParameters {
   }
 };
 
+// Returns whether the filter rounds floats, as opposed to packing integers.
+bool scale_offset_is_lossy(const Filter& filter);
+
 // As Codec::encode. It gives libhdf5's bytes wherever those keep the values. Where libhdf5 would
 // spoil them, it takes more bits than were asked for, or else declines.
 Bytes encode_scale_offset(const Filter& filter, Bytes in, MutableBytes out);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
+#include "codec/known_filters.hpp"
 #include "simd/gather.hpp"
 
 namespace slab {
@@ -37,7 +37,6 @@ Bytes decode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
 }  // namespace
 
 constinit const Codec kShuffle{
-    .name = "shuffle",
     .encoded_bound = [](const Filter&, std::uint64_t nbytes) { return nbytes; },
     .decode = decode_shuffle,
     .max_expansion = 1,

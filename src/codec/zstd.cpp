@@ -1,5 +1,7 @@
 // Filter 32015: Zstandard frames.
 
+#include "codec/known_filters.hpp"
+
 #ifdef H5SLAB_WITH_ZSTD
 
 #include <zstd.h>
@@ -41,7 +43,6 @@ void decode_zstd_block(Bytes in, MutableBytes out) {
 }
 
 constinit const Codec kZstd{
-    .name = "zstd",
     .encoded_bound = compressor_bound,
     .decode = [](const Filter&, Bytes in, MutableBytes out) { return decompress_zstd(in, out); },
     .max_expansion = 32768,  // A block of 4 bytes can repeat one 2^17 times.
@@ -53,5 +54,9 @@ constinit const Codec kZstd{
     }};
 
 }  // namespace slab
+
+#else
+
+constinit const slab::Codec slab::kZstd{};
 
 #endif

@@ -1,13 +1,13 @@
 #include "dropin/plugin_decoders.hpp"
 
+#include "codec/known_filters.hpp"
+
 #include <dlfcn.h>
 
 #include <algorithm>
 
 namespace slab::hdf5 {
 namespace {
-
-constexpr int kFirstReplaceableId = 256;
 
 // No public function tells, so this is null for a libhdf5 whose private one we do not know.
 AnyFunction decoder_in_force(const Api& api, int id) {
@@ -48,7 +48,7 @@ std::optional<PluginDecoders> PluginDecoders::find(const Api& api,
   for (const Filter& filter : filters) {
     // Versions of libhdf5 disagree on which chunks of scale-offset are valid.
     if (filter.id == kScaleOffsetId || api.has_filter(filter.id) <= 0) return std::nullopt;
-    if (filter.id < kFirstReplaceableId) continue;
+    if (filter.id < kFirstPluginId) continue;
     const AnyFunction function = decoder_in_force(api, filter.id);
     if (!belongs_to_plugin(function, filter.id)) return std::nullopt;
     decoders.decoders_.push_back({filter.id, function});

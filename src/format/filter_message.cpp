@@ -1,11 +1,11 @@
 #include "format/filter_message.hpp"
 
+#include "codec/known_filters.hpp"
 #include "codec/pipeline/pipeline.hpp"
 
 namespace slab {
 
 std::vector<Filter> parse_filters(const Block& message) {
-  constexpr std::uint16_t kFirstNamedId = 256;
   Cursor cursor(message);
   const int version = cursor.expect_version(1, 2);
   const std::size_t count = cursor.u8();
@@ -17,7 +17,7 @@ std::vector<Filter> parse_filters(const Block& message) {
   std::vector<Filter> filters(count);
   for (Filter& filter : filters) {
     filter.id = cursor.u16();
-    const std::size_t name_nbytes = version == 1 || filter.id >= kFirstNamedId ? cursor.u16() : 0;
+    const std::size_t name_nbytes = version == 1 || filter.id >= kFirstPluginId ? cursor.u16() : 0;
     filter.is_optional = (cursor.u16() & 1U) != 0;
     const std::size_t parameter_count = cursor.u16();
     filter.name = cursor.padded_text(name_nbytes);

@@ -107,8 +107,8 @@ class LockedVirtualReader final : public VirtualReader {
 
 }  // namespace
 
-constinit const Codec kFallbackCodec{
-    .name = "libhdf5", .encoded_bound = compressor_bound, .decode = decode_in_libhdf5};
+constinit const Codec kFallbackCodec{.encoded_bound = compressor_bound,
+                                     .decode = decode_in_libhdf5};
 
 std::unique_ptr<VirtualReader> open_virtual_dataset(const Object& object,
                                                     const DatasetHeader& header) {

@@ -1,5 +1,6 @@
 #include "libhdf5/filter_capsule.hpp"
 
+#include "codec/known_filters.hpp"
 #include "format/checksum.hpp"
 #include "format/object_header.hpp"
 #include "libhdf5/module.hpp"
@@ -45,7 +46,7 @@ ImageBuilder object_header(const ImageBuilder& messages) {
 
 void add_filter(ImageBuilder& pipeline, const Filter& filter) {
   pipeline.number(filter.id, 2);
-  if (filter.id >= 256) pipeline.number(0, 2);  // No name.
+  if (filter.id >= kFirstPluginId) pipeline.number(0, 2);  // No name.
   pipeline.number(filter.is_optional ? 1 : 0, 2).number(filter.parameters.size(), 2);
   for (const std::uint32_t parameter : filter.parameters) pipeline.number(parameter, 4);
 }

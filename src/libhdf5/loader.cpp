@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "codec/known_filters.hpp"
 #include "libhdf5/module.hpp"
 
 namespace slab {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "codec/pipeline/filter_parameters.hpp"
+#include "codec/known_filters.hpp"
 #include "codec/pipeline/lossy_filters.hpp"
 #include "types/spare_bits.hpp"
 #include "write/rows.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/pipeline/lossy_filters.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 namespace {

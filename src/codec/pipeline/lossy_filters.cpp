@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codec/pipeline/filter_parameters.hpp"
+#include "codec/known_filters.hpp"
 #include "codec/scale_offset.hpp"
 
 namespace slab {
@@ -37,20 +37,6 @@ bool suits_lossy_plugin(const Filter& filter, const NumberFormat& format, Bytes 
 }
 
 }  // namespace
-
-bool is_lossy(const Filter& filter) {
-  switch (filter.id) {
-    case kScaleOffsetId: return filter.parameter_or(0, 0) != ScaleOffsetParameters::kIntegers;
-    case kZfpId: {
-      const std::vector<std::uint32_t> given = parameters_as_given(filter);
-      return given.empty() || given[0] != kZfpReversible;
-    }
-    case kSzId:
-    case kSz3Id:
-    case kSperrId: return true;
-    default: return false;
-  }
-}
 
 bool may_spoil(const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.filters(), [](const Filter& filter) {

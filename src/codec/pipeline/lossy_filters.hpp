@@ -7,9 +7,6 @@
 
 namespace slab {
 
-// Whether it rounds by design. The parameters may be as given or as stored.
-bool is_lossy(const Filter& filter);
-
 // Whether there is any chunk that libhdf5 would spoil with these filters.
 bool may_spoil(const Pipeline& pipeline);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "codec/bitshuffle.hpp"
 #include "simd/gather.hpp"
 
 namespace slab {

@@ -8,7 +8,7 @@
 
 #include "base/fixed_vector.hpp"
 #include "base/function_ref.hpp"
-#include "codec/codec.hpp"
+#include "codec/known_filters.hpp"
 
 namespace slab {
 

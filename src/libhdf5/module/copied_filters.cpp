@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "codec/known_filters.hpp"
 #include "libhdf5/module/calls.hpp"
 #include "libhdf5/module/filter_provider.hpp"
 #include "libhdf5/module/plugins.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codec/known_filters.hpp"
 #include "libhdf5/module/plugins.hpp"
 #include "libhdf5/module/to_libhdf5.hpp"
 

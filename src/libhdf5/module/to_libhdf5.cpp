@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "codec/known_filters.hpp"
 #include "libhdf5/module/copied_filters.hpp"
 #include "libhdf5/module/references.hpp"
 

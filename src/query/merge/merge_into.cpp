@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "codec/codec.hpp"
+#include "codec/known_filters.hpp"
 #include "file/other_files.hpp"
 #include "format/group/group.hpp"
 #include "query/merge/merge_attributes.hpp"

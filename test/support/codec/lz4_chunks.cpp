@@ -8,8 +8,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "codec/codec.hpp"
 #include "codec/device/lz4_decoder.hpp"
+#include "codec/known_filters.hpp"
 
 namespace test {
 namespace {

@@ -1,4 +1,4 @@
-#include "codec/pipeline/filter_parameters.hpp"
+#include "codec/filter_parameters.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,14 +6,18 @@
 namespace slab {
 namespace {
 
-using Parameters = std::vector<std::uint32_t>;
+// ZFP's one mode that loses nothing.
+constexpr std::uint32_t kZfpReversible = 5;
 
-Parameters first_of(const Parameters& all, std::size_t most) {
-  return {all.begin(), all.begin() + std::min<Index>(std::ssize(all), static_cast<Index>(most))};
+FilterParameters zfp_mode_with(std::uint32_t mode, double number) {
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  return {mode, 0, static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
 }
 
+}  // namespace
+
 // A user gives at most three. Stored, they follow the version and the element's size.
-Parameters bitshuffle_as_given(const Parameters& stored) {
+FilterParameters bitshuffle_as_given(const FilterParameters& stored) {
   if (stored.size() <= 3) return stored;
   if (stored.size() == 4) return {stored[3], 0};  // It has no compression.
   return {stored.begin() + 3, stored.end()};
@@ -21,7 +25,7 @@ Parameters bitshuffle_as_given(const Parameters& stored) {
 
 // The rank, the type and the chunk's lengths go before the error bounds, which are nine numbers or
 // none. A single length takes two numbers.
-Parameters sz_as_given(const Parameters& stored) {
+FilterParameters sz_as_given(const FilterParameters& stored) {
   constexpr Index kBoundCount = 9;
   if (stored.empty() || stored[0] < 1 || stored[0] > 5) return stored;
   const Index prefix = 2 + std::max(stored[0], 2U);
@@ -31,28 +35,25 @@ Parameters sz_as_given(const Parameters& stored) {
 
 // The first has the rank, the type and the way of marking missing values, the second the mode and
 // the quality, and the chunk's lengths follow.
-Parameters sperr_as_given(const Parameters& stored) {
+FilterParameters sperr_as_given(const FilterParameters& stored) {
   if (stored.size() < 4) return stored;
   const std::uint32_t missing = stored[0] >> 6 & 0xFU;
-  return missing == 0 ? Parameters{stored[1]} : Parameters{stored[1], missing};
+  return missing == 0 ? FilterParameters{stored[1]} : FilterParameters{stored[1], missing};
 }
 
 // Four numbers describe the image. Of the nine that a user may give, the first two are by default
 // its bits per sample and its components, and the others 0.
-Parameters jpeg_ls_as_given(const Parameters& stored) {
+FilterParameters jpeg_ls_as_given(const FilterParameters& stored) {
   if (stored.size() != 13) return stored;
-  const Parameters given(stored.begin() + 4, stored.end());
-  return given == Parameters{8 * stored[0], stored[1], 0, 0, 0, 0, 0, 0, 0} ? Parameters() : given;
-}
-
-Parameters zfp_mode_with(std::uint32_t mode, double number) {
-  const auto bits = std::bit_cast<std::uint64_t>(number);
-  return {mode, 0, static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
+  const FilterParameters given(stored.begin() + 4, stored.end());
+  return given == FilterParameters{8 * stored[0], stored[1], 0, 0, 0, 0, 0, 0, 0}
+             ? FilterParameters()
+             : given;
 }
 
 // A version, and then the header of a ZFP stream: 32 bits of magic, 52 for the array's type and
 // shape, and 12 for the mode. If those are all ones, 52 more have its four limits.
-Parameters zfp_as_given(const Parameters& stored) {
+FilterParameters zfp_as_given(const FilterParameters& stored) {
   constexpr std::uint32_t kMagic = 'z' | 'f' << 8 | 'p' << 16;
   constexpr std::uint32_t kRate = 1;
   constexpr std::uint32_t kPrecision = 2;
@@ -85,24 +86,9 @@ Parameters zfp_as_given(const Parameters& stored) {
   return {kExpert, 0, least_bits, most_bits, precision, static_cast<std::uint32_t>(exponent)};
 }
 
-}  // namespace
-
-std::vector<std::uint32_t> parameters_as_given(const Filter& filter) {
-  switch (filter.id) {
-    case kShuffleId:
-    case kNbitId:
-    case kLzfId: return {};
-    case kSzipId:
-    case kScaleOffsetId: return first_of(filter.parameters, 2);
-    case kBlosc2Id: return first_of(filter.parameters, 7);
-    case kBitshuffleId: return bitshuffle_as_given(filter.parameters);
-    case kSzId:
-    case kSz3Id: return sz_as_given(filter.parameters);
-    case kJpegLsId: return jpeg_ls_as_given(filter.parameters);
-    case kSperrId: return sperr_as_given(filter.parameters);
-    case kZfpId: return zfp_as_given(filter.parameters);
-    default: return filter.parameters;  // The others overwrite what they derive.
-  }
+bool zfp_is_lossy(const Filter& filter) {
+  const FilterParameters given = zfp_as_given(filter.parameters);
+  return given.empty() || given[0] != kZfpReversible;
 }
 
 }  // namespace slab
