@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 
 #include "tools/commands.hpp"
@@ -15,31 +14,6 @@ namespace h5slab::tools {
 namespace {
 
 constexpr int kBadUsage = 2;
-
-struct Subcommand {
-  const char* name;
-  int (*run)(CommandLine&);
-  const char* summary;
-  int failure_code = 1;
-};
-
-constexpr std::array kSubcommands{
-    Subcommand{"ls", run_ls, "List the objects in a file, as h5ls does"},
-    Subcommand{"dump", run_dump, "Print a file's structure and data, as h5dump does"},
-    Subcommand{"stat", run_stat,
-               "Show where a file's bytes go, as h5stat does, and judge its chunks"},
-    Subcommand{"diff", run_diff, "Compare two files or objects, as h5diff does", 2},
-    Subcommand{"repack", run_repack, "Copy a file with other filters or chunks, as h5repack does"},
-    Subcommand{"check", run_check, "Verify every structure, checksum and chunk of a file", 2},
-    Subcommand{"recover", run_recover, "Finish or clear up after a writer that died"},
-    Subcommand{"plot", run_plot, "Draw a slice as a line or an image, in the terminal or as a PNG"},
-    Subcommand{"read", run_read, "Read a slice of a dataset, as text, CSV, .npy or raw bytes"},
-    Subcommand{"explain", run_explain, "Show what reading a slice would do"},
-    Subcommand{"where", run_where, "Find the elements or rows that meet a condition"},
-    Subcommand{"merge", run_merge, "Merge sorted tables into one"},
-    Subcommand{"searchsorted", run_searchsorted, "Find where numbers belong in a sorted column"},
-    Subcommand{"run", run_run, "Run an unchanged HDF5 program, with faster reads", 125},
-};
 
 std::string overview() {
   std::string text =

@@ -1,4 +1,6 @@
-#include "device/device.hpp"
+#include "device/copy.hpp"
+#include "device/gpus.hpp"
+#include "device/memory.hpp"
 
 #include "capi/common/boundary.hpp"
 

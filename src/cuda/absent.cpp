@@ -1,7 +1,10 @@
 // Stands in for the rest of this folder in a build without CUDA.
 
-#include "device/device.hpp"
-#include "device/device_query.hpp"
+#include "device/copy.hpp"
+#include "device/destination.hpp"
+#include "device/gpus.hpp"
+#include "device/memory.hpp"
+#include "device/query.hpp"
 
 namespace slab {
 namespace {
@@ -54,7 +57,7 @@ std::shared_ptr<Byte> allocate_for_cache(int /*device*/, std::size_t /*nbytes*/)
   fail_absent();
 }
 
-std::function<void()> mark_stream(int /*device*/, void* /*stream*/) {
+std::function<void()> make_stream_waiter(int /*device*/, void* /*stream*/) {
   fail_absent();
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/kernels/inflate_kernel.hpp"
 #include "cuda/kernels/lz4_kernel.hpp"
 #include "cuda/trace.hpp"
+#include "device/route.hpp"
 
 namespace slab {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr std::size_t kEnoughJobs = 6144;
 static_assert((kEnoughJobs + kMaxLz4JobsPerChunk) *
                   (std::max(sizeof(InflateJob), sizeof(Lz4Job)) + 1) <=
-              Shipment::kTableNbytes);
+              UploadBatch::kTableNbytes);
 
 // A union can have any number in a chunk, and they wait in host memory.
 constexpr std::size_t kMaxWaitingPatterns = 8192;
@@ -39,15 +40,15 @@ void check_status(InflateStatus status, const InflateJob& job, const Filter& fil
 
 }  // namespace
 
-DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, Shipment& shipment,
+DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uploads,
                          ScratchBudget& budget, ScratchBudget::Seat seat)
     : transfer_(transfer),
       sink_(sink),
-      shipment_(shipment),
+      uploads_(uploads),
       max_stored_nbytes_(DecodeFootprint(transfer).stored_nbytes),
       decoded_room_nbytes_(round_up(transfer.tile_nbytes(), DecodeFootprint::kAlignment)),
       seat_(std::move(seat)),
-      scratch_(shipment.lane(), budget),
+      scratch_(uploads.stream(), budget),
       free_(scratch_.first_block()) {}
 
 // Large enough that little is left over at its end, and that few are taken.
@@ -79,7 +80,7 @@ void DecodeBatch::make_room_for(Bytes stored) {
 void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& form) {
   make_room_for(stored);
   const Bytes sent = with_leading_gap(stored);
-  shipment_.add_copy(sent, free_.data());
+  uploads_.add_copy(sent, free_.data());
   sent_end_ = std::to_address(sent.end());
 
   const ChunkInTransit chunk{stored, free_.first(sent.size()).last(stored.size()).data(),
@@ -121,18 +122,18 @@ template <class Job, class Status>
 void DecodeBatch::decode(const std::vector<Job>& jobs, Status failure,
                          cudaError_t (*launch)(const Job*, Status*, std::uint32_t, cudaStream_t)) {
   if (jobs.empty()) return;
-  shipment_.drain();
+  uploads_.drain();
   const TraceRange range("decode");
 
   // The kernel touches each job and status once, so it does that in pinned memory.
-  auto* const pinned_jobs = reinterpret_cast<Job*>(shipment_.idle_table());
+  auto* const pinned_jobs = reinterpret_cast<Job*>(uploads_.idle_table());
   auto* const statuses = reinterpret_cast<Status*>(pinned_jobs + jobs.size());
   std::ranges::copy(jobs, pinned_jobs);
   std::fill_n(statuses, jobs.size(), failure);  // Only the kernel reports success.
-  const Lane& lane = shipment_.lane();
-  check_cuda(launch(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), lane.stream()),
+  const StagingStream& stream = uploads_.stream();
+  check_cuda(launch(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), stream.get()),
              "launch the decoder");
-  lane.sleep_until_drained();
+  stream.sleep_until_drained();
   for (std::size_t chunk = 0, job = 0; chunk < chunks_.size(); ++chunk) {
     in_context([&] { return transfer_.dataset().describe_chunk(pieces_.chunk(chunk)); },
                [&] {
@@ -167,7 +168,7 @@ void DecodeBatch::gather() {
     view.is_on_device = true;
     pieces_.for_each_pattern(k, [&](const Pattern& pattern) { sink_.deliver(view, pattern); });
   }
-  shipment_.drain();  // Before the next batch overwrites the scratch.
+  uploads_.drain();  // Before the next batch overwrites the scratch.
 }
 
 }  // namespace slab

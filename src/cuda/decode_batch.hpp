@@ -5,8 +5,7 @@
 #include "codec/device/inflate/job.hpp"
 #include "codec/lz4_jobs.hpp"
 #include "cuda/scratch.hpp"
-#include "cuda/shipment.hpp"
-#include "device/device.hpp"
+#include "cuda/upload_batch.hpp"
 
 namespace slab {
 
@@ -20,9 +19,9 @@ namespace slab {
 // their batches share the GPU with it.
 class DecodeBatch final : public SinkDecoder {
  public:
-  // Decoded chunks go to `sink`, which the shipment is that of. A block of the budget must hold any
+  // Decoded chunks go to `sink`, which the uploads is that of. A block of the budget must hold any
   // one chunk. Fails as Scratch does.
-  DecodeBatch(const Transfer& transfer, Sink& sink, Shipment& shipment, ScratchBudget& budget,
+  DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uploads, ScratchBudget& budget,
               ScratchBudget::Seat seat);
 
   // The size of block that suits the transfer.
@@ -55,7 +54,7 @@ class DecodeBatch final : public SinkDecoder {
 
   const Transfer& transfer_;
   Sink& sink_;
-  Shipment& shipment_;
+  UploadBatch& uploads_;
   std::uint64_t max_stored_nbytes_;
   std::size_t decoded_room_nbytes_;
   ScratchBudget::Seat seat_;

@@ -3,10 +3,15 @@
 
 #include <algorithm>
 
+#include "cuda/callers_memory.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/device_sink.hpp"
 #include "cuda/trace.hpp"
-#include "device/device_read.hpp"
+#include "device/destination.hpp"
+#include "device/gpus.hpp"
+#include "device/memory.hpp"
+#include "device/read.hpp"
+#include "device/route.hpp"
 #include "read/piece_reader.hpp"
 
 namespace slab {
@@ -31,7 +36,7 @@ struct Needs {
     if (transfer.validity() != nullptr || route.is_from_cache) {
       stage(transfer.conversion().from_size());
     }
-    if (route.gather == Site::device && !route.is_from_cache) {
+    if (route.gather == RunsOn::device && !route.is_from_cache) {
       stage(PieceReader::staging_nbytes(transfer));
     }
     if (!route.uses_scratch) return;
@@ -39,7 +44,7 @@ struct Needs {
     stage(footprint.stored_nbytes);
     least_block_nbytes = std::max(least_block_nbytes, footprint.scratch_nbytes);
     wanted_block_nbytes = std::max(wanted_block_nbytes, DecodeBatch::block_nbytes_for(transfer));
-    only_feeds = only_feeds || route.decode == Site::device;
+    only_feeds = only_feeds || route.decode == RunsOn::device;
   }
 
   std::size_t staged_nbytes = 0;  // At once.
@@ -54,7 +59,7 @@ class DeviceDestination final : public Destination {
                     const DeviceOptions& options)
       : device_(device),
         needs_(transfers, options),
-        slot_nbytes_(Shipment::slot_nbytes_for(needs_.staged_nbytes, options.staging_nbytes)),
+        slot_nbytes_(UploadBatch::slot_nbytes_for(needs_.staged_nbytes, options.staging_nbytes)),
         options_(options),
         scope_(device) {
     if (options.stream) earlier_work_.emplace().record_on_callers(*options.stream, device);
@@ -64,7 +69,8 @@ class DeviceDestination final : public Destination {
     const auto at_most = [](int count, std::size_t limit) {
       return static_cast<int>(std::min<std::size_t>(count, limit));
     };
-    const int workers = at_most(wanted, options_.staging_nbytes / (Lane::kSlots * slot_nbytes_));
+    const int workers =
+        at_most(wanted, options_.staging_nbytes / (StagingStream::kSlots * slot_nbytes_));
     // Feeders divide the scratch now, so they are no more than are sure to get a core.
     const int feeders = at_most(needs_.only_feeds ? std::min(workers, options_.host_threads)
                                                   : ceil_div(workers, kWorkersPerFeeder),
@@ -94,23 +100,23 @@ class DeviceDestination final : public Destination {
     masks_[&transfer] = {words.data(), reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
 
     const std::uint32_t last_word = validity->last_word();
-    with_lane([&](const Lane& lane) {
+    with_stream([&](const StagingStream& stream) {
       constexpr const char* kDoing = "set the validity mask";
-      check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), lane.stream()), kDoing);
+      check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), stream.get()), kDoing);
       check_cuda(cudaMemcpyAsync(&words.back(), &last_word, sizeof last_word, cudaMemcpyDefault,
-                                 lane.stream()),
+                                 stream.get()),
                  kDoing);
       if (fill.empty()) return;
       check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
-                                 lane.stream()),
+                                 stream.get()),
                  kDoing);
     });
   }
 
   void with_sink(FunctionRef<void(Sink&)> work) override {
     const TraceRange range("worker");
-    with_lane([&](Lane& lane) {
-      DeviceSink sink(lane, options_, scratch_.value(), masks_);
+    with_stream([&](StagingStream& stream) {
+      DeviceSink sink(stream, options_, scratch_.value(), masks_);
       work(sink);
       sink.finish();
     });
@@ -118,15 +124,15 @@ class DeviceDestination final : public Destination {
 
  private:
   template <class Work>
-  void with_lane(const Work& work) {
-    const LaneLease lane(device_, slot_nbytes_);
-    const MemoryGauge::Hold staged(staging_, Lane::kSlots * slot_nbytes_);
+  void with_stream(const Work& work) {
+    const StagingStreamLease stream(device_, slot_nbytes_);
+    const MemoryGauge::Hold staged(staging_, StagingStream::kSlots * slot_nbytes_);
     if (earlier_work_) {
-      check_cuda(cudaStreamWaitEvent(lane->stream(), earlier_work_->get(), 0),
+      check_cuda(cudaStreamWaitEvent(stream->get(), earlier_work_->get(), 0),
                  "wait for the stream");
     }
-    work(*lane);
-    lane->drain();
+    work(*stream);
+    stream->drain();
   }
 
   TraceRange range_{"read"};
@@ -138,7 +144,7 @@ class DeviceDestination final : public Destination {
   std::optional<ScratchBudget> scratch_;  // Once the workers are known.
   DeviceScope scope_;
   std::optional<Event> earlier_work_;
-  DeviceMasks masks_;
+  DeviceMaskByTransfer masks_;
   std::vector<std::shared_ptr<Byte>> fills_;
 };
 

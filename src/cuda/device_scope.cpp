@@ -2,7 +2,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"
-#include "device/device.hpp"
+#include "device/gpus.hpp"
 
 namespace slab {
 namespace {

@@ -1,5 +1,7 @@
 #include "cuda/device_sink.hpp"
 
+#include "device/route.hpp"
+
 #include <algorithm>
 
 namespace slab {
@@ -7,13 +9,13 @@ namespace slab {
 void DeviceSink::begin(const Transfer& transfer) {
   const DeviceMask mask = transfer.validity() != nullptr ? masks_.at(&transfer) : DeviceMask();
   const auto use = [&](const Conversion& conversion) {
-    shipment_.use(conversion, transfer.buffer(), mask);
+    uploads_.use(conversion, transfer.buffer(), mask);
   };
   use(transfer.conversion());  // Sends the tasks that use the old `unpacking_`.
   transfer_ = &transfer;
   const DeviceRoute route = choose_route(transfer, options_);
-  if (route.uses_scratch) open_batch();
-  gathers_on_device_ = batch_ || route.gather == Site::device;
+  if (route.uses_scratch) open_decode_batch();
+  gathers_on_device_ = decodes_ || route.gather == RunsOn::device;
   if (gathers_on_device_) return;
   use(unpacking_.emplace(transfer.conversion().copy_of_result()));
   const Datatype& stored = *transfer.dataset().header().type;
@@ -21,45 +23,45 @@ void DeviceSink::begin(const Transfer& transfer) {
 }
 
 // Without a batch, this worker gets its chunks decoded.
-void DeviceSink::open_batch() {
+void DeviceSink::open_decode_batch() {
   try {
     if (ScratchBudget::Seat seat = budget_.take_seat()) {
-      batch_.emplace(*transfer_, *this, shipment_, budget_, std::move(seat));
+      decodes_.emplace(*transfer_, *this, uploads_, budget_, std::move(seat));
     }
   } catch (const Error& error) {
     const bool lacks_scratch =
         error.cause() == Cause::no_memory || error.cause() == Cause::unsupported;
-    if (!lacks_scratch || options_.decode == Site::device) throw;
+    if (!lacks_scratch || options_.decode == RunsOn::device) throw;
   }
 }
 
 void DeviceSink::end() {
-  if (batch_) batch_->flush();
-  batch_.reset();
+  if (decodes_) decodes_->flush();
+  decodes_.reset();
 }
 
 MutableBytes DeviceSink::landing(Interval ordinals) {
   const Index size = transfer_->conversion().to_size();
   const std::size_t nbytes = ordinals.size() * size;
   const auto offset = transfer_->placement().contiguous_offset(ordinals);
-  if (!offset || nbytes > shipment_.capacity()) return {};
+  if (!offset || nbytes > uploads_.capacity()) return {};
   Byte* to = transfer_->buffer() + *offset * size;
-  if (!shipment_.is_worth_a_copy(to, nbytes)) return {};
-  const MutableBytes bytes = shipment_.allocate(nbytes);
-  shipment_.add_copy(bytes, to);
+  if (!uploads_.is_worth_a_copy(to, nbytes)) return {};
+  const MutableBytes bytes = uploads_.allocate(nbytes);
+  uploads_.add_copy(bytes, to);
   return bytes;
 }
 
 MutableBytes DeviceSink::staging(std::size_t nbytes) {
   if (!gathers_on_device_) return {};
-  if (nbytes > shipment_.capacity()) {
-    fail(Cause::internal, "{} bytes do not fit in a slot of {}", nbytes, shipment_.capacity());
+  if (nbytes > uploads_.capacity()) {
+    fail(Cause::internal, "{} bytes do not fit in a slot of {}", nbytes, uploads_.capacity());
   }
-  return shipment_.allocate(nbytes);
+  return uploads_.allocate(nbytes);
 }
 
 const Byte* DeviceSink::hold(Bytes data) {
-  if (!gathers_on_device_ || shipment_.holds(data.data())) return data.data();
+  if (!gathers_on_device_ || uploads_.holds(data.data())) return data.data();
   const MutableBytes copy = staging(data.size());
   std::ranges::copy(data, copy.begin());
   return copy.data();
@@ -70,13 +72,13 @@ void DeviceSink::deliver(const ChunkView& chunk, const Pattern& pattern) {
   if (validity != nullptr && validity->concerns(chunk)) check_validity(chunk, pattern);
   const Index size = transfer_->conversion().to_size();
   transfer_->placement().place(pattern, [&](const Pattern& placed) {
-    Index most = Shipment::max_task_size(placed);
+    Index most = UploadBatch::max_task_size(placed);
     if (!gathers_on_device_ && !chunk.is_unwritten()) {
-      most = std::min(most, static_cast<Index>(shipment_.capacity()) / size);
+      most = std::min(most, static_cast<Index>(uploads_.capacity()) / size);
     }
     split_by_size(placed, most, [&](const Pattern& part) {
       if (!gathers_on_device_) return pack(chunk, part);
-      shipment_.add_gather(chunk, CopyNest(chunk, part, size));
+      uploads_.add_gather(chunk, CopyNest(chunk, part, size));
     });
   });
 }
@@ -86,18 +88,18 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
   const Index size = conversion.to_size();
   const CopyNest nest(chunk, placed, size);
   if (chunk.is_unwritten()) {  // The fill value is sent once.
-    const MutableBytes value = shipment_.allocate(size);
+    const MutableBytes value = uploads_.allocate(size);
     conversion.apply({chunk.data, 0, chunk.byte_step}, {value.data(), 0}, 1);
-    return shipment_.add_gather({value.data(), 0, 0, 1}, nest.unpacking(0));
+    return uploads_.add_gather({value.data(), 0, 0, 1}, nest.unpacking(0));
   }
-  const MutableBytes packed = shipment_.allocate(placed.size() * size);
+  const MutableBytes packed = uploads_.allocate(placed.size() * size);
   nest.packing(size).run(chunk.data, packed.data(), conversion);
   Byte* to = transfer_->buffer() + nest.to_offset;
   if (unpacking_->is_copy() && nest.fills_one_run(size) &&
-      shipment_.is_worth_a_copy(to, packed.size())) {
-    shipment_.add_copy(packed, to);
+      uploads_.is_worth_a_copy(to, packed.size())) {
+    uploads_.add_copy(packed, to);
   } else {
-    shipment_.add_gather({packed.data(), 0, size, 1}, nest.unpacking(size));
+    uploads_.add_gather({packed.data(), 0, size, 1}, nest.unpacking(size));
   }
 }
 
@@ -105,15 +107,15 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
 void DeviceSink::check_validity(const ChunkView& chunk, const Pattern& pattern) {
   const Index size = transfer_->conversion().from_size();
   const bool sends = !gathers_on_device_ && !chunk.is_unwritten();
-  Index most = Shipment::max_task_size(pattern);
-  if (sends) most = std::min(most, static_cast<Index>(shipment_.capacity()) / size);
+  Index most = UploadBatch::max_task_size(pattern);
+  if (sends) most = std::min(most, static_cast<Index>(uploads_.capacity()) / size);
   split_by_size(pattern, most, [&](const Pattern& part) {
     const CopyNest nest(chunk, part, 1);
-    if (chunk.is_unwritten()) return shipment_.add_check({nullptr, 0, 0, 0, nullptr, true}, nest);
-    if (!sends) return shipment_.add_check(chunk, nest);
-    const MutableBytes packed = shipment_.allocate(part.size() * size);
+    if (chunk.is_unwritten()) return uploads_.add_check({nullptr, 0, 0, 0, nullptr, true}, nest);
+    if (!sends) return uploads_.add_check(chunk, nest);
+    const MutableBytes packed = uploads_.allocate(part.size() * size);
     nest.packing(size).run(chunk.data, packed.data(), as_stored_.value());
-    shipment_.add_check({packed.data(), 0, size, 1}, nest.unpacking(size));
+    uploads_.add_check({packed.data(), 0, size, 1}, nest.unpacking(size));
   });
 }
 

@@ -1,4 +1,4 @@
-// Waiting for streams that we were never told of.
+// Waiting for the caller's streams, even those that we were never told of.
 //
 // cudaDeviceSynchronize ends every graph capture on the GPU with an error, whatever the thread and
 // the mode, and no call says whether there is one. cudaFree waits too, and spares the captures. But
@@ -13,7 +13,7 @@
 #include "cuda/device_scope.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"
-#include "device/device.hpp"
+#include "device/gpus.hpp"
 
 namespace slab {
 namespace {
@@ -102,6 +102,22 @@ void wait_for_device(int device) {
     const DeviceScope on_peer(peer, std::nothrow);
     if (reaches(facts.anchor)) wait_for_streams(known_wait_facts.get().of(peer));
   }
+}
+
+std::function<void()> make_stream_waiter(int device, void* stream) {
+  check_device_number(device);
+  const DeviceScope scope(device);
+  const auto destroy = [device, generation = fork_generation()](const Event* event) {
+    if (generation != fork_generation()) return;  // A forked child cannot use CUDA.
+    const DeviceScope owner(device, std::nothrow);
+    delete event;
+  };
+  const std::shared_ptr<Event> event(new Event(cudaEventBlockingSync), destroy);
+  event->record_on_callers(stream, device);
+  return [event, device] {
+    const DeviceScope owner(device, std::nothrow);
+    event->wait();
+  };
 }
 
 }  // namespace slab

@@ -1,7 +1,7 @@
 #include "cuda/memory_gauge.hpp"
 
 #include "base/per_process.hpp"
-#include "device/device.hpp"
+#include "device/memory.hpp"
 
 namespace slab {
 

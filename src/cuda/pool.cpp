@@ -7,13 +7,14 @@
 #include "base/per_process.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/runtime.hpp"
-#include "device/device.hpp"
+#include "device/gpus.hpp"
+#include "device/memory.hpp"
 
 namespace slab {
 namespace {
 
 // What a read takes by default, and room for the pool's rounding. The rest goes back to the system
-// when a lane is next waited for.
+// when a staging stream is next waited for.
 constexpr std::uint64_t kKeptNbytes = 1280 * kMiB;
 
 struct DevicePool {

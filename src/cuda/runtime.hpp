@@ -46,11 +46,11 @@ class Event {
   cudaEvent_t event_ = nullptr;
 };
 
+// Returns whether the stream is capturing a graph.
+bool is_capturing(cudaStream_t stream);
+
 // We wait for our work, which cannot be part of a graph.
 void require_not_capturing(cudaStream_t stream);
-
-// The GPU that owns these bytes. Fails with "bad argument" if they are not device memory.
-int device_of(const void* memory, std::size_t nbytes);
 
 // The other GPUs that can be given access to this one's memory.
 std::vector<int> peers_of(int device);

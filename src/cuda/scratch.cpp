@@ -39,13 +39,14 @@ bool ScratchBudget::take_one(std::atomic<std::size_t>& supply) {
   return false;
 }
 
-Scratch::Block::Block(const Lane& lane, ScratchBudget& budget)
-    : memory_(lane.device(), lane.stream(), budget.block_nbytes(),
+Scratch::Block::Block(const StagingStream& stream, ScratchBudget& budget)
+    : memory_(stream.device(), stream.get(), budget.block_nbytes(),
               "allocate scratch memory for decoding on the GPU"),
       hold_(budget.gauge(), budget.block_nbytes()) {}
 
-Scratch::Scratch(const Lane& lane, ScratchBudget& budget) : lane_(lane), budget_(budget) {
-  blocks_.emplace_back(lane, budget);
+Scratch::Scratch(const StagingStream& stream, ScratchBudget& budget)
+    : stream_(stream), budget_(budget) {
+  blocks_.emplace_back(stream, budget);
 }
 
 MutableBytes Scratch::first_block() {
@@ -62,7 +63,7 @@ MutableBytes Scratch::next_block() {
 bool Scratch::grow() {
   if (!budget_.take_spare_block()) return false;
   try {
-    blocks_.emplace_back(lane_, budget_);
+    blocks_.emplace_back(stream_, budget_);
     return true;
   } catch (const Error& error) {
     if (error.cause() != Cause::no_memory) throw;

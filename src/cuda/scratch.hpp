@@ -5,8 +5,8 @@
 #include <deque>
 #include <memory>
 
-#include "cuda/lane.hpp"
 #include "cuda/pool.hpp"
+#include "cuda/staging_stream.hpp"
 
 namespace slab {
 
@@ -52,12 +52,12 @@ class ScratchBudget {
   MemoryGauge gauge_;
 };
 
-// One worker's blocks, for work on its lane's stream only. They may be let go while that work is
+// One worker's blocks, for work on its staging stream only. They may be let go while that work is
 // still queued.
 class Scratch {
  public:
   // Takes the first block. Fails with "no memory", or with "unsupported" on a GPU without pools.
-  Scratch(const Lane& lane, ScratchBudget& budget);
+  Scratch(const StagingStream& stream, ScratchBudget& budget);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { budget_.return_spare_blocks(blocks_.size() - 1); }
@@ -71,7 +71,7 @@ class Scratch {
  private:
   class Block {
    public:
-    Block(const Lane& lane, ScratchBudget& budget);
+    Block(const StagingStream& stream, ScratchBudget& budget);
 
     [[nodiscard]] MutableBytes bytes() const { return memory_.bytes(); }
 
@@ -82,7 +82,7 @@ class Scratch {
 
   bool grow();
 
-  const Lane& lane_;
+  const StagingStream& stream_;
   ScratchBudget& budget_;
   std::deque<Block> blocks_;
   std::size_t used_blocks_ = 0;

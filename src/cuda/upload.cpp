@@ -6,38 +6,38 @@
 
 #include "base/cpu_count.hpp"
 #include "base/thread_pool.hpp"
-#include "cuda/shipment.hpp"
 #include "cuda/trace.hpp"
-#include "device/device.hpp"
+#include "cuda/upload_batch.hpp"
+#include "device/copy.hpp"
 
 namespace slab {
 
 std::size_t max_upload_nbytes(const DeviceOptions& options) {
-  return Shipment::slot_nbytes_for(0, options.staging_nbytes) - Shipment::kTableNbytes;
+  return UploadBatch::slot_nbytes_for(0, options.staging_nbytes) - UploadBatch::kTableNbytes;
 }
 
 void upload(std::span<const MutableBytes> targets, const DeviceTarget& device, int threads,
             FunctionRef<void(std::size_t, MutableBytes)> fill) {
   if (targets.empty()) return;
   const std::size_t staging_nbytes = device.options.staging_nbytes;
-  const std::size_t slot_nbytes = Shipment::slot_nbytes_for(0, staging_nbytes);
+  const std::size_t slot_nbytes = UploadBatch::slot_nbytes_for(0, staging_nbytes);
   std::size_t nbytes = 0;
   for (const MutableBytes target : targets) nbytes += target.size();
   const auto workers = std::min<std::size_t>(
-      {ceil_div(nbytes, slot_nbytes), staging_nbytes / (Lane::kSlots * slot_nbytes),
+      {ceil_div(nbytes, slot_nbytes), staging_nbytes / (StagingStream::kSlots * slot_nbytes),
        static_cast<std::size_t>(threads > 0 ? threads : default_thread_count())});
 
   std::atomic<std::size_t> next = 0;
   run_in_parallel(static_cast<int>(workers), [&](int worker) {
     const TraceRange range("upload");
-    const LaneLease lane(device.device, slot_nbytes);
-    Shipment shipment(*lane);
+    const StagingStreamLease stream(device.device, slot_nbytes);
+    UploadBatch uploads(*stream);
     for (std::size_t k = 0; (worker == 0 || !give_way()) && (k = next++) < targets.size();) {
-      const MutableBytes staged = shipment.allocate(targets[k].size());
+      const MutableBytes staged = uploads.allocate(targets[k].size());
       fill(k, staged);
-      shipment.add_copy(staged, targets[k].data());
+      uploads.add_copy(staged, targets[k].data());
     }
-    shipment.drain();
+    uploads.drain();
   });
 }
 

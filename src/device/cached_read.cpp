@@ -8,9 +8,9 @@ namespace {
 // Of unfiltered data. The GPU takes longer to gather from so much than the host takes to plan it.
 constexpr Index kCachedTileNbytes = 1 * kMiB;
 
-// A segment is large enough to load at full speed, and is a small part of the cache.
-constexpr std::size_t kMaxSegmentNbytes = 1024 * kMiB;
-constexpr std::size_t kLeastSegmentsInCache = 4;
+// An allocation is large enough to load at full speed, and is a small part of the cache.
+constexpr std::size_t kMaxAllocationNbytes = 1024 * kMiB;
+constexpr std::size_t kLeastAllocationsInCache = 4;
 constexpr std::size_t kMaxMissingPatterns = 65536;
 
 // The first run is short, so that the GPU starts soon. Then the host plans while it works.
@@ -57,7 +57,7 @@ class CachedRead {
         in_context([&] { return dataset_.name_in_messages(); },
                    [&] { deliver(loaded, delivery, sink); });
       });
-      own_pins_.clear();
+      own_leases_.clear();
       if (missing_.size() == 0) break;
       loaded = load_missing();
       if (loaded == nullptr) return {};
@@ -79,7 +79,7 @@ class CachedRead {
     missing_nbytes_ = 0;
 
     const auto most = static_cast<Index>(std::max<std::uint64_t>(
-        1, std::min(cache_.budget_nbytes() / kLeastSegmentsInCache, kMaxSegmentNbytes) /
+        1, std::min(cache_.budget_nbytes() / kLeastAllocationsInCache, kMaxAllocationNbytes) /
                tile_nbytes_));
     for (Index run = kFirstCachedRun;
          std::ssize(missing_) < most && missing_.pattern_count() < kMaxMissingPatterns &&
@@ -98,7 +98,7 @@ class CachedRead {
     for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
       keys_.push_back(key_of({pieces_, piece}));
     }
-    cache_.find(keys_, found_, pins_);
+    cache_.find(keys_, found_, leases_);
     summary_.counts.pieces += pieces_.size();
     for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
       if (found_[piece] != nullptr) {
@@ -124,7 +124,7 @@ class CachedRead {
       element = pattern.chunk_offset;
       for (const Loop& loop : pattern.loops) element += loop.at(0).chunk;
     });
-    return {shelf_, number, grid_.tile_around(element).begin};
+    return {dataset_id_, number, grid_.tile_around(element).begin};
   }
 
   bool is_unwritten(Coordinates chunk) {
@@ -152,10 +152,10 @@ class CachedRead {
       load_into(memory.get());
       return memory;
     };
-    return cache_.add(missing_tiles_, missing_nbytes_, load, pins_);
+    return cache_.add(missing_tiles_, missing_nbytes_, load, leases_);
   }
 
-  void load_into(Byte* segment) {
+  void load_into(Byte* allocation) {
     const bool is_plain = header_.pipeline.empty() && !header_.is_virtual();
     const Index longest =
         is_plain ? std::max<Index>(Transfer::kTileNbytes / size_, 1) : kMaxElements;
@@ -171,7 +171,7 @@ class CachedRead {
       }
     }
     const Space whole(header_.extent);
-    const Transfer tiles({dataset_, *header_.type, nullptr, whole, segment, missing_nbytes_},
+    const Transfer tiles({dataset_, *header_.type, nullptr, whole, allocation, missing_nbytes_},
                          std::move(plan));
     ReadOptions options = options_;
     if (options.progress) {
@@ -202,8 +202,8 @@ class CachedRead {
   const Shape chunk_counts_ = header_.chunk_counts();
   const Grid grid_ = cache_grid_for(header_);
   const std::uint64_t tile_nbytes_ = mean_tile_nbytes(header_, grid_);
-  const std::uint64_t shelf_ =
-      cache_.shelf_for(device_.number, header_.address, header_.extent.shape);
+  const std::uint64_t dataset_id_ =
+      cache_.dataset_id_for(device_.number, header_.address, header_.extent.shape);
   const std::unique_ptr<Plan> plan_ = make_plan(transfer_.request().file_space.selection(),
                                                 transfer_.request().file_space.shape(), grid_);
   std::unique_ptr<ChunkIndex> index_;
@@ -213,13 +213,13 @@ class CachedRead {
   std::vector<DeviceCache::Key> keys_;
   std::vector<const Byte*> found_;
 
-  // Of the next segment.
+  // Of the next allocation.
   PieceList missing_;
   std::vector<DeviceCache::Tile> missing_tiles_;
   std::size_t missing_nbytes_ = 0;
 
-  DeviceCache::Pins own_pins_;  // Until the sink is done.
-  DeviceCache::Pins& pins_ = device_.pins != nullptr ? *device_.pins : own_pins_;
+  DeviceCache::Leases own_leases_;  // Until the sink is done.
+  DeviceCache::Leases& leases_ = device_.leases != nullptr ? *device_.leases : own_leases_;
   Index done_ = 0;
   ReadSummary summary_;
 };

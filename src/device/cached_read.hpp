@@ -12,7 +12,7 @@ struct CacheDevice {
   Destination& destination;  // Its sinks gather from device memory.
   FunctionRef<std::shared_ptr<Byte>(std::size_t nbytes)> allocate;
   FunctionRef<ReadSummary(const Transfer&, const ReadOptions&)> load;
-  DeviceCache::Pins* pins = nullptr;  // If not null, the tiles stay pinned here after the read.
+  DeviceCache::Leases* leases = nullptr;  // If not null, the tiles stay leased here after the read.
 };
 
 // None if the read does not fit in the cache, or finds no memory for it. Then the transfer's plan

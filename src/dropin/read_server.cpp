@@ -1,6 +1,8 @@
 #include "dropin/read_server.hpp"
 
-#include "device/device_read.hpp"
+#include "device/copy.hpp"
+#include "device/gpus.hpp"
+#include "device/read.hpp"
 #include "dropin/spaces.hpp"
 #include "dropin/types.hpp"
 

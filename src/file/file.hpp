@@ -8,7 +8,7 @@
 #include <string>
 
 #include "codec/pipeline/pipeline.hpp"
-#include "device/device_cache.hpp"
+#include "device/cache.hpp"
 #include "format/container.hpp"
 #include "write/editor.hpp"
 

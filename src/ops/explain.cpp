@@ -62,7 +62,7 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
     return "device chunk cache > " + gather + describe_conversion(transfer.conversion()) +
            " on the device";
   }
-  const bool device_decodes = route && route->decode != Site::host;
+  const bool device_decodes = route && route->decode != RunsOn::host;
   if (device_decodes) path += " > send to the device";
   const std::span<const Filter> filters = header.pipeline.filters();
   for (std::size_t i = filters.size(); i-- > 0;) {
@@ -81,9 +81,9 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
   if (!route) return path + " > " + gather;
   if (device_decodes) {
     return path + " > " + gather + " on the device" +
-           (route->decode == Site::both ? "; some threads decode on the host" : "");
+           (route->decode == RunsOn::both ? "; some threads decode on the host" : "");
   }
-  if (route->gather == Site::host) {
+  if (route->gather == RunsOn::host) {
     return path + " > " + gather + " on the host > send to the device";
   }
   return path + " > send to the device > " + gather + " on the device";

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "device/device.hpp"
+#include "device/route.hpp"
 #include "read/piece_reader.hpp"
 
 namespace slab {

@@ -8,10 +8,10 @@
 namespace slab {
 
 // It holds every value of every Scalar.
-using Exact = long double;
-static_assert(std::numeric_limits<Exact>::digits >= 64);
+using ExactNumber = long double;
+static_assert(std::numeric_limits<ExactNumber>::digits >= 64);
 
-inline constexpr Exact kInfinity = std::numeric_limits<Exact>::infinity();
+inline constexpr ExactNumber kInfinity = std::numeric_limits<ExactNumber>::infinity();
 
 // One after another, and not always aligned.
 struct Numbers {
@@ -19,9 +19,9 @@ struct Numbers {
   const Byte* data;
   Index count;
 
-  [[nodiscard]] Exact operator[](Index i) const {
-    return with_scalar_type(scalar,
-                            [&]<class T>(T) -> Exact { return load<T>(data + i * sizeof(T)); });
+  [[nodiscard]] ExactNumber operator[](Index i) const {
+    return with_scalar_type(
+        scalar, [&]<class T>(T) -> ExactNumber { return load<T>(data + i * sizeof(T)); });
   }
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/search.hpp"
+#include "query/row_space.hpp"
 #include "read/read.hpp"
 
 namespace slab {
@@ -29,13 +30,13 @@ class SortedSearch {
   }
 
  private:
-  [[nodiscard]] bool is_before(Exact a, Exact b) const {
+  [[nodiscard]] bool is_before(ExactNumber a, ExactNumber b) const {
     if (std::isnan(b)) return !std::isnan(a);
     return is_descending_ ? a > b : a < b;
   }
 
   // Whether the `i`th sought number belongs after a row with this value.
-  [[nodiscard]] bool passes(Index i, Exact value) const {
+  [[nodiscard]] bool passes(Index i, ExactNumber value) const {
     return side_ == Side::left ? is_before(value, sought_[i]) : !is_before(sought_[i], value);
   }
 
@@ -53,7 +54,7 @@ class SortedSearch {
                tile_);
     const Numbers values{operand_.scalar, tile_.data(), middle.size()};
 
-    const auto move_to_front = [&](std::span<Index> some, Exact value) {
+    const auto move_to_front = [&](std::span<Index> some, ExactNumber value) {
       return std::ranges::partition(some, [&](Index i) { return !passes(i, value); }).begin();
     };
     const auto inside = move_to_front(which, values[0]);

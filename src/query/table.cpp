@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "format/group/group.hpp"
-#include "query/mask_places.hpp"
+#include "query/mask_lookup.hpp"
 
 namespace slab {
 namespace {
@@ -37,14 +37,15 @@ std::vector<const Datatype::Field*> path_to(std::string_view name,
 
 // A group's column may have bits as a table by itself, or as a column of another group.
 std::optional<Dataset> mask_from_elsewhere(const Dataset& column) {
-  const std::vector<Object> folders = find_mask_folders(column.object());
+  const std::vector<Object> mask_groups = find_mask_groups(column.object());
   const std::vector<Datatype::Field>& fields = column.header().type->fields;
   for (const Datatype::Field& field : fields) {
-    if (!find_mask(folders, field.name)) continue;
+    if (!find_mask(mask_groups, field.name)) continue;
     fail(Cause::unsupported, "{}: its fields have validity bits, so it is a table and no column",
          column.name_in_messages());
   }
-  auto mask = fields.empty() ? find_mask(folders, std::string(Table::kElementName)) : std::nullopt;
+  auto mask =
+      fields.empty() ? find_mask(mask_groups, std::string(Table::kElementName)) : std::nullopt;
   return mask ? mask : find_mask_of_member(column.object());
 }
 
@@ -108,9 +109,9 @@ void Table::open_columns() {
 }
 
 void Table::open_masks() {
-  const std::vector<Object> folders = find_mask_folders(object_);
+  const std::vector<Object> mask_groups = find_mask_groups(object_);
   for (const Datatype::Field& column : columns_) {
-    if (auto mask = find_mask(folders, column.name)) {
+    if (auto mask = find_mask(mask_groups, column.name)) {
       masks_.insert_or_assign(column.name, *std::move(mask));
     }
   }
@@ -152,24 +153,24 @@ Operand Table::operand_named(std::string_view name) const {
   return operand;
 }
 
-std::vector<DatasetShare> Table::shares_of(const TypePtr& memory_type) const {
+std::vector<Projection> Table::projections_of(const TypePtr& memory_type) const {
   if (form_ != Form::group) return {{0, memory_type}};
   if (memory_type->type_class != TypeClass::compound) {
     fail(Cause::bad_argument, "{}: the rows of a group are compounds, and the memory type is {}",
          name_in_messages(), to_text(*memory_type));
   }
-  std::vector<DatasetShare> shares;
+  std::vector<Projection> projections;
   for (const Datatype::Field& field : memory_type->fields) {
-    shares.push_back(
+    projections.push_back(
         {in_context([&] { return name_in_messages(); }, [&] { return column_named(field.name); }),
          field.type});
   }
-  return shares;
+  return projections;
 }
 
-Column Table::join(const TypePtr& memory_type, Index count, std::vector<Column> shares) const {
-  if (form_ != Form::group) return std::move(shares[0]);
-  return {.type = memory_type, .count = count, .children = std::move(shares)};
+Column Table::join(const TypePtr& memory_type, Index count, std::vector<Column> projections) const {
+  if (form_ != Form::group) return std::move(projections[0]);
+  return {.type = memory_type, .count = count, .children = std::move(projections)};
 }
 
 TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
@@ -202,12 +203,6 @@ Index TableAccess::row_count() const {
          (*this)[0].name_in_messages(), to_text(extent().shape));
   }
   return extent().shape[0];
-}
-
-Space space_of_rows(const Extent& extent, Interval rows) {
-  Space space(extent);
-  space.select(Product{{Slice::range(rows.begin, rows.size())}});
-  return space;
 }
 
 }  // namespace slab

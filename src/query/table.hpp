@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "file/access.hpp"
-#include "query/masks.hpp"
 #include "query/numbers.hpp"
+#include "query/validity_masks.hpp"
 #include "values/column.hpp"
 
 namespace slab {
@@ -27,7 +27,7 @@ struct Operand {
 };
 
 // What one of a table's datasets gives to its rows.
-struct DatasetShare {
+struct Projection {
   std::size_t dataset;
   TypePtr memory_type;
 };
@@ -57,7 +57,7 @@ class Table {
   }
 
   // Only a 1-D table has any.
-  [[nodiscard]] const StoredMasks& masks() const { return masks_; }
+  [[nodiscard]] const MaskDatasets& masks() const { return masks_; }
   [[nodiscard]] const Dataset* mask_of(const std::string& column) const;
 
   [[nodiscard]] bool has_column(std::string_view name) const {
@@ -69,14 +69,14 @@ class Table {
   [[nodiscard]] std::size_t column_named(std::string_view name) const;
   [[nodiscard]] Operand operand_named(std::string_view name) const;
 
-  // To read rows as `memory_type`, read each share, and join what they give.
-  [[nodiscard]] std::vector<DatasetShare> shares_of(const TypePtr& memory_type) const;
+  // To read rows as `memory_type`, read each projection, and join what they give.
+  [[nodiscard]] std::vector<Projection> projections_of(const TypePtr& memory_type) const;
   [[nodiscard]] Column join(const TypePtr& memory_type, Index count,
-                            std::vector<Column> shares) const;
+                            std::vector<Column> projections) const;
 
-  // The shares for a compound with a field for each column, whatever the form.
-  [[nodiscard]] std::vector<DatasetShare> shares_of_columns(const TypePtr& compound) const {
-    return shares_of(form_ == Form::elements ? compound->fields[0].type : compound);
+  // The projections for a compound with a field for each column, whatever the form.
+  [[nodiscard]] std::vector<Projection> projections_of_columns(const TypePtr& compound) const {
+    return projections_of(form_ == Form::elements ? compound->fields[0].type : compound);
   }
 
  private:
@@ -88,7 +88,7 @@ class Table {
   std::vector<Dataset> datasets_;
   TypePtr type_;
   std::vector<Datatype::Field> columns_;
-  StoredMasks masks_;
+  MaskDatasets masks_;
 };
 
 using Tables = std::span<const std::shared_ptr<const Table>>;
@@ -116,8 +116,5 @@ class TableAccess {
   std::deque<DatasetAccess> datasets_;
   std::map<const Dataset*, DatasetAccess> masks_;
 };
-
-// Selects these rows of a 1-D extent. There is at least one.
-Space space_of_rows(const Extent& extent, Interval rows);
 
 }  // namespace slab

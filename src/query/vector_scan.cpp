@@ -77,12 +77,12 @@ void include_words(const Numbers& numbers, Extremes& extremes) {
     min = std::min(min, both[i]);
     max = std::max(max, both[lanes + i]);
   }
-  extremes.min = std::min<Exact>(extremes.min, min);
-  extremes.max = std::max<Exact>(extremes.max, max);
+  extremes.min = std::min<ExactNumber>(extremes.min, min);
+  extremes.max = std::max<ExactNumber>(extremes.max, max);
   extremes.nan_count += static_cast<Index>(nan_count);
 }
 
-void mark_kernel(const Numbers& numbers, Exact low, Exact high, MaskWord* mask) {
+void mark_kernel(const Numbers& numbers, ExactNumber low, ExactNumber high, MaskWord* mask) {
   with_scalar_type(numbers.scalar, [&]<class T>(T /*zero*/) {
     mark_words(numbers, static_cast<T>(low), static_cast<T>(high), mask);
   });
@@ -124,7 +124,7 @@ struct Words {
 HWY_EXPORT(mark_kernel);
 HWY_EXPORT(include_kernel);
 
-void mark_within(const Numbers& numbers, Exact low, Exact high, MaskWord* mask) {
+void mark_within(const Numbers& numbers, ExactNumber low, ExactNumber high, MaskWord* mask) {
   const Words words(numbers);
   HWY_DYNAMIC_DISPATCH(mark_kernel)(words.whole, low, high, mask);
   if (words.rest == 0) return;

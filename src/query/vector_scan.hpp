@@ -11,12 +11,12 @@ inline constexpr Index kMaskWordBits = 64;
 
 // Sets the bits of the numbers from `low` to `high`, which are both values of their type, and
 // clears the others up to the end of a word.
-void mark_within(const Numbers& numbers, Exact low, Exact high, MaskWord* mask);
+void mark_within(const Numbers& numbers, ExactNumber low, ExactNumber high, MaskWord* mask);
 
 // If all are NaN, the minimum is greater than the maximum.
 struct Extremes {
-  Exact min = kInfinity;
-  Exact max = -kInfinity;
+  ExactNumber min = kInfinity;
+  ExactNumber max = -kInfinity;
   Index nan_count = 0;
 };
 

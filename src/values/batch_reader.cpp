@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/thread_pool.hpp"
+#include "device/gpus.hpp"
 #include "file/access.hpp"
 #include "select/selection_part.hpp"
-#include "values/device_loan.hpp"
+#include "values/device_release.hpp"
 
 namespace slab {
 
@@ -37,8 +38,8 @@ BatchReader::~BatchReader() {
   if (!target_) return;
   try {
     wait_for_callers_work();
-    end_loan(std::move(current_.values));
-    if (fetch_ != nullptr) end_loan(std::move(fetch_->batch.values));
+    release_without_wait(std::move(current_.values));
+    if (fetch_ != nullptr) release_without_wait(std::move(fetch_->batch.values));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then no work can be running.
   }
 }
@@ -52,13 +53,13 @@ void BatchReader::wait_for_callers_work() const {
 }
 
 BatchReader::Wait BatchReader::mark_callers_work() const {
-  return target_ ? mark_stream(target_->device, target_->options.stream.value()) : Wait();
+  return target_ ? make_stream_waiter(target_->device, target_->options.stream.value()) : Wait();
 }
 
 void BatchReader::release(Batch& batch, const Wait& wait) {
   if (wait && (batch.device_elements != nullptr || batch.values != nullptr)) wait();
   batch.device_elements.reset();
-  end_loan(std::move(batch.values));
+  release_without_wait(std::move(batch.values));
 }
 
 bool BatchReader::finish_fetch() {
@@ -151,7 +152,8 @@ void BatchReader::fetch(Index first) const {
   const Bytes left = state.staged.bytes().subspan(state.staged_used);
   state.batch.count = builder.count_fitting(left, batch_nbytes_);
   const std::size_t nbytes = state.batch.count * builder.staged_type().size;
-  state.batch.values = lend(std::make_shared<Column>(builder.build(left.first(nbytes))));
+  state.batch.values =
+      with_wait_on_release(std::make_shared<Column>(builder.build(left.first(nbytes))));
   state.staged_used += nbytes;
 }
 

@@ -7,7 +7,8 @@
 #include <optional>
 #include <thread>
 
-#include "device/device_read.hpp"
+#include "device/options.hpp"
+#include "device/read.hpp"
 #include "values/values.hpp"
 
 namespace slab {

@@ -91,6 +91,19 @@ bool is_leaf(const Datatype& type) {
          !type.has_variable_part();
 }
 
+std::string_view text_at(const Column& column, Index row) {
+  const Datatype& type = *column.type;
+  const std::string_view all = as_text(column.data.bytes());
+  if (type.type_class == TypeClass::variable_string) {
+    const std::span<const Index> offsets = column.offset_span();
+    return all.substr(offsets[row], offsets[row + 1] - offsets[row]);
+  }
+  const std::string_view text = all.substr(row * type.size, type.size);
+  if (type.padding == StringPadding::null_terminated) return text.substr(0, text.find('\0'));
+  return text.substr(
+      0, text.find_last_not_of(type.padding == StringPadding::space_padded ? ' ' : '\0') + 1);
+}
+
 bool is_utf8(Bytes text) {
   for (std::size_t i = 0; i < text.size();) {
     const int length = std::countl_one(text[i]);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "types/datatype.hpp"
@@ -73,6 +74,9 @@ Column make_column(const ColumnParts& parts);
 
 // Whether a column of this type has nothing but data.
 bool is_leaf(const Datatype& type);
+
+// Returns one string of a column in host memory, without its padding. A null string is empty.
+std::string_view text_at(const Column& column, Index row);
 
 bool is_utf8(Bytes text);
 

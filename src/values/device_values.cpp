@@ -1,5 +1,8 @@
 #include "values/device_values.hpp"
 
+#include "device/copy.hpp"
+#include "device/memory.hpp"
+
 #include <algorithm>
 #include <atomic>
 

@@ -1,7 +1,7 @@
 // A column's way into device memory.
 #pragma once
 
-#include "device/device.hpp"
+#include "device/options.hpp"
 #include "values/heap_values.hpp"
 
 namespace slab {

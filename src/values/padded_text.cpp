@@ -1,5 +1,6 @@
 #include "values/padded_text.hpp"
 
+#include "device/copy.hpp"
 #include "types/conversion.hpp"
 #include "values/device_values.hpp"
 

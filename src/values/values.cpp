@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "device/device_read.hpp"
+#include "device/gpus.hpp"
+#include "device/read.hpp"
 #include "values/device_values.hpp"
 
 namespace slab {

@@ -2,7 +2,7 @@
 // fixed parts are already converted and whose variable parts are still descriptors; then the heap.
 #pragma once
 
-#include "device/device.hpp"
+#include "device/options.hpp"
 #include "format/global_heap.hpp"
 #include "read/read.hpp"
 #include "values/column.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "device/device.hpp"
+#include "device/copy.hpp"
 #include "select/selection_part.hpp"
 #include "write/piece_writer.hpp"
 #include "write/rows.hpp"

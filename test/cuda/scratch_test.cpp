@@ -44,9 +44,9 @@ class ExhaustedDevice {
   ~ExhaustedDevice() { std::ranges::for_each(allocations_, cudaFree); }
 
  private:
-  slab::LaneLease lane_{0, kMiB};
+  slab::StagingStreamLease stream_{0, kMiB};
   slab::ScratchBudget budget_{std::size_t{1} << 40, kMiB, kMiB, 1};
-  slab::Scratch pooled_{*lane_, budget_};
+  slab::Scratch pooled_{*stream_, budget_};
   std::vector<void*> allocations_;
 };
 
@@ -126,11 +126,11 @@ TEST_CASE("out of device memory, a read makes do, decodes on the host, or says s
           "[gpu][unsanitized][alone]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   CountingRead read;
-  read.run_and_check();  // Leaves a lane in the pool, and the kernels loaded.
+  read.run_and_check();  // Leaves a staging stream in the pool, and the kernels loaded.
 
-  const slab::LaneLease lane(0, kMiB);
+  const slab::StagingStreamLease stream(0, kMiB);
   slab::ScratchBudget budget(20 * kMiB, kMiB, 20 * kMiB, 1);
-  std::optional<slab::Scratch> one_block(std::in_place, *lane, budget);
+  std::optional<slab::Scratch> one_block(std::in_place, *stream, budget);
   const ExhaustedDevice exhausted;
   read.run_and_check();
   CHECK(read.report.decode == H5SLAB_DECODE_HOST);
@@ -149,7 +149,7 @@ TEST_CASE("out of device memory, a read makes do, decodes on the host, or says s
   read.cache_nbytes = 0;
   read.options.decode = H5SLAB_DECODE_DEVICE;
   one_block.reset();
-  lane->drain();
+  stream->drain();
   read.run_and_check();
   CHECK(read.report.chunks_decoded_on_device == CountingRead::kChunks);
   CHECK(read.report.peak_scratch_nbytes == 16 * kMiB);

@@ -15,7 +15,7 @@ std::string text_of(const slab::Term& term) {
   if (!term.name) {
     const bool is_whole = std::abs(term.number) < 0x1p64L && term.number == std::trunc(term.number);
     const char* const sign = term.number < 0 ? "-" : "";
-    const slab::Exact size = std::abs(term.number);
+    const slab::ExactNumber size = std::abs(term.number);
     return is_whole ? fmt::format("{}{}", sign, static_cast<std::uint64_t>(size))
                     : fmt::format("{}{}", sign, static_cast<double>(size));
   }

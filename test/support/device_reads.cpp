@@ -89,7 +89,7 @@ h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t bu
 
 std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
                                                             slab::Destination& destination,
-                                                            slab::DeviceCache::Pins* pins) {
+                                                            slab::DeviceCache::Leases* leases) {
   const auto allocate = [](std::size_t nbytes) {
     const auto memory = std::make_shared<ByteVector>(nbytes, 0xee);
     return std::shared_ptr<slab::Byte>(memory, memory->data());
@@ -97,7 +97,7 @@ std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer
   const auto load = [](const slab::Transfer& tiles, const slab::ReadOptions& options) {
     return read_to_host(tiles, options);
   };
-  return slab::read_through_cache(transfer, {0, destination, allocate, load, pins}, {});
+  return slab::read_through_cache(transfer, {0, destination, allocate, load, leases}, {});
 }
 
 std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,

@@ -28,7 +28,7 @@ h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t bu
 // As read_through_cache(), with host memory standing in for the GPU's.
 std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
                                                             slab::Destination& destination,
-                                                            slab::DeviceCache::Pins* pins);
+                                                            slab::DeviceCache::Leases* leases);
 
 // A whole read that way. Returns how many pieces it found in the cache; none if it passed the cache
 // by, and then reads as usual.

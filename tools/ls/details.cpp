@@ -35,7 +35,7 @@ std::string usage_text(const Dataset& dataset, const Footprint& storage) {
 
 }  // namespace
 
-std::string Details::summary(const Object& object) const {
+std::string ObjectDetails::summary(const Object& object) const {
   const h5slab_object_kind kind = object.info().kind;
   if (kind != H5SLAB_OBJECT_DATASET) return kind == H5SLAB_OBJECT_GROUP ? "Group" : "Type";
   const h5slab_space_info space = Dataset(object).space().info();
@@ -51,12 +51,12 @@ std::string Details::summary(const Object& object) const {
   return "Dataset {" + text + "}";
 }
 
-std::size_t Details::file_number(const h5slab_object_info& info) {
+std::size_t ObjectDetails::file_number(const h5slab_object_info& info) {
   return file_numbers_.try_emplace({info.file_id[0], info.file_id[1]}, file_numbers_.size() + 1)
       .first->second;
 }
 
-void Details::write(const Object& object) {
+void ObjectDetails::write(const Object& object) {
   const h5slab_object_info info = object.info();
   if (options_.is_verbose) {
     for (const Entry& attribute : object.attributes()) {
@@ -82,7 +82,7 @@ void Details::write(const Object& object) {
   if (options_.shows_data) write_data(dataset);
 }
 
-void Details::write_type(const Object& owner, const Type& type, const char* indent) {
+void ObjectDetails::write_type(const Object& owner, const Type& type, const char* indent) {
   out_.print("\n    {}Type:      ", indent);
   if (const std::uint64_t address = type.info().committed_address) {
     out_.print("shared-{}:{}", file_number(owner.info()), address);
@@ -90,7 +90,7 @@ void Details::write_type(const Object& owner, const Type& type, const char* inde
   out_.write(type_listing(type, 15, options_.style.escaping.keeps_utf8));
 }
 
-void Details::write_attribute(const Object& owner, const std::string& name) {
+void ObjectDetails::write_attribute(const Object& owner, const std::string& name) {
   const Attribute attribute = owner.attribute(name);
   const Space space = attribute.space();
   const char* word = space.info().is_null != 0 ? "null" : "scalar";
@@ -102,7 +102,7 @@ void Details::write_attribute(const Object& owner, const std::string& name) {
   DataWriter(out_, options_.style, catalog_, options_.input.read).write(owner, attribute, 5);
 }
 
-void Details::write_storage(const Dataset& dataset) {
+void ObjectDetails::write_storage(const Dataset& dataset) {
   const Footprint storage(dataset);
   if (!storage.chunk_shape.empty()) {
     out_.print("\n    Chunks:    {{{}}} {} bytes", joined(storage.chunk_shape, ", "),
@@ -129,7 +129,7 @@ void Details::write_storage(const Dataset& dataset) {
   }
 }
 
-void Details::write_external_files(const Dataset& dataset) {
+void ObjectDetails::write_external_files(const Dataset& dataset) {
   const std::size_t count = dataset.info().external_count;
   std::string rows;
   std::size_t longest = 0;
@@ -148,7 +148,7 @@ void Details::write_external_files(const Dataset& dataset) {
              counted(count, "external file"), rule, rows, rule);
 }
 
-void Details::write_data(const Dataset& dataset) {
+void ObjectDetails::write_data(const Dataset& dataset) {
   const Space space = dataset.space();
   out_.write("\n    Data:");
   DataWriter(out_, options_.style, catalog_, options_.input.read).write(dataset, space, 3);

@@ -21,9 +21,9 @@ struct ListOptions {
 };
 
 // What follows an object's name in a listing. Each further line starts with its newline.
-class Details {
+class ObjectDetails {
  public:
-  Details(const ListOptions& options, Printer& out) : options_(options), out_(out) {}
+  ObjectDetails(const ListOptions& options, Printer& out) : options_(options), out_(out) {}
 
   // As "Dataset {3, 4}".
   [[nodiscard]] std::string summary(const Object& object) const;

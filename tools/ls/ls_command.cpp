@@ -50,7 +50,7 @@ void describe_object(const Object& object, JsonWriter& json) {
 // Lists one argument, as text or into a JSON array.
 class Listing {
  public:
-  Listing(const ListOptions& options, Details& details, Printer& out, JsonWriter* json)
+  Listing(const ListOptions& options, ObjectDetails& details, Printer& out, JsonWriter* json)
       : options_(options), details_(details), out_(out), json_(json) {
     walk_.visit = [this](const Visit& visit) { list(visit); };
     walk_.fail = [this](const std::string& /*path*/, const Error& error) { out_.report(error); };
@@ -168,7 +168,7 @@ class Listing {
   }
 
   const ListOptions& options_;
-  Details& details_;
+  ObjectDetails& details_;
   Printer& out_;
   JsonWriter* json_;
   Walk walk_;
@@ -229,7 +229,7 @@ int run_ls(CommandLine& line) {
 
   Printer out;
   JsonWriter json(out);
-  Details details(options, out);
+  ObjectDetails details(options, out);
   if (as_json) json.begin_array();
   for (const std::string& argument : arguments) {
     out.attempt([&] { Listing(options, details, out, as_json ? &json : nullptr).run(argument); });

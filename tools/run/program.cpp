@@ -14,7 +14,7 @@
 
 namespace h5slab::tools {
 
-void become(std::span<char*> words) {
+void replace_process(std::span<char*> words) {
   ::execvp(words[0], words.data());
   const int error = errno;
   complain(
@@ -38,7 +38,7 @@ int run_as_child(std::span<char*> words) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
     std::signal(SIGCHLD, on_child);
     ::sigprocmask(SIG_SETMASK, &before, nullptr);
-    become(words);
+    replace_process(words);
   }
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
@@ -50,7 +50,7 @@ int run_as_child(std::span<char*> words) {
   return status;
 }
 
-int end_as(int status) {
+int end_as_child_did(int status) {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   const int number = WTERMSIG(status);
   const rlimit no_core{};  // Ours would replace the child's.

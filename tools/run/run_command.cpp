@@ -57,12 +57,12 @@ int run_run(CommandLine& line) {
   h5slab run --report -- ./simulation --restart state.h5)");
 
   preload(find_preload());
-  if (!wants_report) become(program);
+  if (!wants_report) replace_process(program);
   const Tallies tallies;
   ::setenv("H5SLAB_TALLY", tallies.path().c_str(), 1);
   const int status = run_as_child(program);
   std::fputs(tallies.report().c_str(), stderr);
-  return end_as(status);
+  return end_as_child_did(status);
 }
 
 }  // namespace h5slab::tools

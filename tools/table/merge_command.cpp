@@ -12,7 +12,7 @@
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
 #include "tools/common/walk.hpp"
-#include "tools/table/keys.hpp"
+#include "tools/table/sort_keys.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -61,7 +61,7 @@ void warn_of_differing_attributes(const Visit& visit) {
 
 int run_merge(CommandLine& line) {
   CommandLine::Words inputs;
-  Keys keys;
+  SortKeys keys;
   std::string usual_path;
   std::string output;
   std::string name;

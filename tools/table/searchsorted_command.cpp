@@ -6,7 +6,7 @@
 #include "tools/common/numbers.hpp"
 #include "tools/common/printer.hpp"
 #include "tools/common/text.hpp"
-#include "tools/table/keys.hpp"
+#include "tools/table/sort_keys.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -39,7 +39,7 @@ int run_searchsorted(CommandLine& line) {
   std::string file;
   std::string path;
   CommandLine::Words numbers;
-  Keys keys;
+  SortKeys keys;
   h5slab_side side = H5SLAB_SIDE_LEFT;
   InputOptions input;
   line.argument("FILE", file, "An HDF5 file");

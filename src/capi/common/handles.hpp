@@ -10,7 +10,7 @@
 #include "format/dataset/virtual_sources.hpp"
 #include "format/group/link_message.hpp"
 #include "values/batch_reader.hpp"
-#include "values/device_loan.hpp"
+#include "values/device_release.hpp"
 
 namespace slab {
 class Table;
@@ -66,7 +66,7 @@ struct h5slab_attribute {
 struct h5slab_values {
   h5slab_values() = default;
   explicit h5slab_values(std::shared_ptr<const slab::Column> given)
-      : column(slab::lend(std::move(given))) {}
+      : column(slab::with_wait_on_release(std::move(given))) {}
 
   std::shared_ptr<const slab::Column> column;
   h5slab_type type{column != nullptr ? column->type : nullptr};

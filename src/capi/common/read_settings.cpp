@@ -25,9 +25,9 @@ ReadSettings::ReadSettings(const h5slab_read_options* given, void* stream) {
   read = work_options(options.threads, options.memory_nbytes, options.progress,
                       options.progress_context);
   device.stream = stream;
-  device.gather = checked_enum(options.gather, Site::device, "gather option");
-  device.decode = checked_enum(options.decode, Site::both, "decode option");
-  if (device.decode >= Site::device && device.gather == Site::host) {
+  device.gather = checked_enum(options.gather, RunsOn::device, "gather option");
+  device.decode = checked_enum(options.decode, RunsOn::both, "decode option");
+  if (device.decode >= RunsOn::device && device.gather == RunsOn::host) {
     fail(Cause::bad_argument, "the host cannot gather what the device decodes");
   }
   if (options.scratch_nbytes != 0) device.scratch_nbytes = options.scratch_nbytes;

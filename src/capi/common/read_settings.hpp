@@ -2,7 +2,7 @@
 
 #include <h5slab.h>
 
-#include "device/device.hpp"
+#include "device/options.hpp"
 #include "read/read.hpp"
 
 namespace slab {

@@ -3,7 +3,9 @@
 
 #include "capi/common/opened_dataset.hpp"
 #include "capi/common/read_settings.hpp"
-#include "device/device_read.hpp"
+#include "device/gpus.hpp"
+#include "device/read.hpp"
+#include "device/route.hpp"
 #include "ops/explain.hpp"
 
 using namespace slab;
@@ -75,8 +77,8 @@ h5slab_read_report make_report(std::span<const Transfer* const> transfers,
   report.chunks_decoded_on_device = summary.counts.decoded_by_sink;
   report.peak_staging_nbytes = summary.peak_memory.staging_nbytes;
   report.peak_scratch_nbytes = summary.peak_memory.scratch_nbytes;
-  report.gather = static_cast<h5slab_gather>(route ? route->gather : Site::host);
-  report.decode = static_cast<h5slab_decode>(route ? route->decode : Site::host);
+  report.gather = static_cast<h5slab_gather>(route ? route->gather : RunsOn::host);
+  report.decode = static_cast<h5slab_decode>(route ? route->decode : RunsOn::host);
   if (!transfers.empty()) {
     describe_path(*transfers[0], route).copy(report.path, sizeof report.path - 1);
   }

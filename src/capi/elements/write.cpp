@@ -2,6 +2,7 @@
 
 #include "capi/common/changing.hpp"
 #include "capi/common/read_settings.hpp"
+#include "device/gpus.hpp"
 #include "write/chunk_encoding.hpp"
 #include "write/growth.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cuda/query/query_work.hpp"
-#include "device/device_query.hpp"
+#include "device/query.hpp"
 
 namespace slab {
 

@@ -1,21 +1,23 @@
 #include "cuda/query/query_work.hpp"
 
-#include "cuda/shipment.hpp"
-#include "device/device.hpp"
-#include "device/device_query.hpp"
+#include "cuda/upload_batch.hpp"
+#include "device/memory.hpp"
+#include "device/options.hpp"
+#include "device/query.hpp"
 
 namespace slab {
 
-// With slots of the usual size, a read has left such a lane in the pool.
+// With slots of the usual size, a read has left such a staging stream in the pool.
 QueryWork::QueryWork(const DeviceTarget& target)
-    : lane_(target.device, Shipment::slot_nbytes_for(0, target.options.staging_nbytes)) {}
+    : stream_(target.device, UploadBatch::slot_nbytes_for(0, target.options.staging_nbytes)) {}
 
 std::shared_ptr<Byte> QueryWork::allocate_result(std::size_t nbytes) {
-  return results_.emplace_back(allocate_pooled(lane_->device(), nbytes));
+  return results_.emplace_back(allocate_pooled(stream_->device(), nbytes));
 }
 
 Byte* QueryWork::allocate(std::size_t nbytes) {
-  return temporaries_.emplace_back(lane_->device(), stream(), nbytes, "allocate memory for a query")
+  return temporaries_
+      .emplace_back(stream_->device(), stream(), nbytes, "allocate memory for a query")
       .bytes()
       .data();
 }

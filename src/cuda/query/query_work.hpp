@@ -4,20 +4,20 @@
 #include <span>
 #include <vector>
 
-#include "cuda/lane.hpp"
 #include "cuda/pool.hpp"
+#include "cuda/staging_stream.hpp"
 #include "select/shape.hpp"
 
 namespace slab {
 
 struct DeviceTarget;
 
-// One call's copies and kernels, in order on a lane's stream. Its memory outlives them.
+// One call's copies and kernels, in order on a staging stream. Its memory outlives them.
 class QueryWork {
  public:
   explicit QueryWork(const DeviceTarget& target);
 
-  [[nodiscard]] cudaStream_t stream() const { return lane_->stream(); }
+  [[nodiscard]] cudaStream_t stream() const { return stream_->get(); }
 
   // Null for 0 bytes.
   std::shared_ptr<Byte> allocate_result(std::size_t nbytes);
@@ -42,21 +42,21 @@ class QueryWork {
   // It waits for the work so far.
   template <class T>
   T fetch(const T* item) const {
-    copy(lane_->slot(), item, sizeof(T));
+    copy(stream_->slot(), item, sizeof(T));
     finish();
-    return load<T>(lane_->slot());
+    return load<T>(stream_->slot());
   }
 
   // CUDA has taken a source in pageable memory when this returns.
   void copy(void* to, const void* from, std::size_t nbytes) const;
 
-  void finish() const { lane_->drain(); }
+  void finish() const { stream_->drain(); }
 
  private:
   Byte* allocate(std::size_t nbytes);
 
-  std::vector<std::shared_ptr<Byte>> results_;  // Let go only after the lane is idle.
-  LaneLease lane_;
+  std::vector<std::shared_ptr<Byte>> results_;  // Let go only after the staging stream is idle.
+  StagingStreamLease stream_;
   std::deque<PoolMemory> temporaries_;
 };
 

@@ -31,7 +31,7 @@ __global__ void write_hits_kernel(ScanView scan, const std::uint32_t* marks, con
     if (next == ends[number]) continue;
     const std::uint32_t word = marks[i];
     const WarpStrip strip = scan.strip(number);
-    const SpacedNumbers numbers = strip.numbers(0);
+    const StridedNumbers numbers = strip.numbers(0);
     for (unsigned turns = __reduce_or_sync(kWholeWarp, word); turns != 0; turns &= turns - 1) {
       const int k = __ffs(turns) - 1;
       const bool is_hit = (word >> k & 1) != 0;
@@ -64,8 +64,8 @@ DeviceHits find_on_device(const DeviceTarget& target, const ScanView& scan,
   QueryWork work(target);
   ScanView sent = scan;
   sent.steps = work.send(scan.steps, scan.step_count);
-  sent.stretches = work.send(scan.stretches, scan.stretch_count);
-  sent.operands = work.send(scan.operands, scan.stretch_count * scan.operand_count);
+  sent.ranges = work.send(scan.ranges, scan.range_count);
+  sent.operands = work.send(scan.operands, scan.range_count * scan.operand_count);
   const Index lanes = scan.strip_count * kWarpSize;
   auto* const marks = work.array<std::uint32_t>(lanes);
   auto* const ends = work.array<Index>(scan.strip_count);

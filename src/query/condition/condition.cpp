@@ -126,7 +126,7 @@ class ConditionParser {
     const bool is_negative = token_.kind == TokenKind::minus;
     const bool has_sign = accept(TokenKind::minus) || accept(TokenKind::plus);
     if (token_.kind != TokenKind::number) reject(has_sign ? "a number" : "a column or a number");
-    const Exact number = advance().number;
+    const ExactNumber number = advance().number;
     return {{}, is_negative ? -number : number, at};
   }
 

@@ -32,8 +32,8 @@ bool holds(T left, Relation relation, T right) {
 
 struct Term {
   std::optional<std::string> name{};
-  Exact number = 0;    // If it has no name.
-  std::size_t at = 0;  // In bytes of the text.
+  ExactNumber number = 0;  // If it has no name.
+  std::size_t at = 0;      // In bytes of the text.
 };
 
 struct Condition {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "query/condition/binding.hpp"
-
 namespace slab {
 namespace {
 
@@ -20,20 +18,21 @@ Verdict judge_between(const Extremes& a, Relation relation, const Extremes& b) {
   return verdict_of(a.min <= b.max && b.min <= a.max, has_nan || a.min != b.max || b.min != a.max);
 }
 
-Verdict judge_test(const Test& test, std::span<const Extremes> extremes) {
-  const Extremes& own = extremes[test.operand];
-  Verdict verdict = test.kind == Test::Kind::all ? Verdict::all : Verdict::none;
-  if (test.kind == Test::Kind::within) {
-    verdict = verdict_of(own.min <= own.max && own.min <= test.high && test.low <= own.max,
-                         own.nan_count > 0 || own.min < test.low || test.high < own.max);
-  } else if (test.kind == Test::Kind::between_operands) {
-    verdict = judge_between(own, test.relation, extremes[test.other_operand]);
+Verdict judge_node(const PredicateNode& node, std::span<const Extremes> extremes) {
+  const Extremes& own = extremes[node.operand];
+  Verdict verdict = node.kind == PredicateNode::Kind::all ? Verdict::all : Verdict::none;
+  if (node.kind == PredicateNode::Kind::within) {
+    verdict = verdict_of(own.min <= own.max && own.min <= node.high && node.low <= own.max,
+                         own.nan_count > 0 || own.min < node.low || node.high < own.max);
+  } else if (node.kind == PredicateNode::Kind::between_operands) {
+    verdict = judge_between(own, node.relation, extremes[node.other_operand]);
   }
-  for (const Test& part : test.parts) {
-    const Verdict next = judge_test(part, extremes);
-    verdict = test.kind == Test::Kind::all ? std::min(verdict, next) : std::max(verdict, next);
+  for (const PredicateNode& part : node.parts) {
+    const Verdict next = judge_node(part, extremes);
+    verdict =
+        node.kind == PredicateNode::Kind::all ? std::min(verdict, next) : std::max(verdict, next);
   }
-  return test.is_negated ? verdict_of(verdict != Verdict::all, verdict != Verdict::none) : verdict;
+  return node.is_negated ? verdict_of(verdict != Verdict::all, verdict != Verdict::none) : verdict;
 }
 
 template <class Wide>
@@ -68,27 +67,28 @@ void clear_missing(const OperandStrip& operand, StripMask& mask) {
   for (std::size_t w = 0; w < mask.size(); ++w) mask[w] &= (*operand.validity)[w];
 }
 
-void mark_test(const Test& test, std::span<const OperandStrip> strip, StripMask& mask) {
-  const Numbers& own = strip[test.operand].numbers;
-  mask.fill(test.kind == Test::Kind::all ? ~MaskWord{0} : 0);
-  if (test.kind == Test::Kind::within) {
-    mark_within(own, test.low, test.high, mask.data());
-    clear_missing(strip[test.operand], mask);
-  } else if (test.kind == Test::Kind::between_operands) {
-    const Numbers& other = strip[test.other_operand].numbers;
-    (fits_double(own) && fits_double(other) ? mark_between<double>
-                                            : mark_between<Exact>)(own, test.relation, other, mask);
-    clear_missing(strip[test.operand], mask);
-    clear_missing(strip[test.other_operand], mask);
+void mark_node(const PredicateNode& node, std::span<const OperandStrip> strip, StripMask& mask) {
+  const Numbers& own = strip[node.operand].numbers;
+  mask.fill(node.kind == PredicateNode::Kind::all ? ~MaskWord{0} : 0);
+  if (node.kind == PredicateNode::Kind::within) {
+    mark_within(own, node.low, node.high, mask.data());
+    clear_missing(strip[node.operand], mask);
+  } else if (node.kind == PredicateNode::Kind::between_operands) {
+    const Numbers& other = strip[node.other_operand].numbers;
+    (fits_double(own) && fits_double(other)
+         ? mark_between<double>
+         : mark_between<ExactNumber>)(own, node.relation, other, mask);
+    clear_missing(strip[node.operand], mask);
+    clear_missing(strip[node.other_operand], mask);
   }
-  for (const Test& part : test.parts) {
+  for (const PredicateNode& part : node.parts) {
     StripMask next;
-    mark_test(part, strip, next);
+    mark_node(part, strip, next);
     for (std::size_t w = 0; w < mask.size(); ++w) {
-      mask[w] = test.kind == Test::Kind::all ? mask[w] & next[w] : mask[w] | next[w];
+      mask[w] = node.kind == PredicateNode::Kind::all ? mask[w] & next[w] : mask[w] | next[w];
     }
   }
-  if (!test.is_negated) return;
+  if (!node.is_negated) return;
   for (MaskWord& word : mask) word = ~word;
 }
 
@@ -99,11 +99,11 @@ Predicate::Predicate(std::string_view condition, const Table& table)
                        [&] { return bind_condition(condition, table, operands_); })) {}
 
 Verdict Predicate::judge(std::span<const Extremes> extremes) const {
-  return judge_test(root_, extremes);
+  return judge_node(root_, extremes);
 }
 
 void Predicate::mark(std::span<const OperandStrip> strip, StripMask& mask) const {
-  mark_test(root_, strip, mask);
+  mark_node(root_, strip, mask);
 }
 
 }  // namespace slab

@@ -1,15 +1,11 @@
 // A condition bound to the columns of a table.
-//
-// Each comparison with a number becomes "from low to high" in the column's own type: for uint8,
-// x > 2.5 is from 3 to 255, and for floats, isnan(x) is not from -inf to inf. So one kernel serves
-// them all, and a chain is one pass. A missing value, like a NaN, lies in no range.
 #pragma once
 
 #include <array>
 #include <string_view>
 #include <vector>
 
-#include "query/condition/condition.hpp"
+#include "query/condition/binding.hpp"
 #include "query/table.hpp"
 #include "query/vector_scan.hpp"
 
@@ -28,19 +24,6 @@ struct OperandStrip {
 // Which of some elements are hits.
 enum class Verdict : std::uint8_t { none, unknown, all };
 
-struct Test {
-  enum class Kind : std::uint8_t { all, any, within, between_operands };
-
-  Kind kind;
-  bool is_negated = false;
-  std::vector<Test> parts{};  // With none, "all" is true and "any" is false.
-  std::size_t operand = 0;
-  Exact low = 0;
-  Exact high = 0;
-  Relation relation{};
-  std::size_t other_operand = 0;
-};
-
 class Predicate {
  public:
   Predicate(std::string_view condition, const Table& table);
@@ -48,7 +31,7 @@ class Predicate {
   // At least one, and none twice.
   [[nodiscard]] const std::vector<Operand>& operands() const { return operands_; }
 
-  [[nodiscard]] const Test& root() const { return root_; }
+  [[nodiscard]] const PredicateNode& root() const { return root_; }
 
   // These take one item for each operand. Where nothing is known, it is kAnyExtremes.
   static constexpr Extremes kAnyExtremes{-kInfinity, kInfinity, 1};
@@ -59,7 +42,7 @@ class Predicate {
 
  private:
   std::vector<Operand> operands_;
-  Test root_;
+  PredicateNode root_;
 };
 
 }  // namespace slab

@@ -31,9 +31,9 @@ constexpr auto kSymbols = std::to_array<Spelling>({
 constexpr auto kKeywords = std::to_array<Spelling>(
     {{"and", TokenKind::word_and}, {"or", TokenKind::word_or}, {"not", TokenKind::word_not}});
 
-constexpr auto kConstants = std::to_array<std::pair<std::string_view, Exact>>(
+constexpr auto kConstants = std::to_array<std::pair<std::string_view, ExactNumber>>(
     {{"inf", kInfinity},
-     {"nan", std::numeric_limits<Exact>::quiet_NaN()},
+     {"nan", std::numeric_limits<ExactNumber>::quiet_NaN()},
      {"true", 1},
      {"false", 0}});
 
@@ -84,7 +84,7 @@ std::string in_lower_case(std::string_view word) {
 }
 
 // As in Python, an integer is exact, and any other number is a double.
-std::optional<Exact> number_from(std::string_view word) {
+std::optional<ExactNumber> number_from(std::string_view word) {
   std::string text = in_lower_case(word);
   std::erase(text, '_');
   const bool is_hexadecimal = text.starts_with("0x");
@@ -108,7 +108,7 @@ ConditionToken number_token(std::string_view condition, std::size_t at) {
   if ((condition[end - 1] | 0x20) == 'e' && condition.find_first_of("+-", end) == end) {
     end += 1 + word_length(condition.substr(end + 1));
   }
-  const std::optional<Exact> number = number_from(condition.substr(at, end - at));
+  const std::optional<ExactNumber> number = number_from(condition.substr(at, end - at));
   return {number ? TokenKind::number : TokenKind::other, at, end, {}, number.value_or(0)};
 }
 

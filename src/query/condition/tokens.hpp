@@ -32,8 +32,8 @@ struct ConditionToken {
   TokenKind kind = TokenKind::end;
   std::size_t begin = 0;  // In bytes of the condition.
   std::size_t end = 0;
-  std::string name{};  // Also of a number that is a word.
-  Exact number = 0;    // Never negative: a sign is a token of its own.
+  std::string name{};      // Also of a number that is a word.
+  ExactNumber number = 0;  // Never negative: a sign is a token of its own.
 };
 
 // The first token from byte `at` on.

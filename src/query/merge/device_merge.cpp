@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "device/device_query.hpp"
+#include "device/gpus.hpp"
+#include "device/query.hpp"
 #include "query/merge/merger.hpp"
 #include "values/device_values.hpp"
 #include "values/values.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 bool suits_device(const MergeSchema& schema) {
   return !schema.type->has_variable_part() &&
-         std::ranges::all_of(schema.masks, [](const StoredMasks& own) { return own.empty(); }) &&
+         std::ranges::all_of(schema.masks, [](const MaskDatasets& own) { return own.empty(); }) &&
          std::ranges::all_of(schema.keys, [&](const MergeSchema::Key& key) {
            const Datatype& type = *schema.members[key.member].type;
            return !type.is_string() && comparable_type(type)->size == type.size;
@@ -83,7 +84,7 @@ class DeviceMerge {
     starts_.push_back(starts_.back() + now.row_count());
     const TypePtr type = schema_.type_for(table);
     std::vector<Column> columns;
-    for (const auto& [number, own] : table.shares_of_columns(type)) {
+    for (const auto& [number, own] : table.projections_of_columns(type)) {
       columns.push_back(read_values(now[number], own, Space(now.extent()), options, target_));
     }
     if (table.form() == Table::Form::records) columns = std::exchange(columns[0].children, {});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/device.hpp"
+#include "device/options.hpp"
 #include "query/merge/merge_schema.hpp"
 #include "read/read.hpp"
 

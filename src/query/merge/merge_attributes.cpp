@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "format/dataset/attribute.hpp"
-#include "query/merge/spelt_values.hpp"
+#include "query/merge/values_as_text.hpp"
 #include "values/values.hpp"
 
 namespace slab {
@@ -18,12 +18,12 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kVariantMark = " (merged value ";
 
-// These have the form that plain_word() gives. They are from CF, NeXus, NWB, ODIM, openPMD, FITS,
-// NIfTI and NASA's products. The first count at the end of any name.
-constexpr std::array kTellingEndings{"unit"sv,        "scalefactor"sv, "scalingfactor"sv,
-                                     "addoffset"sv,   "fillvalue"sv,   "missingvalue"sv,
-                                     "nodatavalue"sv, "calendar"sv};
-constexpr std::array kTellingWords{
+// These have the form that normalized_name() gives. They are from CF, NeXus, NWB, ODIM, openPMD,
+// FITS, NIfTI and NASA's products. The first count at the end of any name.
+constexpr std::array kMeaningfulEndings{"unit"sv,        "scalefactor"sv, "scalingfactor"sv,
+                                        "addoffset"sv,   "fillvalue"sv,   "missingvalue"sv,
+                                        "nodatavalue"sv, "calendar"sv};
+constexpr std::array kMeaningfulWords{
     "scale"sv,  "scaling"sv,  "factor"sv,   "slope"sv,      "gain"sv,     "conversion"sv,
     "unitsi"sv, "bscale"sv,   "tscal"sv,    "sclslope"sv,   "offset"sv,   "intercept"sv,
     "bzero"sv,  "tzero"sv,    "sclinter"sv, "missing"sv,    "nodata"sv,   "undetect"sv,
@@ -79,7 +79,7 @@ std::vector<std::string> attribute_names_of(const Object& holder) {
   }
   if (std::ranges::count(names, "CLASS") > 0) {
     const InputAttribute kind{&holder, "CLASS", {}, {}};
-    if (SpeltValues(kind.read().values).exact == quote("DIMENSION_SCALE")) {
+    if (ValuesAsText(kind.read().values).exact == quote("DIMENSION_SCALE")) {
       std::erase_if(names, [](const std::string& it) { return it == "CLASS" || it == "NAME"; });
     }
   }
@@ -110,7 +110,7 @@ std::vector<InputAttribute> attributes_of(const Table& table) {
 }
 
 // In lower case, with only letters and digits, and in the singular.
-std::string plain_word(std::string_view name) {
+std::string normalized_name(std::string_view name) {
   std::string word;
   for (const char c : name) {
     if (c >= 'A' && c <= 'Z') word += static_cast<char>(c - 'A' + 'a');
@@ -121,10 +121,11 @@ std::string plain_word(std::string_view name) {
 }
 
 // FITS numbers its keywords.
-bool is_telling(std::string_view word) {
+bool affects_meaning(std::string_view word) {
   word = word.substr(0, word.find_last_not_of("0123456789") + 1);
-  return std::ranges::count(kTellingWords, word) > 0 ||
-         std::ranges::any_of(kTellingEndings, [&](auto ending) { return word.ends_with(ending); });
+  return std::ranges::count(kMeaningfulWords, word) > 0 ||
+         std::ranges::any_of(kMeaningfulEndings,
+                             [&](auto ending) { return word.ends_with(ending); });
 }
 
 // What an attribute says of the values of a column, or with no column of the whole table.
@@ -132,14 +133,14 @@ struct Statement {
   std::optional<std::string> column;
   std::string word;
   std::string name;  // As it is stored.
-  SpeltValues values;
+  ValuesAsText values;
 };
 
 // A table's attribute may name a column, as "v_units" and "scale_v" do.
 std::optional<Statement> statement_of(const InputAttribute& attribute, const Table& table) {
   const auto stating = [&](std::optional<std::string> column, std::string word) {
     return Statement{std::move(column), std::move(word), attribute.stored_name,
-                     SpeltValues(attribute.read().values)};
+                     ValuesAsText(attribute.read().values)};
   };
   const std::string& name = attribute.name;
   for (std::size_t i = 0; !attribute.column && i < name.size(); ++i) {
@@ -147,13 +148,13 @@ std::optional<Statement> statement_of(const InputAttribute& attribute, const Tab
     const std::string before = name.substr(0, i);
     const std::string after = name.substr(i + 1);
     for (const auto& [column, rest] : {std::pair(before, after), std::pair(after, before)}) {
-      if (is_telling(plain_word(rest)) && table.has_column(column)) {
-        return stating(column, plain_word(rest));
+      if (affects_meaning(normalized_name(rest)) && table.has_column(column)) {
+        return stating(column, normalized_name(rest));
       }
     }
   }
-  if (!is_telling(plain_word(name))) return std::nullopt;
-  return stating(attribute.column, plain_word(name));
+  if (!affects_meaning(normalized_name(name))) return std::nullopt;
+  return stating(attribute.column, normalized_name(name));
 }
 
 struct Statements {
@@ -218,7 +219,7 @@ std::vector<MergedAttribute> merge_attributes(Tables inputs) {
       std::set<std::string>& seen = variants[{read.column, read.name}].seen;
       if (!seen.empty() && statement_of(attribute, *input)) continue;  // They agree.
       const std::string shape = read.extent.shape.size() > 1 ? to_text(read.extent.shape) : "";
-      if (seen.insert(shape + SpeltValues(read.values).exact).second) {
+      if (seen.insert(shape + ValuesAsText(read.values).exact).second) {
         merged.push_back(std::move(read));
       }
     }

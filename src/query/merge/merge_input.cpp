@@ -2,19 +2,20 @@
 
 #include <algorithm>
 
+#include "query/row_space.hpp"
 #include "query/take.hpp"
 #include "select/selection_part.hpp"
 #include "values/values.hpp"
 
 namespace slab {
 
-MergeInput::MergeInput(const Table& table, const StoredMasks& masks, const MergeSchema& schema,
+MergeInput::MergeInput(const Table& table, const MaskDatasets& masks, const MergeSchema& schema,
                        std::uint64_t block_nbytes, int threads)
     : table_(table),
       masks_(masks),
       schema_(schema),
       type_(schema.type_for(table)),
-      shares_(table.shares_of_columns(type_)),
+      projections_(table.projections_of_columns(type_)),
       block_nbytes_(block_nbytes),
       options_{.threads = threads, .progress = {}},
       row_count_(TableAccess(table).row_count()) {
@@ -25,7 +26,7 @@ MergeInput::MergeInput(const Table& table, const StoredMasks& masks, const Merge
   const std::uint64_t row_nbytes = type_->size + schema.keys.size() * sizeof(std::uint64_t);
   const auto rows =
       static_cast<Index>(std::clamp<std::uint64_t>(block_nbytes / row_nbytes, 1, kMaxBlockRows));
-  max_rows_ = std::min(std::clamp(chunk_rows_, rows, kMaxStretch * rows), kMaxBlockRows);
+  max_rows_ = std::min(std::clamp(chunk_rows_, rows, kMaxOversize * rows), kMaxBlockRows);
   wanted_rows_ = max_rows_;
 }
 
@@ -51,30 +52,31 @@ Column MergeInput::read_rows() {
   const TableAccess now(table_);
   const Interval rows = next_rows();
   const Space space = space_of_rows(Extent{{row_count_}, {}}, rows);
-  const auto variable_shares = std::ranges::count_if(
-      shares_, [](const DatasetShare& share) { return share.memory_type->has_variable_part(); });
+  const auto variable_projections = std::ranges::count_if(
+      projections_,
+      [](const Projection& projection) { return projection.memory_type->has_variable_part(); });
 
   // Strings and lists show their size only in their descriptors, and may cut the block short.
   std::deque<ColumnBuilder> builders;
-  std::vector<Buffer> staged(shares_.size());
+  std::vector<Buffer> staged(projections_.size());
   Index count = rows.size();
-  for (std::size_t i = 0; i < shares_.size(); ++i) {
-    const auto& [number, type] = shares_[i];
+  for (std::size_t i = 0; i < projections_.size(); ++i) {
+    const auto& [number, type] = projections_[i];
     const ColumnBuilder& builder = builders.emplace_back(now[number], type, options_.threads);
     read_dense(now[number], builder.staged_type(), space, options_, staged[i], Caching::never);
     if (!type->has_variable_part()) continue;
-    count =
-        std::min(count, builder.count_fitting(staged[i].bytes(), block_nbytes_ / variable_shares));
+    count = std::min(
+        count, builder.count_fitting(staged[i].bytes(), block_nbytes_ / variable_projections));
   }
   if (count < rows.size() || wanted_rows_ < max_rows_) {
     wanted_rows_ = std::min(max_rows_, count < rows.size() ? count : 2 * wanted_rows_);
   }
 
   std::vector<Column> columns;
-  for (std::size_t i = 0; i < shares_.size(); ++i) {
+  for (std::size_t i = 0; i < projections_.size(); ++i) {
     Buffer elements = std::move(staged[i]);
     elements.shrink(count * builders[i].staged_type().size);
-    const TypePtr& type = shares_[i].memory_type;
+    const TypePtr& type = projections_[i].memory_type;
     columns.push_back(is_leaf(*type) ? Column{type, count, std::move(elements)}
                                      : builders[i].build(elements.bytes()));
   }

@@ -9,10 +9,10 @@ namespace slab {
 class MergeInput {
  public:
   // A block may exceed its size so many times, if then a chunk need not be decoded again.
-  static constexpr Index kMaxStretch = 3;
+  static constexpr Index kMaxOversize = 3;
 
   // Borrows its arguments. A block has about `block_nbytes`, or one row.
-  MergeInput(const Table& table, const StoredMasks& masks, const MergeSchema& schema,
+  MergeInput(const Table& table, const MaskDatasets& masks, const MergeSchema& schema,
              std::uint64_t block_nbytes, int threads);
 
   [[nodiscard]] Index row_count() const { return row_count_; }
@@ -28,10 +28,10 @@ class MergeInput {
   void check_order(const RowBlock& block) const;
 
   const Table& table_;
-  const StoredMasks& masks_;
+  const MaskDatasets& masks_;
   const MergeSchema& schema_;
   TypePtr type_;
-  std::vector<DatasetShare> shares_;
+  std::vector<Projection> projections_;
   std::uint64_t block_nbytes_;
   ReadOptions options_;
   Index row_count_;

@@ -9,6 +9,7 @@
 #include "format/group/group.hpp"
 #include "query/merge/merge_attributes.hpp"
 #include "query/merge/merger.hpp"
+#include "query/row_space.hpp"
 #include "types/conversion.hpp"
 #include "write/filters_like.hpp"
 #include "write/structure.hpp"
@@ -63,7 +64,7 @@ void require_may_embed(Tables tables, const MergeSchema& schema) {
     require_may_embed_object(table->object());
   }
   for (const auto& table : tables) std::ranges::for_each(table->datasets(), require_elements);
-  for (const StoredMasks& masks : schema.masks) {
+  for (const MaskDatasets& masks : schema.masks) {
     for (const auto& [column, mask] : masks) require_elements(mask);
   }
 }
@@ -188,8 +189,8 @@ class MergeOutput {
     require_free_paths();
     writer().undoably([&] {
       create_link(group_, path_, {.name = {}, .address = table_->address});
-      if (masks_folder_) {
-        create_link(group_, masks_path(), {.name = {}, .address = masks_folder_->address});
+      if (mask_group_) {
+        create_link(group_, masks_path(), {.name = {}, .address = mask_group_->address});
       }
       delete_draft(*draft_);
     });
@@ -232,12 +233,12 @@ class MergeOutput {
   void create_masks(const MergeSchema& schema, Index rows) {
     for (std::size_t i = 0; i < schema.members.size(); ++i) {
       if (!schema.members[i].may_be_missing) continue;
-      if (!masks_folder_) masks_folder_ = create_group(draft_.value(), kMasks, false);
+      if (!mask_group_) mask_group_ = create_group(draft_.value(), kMasks, false);
       require_link_name(schema.members[i].name);
       DatasetSpec spec;
       spec.stored.type = byte_type_;
       spec.filters.push_back({kDeflateId, false, {}, {}});
-      masks_.emplace_back(i, create_dataset(*masks_folder_, schema.members[i].name,
+      masks_.emplace_back(i, create_dataset(*mask_group_, schema.members[i].name,
                                             with_length(spec, ceil_div(rows, 8))));
     }
   }
@@ -264,7 +265,7 @@ class MergeOutput {
   Index chunk_rows_ = 1;
   std::uint64_t roll_backs_ = 0;
   std::optional<Object> draft_;
-  std::optional<Object> masks_folder_;
+  std::optional<Object> mask_group_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "query/merge/merge_attributes.hpp"
-#include "query/merge/spelt_values.hpp"
+#include "query/merge/values_as_text.hpp"
 #include "query/take.hpp"
 #include "values/values.hpp"
 #include "write/rows.hpp"
@@ -99,7 +99,7 @@ void choose_fill_value(Tables inputs, MergeSchema::Member& member) {
     if (chosen == nullptr || is_all_zeros(member.fill)) {
       member.fill = std::move(own);
       chosen = input.get();
-    } else if (const SpeltValues found(own), expected(member.fill);
+    } else if (const ValuesAsText found(own), expected(member.fill);
                !is_all_zeros(own) && found.exact != expected.exact) {
       fail(Cause::bad_argument,
            "{}: the fill value of the column {} is {}, and in {} it is {}, so their values cannot "

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "query/masks.hpp"
 #include "query/sort_key.hpp"
 #include "query/table.hpp"
+#include "query/validity_masks.hpp"
 
 namespace slab {
 
@@ -35,8 +35,8 @@ struct MergeSchema {
 
   std::vector<Member> members;
   std::vector<Key> keys;
-  std::vector<StoredMasks> masks;  // For each input.
-  TypePtr type;                    // The compound of them all.
+  std::vector<MaskDatasets> masks;  // For each input.
+  TypePtr type;                     // The compound of them all.
   bool is_plain = true;  // No input has columns of its own, and so neither has the result.
 };
 

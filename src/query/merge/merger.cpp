@@ -25,7 +25,7 @@ void Merger::report_progress() const {
   }
 }
 
-Tournament::Cursor Merger::advance(std::size_t input) {
+LoserTree::Cursor Merger::advance(std::size_t input) {
   report_progress();
   current_[input] = inputs_[input].next_block();
   if (current_[input] == nullptr) return {};
@@ -34,10 +34,10 @@ Tournament::Cursor Merger::advance(std::size_t input) {
 }
 
 MergedRows Merger::next(Index max_rows) {
-  if (!tournament_) {
-    std::vector<Tournament::Cursor> cursors;
+  if (!tree_) {
+    std::vector<LoserTree::Cursor> cursors;
     while (cursors.size() < inputs_.size()) cursors.push_back(advance(cursors.size()));
-    tournament_.emplace(std::move(cursors), RowBlock::is_ordered_by_rank(schema_));
+    tree_.emplace(std::move(cursors), RowBlock::is_ordered_by_rank(schema_));
   }
   addresses_.reset(checked_multiply<std::size_t>(max_rows, sizeof(RowAddress), Cause::no_memory,
                                                  "the size of the result"));
@@ -47,12 +47,12 @@ MergedRows Merger::next(Index max_rows) {
   for (std::size_t count = 0; count < rows.size();) {
     report_progress();
     const std::size_t taken =
-        tournament_->take_rows(rows.subspan(count, std::min(rows.size() - count, kRowsPerReport)));
+        tree_->take_rows(rows.subspan(count, std::min(rows.size() - count, kRowsPerReport)));
     count += taken;
     rows_done_ += static_cast<Index>(taken);
-    const std::optional<std::size_t> input = tournament_->input_in_need();
+    const std::optional<std::size_t> input = tree_->input_needing_block();
     if (!input) continue;
-    tournament_->supply(advance(*input));
+    tree_->supply(advance(*input));
     if (current_[*input] != nullptr) new_nbytes += current_[*input]->nbytes();
     if (new_nbytes > input_nbytes_ && schema_.type->has_variable_part()) {
       rows = rows.first(std::min(rows.size(), round_up(count, 8)));
@@ -63,7 +63,7 @@ MergedRows Merger::next(Index max_rows) {
   sources_.clear();
   for (std::size_t input = 0; input < current_.size(); ++input) {
     if (current_[input] == nullptr) continue;
-    tournament_->renumber(input, static_cast<std::uint32_t>(sources_.size()));
+    tree_->renumber(input, static_cast<std::uint32_t>(sources_.size()));
     sources_.push_back(current_[input]);
   }
   return merged;

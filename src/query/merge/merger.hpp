@@ -4,8 +4,8 @@
 //     inputs ─ read blocks ─▶ ranks ─ tournament ─▶ (block, row) pairs ─ take ─▶ columns
 #pragma once
 
+#include "query/merge/loser_tree.hpp"
 #include "query/merge/merge_input.hpp"
-#include "query/merge/tournament.hpp"
 
 namespace slab {
 
@@ -29,7 +29,7 @@ class Merger {
 
  private:
   void report_progress() const;
-  [[nodiscard]] Tournament::Cursor advance(std::size_t input);
+  [[nodiscard]] LoserTree::Cursor advance(std::size_t input);
   [[nodiscard]] Buffer mask_of(std::size_t member, std::span<const RowAddress> rows) const;
   [[nodiscard]] MergedRows gather(std::span<const RowAddress> rows) const;
 
@@ -41,7 +41,7 @@ class Merger {
   Index rows_done_ = 0;
   std::vector<std::shared_ptr<const RowBlock>> current_;  // For each input.
   std::vector<std::shared_ptr<const RowBlock>> sources_;  // All that the rows in hand lie in.
-  std::optional<Tournament> tournament_;
+  std::optional<LoserTree> tree_;
   Buffer addresses_;
 };
 

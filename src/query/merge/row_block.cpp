@@ -61,19 +61,6 @@ std::uint64_t nbytes_of(const Column& column) {
 
 }  // namespace
 
-std::string_view text_at(const Column& column, Index row) {
-  const Datatype& type = *column.type;
-  const std::string_view all = as_text(column.data.bytes());
-  if (type.type_class == TypeClass::variable_string) {
-    const std::span<const Index> offsets = column.offset_span();
-    return all.substr(offsets[row], offsets[row + 1] - offsets[row]);
-  }
-  const std::string_view text = all.substr(row * type.size, type.size);
-  if (type.padding == StringPadding::null_terminated) return text.substr(0, text.find('\0'));
-  return text.substr(
-      0, text.find_last_not_of(type.padding == StringPadding::space_padded ? ' ' : '\0') + 1);
-}
-
 RowBlock::RowBlock(const MergeSchema& schema, Column rows, std::vector<RowMask> masks)
     : schema_(schema), rows_(std::move(rows)), masks_(std::move(masks)) {
   const std::vector<Datatype::Field>& fields = rows_.type->fields;

@@ -9,9 +9,6 @@
 
 namespace slab {
 
-// Without padding. A null string is empty.
-std::string_view text_at(const Column& column, Index row);
-
 class RowBlock {
  public:
   // `rows` is a compound of some of the schema's members, in their order, and there is a mask for

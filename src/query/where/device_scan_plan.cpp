@@ -6,61 +6,63 @@ namespace slab {
 namespace {
 
 // Within each bracket an "or" and an "and" can wait, and at the end a chain.
-static_assert(TestStep::kMaxWaiting >= 2 * (kMaxConditionDepth + 1) + 1);
+static_assert(PredicateStep::kMaxWaiting >= 2 * (kMaxConditionDepth + 1) + 1);
 
-TestStep::Bound to_bound(Exact number, const Operand& operand) {
+PredicateStep::Bound to_bound(ExactNumber number, const Operand& operand) {
   if (operand.stored->number.is_float()) return {static_cast<double>(number), 0};
   return {0, number < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(number))
                         : static_cast<std::uint64_t>(number)};
 }
 
-TestStep::Kind to_step_kind(Relation relation) {
-  if (relation == Relation::less) return TestStep::Kind::less;
-  return relation == Relation::less_equal ? TestStep::Kind::less_equal : TestStep::Kind::equal;
+PredicateStep::Kind to_step_kind(Relation relation) {
+  if (relation == Relation::less) return PredicateStep::Kind::less;
+  return relation == Relation::less_equal ? PredicateStep::Kind::less_equal
+                                          : PredicateStep::Kind::equal;
 }
 
 }  // namespace
 
 DeviceScanPlan::DeviceScanPlan(const Predicate& predicate, std::span<const NumberRuns> operands) {
   add_steps(predicate.root(), predicate.operands());
-  add_stretches(operands);
+  add_ranges(operands);
 }
 
 ScanView DeviceScanPlan::view() const {
   return {steps_.data(),
-          stretches_.data(),
+          ranges_.data(),
           numbers_.data(),
           static_cast<int>(steps_.size()),
-          static_cast<int>(numbers_.size() / stretches_.size()),
-          std::ssize(stretches_),
+          static_cast<int>(numbers_.size() / ranges_.size()),
+          std::ssize(ranges_),
           strip_count_};
 }
 
-void DeviceScanPlan::add_steps(const Test& test, std::span<const Operand> operands) {
+void DeviceScanPlan::add_steps(const PredicateNode& node, std::span<const Operand> operands) {
   const auto side = [&](std::size_t i) {
-    return TestStep::Side{static_cast<int>(i), operands[i].scalar};
+    return PredicateStep::Side{static_cast<int>(i), operands[i].scalar};
   };
-  const bool needs_all = test.kind == Test::Kind::all;
-  if (test.kind == Test::Kind::within) {
-    steps_.push_back({.kind = TestStep::Kind::within,
-                      .left = side(test.operand),
-                      .low = to_bound(test.low, operands[test.operand]),
-                      .high = to_bound(test.high, operands[test.operand])});
-  } else if (test.kind == Test::Kind::between_operands) {
+  const bool needs_all = node.kind == PredicateNode::Kind::all;
+  if (node.kind == PredicateNode::Kind::within) {
+    steps_.push_back({.kind = PredicateStep::Kind::within,
+                      .left = side(node.operand),
+                      .low = to_bound(node.low, operands[node.operand]),
+                      .high = to_bound(node.high, operands[node.operand])});
+  } else if (node.kind == PredicateNode::Kind::between_operands) {
     steps_.push_back(
-        {to_step_kind(test.relation), false, side(test.operand), side(test.other_operand)});
-  } else if (test.parts.empty()) {
-    steps_.push_back({TestStep::Kind::never, needs_all});
+        {to_step_kind(node.relation), false, side(node.operand), side(node.other_operand)});
+  } else if (node.parts.empty()) {
+    steps_.push_back({PredicateStep::Kind::never, needs_all});
   }
-  for (std::size_t i = 0; i < test.parts.size(); ++i) {
-    add_steps(test.parts[i], operands);
-    if (i > 0) steps_.push_back({needs_all ? TestStep::Kind::both : TestStep::Kind::either});
+  for (std::size_t i = 0; i < node.parts.size(); ++i) {
+    add_steps(node.parts[i], operands);
+    if (i > 0)
+      steps_.push_back({needs_all ? PredicateStep::Kind::both : PredicateStep::Kind::either});
   }
-  steps_.back().is_negated = steps_.back().is_negated != test.is_negated;
+  steps_.back().is_negated = steps_.back().is_negated != node.is_negated;
 }
 
-// A stretch ends wherever the run of any operand does.
-void DeviceScanPlan::add_stretches(std::span<const NumberRuns> operands) {
+// A range ends wherever the run of any operand does.
+void DeviceScanPlan::add_ranges(std::span<const NumberRuns> operands) {
   std::vector<std::size_t> current(operands.size());
   for (Index first = 0; first < operands[0].back().ordinals.end;) {
     Index end = kMaxElements;
@@ -70,7 +72,7 @@ void DeviceScanPlan::add_stretches(std::span<const NumberRuns> operands) {
       numbers_.push_back({run.numbers.element(first - run.ordinals.begin), run.numbers.step});
       end = std::min(end, run.ordinals.end);
     }
-    stretches_.push_back({first, end - first, strip_count_});
+    ranges_.push_back({first, end - first, strip_count_});
     strip_count_ += ceil_div(end - first, kWarpStripSize);
     first = end;
   }

@@ -1,9 +1,9 @@
-// What the host prepares for a scan on the GPU: the condition's steps, and the stretches.
+// What the host prepares for a scan on the GPU: the condition's steps, and the ranges.
 #pragma once
 
 #include <vector>
 
-#include "device/device_scan.hpp"
+#include "device/scan.hpp"
 #include "query/condition/predicate.hpp"
 #include "query/where/resident_numbers.hpp"
 
@@ -17,12 +17,12 @@ class DeviceScanPlan {
   [[nodiscard]] ScanView view() const;
 
  private:
-  void add_steps(const Test& test, std::span<const Operand> operands);
-  void add_stretches(std::span<const NumberRuns> operands);
+  void add_steps(const PredicateNode& node, std::span<const Operand> operands);
+  void add_ranges(std::span<const NumberRuns> operands);
 
-  std::vector<TestStep> steps_;
-  std::vector<ScanStretch> stretches_;
-  std::vector<SpacedNumbers> numbers_;
+  std::vector<PredicateStep> steps_;
+  std::vector<StridedRange> ranges_;
+  std::vector<StridedNumbers> numbers_;
   Index strip_count_ = 0;
 };
 

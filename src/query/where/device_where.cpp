@@ -2,8 +2,10 @@
 
 #include <numeric>
 
-#include "device/device_query.hpp"
-#include "device/device_read.hpp"
+#include "device/gpus.hpp"
+#include "device/memory.hpp"
+#include "device/query.hpp"
+#include "device/read.hpp"
 #include "query/where/device_scan_plan.hpp"
 #include "select/selection_part.hpp"
 #include "values/device_values.hpp"
@@ -28,7 +30,7 @@ class DeviceWhere {
         memory_type_(memory_type),
         options_(options),
         target_(target) {
-    if (memory_type != nullptr) shares_ = checked_shares(table, now_, memory_type);
+    if (memory_type != nullptr) projections_ = checked_projections(table, now_, memory_type);
     for (const Operand& operand : predicate_.operands()) {
       row_nbytes_ += operand.memory_type->size;
       stored_row_nbytes_ += operand.stored->size;
@@ -77,9 +79,9 @@ class DeviceWhere {
   bool scan_in_place() {
     const Space part =
         next_part(saturating_multiply(kElementsPerScratchByte, target_.options.scratch_nbytes));
-    DeviceCache::Pins pins;
+    DeviceCache::Leases leases;
     const auto visit_tiles = [&](const Transfer& transfer, Destination& destination) {
-      return visit_resident_tiles(transfer, destination, pins, part_options_, target_);
+      return visit_resident_tiles(transfer, destination, leases, part_options_, target_);
     };
     std::vector<NumberRuns> operands;
     for (const Operand& operand : predicate_.operands()) {
@@ -161,8 +163,8 @@ class DeviceWhere {
     ReadOptions options = options_;
     options.progress = nullptr;
     std::vector<Column> columns;
-    columns.reserve(shares_.size());
-    for (const auto& [number, type] : shares_) {
+    columns.reserve(projections_.size());
+    for (const auto& [number, type] : projections_) {
       columns.push_back(read_values(now_[number], type, at_hits, options, target_));
     }
     Column values = table_.join(memory_type_, hit_count_, std::move(columns));
@@ -180,7 +182,7 @@ class DeviceWhere {
 
   const Shape index_steps_ = row_major_steps(now_.extent().shape);
   ReadOptions part_options_ = options_;
-  std::vector<DatasetShare> shares_;
+  std::vector<Projection> projections_;
   std::uint64_t row_nbytes_ = 0;  // Of the operands, as they are tested.
   std::uint64_t stored_row_nbytes_ = 0;
   Index picked_size_ = 0;  // Of a value, if the scan itself gives them.

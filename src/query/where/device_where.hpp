@@ -2,7 +2,7 @@
 // by part, they are read there as in any device read.
 #pragma once
 
-#include "device/device.hpp"
+#include "device/options.hpp"
 #include "query/where/where.hpp"
 
 namespace slab {

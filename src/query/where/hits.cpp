@@ -4,15 +4,15 @@
 
 namespace slab {
 
-Hits put_in_order(std::vector<Finds> finds, std::span<const DatasetShare> picks) {
+Hits put_in_order(std::vector<PartialHits> finds, std::span<const Projection> picks) {
   struct Sequence {
     Index first_index;
-    Finds* owner;
+    PartialHits* owner;
     Interval hits;
   };
   Hits all;
   std::vector<Sequence> sequences;
-  for (Finds& each : finds) {
+  for (PartialHits& each : finds) {
     const std::vector<Index>& starts = each.sequence_starts;
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const Index end = i + 1 < starts.size() ? starts[i + 1] : std::ssize(each.indices);
@@ -23,7 +23,7 @@ Hits put_in_order(std::vector<Finds> finds, std::span<const DatasetShare> picks)
   std::ranges::sort(sequences, {}, &Sequence::first_index);
 
   all.indices.reset(all.count * sizeof(Index));
-  for (const DatasetShare& pick : picks) {
+  for (const Projection& pick : picks) {
     all.picked.emplace_back(all.count * pick.memory_type->size);
   }
   std::vector<Index> left(finds.size());

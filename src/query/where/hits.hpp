@@ -8,9 +8,9 @@
 namespace slab {
 
 // What one run of tiles gave, in the order of the tiles.
-struct Finds {
+struct PartialHits {
   std::vector<Index> indices;
-  std::vector<std::vector<Byte>> picked;  // Elements, for each share that the scan picks.
+  std::vector<std::vector<Byte>> picked;  // Elements, for each projection that the scan picks.
 
   // Where each sequence of hits starts that no other tile's hits can fall into.
   std::vector<Index> sequence_starts;
@@ -24,6 +24,6 @@ struct Hits {
 };
 
 // It frees the finds as it goes.
-Hits put_in_order(std::vector<Finds> finds, std::span<const DatasetShare> picks);
+Hits put_in_order(std::vector<PartialHits> finds, std::span<const Projection> picks);
 
 }  // namespace slab

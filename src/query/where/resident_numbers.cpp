@@ -44,7 +44,7 @@ class RunCollector final : public Destination, private Sink {
           row.chunk_step * chunk.element_step}});
   }
 
-  // The tiles of a segment follow one another, so a whole column is just a few runs.
+  // The tiles of an allocation follow one another, so a whole column is just a few runs.
   void add(const NumberRun& run) {
     NumberRun* const last = runs_.empty() ? nullptr : &runs_.back();
     if (last != nullptr && last->ordinals.end == run.ordinals.begin &&

@@ -1,11 +1,11 @@
-// Finds an operand's numbers in the device chunk cache, so that a scan can test them where they
-// lie.
+// PartialHits an operand's numbers in the device chunk cache, so that a scan can test them where
+// they lie.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "device/device_scan.hpp"
+#include "device/scan.hpp"
 #include "query/table.hpp"
 #include "read/destination.hpp"
 
@@ -13,7 +13,7 @@ namespace slab {
 
 struct NumberRun {
   Interval ordinals;
-  SpacedNumbers numbers;
+  StridedNumbers numbers;
 };
 using NumberRuns = std::vector<NumberRun>;
 

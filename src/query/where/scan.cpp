@@ -42,7 +42,7 @@ ScanCounts scan(const ScanRequest& request, const ReadOptions& options, Hits* hi
 
   ScanCounts counts{
       .threads = count_scan_threads(setup, ceil_div(plan->piece_bound(), run_length), options)};
-  std::vector<Finds> all_finds;
+  std::vector<PartialHits> all_finds;
   std::mutex mutex;
   std::atomic<Index> done = 0;
   std::atomic<bool> is_stopped = false;
@@ -54,7 +54,7 @@ ScanCounts scan(const ScanRequest& request, const ReadOptions& options, Hits* hi
         fail_cancelled();
       }
       if (!plan->next(run_length, pieces)) break;
-      Finds finds;
+      PartialHits finds;
       scanner.scan(pieces, hits != nullptr ? &finds : nullptr);
       done += pieces.element_count();
       if (finds.indices.empty()) continue;

@@ -35,7 +35,7 @@ struct ScanRequest {
   const Space& space;  // Its selection is ascending, and not Nothing.
 
   // What is wanted of each hit, from datasets that have an operand. The types have a fixed size.
-  std::span<const DatasetShare> picks{};
+  std::span<const Projection> picks{};
 };
 
 // Without `hits` it only counts. Progress counts selected elements.

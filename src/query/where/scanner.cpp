@@ -51,7 +51,7 @@ ScanSetup::ScanSetup(const ScanRequest& given) : request(given) {
   for (const Operand& operand : request.predicate.operands()) {
     operands.push_back(extract_from(operand.dataset, *operand.memory_type));
   }
-  for (const DatasetShare& pick : request.picks) {
+  for (const Projection& pick : request.picks) {
     picks.push_back(extract_from(pick.dataset, *pick.memory_type));
   }
   for (std::size_t i = 1; i < inputs.size(); ++i) {
@@ -89,7 +89,7 @@ Scanner::Scanner(const ScanSetup& setup)
   }
 }
 
-void Scanner::scan(const PieceList& pieces, Finds* finds) {
+void Scanner::scan(const PieceList& pieces, PartialHits* finds) {
   zones_.clear();
   shifts_.clear();
   for (TileStore& store : stores_) store.clear();
@@ -207,7 +207,7 @@ void Scanner::mark_selected(const Zone& zone) {
   });
 }
 
-void Scanner::test(const Zone& zone, Finds* finds) {
+void Scanner::test(const Zone& zone, PartialHits* finds) {
   if (zone.verdict == Verdict::all && finds == nullptr) {
     counts_.hits += count_elements(zone.piece);
     return;
@@ -238,7 +238,8 @@ void Scanner::test(const Zone& zone, Finds* finds) {
 }
 
 // The mask starts at the chunk's element `first`.
-void Scanner::collect(const Zone& zone, Index first, std::span<const MaskWord> mask, Finds& finds) {
+void Scanner::collect(const Zone& zone, Index first, std::span<const MaskWord> mask,
+                      PartialHits& finds) {
   offsets_.clear();
   for (MaskWord word : mask) {
     for (; word != 0; word &= word - 1) offsets_.push_back(first + std::countr_zero(word));

@@ -45,7 +45,7 @@ class Scanner {
   explicit Scanner(const ScanSetup& setup);
 
   // The pieces are the lead's. Without `finds` it only counts.
-  void scan(const PieceList& pieces, Finds* finds);
+  void scan(const PieceList& pieces, PartialHits* finds);
 
   [[nodiscard]] const ScanCounts& counts() const { return counts_; }
 
@@ -76,9 +76,9 @@ class Scanner {
   [[nodiscard]] const StripMask* validity_at(std::size_t operand, const Zone& zone,
                                              Interval offsets);
 
-  void test(const Zone& zone, Finds* finds);
+  void test(const Zone& zone, PartialHits* finds);
   void mark_selected(const Zone& zone);
-  void collect(const Zone& zone, Index first, std::span<const MaskWord> mask, Finds& finds);
+  void collect(const Zone& zone, Index first, std::span<const MaskWord> mask, PartialHits& finds);
 
   const ScanSetup& setup_;
   const Predicate& predicate_;

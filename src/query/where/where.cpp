@@ -59,13 +59,13 @@ Space space_to_scan(const Table& table, const TableAccess& now, const Space* giv
   return space;
 }
 
-std::vector<DatasetShare> checked_shares(const Table& table, const TableAccess& now,
-                                         const TypePtr& memory_type) {
-  std::vector<DatasetShare> shares = table.shares_of(memory_type);
-  for (const DatasetShare& share : shares) {
-    const ColumnBuilder possible(now[share.dataset], share.memory_type, 1);
+std::vector<Projection> checked_projections(const Table& table, const TableAccess& now,
+                                            const TypePtr& memory_type) {
+  std::vector<Projection> projections = table.projections_of(memory_type);
+  for (const Projection& projection : projections) {
+    const ColumnBuilder possible(now[projection.dataset], projection.memory_type, 1);
   }
-  return shares;
+  return projections;
 }
 
 Where::Where(std::shared_ptr<const Table> table, std::string_view condition, TypePtr memory_type,
@@ -76,11 +76,11 @@ Where::Where(std::shared_ptr<const Table> table, std::string_view condition, Typ
       options_(std::move(options)) {
   const TableAccess now(*table_);
   space_.emplace(space_to_scan(*table_, now, space));
-  if (memory_type_ != nullptr) shares_ = checked_shares(*table_, now, memory_type_);
-  for (const DatasetShare& share : shares_) {
-    if (!share.memory_type->has_variable_part() &&
-        std::ranges::count(predicate_.operands(), share.dataset, &Operand::dataset) > 0) {
-      picks_.push_back(share);
+  if (memory_type_ != nullptr) projections_ = checked_projections(*table_, now, memory_type_);
+  for (const Projection& projection : projections_) {
+    if (!projection.memory_type->has_variable_part() &&
+        std::ranges::count(predicate_.operands(), projection.dataset, &Operand::dataset) > 0) {
+      picks_.push_back(projection);
     }
   }
   indexes_.resize(predicate_.operands().size());
@@ -155,7 +155,7 @@ std::optional<HitColumns> Where::next_batch(std::size_t batch_nbytes, bool wants
 Index Where::part_size(std::size_t batch_nbytes) const {
   constexpr std::size_t kLeastPartNbytes = 32 * kMiB;
   std::size_t hit_nbytes = sizeof(Index);
-  for (const DatasetShare& pick : picks_) hit_nbytes += pick.memory_type->size;
+  for (const Projection& pick : picks_) hit_nbytes += pick.memory_type->size;
   return std::max<Index>(1,
                          static_cast<Index>(std::max(batch_nbytes, kLeastPartNbytes) / hit_nbytes));
 }
@@ -216,11 +216,11 @@ HitColumns Where::columns_of(Hits hits, bool wants_values) const {
   const std::span rows(reinterpret_cast<const std::uint64_t*>(result.indices.data.data()),
                        static_cast<std::size_t>(hits.count));
   Space at_hits(now.extent());
-  if (picks_.size() < shares_.size()) at_hits.select_offsets(rows);
+  if (picks_.size() < projections_.size()) at_hits.select_offsets(rows);
   ReadOptions options = options_.read;
   options.progress = nullptr;
   std::vector<Column> columns;
-  for (std::size_t pick = 0; const auto& [number, type] : shares_) {
+  for (std::size_t pick = 0; const auto& [number, type] : projections_) {
     if (pick == picks_.size() || picks_[pick].dataset != number) {
       columns.push_back(read_values(now[number], type, at_hits, options));
     } else if (Buffer picked = std::move(hits.picked[pick++]); is_leaf(*type)) {

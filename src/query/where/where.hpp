@@ -36,8 +36,8 @@ TypePtr index_type();
 Space space_to_scan(const Table& table, const TableAccess& now, const Space* given);
 
 // Fails unless the table's rows convert to the type.
-std::vector<DatasetShare> checked_shares(const Table& table, const TableAccess& now,
-                                         const TypePtr& memory_type);
+std::vector<Projection> checked_projections(const Table& table, const TableAccess& now,
+                                            const TypePtr& memory_type);
 
 // One query, for one thread at a time. Use just one of count(), find_all() and next_batch().
 class Where {
@@ -74,9 +74,10 @@ class Where {
   std::optional<Space> space_;
   WhereOptions options_;
 
-  // The scan picks the shares that it decodes anyway. The others are read afterwards, at the hits.
-  std::vector<DatasetShare> shares_;
-  std::vector<DatasetShare> picks_;
+  // The scan picks the projections that it decodes anyway. The others are read afterwards, at the
+  // hits.
+  std::vector<Projection> projections_;
+  std::vector<Projection> picks_;
 
   std::vector<std::shared_ptr<const MinMaxIndex>> indexes_;
   std::vector<SideFile> side_files_;

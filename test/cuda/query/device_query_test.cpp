@@ -84,7 +84,7 @@ std::string random_device_condition(Random& random, int depth = 3) {
                      random_device_condition(random, depth - 1));
 }
 
-// One thread plays the warps, and host memory the device chunk cache. Returns how many stretches it
+// One thread plays the warps, and host memory the device chunk cache. Returns how many ranges it
 // tested in place; none if the GPU would copy the numbers first.
 std::optional<slab::Index> require_hosts_hits_in_place(const h5slab::Table& table,
                                                        const std::string& condition,
@@ -92,9 +92,9 @@ std::optional<slab::Index> require_hosts_hits_in_place(const h5slab::Table& tabl
   CAPTURE(condition);
   const slab::Table& own = *table.get()->table;
   const slab::Predicate predicate(condition, own);
-  slab::DeviceCache::Pins pins;
+  slab::DeviceCache::Leases leases;
   const auto visit_tiles = [&](const slab::Transfer& transfer, slab::Destination& destination) {
-    return deliver_from_cache_on_host(transfer, destination, &pins).has_value();
+    return deliver_from_cache_on_host(transfer, destination, &leases).has_value();
   };
   std::vector<slab::NumberRuns> operands;
   for (const slab::Operand& operand : predicate.operands()) {
@@ -125,7 +125,7 @@ std::optional<slab::Index> require_hosts_hits_in_place(const h5slab::Table& tabl
   };
   const h5slab::Hits expected = table.where(condition, {.file_space = &space});
   REQUIRE(std::ranges::equal(ordinals, expected.indices.numbers<std::uint64_t>(), {}, flat_index));
-  return scan.stretch_count;
+  return scan.range_count;
 }
 
 void require_hosts_hits(const h5slab::Table& table, const std::string& condition,
@@ -159,18 +159,18 @@ TEST_CASE("the GPU's test of resident columns passes what the host's does") {
 }
 
 TEST_CASE("resident numbers of every type are tested in place, unless they need a copy") {
-  const auto stretches = [](const Sample& sample, std::size_t cache_nbytes = 1 << 20) {
+  const auto ranges = [](const Sample& sample, std::size_t cache_nbytes = 1 << 20) {
     const h5slab::Table table = table_with_cache(sample, "x", cache_nbytes);
     return require_hosts_hits_in_place(table, "5 < x < 40 or x >= 127", table.space());
   };
   for (const NumberType& type : number_types()) {
-    REQUIRE(stretches(Sample({type.little, {2100}, {70}})) == 1);
+    REQUIRE(ranges(Sample({type.little, {2100}, {70}})) == 1);
   }
-  REQUIRE(stretches(Sample({.shape = {9, 50}, .chunks = {4, 30}})) == 18);
-  REQUIRE(!stretches(Sample({.shape = {600, 4}, .chunks = {100, 2}})));
-  REQUIRE(!stretches(Sample({H5T_STD_I32BE, {100}, {10}})));
-  REQUIRE(!stretches(Sample({.shape = {100}, .chunks = {10}}), 399));
-  REQUIRE(!stretches(Sample([](hid_t file) { peer::create_dataset(file, "x", {.shape = {9}}); })));
+  REQUIRE(ranges(Sample({.shape = {9, 50}, .chunks = {4, 30}})) == 18);
+  REQUIRE(!ranges(Sample({.shape = {600, 4}, .chunks = {100, 2}})));
+  REQUIRE(!ranges(Sample({H5T_STD_I32BE, {100}, {10}})));
+  REQUIRE(!ranges(Sample({.shape = {100}, .chunks = {10}}), 399));
+  REQUIRE(!ranges(Sample([](hid_t file) { peer::create_dataset(file, "x", {.shape = {9}}); })));
 }
 
 TEST_CASE("the GPU's test has room for the deepest condition") {

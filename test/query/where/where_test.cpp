@@ -141,8 +141,8 @@ TEST_CASE("the kernels agree with plain comparisons on every instruction set") {
       ByteVector bytes = random.bytes(8 * 300 + 1);
       std::fill_n(&bytes[random.one_of({1, 41})], 16, 0xff);  // NaN, for floats.
       const slab::Numbers numbers{scalar, &bytes[1], static_cast<slab::Index>(random.skewed(300))};
-      const slab::Exact low = numbers[random.below(300)];
-      const slab::Exact high = numbers[random.below(300)];
+      const slab::ExactNumber low = numbers[random.below(300)];
+      const slab::ExactNumber high = numbers[random.below(300)];
       std::array<slab::MaskWord, 5> expected{};
       slab::Extremes plain;
       for (slab::Index i = 0; i < numbers.count; ++i) {

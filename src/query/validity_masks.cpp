@@ -1,9 +1,9 @@
-#include "query/masks.hpp"
+#include "query/validity_masks.hpp"
 
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "query/table.hpp"
+#include "query/row_space.hpp"
 #include "read/read.hpp"
 
 namespace slab {

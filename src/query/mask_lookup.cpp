@@ -1,11 +1,11 @@
-#include "query/mask_places.hpp"
+#include "query/mask_lookup.hpp"
 
 #include <map>
 #include <set>
 
 #include "file/access.hpp"
 #include "format/group/group.hpp"
-#include "query/masks.hpp"
+#include "query/validity_masks.hpp"
 
 namespace slab {
 namespace {
@@ -23,14 +23,14 @@ PathsByAddress search_masked_links(const Object& root) {
   std::set<Address> seen{root.address};
   std::set<Address> masked;
   for (std::vector<std::pair<Address, std::string>> open{{root.address, "/"}}; !open.empty();) {
-    const auto [address, folder] = open.back();
+    const auto [address, prefix] = open.back();
     open.pop_back();
     const std::vector<Link> links = links_at(address);
     std::set<std::string_view> names;
     for (const Link& link : links) names.insert(link.name);
     for (const Link& link : links) {
       if (link.kind != LinkKind::hard) continue;
-      const std::string path = folder + link.name;
+      const std::string path = prefix + link.name;
       if (seen.insert(link.address).second) open.emplace_back(link.address, path + "/");
       if (!names.contains(link.name + kMasksSuffix)) continue;
       found.emplace(link.address, path);
@@ -92,20 +92,22 @@ std::vector<LinkPlace> places_of(const Object& object) {
 
 }  // namespace
 
-std::vector<Object> find_mask_folders(const Object& table) {
+std::vector<Object> find_mask_groups(const Object& table) {
   const FileAccess access(table);
-  std::vector<Object> folders;
+  std::vector<Object> mask_groups;
   for (const auto& [group, name] : places_of(table)) {
     if (!find_link(group.header(), name + kMasksSuffix)) continue;  // A failed find() costs more.
-    if (auto folder = group.find(name + kMasksSuffix)) folders.push_back(*std::move(folder));
+    if (auto mask_group = group.find(name + kMasksSuffix))
+      mask_groups.push_back(*std::move(mask_group));
   }
-  return folders;
+  return mask_groups;
 }
 
-std::optional<Dataset> find_mask(const std::vector<Object>& folders, const std::string& column) {
-  for (const Object& folder : folders) {
-    const FileAccess access(folder);
-    std::optional<Object> found = folder.find("./" + column);
+std::optional<Dataset> find_mask(const std::vector<Object>& mask_groups,
+                                 const std::string& column) {
+  for (const Object& mask_group : mask_groups) {
+    const FileAccess access(mask_group);
+    std::optional<Object> found = mask_group.find("./" + column);
     if (!found || found->header().kind() != ObjectKind::dataset) continue;
     Dataset mask(*std::move(found));
     if (*native_type(mask.header().type) == *mask_type()) return mask;
@@ -116,7 +118,7 @@ std::optional<Dataset> find_mask(const std::vector<Object>& folders, const std::
 std::optional<Dataset> find_mask_of_member(const Object& dataset) {
   const FileAccess access(dataset);
   for (const auto& [group, name] : places_of(dataset)) {
-    if (auto mask = find_mask(find_mask_folders(group), name)) return mask;
+    if (auto mask = find_mask(find_mask_groups(group), name)) return mask;
   }
   return std::nullopt;
 }

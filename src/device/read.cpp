@@ -1,4 +1,4 @@
-#include "device/device_read.hpp"
+#include "device/read.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,11 +6,14 @@
 #include "base/cpu_count.hpp"
 #include "base/thread_pool.hpp"
 #include "device/cached_read.hpp"
+#include "device/destination.hpp"
+#include "device/memory.hpp"
+#include "device/route.hpp"
 
 namespace slab {
 namespace {
 
-// About what a worker's lane takes.
+// About what a worker's staging stream takes.
 constexpr std::size_t kStagingPerThread = 4 * kMiB;
 
 constinit std::atomic<int> device_reads_under_way = 0;
@@ -56,13 +59,13 @@ DeviceSummary read_from_file(int gpu, std::span<const Transfer* const> transfers
   const ReadSummary summary =
       read(transfers, open_device_destination(gpu, transfers, device).get(), options);
   // Workers that get no scratch decode on the host.
-  if (route.uses_scratch && summary.peak_memory.scratch_nbytes == 0) route.decode = Site::host;
+  if (route.uses_scratch && summary.peak_memory.scratch_nbytes == 0) route.decode = RunsOn::host;
   return {summary, route};
 }
 
 std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destination& destination,
-                                              DeviceCache::Pins* pins, const ReadOptions& options,
-                                              DeviceTarget loading) {
+                                              DeviceCache::Leases* leases,
+                                              const ReadOptions& options, DeviceTarget loading) {
   loading.options.stream.reset();
   const auto load = [&](const Transfer& tiles, const ReadOptions& tile_options) {
     const Transfer* const only = &tiles;
@@ -71,7 +74,8 @@ std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destinat
   const auto allocate = [&](std::size_t nbytes) {
     return allocate_for_cache(loading.device, nbytes);
   };
-  return read_through_cache(transfer, {loading.device, destination, allocate, load, pins}, options);
+  return read_through_cache(transfer, {loading.device, destination, allocate, load, leases},
+                            options);
 }
 
 std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
@@ -129,12 +133,12 @@ DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const R
 }
 
 bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
-                          DeviceCache::Pins& pins, const ReadOptions& options,
+                          DeviceCache::Leases& leases, const ReadOptions& options,
                           const DeviceTarget& target) {
   const UnderWay under_way;
   choose_route(transfer, target.options);  // It may refuse.
   return can_use_device_cache(transfer, target.options) &&
-         deliver_from_cache(transfer, destination, &pins, options, target).has_value();
+         deliver_from_cache(transfer, destination, &leases, options, target).has_value();
 }
 
 std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatype& memory_type,

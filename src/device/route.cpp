@@ -1,10 +1,9 @@
-// Which side decodes and which gathers, in a read into device memory.
+#include "device/route.hpp"
 
 #include <algorithm>
 #include <limits>
 
 #include "codec/lz4_jobs.hpp"
-#include "device/device.hpp"
 
 namespace slab {
 namespace {
@@ -59,11 +58,11 @@ std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
 
 // Either side decodes the whole of each chunk that is touched, so of the selection only their
 // number counts. A read that fits in the host's chunk cache stays there, to fill it.
-Site faster_decode_site(const Transfer& transfer, const DeviceOptions& options) {
+RunsOn faster_decode_side(const Transfer& transfer, const DeviceOptions& options) {
   const DecodeFootprint footprint(transfer);
   if (transfer.touched_nbytes() < kBreakEvenNbytes || transfer.uses_cache() ||
       footprint.stored_nbytes > options.staging_nbytes / 4) {
-    return Site::host;
+    return RunsOn::host;
   }
   const std::uint64_t chunks = transfer.plan().piece_bound();
   const std::uint64_t in_flight =
@@ -71,17 +70,18 @@ Site faster_decode_site(const Transfer& transfer, const DeviceOptions& options) 
   const std::uint64_t worth = worth_in_threads(transfer, in_flight);
   const std::uint64_t threads = options.host_threads;
   const bool is_a_match = 2 * worth >= threads && worth < 2 * threads;
-  if (is_a_match && threads >= 4 && chunks >= kLeastRefillsToShare * in_flight) return Site::both;
-  return worth >= threads ? Site::device : Site::host;
+  if (is_a_match && threads >= 4 && chunks >= kLeastRefillsToShare * in_flight) return RunsOn::both;
+  return worth >= threads ? RunsOn::device : RunsOn::host;
 }
 
-Site choose_decode_site(const Transfer& transfer, const DeviceOptions& options) {
+RunsOn choose_decode_side(const Transfer& transfer, const DeviceOptions& options) {
   const bool has_work = transfer.element_count() > 0 &&
                         (transfer.is_filtered() || transfer.dataset().header().is_virtual());
-  if (!has_work || options.decode == Site::host || options.gather == Site::host) return Site::host;
+  if (!has_work || options.decode == RunsOn::host || options.gather == RunsOn::host)
+    return RunsOn::host;
   const char* obstacle = obstacle_to_device_decoding(transfer);
-  if (options.decode == Site::automatic) {
-    return obstacle == nullptr ? faster_decode_site(transfer, options) : Site::host;
+  if (options.decode == RunsOn::automatic) {
+    return obstacle == nullptr ? faster_decode_side(transfer, options) : RunsOn::host;
   }
   if (obstacle != nullptr) fail(Cause::unsupported, "the device cannot decode this: {}", obstacle);
   const std::uint64_t needed = DecodeFootprint(transfer).scratch_nbytes;
@@ -93,34 +93,34 @@ Site choose_decode_site(const Transfer& transfer, const DeviceOptions& options) 
 }
 
 // For chunks that the host has decoded.
-Site choose_gather_site(const Transfer& transfer, const DeviceOptions& options) {
+RunsOn choose_gather_side(const Transfer& transfer, const DeviceOptions& options) {
   const bool can_convert = device_can_convert(transfer);
-  if (options.gather == Site::device && !can_convert) {
+  if (options.gather == RunsOn::device && !can_convert) {
     fail(Cause::unsupported, "{}; let it gather them", kOnlyHostConverts);
   }
-  if (options.gather != Site::automatic) return options.gather;
+  if (options.gather != RunsOn::automatic) return options.gather;
 
   // The link is the narrowest part, so the host gathers when that halves what is sent. Packed bits
   // are fewer to send, and slower for the host to gather from.
   const std::uint64_t saving = transfer.dataset().header().pipeline.is_packed() ? 8 : 2;
   const bool sends_less = transfer.result_nbytes() <= transfer.touched_nbytes() / saving;
   const bool leaves_few_workers = transfer.tile_nbytes() > options.staging_nbytes / 32;
-  return sends_less || leaves_few_workers || !can_convert ? Site::host : Site::device;
+  return sends_less || leaves_few_workers || !can_convert ? RunsOn::host : RunsOn::device;
 }
 
 DeviceRoute route_for(const Transfer& transfer, DeviceOptions options) {
   if (options.reads_cache) return kRouteFromCache;
   const Pipeline& pipeline = transfer.dataset().header().pipeline;
   if (pipeline.is_packed() && pipeline.filters().size() == 1) {  // To gather is to decode.
-    if (options.gather == Site::automatic && options.decode != Site::automatic) {
-      options.gather = options.decode == Site::host ? Site::host : Site::device;
+    if (options.gather == RunsOn::automatic && options.decode != RunsOn::automatic) {
+      options.gather = options.decode == RunsOn::host ? RunsOn::host : RunsOn::device;
     }
-    const Site site = choose_gather_site(transfer, options);
-    return {site, site};
+    const RunsOn side = choose_gather_side(transfer, options);
+    return {side, side};
   }
-  const Site decode = choose_decode_site(transfer, options);
-  return {decode, decode == Site::device ? decode : choose_gather_site(transfer, options),
-          decode != Site::host};
+  const RunsOn decode = choose_decode_side(transfer, options);
+  return {decode, decode == RunsOn::device ? decode : choose_gather_side(transfer, options),
+          decode != RunsOn::host};
 }
 
 }  // namespace
@@ -139,7 +139,7 @@ DeviceRoute choose_route(const Transfer& transfer, const DeviceOptions& options)
 bool can_use_device_cache(const Transfer& transfer, const DeviceOptions& options) {
   const File& file = transfer.dataset().file();
   return file.device_cache().budget_nbytes() > 0 && transfer.element_count() > 0 &&
-         options.gather != Site::host && !file.container().is_live() &&
+         options.gather != RunsOn::host && !file.container().is_live() &&
          device_can_convert(transfer);
 }
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "device/device_scan.hpp"
+#include "device/scan.hpp"
 
 namespace slab {
 

@@ -1,7 +1,7 @@
 // A scan as the GPU's threads run it. It also runs on the host.
 //
-// The elements lie in stretches, in each of which every operand has one address and one step. A
-// warp takes a strip of 32 x 32 elements of a stretch. Lane l tests the elements l, l + 32 and so
+// The elements lie in ranges, in each of which every operand has one address and one step. A
+// warp takes a strip of 32 x 32 elements of a range. Lane l tests the elements l, l + 32 and so
 // on, so that the warp's loads are neighbours, and keeps the results as the bits of one word. So a
 // lane looks at the condition and the types once for 32 elements.
 #pragma once
@@ -52,35 +52,35 @@ struct SplitNumber {
 };
 
 // Aligned numbers, a constant number of bytes apart.
-struct SpacedNumbers {
+struct StridedNumbers {
   const Byte* data;
   std::ptrdiff_t step;
 
   [[nodiscard]] constexpr const Byte* element(Index i) const { return data + i * step; }
 };
 
-struct ScanStretch {
+struct StridedRange {
   Index first_ordinal;
   Index count;
-  Index first_strip;  // The strips of all earlier stretches.
+  Index first_strip;  // The strips of all earlier ranges.
 };
 
 struct WarpStrip {
-  const SpacedNumbers* operands;  // Of its stretch.
-  Index first;                    // In that.
+  const StridedNumbers* operands;  // Of its range.
+  Index first;                     // In that.
   Index first_ordinal;
   int count;
 
   [[nodiscard]] constexpr int count_for(int lane) const {
     return (count - lane + kWarpSize - 1) / kWarpSize;
   }
-  [[nodiscard]] constexpr SpacedNumbers numbers(int operand) const {
+  [[nodiscard]] constexpr StridedNumbers numbers(int operand) const {
     return {operands[operand].element(first), operands[operand].step};
   }
 };
 
 // A condition is a program of these, in postfix order.
-struct TestStep {
+struct PredicateStep {
   enum class Kind : std::uint8_t { both, either, never, within, less, less_equal, equal };
 
   // The most results that can wait for a "both" or an "either".
@@ -111,7 +111,7 @@ struct TestStep {
 
   template <class T>
   [[nodiscard]] constexpr std::uint32_t mark_within(const WarpStrip& strip, int lane) const {
-    const SpacedNumbers numbers = strip.numbers(left.operand);
+    const StridedNumbers numbers = strip.numbers(left.operand);
     const T least = low.as<T>();
     const T greatest = high.as<T>();
     const auto mark_first = [&](int count) {
@@ -130,8 +130,8 @@ struct TestStep {
   }
 
   [[nodiscard]] constexpr std::uint32_t mark_related(const WarpStrip& strip, int lane) const {
-    const SpacedNumbers lefts = strip.numbers(left.operand);
-    const SpacedNumbers rights = strip.numbers(right.operand);
+    const StridedNumbers lefts = strip.numbers(left.operand);
+    const StridedNumbers rights = strip.numbers(right.operand);
     std::uint32_t word = 0;
     for (int i = lane; i < strip.count; i += kWarpSize) {
       const SplitNumber a = SplitNumber::at(left.scalar, lefts.element(i), 0);
@@ -153,36 +153,36 @@ struct TestStep {
 
 // All pointers are to the memory of the side that runs it.
 struct ScanView {
-  const TestStep* steps;
-  const ScanStretch* stretches;
-  const SpacedNumbers* operands;  // For each stretch, one for each operand.
+  const PredicateStep* steps;
+  const StridedRange* ranges;
+  const StridedNumbers* operands;  // For each range, one for each operand.
   int step_count;
   int operand_count;
-  Index stretch_count;
+  Index range_count;
   Index strip_count;
 
   [[nodiscard]] constexpr WarpStrip strip(Index number) const {
     Index own = 0;
-    for (Index end = stretch_count; end - own > 1;) {
+    for (Index end = range_count; end - own > 1;) {
       const Index middle = (own + end) / 2;
-      (stretches[middle].first_strip <= number ? own : end) = middle;
+      (ranges[middle].first_strip <= number ? own : end) = middle;
     }
-    const ScanStretch& stretch = stretches[own];
-    const Index first = (number - stretch.first_strip) * kWarpStripSize;
-    return {operands + own * operand_count, first, stretch.first_ordinal + first,
-            static_cast<int>(std::min(stretch.count - first, Index{kWarpStripSize}))};
+    const StridedRange& range = ranges[own];
+    const Index first = (number - range.first_strip) * kWarpStripSize;
+    return {operands + own * operand_count, first, range.first_ordinal + first,
+            static_cast<int>(std::min(range.count - first, Index{kWarpStripSize}))};
   }
 
   // Bit k tells whether the strip has an element 32 k + lane, and that is a hit.
   [[nodiscard]] constexpr std::uint32_t mark(const WarpStrip& strip, int lane) const {
-    std::array<std::uint32_t, TestStep::kMaxWaiting> waiting;
+    std::array<std::uint32_t, PredicateStep::kMaxWaiting> waiting;
     int depth = 0;
     std::uint32_t word = 0;
     for (int i = 0; i < step_count; ++i) {
-      const TestStep& step = steps[i];
-      if (step.kind == TestStep::Kind::both) {
+      const PredicateStep& step = steps[i];
+      if (step.kind == PredicateStep::Kind::both) {
         word &= waiting[--depth];
-      } else if (step.kind == TestStep::Kind::either) {
+      } else if (step.kind == PredicateStep::Kind::either) {
         word |= waiting[--depth];
       } else {
         if (i > 0) waiting[depth++] = word;

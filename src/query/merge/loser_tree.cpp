@@ -1,21 +1,21 @@
-#include "query/merge/tournament.hpp"
+#include "query/merge/loser_tree.hpp"
 
 namespace slab {
 
-Tournament::Tournament(std::vector<Cursor> cursors, bool is_ordered_by_rank)
+LoserTree::LoserTree(std::vector<Cursor> cursors, bool is_ordered_by_rank)
     : cursors_(std::move(cursors)),
       is_ordered_by_rank_(is_ordered_by_rank),
       nodes_(cursors_.size()) {
   nodes_[0] = play(1);
 }
 
-inline Tournament::Entry Tournament::entry_of(std::size_t input) const {
+inline LoserTree::Entry LoserTree::entry_of(std::size_t input) const {
   const Cursor& cursor = cursors_[input];
   if (cursor.block == nullptr) return {~std::uint64_t{0}, cursors_.size() + input};
   return {cursor.block->ranks(0)[cursor.next.row], input};
 }
 
-inline bool Tournament::beats(const Entry& a, const Entry& b) const {
+inline bool LoserTree::beats(const Entry& a, const Entry& b) const {
   if (!is_ordered_by_rank_ && a.rank == b.rank && std::max(a.input, b.input) < cursors_.size()) {
     const Cursor& first = cursors_[a.input];
     const Cursor& second = cursors_[b.input];
@@ -27,7 +27,7 @@ inline bool Tournament::beats(const Entry& a, const Entry& b) const {
 }
 
 // Returns the winner below the node.
-Tournament::Entry Tournament::play(std::size_t node) {
+LoserTree::Entry LoserTree::play(std::size_t node) {
   if (node >= nodes_.size()) return entry_of(node - nodes_.size());
   const Entry left = play(2 * node);
   const Entry right = play(2 * node + 1);
@@ -38,7 +38,7 @@ Tournament::Entry Tournament::play(std::size_t node) {
 
 // The input is the last winner's. No processor can predict these matches, so the entries change
 // places by masks.
-inline void Tournament::replay(std::size_t input) {
+inline void LoserTree::replay(std::size_t input) {
   Entry winner = entry_of(input);
   for (std::size_t node = (nodes_.size() + input) / 2; node > 0; node /= 2) {
     const Entry rival = nodes_[node];
@@ -50,7 +50,7 @@ inline void Tournament::replay(std::size_t input) {
   nodes_[0] = winner;
 }
 
-std::size_t Tournament::take_rows(std::span<RowAddress> out) {
+std::size_t LoserTree::take_rows(std::span<RowAddress> out) {
   for (std::size_t count = 0; count < out.size();) {
     const std::size_t input = nodes_[0].input;
     Cursor& cursor = cursors_[input];
@@ -61,14 +61,14 @@ std::size_t Tournament::take_rows(std::span<RowAddress> out) {
   return out.size();
 }
 
-std::optional<std::size_t> Tournament::input_in_need() const {
+std::optional<std::size_t> LoserTree::input_needing_block() const {
   const std::size_t input = nodes_[0].input;
   const bool is_used_up =
       input < cursors_.size() && cursors_[input].next.row == cursors_[input].block->count();
   return is_used_up ? std::optional(input) : std::nullopt;
 }
 
-void Tournament::supply(const Cursor& cursor) {
+void LoserTree::supply(const Cursor& cursor) {
   cursors_[nodes_[0].input] = cursor;
   replay(nodes_[0].input);
 }

@@ -7,11 +7,11 @@
 namespace slab {
 
 // A few values as text, which does not depend on the kind of string or number that holds them.
-struct SpeltValues {
-  explicit SpeltValues(const Column& values);
+struct ValuesAsText {
+  explicit ValuesAsText(const Column& values);
 
   // So the float32 and the float64 that are nearest to 0.1 agree.
-  [[nodiscard]] bool agrees_with(const SpeltValues& other) const {
+  [[nodiscard]] bool agrees_with(const ValuesAsText& other) const {
     return exact == other.exact || shortest == other.shortest;
   }
 

@@ -7,7 +7,7 @@
 namespace h5slab::tools {
 
 // The value of --key, such as "run,t:desc". It may be given several times.
-class Keys {
+class SortKeys {
  public:
   void add(std::string_view text);
 

@@ -1,4 +1,4 @@
-#include "tools/table/keys.hpp"
+#include "tools/table/sort_keys.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 namespace h5slab::tools {
 
-void Keys::add(std::string_view text) {
+void SortKeys::add(std::string_view text) {
   for (std::string_view name : split(text, ",")) {
     const std::size_t colon = name.rfind(':');
     const std::string order =
@@ -21,7 +21,7 @@ void Keys::add(std::string_view text) {
   }
 }
 
-std::vector<h5slab_sort_key> Keys::get() const {
+std::vector<h5slab_sort_key> SortKeys::get() const {
   std::vector<h5slab_sort_key> keys;
   keys.reserve(keys_.size());
   for (const auto& [name, is_descending] : keys_) {

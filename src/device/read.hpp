@@ -1,7 +1,7 @@
 // A read into device memory, from choosing its way to its end.
 #pragma once
 
-#include "device/device.hpp"
+#include "device/route.hpp"
 #include "read/read.hpp"
 
 namespace slab {
@@ -23,9 +23,9 @@ DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const R
                              const DeviceOptions& device);
 
 // Loads what is missing into the device chunk cache, and shows `destination` the tiles there, which
-// stay for as long as the pins. Returns false if the cache cannot hold them all.
+// stay for as long as the leases. Returns false if the cache cannot hold them all.
 bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
-                          DeviceCache::Pins& pins, const ReadOptions& options,
+                          DeviceCache::Leases& leases, const ReadOptions& options,
                           const DeviceTarget& target);
 
 // One request, into dense memory of the library's on that GPU. Null if nothing is selected.

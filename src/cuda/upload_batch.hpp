@@ -4,32 +4,33 @@
 
 #include "base/arithmetic.hpp"
 #include "cuda/kernels/validity_kernel.hpp"
-#include "cuda/lane.hpp"
+#include "cuda/staging_stream.hpp"
 #include "cuda/task_table.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
 
-// What a lane's current slot holds, and what the GPU is to do with it: plain copies into device
-// memory, gather tasks, and checks of validity. The tasks are written behind the data when it is
-// sent.
-class Shipment {
+// What a staging stream's current slot holds, and what the GPU is to do with it: plain copies into
+// device memory, gather tasks, and checks of validity. The tasks are written behind the data when
+// it is sent.
+class UploadBatch {
  public:
   // The end of each slot is kept for tasks, their loops and their lists.
   static constexpr std::size_t kTableNbytes = 256 * kKiB;
 
-  // The size of a slot that can take `nbytes` at once. Fails if a lane of those exceeds the limit.
+  // The size of a slot that can take `nbytes` at once. Fails if a staging stream of those exceeds
+  // the limit.
   static std::size_t slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes);
 
   // The most elements of this pattern that one task can take.
   static Index max_task_size(const Pattern& pattern);
 
-  explicit Shipment(Lane& lane) : lane_(lane) {}
+  explicit UploadBatch(StagingStream& stream) : stream_(stream) {}
 
   // Sends the tasks so far. Later ones run this conversion, which must outlive them.
   void use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask);
 
-  [[nodiscard]] std::size_t capacity() const { return lane_.slot_nbytes() - kTableNbytes; }
+  [[nodiscard]] std::size_t capacity() const { return stream_.slot_nbytes() - kTableNbytes; }
   [[nodiscard]] bool holds(const Byte* data) const;
 
   // Room for at most capacity() bytes. Making room sends what was there, so add the copies and
@@ -54,9 +55,9 @@ class Shipment {
   void drain();
 
   // kTableNbytes of pinned memory, which are free from a drain() until the next task is added.
-  [[nodiscard]] Byte* idle_table() const { return lane_.slot() + capacity(); }
+  [[nodiscard]] Byte* idle_table() const { return stream_.slot() + capacity(); }
 
-  [[nodiscard]] const Lane& lane() const { return lane_; }
+  [[nodiscard]] const StagingStream& stream() const { return stream_; }
 
  private:
   static constexpr std::size_t kNowhere = ~std::size_t{0};
@@ -72,7 +73,7 @@ class Shipment {
   void queue();
   void queue_tasks();
 
-  Lane& lane_;
+  StagingStream& stream_;
   const Conversion* conversion_ = nullptr;
   Byte* buffer_ = nullptr;
   DeviceMask mask_;

@@ -8,7 +8,7 @@
 
 namespace slab {
 
-class Tournament {
+class LoserTree {
  public:
   // Where an input stands. With no block, it has ended.
   struct Cursor {
@@ -16,14 +16,14 @@ class Tournament {
     RowAddress next{};  // Its source is the caller's number for the block.
   };
 
-  Tournament(std::vector<Cursor> cursors, bool is_ordered_by_rank);
+  LoserTree(std::vector<Cursor> cursors, bool is_ordered_by_rank);
 
   // Fills `out` with the next rows, until it is full or an input's block is used up, and returns
   // how many. Some input has not ended.
   std::size_t take_rows(std::span<RowAddress> out);
 
   // If a block is used up, its input must get the next before any more rows are taken.
-  [[nodiscard]] std::optional<std::size_t> input_in_need() const;
+  [[nodiscard]] std::optional<std::size_t> input_needing_block() const;
   void supply(const Cursor& cursor);
 
   void renumber(std::size_t input, std::uint32_t source) { cursors_[input].next.source = source; }

@@ -1,4 +1,4 @@
-#include "cuda/shipment.hpp"
+#include "cuda/upload_batch.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -18,52 +18,52 @@ constexpr std::size_t kUsualSlotDataNbytes = 2 * kMiB;
 
 }  // namespace
 
-std::size_t Shipment::slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes) {
-  const std::size_t most = staging_nbytes / Lane::kSlots;
-  // Few distinct sizes, so that the pool's lanes get reused.
+std::size_t UploadBatch::slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes) {
+  const std::size_t most = staging_nbytes / StagingStream::kSlots;
+  // Few distinct sizes, so that the pool's staging streams get reused.
   constexpr std::size_t kStep = 256 * kKiB;
   const std::size_t usual = std::min(kUsualSlotDataNbytes, std::bit_floor(most / 2));
   const std::size_t slot = std::max({usual, kStep, round_up(nbytes, kStep)}) + kTableNbytes;
   if (slot > most) {
     fail(Cause::limit, "the read needs {} bytes of staging memory, and staging_nbytes allows {}",
-         slot * Lane::kSlots, staging_nbytes);
+         slot * StagingStream::kSlots, staging_nbytes);
   }
   return slot;
 }
 
-Index Shipment::max_task_size(const Pattern& pattern) {
+Index UploadBatch::max_task_size(const Pattern& pattern) {
   const bool has_list =
       std::ranges::any_of(pattern.loops, [](const Loop& loop) { return loop.pairs != nullptr; });
   return has_list ? Index{kTableNbytes / sizeof(OffsetPair) / 2} : Index{1} << 28;
 }
 
-void Shipment::use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask) {
+void UploadBatch::use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask) {
   if (has_tasks()) send();
   conversion_ = &conversion;
   buffer_ = buffer;
   mask_ = mask;
 }
 
-bool Shipment::holds(const Byte* data) const {
-  return std::greater_equal<>()(data, lane_.slot() + latest_) &&
-         std::less<>()(data, lane_.slot() + used_);
+bool UploadBatch::holds(const Byte* data) const {
+  return std::greater_equal<>()(data, stream_.slot() + latest_) &&
+         std::less<>()(data, stream_.slot() + used_);
 }
 
-MutableBytes Shipment::allocate(std::size_t nbytes) {
+MutableBytes UploadBatch::allocate(std::size_t nbytes) {
   // Aligned for the widest word that could divide it, which lets consecutive copies touch.
   const std::size_t alignment = std::min(kAlignment, std::size_t{1} << std::countr_zero(nbytes));
   if (round_up(used_, alignment) + nbytes > capacity()) send();
   latest_ = round_up(used_, alignment);
   used_ = latest_ + nbytes;
-  return {lane_.slot() + latest_, nbytes};
+  return {stream_.slot() + latest_, nbytes};
 }
 
-bool Shipment::is_worth_a_copy(const Byte* to, std::size_t nbytes) const {
+bool UploadBatch::is_worth_a_copy(const Byte* to, std::size_t nbytes) const {
   return copies_.size() < kFreeCopies || nbytes >= kWorthACopyNbytes ||
          copies_.back().to + copies_.back().nbytes == to;
 }
 
-void Shipment::add_copy(Bytes from, Byte* to) {
+void UploadBatch::add_copy(Bytes from, Byte* to) {
   if (!copies_.empty() && copies_.back().from + copies_.back().nbytes == from.data() &&
       copies_.back().to + copies_.back().nbytes == to) {
     copies_.back().nbytes += from.size();
@@ -72,40 +72,41 @@ void Shipment::add_copy(Bytes from, Byte* to) {
   }
 }
 
-void Shipment::add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest) {
+void UploadBatch::add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest) {
   const std::size_t needed = kAlignment + TaskTable::nbytes_for(nest, from.layout);
   // Not send(): more tasks will read the same data.
   if (gathers_.nbytes() + checks_.nbytes() + needed > kTableNbytes) drain();
   if (from.is_on_device) return table.add(from.data, from.layout, nest);
-  table.add(lane_.mirror() + (from.data - lane_.slot()), from.layout, nest);
+  table.add(stream_.device_slot() + (from.data - stream_.slot()), from.layout, nest);
   gathered_from_ = std::min(gathered_from_, latest_);
 }
 
-void Shipment::queue_tasks() {
+void UploadBatch::queue_tasks() {
   const TraceRange range("gather");
   const std::size_t gathers_at = round_up(used_, kAlignment);
   const std::size_t checks_at = gathers_at + gathers_.nbytes();
   const std::size_t end = checks_at + checks_.nbytes();
   const GatherBatch gathers =
-      gathers_.move_to(lane_.slot() + gathers_at, lane_.mirror() + gathers_at);
-  const GatherBatch checks = checks_.move_to(lane_.slot() + checks_at, lane_.mirror() + checks_at);
+      gathers_.move_to(stream_.slot() + gathers_at, stream_.device_slot() + gathers_at);
+  const GatherBatch checks =
+      checks_.move_to(stream_.slot() + checks_at, stream_.device_slot() + checks_at);
 
   const std::size_t first = std::min(gathered_from_, gathers_at);
-  check_cuda(cudaMemcpyAsync(lane_.mirror() + first, lane_.slot() + first, end - first,
-                             cudaMemcpyHostToDevice, lane_.stream()),
+  check_cuda(cudaMemcpyAsync(stream_.device_slot() + first, stream_.slot() + first, end - first,
+                             cudaMemcpyHostToDevice, stream_.get()),
              "send chunks to the GPU");
   if (checks.task_count > 0) {
-    check_cuda(launch_clear_invalid(checks, mask_, lane_.stream()), "launch the validity check");
+    check_cuda(launch_clear_invalid(checks, mask_, stream_.get()), "launch the validity check");
   }
   if (gathers.task_count == 0) return;
   for (const ConversionStep& step : conversion_->steps()) {
-    check_cuda(launch_gather(gathers, step, buffer_, lane_.stream()), "launch the gather");
+    check_cuda(launch_gather(gathers, step, buffer_, stream_.get()), "launch the gather");
   }
 }
 
-void Shipment::queue() {
+void UploadBatch::queue() {
   for (const Copy& copy : copies_) {
-    check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.nbytes, cudaMemcpyDefault, lane_.stream()),
+    check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.nbytes, cudaMemcpyDefault, stream_.get()),
                "send data to the GPU");
   }
   if (has_tasks()) queue_tasks();
@@ -113,16 +114,16 @@ void Shipment::queue() {
   gathered_from_ = kNowhere;
 }
 
-void Shipment::drain() {
+void UploadBatch::drain() {
   const TraceRange range("send");
   queue();
-  lane_.drain();
+  stream_.drain();
 }
 
-void Shipment::send() {
+void UploadBatch::send() {
   const TraceRange range("send");
   queue();
-  lane_.next_slot();
+  stream_.next_slot();
   used_ = latest_ = 0;
 }
 

@@ -15,7 +15,7 @@ inline constexpr const char* kMasksSuffix = "_validity";
 TypePtr mask_type();
 
 // By the names of the columns that have them.
-using StoredMasks = std::map<std::string, Dataset>;
+using MaskDatasets = std::map<std::string, Dataset>;
 
 // The bits of some rows. With none, all are valid.
 class RowMask {
