@@ -15,7 +15,7 @@
 namespace slab {
 namespace {
 
-// None for host memory. The runtime's query would make a context on the current GPU.
+// Returns none for host memory. The runtime's query would make a context on the current GPU.
 std::optional<int> owner_of(const void* byte) {
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};

@@ -11,13 +11,13 @@
 namespace slab {
 namespace {
 
-// Enough to keep the GPU busy. The last chunk may add its own to them.
+// So many jobs keep the GPU busy. The last chunk may add its own to them.
 constexpr std::size_t kEnoughJobs = 6144;
 static_assert((kEnoughJobs + kMaxLz4JobsPerChunk) *
                   (std::max(sizeof(InflateJob), sizeof(Lz4Job)) + 1) <=
               UploadBatch::kTableNbytes);
 
-// A union can have any number in a chunk, and they wait in host memory.
+// A union of hyperslabs can have any number of patterns in a chunk, and they wait in host memory.
 constexpr std::size_t kMaxWaitingPatterns = 8192;
 
 static_assert(DecodeFootprint::kAlignment == ScratchBudget::kAlignment &&
@@ -51,7 +51,7 @@ DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uplo
       scratch_(uploads.stream(), budget),
       free_(scratch_.first_block()) {}
 
-// Large enough that little is left over at its end, and that few are taken.
+// A block is large enough that little is left over at its end, and that few are taken.
 std::size_t DecodeBatch::block_nbytes_for(const Transfer& transfer) {
   const std::uint64_t one = DecodeFootprint(transfer).scratch_nbytes;
   const std::uint64_t all = saturating_multiply(one, transfer.plan().piece_bound());
@@ -168,7 +168,7 @@ void DecodeBatch::gather() {
     view.is_on_device = true;
     pieces_.for_each_pattern(k, [&](const Pattern& pattern) { sink_.deliver(view, pattern); });
   }
-  uploads_.drain();  // Before the next batch overwrites the scratch.
+  uploads_.drain();  // The gather must end before the next batch overwrites the scratch.
 }
 
 }  // namespace slab

@@ -6,31 +6,37 @@
 #include "codec/lz4_jobs.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/upload_batch.hpp"
+#include "read/destination.hpp"
 
 namespace slab {
 
-// The chunks of one transfer that a worker has sent as they are stored, and not yet decoded. A
-// launch takes about as long for hundreds as for one, so they collect until the scratch is full.
-// Stored bytes fill a block from the front, and the room for decoded chunks is taken from the back:
+// Decodes compressed chunks on the GPU, many at a time. A launch takes about as long for hundreds
+// of chunks as for one. So a worker sends its chunks, as they are stored, into scratch memory on
+// the device, and lets them collect until the scratch is full. Then one launch decodes them all,
+// and the sink gathers from the results.
+//
+// Stored bytes fill a block of scratch from the front, and the room for decoded chunks is taken
+// from the back:
 //
 //     | stored 0 | stored 1 | ...      free      ... | decoded 1 | decoded 0 |
 //
 // A worker waits while its batch is decoded. Meanwhile the other workers keep the link busy, and
-// their batches share the GPU with it.
+// their batches share the GPU with it. A batch serves one transfer, on one thread.
 class DecodeBatch final : public SinkDecoder {
  public:
-  // Decoded chunks go to `sink`, which the uploads is that of. A block of the budget must hold any
-  // one chunk. Fails as Scratch does.
+  // Borrows its arguments. Decoded chunks go to `sink`, and `uploads` must be that sink's own. A
+  // block of the budget must hold any one chunk. Fails as Scratch's constructor does.
   DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uploads, ScratchBudget& budget,
               ScratchBudget::Seat seat);
 
-  // The size of block that suits the transfer.
+  // Returns the size of scratch block that suits the transfer.
   static std::size_t block_nbytes_for(const Transfer& transfer);
 
   [[nodiscard]] std::uint64_t max_stored_nbytes() const override { return max_stored_nbytes_; }
   void add(const Piece& piece, Bytes stored, const CompressedForm& form) override;
 
-  // Decodes the chunks, and if all are sound, gathers them into the buffer. Leaves it empty.
+  // Decodes the chunks, gathers them into the buffer, and leaves the batch empty. If a chunk is
+  // damaged, it fails with that chunk's name and gathers none.
   void flush();
 
  private:
@@ -38,7 +44,7 @@ class DecodeBatch final : public SinkDecoder {
     DecodedChunk decoded;
     std::optional<BitPlanes> planes;
     const Filter* filter;
-    std::size_t jobs_end;  // Just past its own.
+    std::size_t jobs_end;  // The jobs of the next chunk start here.
   };
 
   [[nodiscard]] std::size_t job_count() const { return inflate_jobs_.size() + lz4_jobs_.size(); }
@@ -59,13 +65,13 @@ class DecodeBatch final : public SinkDecoder {
   std::size_t decoded_room_nbytes_;
   ScratchBudget::Seat seat_;
   Scratch scratch_;
-  MutableBytes free_;               // Of the current block.
-  const Byte* sent_end_ = nullptr;  // In the slot: just past the latest chunk.
+  MutableBytes free_;               // This is what is left of the current block.
+  const Byte* sent_end_ = nullptr;  // The latest chunk ends here in the pinned slot.
 
   PieceList pieces_;
   std::vector<Chunk> chunks_;
 
-  // A dataset has only one kind.
+  // A dataset has one kind of compression, so only one of these is in use.
   std::vector<InflateJob> inflate_jobs_;
   std::vector<Lz4Job> lz4_jobs_;
 };

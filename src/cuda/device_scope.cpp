@@ -13,7 +13,7 @@ CUcontext current_context() {
   return context;
 }
 
-// It needs a context, so it comes after the switch.
+// This needs a context, so call it after switching to the GPU.
 cudaStreamCaptureMode exchange_capture_mode(cudaStreamCaptureMode mode) {
   cudaThreadExchangeStreamCaptureMode(&mode);
   return mode;

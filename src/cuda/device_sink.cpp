@@ -22,7 +22,7 @@ void DeviceSink::begin(const Transfer& transfer) {
   if (mask.fill_count > 0) as_stored_.emplace(stored, stored);
 }
 
-// Without a batch, this worker gets its chunks decoded.
+// If there is no scratch for a batch, this worker decodes on the host.
 void DeviceSink::open_decode_batch() {
   try {
     if (ScratchBudget::Seat seat = budget_.take_seat()) {

@@ -6,18 +6,21 @@
 #include "cuda/decode_batch.hpp"
 #include "cuda/upload_batch.hpp"
 #include "device/options.hpp"
+#include "read/destination.hpp"
 
 namespace slab {
 
-// Of the transfers that want one.
+// It has an entry for each transfer that wants a validity mask.
 using DeviceMaskByTransfer = std::map<const Transfer*, DeviceMask>;
 
-// Delivers into device memory, in one of three ways. To gather on the host, each pattern is packed
-// into the slot, converted, and then copied or unpacked into place. To gather on the device, chunk
-// data is fetched or decoded straight into the slot, and each pattern becomes a task. To decode
-// there as well, stored chunks are fetched into the slot, and go on to a DecodeBatch.
+// One worker's sink for device memory. It delivers in one of three ways. To gather on the host,
+// each pattern is packed into the slot, converted, and then copied or unpacked into place. To
+// gather on the device, chunk data is fetched or decoded straight into the slot, and each pattern
+// becomes a task. To decode there as well, stored chunks are fetched into the slot, and go on to a
+// DecodeBatch.
 class DeviceSink final : public Sink {
  public:
+  // Borrows its arguments.
   DeviceSink(StagingStream& stream, const DeviceOptions& options, ScratchBudget& budget,
              const DeviceMaskByTransfer& masks)
       : uploads_(stream), options_(options), budget_(budget), masks_(masks) {}
@@ -32,7 +35,7 @@ class DeviceSink final : public Sink {
   const Byte* hold(Bytes data) override;
   void deliver(const ChunkView& chunk, const Pattern& pattern) override;
 
-  // Waits for all that is left.
+  // Sends what is left, and waits until it is in the buffer.
   void finish() { uploads_.drain(); }
 
  private:
@@ -46,9 +49,10 @@ class DeviceSink final : public Sink {
   const DeviceMaskByTransfer& masks_;
   const Transfer* transfer_ = nullptr;
   bool gathers_on_device_ = false;
-  std::optional<Conversion> unpacking_;  // When the host gathers.
-  std::optional<Conversion> as_stored_;  // Likewise, for the comparison with the fill value.
-  std::optional<DecodeBatch> decodes_;   // When the device decodes.
+  // The two conversions are for when the host gathers, and the batch for when the device decodes.
+  std::optional<Conversion> unpacking_;  // It puts packed, converted elements in place.
+  std::optional<Conversion> as_stored_;  // It packs elements to compare with the fill value.
+  std::optional<DecodeBatch> decodes_;
 };
 
 }  // namespace slab

@@ -20,7 +20,7 @@ namespace {
 
 constexpr const char* kWaiting = "finish the work on the GPU";
 
-// Null if the GPU is full.
+// Returns a byte of device memory whose only use is to be freed, or null if the GPU is full.
 void* allocate_token() {
   void* token = nullptr;
   if (cudaMalloc(&token, 1) == cudaSuccess) return token;
@@ -29,11 +29,12 @@ void* allocate_token() {
 }
 
 struct WaitFacts {
-  // Never freed, so that tokens come from a page that is mapped already.
+  // This token is never freed, so that others come from a page that is mapped already.
   void* anchor = nullptr;
   bool freeing_waits = false;
 };
 
+// Tries whether cudaFree waits for a busy stream of the current GPU.
 WaitFacts find_wait_facts() {
   const Stream stream;
   const WaitFacts unknown{allocate_token()};
@@ -51,7 +52,7 @@ WaitFacts find_wait_facts() {
 
 class KnownWaitFacts {
  public:
-  // The GPU is current. While it is too full for an anchor, each call looks again.
+  // The GPU must be current. While it is too full for an anchor, each call looks again.
   WaitFacts of(int device) {
     std::unique_lock lock(mutex_);
     WaitFacts& known = facts_[device];
@@ -81,7 +82,7 @@ bool has_context(int device) {
   return is_active != 0;
 }
 
-// Whether the program has enabled peer access from the current GPU to the anchor's.
+// Returns whether the program has enabled peer access from the current GPU to the anchor's.
 bool reaches(const void* anchor) {
   cudaPointerAttributes attributes{};
   check_cuda(cudaPointerGetAttributes(&attributes, anchor), kWaiting);

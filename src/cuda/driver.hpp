@@ -13,10 +13,10 @@ struct Driver {
   decltype(&cuPointerGetAttributes) get_pointer_attributes;
 };
 
-// It can fail only until it has first succeeded.
+// Looks the functions up on first use. Once it has succeeded, it never fails.
 const Driver& driver();
 
-// As check_cuda.
+// Does what check_cuda() does, for a result of the driver.
 void check_driver(CUresult result, const char* doing);
 
 }  // namespace slab

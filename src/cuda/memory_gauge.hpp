@@ -6,10 +6,11 @@
 
 namespace slab {
 
-// Measures the most memory that is held at one time.
+// Counts the memory that is held now, and the most that was held at one time. Any thread may use
+// it.
 class MemoryGauge {
  public:
-  // Counts its bytes for as long as it lives.
+  // Adds its bytes to the gauge for as long as it lives. The gauge must outlive it.
   class Hold {
    public:
     Hold(MemoryGauge& gauge, std::size_t nbytes) : gauge_(gauge), nbytes_(nbytes) {
@@ -50,7 +51,7 @@ class MemoryGauge {
   std::size_t peak_nbytes_ = 0;
 };
 
-// Of all that the library has in use. What its pools keep idle does not count.
+// These measure all that the library has in use. What its pools keep idle does not count.
 struct ProcessGauges {
   MemoryGauge pinned;
   MemoryGauge device;

@@ -13,8 +13,8 @@
 namespace slab {
 namespace {
 
-// What a read takes by default, and room for the pool's rounding. The rest goes back to the system
-// when a staging stream is next waited for.
+// The pool keeps what a read takes by default, and room for its own rounding. The rest goes back to
+// the system when a staging stream is next waited for.
 constexpr std::uint64_t kKeptNbytes = 1280 * kMiB;
 
 struct DevicePool {
@@ -24,10 +24,10 @@ struct DevicePool {
   bool is_open_to_peers = false;
 };
 
-// Never destroyed: CUDA may be gone by the time static destructors run.
+// The pools are never destroyed, since CUDA may be gone by the time static destructors run.
 class DevicePools {
  public:
-  // The GPU is current.
+  // The GPU must be current.
   DevicePool of(int device) {
     const std::scoped_lock lock(mutex_);
     DevicePool& found = pools_[device];
@@ -44,7 +44,7 @@ class DevicePools {
   }
 
   // CUDA counts memory that is in use among what it keeps. Beside a large chunk cache it would keep
-  // nothing else, and each call would map its memory anew. The pool exists.
+  // nothing else, and each call would map its memory anew. The pool must exist.
   void keep_more(int device, std::int64_t nbytes) {
     const std::scoped_lock lock(mutex_);
     DevicePool& found = pools_[device];
@@ -63,7 +63,7 @@ class DevicePools {
     std::uint64_t kept_nbytes = kKeptNbytes;
     check_cuda(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &kept_nbytes),
                "cap a memory pool");
-    // Or one read could be made to wait for the stream of another, to reuse its memory.
+    // Otherwise one read could be made to wait for the stream of another, to reuse its memory.
     int may_wait = 0;
     check_cuda(
         cudaMemPoolSetAttribute(created, cudaMemPoolReuseAllowInternalDependencies, &may_wait),

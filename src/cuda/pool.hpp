@@ -9,7 +9,8 @@
 
 namespace slab {
 
-// For work on its stream, and it may be let go while that work is still queued.
+// Device memory that only work on the given stream may use. It may be destroyed while that work is
+// still queued.
 class PoolMemory {
  public:
   // Fails with "no memory", or with "unsupported" on a GPU without pools. `doing` is as for

@@ -8,7 +8,7 @@
 
 namespace slab {
 
-// `doing` completes "cannot ...".
+// Fails unless the status is success. `doing` completes the message "cannot ...".
 void check_cuda(cudaError_t status, const char* doing);
 
 // A stream of our own on the current GPU. It does not wait for the default stream.
@@ -37,7 +37,8 @@ class Event {
   [[nodiscard]] cudaEvent_t get() const { return event_; }
   void record(cudaStream_t stream) const;
 
-  // The same for a stream of the caller's, which is checked. The event is on `device`.
+  // Does the same for a stream of the caller's. Fails with "bad argument" if that is capturing a
+  // graph, or does not belong to `device`, the event's own GPU.
   void record_on_callers(void* stream, int device) const;
 
   void wait() const;
@@ -49,10 +50,11 @@ class Event {
 // Returns whether the stream is capturing a graph.
 bool is_capturing(cudaStream_t stream);
 
-// We wait for our work, which cannot be part of a graph.
+// Fails with "bad argument" if the stream is capturing. We wait for our work, so it cannot be part
+// of a graph.
 void require_not_capturing(cudaStream_t stream);
 
-// The other GPUs that can be given access to this one's memory.
+// Returns the other GPUs that can be given access to this one's memory.
 std::vector<int> peers_of(int device);
 
 }  // namespace slab

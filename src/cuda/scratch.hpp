@@ -1,4 +1,4 @@
-// Device memory for decoding.
+// Scratch is the device memory in which a read decodes chunks.
 #pragma once
 
 #include <atomic>
@@ -10,21 +10,23 @@
 
 namespace slab {
 
-// One read's limit, in blocks of equal size. Each worker is sure of one, and the spare ones go to
-// whoever needs them first: on a busy machine, a few workers may do the whole read.
+// Divides one read's limit into blocks of equal size, for all its workers' threads. Each worker is
+// sure of one, and the spare ones go to whoever needs them first: on a busy machine, a few workers
+// may do the whole read.
 class ScratchBudget {
   struct Vacate {
     void operator()(ScratchBudget* budget) const { ++budget->free_seats_; }
   };
 
  public:
-  // The right to be one of the workers.
+  // A seat is the right to one of the blocks that are set aside for the workers.
   using Seat = std::unique_ptr<ScratchBudget, Vacate>;
 
-  // Of a block's address and size.
+  // A block's address and size are multiples of this.
   static constexpr std::size_t kAlignment = 16;
 
-  // The limit has room for a block of the least size, which is aligned, for each worker.
+  // The limit must have room for a block of the least size for each worker, and that size must be
+  // aligned.
   ScratchBudget(std::size_t limit_nbytes, std::size_t least_block_nbytes,
                 std::size_t wanted_block_nbytes, int workers);
 
@@ -32,10 +34,10 @@ class ScratchBudget {
   [[nodiscard]] MemoryGauge& gauge() { return gauge_; }
   [[nodiscard]] std::size_t peak_nbytes() const { return gauge_.peak_nbytes(); }
 
-  // Null if all are taken.
+  // Returns null if all seats are taken.
   [[nodiscard]] Seat take_seat();
 
-  // For a worker that will not come. Its block becomes a spare one.
+  // Removes the seat of a worker that will not come. Its block becomes a spare one.
   void remove_seat() {
     if (take_one(free_seats_)) ++spare_blocks_;
   }
@@ -52,20 +54,21 @@ class ScratchBudget {
   MemoryGauge gauge_;
 };
 
-// One worker's blocks, for work on its staging stream only. They may be let go while that work is
-// still queued.
+// One worker's blocks, which only work on its staging stream may use. They may be let go while that
+// work is still queued.
 class Scratch {
  public:
-  // Takes the first block. Fails with "no memory", or with "unsupported" on a GPU without pools.
+  // Borrows its arguments, and takes the first block. Fails with "no memory", or with "unsupported"
+  // on a GPU without pools.
   Scratch(const StagingStream& stream, ScratchBudget& budget);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { budget_.return_spare_blocks(blocks_.size() - 1); }
 
-  // Starts over: all blocks count as unused, and this is the first.
+  // Counts all blocks as unused again, and returns the first.
   MutableBytes first_block();
 
-  // None if all are in use, and the budget or the device has no more.
+  // Returns an empty span if all blocks are in use, and the budget or the device has no more.
   MutableBytes next_block();
 
  private:

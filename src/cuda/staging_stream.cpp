@@ -13,7 +13,7 @@
 namespace slab {
 namespace {
 
-// Never destroyed: CUDA may be gone by the time static destructors run.
+// The pool is never destroyed, since CUDA may be gone by the time static destructors run.
 class StagingStreamPool {
  public:
   std::unique_ptr<StagingStream> take(int device, std::size_t slot_nbytes) {
@@ -29,7 +29,7 @@ class StagingStreamPool {
   }
 
   void give_back(std::unique_ptr<StagingStream> stream) {
-    Streams surplus;  // Freed after the lock is released.
+    Streams surplus;  // These are freed after the lock is released.
     const std::scoped_lock lock(mutex_);
     idle_nbytes_ += StagingStream::kSlots * stream->slot_nbytes();
     idle_.push_front(std::move(stream));
@@ -44,7 +44,7 @@ class StagingStreamPool {
   using Streams = std::list<std::unique_ptr<StagingStream>>;
 
   std::mutex mutex_;
-  Streams idle_;  // The most recently used first.
+  Streams idle_;  // The most recently used comes first.
   std::size_t idle_nbytes_ = 0;
 };
 

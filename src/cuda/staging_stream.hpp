@@ -1,5 +1,5 @@
-// A staging stream is one worker's way to a GPU: a stream, and pinned slots that it fills by turns,
-// so that one is on the link while the worker fills the other.
+// A staging stream is one worker's way to a GPU: a CUDA stream, and two slots of pinned host
+// memory. The worker fills them by turns, so that one crosses the link while it fills the other.
 #pragma once
 
 #include <array>
@@ -12,30 +12,34 @@
 
 namespace slab {
 
+// Only one thread at a time may use it.
 class StagingStream {
  public:
   static constexpr std::size_t kSlots = 2;
 
-  // Create it in a scope of `device`, and destroy it in a scope of any GPU.
+  // Create it within a DeviceScope of `device`, and destroy it within one of any GPU.
   StagingStream(int device, std::size_t slot_nbytes);
 
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] std::size_t slot_nbytes() const { return slot_nbytes_; }
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
 
-  // The slot being filled.
+  // Returns the pinned slot that the worker may fill now.
   [[nodiscard]] Byte* slot() const { return pinned_.get() + turn_ * slot_nbytes_; }
 
-  // A slot's worth of device memory. One is enough, since the stream does one thing at a time.
+  // Returns the device memory that receives a slot. One is enough, since the stream does one thing
+  // at a time.
   [[nodiscard]] Byte* device_slot() const { return device_slot_.get(); }
 
-  // Leaves the slot to the work queued so far, and waits until the next one is free.
+  // Leaves the current slot to the work that is queued so far, and waits until the next one is
+  // free.
   void next_slot();
 
   // Waits for all queued work.
   void drain() const;
 
-  // The same for work that takes long: it leaves the core to other threads, and wakes up later.
+  // Does the same for work that takes long. It leaves the core to other threads, and so wakes up a
+  // little later.
   void sleep_until_drained() const;
 
  private:
@@ -55,9 +59,9 @@ class StagingStream {
   std::size_t turn_ = 0;
 };
 
-// Borrows a staging stream from the process's pool, since pinning memory is slow. It is also a
-// scope of its GPU. A staging stream goes back only when it is idle, so nothing still writes to the
-// caller's buffer.
+// Borrows a staging stream from the process's pool, since pinning memory is slow. The lease is also
+// a DeviceScope of its GPU. A staging stream goes back only when it is idle, so once the lease has
+// ended, nothing still writes to the caller's buffer.
 class StagingStreamLease {
  public:
   StagingStreamLease(int device, std::size_t slot_nbytes);

@@ -15,7 +15,7 @@ std::size_t nbytes_of(const std::vector<T>& items) {
   return items.size() * sizeof(T);
 }
 
-// Returns the end.
+// Returns the end of what it wrote.
 template <class T>
 Byte* move_items(std::vector<T>& items, Byte* to) {
   const std::size_t nbytes = nbytes_of(items);

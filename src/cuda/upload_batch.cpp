@@ -13,14 +13,15 @@ constexpr std::size_t kAlignment = 16;
 constexpr std::size_t kFreeCopies = 8;
 constexpr std::size_t kWorthACopyNbytes = 64 * kKiB;
 
-// Large enough to hide the cost of calling CUDA, and small enough to keep the last send short.
+// This is large enough to hide the cost of calling CUDA, and small enough to keep the last send
+// short.
 constexpr std::size_t kUsualSlotDataNbytes = 2 * kMiB;
 
 }  // namespace
 
 std::size_t UploadBatch::slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes) {
   const std::size_t most = staging_nbytes / StagingStream::kSlots;
-  // Few distinct sizes, so that the pool's staging streams get reused.
+  // There are few distinct sizes, so that the pool's staging streams get reused.
   constexpr std::size_t kStep = 256 * kKiB;
   const std::size_t usual = std::min(kUsualSlotDataNbytes, std::bit_floor(most / 2));
   const std::size_t slot = std::max({usual, kStep, round_up(nbytes, kStep)}) + kTableNbytes;
@@ -50,7 +51,7 @@ bool UploadBatch::holds(const Byte* data) const {
 }
 
 MutableBytes UploadBatch::allocate(std::size_t nbytes) {
-  // Aligned for the widest word that could divide it, which lets consecutive copies touch.
+  // It is aligned for the widest word that could divide it, which lets consecutive copies touch.
   const std::size_t alignment = std::min(kAlignment, std::size_t{1} << std::countr_zero(nbytes));
   if (round_up(used_, alignment) + nbytes > capacity()) send();
   latest_ = round_up(used_, alignment);
@@ -74,7 +75,7 @@ void UploadBatch::add_copy(Bytes from, Byte* to) {
 
 void UploadBatch::add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest) {
   const std::size_t needed = kAlignment + TaskTable::nbytes_for(nest, from.layout);
-  // Not send(): more tasks will read the same data.
+  // This must not move to the next slot, since more tasks will read the same data.
   if (gathers_.nbytes() + checks_.nbytes() + needed > kTableNbytes) drain();
   if (from.is_on_device) return table.add(from.data, from.layout, nest);
   table.add(stream_.device_slot() + (from.data - stream_.slot()), from.layout, nest);

@@ -10,41 +10,45 @@
 
 namespace slab {
 
-// What a staging stream's current slot holds, and what the GPU is to do with it: plain copies into
-// device memory, gather tasks, and checks of validity. The tasks are written behind the data when
-// it is sent.
+// Collects data in a staging stream's current slot, together with what the GPU is to do with it:
+// plain copies into device memory, gather tasks, and checks of validity. One send then serves many
+// chunks. The tasks are written behind the data, and cross the link with it.
 class UploadBatch {
  public:
   // The end of each slot is kept for tasks, their loops and their lists.
   static constexpr std::size_t kTableNbytes = 256 * kKiB;
 
-  // The size of a slot that can take `nbytes` at once. Fails if a staging stream of those exceeds
-  // the limit.
+  // Returns the size of a slot that can take `nbytes` at once. Fails if two such slots would exceed
+  // `staging_nbytes`.
   static std::size_t slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes);
 
-  // The most elements of this pattern that one task can take.
+  // Returns the most elements of this pattern that one task can take.
   static Index max_task_size(const Pattern& pattern);
 
+  // Borrows the stream.
   explicit UploadBatch(StagingStream& stream) : stream_(stream) {}
 
   // Sends the tasks so far. Later ones run this conversion, which must outlive them.
   void use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask);
 
   [[nodiscard]] std::size_t capacity() const { return stream_.slot_nbytes() - kTableNbytes; }
+  // Returns whether `data` points into the latest allocation.
   [[nodiscard]] bool holds(const Byte* data) const;
 
-  // Room for at most capacity() bytes. Making room sends what was there, so add the copies and
-  // tasks for one allocation before asking for the next.
+  // Returns room in the slot, for at most capacity() bytes. Making room sends what was there, so
+  // add the copies and tasks for one allocation before asking for the next.
   MutableBytes allocate(std::size_t nbytes);
 
-  // Whether a copy of its own is cheaper for these bytes than a task. Each copy is a call to CUDA.
+  // Returns whether a copy of its own is cheaper for these bytes than a task. Each copy is a call
+  // to CUDA.
   [[nodiscard]] bool is_worth_a_copy(const Byte* to, std::size_t nbytes) const;
 
-  // From the latest allocation to device memory.
+  // Adds a copy from within the latest allocation to device memory.
   void add_copy(Bytes from, Byte* to);
 
-  // The source lies in the latest allocation, or on the device. Then it is read after all copies
-  // added so far, and perhaps after later ones. For a check, the nest's target counts ordinals.
+  // These add a task, whose source lies in the latest allocation or on the device. A source on the
+  // device is read after all copies added so far, and perhaps after later ones. For a check, the
+  // nest's target counts ordinals.
   void add_gather(const ChunkView& from, const CopyNest& nest) { add_task(gathers_, from, nest); }
   void add_check(const ChunkView& from, const CopyNest& nest) { add_task(checks_, from, nest); }
 
@@ -54,7 +58,8 @@ class UploadBatch {
   // Queues everything, and waits for it. The latest allocation stays valid.
   void drain();
 
-  // kTableNbytes of pinned memory, which are free from a drain() until the next task is added.
+  // Returns kTableNbytes of pinned memory, which are free from a drain() until the next task is
+  // added.
   [[nodiscard]] Byte* idle_table() const { return stream_.slot() + capacity(); }
 
   [[nodiscard]] const StagingStream& stream() const { return stream_; }
@@ -78,8 +83,8 @@ class UploadBatch {
   Byte* buffer_ = nullptr;
   DeviceMask mask_;
   std::size_t used_ = 0;
-  std::size_t latest_ = 0;                // Where the latest allocation starts.
-  std::size_t gathered_from_ = kNowhere;  // Where the data that tasks read starts.
+  std::size_t latest_ = 0;                // The latest allocation starts here.
+  std::size_t gathered_from_ = kNowhere;  // The data that tasks read starts here.
 
   std::vector<Copy> copies_;
   TaskTable gathers_;

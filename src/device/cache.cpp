@@ -30,7 +30,7 @@ void DeviceCache::find(std::span<const Key> keys, std::vector<const Byte*>& foun
 
 bool DeviceCache::reserve(std::size_t nbytes) const {
   if (nbytes > budget_nbytes_) return false;
-  Allocations evicted;  // Freed after the lock is released.
+  Allocations evicted;  // These are freed after the lock is released.
   State& state = state_.get();
   const std::scoped_lock lock(state.mutex);
   for (auto kept = state.allocations.end(); state.used_nbytes > budget_nbytes_ - nbytes;) {

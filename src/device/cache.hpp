@@ -1,8 +1,10 @@
-// Decoded tiles in device memory, under a byte budget. Safe for many threads, and empty again in a
-// forked child.
+// The device chunk cache keeps decoded tiles in GPU memory, under a byte budget, so that a later
+// read of them needs neither the file nor the link. Any thread may use it, and it is empty again in
+// a forked child.
 //
-// The tiles that one read finds missing are loaded together, into one allocation: an allocation. So
-// loading is an ordinary read, and allocations are what is evicted, the least recently used first.
+// The tiles that one read finds missing are loaded together, by an ordinary read, into one
+// allocation. Allocations are evicted whole, the least recently used first. A reader holds a lease
+// on each allocation that it uses, which keeps that from being evicted.
 #pragma once
 
 #include <list>
@@ -26,37 +28,43 @@ class DeviceCache {
 
  public:
   struct Key {
+    // This comes from dataset_id_for().
     std::uint64_t dataset_id;
-    Index chunk;  // Its number in row-major order.
-    Index first;  // The tile's first element in the chunk.
+    Index chunk;  // Chunks are numbered in row-major order.
+    Index first;  // The tile starts at this element of the chunk.
 
     bool operator==(const Key&) const = default;
   };
 
   struct Tile {
     Key key;
-    std::size_t offset;  // In its allocation.
+    std::size_t offset;  // The tile starts at this byte of its allocation.
   };
 
-  // An allocation is neither evicted nor freed while it is pinned.
+  // An allocation is neither evicted nor freed while a lease on it exists.
   using Leases = std::vector<std::shared_ptr<const Allocation>>;
 
   explicit DeviceCache(std::size_t budget_nbytes) : budget_nbytes_(budget_nbytes) {}
 
   [[nodiscard]] std::size_t budget_nbytes() const { return budget_nbytes_; }
 
-  // Names the tiles of one dataset on one GPU. Its shape decides how chunks are numbered.
+  // Returns the number that stands for one dataset on one GPU. The shape is part of that, since it
+  // decides how chunks are numbered.
   [[nodiscard]] std::uint64_t dataset_id_for(int device, std::uint64_t address,
                                              Coordinates shape) const;
 
-  // Sets `found` to the tiles' addresses, or null for those that are missing.
+  // Sets `found` to the tiles' addresses, with null for those that are missing, and adds leases on
+  // the others.
   void find(std::span<const Key> keys, std::vector<const Byte*>& found, Leases& leases) const;
 
-  // Makes room for an allocation, and has `load` allocate and fill it. Returns its address; or null
-  // if too much is pinned, or `load` gives none.
+  // Makes room for `nbytes`, and calls `load`, with no lock held, to allocate and fill them.
+  // Returns their address, and adds a lease on them. Returns null if too much is leased to make
+  // room, or if `load` does. After that, or an exception from `load`, none of the tiles has been
+  // added.
   const Byte* add(std::vector<Tile> tiles, std::size_t nbytes,
                   FunctionRef<std::shared_ptr<Byte>()> load, Leases& leases) const;
 
+  // Forgets all tiles. Memory that is leased stays valid until its leases end.
   void clear() const;
 
  private:
@@ -82,9 +90,9 @@ class DeviceCache {
   struct State {
     std::mutex mutex;
     std::map<std::tuple<int, std::uint64_t, std::vector<Index>>, std::uint64_t> dataset_ids;
-    std::uint64_t next_dataset_id =
-        0;                    // Never reused, so a read that outlasts clear() adds no stale tile.
-    Allocations allocations;  // Most recently used first.
+    // IDs are never reused, so a read that outlasts clear() adds no stale tile.
+    std::uint64_t next_dataset_id = 0;
+    Allocations allocations;  // The most recently used comes first.
     std::unordered_map<Key, Place, Hash> places;
     std::size_t used_nbytes = 0;  // Allocations that are being loaded count too.
   };

@@ -1,5 +1,6 @@
 // What cuda/ provides for queries. The numbers and the results lie in the GPU's memory, and the
-// lists that describe them in the host's. Each call blocks, and works on a lane's stream.
+// lists that describe them in the host's. Each call blocks. The target's GPU must have passed
+// check_device_number().
 #pragma once
 
 #include <memory>
@@ -12,24 +13,26 @@ namespace slab {
 
 struct DeviceTarget;
 
-// What is wanted of each hit.
+// Says what a scan is to write for each hit.
 struct HitOutputs {
-  Index first_index;  // Its index is this, and a step for each ordinal.
+  Index first_index;  // A hit's index is first_index + its ordinal * index_step.
   Index index_step;
-  Index value_size;  // Of the first operand, if that is wanted too; or 0.
+  Index value_size;  // The first operand's values have this size; 0 if they are not wanted.
 };
 
+// Both arrays are null if there is no hit.
 struct DeviceHits {
   Index count = 0;
   std::shared_ptr<Byte> indices{};
   std::shared_ptr<Byte> values{};
 };
 
-// Tests the elements, and compacts those that pass in order. There are from 1 to 2^31 - 1 strips.
+// Tests the elements, and compacts those that pass in order. The scan must have from 1 to 2^31 - 1
+// strips.
 DeviceHits find_on_device(const DeviceTarget& target, const ScanView& scan,
                           const HitOutputs& outputs);
 
-// Either way, or within the GPU.
+// Copies to the GPU, from it, or within it.
 void copy_for_query(const DeviceTarget& target, void* to, const void* from, std::size_t nbytes);
 
 struct DeviceKey {
@@ -40,11 +43,12 @@ struct DeviceKey {
 // The sorted inputs of a merge.
 struct DeviceRuns {
   std::span<const DeviceKey> keys;
-  std::span<const Byte* const> columns;  // For each input, one for each key.
-  std::span<const Index> starts;         // Where each input's rows start among all, and the end.
+  std::span<const Byte* const> columns;  // Each input in turn has one for each key.
+  std::span<const Index> starts;         // Input i has the rows from starts[i] to starts[i + 1].
 };
 
-// The first row, among all, that belongs before the one that precedes it in its input.
+// Returns the first row, counted among all, that belongs before the preceding row of its input; or
+// none if all inputs are sorted.
 std::optional<Index> find_disorder_on_device(const DeviceTarget& target, const DeviceRuns& runs);
 
 struct SourceRow {
@@ -52,20 +56,20 @@ struct SourceRow {
   Index row;
 };
 
-// A SourceRow for each row of the result.
+// Returns an array that has a SourceRow for each row of the merged result.
 std::shared_ptr<Byte> merge_on_device(const DeviceTarget& target, const DeviceRuns& runs);
 
 struct DeviceSource {
   const Byte* data;
-  bool is_repeated;  // Its one element stands for any.
+  bool is_repeated;  // If this is true, its one element stands for every row.
 };
 
-// `rows` came from merge_on_device.
+// Gathers a column of `count` elements of `size` bytes. `rows` must come from merge_on_device().
 std::shared_ptr<Byte> take_on_device(const DeviceTarget& target,
                                      std::span<const DeviceSource> sources, Index size,
                                      const Byte* rows, Index count);
 
-// Validity bits in words of 32, which are clear for the rows of repeated sources.
+// Returns validity bits in words of 32, which are clear for the rows of repeated sources.
 std::shared_ptr<Byte> mask_on_device(const DeviceTarget& target,
                                      std::span<const DeviceSource> sources, const Byte* rows,
                                      Index count);

@@ -1,9 +1,12 @@
-// A scan as the GPU's threads run it. It also runs on the host.
+// Tests a condition on columns in GPU memory, as each thread of the kernel does it. The code is
+// constexpr, so that tests can run it on the host too.
 //
-// The elements lie in ranges, in each of which every operand has one address and one step. A
-// warp takes a strip of 32 x 32 elements of a range. Lane l tests the elements l, l + 32 and so
-// on, so that the warp's loads are neighbours, and keeps the results as the bits of one word. So a
-// lane looks at the condition and the types once for 32 elements.
+// The host cuts the selection into strided ranges: within one, the numbers of each operand have one
+// address and one step. It also turns the condition into a short program of steps.
+//
+// A warp takes a strip: 32 x 32 consecutive elements of one range. Each lane tests every 32nd of
+// them, so that the warp's loads are neighbours, and keeps the results as the bits of one word. So
+// a lane looks at the condition and the types only once for 32 elements.
 #pragma once
 
 #include <algorithm>
@@ -19,8 +22,8 @@ namespace slab {
 inline constexpr int kWarpSize = 32;
 inline constexpr int kWarpStripSize = kWarpSize * kWarpSize;
 
-// Any Scalar's value without a long double: the nearest double, and what a 64-bit integer has
-// beyond.
+// Holds any Scalar's value exactly, since the GPU has no long double: as the nearest double, and
+// the rest that a 64-bit integer has beyond that.
 struct SplitNumber {
   double nearest;
   double rest;
@@ -37,7 +40,7 @@ struct SplitNumber {
     }
   }
 
-  // The number is aligned.
+  // Returns number `i` of an aligned array.
   static constexpr SplitNumber at(Scalar scalar, const Byte* data, Index i) {
     return with_scalar_type(
         scalar, [&](auto zero) { return of(reinterpret_cast<const decltype(zero)*>(data)[i]); });
@@ -59,15 +62,17 @@ struct StridedNumbers {
   [[nodiscard]] constexpr const Byte* element(Index i) const { return data + i * step; }
 };
 
+// Consecutive ordinals, for which each operand is one StridedNumbers.
 struct StridedRange {
   Index first_ordinal;
   Index count;
-  Index first_strip;  // The strips of all earlier ranges.
+  Index first_strip;  // All earlier ranges together have so many strips.
 };
 
+// The elements that one warp tests.
 struct WarpStrip {
-  const StridedNumbers* operands;  // Of its range.
-  Index first;                     // In that.
+  const StridedNumbers* operands;  // These are the operands of its range.
+  Index first;                     // It starts at this element of the range.
   Index first_ordinal;
   int count;
 
@@ -83,7 +88,7 @@ struct WarpStrip {
 struct PredicateStep {
   enum class Kind : std::uint8_t { both, either, never, within, less, less_equal, equal };
 
-  // The most results that can wait for a "both" or an "either".
+  // At most so many results can wait for a "both" or an "either".
   static constexpr int kMaxWaiting = 136;
 
   struct Side {
@@ -105,8 +110,8 @@ struct PredicateStep {
   Kind kind;
   bool is_negated = false;
   Side left{};
-  Side right{};  // For a relation.
-  Bound low{};   // For "within".
+  Side right{};  // Only the comparisons of two operands use it.
+  Bound low{};   // Only "within" uses the bounds.
   Bound high{};
 
   template <class T>
@@ -142,7 +147,7 @@ struct PredicateStep {
     return word;
   }
 
-  // For the kinds from "never" on.
+  // Returns the lane's results, before any negation. The kind must not be "both" or "either".
   [[nodiscard]] constexpr std::uint32_t mark(const WarpStrip& strip, int lane) const {
     if (kind == Kind::never) return 0;
     if (kind != Kind::within) return mark_related(strip, lane);
@@ -151,11 +156,11 @@ struct PredicateStep {
   }
 };
 
-// All pointers are to the memory of the side that runs it.
+// A whole scan. All its pointers are to the memory of the side that runs it.
 struct ScanView {
   const PredicateStep* steps;
   const StridedRange* ranges;
-  const StridedNumbers* operands;  // For each range, one for each operand.
+  const StridedNumbers* operands;  // Each range in turn has one for each operand.
   int step_count;
   int operand_count;
   Index range_count;
@@ -173,7 +178,7 @@ struct ScanView {
             static_cast<int>(std::min(range.count - first, Index{kWarpStripSize}))};
   }
 
-  // Bit k tells whether the strip has an element 32 k + lane, and that is a hit.
+  // Returns a word whose bit k is set if the strip has an element 32 k + lane, and that is a hit.
   [[nodiscard]] constexpr std::uint32_t mark(const WarpStrip& strip, int lane) const {
     std::array<std::uint32_t, PredicateStep::kMaxWaiting> waiting;
     int depth = 0;

@@ -13,7 +13,8 @@ namespace {
 // The paths of hard links, by the addresses that they lead to.
 using PathsByAddress = std::multimap<Address, std::string>;
 
-// The links that have validity bits beside them, and those within the groups that these lead to.
+// Returns the links that have validity bits beside them, and those within the groups that these
+// lead to.
 PathsByAddress search_masked_links(const Object& root) {
   const auto links_at = [&](Address address) {
     const ObjectHeader header(root.file->container(), address);
@@ -62,7 +63,7 @@ struct LinkPlace {
   std::string name;
 };
 
-// None unless the path ends with a hard link to the object.
+// Returns none unless the path ends with a hard link to the object.
 std::optional<LinkPlace> place_at(const std::string& path, const Object& object) {
   const std::size_t name_at = path.rfind('/') + 1;
   if (name_at == 0) return std::nullopt;
@@ -75,7 +76,8 @@ std::optional<LinkPlace> place_at(const std::string& path, const Object& object)
   return LinkPlace{*std::move(group), link->name};
 }
 
-// Of the hard links to the object. Those that no validity bits go by may be left out.
+// Returns the places of the hard links to the object. Those that no validity bits go by may be left
+// out.
 std::vector<LinkPlace> places_of(const Object& object) {
   const Object root = object.root_of(object.file);
   if (object.address == root.address) return {};

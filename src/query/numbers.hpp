@@ -7,13 +7,13 @@
 
 namespace slab {
 
-// It holds every value of every Scalar.
+// This type holds every value of every Scalar.
 using ExactNumber = long double;
 static_assert(std::numeric_limits<ExactNumber>::digits >= 64);
 
 inline constexpr ExactNumber kInfinity = std::numeric_limits<ExactNumber>::infinity();
 
-// One after another, and not always aligned.
+// A view of numbers that lie one after another. They need not be aligned.
 struct Numbers {
   Scalar scalar;
   const Byte* data;
@@ -25,11 +25,11 @@ struct Numbers {
   }
 };
 
-// The native type of a Scalar that holds every value of an integer, an enum, a bitfield or a float.
-// Null if there is none.
+// Returns the native type of a Scalar that holds every value of an integer, an enum, a bitfield or
+// a float. Returns null if there is none.
 TypePtr comparable_type(const Datatype& type);
 
-// For what that returns.
+// The type must be one that comparable_type() returned.
 Scalar scalar_of(const Datatype& comparable);
 
 }  // namespace slab

@@ -35,7 +35,7 @@ class SortedSearch {
     return is_descending_ ? a > b : a < b;
   }
 
-  // Whether the `i`th sought number belongs after a row with this value.
+  // Returns whether the `i`th sought number belongs after a row with this value.
   [[nodiscard]] bool passes(Index i, ExactNumber value) const {
     return side_ == Side::left ? is_before(value, sought_[i]) : !is_before(sought_[i], value);
   }
@@ -76,7 +76,7 @@ class SortedSearch {
   Buffer tile_;
 };
 
-// `row_count` if there is none.
+// Returns `row_count` if there is none.
 Index first_missing_row(MaskCursor mask, Index row_count) {
   for (Index row = 0; row < row_count; row += kMaskWordBits) {
     const int valid = std::countr_one(mask.word_at(row));

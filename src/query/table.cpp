@@ -20,7 +20,8 @@ namespace {
        columns.size() > kMostListed ? " and others" : "");
 }
 
-// The fields that lead to `name`, the innermost first; or none. A dot may be part of a name.
+// Returns the fields that lead to `name`, the innermost first, or none. A dot may be part of a
+// name.
 std::vector<const Datatype::Field*> path_to(std::string_view name,
                                             std::span<const Datatype::Field> fields) {
   const auto exact = std::ranges::find(fields, name, &Datatype::Field::name);
@@ -79,7 +80,7 @@ Table::Table(Object object) : object_(std::move(object)) {
   for (const Datatype::Field& column : columns_) masks_.emplace(column.name, *shared);
 }
 
-// In the order of their creation, if that is known.
+// The columns come in the order of their creation, if that is known.
 void Table::open_columns() {
   std::vector<Link> links =
       in_context([&] { return name_in_messages(); }, [&] { return read_links(object_.header()); });

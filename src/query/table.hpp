@@ -1,4 +1,5 @@
-// Tables: one view of a compound dataset, of a group of 1-D datasets, and of any other dataset.
+// A table shows named columns in one way, however they are stored: as the fields of a compound
+// dataset, as a group of 1-D datasets, or as the elements of any other dataset.
 #pragma once
 
 #include <algorithm>
@@ -16,28 +17,28 @@
 
 namespace slab {
 
-// A column of numbers, or such a field within a column.
+// What a query can compare: a column of numbers, or such a field within a column.
 struct Operand {
-  std::size_t dataset;  // Of the table's.
-  Index offset;         // In that dataset's elements.
+  std::size_t dataset;  // It lies in this one of the table's datasets.
+  Index offset;         // It starts at this byte of each element.
   TypePtr stored;
   TypePtr memory_type;  // Reading the dataset with it gives these numbers alone.
   Scalar scalar;
-  const Dataset* mask;  // Of the table's. Null if its column has none.
+  const Dataset* mask;  // It points into the table, or is null if the column has no mask.
 };
 
-// What one of a table's datasets gives to its rows.
+// The part of a table's rows that one of its datasets holds, and the type to read that part in.
 struct Projection {
   std::size_t dataset;
   TypePtr memory_type;
 };
 
-// Immutable, so safe for many threads.
+// A table is immutable, so many threads may use it. To read from it, make a TableAccess.
 class Table {
  public:
   enum class Form : std::uint8_t { elements, records, group };
 
-  // The one column of a dataset that is not a compound.
+  // This names the one column of a dataset that is not a compound.
   static constexpr std::string_view kElementName = "x";
 
   explicit Table(Object object);
@@ -47,16 +48,16 @@ class Table {
   [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
   [[nodiscard]] std::string name_in_messages() const { return object_.name_in_messages(); }
 
-  // For a group, a compound with a field for each dataset.
+  // Returns the type of a row. For a group, that is a compound with a field for each dataset.
   [[nodiscard]] const TypePtr& type() const { return type_; }
 
-  // With their stored types.
+  // The columns have their stored types.
   [[nodiscard]] std::span<const Datatype::Field> columns() const { return columns_; }
   [[nodiscard]] std::size_t dataset_of(std::size_t column) const {
     return form_ == Form::group ? column : 0;
   }
 
-  // Only a 1-D table has any.
+  // Only a 1-D table has masks. mask_of() returns null for a column that has none.
   [[nodiscard]] const MaskDatasets& masks() const { return masks_; }
   [[nodiscard]] const Dataset* mask_of(const std::string& column) const;
 
@@ -74,7 +75,7 @@ class Table {
   [[nodiscard]] Column join(const TypePtr& memory_type, Index count,
                             std::vector<Column> projections) const;
 
-  // The projections for a compound with a field for each column, whatever the form.
+  // Returns the projections for a compound with a field for each column, whatever the form.
   [[nodiscard]] std::vector<Projection> projections_of_columns(const TypePtr& compound) const {
     return projections_of(form_ == Form::elements ? compound->fields[0].type : compound);
   }
@@ -93,7 +94,8 @@ class Table {
 
 using Tables = std::span<const std::shared_ptr<const Table>>;
 
-// A table as it is now, for the length of one call.
+// Gives access to a table's datasets as they are now, for the length of one call. It holds their
+// files' turns.
 class TableAccess {
  public:
   // Fails unless a group's datasets are 1-D and of one length, and each mask has a bit for each
@@ -101,7 +103,7 @@ class TableAccess {
   explicit TableAccess(const Table& table);
 
   [[nodiscard]] const Dataset& operator[](std::size_t dataset) const { return *datasets_[dataset]; }
-  // For one of the table's masks.
+  // `mask` must be one of the table's. The cursor must not outlive this object.
   [[nodiscard]] MaskCursor cursor_of(const Dataset& mask) const {
     return MaskCursor(*masks_.at(&mask));
   }

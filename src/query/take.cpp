@@ -14,7 +14,7 @@ struct RowRange {
   Interval rows;
 };
 
-// The same for a RowAddress, so that one template serves both.
+// With these two overloads, one template serves both a RowRange and a RowAddress.
 RowRange range_of(const RowRange& range, std::span<const TakeSource> /*sources*/) {
   return range;
 }
@@ -49,7 +49,7 @@ std::vector<TakeSource> children_of(std::span<const TakeSource> sources, std::si
   return children;
 }
 
-// The loop that most rows go through. With a size of 0, it is `size`.
+// Most rows go through this loop. If `Size` is 0, the elements have `size` bytes.
 template <std::size_t Size>
 void take_elements(std::span<const TakeSource> sources, std::span<const RowAddress> rows,
                    std::size_t size, Byte* out) {

@@ -1,4 +1,4 @@
-// Gathers a column from rows of several others.
+// Gathers a column from rows of several others, as `take` does in NumPy and Arrow.
 #pragma once
 
 #include <span>
@@ -16,10 +16,11 @@ inline constexpr Index kMaxBlockRows = 0xffffffff;
 
 struct TakeSource {
   const Column* column;
-  bool is_repeated = false;  // Its one row stands for any.
+  bool is_repeated = false;  // If this is true, its one row stands for every row.
 };
 
-// The sources have this type.
+// Returns a column of these rows, in this order. The sources must have this type, and lie in host
+// memory.
 Column take(const TypePtr& type, std::span<const TakeSource> sources,
             std::span<const RowAddress> rows);
 

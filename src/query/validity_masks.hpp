@@ -1,5 +1,6 @@
-// The validity bits of a merged table. Those of the column C of the table at PATH are in the
-// dataset PATH_validity/C, with the first row in the lowest bit.
+// A merged table has a validity mask for each column that some input lacked, with a clear bit for
+// each row that has no value. The bits of the column C of the table at PATH are in the dataset
+// PATH_validity/C, with the first row in the lowest bit.
 #pragma once
 
 #include <map>
@@ -12,12 +13,14 @@ namespace slab {
 
 inline constexpr const char* kMasksSuffix = "_validity";
 
+// Returns the type of a mask's elements, which is uint8.
 TypePtr mask_type();
 
-// By the names of the columns that have them.
+// It maps the name of each column that has a mask to the mask's dataset.
 using MaskDatasets = std::map<std::string, Dataset>;
 
-// The bits of some rows. With none, all are valid.
+// Holds the bits of a range of rows, which is_valid() counts from the range's start. In one that is
+// made without a dataset, every row is valid.
 class RowMask {
  public:
   RowMask() = default;
@@ -33,15 +36,17 @@ class RowMask {
   Index first_bit_ = 0;
 };
 
-// The bits of any rows, for one thread. It holds one tile, so the rows should ascend.
+// Reads the bits of any rows on demand, for one thread. It holds one tile, so the rows should
+// ascend.
 class MaskCursor {
  public:
-  // Borrows `now`, whose file's turn the caller holds.
+  // Borrows the mask. The caller must hold a DatasetAccess for it, which `now` comes from.
   explicit MaskCursor(const Dataset& now) : now_(&now) {}
 
   [[nodiscard]] bool is_valid(Index row) { return (byte_at(row / 8) >> (row % 8) & 1U) != 0; }
 
-  // With `row` in the lowest bit. The bits after the table's last row are unspecified.
+  // Returns the bits of 64 rows, with `row` in the lowest. The bits after the table's last row are
+  // unspecified.
   [[nodiscard]] MaskWord word_at(Index row);
 
  private:

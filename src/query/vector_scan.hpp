@@ -1,11 +1,11 @@
-// The two loops over every tested element, chosen at run time for the processor.
+// The two SIMD loops that see every tested element. Their instruction set is chosen at run time.
 #pragma once
 
 #include "query/numbers.hpp"
 
 namespace slab {
 
-// A bit for each element, the lowest first.
+// A word has a bit for each element, the lowest first.
 using MaskWord = std::uint64_t;
 inline constexpr Index kMaskWordBits = 64;
 
@@ -13,13 +13,15 @@ inline constexpr Index kMaskWordBits = 64;
 // clears the others up to the end of a word.
 void mark_within(const Numbers& numbers, ExactNumber low, ExactNumber high, MaskWord* mask);
 
-// If all are NaN, the minimum is greater than the maximum.
+// The least and the greatest of some numbers, leaving out NaN. If all are NaN, the minimum is
+// greater than the maximum.
 struct Extremes {
   ExactNumber min = kInfinity;
   ExactNumber max = -kInfinity;
   Index nan_count = 0;
 };
 
+// Widens the extremes to cover these numbers too.
 void include_numbers(const Numbers& numbers, Extremes& extremes);
 
 }  // namespace slab

@@ -13,19 +13,20 @@
 
 namespace slab {
 
+// Consecutive elements of a selection. One of the last three members holds them.
 struct Batch {
-  Index first = 0;  // The ordinal of its first element.
+  Index first = 0;  // This is the ordinal of its first element.
   Index count = 0;
-  Buffer elements{};                        // If they have a fixed size.
-  std::shared_ptr<Byte> device_elements{};  // The same, on a GPU.
-  std::shared_ptr<const Column> values{};   // If not.
+  Buffer elements{};                        // It holds fixed-size elements on the host.
+  std::shared_ptr<Byte> device_elements{};  // It holds them on a GPU.
+  std::shared_ptr<const Column> values{};   // It holds variable-length elements.
 
   [[nodiscard]] const Byte* data() const {
     return device_elements != nullptr ? device_elements.get() : elements.data();
   }
 };
 
-// For one thread at a time.
+// Only one thread at a time may use it.
 class BatchReader {
  public:
   // Fails unless the selection can be read. A batch has at most `batch_nbytes`, or one element.
@@ -37,26 +38,27 @@ class BatchReader {
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader();
 
-  // Valid until the next call, and empty after the last. After a failure, the next call tries the
-  // same batch again.
+  // Returns the next batch, which is valid until the next call, and is empty after the last. After
+  // a failure, the next call tries the same batch again.
   const Batch& next();
 
   [[nodiscard]] const Datatype& memory_type() const { return *type_; }
 
  private:
-  // All that a fetch changes. A forked child cannot know how far that had come, and abandons it.
+  // This holds all that a fetch changes. A forked child cannot know how far that had come, and
+  // abandons it.
   struct Fetch {
     std::uint64_t generation = fork_generation();
     std::thread thread;
     std::atomic<bool> is_cancelled = false;
     std::exception_ptr failure;
     Batch batch;
-    Buffer staged;  // Of variable-length elements that did not fit in a batch yet.
+    Buffer staged;  // It holds variable-length elements that have not fitted in a batch yet.
     std::size_t staged_used = 0;
-    std::uint64_t staged_version = 0;  // The file's.
+    std::uint64_t staged_version = 0;  // The file had this version when they were read.
   };
 
-  // Waits for the caller's work on the batches so far.
+  // Such a function waits for the caller's GPU work on the batches so far.
   using Wait = std::function<void()>;
   [[nodiscard]] Wait mark_callers_work() const;
   void wait_for_callers_work() const;
@@ -66,7 +68,8 @@ class BatchReader {
   [[nodiscard]] Space part_from(Index first, const Datatype& type) const;
   [[nodiscard]] ReadOptions fetch_options() const;
 
-  // Returns whether a batch was being fetched.
+  // Waits for the fetching thread, and rethrows its failure. Returns false if there was no such
+  // thread.
   bool finish_fetch();
 
   Dataset dataset_;

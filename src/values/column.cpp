@@ -20,7 +20,7 @@ void require_count(std::uint64_t found, std::uint64_t expected, const char* what
   }
 }
 
-// How many items the elements hold in all.
+// Returns how many items the elements hold in all.
 Index checked_end(std::span<const Index> offsets) {
   if (offsets[0] != 0 || !std::ranges::is_sorted(offsets)) {
     fail(Cause::bad_argument, "the offsets must start at 0, and never fall");

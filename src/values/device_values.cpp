@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kArrowAlignment = 64;
 
-// Less is not worth an allocation and a trip of its own.
+// Fewer bytes are not worth an allocation and a trip of its own.
 constexpr std::size_t kLeastStreamedNbytes = 1 * kMiB;
 
 template <class Visit>

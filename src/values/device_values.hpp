@@ -1,4 +1,4 @@
-// A column's way into device memory.
+// Brings columns into device memory.
 #pragma once
 
 #include "device/options.hpp"
@@ -6,11 +6,11 @@
 
 namespace slab {
 
-// For a type with nothing but data.
+// Makes a column of `data`, which lies on that GPU. The type must satisfy is_leaf().
 Column column_on_device(const TypePtr& type, Index count, int device, std::shared_ptr<Byte> data);
 
 // Sends the items from the heap to the GPU part by part, so that the host never holds them all.
-// None if they are few or scattered, or are strings that must be cut at a NUL.
+// Returns none if they are few or scattered, or are strings that must be cut at a NUL.
 std::optional<Column::OnDevice> stream_to_device(const HeapItems& items, bool are_strings,
                                                  const DeviceTarget& target, int threads);
 

@@ -8,14 +8,14 @@
 namespace slab {
 namespace {
 
-// A multiple of 8, so that no two threads share a byte of the validity.
+// This is a multiple of 8, so that no two threads share a byte of the validity.
 constexpr Index kElementsPerLayoutBlock = 32768;
 
-// About what an element costs beside its items, in bytes copied.
+// This is about what an element costs beside its items, in bytes copied.
 constexpr std::uint64_t kCostPerDescriptor = 64;
 
 int count_heap_threads(std::uint64_t cost, std::size_t tasks, int most) {
-  return threads_for(cost / 8, tasks, most);  // They start from 1 MiB each.
+  return threads_for(cost / 8, tasks, most);  // A thread gets at least 1 MiB.
 }
 
 }  // namespace

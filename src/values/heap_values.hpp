@@ -15,7 +15,7 @@ struct HeapDescriptor {
   std::uint32_t length;
   GlobalHeapId id;
 
-  // A null element has no items, whatever its length says.
+  // Parses a stored element. A null element has no items, whatever its length says.
   static HeapDescriptor at(const Byte* element, Widths widths) {
     Address collection = 0;
     if (widths.address >= sizeof collection) {
@@ -31,7 +31,8 @@ struct HeapDescriptor {
   void check(Bytes object, Index item_nbytes) const;
 };
 
-// The items of a column's elements, one after another, as the file stores them.
+// Fetches the items of a column's elements from the heap, one after another, as the file stores
+// them.
 class HeapItems {
  public:
   // Consecutive elements whose items lie in one collection.
@@ -40,9 +41,9 @@ class HeapItems {
     Interval elements;
   };
 
-  // Consecutive elements.
+  // Consecutive elements that are fetched together.
   struct Part {
-    std::span<const Index> offsets;  // One more than it has elements.
+    std::span<const Index> offsets;  // There is one more offset than elements.
     std::vector<Run> runs;
   };
 
@@ -54,12 +55,14 @@ class HeapItems {
   [[nodiscard]] Index item_nbytes() const { return item_nbytes_; }
   [[nodiscard]] Index item_count() const { return offsets_.back(); }
 
-  // Reads each collection once, however the elements are ordered. Call it last.
+  // Returns all items. It reads each collection once, however the elements are ordered. Do not call
+  // cut() afterwards.
   [[nodiscard]] Buffer fetch_all();
 
-  // Parts of at most `max_nbytes` that have all the items. None if an element is larger, or if
+  // Cuts the items into parts of at most `max_nbytes`. Returns none if an element is larger, or if
   // fetching them one by one would read the same collections again and again.
   [[nodiscard]] std::optional<std::vector<Part>> cut(std::size_t max_nbytes) const;
+  // Copies the items of one part to `out`. Many threads may call it at once.
   void fetch(const Part& part, Byte* out) const;
 
  private:
@@ -75,7 +78,7 @@ class HeapItems {
   Index item_nbytes_;
   int threads_;
   std::span<Index> offsets_;
-  std::vector<Run> runs_;  // In the order of the elements.
+  std::vector<Run> runs_;  // They follow the elements, until fetch_all() sorts them.
 };
 
 }  // namespace slab

@@ -4,7 +4,8 @@
 
 namespace slab {
 
-// Strings of a fixed size with nothing but NULs after their text, on the same side as these.
+// Returns a copy of fixed-size strings with nothing but NULs after their text. It lies on the same
+// GPU as they do, or like them on the host.
 Column padded_with_nuls(const Column& strings);
 
 }  // namespace slab

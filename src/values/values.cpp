@@ -9,7 +9,7 @@
 namespace slab {
 namespace {
 
-// `to`, but with its variable parts as `from` has them.
+// Returns `to`, but with its variable parts as `from` has them.
 TypePtr staged_type_for(const TypePtr& from, const TypePtr& to) {
   if (!to->has_variable_part()) {
     const Conversion possible(*from, *to);
@@ -136,7 +136,7 @@ Column ColumnBuilder::list_items(const Datatype& stored, const TypePtr& type, Bu
   return from_buffer(*staged, type, std::move(items));
 }
 
-// The bytes that an element takes in a column. It may stop counting once that is more than
+// Returns the bytes that an element takes in a column. It may stop counting once that is more than
 // `enough`.
 std::uint64_t ColumnBuilder::measure(const Datatype& from, const Datatype& to, const Byte* element,
                                      std::uint64_t enough, GlobalHeap& heap) const {
@@ -152,7 +152,7 @@ std::uint64_t ColumnBuilder::measure(const Datatype& from, const Datatype& to, c
   Block items{nullptr, {element, static_cast<std::size_t>(from.size)}, 0, "", {}};
   if (to.type_class != TypeClass::array) {
     const HeapDescriptor descriptor = HeapDescriptor::at(element, file_.widths());
-    nbytes = sizeof(Index) + 1;  // The offset, and room for a validity bit.
+    nbytes = sizeof(Index) + 1;  // These are for the offset and a validity bit.
     if (to.base == nullptr || !to.base->has_variable_part() || descriptor.length == 0) {
       return nbytes +
              std::min<std::uint64_t>(

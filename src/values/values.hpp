@@ -1,5 +1,6 @@
-// Results of unknown size. They are read in two steps: first the elements, in a staged type whose
-// fixed parts are already converted and whose variable parts are still descriptors; then the heap.
+// Reads results whose size is not known beforehand, such as strings and lists. That takes two
+// steps: first the elements, in a staged type whose fixed parts are already converted and whose
+// variable parts are still descriptors; then the heap.
 #pragma once
 
 #include "device/options.hpp"
@@ -9,6 +10,7 @@
 
 namespace slab {
 
+// Does the second step: it turns staged elements into a column.
 class ColumnBuilder {
  public:
   // Fails unless the dataset's type converts to `memory_type`. Borrows the dataset. With a target,
@@ -16,12 +18,15 @@ class ColumnBuilder {
   ColumnBuilder(const Dataset& dataset, TypePtr memory_type, int threads,
                 const std::optional<DeviceTarget>& target = {});
 
+  // Returns the memory type in which the first step must read the elements.
   [[nodiscard]] const Datatype& staged_type() const { return *staged_; }
 
-  // How many of these staged elements give a column of at most `max_nbytes`; at least one.
+  // Returns how many of these staged elements give a column of at most `max_nbytes`, but at least
+  // one.
   [[nodiscard]] Index count_fitting(Bytes staged, std::uint64_t max_nbytes) const;
 
-  // The type is not one with nothing but data.
+  // Follows the descriptors into the heap. Do not use it for a type that satisfies is_leaf(), whose
+  // staged elements are a column's data already.
   [[nodiscard]] Column build(Bytes staged) const;
 
  private:
@@ -43,6 +48,7 @@ class ColumnBuilder {
   std::optional<DeviceTarget> target_;
 };
 
+// Does both steps, for a memory type of any class. With a target, the column lies on that GPU.
 Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
                    const ReadOptions& options, const std::optional<DeviceTarget>& target = {});
 

@@ -1,11 +1,12 @@
-// What the device chunk cache must do, whether host memory stands in for the GPU's or not.
+// Checks what the device chunk cache must do, whether host memory stands in for the GPU's or not.
 #pragma once
 
 #include "support/random_dataset.hpp"
 
 namespace test {
 
-// Returns how many pieces it found in the cache; none if it passed the cache by.
+// Such a function reads into the vector. It returns how many pieces it found in the cache, or none
+// if it passed the cache by.
 using CacheReader = std::function<std::optional<std::uint64_t>(const h5slab::Dataset&,
                                                                const h5slab::Read&, ByteVector&)>;
 

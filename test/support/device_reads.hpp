@@ -1,4 +1,4 @@
-// Reads into device memory, brought back to the host to be checked.
+// Reads into device memory, and brings the results back to the host to be checked.
 #pragma once
 
 #include "read/read.hpp"
@@ -13,7 +13,8 @@ h5slab_read_options decoding_on(h5slab_decode decode);
 h5slab_read_report read_by_way_of_device(const h5slab::Dataset& dataset, h5slab::Read how,
                                          h5slab_read_options options, ByteVector& buffer);
 
-// False if decoding on the device finds damage; then the error must name the chunk at `first`.
+// Returns false if decoding on the device finds damage. Then the error must name the chunk at
+// `first`.
 bool device_accepts_chunk(const h5slab::Dataset& line, std::uint64_t first,
                           const h5slab::Space& space, ByteVector& found);
 
@@ -22,16 +23,17 @@ ByteVector download(const void* device_memory, std::size_t nbytes);
 // Requires the same layout and the same bytes, in the children too.
 void require_same_values(const h5slab::Values& on_device, const h5slab::Values& on_host);
 
-// The same dataset, in a file that is opened anew with a device chunk cache, and none on the host.
+// Returns the same dataset, in a file that is opened anew with a device chunk cache, and none on
+// the host.
 h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t budget_nbytes);
 
-// As read_through_cache(), with host memory standing in for the GPU's.
+// Does what read_through_cache() does, with host memory standing in for the GPU's.
 std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
                                                             slab::Destination& destination,
                                                             slab::DeviceCache::Leases* leases);
 
-// A whole read that way. Returns how many pieces it found in the cache; none if it passed the cache
-// by, and then reads as usual.
+// Makes a whole read that way, and returns how many pieces it found in the cache. If the read
+// passes the cache by, it reads as usual and returns none.
 std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,
                                                         const h5slab::Read& how,
                                                         ByteVector& buffer);

@@ -1,4 +1,5 @@
-// What a file should hold, and random changes that are made to both.
+// A model of what a file should hold, and random changes that are made to both the model and the
+// file.
 #pragma once
 
 #include <map>
@@ -18,7 +19,7 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
-using Contents = std::map<std::string, Node>;  // By path.
+using Contents = std::map<std::string, Node>;  // It maps each path to its node.
 
 Contents contents_by_libhdf5(const std::string& path);
 Contents contents_by_us(const h5slab::File& file);

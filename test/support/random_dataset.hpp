@@ -10,10 +10,10 @@ struct NumberType {
   hid_t big;
 };
 
-// The ten that C has.
+// Returns C's ten types of number: eight integers and two floats.
 std::vector<NumberType> number_types();
 
-// Reads with h5slab into `buffer`, which holds the memory's earlier contents.
+// Such a function reads with h5slab into `buffer`, which holds the memory's earlier contents.
 using Reader = std::function<void(const h5slab::Dataset&, const h5slab::Read&, ByteVector& buffer)>;
 
 void read_on_host(const h5slab::Dataset& dataset, const h5slab::Read& how, ByteVector& buffer);

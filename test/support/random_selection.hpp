@@ -4,7 +4,7 @@
 
 namespace test {
 
-// The same selection in h5slab and in libhdf5. Kinds that libhdf5 lacks are points there.
+// Holds the same selection in h5slab and in libhdf5. Kinds that libhdf5 lacks are points there.
 struct TwinSpace {
   explicit TwinSpace(const Extents& extents);
 
@@ -24,10 +24,10 @@ enum class SelectionKind : std::uint8_t { all, hyperslab, combination, points, a
 TwinSpace random_selection(Random& random, const Extents& shape, SelectionKind kind);
 TwinSpace random_selection(Random& random, const Extents& shape);
 
-// Some space, of any shape and kind, that selects `count` elements.
+// Returns some space, of any shape and kind, that selects `count` elements.
 TwinSpace random_memory_selection(Random& random, std::uint64_t count);
 
-// About `most` elements or fewer.
+// Returns a shape of about `most` elements, or fewer.
 Extents random_shape(Random& random, std::uint64_t most);
 
 }  // namespace test

@@ -5,7 +5,7 @@
 
 namespace test {
 
-// Shorter than `bound`, and one in 20 null.
+// Holds `count` strings that are shorter than `bound`. About one in 20 is null.
 struct RandomStrings {
   RandomStrings(std::uint64_t count, std::uint64_t bound) : texts(count) {
     Random random(1);
@@ -27,7 +27,7 @@ struct RandomStrings {
     });
   }
 
-  std::vector<std::string> texts;  // Empty for those that are null.
+  std::vector<std::string> texts;  // A null string is empty here.
   std::vector<const char*> pointers;
 };
 

@@ -1,5 +1,6 @@
-// Elements of any type, spelled out in one way from libhdf5's memory and from ours. Fields are in
-// the order of their names, and a reference is spelled as what it points to.
+// Spells out elements of any type as text, in the same way from libhdf5's memory and from ours, so
+// that the two can be compared. Fields are in the order of their names, and a reference is spelled
+// as what it points to.
 #pragma once
 
 #include <optional>
@@ -8,8 +9,9 @@
 
 namespace test {
 
-// `read` fills a buffer with `count` elements of `type`, and returns libhdf5's status. None if that
-// failed, or a reference leads to another file. `origin` is where references were read from.
+// `read` fills a buffer with `count` elements of `type`, and returns libhdf5's status. The result
+// is none if that failed, or a reference leads to another file. `origin` is where references were
+// read from.
 std::optional<std::string> spell_theirs(hid_t origin, hid_t type, std::uint64_t count,
                                         const std::function<herr_t(void*)>& read);
 

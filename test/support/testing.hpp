@@ -39,7 +39,7 @@ class Random {
   }
   bool one_in(std::uint64_t n) { return below(n) == 0; }
 
-  // From 1 to `most`, with each order of magnitude about as likely.
+  // Returns a number from 1 to `most`, with each order of magnitude about as likely.
   std::uint64_t skewed(std::uint64_t most);
   ByteVector bytes(std::size_t count);
 
@@ -52,7 +52,7 @@ class Random {
   std::mt19937_64 engine_;
 };
 
-// Whether H5SLAB_TEST_FULL is set.
+// Returns whether H5SLAB_TEST_FULL is set.
 bool is_full_run();
 
 // Runs `test` with `count` seeds, or 20 times as many in a full run. A failure shows
@@ -66,7 +66,7 @@ void require_same(const ByteVector& found, const ByteVector& expected);
 void require_error(h5slab_status status, std::initializer_list<std::string> parts,
                    const std::function<void()>& action);
 
-// 0, 1, 2 and so on.
+// Returns `count` consecutive numbers, starting at `first`.
 std::vector<int> counting(std::size_t count, int first = 0);
 
 ByteVector load_file(const std::string& path);
@@ -103,7 +103,8 @@ class ScopedFolder {
   std::filesystem::path before_ = std::filesystem::current_path();
 };
 
-// Of this process. A forked child starts with what its parent had resident at the fork.
+// Returns the most memory that this process has had resident. A forked child starts with what its
+// parent had resident at the fork.
 std::uint64_t peak_resident_nbytes();
 
 // A file in a folder of its own, written by libhdf5.
@@ -113,7 +114,7 @@ class Sample {
   explicit Sample(const std::function<void(hid_t)>& write,
                   peer::Format format = peer::Format::earliest, const peer::Tweak& creation = {});
 
-  // With one dataset "x" that holds 0, 1, 2 and so on.
+  // Makes a file with one dataset "x" that holds 0, 1, 2 and so on.
   explicit Sample(const peer::DatasetSpec& spec, peer::Format format = peer::Format::earliest,
                   const peer::Tweak& creation = {});
 
@@ -130,7 +131,7 @@ class Sample {
   std::string path_ = folder_ / "sample.h5";
 };
 
-// A tweak for DatasetSpec.
+// Adds the shuffle and deflate filters. It serves as a tweak for DatasetSpec.
 void shuffle_and_deflate(hid_t creation);
 
 }  // namespace test

@@ -17,7 +17,7 @@ class WatchedDisk {
   struct Call {
     enum class Kind : std::uint8_t { write, resize, sync, publish, sync_name };
     Kind kind;
-    std::uint64_t offset = 0;  // Or the new size.
+    std::uint64_t offset = 0;  // For a resize, this is the new size.
     ByteVector bytes{};
     slab::FileId file{};
   };

@@ -22,7 +22,7 @@ class WatchedFile {
 
   std::atomic<std::uint64_t> reads = 0;
   std::atomic<std::uint64_t> nbytes = 0;
-  // Both count from 1. A torn read has a wrong byte.
+  // These two number the reads from 1. A torn read has a wrong byte.
   std::uint64_t failing_read = 0;
   std::uint64_t torn_read = 0;
 

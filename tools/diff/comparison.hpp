@@ -13,7 +13,7 @@ namespace h5slab::tools {
 
 struct DiffOptions : ReportOptions {
   Tolerance tolerance;
-  std::uint64_t most_differences = UINT64_MAX;  // For each dataset or attribute.
+  std::uint64_t most_differences = UINT64_MAX;  // This limit is for each dataset or attribute.
   bool follows_links = false;
   bool refuses_dangling = false;
   std::vector<std::string> excluded_paths;
@@ -29,7 +29,7 @@ class Comparison {
   Comparison(const DiffOptions& options, Report& report, Printer& out)
       : options_(options), report_(report), out_(out) {}
 
-  // The paths are absolute.
+  // The paths must be absolute.
   void compare(const File& first, const std::string& first_path, const File& second,
                const std::string& second_path);
 
@@ -46,7 +46,7 @@ class Comparison {
     }
   };
 
-  // By path below a group, in the order of a walk.
+  // Orders the paths below a group as a walk meets them.
   struct WalkOrder {
     bool operator()(const std::string& a, const std::string& b) const;
   };
@@ -78,7 +78,7 @@ class Comparison {
   Report& report_;
   Printer& out_;
   Catalog catalog_;
-  std::shared_ptr<Pairs> aliases_ = std::make_shared<Pairs>();  // Those already taken up.
+  std::shared_ptr<Pairs> aliases_ = std::make_shared<Pairs>();  // These have been compared.
   std::size_t alias_depth_ = 0;
   bool is_equal_ = true;
 };

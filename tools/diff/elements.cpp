@@ -54,7 +54,7 @@ const char* class_name(const Type& type) {
   return kNames.at(type.info().type_class - H5SLAB_CLASS_INTEGER);
 }
 
-// The field of `b` with the name of field `i` of `a`, or `count` if there is none.
+// Returns the field of `b` with the name of field `i` of `a`, or `count` if there is none.
 std::size_t matching_field(const Type& a, std::size_t i, const Type& b, std::size_t count) {
   const std::string_view name = a.member(i).name;
   for (std::size_t k = 0; k < count; ++k) {

@@ -1,4 +1,4 @@
-// Compares elements.
+// Compares the elements of two columns.
 #pragma once
 
 #include <functional>
@@ -10,12 +10,12 @@
 
 namespace h5slab::tools {
 
-// When two numbers count as equal.
+// Says when two numbers count as equal.
 struct Tolerance {
   std::optional<double> absolute;
-  std::optional<double> relative;  // To the first.
-  bool is_epsilon = false;         // That of each kind of float.
-  bool ignores_nan = false;        // With one of those. Otherwise NaN equals only NaN.
+  std::optional<double> relative;  // It is relative to the first number.
+  bool is_epsilon = false;         // The tolerance is the epsilon of each kind of float.
+  bool ignores_nan = false;  // It counts only with a tolerance. Otherwise NaN equals only NaN.
 };
 
 // One number, character or other part in which two elements differ.
@@ -23,13 +23,13 @@ struct Difference {
   enum class Kind : std::uint8_t { integer, real, character, other };
 
   Kind kind;
-  long double first = 0;  // For the numbers. It holds every 64-bit integer.
+  long double first = 0;  // Numbers use these two, which hold every 64-bit integer.
   long double second = 0;
-  std::string first_text{};  // For the rest.
+  std::string first_text{};  // The other kinds use these two.
   std::string second_text{};
 };
 
-// Why elements of these types cannot be compared; empty if they can.
+// Returns why elements of these types cannot be compared, or an empty string if they can.
 std::string find_mismatch(const Type& first, const Type& second, const std::string& first_name,
                           const std::string& second_name);
 
@@ -41,16 +41,17 @@ struct Side {
 
 class ElementComparison {
  public:
-  // Gets an element's number. Returns whether to go on.
+  // Such a function gets each difference, with its element's number, and returns whether to go on.
   using Found = std::function<bool(std::uint64_t element, const Difference&)>;
 
-  // It borrows its arguments. The types of the sides have no mismatch.
+  // It borrows its arguments. The types of the sides must have no mismatch.
   ElementComparison(const Tolerance& tolerance, Catalog& catalog, Side first, Side second)
       : tolerance_(tolerance), catalog_(catalog), first_(first), second_(second) {}
 
+  // Passes the differences among the first `count` elements to `found`, in order.
   void list(std::uint64_t count, const Found& found);
 
-  // Faster than listing them. 0 threads means all.
+  // Returns the number of those differences, faster than list() would. 0 threads means all cores.
   std::uint64_t count(std::uint64_t count, int threads);
 
  private:
@@ -66,7 +67,7 @@ class ElementComparison {
   Catalog& catalog_;
   Side first_;
   Side second_;
-  const Found* found_ = nullptr;  // Null once it has had enough.
+  const Found* found_ = nullptr;  // It is null once it has asked to stop.
   std::uint64_t element_ = 0;
 };
 

@@ -6,7 +6,7 @@
 namespace h5slab::tools {
 namespace {
 
-// An object with one entry in "differences" for each subject that differs.
+// Writes an object with one entry in "differences" for each subject that differs.
 class JsonReport final : public Report {
  public:
   explicit JsonReport(Printer& out) : json_(out) {

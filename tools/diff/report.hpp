@@ -14,18 +14,19 @@ struct ReportOptions {
   bool lists_elements = false;
   bool lists_incomparable = false;
   bool has_relative = false;
-  int verbosity = -1;  // 0 for -v.
+  int verbosity = -1;  // It is -1 without -v, 0 for -v, and N for -vN.
 };
 
 // Two things that are compared.
 struct Subject {
-  const char* kind;  // "dataset", "attribute", "group", "datatype", "link" or "external link".
-                     // Empty if the two are of different kinds.
+  // The kind is "dataset", "attribute", "group", "datatype", "link" or "external link". It is empty
+  // if the two are of different kinds.
+  const char* kind;
   std::string first;
   std::string second;
   std::string attribute{};
 
-  // As "/x", or "units of </x>".
+  // Returns a name such as "/x", or "units of </x>".
   [[nodiscard]] std::string name(const std::string& path) const;
 };
 
@@ -36,7 +37,7 @@ struct Match {
   bool in_second;
 };
 
-// This one tells nothing.
+// Receives the findings of a comparison as they are made. This base class prints nothing.
 class Report {
  public:
   Report() = default;
@@ -48,7 +49,7 @@ class Report {
   virtual void members(const Subject& /*groups*/, const std::vector<Match>& /*matches*/) {}
   virtual void attributes(const Subject& /*owners*/, const std::vector<Match>& /*matches*/) {}
 
-  // The three that follow come between these.
+  // The three kinds of finding below are reported between begin() and end().
   virtual void begin(const Subject& /*subject*/) {}
   virtual void end(std::uint64_t /*difference_count*/) {}
 

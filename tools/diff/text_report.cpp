@@ -9,7 +9,7 @@
 namespace h5slab::tools {
 namespace {
 
-// In h5diff's words.
+// Reports in h5diff's words.
 class TextReport final : public Report {
  public:
   TextReport(const ReportOptions& options, Printer& out) : options_(options), out_(out) {}

@@ -7,7 +7,7 @@
 
 namespace h5slab::tools {
 
-// Lines in nested blocks. Each starts with its newline.
+// Writes lines in nested blocks. Each line starts with its newline.
 class DdlWriter {
  public:
   explicit DdlWriter(Printer& printer) : out(printer) {}

@@ -11,7 +11,7 @@
 namespace h5slab::tools {
 namespace {
 
-// An object that the arguments name. `option` is the letter that did.
+// An object that the arguments name. `option` is the letter of the option that named it.
 struct Request {
   char option;
   std::string path;
@@ -21,7 +21,7 @@ struct Request {
 struct DumpArguments : DumpOptions {
   std::vector<std::string> files;
   std::vector<Request> requests;
-  std::optional<bool> lists_attributes;  // Set by -n.
+  std::optional<bool> lists_attributes;  // Only -n sets it.
   bool shows_superblock = false;
   bool keeps_brackets = false;
   std::string data_path;

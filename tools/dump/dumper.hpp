@@ -11,7 +11,7 @@
 namespace h5slab::tools {
 
 struct DumpOptions {
-  bool shows_data = true;  // Of datasets.
+  bool shows_data = true;  // This is about the data of datasets.
   bool shows_attributes = true;
   bool shows_attribute_data = true;
   bool shows_properties = false;
@@ -33,10 +33,10 @@ class Dumper {
   void write_link(const Object& group, const Entry& link, const std::string& name);
   void write_unnamed_type(const Object& inside, std::uint64_t address, const std::string& name);
 
-  // One that `is_named` in the arguments has its data go where that of datasets goes.
+  // If the attribute `is_named` in the arguments, its data goes where that of datasets goes.
   void write_attribute(const Object& owner, const std::string& name, bool is_named = false);
 
-  // The list that -n prints.
+  // Writes the list that -n prints.
   void write_contents(const Object& root, bool with_attributes);
 
  private:

@@ -10,7 +10,7 @@ namespace h5slab::tools {
 struct ListOptions {
   bool is_recursive = false;
   bool has_full_paths = false;
-  bool names_files = false;  // In those paths.
+  bool names_files = false;  // The full paths start with the file's name.
   bool is_verbose = false;
   bool shows_data = false;
   bool shows_group_itself = false;
@@ -20,15 +20,15 @@ struct ListOptions {
   InputOptions input;
 };
 
-// What follows an object's name in a listing. Each further line starts with its newline.
+// Writes what follows an object's name in a listing. Each further line starts with its newline.
 class ObjectDetails {
  public:
   ObjectDetails(const ListOptions& options, Printer& out) : options_(options), out_(out) {}
 
-  // As "Dataset {3, 4}".
+  // Returns a text such as "Dataset {3, 4}".
   [[nodiscard]] std::string summary(const Object& object) const;
 
-  // The lines of -v and -d.
+  // Writes the lines that -v and -d add.
   void write(const Object& object);
 
   [[nodiscard]] std::string name(std::string_view text) const {

@@ -14,7 +14,7 @@
 namespace h5slab::tools {
 namespace {
 
-// Which elements are taken along one axis of the picture, and into which of its cells they go.
+// Says which elements are taken along one axis of the picture, and into which of its cells they go.
 class Binning {
  public:
   Binning(std::uint64_t length, std::size_t most_cells)

@@ -10,7 +10,7 @@
 
 namespace h5slab::tools {
 
-// Of the finite values that fell into it.
+// Sums up the finite values that fall into one cell of the picture.
 struct Cell {
   [[nodiscard]] bool is_empty() const { return count == 0; }
   [[nodiscard]] double mean() const { return sum / static_cast<double>(count); }
@@ -35,20 +35,20 @@ struct Grid {
   std::size_t columns = 1;
   std::vector<Cell> cells;
   Cell all;
-  std::uint64_t read_count = 0;  // Of elements, finite or not.
+  std::uint64_t read_count = 0;  // So many elements were read, finite or not.
 };
 
-// The axes of the dataset along which a query takes more than one element.
+// Returns the axes of the dataset along which a query takes more than one element.
 std::vector<std::size_t> long_axes(const Query& query);
 
 struct GridRequest {
   std::size_t most_rows;
   std::size_t most_columns;
   std::uint64_t most_nbytes;  // From a larger slice, each cell takes only a run at its start.
-  std::string field;          // Of a compound.
+  std::string field;          // It names the field to draw, if the type is a compound.
 };
 
-// The query has at most two long axes. Complex numbers give their magnitude.
+// The query must have at most two long axes. Complex numbers give their magnitude.
 Grid read_grid(const Query& query, const GridRequest& request);
 
 }  // namespace h5slab::tools

@@ -38,7 +38,7 @@ std::vector<double> extremes_of(const Grid& grid) {
 }  // namespace
 
 double Range::share_of(double value) const {
-  // Halves, whose difference cannot overflow.
+  // The numbers are halved, so that their difference cannot overflow.
   return greatest > least
              ? std::clamp((value / 2 - least / 2) / (greatest / 2 - least / 2), 0.0, 1.0)
              : 0.5;

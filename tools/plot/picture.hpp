@@ -1,4 +1,4 @@
-// From cells to pixels.
+// Turns a grid's cells into pixels.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@ namespace h5slab::tools {
 
 // The values at the bottom and at the top of a scale.
 struct Range {
-  // From 0 to 1.
+  // Returns where the value lies on the scale, from 0 to 1.
   [[nodiscard]] double share_of(double value) const;
 
   double least;
@@ -35,17 +35,17 @@ struct Picture {
 Picture draw_line(const Grid& grid, const Range& range, std::size_t width, std::size_t height);
 
 enum class PixelValue : std::uint8_t {
-  extreme,  // That of its cell which is furthest from the mean of all, so no spike is lost.
+  extreme,  // The cell's value furthest from the mean of all, so no spike is lost.
   mean,
 };
 
 Picture draw_image(const Grid& grid, PixelValue shown, const Range& range, std::size_t width,
                    std::size_t height);
 
-// Red, green and blue, from dark violet to yellow. The brightness only rises.
+// Returns red, green and blue, on a scale from dark violet to yellow. The brightness only rises.
 std::array<std::uint8_t, 3> colour_of(float level);
 
-// The bytes of a PNG file. Where there is nothing, it is white.
+// Returns the bytes of a PNG file. Where there is nothing, it is white.
 std::string encode_png(const Picture& picture);
 
 }  // namespace h5slab::tools

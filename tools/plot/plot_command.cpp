@@ -19,7 +19,7 @@ constexpr std::size_t kLabelColumns = 13;
 struct PlotArguments : QueryArguments {
   std::string output;
   std::string field;
-  Extents size;  // In pixels of a PNG, or in characters.
+  Extents size;  // It counts the pixels of a PNG, or else characters.
   std::optional<double> least;
   std::optional<double> greatest;
   std::uint64_t most_nbytes = UINT64_MAX;
@@ -31,7 +31,7 @@ bool wants_colour() {
   return ::isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
 }
 
-// In pixels.
+// Returns a size in pixels.
 std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
                                                 const Query& query) {
   const std::vector<std::size_t> shown = long_axes(query);
@@ -45,7 +45,7 @@ std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
   }
   if (arguments.output.empty()) size = {size[0] * (is_image ? 1 : 2), size[1] * (is_image ? 2 : 4)};
   if (!is_image || !arguments.size.empty()) return {size[0], size[1]};
-  // Square elements, unless the picture would be a mere strip.
+  // Elements are square, unless the picture would be a mere strip.
   const double aspect = std::clamp(static_cast<double>(query.axes[shown[1]].count) /
                                        static_cast<double>(query.axes[shown[0]].count),
                                    0.25, 8.0);
@@ -54,7 +54,7 @@ std::pair<std::size_t, std::size_t> choose_size(const PlotArguments& arguments,
   return {std::max(1L, std::lround(height * aspect)), std::max(1L, std::lround(height))};
 }
 
-// With as many digits as tell the ends of the range apart.
+// Writes the number with as many digits as tell the ends of the range apart.
 std::string label(double value, const Range& range) {
   int digits = 6;
   const auto text = [&](double number, int fewer) {

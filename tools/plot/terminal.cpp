@@ -7,7 +7,7 @@
 namespace h5slab::tools {
 namespace {
 
-// One of the 6 x 6 x 6 colours that nearly every terminal has.
+// Returns one of the 6 x 6 x 6 colours that nearly every terminal has.
 int colour_number(float level) {
   int number = 0;
   for (const int part : colour_of(level)) number = 6 * number + std::clamp((part - 35) / 40, 0, 5);

@@ -1,4 +1,4 @@
-// Pictures as lines of characters.
+// Draws pictures as lines of characters.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace h5slab::tools {
 
-// Braille patterns, with 2 x 4 pixels in each character.
+// Draws with Braille patterns, which have 2 x 4 pixels in each character.
 std::vector<std::string> as_dots(const Picture& picture);
 
-// In colour, each character is a half block with 1 x 2 pixels; or else one pixel as a shade of
-// ASCII.
+// In colour, each character is a half block with 1 x 2 pixels. Otherwise each is one pixel, as a
+// shade of ASCII.
 std::vector<std::string> as_shades(const Picture& picture, bool in_colour);
 
 }  // namespace h5slab::tools

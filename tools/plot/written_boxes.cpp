@@ -6,7 +6,7 @@
 namespace h5slab::tools {
 namespace {
 
-// The positions at which `axis` takes a coordinate from `first` to before `first + length`.
+// Returns the positions at which `axis` takes a coordinate from `first` to before `first + length`.
 Run positions_within(const h5slab_axis& axis, std::uint64_t first, std::uint64_t length) {
   const std::uint64_t step = std::max<std::uint64_t>(1, std::abs(axis.step));
   const std::uint64_t lowest = axis.step < 0 ? axis.start - (axis.count - 1) * step : axis.start;
@@ -17,7 +17,7 @@ Run positions_within(const h5slab_axis& axis, std::uint64_t first, std::uint64_t
   return axis.step < 0 ? Run{axis.count - rising.end, axis.count - rising.begin} : rising;
 }
 
-// So that one read has many chunks, which threads can share.
+// Boxes are joined so that one read has many chunks, which threads can share.
 void join_along(std::size_t axis, std::vector<Box>& boxes) {
   std::ranges::sort(boxes, {},
                     [&](const Box& box) { return std::tuple(box[1 - axis], box[axis]); });

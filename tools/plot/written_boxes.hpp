@@ -1,4 +1,4 @@
-// The parts of a slice that lie in written chunks.
+// Finds the parts of a slice that lie in written chunks.
 #pragma once
 
 #include <array>
@@ -18,11 +18,11 @@ struct Run {
   std::uint64_t end = 1;
 };
 
-// Rows and columns. A line has one row.
+// A box is a run of rows and a run of columns. A line has one row.
 using Box = std::array<Run, 2>;
 
-// `shown` has the query's one or two long axes. The boxes do not overlap. None if it is as cheap to
-// read the whole slice.
+// `shown` has the query's one or two long axes. The boxes do not overlap. Returns none if it is as
+// cheap to read the whole slice.
 std::optional<std::vector<Box>> written_boxes(const Query& query,
                                               const std::vector<std::size_t>& shown);
 

@@ -11,8 +11,9 @@
 namespace h5slab::tools {
 namespace {
 
-// The length of the character at the start, if it is ordinary text that printable() would escape:
-// a tab, a line break, a space of another width, a soft hyphen or a joiner. Otherwise 0.
+// Returns the length of the character at the start, if it is ordinary text that printable() would
+// escape: a tab, a line break, a space of another width, a soft hyphen or a joiner. Returns 0
+// otherwise.
 std::size_t kept_nbytes(std::string_view text) {
   constexpr std::array<std::string_view, 14> kKept{"\t",     "\n",     "\u00a0", "\u00ad", "\u2002",
                                                    "\u2003", "\u2007", "\u2009", "\u200a", "\u200b",

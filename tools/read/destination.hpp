@@ -15,6 +15,7 @@ class Destination {
   void declare(CommandLine& line);
 
   [[nodiscard]] std::string path() const { return output_.empty() ? "-" : output_; }
+  // Returns the format that --format names, or else the one that the file's ending implies.
   [[nodiscard]] DataFormat format() const;
   [[nodiscard]] bool names_format() const { return format_ != DataFormat::by_name; }
   [[nodiscard]] bool is_binary() const {
@@ -26,7 +27,7 @@ class Destination {
   DataFormat format_ = DataFormat::by_name;
 };
 
-// What comes before the elements in a binary format. Throws if it cannot hold them.
+// Returns what comes before the elements in a binary format. Throws if it cannot hold them.
 std::string binary_header(DataFormat format, const Type& type, const Extents& shape);
 
 void refuse_binary_on_terminal(bool is_terminal);

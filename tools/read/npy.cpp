@@ -23,7 +23,7 @@ Type without_arrays(const Type& type, Extents& shape) {
   return without_arrays(type.base(), shape);
 }
 
-// As h5py stores one.
+// Recognizes a boolean as h5py stores it.
 bool is_boolean(const Type& type) {
   const h5slab_type_info info = type.info();
   const auto is_named = [&](std::size_t i, std::string_view name) {

@@ -51,8 +51,8 @@ void read_elements(const Query& query, const Type& type, const ReadArguments& ar
   }
 }
 
-// One line for each row of the last axis, or for each element of a 1-D result. In CSV, each record
-// has a line.
+// It writes one line for each row of the last axis, or for each element of a 1-D result. In CSV,
+// each record has a line.
 void write_text(const Query& query, const ReadArguments& arguments) {
   const Type type = output_type(query.dataset.type(), OutputFormat::text);
   const bool is_csv = arguments.destination.format() == DataFormat::csv;

@@ -21,16 +21,17 @@ struct Subset {
 struct LineFormat {
   std::size_t width = 80;
   std::size_t indent = 0;
-  std::size_t margin = 0;  // Columns that stay free at the end of a line.
+  std::size_t margin = 0;  // So many columns stay free at the end of a line.
   bool has_indices = false;
   bool breaks_rows = false;
-  bool is_simple = false;  // One element on each line, and no commas.
+  bool is_simple = false;  // Each element has a line of its own, with no comma.
 };
 
 // Lays elements out in lines. Each line starts with its newline.
 class DataLines {
  public:
-  // For all of an array, or with a `subset`, for that.
+  // Expects all elements of an array of this shape; or if `subset` is not null, the elements of
+  // that. Borrows the printer and the subset.
   DataLines(Printer& out, const LineFormat& format, const Extents& shape,
             const Subset* subset = nullptr);
 
@@ -42,15 +43,16 @@ class DataLines {
 
   Printer& out_;
   LineFormat format_;
-  Extents shape_;  // Of what is selected.
+  Extents shape_;  // This is the shape of what is selected.
   const Subset* subset_;
-  std::uint64_t run_ = 1;  // Elements with commas between them: all, or a plane of a subset.
+  // So many elements have commas between them: all, or a plane of a subset.
+  std::uint64_t run_ = 1;
   std::uint64_t left_in_run_ = 0;
   std::uint64_t next_ = 0;
   std::uint64_t left_in_row_ = 0;
   std::size_t column_ = 0;
   std::size_t first_column_ = 0;
-  bool was_broken_ = false;  // The previous element.
+  bool was_broken_ = false;  // The previous element took several lines.
 };
 
 }  // namespace h5slab::tools

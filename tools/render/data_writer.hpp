@@ -1,4 +1,4 @@
-// The elements of a dataset or an attribute, as h5dump and h5ls print them.
+// Prints the elements of a dataset or an attribute, as h5dump and h5ls do.
 #pragma once
 
 #include "tools/common/printer.hpp"
@@ -9,7 +9,7 @@ namespace h5slab::tools {
 
 struct DataStyle : ElementStyle {
   std::size_t width = 80;
-  bool has_indices = true;  // For h5dump.
+  bool has_indices = true;  // Only h5dump's dialect heeds it.
 };
 
 // It borrows its arguments. Each line starts with its newline, and `level` is one more than that of

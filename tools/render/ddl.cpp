@@ -63,7 +63,7 @@ std::string extents_ddl(std::span<const std::uint64_t> extents) {
   return text + " )";
 }
 
-// The blocks of a regular selection, in the form of H5SLAB_SELECTION_BLOCKS.
+// Returns the blocks of a regular selection, in the form of H5SLAB_SELECTION_BLOCKS.
 Extents blocks_of(const h5slab_selection& regular) {
   const std::size_t rank = regular.rank;
   const auto part = [&](std::size_t axis, std::size_t i) { return regular.numbers[4 * axis + i]; };

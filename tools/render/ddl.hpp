@@ -1,4 +1,4 @@
-// Types, spaces and selections in the language that h5dump writes.
+// Describes types, spaces and selections in the language that h5dump writes.
 #pragma once
 
 #include <h5slab.hpp>
@@ -11,13 +11,15 @@ std::string type_ddl(const Type& type, std::size_t level);
 
 std::string space_ddl(const Space& space);
 
-// The value of one of an enum's names, in decimal.
+// Returns the value of one of an enum's names, in decimal.
 std::string enum_value_text(const Type& type, std::size_t i);
 
-// The name of a float that HDF5 predefines, such as "IEEE_F32" or "FLOAT_BFLOAT16"; or "".
+// Returns the name of a float that HDF5 predefines, such as "IEEE_F32" or "FLOAT_BFLOAT16". It is
+// empty for any other.
 std::string_view standard_float_name(const h5slab_type_info& info);
 
-// Each point as "(1,2)", or each block as "(1,2)-(3,4)". None if the selection is unlimited.
+// Returns each point as "(1,2)", or each block as "(1,2)-(3,4)". The list is empty if the selection
+// is unlimited.
 std::vector<std::string> selection_items(const h5slab_selection& selection);
 
 }  // namespace h5slab::tools

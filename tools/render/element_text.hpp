@@ -1,4 +1,4 @@
-// One element, as h5dump or h5ls prints it.
+// Writes one element as h5dump or h5ls prints it.
 #pragma once
 
 #include <string>
@@ -10,29 +10,29 @@
 
 namespace h5slab::tools {
 
-// A place in an element's text where a line may be broken.
+// This marks a place in an element's text where a line may be broken.
 inline constexpr char kOptionalBreak = '\1';
 
 enum class Dialect : std::uint8_t { dump, ls, ls_simple };
 
 struct ElementStyle {
-  // Floats that read back to the same value, and UTF-8 as text.
+  // Switches to floats that read back to the same value, and to UTF-8 as text.
   void make_exact();
 
   Dialect dialect = Dialect::dump;
-  bool has_labels = false;  // On the fields of a compound.
+  bool has_labels = false;  // The fields of a compound are shown with their names.
   Escaping escaping{};
   FloatFormat float32{};
   FloatFormat float64{};
   FloatFormat long_double{};
 };
 
-// Three spaces for each level.
+// Returns three spaces for each level.
 inline std::string indent(std::size_t level) {
   return std::string(3 * level, ' ');
 }
 
-// "DATASET", "GROUP" or "DATATYPE".
+// Returns "DATASET", "GROUP" or "DATATYPE".
 const char* keyword_of(h5slab_object_kind kind);
 
 // It borrows its arguments.

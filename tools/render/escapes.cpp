@@ -11,7 +11,7 @@ bool is_visible_ascii(char c) {
   return c >= ' ' && c <= '~';
 }
 
-// The length of the printable character beyond ASCII that `text` starts with, or 0.
+// Returns the length of the printable character beyond ASCII that `text` starts with, or 0.
 std::size_t utf8_length(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first < 0xc2) return 0;

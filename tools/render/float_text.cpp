@@ -17,8 +17,9 @@ namespace {
 
 constexpr std::array kPowersOfTen{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
 
-// "%g" for a magnitude from 1e-4 to 1e6, where it has no exponent; several times faster than
-// to_chars. Returns the end, or null if the value is out of that range or too close to call.
+// Writes "%g" for a magnitude from 1e-4 to 1e6, where it has no exponent. That is several times
+// faster than to_chars. Returns the end, or null if the value is out of that range or too close to
+// call.
 //
 // The six digits are magnitude * 10^decimals, rounded. For a float that product is exact, as it has
 // at most 24 + 21 bits. For a double it is not, which matters only next to a tie.

@@ -13,16 +13,16 @@ class FloatFormat {
   // Throws unless `format` is one of printf's with a single conversion, of a float.
   explicit FloatFormat(std::string_view format);
 
-  // The fewest digits that read back to the same value.
+  // Returns the format with the fewest digits that read back to the same value.
   static FloatFormat shortest();
 
-  // For float, double and long double.
+  // T must be float, double or long double.
   template <class T>
   void append(T value, std::string& out) const;
 
  private:
   bool is_shortest_ = false;
-  std::string for_double_;  // Empty for the default.
+  std::string for_double_;  // It is empty for the default format.
   std::string for_long_double_;
 };
 

@@ -25,7 +25,7 @@ std::filesystem::path find_preload() {
   return path;
 }
 
-// At the end, since a sanitizer's runtime or an allocator must stay first.
+// It adds at the end, since a sanitizer's runtime or an allocator must stay first.
 void append_to_variable(const char* name, const std::string& item) {
   const char* before = std::getenv(name);
   const std::string value =

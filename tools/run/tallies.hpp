@@ -14,7 +14,7 @@ class Tallies {
   Tallies& operator=(const Tallies&) = delete;
   ~Tallies();
 
-  // By which other processes open it, for as long as this one lives.
+  // Returns the path by which other processes can open it, for as long as this object lives.
   [[nodiscard]] std::string path() const;
 
   [[nodiscard]] std::string report() const;

@@ -9,27 +9,27 @@
 
 namespace h5slab::tools {
 
-// How many things there are of each size.
+// It tells how many things there are of each size.
 using Histogram = std::map<std::uint64_t, std::uint64_t>;
 
 struct ChunkedDataset {
   std::string path;
   Footprint storage;
-  std::string filters;  // As "shuffle, deflate".
+  std::string filters;  // This is a text such as "shuffle, deflate".
 };
 
 struct Census {
   explicit Census(const File& source);
 
-  // With the user block, as h5stat counts.
+  // The sum includes the user block, as h5stat's does.
   [[nodiscard]] std::uint64_t metadata_nbytes() const;
 
-  // Negative if structures claim more than the file has.
+  // The result is negative if structures claim more than the file has.
   [[nodiscard]] std::int64_t unaccounted_nbytes() const;
 
   struct Kind {
     std::uint64_t count = 0;
-    std::uint64_t header_nbytes = 0;  // Without compact data.
+    std::uint64_t header_nbytes = 0;  // This leaves out compact data.
     std::uint64_t unused_nbytes = 0;
   };
 
@@ -39,19 +39,21 @@ struct Census {
   std::uint64_t other_links = 0;
   std::uint32_t most_hard_links = 0;
   std::array<std::uint64_t, H5SLAB_STRUCTURE_FREE_SPACE + 1>
-      nbytes{};  // By kind; headers are above.
+      // It has an entry for each kind of structure. Object headers are counted in `kinds`.
+      nbytes{};
 
   Histogram group_sizes;
-  Histogram attribute_counts;  // Of the objects that have any.
+  Histogram attribute_counts;  // It counts the objects that have any.
   Histogram ranks;
-  Histogram line_lengths;  // Of 1-D datasets.
+  Histogram line_lengths;  // It counts 1-D datasets.
   Histogram free_sections;
 
   std::uint64_t raw_nbytes = 0;
   std::uint64_t external_nbytes = 0;
   std::uint64_t external_files = 0;
   std::array<std::uint64_t, H5SLAB_LAYOUT_VIRTUAL + 1> layouts{};
-  std::array<std::uint64_t, 8> filters{};  // None, libhdf5's own six, and all others.
+  // The entries are for no filter, for each of libhdf5's own six, and for all others.
+  std::array<std::uint64_t, 8> filters{};
   std::vector<ChunkedDataset> chunked;
 
  private:
@@ -59,7 +61,7 @@ struct Census {
   void add_dataset(const Dataset& dataset, const std::string& path);
 };
 
-// What is harmful about its chunks, and what would help.
+// Returns what is harmful about a dataset's chunks, and what would help.
 std::vector<std::string> chunk_warnings(const Footprint& storage);
 
 }  // namespace h5slab::tools

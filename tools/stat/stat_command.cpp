@@ -36,7 +36,7 @@ std::uint64_t greatest_of(const Histogram& histogram) {
   return histogram.empty() ? 0 : histogram.rbegin()->first;
 }
 
-// The report in h5stat's words.
+// Writes the report in h5stat's words.
 class StatReport {
  public:
   StatReport(const Census& census, Printer& out) : census_(census), out_(out) {}

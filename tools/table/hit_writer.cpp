@@ -11,7 +11,7 @@
 namespace h5slab::tools {
 namespace {
 
-// Packed, and with a name for the index that no column has.
+// The type is packed, and gives the index a name that no column has.
 Type type_with_index(const Type* type) {
   const Type index = Type::of<std::uint64_t>();
   std::vector<h5slab_member> fields(1);

@@ -1,4 +1,4 @@
-// The hits of `where` in any DataFormat: for each, its index and then its values.
+// Writes the hits of `where` in any DataFormat: for each, its index and then its values.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ class HitWriter {
   // count.
   HitWriter(Printer& out, DataFormat format, const Type* type, std::uint64_t count);
 
-  // The first `count` of a batch.
+  // Writes the first `count` hits of a batch.
   void write(Values indices, std::optional<Values> values, std::uint64_t count);
 
  private:

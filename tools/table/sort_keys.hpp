@@ -11,7 +11,7 @@ class SortKeys {
  public:
   void add(std::string_view text);
 
-  // They point into this.
+  // The keys' names point into this object.
   [[nodiscard]] std::vector<h5slab_sort_key> get() const;
 
  private:

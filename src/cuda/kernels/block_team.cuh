@@ -1,4 +1,5 @@
-// A thread block as a team. codec/device/team.hpp says what each operation does.
+// The threads of a block, as a team that decodes one stream together. codec/device/team.hpp says
+// what each operation does.
 #pragma once
 
 #include <cstring>
@@ -20,7 +21,7 @@ class BlockTeam {
     __device__ const T& operator[](std::uint32_t /*lane*/) const { return own; }
   };
 
-  // Shared memory through which lanes pass values.
+  // Lanes pass values to one another through this shared memory.
   using Mailbox = std::array<std::uint32_t, kLanes / kWarpSize>;
 
   __device__ explicit BlockTeam(Mailbox& mailbox) : mailbox_(mailbox) {}
@@ -76,7 +77,8 @@ class BlockTeam {
   }
 
  private:
-  // Read afresh, or the compiler computes what every step derives from it once, and spills that.
+  // The number is read afresh each time. Otherwise the compiler computes once what every step
+  // derives from it, and spills that.
   H5SLAB_TEAM_CODE static std::uint32_t own_lane() {
     std::uint32_t lane;
     asm volatile("mov.u32 %0, %%tid.x;" : "=r"(lane));

@@ -130,7 +130,7 @@ struct Parts {
   Index to_size;
 };
 
-// The widest number that is converted. Parts that are only moved are single words.
+// This is the widest number that is converted. Parts that are only moved are single words.
 constexpr std::size_t kMaxPartNbytes = 16;
 
 // Neighbouring threads take neighbouring parts and elements, so their stores coalesce. Elements of
@@ -160,8 +160,8 @@ __global__ void __launch_bounds__(kThreadsPerBlock)
   }
 }
 
-// For rows of aligned words. A thread has all its loads in flight at once, which memory needs to
-// reach its full rate.
+// This is the fast path, for rows of aligned words. A thread has all its loads in flight at once,
+// which memory needs to reach its full rate.
 template <class Word>
 __global__ void __launch_bounds__(kThreadsPerBlock)
     row_kernel(GatherBatch batch, Parts parts, Byte* buffer, bool swap) {
@@ -188,6 +188,7 @@ __global__ void __launch_bounds__(kThreadsPerBlock)
   }
 }
 
+// Picks the kernel for one step of a conversion, and launches it.
 class Launcher {
  public:
   Launcher(const GatherBatch& batch, const ConversionStep& step, Byte* buffer, cudaStream_t stream)

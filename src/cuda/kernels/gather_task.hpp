@@ -15,23 +15,25 @@ inline constexpr std::uint32_t kThreadsPerBlock = 256;
 // A CopyNest as a kernel sees it. All pointers are to device memory.
 struct GatherTask {
   const Byte* from;
-  const BitLayout* layout;  // If not null, offsets in the source count elements.
+  const BitLayout* layout;  // If this is not null, offsets in the source count elements.
   const CopyLoop* loops;
   std::ptrdiff_t from_offset;
   std::ptrdiff_t to_offset;
   std::ptrdiff_t byte_step;
   std::uint32_t loop_count;
   std::uint32_t element_count;
-  std::uint32_t first_block;  // The blocks of all earlier tasks.
+  std::uint32_t first_block;  // All earlier tasks together have so many blocks.
 };
 
+// The tasks of one launch.
 struct GatherBatch {
   const GatherTask* tasks;
   std::uint32_t task_count;
   std::uint32_t block_count;
 
-  // Whether each task is one strided row of plain elements; and if so, the OR of all their source
-  // addresses, target offsets and steps, which tells how they are aligned.
+  // The first tells whether each task is one strided row of plain elements. If so, the second is
+  // the OR of all their source addresses, target offsets and steps, which tells how they are
+  // aligned.
   bool has_only_rows;
   std::uint64_t address_bits;
 };

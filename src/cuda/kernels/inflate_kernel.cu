@@ -6,7 +6,8 @@
 namespace slab {
 namespace {
 
-// As many as Hopper's shared memory holds. Naming it keeps the registers from being the limit.
+// This is as many as Hopper's shared memory holds. Naming it keeps the registers from being the
+// limit.
 constexpr int kStreamsPerMultiprocessor = 8;
 
 __global__ void __launch_bounds__(inflation::kLanes, kStreamsPerMultiprocessor)

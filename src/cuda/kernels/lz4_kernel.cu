@@ -16,7 +16,7 @@ struct WarpTeam {
   }
 };
 
-// The fewest with which the limit on blocks leaves a multiprocessor full.
+// With fewer, the limit on blocks would leave a multiprocessor partly idle.
 constexpr std::uint32_t kWarpsPerBlock = 2;
 
 __global__ void __launch_bounds__(kWarpsPerBlock* WarpTeam::kSize)

@@ -8,14 +8,15 @@
 
 namespace slab {
 
-// All in device memory.
+// A validity mask, and the fill value that marks an element as invalid. Both lie in device memory.
 struct DeviceMask {
   std::uint32_t* words = nullptr;
   const FillByte* fill = nullptr;
   std::size_t fill_count = 0;
 };
 
-// The tasks' targets count ordinals. One without a source stands for unwritten elements.
+// Queues the check of every element of the batch. The tasks' targets count ordinals. A task without
+// a source stands for unwritten elements, which are all invalid.
 cudaError_t launch_clear_invalid(const GatherBatch& batch, const DeviceMask& mask,
                                  cudaStream_t stream);
 

@@ -6,6 +6,7 @@
 namespace slab {
 namespace {
 
+// A DeviceRuns whose lists have been sent to the device.
 struct RunsView {
   RunsView(QueryWork& work, const DeviceRuns& runs)
       : keys(work.send(runs.keys)),

@@ -11,7 +11,7 @@ namespace slab {
 inline constexpr int kQueryBlockSize = 256;
 inline constexpr unsigned kWholeWarp = ~0U;
 
-// nvcc cannot compile the fmt that base/arithmetic.hpp brings.
+// This is ceil_div(count, size). nvcc cannot compile the fmt that base/arithmetic.hpp brings.
 inline Index groups_of(Index size, Index count) {
   return (count + size - 1) / size;
 }
@@ -23,6 +23,8 @@ __device__ inline Index element_stride() {
   return Index{gridDim.x} * blockDim.x;
 }
 
+// Queues the kernel with a thread for each element, up to a limit beyond which threads take
+// several.
 template <class... Parameters, class... Arguments>
 void launch_over(Index elements, const QueryWork& work, void (*kernel)(Parameters...),
                  Arguments... arguments) {

@@ -7,7 +7,7 @@
 
 namespace slab {
 
-// With slots of the usual size, a read has left such a staging stream in the pool.
+// It asks for slots of the usual size, since a read has probably left such a stream in the pool.
 QueryWork::QueryWork(const DeviceTarget& target)
     : stream_(target.device, UploadBatch::slot_nbytes_for(0, target.options.staging_nbytes)) {}
 

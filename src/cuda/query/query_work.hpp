@@ -12,22 +12,24 @@ namespace slab {
 
 struct DeviceTarget;
 
-// One call's copies and kernels, in order on a staging stream. Its memory outlives them.
+// Runs the copies and kernels of one call, in order, on a staging stream. The memory that it
+// allocates outlives that work, after a failure too.
 class QueryWork {
  public:
   explicit QueryWork(const DeviceTarget& target);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_->get(); }
 
-  // Null for 0 bytes.
+  // Returns device memory that the caller may keep, or null for 0 bytes.
   std::shared_ptr<Byte> allocate_result(std::size_t nbytes);
 
-  // For this call alone. There is at least one item.
+  // Returns device memory that lasts as long as this object. `count` must be at least 1.
   template <class T>
   T* array(Index count) {
     return reinterpret_cast<T*>(allocate(count * sizeof(T)));
   }
 
+  // Copies items from the host into such an array.
   template <class T>
   T* send(const T* items, Index count) {
     T* const sent = array<T>(count);
@@ -39,7 +41,7 @@ class QueryWork {
     return send(items.data(), std::ssize(items));
   }
 
-  // It waits for the work so far.
+  // Waits for the work so far, and returns a copy of one item of device memory.
   template <class T>
   T fetch(const T* item) const {
     copy(stream_->slot(), item, sizeof(T));
@@ -47,7 +49,7 @@ class QueryWork {
     return load<T>(stream_->slot());
   }
 
-  // CUDA has taken a source in pageable memory when this returns.
+  // Queues a copy. If the source is pageable memory, CUDA has read it when this returns.
   void copy(void* to, const void* from, std::size_t nbytes) const;
 
   void finish() const { stream_->drain(); }
@@ -55,7 +57,7 @@ class QueryWork {
  private:
   Byte* allocate(std::size_t nbytes);
 
-  std::vector<std::shared_ptr<Byte>> results_;  // Let go only after the staging stream is idle.
+  std::vector<std::shared_ptr<Byte>> results_;  // These are released after the stream is idle.
   StagingStreamLease stream_;
   std::deque<PoolMemory> temporaries_;
 };

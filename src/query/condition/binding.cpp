@@ -12,7 +12,7 @@ PredicateNode constant_node(bool is_true) {
   return {is_true ? PredicateNode::Kind::all : PredicateNode::Kind::any};
 }
 
-// As NumPy casts a Python number: to a double, and then to the nearest, with ties to even.
+// Rounds as NumPy casts a Python number: to a double, and then to the nearest, with ties to even.
 ExactNumber rounded_to(const NumberFormat& format, ExactNumber number) {
   const auto value = static_cast<double>(number);
   if (!std::isfinite(value) || value == 0) return value;
@@ -23,8 +23,8 @@ ExactNumber rounded_to(const NumberFormat& format, ExactNumber number) {
   return std::abs(rounded) < std::ldexp(ExactNumber{2}, bias) ? rounded : kInfinity * value;
 }
 
-// The operand's nearest value from `number` towards `end`, which is an infinity. NaN if there is
-// none.
+// Returns the nearest value of the operand's type, going from `number` towards `end`, which is an
+// infinity. Returns NaN if there is none.
 ExactNumber nearest_value(const Operand& operand, ExactNumber number, ExactNumber end,
                           bool may_equal) {
   constexpr ExactNumber kNone = std::numeric_limits<ExactNumber>::quiet_NaN();

@@ -18,10 +18,10 @@
 
 namespace slab {
 
-// Of brackets and negations, which are walked by recursion.
+// Brackets and negations may nest so deep. They are walked by recursion.
 inline constexpr int kMaxConditionDepth = 64;
 
-// The others are these with their sides swapped, or negated.
+// The other relations are these with their sides swapped, or negated.
 enum class Relation : std::uint8_t { less, less_equal, equal };
 
 template <class T>
@@ -30,15 +30,16 @@ bool holds(T left, Relation relation, T right) {
   return relation == Relation::less_equal ? left <= right : left == right;
 }
 
+// A column's name, or a number.
 struct Term {
   std::optional<std::string> name{};
-  ExactNumber number = 0;  // If it has no name.
-  std::size_t at = 0;      // In bytes of the text.
+  ExactNumber number = 0;  // This counts only if it has no name.
+  std::size_t at = 0;      // It starts at this byte of the text.
 };
 
 struct Condition {
   enum class Kind : std::uint8_t {
-    all,  // Of the parts.
+    all,  // These two are about the parts.
     any,
     comparison,
     is_nan,  // These two are about the left term.
@@ -53,7 +54,8 @@ struct Condition {
   Term right{};
 };
 
-// A failure gives the place. A word such as "inf" is a number, unless a column has that name.
+// Fails with the place in the text where it is malformed. A word such as "inf" is a number, unless
+// a column has that name.
 Condition parse_condition(std::string_view text, std::span<const Datatype::Field> columns = {});
 
 }  // namespace slab

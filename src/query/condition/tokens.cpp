@@ -11,8 +11,8 @@ namespace {
 
 using Spelling = std::pair<std::string_view, TokenKind>;
 
-// Besides Python's: those of NumPy, C and SQL, and what a word processor makes of them. Of two that
-// start alike, the longer comes first.
+// Besides Python's symbols, these are those of NumPy, C and SQL, and what a word processor makes of
+// them. Of two that start alike, the longer comes first.
 constexpr auto kSymbols = std::to_array<Spelling>({
     {"<=", TokenKind::less_equal},    {"\u2264", TokenKind::less_equal},
     {">=", TokenKind::greater_equal}, {"\u2265", TokenKind::greater_equal},
@@ -62,7 +62,7 @@ const Spelling* symbol_at(std::string_view text) {
   return nullptr;
 }
 
-// Of a name or a number.
+// Returns the length of the name or the number that `text` starts with.
 std::size_t word_length(std::string_view text) {
   std::size_t length = 0;
   for (; length < text.size(); ++length) {
@@ -124,7 +124,7 @@ ConditionToken word_token(std::string_view word, std::size_t at) {
   return {TokenKind::name, at, end, std::string(word)};
 }
 
-// Within it, two backquotes stand for one.
+// Within a quoted name, two backquotes stand for one.
 ConditionToken quoted_token(std::string_view condition, std::size_t at) {
   std::string name;
   for (std::size_t i = at + 1; i < condition.size(); ++i) {

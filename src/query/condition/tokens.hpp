@@ -1,4 +1,4 @@
-// The words of a condition.
+// Splits a condition into tokens.
 #pragma once
 
 #include <string>
@@ -30,16 +30,16 @@ enum class TokenKind : std::uint8_t {
 
 struct ConditionToken {
   TokenKind kind = TokenKind::end;
-  std::size_t begin = 0;  // In bytes of the condition.
+  std::size_t begin = 0;  // These two count bytes of the condition.
   std::size_t end = 0;
-  std::string name{};      // Also of a number that is a word.
-  ExactNumber number = 0;  // Never negative: a sign is a token of its own.
+  std::string name{};      // A number that is a word, such as "inf", has a name too.
+  ExactNumber number = 0;  // It is never negative: a sign is a token of its own.
 };
 
-// The first token from byte `at` on.
+// Returns the first token from byte `at` on.
 ConditionToken next_token(std::string_view condition, std::size_t at);
 
-// The start of a message about this byte, with the text around it.
+// Returns the start of a message about this byte, with the text around it.
 std::string describe_place(std::string_view condition, std::size_t at);
 
 }  // namespace slab

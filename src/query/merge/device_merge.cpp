@@ -122,7 +122,7 @@ class DeviceMerge {
 
   const MergeSchema& schema_;
   const DeviceTarget& target_;
-  std::vector<std::vector<std::optional<Column>>> inputs_;  // With one for each member.
+  std::vector<std::vector<std::optional<Column>>> inputs_;  // Each has a column for each member.
   std::vector<Index> starts_{0};
   std::shared_ptr<Byte> rows_;
 };

@@ -22,7 +22,7 @@ inline bool LoserTree::beats(const Entry& a, const Entry& b) const {
     const auto order = first.block->compare(first.next.row, *second.block, second.next.row);
     if (order != 0) return order < 0;
   }
-  __extension__ using Both = unsigned __int128;  // One comparison, and no branch.
+  __extension__ using Both = unsigned __int128;  // This takes one comparison, and no branch.
   return (Both{a.rank} << 64 | a.input) < (Both{b.rank} << 64 | b.input);
 }
 
@@ -36,8 +36,8 @@ LoserTree::Entry LoserTree::play(std::size_t node) {
   return left_wins ? left : right;
 }
 
-// The input is the last winner's. No processor can predict these matches, so the entries change
-// places by masks.
+// `input` must be that of the last winner. No processor can predict these matches, so the entries
+// change places by masks.
 inline void LoserTree::replay(std::size_t input) {
   Entry winner = entry_of(input);
   for (std::size_t node = (nodes_.size() + input) / 2; node > 0; node /= 2) {

@@ -18,8 +18,9 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kVariantMark = " (merged value ";
 
-// These have the form that normalized_name() gives. They are from CF, NeXus, NWB, ODIM, openPMD,
-// FITS, NIfTI and NASA's products. The first count at the end of any name.
+// Attributes with these names change what a column's numbers mean. The names have the form that
+// normalized_name() gives. They are from CF, NeXus, NWB, ODIM, openPMD, FITS, NIfTI and NASA's
+// products. The first count at the end of any name.
 constexpr std::array kMeaningfulEndings{"unit"sv,        "scalefactor"sv, "scalingfactor"sv,
                                         "addoffset"sv,   "fillvalue"sv,   "missingvalue"sv,
                                         "nodatavalue"sv, "calendar"sv};
@@ -50,10 +51,11 @@ struct InputAttribute {
   const Object* holder;
   std::string stored_name;
   std::optional<std::string> column;
-  std::string name;  // Without the column's.
+  std::string name;  // This leaves out the column's name.
 };
 
-// So the values that an earlier merge has kept are counted with those of the other inputs.
+// With the mark removed, the values that an earlier merge has kept are counted with those of the
+// other inputs.
 std::string without_variant_mark(const std::string& name) {
   const std::size_t mark = name.rfind(kVariantMark);
   const bool is_marked =
@@ -62,7 +64,7 @@ std::string without_variant_mark(const std::string& name) {
   return is_marked ? name.substr(0, mark) : name;
 }
 
-// In the order of their creation, if that is known.
+// Returns them in the order of their creation, if that is known.
 std::vector<std::string> attribute_names_of(const Object& holder) {
   const FileAccess access(holder);
   std::vector<AttributeName> all =
@@ -109,7 +111,7 @@ std::vector<InputAttribute> attributes_of(const Table& table) {
   return found;
 }
 
-// In lower case, with only letters and digits, and in the singular.
+// Returns the name in lower case, with only letters and digits, and in the singular.
 std::string normalized_name(std::string_view name) {
   std::string word;
   for (const char c : name) {
@@ -120,7 +122,7 @@ std::string normalized_name(std::string_view name) {
   return word;
 }
 
-// FITS numbers its keywords.
+// Digits at the end do not count, since FITS numbers its keywords.
 bool affects_meaning(std::string_view word) {
   word = word.substr(0, word.find_last_not_of("0123456789") + 1);
   return std::ranges::count(kMeaningfulWords, word) > 0 ||
@@ -132,7 +134,7 @@ bool affects_meaning(std::string_view word) {
 struct Statement {
   std::optional<std::string> column;
   std::string word;
-  std::string name;  // As it is stored.
+  std::string name;  // This is the name as it is stored.
   ValuesAsText values;
 };
 

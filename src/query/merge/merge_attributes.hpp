@@ -21,8 +21,8 @@ struct MergedAttribute {
   Column values;
 };
 
-// Where the inputs differ, there is one for each value, named "NAME (merged value N)". Fails if one
-// holds references.
+// Returns the attributes of the result. Where the inputs differ, there is one for each value, named
+// "NAME (merged value N)". Fails if one holds references.
 std::vector<MergedAttribute> merge_attributes(Tables inputs);
 
 }  // namespace slab

@@ -41,7 +41,7 @@ std::shared_ptr<const RowBlock> MergeInput::next_block() {
   return latest_ = block;
 }
 
-// They end with a chunk, where they can.
+// The rows end where a chunk does, if they can.
 Interval MergeInput::next_rows() const {
   const Selection all = Product{{Slice::range(0, row_count_)}};
   return {next_row_, next_row_ + size_of(selection_part(all, {&row_count_, 1}, {&chunk_rows_, 1},

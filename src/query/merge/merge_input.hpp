@@ -8,7 +8,7 @@ namespace slab {
 // Reads a table block by block, and checks that it is sorted.
 class MergeInput {
  public:
-  // A block may exceed its size so many times, if then a chunk need not be decoded again.
+  // A block may be so many times its usual size, if then a chunk need not be decoded twice.
   static constexpr Index kMaxOversize = 3;
 
   // Borrows its arguments. A block has about `block_nbytes`, or one row.
@@ -17,7 +17,7 @@ class MergeInput {
 
   [[nodiscard]] Index row_count() const { return row_count_; }
 
-  // Null after the last.
+  // Returns null after the last block. Fails if a row is out of order, or lacks a key.
   std::shared_ptr<const RowBlock> next_block();
 
  private:
@@ -35,8 +35,8 @@ class MergeInput {
   std::uint64_t block_nbytes_;
   ReadOptions options_;
   Index row_count_;
-  Index chunk_rows_ = 1;  // Of the longest chunk that is decoded whole.
-  Index max_rows_ = 0;    // That a block has without strings and lists.
+  Index chunk_rows_ = 1;  // The longest chunk that is decoded whole has so many rows.
+  Index max_rows_ = 0;    // A block has so many rows, unless strings or lists cut it short.
   Index wanted_rows_ = 0;
   Index next_row_ = 0;
   std::shared_ptr<const RowBlock> latest_;

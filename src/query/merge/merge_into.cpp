@@ -35,7 +35,7 @@ TypePtr packed_type_of(const MergeSchema& schema) {
   return make_compound_type(size, std::move(fields), Cause::limit);
 }
 
-// Bytes that are one of the Elements of the type. They may point into `rows`.
+// Returns the bytes of one fill value, in the form that Elements has. They may point into `rows`.
 std::vector<Byte> fill_bytes(const Rows& rows, const Datatype& stored) {
   const Elements fill = rows.elements();
   if (stored.has_variable_part()) return {fill.data, fill.data + fill.type.size};
@@ -44,7 +44,7 @@ std::vector<Byte> fill_bytes(const Rows& rows, const Datatype& stored) {
   return packed;
 }
 
-// Of the dataset that holds all columns. None unless an input has one.
+// Returns the fill value of the dataset that holds all columns, or none if no input has one.
 std::optional<Column> fill_of_records(const MergeSchema& schema) {
   if (std::ranges::none_of(schema.members, &MergeSchema::Member::has_set_fill)) return std::nullopt;
   if (schema.is_plain) return schema.members[0].fill.copy();
@@ -78,8 +78,9 @@ void require_link_name(const std::string& name) {
   }
 }
 
-// Each call takes the file's turn for itself, so that the inputs can be read in between. So another
-// thread may commit, and the table lies in a draft, which has no name, until it is whole.
+// Writes the result of a merge. Each call takes the file's turn for itself, so that the inputs can
+// be read in between. Another thread may commit meanwhile, so the table lies in a draft, which has
+// no name, until it is whole.
 class MergeOutput {
  public:
   MergeOutput(const Object& group, std::string path, WorkOptions options)
@@ -160,10 +161,10 @@ class MergeOutput {
     }
   }
 
-  // Of the longest chunk that is encoded.
+  // Returns the number of rows in the longest chunk that is encoded.
   [[nodiscard]] Index chunk_rows() const { return chunk_rows_; }
 
-  // `first` is a multiple of 8.
+  // `first` must be a multiple of 8.
   void write_rows(Index first, MergedRows rows) {
     const Index count = rows.columns[0].count;
     const FileAccess access(group_, FileAccess::Purpose::write);
@@ -217,7 +218,7 @@ class MergeOutput {
 
   [[nodiscard]] std::string masks_path() const { return path_ + kMasksSuffix; }
 
-  // One that returned to a commit in the middle of the merge would leave a table with a gap.
+  // A roll-back in the middle of the merge would leave a table with a gap.
   void require_no_roll_back() const {
     if (writer().roll_back_count() != roll_backs_) {
       fail(Cause::stale, "the file was rolled back during the merge");
@@ -258,10 +259,10 @@ class MergeOutput {
   std::string path_;
   WorkOptions options_;
   TypePtr byte_type_ = mask_type();
-  TypePtr record_type_;  // If all columns go into one dataset.
+  TypePtr record_type_;  // It is null unless all columns go into one dataset.
   std::optional<Object> table_;
   std::vector<Object> datasets_;
-  std::vector<std::pair<std::size_t, Object>> masks_;  // With their members.
+  std::vector<std::pair<std::size_t, Object>> masks_;  // Each has its member's number.
   Index chunk_rows_ = 1;
   std::uint64_t roll_backs_ = 0;
   std::optional<Object> draft_;
@@ -292,7 +293,7 @@ void merge_into(Tables tables, std::span<const SortKey> keys, const Object& grou
     const Index unit = std::lcm(output.chunk_rows(), 8);
     for (Index done = 0; done < total;) {
       Index end = done + round_up(fitting + 1, 8);
-      if (end / unit > done / unit) end = end / unit * unit;  // So no chunk is encoded twice.
+      if (end / unit > done / unit) end = end / unit * unit;  // Then no chunk is encoded twice.
       MergedRows rows = merger.next(std::min(end, total) - done);
       const Index first = std::exchange(done, done + rows.columns[0].count);
       naming_the_output([&] { output.write_rows(first, std::move(rows)); });
@@ -302,7 +303,7 @@ void merge_into(Tables tables, std::span<const SortKey> keys, const Object& grou
     output.remove();
     throw;
   }
-  if (options.progress) options.progress(total, total);  // Too late to cancel.
+  if (options.progress) options.progress(total, total);  // It is too late to cancel.
 }
 
 }  // namespace slab

@@ -12,14 +12,15 @@
 namespace slab {
 namespace {
 
-// Both are native. The size of a descriptor depends on the file.
+// Both types must be native. The size of a descriptor depends on the file.
 bool hold_the_same(const TypePtr& a, const TypePtr& b) {
   const bool are_strings =
       a->type_class == TypeClass::variable_string && b->type_class == a->type_class;
   return are_strings || *with_pointers(a) == *with_pointers(b);
 }
 
-// Null unless a number in the type would lose digits in its native type.
+// Returns a number within the type that would lose digits in its native type, or null if there is
+// none.
 const Datatype* part_too_wide(const Datatype& type) {
   if ((type.type_class == TypeClass::integer && type.number.precision > 64) ||
       (type.type_class == TypeClass::floating &&
@@ -128,7 +129,7 @@ MergeSchema::MergeSchema(Tables inputs, std::span<const SortKey> sort_keys) {
       } else if (!hold_the_same(known->type, native)) {
         fail_mismatch(*input, column, first_with(inputs, column.name), *known->type);
       } else if (native->is_utf8) {
-        known->type = native;  // It takes in ASCII.
+        known->type = native;  // UTF-8 includes ASCII.
       }
     }
   }

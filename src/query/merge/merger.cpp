@@ -115,7 +115,7 @@ Column merge(Tables tables, std::span<const SortKey> keys, const WorkOptions& op
   for (std::size_t i = 0; i < rows.columns.size(); ++i) {
     if (rows.masks[i].size() > 0) apply_mask(rows.masks[i].bytes(), rows.columns[i]);
   }
-  if (options.progress) options.progress(count, count);  // Too late to cancel.
+  if (options.progress) options.progress(count, count);  // It is too late to cancel.
   if (schema.is_plain) return std::move(rows.columns[0]);
   return {.type = schema.type, .count = count, .children = std::move(rows.columns)};
 }

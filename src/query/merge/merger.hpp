@@ -1,7 +1,7 @@
-// The pipeline of `merge`. Only the keys go through the tournament; each column is then gathered by
-// itself.
+// The pipeline of `merge`. Only the keys go through the loser tree, as 64-bit ranks; each column is
+// then gathered by itself.
 //
-//     inputs ─ read blocks ─▶ ranks ─ tournament ─▶ (block, row) pairs ─ take ─▶ columns
+//     inputs ─ read blocks ─▶ ranks ─ loser tree ─▶ (block, row) pairs ─ take ─▶ columns
 #pragma once
 
 #include "query/merge/loser_tree.hpp"
@@ -9,9 +9,10 @@
 
 namespace slab {
 
+// Both lists have an entry for each of the schema's members.
 struct MergedRows {
-  std::vector<Column> columns;  // For each of the schema's members.
-  std::vector<Buffer> masks;    // Likewise; empty unless the member may be missing.
+  std::vector<Column> columns;
+  std::vector<Buffer> masks;  // A mask is empty unless its member may be missing.
 };
 
 class Merger {
@@ -23,8 +24,8 @@ class Merger {
 
   [[nodiscard]] Index row_count() const { return row_count_; }
 
-  // At most `max_rows`, which must be left. If strings and lists make them larger than the inputs'
-  // blocks, it stops short at a multiple of 8.
+  // Returns the next `max_rows` rows; so many must be left. If strings and lists make them larger
+  // than the inputs' blocks, it stops short at a multiple of 8.
   MergedRows next(Index max_rows);
 
  private:
@@ -39,13 +40,14 @@ class Merger {
   std::deque<MergeInput> inputs_;
   Index row_count_ = 0;
   Index rows_done_ = 0;
-  std::vector<std::shared_ptr<const RowBlock>> current_;  // For each input.
-  std::vector<std::shared_ptr<const RowBlock>> sources_;  // All that the rows in hand lie in.
+  std::vector<std::shared_ptr<const RowBlock>> current_;  // Each input has one entry.
+  std::vector<std::shared_ptr<const RowBlock>> sources_;  // The rows in hand lie in these.
   std::optional<LoserTree> tree_;
   Buffer addresses_;
 };
 
-// All rows in memory. Progress counts rows.
+// Merges sorted tables into one column in memory. Of equal rows, the earlier table's comes first.
+// Progress counts rows.
 Column merge(Tables tables, std::span<const SortKey> keys, const WorkOptions& options);
 
 }  // namespace slab

@@ -21,20 +21,21 @@ class RowBlock {
   [[nodiscard]] Index count() const { return rows_.count; }
   [[nodiscard]] std::uint64_t nbytes() const;
 
-  // Null if the input lacks it.
+  // Returns null if the input lacks that member.
   [[nodiscard]] const Column* column(std::size_t member) const { return columns_[member]; }
 
-  // Whether the input has a value in that row.
+  // Returns whether the input has a value in that row.
   [[nodiscard]] bool is_valid(std::size_t member, Index row) const {
     return columns_[member] != nullptr && masks_[member].is_valid(row);
   }
 
-  // For each row, a number that is ordered as its key is. That of a string has its first 8 bytes.
+  // Returns a rank for each row: a number that is ordered as the row's key is. A string's rank
+  // holds only its first 8 bytes.
   [[nodiscard]] const std::uint64_t* ranks(std::size_t key) const {
     return reinterpret_cast<const std::uint64_t*>(ranks_[key].data());
   }
 
-  // Whether rows with one rank of the first key are equal.
+  // Returns whether the ranks of the first key alone decide the order of any two rows.
   static bool is_ordered_by_rank(const MergeSchema& schema);
 
   [[nodiscard]] std::strong_ordering compare(Index row, const RowBlock& other,

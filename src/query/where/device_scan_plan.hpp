@@ -1,4 +1,4 @@
-// What the host prepares for a scan on the GPU: the condition's steps, and the ranges.
+// Prepares on the host what a scan on the GPU needs: the condition's steps, and the strided ranges.
 #pragma once
 
 #include <vector>
@@ -11,9 +11,11 @@ namespace slab {
 
 class DeviceScanPlan {
  public:
-  // For each operand, runs that cover the same ordinals in order. There is at least one element.
+  // Takes a list of runs for each operand. All lists must cover the same ordinals in order, and at
+  // least one.
   DeviceScanPlan(const Predicate& predicate, std::span<const NumberRuns> operands);
 
+  // The view points into this plan, in host memory.
   [[nodiscard]] ScanView view() const;
 
  private:

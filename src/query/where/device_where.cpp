@@ -50,7 +50,7 @@ class DeviceWhere {
       in_place = in_place && scan_in_place();
       if (!in_place) scan_copies();
     }
-    if (options_.progress) std::ignore = report_progress();  // Too late to cancel.
+    if (options_.progress) std::ignore = report_progress();  // It is too late to cancel.
 
     HitColumns result{joined(index_type(), &DeviceHits::indices), {}};
     if (picked_size_ > 0) {
@@ -111,7 +111,7 @@ class DeviceWhere {
     return std::inner_product(at.begin(), at.end(), index_steps_.begin(), Index{0});
   }
 
-  // None unless the part's indices are evenly spaced.
+  // Returns none unless the part's indices are evenly spaced.
   [[nodiscard]] std::optional<Index> index_step_of(const Space& part) const {
     const Index last = part.selected_count() - 1;
     if (flat_index(part, last) == flat_index(part, 0) + last) return 1;
@@ -143,7 +143,7 @@ class DeviceWhere {
     return indices;
   }
 
-  // It frees the parts' own memory.
+  // Joins one array of all parts into a column, and frees the parts' own memory.
   Column joined(const TypePtr& type, std::shared_ptr<Byte> DeviceHits::* which) {
     if (parts_.size() == 1) {
       return column_on_device(type, hit_count_, target_.device, std::move(parts_[0].*which));
@@ -183,11 +183,11 @@ class DeviceWhere {
   const Shape index_steps_ = row_major_steps(now_.extent().shape);
   ReadOptions part_options_ = options_;
   std::vector<Projection> projections_;
-  std::uint64_t row_nbytes_ = 0;  // Of the operands, as they are tested.
+  std::uint64_t row_nbytes_ = 0;  // The operands of a row take so much as they are tested.
   std::uint64_t stored_row_nbytes_ = 0;
-  Index picked_size_ = 0;  // Of a value, if the scan itself gives them.
+  Index picked_size_ = 0;  // A value has this size if the scan itself gives the values; else 0.
 
-  Index scanned_ = 0;  // Of the selected elements.
+  Index scanned_ = 0;  // So many of the selected elements are done.
   Index hit_count_ = 0;
   std::vector<DeviceHits> parts_;
 };

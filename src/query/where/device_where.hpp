@@ -7,7 +7,8 @@
 
 namespace slab {
 
-// The arguments are those of Where. The host scans a table that has masks, and sends the result.
+// Does what Where::find_all() does, and leaves the result in the GPU's memory. The host scans a
+// table that has masks, and sends the result.
 HitColumns where_on_device(const std::shared_ptr<const Table>& table, std::string_view condition,
                            const TypePtr& memory_type, const Space* space,
                            const ReadOptions& options, const DeviceTarget& target);

@@ -1,5 +1,5 @@
-// Approximate, then refine: the extremes of each tile of one operand, as far as scans have seen
-// them.
+// The extremes of each tile of one operand, as far as scans have seen them. A later scan skips the
+// tiles whose extremes rule out any hit.
 #pragma once
 
 #include <atomic>
@@ -14,10 +14,10 @@
 
 namespace slab {
 
-// Safe for many threads. Those that learn the same tile store the same values.
+// Many threads may use it at once. Those that learn the same tile store the same values.
 class MinMaxIndex {
  public:
-  // Which operand it is about, in a given state of a file.
+  // Says which operand an index is about, in a given state of a file.
   struct Subject {
     Address dataset;
     Index offset;
@@ -31,11 +31,12 @@ class MinMaxIndex {
   struct Record {
     std::uint64_t min;
     std::uint64_t max;
-    Index nan_count;  // -1 if the tile has not been seen.
+    Index nan_count;  // It is -1 if the tile has not been seen.
   };
 
-  // The one that the open file keeps. It is right for as long as the file has its first stamp. Null
-  // if that is gone or could miss a change, or if the index would be too large.
+  // Returns the index that the open file keeps for the operand. That is right for as long as the
+  // file has the stamp that it was opened with. Returns null if the stamp has changed or could miss
+  // a change, if the data lies in other files, or if the index would be too large.
   static std::shared_ptr<const MinMaxIndex> of(const Dataset& dataset, const Operand& operand,
                                                const Tiling& tiling, FileWatch::Patience patience);
 
@@ -43,6 +44,7 @@ class MinMaxIndex {
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
+  // Returns none for a tile that no learn() has told of.
   [[nodiscard]] std::optional<Extremes> find(Index tile) const;
   void learn(Index tile, const Extremes& extremes) const;
 

@@ -9,7 +9,7 @@ namespace {
 constexpr Index kNumbersWorthARun = 8192;
 constexpr Index kFreeRuns = 1024;
 
-// It notes where the elements are, and moves none.
+// A destination that notes where the elements are, and moves none.
 class RunCollector final : public Destination, private Sink {
  public:
   RunCollector(Index offset, Index count)

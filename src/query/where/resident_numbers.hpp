@@ -11,17 +11,19 @@
 
 namespace slab {
 
+// The numbers of consecutive ordinals, in device memory.
 struct NumberRun {
   Interval ordinals;
   StridedNumbers numbers;
 };
 using NumberRuns = std::vector<NumberRun>;
 
-// As visit_resident_tiles().
+// Such a function does what visit_resident_tiles() does.
 using TileVisitor = FunctionRef<bool(const Transfer&, Destination&)>;
 
-// In the order of the selection, which is ascending and not empty. None if the numbers need a
-// conversion, are not aligned, are not all there, or lie in so many runs that a copy is faster.
+// Returns runs in the order of the selection, which must be ascending and not empty. Returns none
+// if the numbers need a conversion, are not aligned, are not all there, or lie in so many runs that
+// a copy is faster.
 std::optional<NumberRuns> find_resident_numbers(const Dataset& dataset, const Operand& operand,
                                                 const Space& space, TileVisitor visit_tiles);
 

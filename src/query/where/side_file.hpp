@@ -1,4 +1,5 @@
-// The indexes of one data file, kept beside it. All numbers are little-endian.
+// A side file keeps the min-max indexes of one data file, for later processes. All numbers are
+// little-endian.
 //
 //     signature   8 bytes
 //     stamp       the data file's FileStamp
@@ -15,8 +16,9 @@ namespace slab {
 
 class SideFile {
  public:
-  // One that is missing, damaged or of another state of the data counts as empty. An empty `folder`
-  // is that of the data. `stamp` is the data's first, and has been settled.
+  // Reads the side file. One that is missing, damaged or about another state of the data counts as
+  // empty. If `folder` is empty, it lies beside the data. `stamp` must be the one that the data was
+  // opened with, and must have been settled.
   SideFile(const File& data, const FileStamp& stamp, const std::filesystem::path& folder);
 
   [[nodiscard]] const FileStamp& stamp() const { return stamp_; }
@@ -31,13 +33,13 @@ class SideFile {
  private:
   void read_if_sound();
 
-  // Where the subject's records start in `contents_`; 0 if it has none.
+  // Returns where the subject's records start in `contents_`, or 0 if it has none.
   [[nodiscard]] std::size_t find_records(const MinMaxIndex::Subject& subject) const;
 
   std::shared_ptr<const File> data_;
   FileStamp stamp_;
   std::filesystem::path path_;
-  std::vector<Byte> contents_;  // Without the checksum.
+  std::vector<Byte> contents_;  // This leaves out the checksum.
   std::vector<std::shared_ptr<const MinMaxIndex>> indexes_;
 };
 

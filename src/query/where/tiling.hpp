@@ -9,17 +9,17 @@ class Tiling {
  public:
   struct Tile {
     Shape chunk;
-    Interval stretch;       // Of the chunk, from the tile's first element to its last.
-    PatternBuilder inside;  // The same without what lies past the dataset's edge.
+    Interval stretch;       // These chunk offsets span the tile, from first element to last.
+    PatternBuilder inside;  // This leaves out what lies past the dataset's edge.
   };
 
   // Elements that follow one another both in a chunk and in the dataset.
   struct Line {
-    Index end;    // In the chunk.
-    Index shift;  // From an offset in the chunk to the flat index in the dataset.
+    Index end;    // The line ends before this offset in the chunk.
+    Index shift;  // Adding this to an offset in the chunk gives the flat index in the dataset.
   };
 
-  // The dataset has elements.
+  // The dataset must have elements.
   explicit Tiling(const DatasetHeader& header);
 
   [[nodiscard]] const Grid& grid() const { return grid_; }
@@ -30,7 +30,7 @@ class Tiling {
   [[nodiscard]] Index tile_at(Coordinates chunk, Index offset) const;
   [[nodiscard]] Line line_at(Coordinates chunk, Index offset) const;
 
-  // For one axis.
+  // These two are for a 1-D dataset.
   [[nodiscard]] Index tile_at_row(Index row) const { return grid_[0].tile_at(row); }
   [[nodiscard]] Index first_row_of(Index number) const { return grid_[0].tile(number).range.begin; }
 

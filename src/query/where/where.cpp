@@ -151,7 +151,7 @@ std::optional<HitColumns> Where::next_batch(std::size_t batch_nbytes, bool wants
   return batch;
 }
 
-// So many elements that their hits fit even if all are, but enough to keep threads busy.
+// Returns so few elements that their hits fit even if all are, but enough to keep threads busy.
 Index Where::part_size(std::size_t batch_nbytes) const {
   constexpr std::size_t kLeastPartNbytes = 32 * kMiB;
   std::size_t hit_nbytes = sizeof(Index);
@@ -205,7 +205,7 @@ void Where::save_indexes() {
 
 void Where::finish() {
   save_indexes();
-  if (options_.read.progress) std::ignore = report_progress(scanned_);  // Too late to cancel.
+  if (options_.read.progress) std::ignore = report_progress(scanned_);  // It is too late to cancel.
 }
 
 HitColumns Where::columns_of(Hits hits, bool wants_values) const {

@@ -29,20 +29,21 @@ struct HitColumns {
   std::optional<Column> values;
 };
 
-// Of the hits' indices.
+// Returns the type of the hits' indices, which is uint64.
 TypePtr index_type();
 
-// In ascending order, and within the table. `given` is null for all of it.
+// Returns the given selection in ascending order, or the whole table if `given` is null. Fails
+// unless the selection lies within the table.
 Space space_to_scan(const Table& table, const TableAccess& now, const Space* given);
 
-// Fails unless the table's rows convert to the type.
+// Returns the table's projections for this type. Fails unless the table's rows convert to the type.
 std::vector<Projection> checked_projections(const Table& table, const TableAccess& now,
                                             const TypePtr& memory_type);
 
 // One query, for one thread at a time. Use just one of count(), find_all() and next_batch().
 class Where {
  public:
-  // `memory_type` is that of the hits' values, and null if none are wanted. So is `space` for the
+  // `memory_type` is that of the hits' values, and null if none are wanted. `space` is null for the
   // whole table. Fails unless the query makes sense.
   Where(std::shared_ptr<const Table> table, std::string_view condition, TypePtr memory_type,
         const Space* space, WhereOptions options);
@@ -50,13 +51,14 @@ class Where {
   Index count();
   HitColumns find_all();
 
-  // None after the last. After a failure, the next call tries the same batch again.
+  // Returns none after the last batch. After a failure, the next call tries the same batch again.
   std::optional<HitColumns> next_batch(std::size_t batch_nbytes, bool wants_values);
 
-  // Once all has been scanned, this has been done.
+  // Writes the side files. A query that runs to its end does so by itself. A failure only sets the
+  // summary's warning.
   void save_indexes();
 
-  // Complete once all has been scanned.
+  // The summary is complete once all has been scanned.
   [[nodiscard]] const WhereSummary& summary() const { return summary_; }
 
  private:
@@ -82,9 +84,9 @@ class Where {
   std::vector<std::shared_ptr<const MinMaxIndex>> indexes_;
   std::vector<SideFile> side_files_;
 
-  Index scanned_ = 0;  // Of the selected elements.
+  Index scanned_ = 0;  // So many of the selected elements are done.
   Hits pending_;
-  Index handed_out_ = 0;  // Of those.
+  Index handed_out_ = 0;  // So many of the pending hits have been returned.
   WhereSummary summary_;
 };
 

@@ -12,7 +12,7 @@ class DeflateWriter {
 
   void literal(std::uint8_t byte);
 
-  // What it would copy from before the start counts as zeros.
+  // What a match would copy from before the start counts as zeros.
   void match(std::uint32_t length, std::uint32_t distance);
 
   [[nodiscard]] const ByteVector& data() const { return data_; }
@@ -35,7 +35,8 @@ class DeflateWriter {
   std::size_t nbits_ = 16;
 };
 
-// A complete code for `count` symbols, in random order. Half its codewords or more have 15 bits.
+// Returns the codeword lengths of a complete code for `count` symbols, in random order. Half its
+// codewords or more have 15 bits.
 ByteVector lopsided_code(Random& random, std::size_t count);
 
 }  // namespace test

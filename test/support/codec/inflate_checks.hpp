@@ -1,4 +1,4 @@
-// What the team inflater must do, whether the host or the GPU runs it.
+// Checks what the GPU's inflater must do, whether the host or the GPU runs it.
 #pragma once
 
 #include "codec/device/inflate/job.hpp"
@@ -10,7 +10,7 @@ struct StoredChunk {
   ByteVector bytes;
   std::size_t decoded_nbytes;
   bool has_fletcher32 = false;
-  std::size_t misalignment = 0;  // Of its address.
+  std::size_t misalignment = 0;  // Its address is to be so many bytes off alignment.
 };
 
 struct Inflated {

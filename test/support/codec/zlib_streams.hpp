@@ -1,4 +1,4 @@
-// Random zlib streams, sound and damaged.
+// Makes random zlib streams, sound and damaged.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace test {
 
-// Stretches of noise, skewed bytes, runs, repeats and counters.
+// Returns stretches of noise, skewed bytes, runs, repeats and counters.
 ByteVector varied_data(Random& random, std::size_t nbytes);
 
 ByteVector compress_with_zlib(const ByteVector& data, int level);
@@ -15,13 +15,14 @@ ByteVector compress_with_zlib(const ByteVector& data, int level);
 // What precedes the tail is stored, which makes a long stream quickly.
 ByteVector compress_only_tail(const ByteVector& data, std::size_t tail_nbytes);
 
-// By zlib or libdeflate, at any level. zlib also varies its strategy, its memory and its flushes.
+// Compresses with zlib or libdeflate, at a random level. zlib also varies its strategy, its memory
+// and its flushes.
 ByteVector compress_somehow(Random& random, const ByteVector& data);
 
 // Flips bits, overwrites or removes bytes, or cuts the stream short.
 void damage(Random& random, ByteVector& stream);
 
-// Nothing, unless zlib finds the stream sound and of exactly this size.
+// Returns none unless zlib finds the stream sound and of exactly this size.
 std::optional<ByteVector> inflate_with_zlib(const ByteVector& stream, std::size_t nbytes);
 
 }  // namespace test
