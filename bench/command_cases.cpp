@@ -85,19 +85,17 @@ class CommandFixture final : public Fixture {
 
 // `input` gives the file's path, and writes it on first use.
 Case command_case(const std::string& title, const std::string& name, const Words& options,
-                  const std::function<std::string()>& input, const std::string& target) {
+                  const std::function<std::string()>& input) {
   return {title,
-          target.empty() ? "" : "ratio " + target,
           [=] { return std::make_unique<CommandFixture>(name, options, input()); },
           {contender<CommandFixture>("h5slab", Role::ours, &CommandFixture::with_h5slab),
            contender<CommandFixture>("libhdf5", Role::peer, &CommandFixture::with_libhdf5)}};
 }
 
-Case data_case(const std::string& name, const Words& options, const DataFile& data,
-               const std::string& target) {
+Case data_case(const std::string& name, const Words& options, const DataFile& data) {
   std::string title = "command " + name;
   for (const std::string& option : options) title += " " + option;
-  return command_case(title, name, options, [=] { return path_of(data); }, target);
+  return command_case(title, name, options, [=] { return path_of(data); });
 }
 
 Case listing_case(const std::string& format_name, peer::Format format) {
@@ -113,7 +111,7 @@ Case listing_case(const std::string& format_name, peer::Format format) {
     publish(path + ".partial", path);
     return std::string(path);
   };
-  return command_case("command ls, 100,000 objects, " + format_name, "ls", {}, input, "1");
+  return command_case("command ls, 100,000 objects, " + format_name, "ls", {}, input);
 }
 
 }  // namespace
@@ -125,11 +123,10 @@ std::vector<Case> command_cases() {
     return {};
   }
   return {
-      data_case("diff", {}, line_gzip(), "4"),
-      data_case("repack", {"-f", "GZIP=4"}, line_gzip(), "4"),
-      data_case("repack", {"-l", "CHUNK=256x16x16"}, cube_gzip(), ""),
-      data_case("dump", {}, {.name = "line_short", .shape = {10'000'000}, .chunks = {1 << 18}},
-                "10"),
+      data_case("diff", {}, line_gzip()),
+      data_case("repack", {"-f", "GZIP=4"}, line_gzip()),
+      data_case("repack", {"-l", "CHUNK=256x16x16"}, cube_gzip()),
+      data_case("dump", {}, {.name = "line_short", .shape = {10'000'000}, .chunks = {1 << 18}}),
       listing_case("earliest", peer::Format::earliest),
       listing_case("latest", peer::Format::latest),
   };

@@ -84,13 +84,13 @@ class Harness {
 
   bool print_table(const std::vector<Case>& cases) {
     constexpr const char* kRow =
-        "| {:<39} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<18} | {:<9} | {}\n";
+        "| {:<39} | {:>9} | {:>9} | {:>7} | {:>9} | {:>10} | {:>10} | {:<9} | {}\n";
     fmt::print(
         "\nMedians on {} cores, beside libhdf5 {}. Memory is the peak beyond the result.\n\n",
         core_count(), peer::version());
     fmt::print(kRow, "Case", "h5slab", "libhdf5", "Ratio", "Bare loop", "h5slab MiB", "libhdf5 MiB",
-               "Target", "Values", "Forced |");
-    fmt::print("|---|--:|--:|--:|--:|--:|--:|---|---|---|\n");
+               "Values", "Forced |");
+    fmt::print("|---|--:|--:|--:|--:|--:|--:|---|---|\n");
     for (const Case& which : cases) {
       const Measurement* ours = fastest(which, Role::ours);
       const Measurement* theirs = fastest(which, Role::peer);
@@ -115,8 +115,7 @@ class Harness {
       fmt::print(kRow, which.name, time(ours), time(theirs),
                  theirs != nullptr ? fmt::format("{:.1f}", theirs->median() / ours->median()) : "",
                  time(floor != nullptr ? floor : fastest(which, Role::ceiling)), memory(ours),
-                 memory(theirs), which.target, differ ? "DIFFERENT" : agreement,
-                 forced_text(which) + " |");
+                 memory(theirs), differ ? "DIFFERENT" : agreement, forced_text(which) + " |");
     }
     return !failed_;
   }

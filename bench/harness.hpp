@@ -45,7 +45,6 @@ struct Contender {
 
 struct Case {
   std::string name;
-  std::string target;
   std::function<std::unique_ptr<Fixture>()> make_fixture;
   std::vector<Contender> contenders;
 };

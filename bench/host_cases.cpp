@@ -12,20 +12,17 @@
 namespace bench {
 namespace {
 
-Case host_case(const std::string& name, const std::string& target,
-               const std::function<Workload()>& make) {
+Case host_case(const std::string& name, const std::function<Workload()>& make) {
   return {name,
-          "ratio " + target,
           [make] { return std::make_unique<HostRead>(make()); },
           {contender<HostRead>("h5slab", Role::ours, &HostRead::with_h5slab),
            contender<HostRead>("libhdf5", Role::peer, &HostRead::with_libhdf5_flat)}};
 }
 
 // libhdf5's speed depends on the shape of the memory space, so it gets a try with each.
-Case strided_case(const std::string& name, const std::string& target, const DataFile& data,
-                  const Extents& start, const Extents& stride) {
-  Case which =
-      host_case(name, target, [=] { return strided(path_of(data), data.shape, start, stride); });
+Case strided_case(const std::string& name, const DataFile& data, const Extents& start,
+                  const Extents& stride) {
+  Case which = host_case(name, [=] { return strided(path_of(data), data.shape, start, stride); });
   if (data.shape.size() > 1) {
     which.contenders.push_back(
         contender<HostRead>("libhdf5 shaped", Role::peer, &HostRead::with_libhdf5_shaped));
@@ -68,7 +65,7 @@ Workload random_runs(const DataFile& data, std::uint64_t count, std::uint64_t le
 std::vector<Case> thread_cases() {
   std::vector<Case> cases;
   for (const DataFile& data : {line_raw(), line_gzip()}) {
-    Case which = host_case(data.name + " stride 10", "1",
+    Case which = host_case(data.name + " stride 10",
                            [=] { return strided(path_of(data), data.shape, {1}, {10}); });
     for (int threads = 1; threads <= core_count(); threads *= 2) {
       which.contenders.push_back(
@@ -85,23 +82,23 @@ std::vector<Case> host_cases() {
       .name = "line_tiny", .shape = {1 << 26}, .chunks = {256}, .is_unlimited = true};
   const DataFile grid_raw{.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
   return {
-      strided_case("whole", "1.5", line_raw(), {0}, {1}),
-      strided_case("stride 10", "10", line_raw(), {1}, {10}),
-      strided_case("stride 1000", "1.3", line_raw(), {1}, {1000}),
-      strided_case("gzip whole", "6", line_gzip(), {0}, {1}),
-      strided_case("gzip stride 10", "7.5", line_gzip(), {1}, {10}),
-      strided_case("time series", "5", cube_gzip(), {0, 100, 100}, {1, 512, 512}),
-      host_case("small", "1.5",
+      strided_case("whole", line_raw(), {0}, {1}),
+      strided_case("stride 10", line_raw(), {1}, {10}),
+      strided_case("stride 1000", line_raw(), {1}, {1000}),
+      strided_case("gzip whole", line_gzip(), {0}, {1}),
+      strided_case("gzip stride 10", line_gzip(), {1}, {10}),
+      strided_case("time series", cube_gzip(), {0, 100, 100}, {1, 512, 512}),
+      host_case("small",
                 [=] {
                   return Workload{
                       .path = path_of(line_tiny), .slabs = {{{1 << 25}, {1}, {100}}}, .size = 100};
                 }),
-      strided_case("cube", "7", cube_gzip(), {0, 0, 0}, {2, 4, 4}),
-      strided_case("grid", "20", grid_raw, {0, 0}, {3, 3}),
-      host_case("points", "30", [=] { return random_points(grid_raw, 1000000); }),
-      host_case("union", "400", [=] { return random_runs(line_raw(), 20000, 16); }),
-      strided_case("tiny chunks", "50", line_tiny, {1}, {10}),
-      strided_case("stride 2", "300", line_raw(), {1}, {2}),
+      strided_case("cube", cube_gzip(), {0, 0, 0}, {2, 4, 4}),
+      strided_case("grid", grid_raw, {0, 0}, {3, 3}),
+      host_case("points", [=] { return random_points(grid_raw, 1000000); }),
+      host_case("union", [=] { return random_runs(line_raw(), 20000, 16); }),
+      strided_case("tiny chunks", line_tiny, {1}, {10}),
+      strided_case("stride 2", line_raw(), {1}, {2}),
   };
 }
 

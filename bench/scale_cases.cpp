@@ -121,7 +121,6 @@ void add_cases(std::vector<Case>& cases, const DataFile& data, std::uint64_t str
   const auto file = std::make_shared<std::shared_ptr<PassingFile>>();
   for (const bool is_cold : {false, true}) {
     cases.push_back({data.name + (is_cold ? ", cold" : ", warm"),
-                     "64 MiB",
                      [=] {
                        if (*file == nullptr) *file = std::make_shared<PassingFile>(data);
                        return std::make_unique<ScaleRead>(*file, data, stride, is_cold);

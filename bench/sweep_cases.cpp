@@ -154,7 +154,6 @@ class Sweep {
           fmt::format(", {} times {}", access.repeats, access.is_random ? "anywhere" : "in order");
     }
     cases.push_back({name,
-                     "ratio 1",
                      [=] { return std::make_unique<SweepRead>(stored, access); },
                      {contender<SweepRead>("h5slab", Role::ours, &SweepRead::with_h5slab),
                       contender<SweepRead>("libhdf5", Role::peer, &SweepRead::with_libhdf5)}});

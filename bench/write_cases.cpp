@@ -119,9 +119,8 @@ class WriteFixture final : public Fixture {
   std::string path_ = data_folder() / "written.h5";
 };
 
-Case write_case(const std::string& name, const std::string& target, const DataFile& data, Job job) {
+Case write_case(const std::string& name, const DataFile& data, Job job) {
   return {name,
-          "ratio " + target,
           [=] { return std::make_unique<WriteFixture>(data, job); },
           {contender<WriteFixture>("h5slab", Role::ours, &WriteFixture::with_h5slab),
            contender<WriteFixture>("libhdf5", Role::peer, &WriteFixture::with_libhdf5)}};
@@ -133,17 +132,17 @@ std::vector<Case> write_cases() {
   const DataFile cube_raw{
       .name = "cube_raw", .shape = cube_gzip().shape, .chunks = cube_gzip().chunks};
   return {
-      write_case("write", "5", line_gzip(), Job::create),
-      write_case("write every 5th, gzip", "3", cube_gzip(), Job::every_fifth),
-      write_case("write every 5th, raw", "3", cube_raw, Job::every_fifth),
-      write_case("write every 5th, raw, new", "3", cube_raw, Job::fifth_of_new),
+      write_case("write", line_gzip(), Job::create),
+      write_case("write every 5th, gzip", cube_gzip(), Job::every_fifth),
+      write_case("write every 5th, raw", cube_raw, Job::every_fifth),
+      write_case("write every 5th, raw, new", cube_raw, Job::fifth_of_new),
       write_case(
-          "write rows", "3",
+          "write rows",
           {.name = "table", .shape = {200000, 8}, .chunks = {4096, 8}, .is_compressed = true},
           Job::append_rows),
-      write_case("write raw, chunked", "1",
-                 {.name = "line", .shape = {1 << 27}, .chunks = {1 << 18}}, Job::create),
-      write_case("write raw, contiguous", "1", {.name = "line", .shape = {1 << 27}, .chunks = {}},
+      write_case("write raw, chunked", {.name = "line", .shape = {1 << 27}, .chunks = {1 << 18}},
+                 Job::create),
+      write_case("write raw, contiguous", {.name = "line", .shape = {1 << 27}, .chunks = {}},
                  Job::create),
   };
 }

@@ -165,11 +165,10 @@ class DeviceRead final : public Fixture {
   std::optional<h5slab::DeviceBuffer> flat_;
 };
 
-Case device_case(const std::string& name, const std::string& target, const DataFile& data,
-                 std::uint64_t stride, Sites sites, void (DeviceRead::*ceiling)(),
+Case device_case(const std::string& name, const DataFile& data, std::uint64_t stride, Sites sites,
+                 void (DeviceRead::*ceiling)(),
                  void (DeviceRead::*ours)() = &DeviceRead::with_h5slab) {
   return {"GPU " + name,
-          target,
           [=] { return std::make_unique<DeviceRead>(data, stride, sites); },
           {contender<DeviceRead>("h5slab", Role::ours, ours),
            contender<DeviceRead>("ceiling", Role::ceiling, ceiling),
@@ -184,7 +183,6 @@ Case choice_case(const std::string& name, const DataFile& data, std::uint64_t st
                                  [decode](DeviceRead& read) { read.decoding_on(decode); });
   };
   return {"GPU 1 GiB, " + name,
-          "",
           [=] { return std::make_unique<DeviceRead>(data, stride, sites); },
           {contender<DeviceRead>("h5slab", Role::ours, &DeviceRead::with_h5slab),
            forced("host", H5SLAB_DECODE_HOST), forced("device", H5SLAB_DECODE_DEVICE),
@@ -233,15 +231,14 @@ std::vector<Case> device_cases() {
   const DataFile gzip{
       .name = "large_gzip", .shape = raw.shape, .chunks = raw.chunks, .is_compressed = true};
   std::vector<Case> cases{
-      device_case("raw whole", "1.15 x ceiling", raw, 1, {}, &DeviceRead::pread_and_send),
-      device_case("raw stride 10", "1.29 x ceiling", raw, 10, {}, &DeviceRead::only_pread),
-      device_case("raw stride 10, device gather", "1.15 x raw whole", raw, 10,
-                  {.gather = H5SLAB_GATHER_DEVICE}, &DeviceRead::pread_and_send),
-      device_case("gzip stride 10, host inflate", "1.27 x ceiling", gzip, 10,
-                  {.decode = H5SLAB_DECODE_HOST}, &DeviceRead::pread_and_inflate),
-      device_case("gzip stride 10, inflated on the GPU", "170 ms on an H200", gzip, 10, {},
+      device_case("raw whole", raw, 1, {}, &DeviceRead::pread_and_send),
+      device_case("raw stride 10", raw, 10, {}, &DeviceRead::only_pread),
+      device_case("raw stride 10, device gather", raw, 10, {.gather = H5SLAB_GATHER_DEVICE},
                   &DeviceRead::pread_and_send),
-      device_case("resident stride 10", "1.3 x ceiling", raw, 10, {}, &DeviceRead::flat_kernel,
+      device_case("gzip stride 10, host inflate", gzip, 10, {.decode = H5SLAB_DECODE_HOST},
+                  &DeviceRead::pread_and_inflate),
+      device_case("gzip stride 10, inflated on the GPU", gzip, 10, {}, &DeviceRead::pread_and_send),
+      device_case("resident stride 10", raw, 10, {}, &DeviceRead::flat_kernel,
                   &DeviceRead::from_resident_chunks),
   };
   add_choice_cases(cases);

@@ -63,7 +63,6 @@ class ResidentScan final : public Fixture {
 
 std::vector<Case> device_query_cases() {
   return {{"GPU where, resident",
-           "1 x ceiling",
            [] { return std::make_unique<ResidentScan>(); },
            {contender<ResidentScan>("h5slab", Role::ours, &ResidentScan::with_h5slab),
             contender<ResidentScan>("ceiling", Role::ceiling, &ResidentScan::copy),

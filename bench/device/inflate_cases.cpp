@@ -223,10 +223,9 @@ class KernelAlone final : public Fixture {
 #endif
 };
 
-Case kernel_case(const std::string& name, const std::string& target, MakeChunk make_chunk,
-                 std::size_t count, std::size_t chunk_nbytes) {
+Case kernel_case(const std::string& name, MakeChunk make_chunk, std::size_t count,
+                 std::size_t chunk_nbytes) {
   Case result{"inflate kernel alone, " + name,
-              target,
               [=] { return std::make_unique<KernelAlone>(make_chunk, count, chunk_nbytes); },
               {contender<KernelAlone>("h5slab", Role::ours, &KernelAlone::with_h5slab)}};
 #ifdef H5SLAB_WITH_NVCOMP
@@ -239,16 +238,15 @@ Case kernel_case(const std::string& name, const std::string& target, MakeChunk m
 }  // namespace
 
 std::vector<Case> inflate_cases() {
-  const std::string target = "1.25 x ceiling";
   return {
-      kernel_case("1 MiB", target, shuffled_floats, 4096, kMiB),
-      kernel_case("256 KiB", target, shuffled_floats, 16384, 256 * kKiB),
-      kernel_case("64 KiB", target, shuffled_floats, 65536, 64 * kKiB),
-      kernel_case("256 chunks", "", shuffled_floats, 256, kMiB),
-      kernel_case("1 chunk", "", shuffled_floats, 1, kMiB),
-      kernel_case("integers", "", integers<noisy_ramp>, 4096, kMiB),
-      kernel_case("long runs", "", integers<long_runs>, 4096, kMiB),
-      kernel_case("noise", "", integers<pure_noise>, 4096, kMiB),
+      kernel_case("1 MiB", shuffled_floats, 4096, kMiB),
+      kernel_case("256 KiB", shuffled_floats, 16384, 256 * kKiB),
+      kernel_case("64 KiB", shuffled_floats, 65536, 64 * kKiB),
+      kernel_case("256 chunks", shuffled_floats, 256, kMiB),
+      kernel_case("1 chunk", shuffled_floats, 1, kMiB),
+      kernel_case("integers", integers<noisy_ramp>, 4096, kMiB),
+      kernel_case("long runs", integers<long_runs>, 4096, kMiB),
+      kernel_case("noise", integers<pure_noise>, 4096, kMiB),
   };
 }
 

@@ -64,14 +64,14 @@ def race(runs: Sequence[Callable[[], Any]], rounds: int) -> list[float]:
 
 
 def print_header(*peers: str) -> None:
-    print(f"\n| Case | h5slab | {' | '.join(peers)} | Ratio | Target |")
-    print("|---|" + "--:|" * (len(peers) + 3))
+    print(f"\n| Case | h5slab | {' | '.join(peers)} | Ratio |")
+    print("|---|" + "--:|" * (len(peers) + 2))
 
 
-def print_row(case: str, seconds: Sequence[float], target: object = "") -> None:
+def print_row(case: str, seconds: Sequence[float]) -> None:
     times = [f"{it * 1e6:.1f} µs" if it < 1e-3 else f"{it * 1e3:.1f} ms" for it in seconds]
     ratio = min(seconds[1:]) / seconds[0]
-    print(f"| {case} | {' | '.join(times)} | {ratio:.1f} | {target} |", flush=True)
+    print(f"| {case} | {' | '.join(times)} | {ratio:.1f} |", flush=True)
 
 
 def beside_h5py(path: Path, name: str, use: Callable[[Any], Any], rounds: int) -> list[float]:
@@ -92,7 +92,7 @@ def small_reads(path: Path, rng: np.random.Generator) -> None:
             slices = [slice(start, start + 100) for start in starts]
             for index, keys in (("d[i]", starts), ("d[i:i + 100]", slices)):
                 seconds = beside_h5py(path, name, lambda d, keys=keys: [d[k] for k in keys], 9)
-                print_row(f"{name}, `{index}` {order}", [it / len(keys) for it in seconds], 1)
+                print_row(f"{name}, `{index}` {order}", [it / len(keys) for it in seconds])
 
 
 def shuffled_rows(path: Path, rng: np.random.Generator) -> None:
@@ -104,7 +104,7 @@ def shuffled_rows(path: Path, rng: np.random.Generator) -> None:
     for name in ("rows of 1", "rows of 64"):
         rows = rng.choice(DATASETS[name]["shape"][0], 256, replace=False)
         seconds = beside_h5py(path, name, lambda d, rows=rows: read(d, rows), 9)
-        print_row(f"256 shuffled rows, gzip chunks of {DATASETS[name]['chunks']}", seconds, 5)
+        print_row(f"256 shuffled rows, gzip chunks of {DATASETS[name]['chunks']}", seconds)
 
 
 def time_series(path: Path, rng: np.random.Generator) -> None:
@@ -122,9 +122,9 @@ def time_series(path: Path, rng: np.random.Generator) -> None:
 
     engines = ("h5slab", "netcdf4", "h5netcdf")
     print_header(*engines[1:])
-    for case, read, target in (("in one `isel`", at_once, 5), ("in a loop", one_by_one, "")):
+    for case, read in (("in one `isel`", at_once), ("in a loop", one_by_one)):
         runs = [lambda engine=engine, read=read: run(engine, read) for engine in engines]
-        print_row(f"Time series at 30 points, {case}", race(runs, 3), target)
+        print_row(f"Time series at 30 points, {case}", race(runs, 3))
 
 
 def main(folder: Path) -> None:

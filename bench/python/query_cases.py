@@ -31,7 +31,6 @@ RUNS = 8
 class Case(NamedTuple):
     name: str
     peer_name: str
-    target: str
     ours: Callable[[], Any]
     peer: Callable[[], Any]
     are_same: Callable[[Any, Any], bool] = np.array_equal
@@ -93,7 +92,6 @@ def where_cases() -> Iterator[Case]:
     yield Case(
         "first where, line_gzip",
         "h5py + NumPy",
-        "5",
         lambda: ours(line, "x", "x > 300.97"),
         lambda: with_numpy(line, lambda x: x > 300.97),
     )
@@ -101,7 +99,6 @@ def where_cases() -> Iterator[Case]:
     yield Case(
         "first where, table",
         "PyTables",
-        "1",
         lambda: ours(events, "events", "energy > 690")[1],
         lambda: with_pytables(events, "energy > 690"),
     )
@@ -113,7 +110,6 @@ def where_cases() -> Iterator[Case]:
     yield Case(
         "narrow where, with the index",
         "h5py + NumPy",
-        "50",
         lambda: ours(times, "x", f"{low} <= x < {high}", index=True),
         lambda: with_numpy(times, lambda x: (low <= x) & (x < high)),
     )
@@ -143,7 +139,6 @@ def merge_cases() -> Iterator[Case]:
     yield Case(
         "merge into a file",
         "h5py + NumPy",
-        "3",
         lambda: merge_with_h5slab(inputs),
         lambda: merge_with_numpy(inputs),
         lambda ours, peer: np.array_equal(read_events(ours), read_events(peer)),
@@ -172,13 +167,13 @@ def measure_merge(inputs: list[Path]) -> tuple[float, float]:
 
 
 def print_merge_memory() -> None:
-    print("\n| Merge | Time | Peak MiB | Target |\n|---|--:|--:|--:|")
+    print("\n| Merge | Time | Peak MiB |\n|---|--:|--:|")
     for rows in (2_000_000, 20_000_000):
         inputs = [events_file(rows, seed, h5py if rows < 10**7 else h5slab) for seed in range(RUNS)]
         fresh = multiprocessing.get_context("spawn")
         with concurrent.futures.ProcessPoolExecutor(1, fresh) as process:
             seconds, mib = process.submit(measure_merge, inputs).result()
-        print(f"| {RUNS} x {rows:,} rows | {seconds:.1f} s | {mib:.0f} | 256 |")
+        print(f"| {RUNS} x {rows:,} rows | {seconds:.1f} s | {mib:.0f} |")
 
 
 def main(words: list[str]) -> int:
@@ -188,8 +183,8 @@ def main(words: list[str]) -> int:
     print(
         f"Beside h5py {h5py.__version__}, NumPy {np.__version__}, PyTables {tables.__version__}\n"
     )
-    print("| Case | h5slab | Peer | Its time | Ratio | Target | Values |")
-    print("|---|--:|---|--:|--:|--:|---|")
+    print("| Case | h5slab | Peer | Its time | Ratio | Values |")
+    print("|---|--:|---|--:|--:|---|")
     have_differed = False
     for case in (*where_cases(), *merge_cases()):
         if is_wanted(case.name):
@@ -198,7 +193,7 @@ def main(words: list[str]) -> int:
             have_differed |= not are_same
             print(
                 f"| {case.name} | {ours * 1e3:.1f} ms | {case.peer_name} | {peer * 1e3:.0f} ms "
-                f"| {peer / ours:.1f} | {case.target} | {'same' if are_same else 'DIFFERENT'} |"
+                f"| {peer / ours:.1f} | {'same' if are_same else 'DIFFERENT'} |"
             )
     if is_wanted("merge memory"):
         print_merge_memory()

@@ -28,7 +28,6 @@ class Case:
     file: str
     selection: str
     read: Callable[[h5py.Dataset], np.ndarray]
-    target: str = ""
 
 
 def each(x: h5py.Dataset, count: int, index: Callable[[int], object]) -> np.ndarray:
@@ -41,10 +40,10 @@ def each(x: h5py.Dataset, count: int, index: Callable[[int], object]) -> np.ndar
 
 
 CASES = [
-    Case("line_gzip", "`[1::10]`", lambda x: x[1::10], "5"),
-    Case("line_raw", "`[1::2]`", lambda x: x[1::2], "50"),
-    Case("line_raw", "`[i]`, 50,000 times", lambda x: each(x, 50_000, int), "0.91"),
-    Case("line_gzip", "`[i]`, 50,000 times", lambda x: each(x, 50_000, int), "0.91"),
+    Case("line_gzip", "`[1::10]`", lambda x: x[1::10]),
+    Case("line_raw", "`[1::2]`", lambda x: x[1::2]),
+    Case("line_raw", "`[i]`, 50,000 times", lambda x: each(x, 50_000, int)),
+    Case("line_gzip", "`[i]`, 50,000 times", lambda x: each(x, 50_000, int)),
     Case(
         "line_gzip",
         "100 at a time, 20,000 times",
@@ -92,7 +91,7 @@ def compare(number: int, ours: Side, theirs: Side) -> bool:
     is_same = len(ours.digests | theirs.digests) == 1
     print(
         f"| {case.file} {case.selection} | {under:.1f} ms | {alone:.1f} ms | {alone / under:.2f} "
-        f"| {case.target} | {'same' if is_same else 'DIFFERENT'} |",
+        f"| {'same' if is_same else 'DIFFERENT'} |",
         flush=True,
     )
     return is_same
@@ -107,9 +106,7 @@ def main(command: str, folder: str) -> int:
         if not (Path(folder) / f"{case.file}.h5").exists():
             sys.exit(f"there is no {case.file}.h5 in {folder!r}; `./dev bench` writes it")
     print(f"Medians with h5py {h5py.__version__} on libhdf5 {h5py.version.hdf5_version}.\n")
-    print(
-        "| Read | Under h5slab run | Alone | Ratio | Target | Values |\n|---|--:|--:|--:|--:|---|"
-    )
+    print("| Read | Under h5slab run | Alone | Ratio | Values |\n|---|--:|--:|--:|---|")
     script = [sys.executable, __file__, "--work", folder]
     with start(command, "run", "--", *script) as under, start(*script) as alone:
         agreements = [compare(number, Side(under), Side(alone)) for number in range(len(CASES))]
