@@ -17,6 +17,11 @@ option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is several time
 set(H5SLAB_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO for whenever nvcc is found")
 set(H5SLAB_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
 
+# `./dev demo` passes -DH5SLAB_ONLY_DEMO=ON. It is not cached, so that a later installation from
+# the same folder does not lack the command.
+set(H5SLAB_ONLY_DEMO "${H5SLAB_ONLY_DEMO}")
+unset(H5SLAB_ONLY_DEMO CACHE)
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
@@ -26,14 +31,18 @@ include(cmake/Dependencies.cmake)
 include(cmake/CompilerOptions.cmake)
 
 add_subdirectory(src)
+if(H5SLAB_ONLY_DEMO OR BUILD_TESTING OR H5SLAB_BUILD_BENCH)
+  add_subdirectory(test/peer)
+endif()
+if(H5SLAB_ONLY_DEMO)
+  add_subdirectory(bench)
+  return()
+endif()
+
 add_subdirectory(tools)
 include(cmake/Install.cmake)
 if(H5SLAB_BUILD_PYTHON)
   add_subdirectory(python)
-endif()
-
-if(BUILD_TESTING OR H5SLAB_BUILD_BENCH)
-  add_subdirectory(test/peer)
 endif()
 if(BUILD_TESTING)
   enable_testing()

@@ -1,4 +1,3 @@
-find_package(benchmark REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(h5slab_bench_data STATIC data.cpp)
@@ -7,7 +6,11 @@ target_link_libraries(h5slab_bench_data PUBLIC h5slab::h5slab h5slab_peer fmt::f
 
 add_executable(h5slab_demo demo.cpp ../tools/common/text.cpp)
 target_link_libraries(h5slab_demo PRIVATE h5slab_bench_data)
+if(H5SLAB_ONLY_DEMO)
+  return()
+endif()
 
+find_package(benchmark REQUIRED)
 add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp command_cases.cpp
   sweep_cases.cpp scale_cases.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)

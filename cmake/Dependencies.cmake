@@ -36,7 +36,7 @@ h5slab_find_library(lzf lzf.h)
 
 # For the module in src/libhdf5/module, and as the peer of the tests and the benchmarks.
 option(H5SLAB_WITH_HDF5 "Build the module that uses libhdf5" ON)
-if(H5SLAB_WITH_HDF5 OR BUILD_TESTING OR H5SLAB_BUILD_BENCH)
+if(H5SLAB_WITH_HDF5 OR H5SLAB_ONLY_DEMO OR BUILD_TESTING OR H5SLAB_BUILD_BENCH)
   find_package(HDF5 1.10.8 REQUIRED COMPONENTS C)
   set(hdf5_tools "")
   if(HDF5_DIFF_EXECUTABLE)

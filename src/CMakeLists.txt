@@ -66,4 +66,3 @@ target_link_libraries(h5slab_preload PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(h5slab_preload PROPERTIES
   PREFIX "" OUTPUT_NAME h5slab-preload C_STANDARD 11 C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/h5slab)
-add_dependencies(h5slab h5slab_preload)

@@ -9,6 +9,7 @@ target_link_libraries(h5slab_command PRIVATE
   h5slab::h5slab fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads
   ${CMAKE_DL_LIBS})
 set_target_properties(h5slab_command PROPERTIES OUTPUT_NAME h5slab)
+add_dependencies(h5slab_command h5slab_preload)
 h5slab_unify_by_folder(h5slab_command)
 
 # These two wrap large header-only libraries, which take long to optimize and gain nothing by it.
