@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("*docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"  # tutorial_test.py runs its blocks, in order.
 
 # What the examples take as given.
 GIVEN_IN_C = """
@@ -25,7 +26,7 @@ void example(std::uint64_t n, void* device_pointer, std::size_t nbytes, void* st
              const std::vector<h5slab::Table>& runs)
 """
 GIVEN_IN_PYTHON = """
-import types, h5slab, numpy as np, xarray
+import math, types, h5slab, numpy as np, xarray
 f, a, b = (h5slab.File(name, "r+") for name in ("given.h5", "a.h5", "b.h5"))
 out = h5slab.File("out.h5", "w")
 d, tables = f["rows"], [a["events"], b["events"]]
@@ -44,7 +45,7 @@ RUN_ELSEWHERE = re.compile(
 
 
 def examples(*languages):
-    for page in PAGES:
+    for page in (it for it in PAGES if it != TUTORIAL):
         text = page.read_text()
         for match in re.finditer(r"^```(\w*)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE):
             if match[1] in languages or not languages:
@@ -66,6 +67,12 @@ def write_sample(path, first_run):
         file["surface/t"] = np.ones((4, 5))
 
 
+def write_weather(path, chunks):
+    """The tutorial's dataset, without its values."""
+    with h5py.File(path, "w") as file:
+        file.create_dataset("temperature", (365, 180, 360), "f4", chunks=chunks, compression="gzip")
+
+
 @pytest.fixture
 def run(build, tmp_path):
     """Runs a program among the files that the examples name."""
@@ -73,6 +80,7 @@ def run(build, tmp_path):
         write_sample(tmp_path / name, number)
     for name in ["in.h5", "given.h5", "era5.nc"]:
         shutil.copy(tmp_path / "run.h5", tmp_path / name)
+    write_weather(tmp_path / "weather.h5", (73, 30, 60))
     (tmp_path / "analyse.py").write_text("import h5py, sys; h5py.File(sys.argv[1])['x'][1::10]")
     path = os.pathsep.join(map(str, [build / "bin", Path(sys.executable).parent, os.defpath]))
     environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python")}
@@ -144,6 +152,17 @@ def test_commands_run(language, code, run, tmp_path):
         run("bash", "-c", line, expect=(1,) if line.split()[1] == "diff" else (0,))
         for output in ("out.h5", "all.h5"):
             (tmp_path / output).unlink(missing_ok=True)
+
+
+def test_the_chunk_counts_in_the_tuning_guide_are_those_of_explain(h5slab, tmp_path):
+    text = (ROOT / "docs" / "tuning.md").read_text()
+    rows = re.findall(r"^\| (\d+) x (\d+) x (\d+) \| (.*) \| (.*) \|$", text, re.MULTILINE)
+    assert len(rows) == 3
+    for *chunks, for_a_map, for_a_year in rows:
+        write_weather(tmp_path / "weather.h5", tuple(map(int, chunks)))
+        for index, expected in (("0", for_a_map), (":,90,0", for_a_year)):
+            shown = h5slab("explain", tmp_path / "weather.h5", "/temperature", index).stdout
+            assert re.search(r"chunks touched: +(.*)", shown)[1] == expected
 
 
 def anchors(page):
