@@ -1,6 +1,7 @@
-// Filter 32008. The elements are taken in blocks, and a block holds bit 0 of every element, then
-// bit 1 and so on. Blocks may be compressed, and are then framed. The last block is cut to a
-// multiple of 8 elements, and those left over follow as they are.
+// Filter 32008 is defined by its plugin, src/bshuf_h5filter.c in kiyo-masui/bitshuffle. The
+// elements are taken in blocks, and a block holds bit 0 of every element, then bit 1 and so on.
+// Blocks may be compressed, and are then framed (framing.hpp). The last block is cut to a multiple
+// of 8 elements, and those left over follow as they are.
 
 #include "codec/bitshuffle.hpp"
 
@@ -14,7 +15,7 @@
 namespace slab {
 namespace {
 
-// The parameters, after two for the version.
+// The parameters have these places. Two for the version come first.
 constexpr std::size_t kElementNbytes = 2;
 constexpr std::size_t kBlockSize = 3;
 constexpr std::size_t kCompression = 4;
@@ -36,7 +37,7 @@ BlockCodec block_codec([[maybe_unused]] const Filter& filter) {
   return {};
 }
 
-// How a chunk is cut into blocks.
+// A Blocking says how a chunk is cut into blocks.
 class Blocking {
  public:
   // A block size of 0 stands for the usual one.
@@ -51,7 +52,7 @@ class Blocking {
   [[nodiscard]] Index element_nbytes() const { return static_cast<Index>(element_nbytes_); }
   [[nodiscard]] std::size_t block_nbytes() const { return block_nbytes_; }
 
-  // Where the elements that are left over start.
+  // Returns where the elements that are left over start.
   [[nodiscard]] std::size_t end() const { return blocked_nbytes_; }
 
   // Calls visit(offset, spare) for each block, with spare memory of the block's size.

@@ -1,5 +1,4 @@
-// What the GPU's decoder needs to know of the bitshuffle filter. bitshuffle.cpp has its codec.
-
+// The GPU's decoder needs these facts about the bitshuffle filter. bitshuffle.cpp has its codec.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// Filter 32001: one Blosc buffer, whose header says how it was shuffled and compressed.
+// Filter 32001 stores one buffer of c-blosc 1 (blosc.h), whose header says how it was shuffled and
+// compressed.
 
 #include "codec/known_filters.hpp"
 

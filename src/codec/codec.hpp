@@ -1,4 +1,5 @@
-// What every filter's codec provides. Each lives in a file of its own.
+// A codec undoes one filter, and may also apply it. Each lives in a file of its own, and
+// known_filters.hpp lists them.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +11,11 @@
 
 namespace slab {
 
-// A filter as a dataset's header lists it.
+// A Filter is one entry of the list in a dataset's header.
 struct Filter {
   std::uint16_t id;
   bool is_optional;
-  std::string name;  // From the file, and often empty.
+  std::string name;  // It comes from the file, and is often empty.
   std::vector<std::uint32_t> parameters;
 
   [[nodiscard]] std::uint32_t parameter_or(std::size_t i, std::uint32_t otherwise) const {
@@ -22,8 +23,10 @@ struct Filter {
   }
 };
 
+// Many threads may call a codec's functions at once. Only `encoded_bound` and `decode` are
+// required.
 struct Codec {
-  // The most that `nbytes` can become when encoded.
+  // Returns the most bytes that `nbytes` can become when encoded.
   std::uint64_t (*encoded_bound)(const Filter& filter, std::uint64_t nbytes);
 
   // Returns the decoded bytes: a prefix of `out`, or if `decodes_in_place`, a part of `in`. Fails
@@ -32,22 +35,24 @@ struct Codec {
 
   bool decodes_in_place = false;
 
-  // The most bytes that one encoded byte can give, or 0 if the format sets no bound.
+  // One encoded byte gives at most this many decoded ones. It is 0 if the format sets no bound.
   std::uint64_t max_expansion = 0;
 
-  // Optional. Whether, with these parameters, the filter leaves the data as it is.
+  // Returns whether, with these parameters, the filter leaves the data as it is.
   bool (*does_nothing)(const Filter& filter) = nullptr;
 
-  // Optional, for filters that pack elements into equally many bits: decodes single elements.
+  // Returns an Unpacker, which decodes single elements. Only a filter that packs each element into
+  // equally many bits has this, and it must have `does_nothing` too.
   Unpacker (*open_packed)(const Filter& filter, Bytes in) = nullptr;
 
-  // Optional. Returns a prefix of `out`, which has room for the encoded bound; an empty one if
-  // the filter is to be skipped for this chunk.
+  // Returns the encoded bytes as a prefix of `out`, which has room for the encoded bound. Returns
+  // no bytes if the filter is to be skipped for this chunk.
   Bytes (*encode)(const Filter& filter, Bytes in, MutableBytes out) = nullptr;
 
-  // For the filters that libhdf5 may borrow from us: the most that the encoded bytes hold.
+  // Returns the most bytes that `in` can decode to. A codec needs this, `encode` and
+  // `max_expansion` if libhdf5/module/filter_provider.cpp registers it with libhdf5.
   std::uint64_t (*decoded_nbytes)(const Filter& filter, Bytes in) = nullptr;
-  // Optional. Returns whether this build has the compressor that the parameters choose.
+  // Returns whether this build has the compressor that the parameters choose.
   bool (*supports)(const Filter& filter) = nullptr;
 };
 
@@ -55,7 +60,7 @@ struct Codec {
 [[noreturn]] void fail_damaged_stream();
 [[noreturn]] void fail_too_long(MutableBytes out);
 
-// An encoded_bound that is generous enough for any general-purpose compressor.
+// This encoded_bound is generous enough for any general-purpose compressor.
 inline std::uint64_t compressor_bound(const Filter& /*filter*/, std::uint64_t nbytes) {
   return nbytes + nbytes / 4 + 1024;
 }

@@ -1,4 +1,5 @@
-// Filter 1: a zlib stream, which ends in an Adler-32 of the data.
+// Filter 1 stores a zlib stream (RFC 1950), which holds deflate blocks (RFC 1951) and ends in an
+// Adler-32 of the data.
 
 #include <algorithm>
 #include <memory>

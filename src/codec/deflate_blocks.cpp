@@ -13,10 +13,10 @@ constexpr std::size_t kLongestMatchSymbol = 285;
 constexpr std::size_t kLongestMatch = 258;
 constexpr std::size_t kMostSymbols = 286;
 
-// Four of them fit in one put().
+// Four codewords of this length fit in one put().
 constexpr unsigned kMostCodeBits = 14;
 
-// Huffman's lengths, for at least two symbols that occur.
+// Returns the codeword lengths of a Huffman code. At least two symbols must occur.
 std::vector<Byte> optimal_lengths(std::span<const std::uint64_t> counts) {
   std::vector<std::pair<std::uint64_t, std::size_t>> leaves;
   for (std::size_t symbol = 0; symbol < counts.size(); ++symbol) {
@@ -73,7 +73,7 @@ std::vector<std::uint64_t> count_literals(Bytes bytes) {
 
 }  // namespace
 
-// The canonical code, with each word's first bit lowest.
+// A Code is canonical (RFC 1951, section 3.2.2), and keeps each word's first bit lowest.
 struct DeflateBlocks::Code {
   Code(const std::vector<std::uint64_t>& counts, unsigned most_bits)
       : lengths(limited_lengths(counts, most_bits)) {
@@ -94,7 +94,7 @@ struct DeflateBlocks::Code {
   std::array<unsigned, kMostSymbols> words{};
 };
 
-// At most 56 bits.
+// Writes at most 56 bits.
 inline void DeflateBlocks::put(std::uint64_t bits, unsigned count) {
   const unsigned used = position_ % 8;
   const std::uint64_t all = pending_ | bits << used;
@@ -108,7 +108,7 @@ void DeflateBlocks::put(const Code& code, std::size_t symbol) {
   put(code.words[symbol], code.lengths[symbol]);
 }
 
-// Of a dynamic block. Its distances are 1 and 2, with one bit each.
+// Writes the header of a dynamic block. Its distances are 1 and 2, with one bit each.
 void DeflateBlocks::put_header(const Code& code) {
   constexpr std::array<Byte, 19> kOrder{16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                         11, 4,  12, 3, 13, 2, 14, 1, 15};

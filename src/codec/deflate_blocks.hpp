@@ -1,4 +1,6 @@
-// Two kinds of deflate block (RFC 1951) that need no search for repeats. Neither is ever the last.
+// DeflateBlocks writes deflate blocks that need no search for repeats: stored ones (RFC 1951,
+// section 3.2.4), and those with a Huffman code of their own (section 3.2.7). None is marked as the
+// last.
 #pragma once
 
 #include "base/bytes.hpp"
@@ -7,16 +9,16 @@ namespace slab {
 
 class DeflateBlocks {
  public:
-  // `out` has room for what is added, 5 bytes for each block, and 512 more.
+  // `out` must have room for what is added, 5 bytes for each block, and 512 more.
   explicit DeflateBlocks(MutableBytes out) : out_(out) {}
 
-  // From 1 to 65,535 bytes: each by a Huffman code, or all as they are if that is shorter.
+  // Adds 1 to 65,535 bytes: each by a Huffman code, or all as they are if that is shorter.
   void add_literals(Bytes bytes);
 
-  // At least 1,024 of them.
+  // Adds `count` copies of one byte. There must be at least 1,024.
   void add_run(Byte value, std::size_t count);
 
-  // Ends on a byte, so that another encoder's blocks can follow. Returns the size.
+  // Ends on a byte, so that another encoder's blocks can follow. Returns the bytes written.
   std::size_t finish();
 
  private:
@@ -28,8 +30,8 @@ class DeflateBlocks {
   void put_stored(Bytes bytes);
 
   MutableBytes out_;
-  std::uint64_t position_ = 0;  // In bits.
-  std::uint64_t pending_ = 0;   // The bits of the last, unfinished byte.
+  std::uint64_t position_ = 0;  // It counts bits.
+  std::uint64_t pending_ = 0;   // These are the bits of the last, unfinished byte.
 };
 
 }  // namespace slab

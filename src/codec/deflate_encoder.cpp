@@ -30,7 +30,7 @@ constexpr std::size_t kSegmentNbytes = 16 * kKiB;
 // Keeps every 8th word and looks up every 13th, so a repeat at any distance is met in 104 bytes.
 class RepeatSampler {
  public:
-  // Within the segment, or from those before.
+  // Returns whether the segment repeats itself, or one of the segments before it.
   bool finds_repeats(Bytes segment) {
     constexpr int kByChance = 2;
     int repeats = 0;
@@ -52,7 +52,7 @@ class RepeatSampler {
   std::array<std::uint32_t, 1U << kTableBits> seen_{};
 };
 
-// How far the first byte repeats.
+// Returns how far the first byte repeats.
 std::size_t run_nbytes(Bytes bytes) {
   constexpr std::size_t kStep = 256;
   std::size_t end = 1;

@@ -4,7 +4,7 @@
 
 namespace slab {
 
-// Returns a zlib stream in a prefix of `out`, which has room for compressor_bound().
+// Returns a zlib stream (RFC 1950) in a prefix of `out`, which has room for compressor_bound().
 Bytes deflate_chunk(int level, Bytes in, MutableBytes out);
 
 }  // namespace slab

@@ -6,7 +6,7 @@
 namespace slab {
 namespace {
 
-// ZFP's one mode that loses nothing.
+// This is the one mode of ZFP that loses nothing.
 constexpr std::uint32_t kZfpReversible = 5;
 
 FilterParameters zfp_mode_with(std::uint32_t mode, double number) {
@@ -33,8 +33,8 @@ FilterParameters sz_as_given(const FilterParameters& stored) {
   return {stored.begin() + prefix, stored.end()};
 }
 
-// The first has the rank, the type and the way of marking missing values, the second the mode and
-// the quality, and the chunk's lengths follow.
+// The first parameter has the rank, the type and the way of marking missing values, the second the
+// mode and the quality, and the chunk's lengths follow.
 FilterParameters sperr_as_given(const FilterParameters& stored) {
   if (stored.size() < 4) return stored;
   const std::uint32_t missing = stored[0] >> 6 & 0xFU;
@@ -51,8 +51,8 @@ FilterParameters jpeg_ls_as_given(const FilterParameters& stored) {
              : given;
 }
 
-// A version, and then the header of a ZFP stream: 32 bits of magic, 52 for the array's type and
-// shape, and 12 for the mode. If those are all ones, 52 more have its four limits.
+// The parameters are a version, and then the header of a ZFP stream: 32 bits of magic, 52 for the
+// array's type and shape, and 12 for the mode. If those are all ones, 52 more have its four limits.
 FilterParameters zfp_as_given(const FilterParameters& stored) {
   constexpr std::uint32_t kMagic = 'z' | 'f' << 8 | 'p' << 16;
   constexpr std::uint32_t kRate = 1;

@@ -3,7 +3,6 @@
 //
 // Each function `..._as_given` takes a filter's stored parameters, and returns those that a user
 // would give for the same encoding. It returns parameters of any other form unchanged.
-
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// Filter 3: the data, then a Fletcher checksum of its big-endian 16-bit words.
+// Filter 3 stores the data, and then a Fletcher checksum of its big-endian 16-bit words. The format
+// specification only names it, so we follow libhdf5's H5Zfletcher32.c and H5checksum.c.
 
 #include <algorithm>
 #include <array>

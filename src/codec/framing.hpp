@@ -1,5 +1,6 @@
-// The framing that the LZ4 and bitshuffle filters share, in big-endian numbers: 8 bytes for the
+// The LZ4 and bitshuffle filters frame their blocks alike, with big-endian numbers: 8 bytes for the
 // decoded size and 4 for that of a block, then each block behind 4 bytes for its encoded size.
+// LZ4/LZ4_HDF5_format.md in HDFGroup/hdf5_plugins defines it.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 namespace slab {
 
+// Reads that framing from bytes that it borrows, and fails as "corrupt" at their end.
 class FrameReader {
  public:
   explicit FrameReader(Bytes in) : rest_(in) {
@@ -16,7 +18,7 @@ class FrameReader {
     block_nbytes_ = number<std::uint32_t>();
   }
 
-  // The part of `out` that the decoded bytes will fill.
+  // Returns the part of `out` that the decoded bytes will fill. Fails if they do not fit.
   [[nodiscard]] MutableBytes room_in(MutableBytes out) const {
     if (decoded_nbytes_ > out.size()) fail_too_long(out);
     return out.first(decoded_nbytes_);
@@ -54,7 +56,7 @@ class FrameWriter {
     store(&out[8], swap_bytes(static_cast<std::uint32_t>(block_nbytes)));
   }
 
-  // Where the next block goes. end_block() takes the size that it came to.
+  // Returns where the next block goes. end_block() takes the size that it came to.
   [[nodiscard]] MutableBytes room() const { return out_.subspan(used_ + 4); }
   void end_block(std::size_t nbytes) {
     store(&out_[used_], swap_bytes(static_cast<std::uint32_t>(nbytes)));

@@ -3,7 +3,6 @@
 //
 // To add a filter, write its Codec in a file of its own, declare its number and its codec here, and
 // give it a row there.
-
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Filter 32004: framed LZ4 blocks. One that did not shrink is stored as it is.
+// Filter 32004 stores LZ4 blocks (doc/lz4_Block_format.md in lz4/lz4) in the framing of
+// framing.hpp. A block that did not shrink is stored as it is.
 
 #include "codec/known_filters.hpp"
 
@@ -14,7 +15,8 @@
 namespace slab {
 namespace {
 
-// A block that is given in the parameters is kept above the size at which its frame would matter.
+// A block size that is given in the parameters is kept above the size at which its frame would
+// matter.
 Bytes encode_lz4(const Filter& filter, Bytes in, MutableBytes out) {
   constexpr std::size_t kMaxBlockNbytes = 1 << 30;
   const std::size_t asked = filter.parameter_or(0, 0);

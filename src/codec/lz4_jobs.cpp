@@ -20,7 +20,7 @@ class JobCutter {
 
   [[nodiscard]] std::size_t claimed_block_nbytes() const { return frames_.block_nbytes(); }
 
-  // For the first `nbytes` of the decoded chunk.
+  // Adds the jobs for the first `nbytes` of the decoded chunk.
   void add_blocks(std::size_t nbytes, std::size_t block_nbytes, bool has_stored_blocks) {
     const std::size_t job_nbytes = round_up(
         std::max(kMinLz4JobNbytes, ceil_div(nbytes, kMaxLz4JobsPerChunk - 1)), block_nbytes);

@@ -1,4 +1,4 @@
-// Filter 32000: one LZF stream, as h5py writes it.
+// Filter 32000 stores one stream of liblzf with no framing, as h5py's lzf/lzf_filter.c writes it.
 
 #include "codec/known_filters.hpp"
 

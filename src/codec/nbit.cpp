@@ -1,5 +1,6 @@
-// Filter 5: only the significant bits of each number. The parameters are their own count, whether
-// there is nothing to drop, the number of elements, and then a description of the type.
+// Filter 5 stores only the significant bits of each number. The parameters are their own count,
+// whether there is nothing to drop, the number of elements, and then a description of the type. The
+// format specification only names the filter, so we follow libhdf5's H5Znbit.c.
 
 #include <algorithm>
 #include <bit>
@@ -32,7 +33,7 @@ class NbitType {
     return std::exchange(rest_, rest_.subspan(1))[0];
   }
 
-  // Returns the part's size.
+  // Adds the fields of the next part of the type, and returns its size.
   std::uint64_t add_part(std::uint64_t offset, int depth) {
     const std::uint64_t kind = next();
     const std::uint64_t size = next();
@@ -54,7 +55,7 @@ class NbitType {
     return size;
   }
 
-  // In words of 1, 2, 4 or 8 bytes, from the most significant down.
+  // Adds a number as words of 1, 2, 4 or 8 bytes, from the most significant down.
   void add_number(std::uint64_t offset, std::uint64_t size, bool is_big_endian,
                   std::uint64_t precision, std::uint64_t lowest_bit) {
     if (lowest_bit + precision > 8 * size) {

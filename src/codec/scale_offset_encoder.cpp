@@ -13,8 +13,9 @@ namespace slab {
 namespace {
 
 struct ScaledChunk {
-  Buffer steps;  // A std::uint64_t for each number: its distance from the minimum, or kIsFill.
-  std::uint64_t minimum = 0;  // As the header has it.
+  // This holds a std::uint64_t for each number: its distance from the minimum, or kIsFill.
+  Buffer steps;
+  std::uint64_t minimum = 0;  // It has the form in which the header stores it.
   unsigned bits = 0;
   bool is_beyond_libhdf5 = false;
 
@@ -31,8 +32,8 @@ class ChunkScaler {
         scale_(given.scale()),
         unit_(std::pow(10.0, -static_cast<double>(given.factor))) {}
 
-  // None if the values would not survive, or nothing would be saved. Some versions of libhdf5
-  // cannot read a chunk that uses all bits.
+  // Returns nothing if the values would not survive, or nothing would be saved. Some versions of
+  // libhdf5 cannot read a chunk that uses all bits.
   [[nodiscard]] std::optional<ScaledChunk> run() const {
     ScaledChunk scaled;
     const T least = find_least();
@@ -117,7 +118,7 @@ class ChunkScaler {
   Bytes chunk_;
   T fill_;
   double scale_;
-  double unit_;  // Of the last decimal.
+  double unit_;  // This is one unit of the last decimal.
 };
 
 std::optional<ScaledChunk> scale_chunk(const Filter& filter, Bytes chunk) {

@@ -1,5 +1,6 @@
-// Filter 2: byte 0 of every element, then byte 1, and so on. Bytes after the last whole element
-// stay where they are. When shuffle is the last filter to undo, the gather undoes it instead.
+// Filter 2 stores byte 0 of every element, then byte 1, and so on. Bytes after the last whole
+// element stay where they are. When shuffle is the last filter to undo, the gather undoes it
+// instead. The format specification only names the filter, so we follow libhdf5's H5Zshuffle.c.
 
 #include <algorithm>
 

@@ -10,7 +10,7 @@
 namespace slab {
 namespace {
 
-// `count` is 1 to 64, and the bits lie within `packed`.
+// Returns `count` bits, from 1 to 64, which must lie within `packed`.
 inline std::uint64_t bits_at(Bytes packed, std::uint64_t position, unsigned count) {
   const Byte* from = packed.data() + position / 8;
   std::array<Byte, 9> padded;

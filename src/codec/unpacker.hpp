@@ -10,14 +10,14 @@
 
 namespace slab {
 
-// What scale-offset does to an unpacked number.
+// A Scaling says what scale-offset does to an unpacked number.
 struct Scaling {
-  std::uint64_t minimum;              // As the bits of an element.
-  std::optional<std::uint64_t> fill;  // Stands in for a number of all ones.
-  std::optional<double> divisor;      // For floats.
+  std::uint64_t minimum;              // It is given as the bits of an element.
+  std::optional<std::uint64_t> fill;  // It stands in for a number of all ones.
+  std::optional<double> divisor;      // Only floats have one.
 };
 
-// Borrows the packed bits.
+// An Unpacker decodes any elements of one chunk. It borrows the packed bits.
 class Unpacker {
  public:
   // Fails as "corrupt" if there are too few bits. With `scaling`, there is one field.
@@ -30,12 +30,12 @@ class Unpacker {
   // Writes the chunk elements of `pattern` to `out`, in the order of its loops. Returns the end.
   Byte* unpack(const Pattern& pattern, Byte* out) const;
 
-  // The bytes that hold the bits, and their layout. There is none if an element has many fields,
-  // or if a GPU's arithmetic could differ from the host's.
+  // These return the bytes that hold the bits, and their layout for the GPU. There is no layout if
+  // an element has many fields, or if a GPU's arithmetic could differ from the host's.
   [[nodiscard]] Bytes bits() const { return packed_; }
   [[nodiscard]] std::optional<BitLayout> layout() const;
 
-  // As Codec::decode.
+  // Decodes all elements, with the contract of Codec::decode.
   [[nodiscard]] Bytes unpack_all(MutableBytes out) const;
 
  private:
@@ -50,7 +50,7 @@ class Unpacker {
   Index count_;
   Index element_nbytes_;
   std::uint64_t element_bits_ = 0;
-  bool has_padding_;  // Bytes that no field gives, and that read as 0.
+  bool has_padding_;  // Some bytes belong to no field, and read as 0.
   std::vector<PackedField> fields_;
   std::optional<Scaling> scaling_;
 };

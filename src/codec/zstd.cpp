@@ -1,4 +1,4 @@
-// Filter 32015: Zstandard frames.
+// Filter 32015 stores Zstandard frames (RFC 8878), with nothing around them.
 
 #include "codec/known_filters.hpp"
 

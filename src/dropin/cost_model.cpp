@@ -9,16 +9,16 @@
 namespace slab::hdf5 {
 namespace {
 
-// In nanoseconds. What we save is put low, and what we spend high.
+// These are nanoseconds. What we save is put low, and what we spend high.
 constexpr double kSavedPerChunk = 1000;
 constexpr double kSavedPerPoint = 50;
-constexpr double kSavedPerRun = 4;  // Of elements that are neighbours in the file.
+constexpr double kSavedPerRun = 4;  // A run is of elements that are neighbours in the file.
 constexpr double kSavedPerRunInChunks = 12;
 constexpr double kSavedPerDecodedByte = 1;
 constexpr double kSavedPerCopiedByte = 0.005;
-constexpr double kSpentPerRead = 50'000;       // Enough to open the dataset for ourselves.
-constexpr double kSpentPerBlock = 1000;        // Of an irregular selection, which we build anew.
-constexpr double kSpentPerFetchedByte = 0.05;  // Where libhdf5 has it cached.
+constexpr double kSpentPerRead = 50'000;  // That is enough to open the dataset for ourselves.
+constexpr double kSpentPerBlock = 1000;   // We build an irregular selection anew, block by block.
+constexpr double kSpentPerFetchedByte = 0.05;  // This counts where libhdf5 has the byte cached.
 
 // With fewer elements than this, their arrangement cannot tip the scale.
 constexpr Index kFewestToArrange = 1024;
@@ -28,10 +28,10 @@ double times(std::integral auto count, double each) {
 }
 
 struct ChunkSpan {
-  // The fewest that the bounding box could touch, wherever it lay. An exact count would make a loop
-  // of reads change sides at each chunk's edge, and decode those chunks twice.
+  // This is the fewest chunks that the bounding box could touch, wherever it lay. An exact count
+  // would make a loop of reads change sides at each chunk's edge, and decode those chunks twice.
   Index count = 1;
-  Size first = 0;  // A number that no other chunk has.
+  Size first = 0;  // This number identifies the first chunk.
 };
 
 ChunkSpan span_of(const Api& api, const DatasetProfile& profile, Hid space) {

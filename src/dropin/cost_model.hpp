@@ -1,5 +1,5 @@
-// Whether we would finish a read sooner than libhdf5. Most of the reads that it is asked about
-// take a few microseconds, so it touches no file, and asks libhdf5 little.
+// The cost model predicts whether we would finish a read sooner than libhdf5. Most of the reads
+// that it is asked about take a few microseconds, so it touches no file, and asks libhdf5 little.
 #pragma once
 
 #include <atomic>
@@ -10,29 +10,32 @@
 
 namespace slab::hdf5 {
 
-// What libhdf5 says of a dataset.
+// A profile holds what libhdf5 says of a dataset.
 struct DatasetProfile {
   DatasetProfile(const Api& api, Hid dataset);
 
-  std::optional<Verdict> obstacle;  // To every read. Then the rest is not set.
+  // If no read can be served, this is the reason, and the other members are not set.
+  std::optional<Verdict> obstacle;
   Shape shape;
   Index element_nbytes = 0;
-  Shape chunk_shape;  // Empty unless it is chunked.
+  Shape chunk_shape;  // This is empty unless the dataset is chunked.
   bool is_filtered = false;
-  std::size_t cache_nbytes = 0;  // That libhdf5 has for its chunks.
+  std::size_t cache_nbytes = 0;  // libhdf5's chunk cache for the dataset has this size.
 
   [[nodiscard]] std::uint64_t chunk_nbytes() const {
     return element_count(chunk_shape) * element_nbytes;
   }
 };
 
-// A read of fewer elements is passed with no look at its dataset.
+// A read of fewer elements is passed to libhdf5 with no look at its dataset.
 inline constexpr Index kMinServedElements = 16;
 
-// Follows the reads of one dataset, to tell whether libhdf5's chunk cache would be of use to them.
+// A CostModel follows the reads of one dataset, to tell whether libhdf5's chunk cache would be of
+// use to them. Many threads may call it at once.
 class CostModel {
  public:
-  // The call's file space must be valid, and select `count` elements.
+  // Returns whether we should serve the read. The call's file space must be valid, and select
+  // `count` elements.
   bool favours_us(const Api& api, const DatasetProfile& profile, const ReadCall& call, Index count);
 
  private:

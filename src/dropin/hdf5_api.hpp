@@ -1,5 +1,5 @@
-// A caller's libhdf5, of any version from 1.10 to 2.x. We are not compiled against it, so this file
-// restates the part of its binary interface that those versions share.
+// The caller's libhdf5 may be of any version from 1.10 to 2.x. We are not compiled against it, so
+// this file restates the part of its binary interface that those versions share.
 #pragma once
 
 #include <array>
@@ -31,7 +31,7 @@ struct Token {
   std::array<std::uint8_t, 16> bytes;
 };
 
-// The start of H5O_info1_t or H5O_info2_t, with room for the rest.
+// This is the start of H5O_info1_t or H5O_info2_t, with room for the rest.
 template <class Place>
 struct ObjectInfo {
   std::uint64_t file_number;
@@ -42,7 +42,7 @@ struct ObjectInfo {
 using AnyFunction = void (*)();
 using FindFunction = FunctionRef<AnyFunction(const char* name)>;
 
-// H5Z_class2_t
+// This is H5Z_class2_t.
 struct FilterClass {
   int version;
   int id;
@@ -57,6 +57,8 @@ struct FilterClass {
 template <class Signature>
 class Function;
 
+// A Function is one of libhdf5's, found by name. A plain call needs it to exist. checked() fails if
+// it does not, or if its result is negative.
 template <class Result, class... Args>
 class Function<Result(Args...)> {
  public:
@@ -102,12 +104,13 @@ using Version = std::array<unsigned, 3>;
 // From here on, libhdf5's private functions may have arguments that we do not know.
 inline constexpr Version kFirstUnseenVersion{2, 3};
 
-// Fails unless it is one whose public interface we know.
+// Returns libhdf5's version. Fails unless it is one whose public interface we know.
 Version version_of(FindFunction find);
 
-// Build it as `Api{find}`. h5slab_hdf5.h must list every function that is named here.
+// An Api holds the functions of one copy of libhdf5. Build it as `Api{find}`. h5slab_hdf5.h must
+// list every function that is named here.
 struct Api {
-  FindFunction find;  // Good only until the rest are built.
+  FindFunction find;  // It is valid only until the other members are built.
   Version version = version_of(find);
   bool has_connectors = version >= Version{1, 12};
 
@@ -180,7 +183,8 @@ struct Api {
     return space == kDenseSpace && version >= Version{1, 14};
   }
 
-  // Then libhdf5's identifiers may hold communicators, and many of its calls wait for every rank.
+  // If this returns true, libhdf5's identifiers may hold communicators, and many of its calls wait
+  // for every rank.
   [[nodiscard]] bool may_use_mpi() const {
     if (!transfer_mode.exists()) return false;
     int has_started = 1;
@@ -189,7 +193,7 @@ struct Api {
   }
 };
 
-// The arguments of H5Dread.
+// A ReadCall holds the arguments of H5Dread.
 struct ReadCall {
   Hid dataset;
   Hid memory_type;
@@ -199,6 +203,7 @@ struct ReadCall {
   void* buffer;
 };
 
+// An OwnedId releases its identifier when it dies.
 class OwnedId {
  public:
   OwnedId(const Api& api, Hid id) : api_(api), id_(id) {}
@@ -213,7 +218,8 @@ class OwnedId {
   Hid id_;
 };
 
-// While it lives, a call that fails prints nothing and reaches no handler of the program's.
+// While a QuietErrors lives, a call that fails prints nothing and reaches no handler of the
+// program's.
 class QuietErrors {
  public:
   explicit QuietErrors(const Api& api);

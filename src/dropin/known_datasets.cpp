@@ -39,7 +39,7 @@ void KnownDatasets::forget_all_after_restart() const {
   marker_ = fresh;
 }
 
-// Each time that the number has doubled, so that a dataset costs O(1).
+// Sweeps each time that the number of entries has doubled, so that a dataset costs O(1).
 void KnownDatasets::forget_closed() const {
   State& state = state_.get();
   std::vector<Hid> ids;

@@ -18,13 +18,15 @@ struct KnownDataset {
   Lazy<std::variant<ShadowDataset, Verdict>> shadow;
 };
 
-// What we have learnt of libhdf5's open datasets. Safe for many threads. No lock is held while
-// libhdf5 is called, since another thread may come here with libhdf5's own.
+// KnownDatasets keeps what we have learnt of libhdf5's open datasets. Many threads may call it at
+// once. No lock is held while libhdf5 is called, since another thread may come here with libhdf5's
+// own.
 class KnownDatasets {
  public:
   explicit KnownDatasets(const Api& api) : api_(api) {}
 
-  // The identifier must be that of an open dataset.
+  // Returns the dataset's entry, which is made at the first call. The identifier must be that of an
+  // open dataset.
   [[nodiscard]] std::shared_ptr<KnownDataset> get(Hid id) const;
 
   [[nodiscard]] std::size_t size() const;

@@ -9,7 +9,7 @@
 namespace slab::hdf5 {
 namespace {
 
-// No public function tells, so this is null for a libhdf5 whose private one we do not know.
+// No public function tells, so this returns null for a libhdf5 whose private one we do not know.
 AnyFunction decoder_in_force(const Api& api, int id) {
   const FilterClass* found = nullptr;
   if (api.version < Version{1, 14, 5}) {

@@ -11,12 +11,13 @@
 
 namespace slab::hdf5 {
 
-// The functions with which libhdf5 would undo a dataset's filters.
+// PluginDecoders remembers the functions with which libhdf5 would undo a dataset's plugin filters.
 class PluginDecoders {
  public:
-  // Nothing if libhdf5 lacks one, or might give other bytes than we do.
+  // Returns nothing if libhdf5 lacks one of the filters, or might give other bytes than we do.
   static std::optional<PluginDecoders> find(const Api& api, std::span<const Filter> filters);
 
+  // Returns whether libhdf5 still uses the same functions.
   [[nodiscard]] bool are_in_force(const Api& api) const;
 
  private:

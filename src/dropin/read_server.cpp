@@ -9,7 +9,7 @@
 namespace slab::hdf5 {
 namespace {
 
-// Two quick calls, since libhdf5 serves one cached element in under a microsecond.
+// Makes only two quick calls, since libhdf5 serves one cached element in under a microsecond.
 bool selects_few(const Api& api, const ReadCall& call) {
   const Hid space = call.file_space != kWholeSpace ? call.file_space : call.memory_space;
   return space != kWholeSpace && api.type_of_id(space) == IdType::dataspace &&
@@ -69,7 +69,7 @@ Verdict ReadServer::serve(const ReadCall& call, SmallReads small_reads, Deliver 
 }
 
 // None of these calls can fail, nor after them can those of the cost model. So a small read does
-// not have to pay for a QuietErrors.
+// not have to pay for silencing errors.
 bool ReadServer::is_well_formed(const ReadCall& call) const {
   return call.buffer != nullptr && api_.type_of_id(call.dataset) == IdType::dataset &&
          (call.file_space == kWholeSpace ||

@@ -1,3 +1,5 @@
+// A program offers us each of its calls to H5Dread. We serve one if we would give the same bytes
+// sooner, and otherwise pass it, which leaves it to libhdf5. The verdict says which, and why.
 #pragma once
 
 #include "dropin/known_datasets.hpp"
@@ -6,16 +8,19 @@ namespace slab::hdf5 {
 
 enum class SmallReads : std::uint8_t { pass, serve };
 
-// Serves calls to one libhdf5's H5Dread. Safe for as many threads as that libhdf5 is.
+// A ReadServer takes the offers for one copy of libhdf5. It is safe for as many threads as that
+// copy is.
 class ReadServer {
  public:
   ReadServer(FindFunction find, SmallReads small_reads)
       : api_{find}, converters_(find), small_reads_(small_reads) {}
 
-  // After a failure, the selected elements are unspecified.
+  // Does the read, or returns the reason why the caller must. After a failure, the selected
+  // elements are unspecified.
   [[nodiscard]] Verdict offer_read(const ReadCall& call) const;
 
-  // What cannot be served goes through libhdf5 and host memory.
+  // Reads into a buffer in device memory. What cannot be served goes through libhdf5 and host
+  // memory.
   void read_to_device(const ReadCall& call, void* stream) const;
 
   [[nodiscard]] const Api& api() const { return api_; }

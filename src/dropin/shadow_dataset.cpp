@@ -35,7 +35,7 @@ FileOptions options_for(const DatasetProfile& profile) {
   return options;
 }
 
-// Whether it changes values, or makes libhdf5 refuse the read.
+// Returns whether the transfer list changes values, or makes libhdf5 refuse the read.
 bool affects_result(const Api& api, Hid transfer_list, std::size_t element_nbytes) {
   if (transfer_list == kDefault) return false;
   AnyFunction callback = nullptr;

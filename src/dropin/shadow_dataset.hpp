@@ -15,16 +15,18 @@ namespace slab::hdf5 {
 // Carries out a transfer, into host or device memory.
 using Deliver = FunctionRef<void(const Transfer&)>;
 
-// A dataset that libhdf5 has open, opened by us as well. It reads through libhdf5's descriptor, so
-// it sees the same file whatever became of its name, and holds no lock and nothing to close. It may
-// read only while libhdf5's dataset stays open. Safe for many threads.
+// A ShadowDataset is a dataset that libhdf5 has open, opened by our parser as well. It reads
+// through libhdf5's descriptor, so it sees the same file whatever became of its name, and holds no
+// lock and nothing to close. It may read only while libhdf5's dataset stays open. Many threads may
+// call it at once.
 class ShadowDataset {
  public:
-  // Or the reason why no read of this dataset can be served.
+  // Returns the dataset, or the reason why no read of it can be served.
   static std::variant<ShadowDataset, Verdict> open(const Api& api, Hid dataset,
                                                    const DatasetProfile& profile);
 
-  // Throws where libhdf5 is likely to fail too.
+  // Does the read through `deliver`, or returns the reason why libhdf5 must. Throws where libhdf5
+  // is likely to fail too.
   [[nodiscard]] Verdict read(const Api& api, const StockConverters& converters,
                              const ReadCall& call, Deliver deliver) const;
 

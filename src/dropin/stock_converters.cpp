@@ -8,7 +8,7 @@
 namespace slab::hdf5 {
 namespace {
 
-// libhdf5's names for C's types.
+// libhdf5 has these names for C's types.
 constexpr std::array<std::pair<std::string_view, Scalar>, 12> kTypesOfC{{{"schar", Scalar::i8},
                                                                          {"uchar", Scalar::u8},
                                                                          {"short", Scalar::i16},

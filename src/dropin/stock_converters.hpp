@@ -9,19 +9,21 @@
 
 namespace slab::hdf5 {
 
-// A type as libhdf5 knows it, and as we do.
+// A ShadowType is one type, both as libhdf5 knows it and as we do.
 struct ShadowType {
   Hid id;
   const Datatype& ours;
 };
 
-// libhdf5's own functions for converting. They are found by name, since an address does not tell
-// a static libhdf5's from the program's. One that cannot be found never counts as being in force.
+// StockConverters knows the conversion functions that libhdf5 starts with. They are found by name,
+// since an address does not tell a static libhdf5's from the program's. One that cannot be found
+// never counts as being in force.
 class StockConverters {
  public:
   explicit StockConverters(FindFunction find);
 
-  // Whether libhdf5 would now convert as it does at its start. The types must convert alike.
+  // Returns whether libhdf5 would now convert as it does at its start. The types must convert
+  // alike.
   [[nodiscard]] bool are_in_force(const Api& api, ShadowType from, ShadowType to) const;
 
  private:

@@ -1,5 +1,9 @@
-// Metadata as bytes, and the cursor that every parser reads them through. The cursor checks each
+// Every parser holds its metadata as a Block, and reads it through a Cursor. The cursor checks each
 // access, and its errors say which structure is damaged and where it is.
+//
+// The parsers cite the "HDF5 File Format Specification Version 4.0" (doxygen/dox/H5.format.4.0.dox
+// in libhdf5's source). Some editions number its sections differently, so each citation gives the
+// title too. Any parser fails as "corrupt" on bytes that break the format.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +15,24 @@
 
 namespace slab {
 
-// An offset from the superblock, which a user block may have moved from the start of the file.
+// An address is an offset from the superblock, which a user block may have moved from the start of
+// the file.
 using Address = std::uint64_t;
 inline constexpr Address kNoAddress = ~Address{0};
 
-// How many bytes this file gives to addresses and to lengths.
+// The superblock says how many bytes an address and a length take in this file.
 struct Widths {
   std::size_t address = 8;
   std::size_t length = 8;
 };
 
-// The bytes that libhdf5 gives to a field whose values go up to `greatest`.
+// Returns how many bytes libhdf5 gives to a field whose values go up to `greatest`.
 inline std::size_t width_for(std::uint64_t greatest) {
   return (std::bit_width(greatest | 1U) + 7) / 8;
 }
 
-// Some bytes of one structure. A copy shares them, and keeps them alive.
+// A block holds some bytes of one structure. Its copies share the bytes, and keep them alive unless
+// `owner` is null. `what` names the structure in errors.
 struct Block {
   std::shared_ptr<const Buffer> owner;
   Bytes bytes;
@@ -34,17 +40,19 @@ struct Block {
   const char* what = "";
   Widths widths;
 
+  // Fails as "corrupt", with a message that names this block and its address.
   template <class... Args>
   [[noreturn]] void reject(fmt::format_string<const Args&...> format, const Args&... args) const {
     throw_about(Cause::corrupt, format, fmt::make_format_args(args...));
   }
   [[noreturn]] void throw_about(Cause cause, fmt::string_view format, fmt::format_args args) const;
 
-  // Fails unless the part lies within this block.
+  // Returns a part of this block under the name `part_is`. Fails unless it lies within the block.
   [[nodiscard]] Block part(std::uint64_t offset, std::uint64_t nbytes, const char* part_is) const;
 };
 
-// Borrows its block. Numbers are little-endian.
+// A cursor reads a block's fields in order, and fails as "corrupt" at its end. It borrows the
+// block. Numbers are little-endian.
 class Cursor {
  public:
   explicit Cursor(const Block& block, std::uint64_t position = 0) : block_(block) {
@@ -73,7 +81,7 @@ class Cursor {
   std::uint64_t u64() { return load<std::uint64_t>(bytes(8).data()); }
   std::uint64_t number(std::size_t width) { return width == 8 ? u64() : narrow_or_wide(width); }
 
-  // All ones, at any width, becomes 2^64 - 1: "undefined" or "unlimited".
+  // Reads a number, and returns 2^64 - 1 if all its bits are set: "undefined" or "unlimited".
   std::uint64_t number_or_none(std::size_t width);
 
   Address address() {
@@ -81,15 +89,15 @@ class Cursor {
   }
   std::uint64_t length() { return number(block_.widths.length); }
 
-  // Text up to a NUL, which is skipped, as is padding up to a multiple of `alignment` bytes.
+  // Reads text up to a NUL. Skips the NUL, and padding up to a multiple of `alignment` bytes.
   std::string_view terminated_text(std::size_t alignment = 1);
 
-  // A field of `nbytes` whose text ends at the first NUL, if there is one.
+  // Reads a field of `nbytes`, and returns its text up to the first NUL, if there is one.
   std::string_view padded_text(std::uint64_t nbytes);
 
   void expect_signature(std::string_view signature);
 
-  // Reads a byte and returns it.
+  // Reads a version byte and returns it. Fails unless it lies in this range.
   int expect_version(int oldest, int newest);
 
  private:

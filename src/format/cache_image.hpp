@@ -1,5 +1,8 @@
 // libhdf5 can save its metadata cache as one block when it closes a file. What that block holds is
 // then missing or out of date at its own address.
+//
+// The format specification does not describe the image or its message (type 24). We follow
+// libhdf5's H5Cimage.c and H5Ocache_image.c.
 #pragma once
 
 #include <vector>
@@ -14,7 +17,7 @@ class CacheImage {
  public:
   CacheImage() = default;
 
-  // Empty if the file has none.
+  // Reads the file's image. The result is empty if the file has none.
   explicit CacheImage(const Container& file);
 
   // Overwrites the parts of `bytes`, which were read from `address`, that the image holds.
@@ -27,7 +30,7 @@ class CacheImage {
   };
 
   Block image_;
-  std::vector<Entry> entries_;  // By address.
+  std::vector<Entry> entries_;  // They are sorted by address.
 };
 
 }  // namespace slab

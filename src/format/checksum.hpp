@@ -1,3 +1,4 @@
+// Format specification I.A, "This Document".
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,8 @@ namespace slab {
 
 inline constexpr std::size_t kChecksumNbytes = 4;
 
-// Bob Jenkins's lookup3 hash with a seed of 0: the format's checksum, and its hash of names.
+// Returns Bob Jenkins's lookup3 hash with a seed of 0, which is the format's checksum and its hash
+// of names.
 std::uint32_t lookup3(Bytes data);
 
 // Rejects `block` unless `stored` is the checksum of `covered`.

@@ -18,6 +18,8 @@ FileSettings::FileSettings(const Container& file) : node_sizes(file.superblock()
   if (space != nullptr && !space->is_outdated) parse_file_space(space->body);
 }
 
+// Format specification IV.A.2.x, "The File Space Info Message".
+// The specification gives the page size 4 bytes. libhdf5 stores it as a length.
 void FileSettings::parse_file_space(const Block& message) {
   Cursor cursor(message);
   const bool is_old = cursor.expect_version(0, 1) == 0;

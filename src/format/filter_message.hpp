@@ -1,3 +1,4 @@
+// Format specification IV.A.2.l, "The Data Storage - Filter Pipeline Message".
 #pragma once
 
 #include <vector>
@@ -7,7 +8,7 @@
 
 namespace slab {
 
-// In the order in which they were applied.
+// Returns the filters in the order in which a writer applies them.
 std::vector<Filter> parse_filters(const Block& message);
 
 }  // namespace slab

@@ -1,3 +1,5 @@
+// Format specification III.G, "Fractal Heap".
+//
 // Fractal heaps hold the links of large groups, the attributes of objects that have many, and
 // shared messages.
 //
@@ -14,7 +16,8 @@
 
 namespace slab {
 
-// For one thread.
+// A FractalHeap borrows its file and keeps the latest block, so only one thread may use it at a
+// time.
 class FractalHeap {
  public:
   FractalHeap(const Container& file, Address address);
@@ -22,9 +25,12 @@ class FractalHeap {
   [[nodiscard]] std::size_t id_nbytes() const { return id_nbytes_; }
   [[nodiscard]] bool is_filtered() const { return !filters_.empty(); }
 
-  // A huge object may be cut short after `wanted_nbytes`, which saves reading the rest.
+  // Returns the object with this heap ID. A huge one may be cut short after `wanted_nbytes`, which
+  // saves reading the rest.
   Block object(const Block& id, std::uint64_t wanted_nbytes = ~std::uint64_t{0});
 
+  // Visits each run of the file's bytes that the heap occupies, with its index and its free-space
+  // manager.
   void for_each_run(RunVisitor visit) const;
 
  private:
@@ -57,11 +63,11 @@ class FractalHeap {
   Address huge_index_;
   std::uint64_t width_;
   std::uint64_t start_nbytes_;
-  unsigned direct_rows_;  // The rows of a table whose blocks hold objects.
+  unsigned direct_rows_;  // This many rows of a table have blocks that hold objects.
   std::size_t offset_nbytes_;
   std::size_t length_nbytes_;
   ChunkLocation root_;
-  unsigned root_rows_;  // 0 if the root is itself a direct block.
+  unsigned root_rows_;  // This is 0 if the root is itself a direct block.
   std::vector<Filter> filters_;
 
   Block latest_block_;

@@ -1,5 +1,9 @@
+// Format specification III.E, "Global Heap".
+//
 // The global heap holds variable-length data, the selections of region references and the mappings
-// of virtual datasets. It is a set of collections, each a run of numbered objects.
+// of virtual datasets. It is a set of collections, each a run of numbered objects. libhdf5 pads the
+// header of a collection and of an object to a multiple of 8 bytes, which the specification does
+// not say.
 #pragma once
 
 #include <vector>
@@ -21,14 +25,16 @@ struct GlobalHeapId {
   [[nodiscard]] bool is_null() const { return collection == 0; }
 };
 
-// It keeps the latest collection. For one thread.
+// A GlobalHeap borrows its file and keeps the latest collection, so only one thread may use it at a
+// time.
 class GlobalHeap {
  public:
   explicit GlobalHeap(const Container& file) : file_(file) {}
 
-  // Valid until the next call.
+  // Returns the object's bytes, which are valid until the next call.
   Bytes bytes(const GlobalHeapId& id);
 
+  // Returns the object as a block that keeps its bytes alive. `what` names it in errors.
   Block object(const GlobalHeapId& id, const char* what);
 
  private:
@@ -36,7 +42,7 @@ class GlobalHeap {
 
   const Container& file_;
   Block collection_;
-  std::vector<Bytes> objects_;  // By number.
+  std::vector<Bytes> objects_;  // An object's number is its index here.
 };
 
 }  // namespace slab

@@ -1,3 +1,6 @@
+// Format specification III.D, "Local Heaps".
+//
+// The specification marks an empty list of free blocks with the undefined address. libhdf5 uses 1.
 #pragma once
 
 #include <string>
@@ -6,15 +9,17 @@
 
 namespace slab {
 
-// The names in an old-style group, or of a dataset's external files. It is read a page at a time,
-// so a look-up in a large group stays cheap.
+// A local heap holds the names in an old-style group, or those of a dataset's external files. It is
+// read a page at a time, so a look-up in a large group stays cheap. The object borrows its file,
+// and only one thread may use it at a time.
 class LocalHeap {
  public:
   LocalHeap(const Container& file, Address address);
 
   std::string text_at(std::uint64_t offset);
 
-  // It also verifies the list of free blocks, which libhdf5 insists on, and we do not need.
+  // Visits each run of the file's bytes that the heap occupies. Also verifies the list of free
+  // blocks, which libhdf5 insists on, though we do not need it.
   void for_each_run(RunVisitor visit) const;
 
  private:

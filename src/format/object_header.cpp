@@ -87,6 +87,7 @@ Block ObjectHeader::read_first_chunk() {
       .part(cursor.position(), nbytes, kObjectHeader);
 }
 
+// Format specification IV.A.2.q, "The Object Header Continuation Message".
 Block ObjectHeader::read_continuation(const Block& message) const {
   constexpr const char* kContinuation = "object header continuation";
   Cursor cursor(message);
@@ -136,6 +137,7 @@ ObjectKind ObjectHeader::kind() const {
   return has(MessageType::dataspace) ? ObjectKind::dataset : ObjectKind::datatype;
 }
 
+// Format specification IV.A.2.w, "The Object Reference Count Message".
 std::uint32_t ObjectHeader::link_count() const {
   const Message* message = first(MessageType::link_count);
   return message != nullptr ? Cursor(message->body, 1).u32() : link_count_;

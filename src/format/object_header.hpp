@@ -1,5 +1,7 @@
-// An object header is a list of messages, which together say what a group, a dataset or a
-// committed type is.
+// Format specification IV.A.1, "Data Object Header Prefix".
+//
+// An object header is a list of messages, which together say what a group, a dataset or a committed
+// type is.
 #pragma once
 
 #include <optional>
@@ -46,7 +48,8 @@ enum class ObjectKind : std::uint8_t { group = 1, dataset, datatype };
 
 const char* to_text(ObjectKind kind);
 
-// Borrows its file.
+// An ObjectHeader reads all of an object's messages when it is made, and parses none of their
+// bodies until asked. It borrows its file.
 class ObjectHeader {
  public:
   ObjectHeader(const Container& file, Address address);
@@ -58,22 +61,25 @@ class ObjectHeader {
 
   [[nodiscard]] bool tracks_attribute_order() const { return has_creation_orders_; }
 
-  // In seconds since 1970, or 0.
+  // Returns the time in seconds since 1970, or 0 if the header's prefix has none.
   [[nodiscard]] std::int64_t modification_time() const { return modification_time_; }
 
-  // How many hard links lead to the object.
+  // Returns how many hard links lead to the object.
   [[nodiscard]] std::uint32_t link_count() const;
 
+  // Visits each run of the file's bytes that the header occupies.
   void for_each_run(RunVisitor visit) const;
 
-  // In empty messages and gaps.
+  // Returns how many of those bytes lie in empty messages and gaps.
   [[nodiscard]] std::uint64_t unused_nbytes() const { return unused_nbytes_; }
 
-  // The first message of a type as it is stored, or null.
+  // Returns the first message of a type as it is stored, or null if there is none.
   [[nodiscard]] const Message* first(MessageType type) const;
 
-  // The body of the first message of a type, wherever it is kept.
+  // Returns the body of the first message of a type. If that is shared, fetches it from where it is
+  // kept.
   [[nodiscard]] std::optional<Block> find(MessageType type) const;
+  // Does the same, and fails as "corrupt" if there is no such message.
   [[nodiscard]] Block require(MessageType type) const;
 
  private:
@@ -84,7 +90,7 @@ class ObjectHeader {
   const Container* file_;
   Address address_;
   int version_ = 1;
-  std::uint32_t link_count_ = 1;  // Version 2 has a message for it.
+  std::uint32_t link_count_ = 1;  // A header of version 2 has a message for it instead.
   bool has_creation_orders_ = false;
   std::uint32_t modification_time_ = 0;
   std::uint64_t first_chunk_nbytes_ = 0;

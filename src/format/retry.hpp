@@ -1,5 +1,5 @@
-// Reading beside a SWMR writer. The system does not make a write atomic for readers, so a block can
-// be seen half written; its checksum then fails, and a moment later it holds.
+// The system does not make a write atomic for readers, so beside a SWMR writer a block can be seen
+// half written; its checksum then fails, and a moment later it holds.
 #pragma once
 
 #include <chrono>
@@ -12,7 +12,8 @@ namespace slab {
 
 inline constexpr std::chrono::milliseconds kLivePatience(1000);
 
-// The patience is a time and not a count, so that nested retries do not multiply.
+// Returns read(), and tries again while that fails as "corrupt" or "truncated" and `patience`
+// lasts. The patience is a time and not a count, so that nested retries do not multiply.
 template <class Read>
 auto retry_torn_read(std::chrono::milliseconds patience, const Read& read) {
   using Clock = std::chrono::steady_clock;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kHeapIdNbytes = 8;
 
-// The message that an object holds itself. A pointer to a pointer could be a cycle.
+// Returns the message that an object holds itself. A pointer to a pointer could be a cycle.
 Block own_message(const ObjectHeader& header, MessageType type, const Block& pointer) {
   const Message* message = header.first(type);
   if (message == nullptr || message->is_shared) {
@@ -60,6 +60,7 @@ Address shared_object_address(const Block& pointer) {
   Cursor cursor(pointer);
   const int version = cursor.expect_version(1, 3);
   if (cursor.u8() == 1 && version == 3) return kNoAddress;
+  // In version 1, libhdf5 stores a length before the address. The specification leaves it out.
   if (version == 1) cursor.skip(6 + pointer.widths.length);
   return cursor.address();
 }

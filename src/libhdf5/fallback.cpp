@@ -1,3 +1,6 @@
+// libhdf5 does two jobs for the reader: it undoes the filters that we have no codec for, and it
+// reads virtual datasets.
+
 #include "file/fallback.hpp"
 
 #include "libhdf5/filter_capsule.hpp"

@@ -8,7 +8,7 @@
 namespace slab {
 namespace {
 
-// Little-endian fields, one after another.
+// An ImageBuilder appends little-endian fields, one after another.
 class ImageBuilder {
  public:
   ImageBuilder& number(std::uint64_t value, int nbytes) {
@@ -51,7 +51,7 @@ void add_filter(ImageBuilder& pipeline, const Filter& filter) {
   for (const std::uint32_t parameter : filter.parameters) pipeline.number(parameter, 4);
 }
 
-// One byte, in a single filtered chunk.
+// Returns the header of a dataset of one byte, in a single filtered chunk.
 ImageBuilder dataset_header(const Filter& filter, Address chunk, std::uint64_t chunk_nbytes) {
   ImageBuilder pipeline = ImageBuilder().each({2, 2});
   add_filter(pipeline, {kCaptureFilterId, false, {}, {}});

@@ -1,3 +1,5 @@
+// Loads the module on first use, and lets one thread at a time into it.
+
 #include <dlfcn.h>
 #include <pthread.h>
 
@@ -11,7 +13,7 @@ namespace slab {
 namespace {
 
 constinit std::mutex module_mutex;
-constinit Libhdf5* module = nullptr;  // Never unloaded.
+constinit Libhdf5* module = nullptr;  // It is never unloaded.
 
 [[gnu::constructor]] void keep_forks_out_of_libhdf5() {
   const auto unlock = [] { module_mutex.unlock(); };
@@ -38,7 +40,8 @@ class CommitSink final : public FileSink {
 
 #ifdef H5SLAB_MODULE_NAME
 
-// Found at load time: the library may have been named by a path relative to the working folder.
+// This is found at load time, since the library may have been named by a path relative to the
+// working folder.
 const std::filesystem::path* const own_folder = [] {
   Dl_info own{};
   std::error_code ignored;

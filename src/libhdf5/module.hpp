@@ -18,21 +18,22 @@ class FileSupplier {
   FileSupplier& operator=(const FileSupplier&) = delete;
   virtual ~FileSupplier() = default;
 
-  // Null if there is no such file. An exception fails the call that led here.
+  // Returns null if there is no such file. An exception fails the call that led here.
   virtual std::shared_ptr<const ByteSource> open(const std::string& path) = 0;
 };
 
-// A file that libhdf5 may write to.
+// A FileSink is a file that libhdf5 may write to.
 class FileSink : public ByteSource {
  public:
   virtual void write(std::uint64_t offset, Bytes bytes) = 0;
   virtual void resize(std::uint64_t nbytes) = 0;
 
-  // A forked child inherits libhdf5's open files, and closes them when it exits.
+  // Returns whether this process is a forked child of the one that opened the file. Such a child
+  // inherits libhdf5's open files, and closes them when it exits.
   [[nodiscard]] virtual bool is_inherited() const = 0;
 };
 
-// What the module borrows from the library, whose symbols it cannot see.
+// The module borrows these from the library, whose symbols it cannot see.
 struct ModuleHost {
   const char* version;
   const Codec* (*find_codec)(const Filter& filter);
@@ -42,7 +43,8 @@ struct ModuleHost {
 // from the range for private use.
 inline constexpr std::uint16_t kCaptureFilterId = 65321;
 
-// Not safe for threads: hold a Libhdf5Lock for every call, also to what the calls return.
+// This is the module's interface. It is not safe for threads: hold a Libhdf5Lock for every call,
+// also to what the calls return.
 class Libhdf5 {
  public:
   Libhdf5() = default;
@@ -50,12 +52,13 @@ class Libhdf5 {
   Libhdf5& operator=(const Libhdf5&) = delete;
   virtual ~Libhdf5() = default;
 
+  // Returns whether libhdf5 can run the filter. It may load a plugin for that.
   virtual bool has_filter(std::uint16_t id) = 0;
 
   // Returns the prefix of `out` that holds what the capsule's filter made, cut to fit.
   virtual Bytes open_capsule(Bytes capsule, MutableBytes out) = 0;
 
-  // The result borrows `files`. The dataset need not be virtual.
+  // Opens a dataset through libhdf5. The result borrows `files`. The dataset need not be virtual.
   virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
                                                       Address address, Index element_nbytes) = 0;
 
@@ -63,11 +66,13 @@ class Libhdf5 {
                                               const EditorOptions& options) = 0;
 };
 
-// The module's one symbol. It checks that the library and libhdf5 are those it was built with.
+// This is the module's one symbol. It checks that the library and libhdf5 are those it was built
+// with.
 using ModuleEntry = Libhdf5*(const ModuleHost& host);
 inline constexpr const char* kModuleEntryName = "h5slab_libhdf5_module";
 
-// A turn, and the way to the module.
+// While a Libhdf5Lock lives, its thread alone may call the module, which `->` leads to. Taking one
+// fails if the module cannot be loaded.
 class Libhdf5Lock {
  public:
   Libhdf5* operator->() const;

@@ -10,9 +10,10 @@
 
 namespace slab {
 
-// The files behind a virtual dataset. libhdf5 gets one only after our own parser has opened it and
-// the sources in it, under the user's options. So it meets no damage that we can see, no raw data
-// that is forbidden, and no virtual dataset that draws on itself, on which it would crash.
+// This supplies libhdf5 with the files behind a virtual dataset. libhdf5 gets one only after our
+// own parser has opened it and the sources in it, under the user's options. So it meets no damage
+// that we can see, no raw data that is forbidden, and no virtual dataset that draws on itself, on
+// which it would crash.
 class VirtualSourceFiles final : public FileSupplier {
  public:
   VirtualSourceFiles(const Object& object, const DatasetHeader& header);
@@ -23,11 +24,12 @@ class VirtualSourceFiles final : public FileSupplier {
     return guards_;
   }
 
-  // The sources that were vetted since the last call. libhdf5 takes one that it cannot open for
-  // missing, and gives the fill value, so the caller has to see that it can.
+  // Returns the sources that were vetted since the last call. libhdf5 takes one that it cannot open
+  // for missing, and gives the fill value, so the caller has to see that it can.
   std::vector<Dataset> take_new_sources() { return std::exchange(new_sources_, {}); }
 
-  // libhdf5 opens raw data anew for each read, and the working folder may have changed since.
+  // Fails if a source's external raw data is now forbidden. libhdf5 opens raw data anew for each
+  // read, and the working folder may have changed since.
   void vet_raw_data_again() const;
 
  private:
@@ -41,8 +43,8 @@ class VirtualSourceFiles final : public FileSupplier {
 
   Object dataset_;
 
-  // The sources' paths by their files' base names. They are vetted in whichever file of that name
-  // libhdf5 asks for, which need not be the one that we found.
+  // This holds the sources' paths by their files' base names. They are vetted in whichever file of
+  // that name libhdf5 asks for, which need not be the one that we found.
   std::map<std::string, std::set<std::string>> expected_;
   std::vector<Dataset> with_raw_data_;
   std::set<std::pair<FileId, Address>> vetted_;

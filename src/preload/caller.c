@@ -25,7 +25,7 @@ static const struct link_map* library_at(const void* address, Dl_info* info) {
   return dladdr1(address, info, &library, RTLD_DL_LINKMAP) != 0 ? library : NULL;
 }
 
-/* The loaded library of this name, if it defines H5Dread itself and is not this one. */
+/* Returns the loaded library of this name, if it defines H5Dread itself and is not this one. */
 static Libhdf5 as_libhdf5(const char* name) {
   void* handle = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
   const void* read = handle != NULL ? dlsym(handle, "H5Dread") : NULL;

@@ -1,4 +1,5 @@
-/* H5Dread, for LD_PRELOAD. It takes no lock, so it is safe across fork and beside the loader's. */
+/* This H5Dread takes the place of libhdf5's through LD_PRELOAD. It takes no lock, so it is safe
+ * across fork and beside the loader's. */
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -16,21 +17,21 @@ typedef __typeof__(h5slab_libhdf5_attach) AttachFunction;
 typedef __typeof__(h5slab_libhdf5_offer_read) OfferFunction;
 /* NOLINTEND(readability-redundant-parentheses) */
 
-/* Where the calls from one place in the program go. */
+/* A route says where the calls from one place in the program go. */
 typedef struct Route {
   const void* caller;
   uint64_t loads; /* If not 0, it holds only while count_loads() gives this. */
   ReadFunction* read;
-  OfferFunction* offer; /* NULL if libh5slab cannot be loaded. */
+  OfferFunction* offer; /* It is NULL if libh5slab cannot be loaded. */
   const h5slab_libhdf5* libhdf5;
   const struct Route* next;
 } Route;
 
-/* The newest first. The list only grows. */
+/* The newest route comes first. The list only grows. */
 static const Route* _Atomic routes;
 
-/* Only at the first read: loaded at the start, the system's C++ runtime would displace a newer one
- * that the program brings along, and every shell on the way would pay for it. */
+/* This runs only at the first read. Loaded at the start, the system's C++ runtime would displace a
+ * newer one that the program brings along, and every shell on the way would pay for it. */
 static void* load_h5slab(void) {
   static atomic_flag has_complained = ATOMIC_FLAG_INIT;
   Dl_info own;

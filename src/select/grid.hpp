@@ -1,4 +1,4 @@
-// How a dataset is cut up for a transfer.
+// A grid says how a dataset is cut up for a transfer.
 //
 // The file cuts it into chunks; a contiguous dataset is one chunk. A chunk that can be read in part
 // is cut further into tiles, so that threads can share it and no buffer has to hold it whole.
@@ -12,17 +12,17 @@
 
 namespace slab {
 
-// The tiles along one axis, numbered from 0 across all chunks. A chunk's last tile also takes the
-// remainder, so it can be up to twice as long as the others.
+// A GridAxis describes the tiles along one axis, which are numbered from 0 across all chunks. A
+// chunk's last tile also takes the remainder, so it can be up to twice as long as the others.
 struct GridAxis {
   Index chunk_extent;
   Index tile_extent;
   Index tiles_per_chunk;
-  Index chunk_step;  // How far a step along this axis moves within a chunk.
+  Index chunk_step;  // A step along this axis moves this many elements within a chunk.
 
   struct Tile {
     Index chunk;
-    Index chunk_start;  // The coordinate at which that chunk begins.
+    Index chunk_start;  // That chunk begins at this coordinate.
     Interval range;
   };
 
@@ -30,6 +30,7 @@ struct GridAxis {
     return chunk_extent - (tiles_per_chunk - 1) * tile_extent;
   }
 
+  // Returns the number of the tile that holds this coordinate.
   [[nodiscard]] Index tile_at(Index coordinate) const {
     const Index chunk = quotient(coordinate, chunk_extent);
     if (tiles_per_chunk == 1) return chunk;
@@ -48,10 +49,10 @@ struct GridAxis {
 
 class Grid {
  public:
-  // Tiles are whole chunks.
+  // Makes each chunk one tile.
   explicit Grid(Coordinates chunk_shape) : Grid(chunk_shape, kMaxElements) {}
 
-  // Tiles are contiguous stretches of a chunk, of fewer than 2 * `tile_size` elements.
+  // Cuts each chunk into contiguous tiles of fewer than 2 * `tile_size` elements.
   Grid(Coordinates chunk_shape, Index tile_size) {
     const Shape steps = row_major_steps(chunk_shape);
     for (std::size_t axis = 0; axis < chunk_shape.size(); ++axis) {
@@ -65,14 +66,14 @@ class Grid {
   [[nodiscard]] std::span<const GridAxis> axes() const { return axes_; }
   const GridAxis& operator[](std::size_t axis) const { return axes_[axis]; }
 
-  // The elements in a tile of the usual size.
+  // Returns the number of elements in a tile of the usual size.
   [[nodiscard]] Index tile_size() const {
     Index size = 1;
     for (const GridAxis& axis : axes_) size *= axis.tile_extent;
     return size;
   }
 
-  // The elements of a chunk that make up the tile of the one at this offset.
+  // Takes an element's offset in its chunk, and returns the offsets that its tile covers.
   [[nodiscard]] Interval tile_around(Index offset) const {
     Interval stretch{0, 1};
     for (const GridAxis& axis : axes_) {

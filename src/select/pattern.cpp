@@ -5,7 +5,7 @@
 namespace slab {
 namespace {
 
-// The least and just past the greatest chunk offset that a loop adds.
+// Returns the range from the least to just past the greatest chunk offset that a loop adds.
 Interval reach(const Loop& loop) {
   if (loop.pairs == nullptr) return {0, (loop.count - 1) * loop.chunk_step + 1};
   Index least = loop.pairs[0].chunk;
@@ -17,8 +17,8 @@ Interval reach(const Loop& loop) {
   return {least * loop.chunk_step, greatest * loop.chunk_step + 1};
 }
 
-// Whether the pattern's elements lie, on average, more than `max_gap` apart, or any strided loop
-// jumps further than that.
+// Returns whether the pattern's elements lie, on average, more than `max_gap` apart, or any strided
+// loop jumps further than that.
 bool has_gaps(const Pattern& pattern, Index max_gap) {
   Index inner_extent = 1;
   for (auto loop = pattern.loops.rbegin(); loop != pattern.loops.rend(); ++loop) {

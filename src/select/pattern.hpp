@@ -1,4 +1,5 @@
-// Patterns: the one description of "which elements go where" that every consumer understands.
+// A pattern says which elements of a chunk go where in memory. Reads, writes, scans and the GPU all
+// take their work in this one form.
 //
 // A pattern is a nest of loops, each with a step in the chunk and a step in memory. With loop
 // counters i, it pairs
@@ -12,6 +13,7 @@
 //     chunk_offset 0, memory_offset 7, loops {2, 30, 5} and {3, 4, 1}
 //
 // A listed loop has no constant step: its counter is replaced by a pair of numbers from a table.
+// Index lists and points need those.
 #pragma once
 
 #include <span>
@@ -23,6 +25,8 @@
 
 namespace slab {
 
+// A pair holds a number for each side of a pattern. In a listed loop, each is yet to be multiplied
+// by that side's step.
 struct OffsetPair {
   Index chunk;
   Index memory;
@@ -30,11 +34,11 @@ struct OffsetPair {
 
 struct Loop {
   Index count;
-  Index chunk_step;         // Never negative.
-  Index memory_step;        // Negative where a slice runs backwards.
-  const OffsetPair* pairs;  // `count` of them for a listed loop, otherwise null.
+  Index chunk_step;         // It is never negative.
+  Index memory_step;        // It is negative where a slice runs backwards.
+  const OffsetPair* pairs;  // A listed loop has `count` of them. In any other loop this is null.
 
-  // The offsets that turn `i` adds.
+  // Returns the offsets that turn `i` adds.
   [[nodiscard]] constexpr OffsetPair at(Index i) const {
     const OffsetPair turn = pairs != nullptr ? pairs[i] : OffsetPair{i, i};
     return {turn.chunk * chunk_step, turn.memory * memory_step};
@@ -47,7 +51,7 @@ struct Loop {
 // Every loop has at least two turns, so a pattern cannot have more loops than this.
 inline constexpr std::size_t kMaxLoops = 64;
 
-// A half-open range.
+// An interval includes `begin` and excludes `end`.
 struct Interval {
   Index begin;
   Index end;
@@ -55,11 +59,11 @@ struct Interval {
   [[nodiscard]] Index size() const { return end - begin; }
 };
 
-// A view: the loops belong to someone else. With no loops it pairs one element.
+// A Pattern borrows its loops. With no loops it pairs one element.
 struct Pattern {
   Index chunk_offset;
   Index memory_offset;
-  std::span<const Loop> loops;  // The outermost first.
+  std::span<const Loop> loops;  // The outermost comes first.
 
   [[nodiscard]] Index size() const {
     Index count = 1;
@@ -67,18 +71,18 @@ struct Pattern {
     return count;
   }
 
-  // One run, contiguous in the chunk and in memory.
+  // Returns whether it is one run that is contiguous in the chunk and in memory.
   [[nodiscard]] bool is_contiguous() const {
     return loops.empty() || (loops.size() == 1 && loops[0].is_contiguous());
   }
 
-  // What turn `i` of the outermost loop covers.
+  // Returns the part that turn `i` of the outermost loop covers. There must be a loop.
   [[nodiscard]] Pattern inner(Index i) const {
     const OffsetPair offset = loops[0].at(i);
     return {chunk_offset + offset.chunk, memory_offset + offset.memory, loops.subspan(1)};
   }
 
-  // From the first to just past the last chunk element that it touches.
+  // Returns the range from the first to just past the last chunk element that it touches.
   [[nodiscard]] Interval chunk_extent() const;
 };
 
@@ -107,6 +111,7 @@ class PatternBuilder {
     }
   }
 
+  // Returns a pattern that is valid until the builder changes or dies.
   [[nodiscard]] Pattern pattern() const { return {chunk_offset_, memory_offset_, loops_}; }
 
  private:
@@ -121,11 +126,11 @@ class PatternBuilder {
   FixedVector<Loop, kMaxLoops> loops_;
 };
 
-// The part of `pattern` that these turns of its outermost loop cover.
+// Returns the part of `pattern` that these turns of its outermost loop cover.
 PatternBuilder outer_turns(const Pattern& pattern, Interval turns);
 
-// The same memory side, for a chunk that holds just the pattern's elements, in the order of its
-// loops. Listed loops point into `lists`.
+// Returns a pattern with the same memory side, for a chunk that holds just the pattern's elements
+// in the order of its loops. Its listed loops point into `lists`, which it overwrites.
 PatternBuilder from_dense_chunk(const Pattern& pattern, std::vector<OffsetPair>& lists);
 
 // Visits parts of at most `max_size` elements that together cover `pattern`.

@@ -7,9 +7,10 @@
 
 namespace slab {
 
-// A run of pieces, in flat arrays that are reused from one run to the next. A piece is one tile's
-// share of a transfer: the coordinates of its chunk (counted in chunks), and one or more patterns.
-// A pattern's memory side counts ordinals: places in the selection's own order.
+// A PieceList holds a run of pieces, in flat arrays that are reused from one run to the next. A
+// piece is one tile's share of a transfer: the coordinates of its chunk (counted in chunks), and
+// one or more patterns. A pattern's memory side counts ordinals: places in the selection's own
+// order.
 class PieceList {
  public:
   void clear() {
@@ -28,12 +29,14 @@ class PieceList {
     element_count_ += pattern.size();
   }
 
+  // Ends the piece being built, which lies in this chunk.
   void end_piece(Coordinates chunk) {
     rank_ = chunk.size();
     for (const Index coordinate : chunk) chunks_.push_back(coordinate);
     piece_ends_.push_back(patterns_.size());
   }
 
+  // Copies one piece of another list. Its listed loops still point to the same pairs.
   void append(const PieceList& other, std::size_t piece) {
     other.for_each_pattern(piece, [this](const Pattern& pattern) { add_pattern(pattern); });
     end_piece(other.chunk(piece));

@@ -1,4 +1,5 @@
-// The memory side of a transfer: from ordinals to offsets in the caller's buffer.
+// A placement is the memory side of a transfer. It turns ordinals into offsets in the caller's
+// buffer.
 //
 // A regular memory selection is a number system: the digits of an ordinal are its loop counters.
 // Where a pattern's ordinals never carry from one digit to the next, as when the memory selection
@@ -15,17 +16,18 @@ namespace slab {
 
 class Placement {
  public:
-  // A dense buffer of `size` elements.
+  // Places each ordinal at the same offset, in a buffer of `size` elements.
   explicit Placement(Index size) : end_(size) {}
 
-  // The selection is not Nothing. Where it names an element twice, the later ordinal wins.
+  // Places the ordinals at the elements that `selection` takes from a buffer of this shape. The
+  // selection must not be Nothing. Where it names an element twice, the later ordinal wins.
   Placement(const Selection& selection, Coordinates shape);
 
   Placement(const Placement&) = delete;
   Placement& operator=(const Placement&) = delete;
   ~Placement() = default;
 
-  // One more than the greatest offset.
+  // Returns one more than the greatest offset.
   [[nodiscard]] Index end() const { return end_; }
 
   // Visits patterns that pair the same chunk elements as `pattern` with offsets in the buffer. They
@@ -36,15 +38,15 @@ class Placement {
     place_scattered(pattern, visit);
   }
 
-  // The offset of these ordinals, if they lie one after another.
+  // Returns the offset of the first of these ordinals, if they all lie one after another.
   [[nodiscard]] std::optional<Index> contiguous_offset(Interval ordinals) const;
 
  private:
   class Walk;
 
-  // Ordinals from a given one on: `rows` times `count` of them.
+  // A stretch places `rows` times `count` consecutive ordinals.
   struct Stretch {
-    Index offset;  // kOverwritten if a later ordinal goes to the same element.
+    Index offset;  // This is kOverwritten if a later ordinal goes to the same element.
     Index count = 1;
     Index step = 1;
     Index rows = 1;
@@ -60,9 +62,9 @@ class Placement {
 
   bool is_dense_ = true;
   Index end_ = 0;
-  PatternBuilder digits_{0, 0};  // Pairs ordinals, on the chunk side, with offsets.
+  PatternBuilder digits_{0, 0};  // This pairs ordinals, on its chunk side, with offsets.
   std::vector<std::vector<OffsetPair>> lists_;
-  RegionPtr region_;  // Instead of digits.
+  RegionPtr region_;  // If the selection is a region, this takes the place of the digits.
   Shape region_steps_;
 };
 

@@ -1,4 +1,4 @@
-// Points: each tile's share is one listed loop.
+// Plans a list of points. Each tile's share of them is one listed loop.
 
 #include "select/plan.hpp"
 #include "select/tile_groups.hpp"

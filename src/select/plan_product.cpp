@@ -1,4 +1,4 @@
-// Products of slices and index lists, regular hyperslabs among them.
+// Plans products of slices and index lists, regular hyperslabs among them.
 //
 // The axes are independent. Each numbers the tiles that it touches, and can say by arithmetic what
 // it selects in the kth of them. A piece is one such share from every axis. An element's ordinal is
@@ -13,14 +13,15 @@
 namespace slab {
 namespace {
 
-// Coordinates along one axis that two loops describe.
+// A run is a set of coordinates along one axis that two loops describe.
 struct Run {
   OffsetPair offset;
   Loop blocks;
   Loop within_block;
 };
 
-// What an axis selects in one tile: the end of a cut block, whole blocks, and the start of another.
+// A share is what an axis selects in one tile: the end of a cut block, whole blocks, and the start
+// of another.
 struct Share {
   Index chunk;
   std::size_t run_count;
@@ -91,7 +92,7 @@ class AxisPlan {
   Slice slice_{};
   Index first_tile_ = 0;
   Index slots_per_block_ = 0;
-  std::optional<TileGroups> groups_;  // For an index list.
+  std::optional<TileGroups> groups_;  // Only an index list has these.
 };
 
 class ProductPlan final : public SlotPlan {
@@ -133,7 +134,7 @@ class ProductPlan final : public SlotPlan {
     }
   }
 
-  // One pattern for each choice of a run from every axis.
+  // Adds one pattern for each choice of a run from every axis.
   void add_piece(const Shares& shares, PieceList& out) const {
     const std::size_t rank = axes_.size();
     Shape chunk;

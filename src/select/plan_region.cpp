@@ -1,4 +1,4 @@
-// Regions: a sweep over the tiles, axis by axis.
+// Plans a region by a sweep over the tiles, axis by axis.
 //
 // With the tile fixed on the earlier axes, a level holds the branches of the region that reach into
 // it. A heap orders them by their next selected coordinate, so the sweep jumps from one touched
@@ -49,7 +49,7 @@ class RegionPlan final : public Plan {
   }
 
  private:
-  // A stripe of the previous axis, and the region that it selects from this axis on.
+  // A branch is a stripe of the previous axis, with the region that it selects from this axis on.
   struct Branch {
     const Region* region = nullptr;
     std::size_t parent = 0;
@@ -58,7 +58,8 @@ class RegionPlan final : public Plan {
     Loop within_block{};
   };
 
-  using Upcoming = std::pair<Index, std::size_t>;  // A branch's next coordinate, and the branch.
+  // This pairs a branch's next coordinate with its index.
+  using Upcoming = std::pair<Index, std::size_t>;
   struct Level {
     std::vector<Branch> branches;
     std::priority_queue<Upcoming, std::vector<Upcoming>, std::greater<>> upcoming;
@@ -106,7 +107,7 @@ class RegionPlan final : public Plan {
   Grid grid_;
   Index piece_bound_ = 1;
   std::mutex mutex_;
-  std::vector<Level> levels_;  // One for each axis, and one for the leaves.
+  std::vector<Level> levels_;  // Each axis has a level, and the last holds the leaves.
   Shape chunk_;
 };
 

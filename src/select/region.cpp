@@ -16,7 +16,7 @@ bool same_set(const RegionPtr& a, const RegionPtr& b) {
   return a == b || *a == *b;
 }
 
-// The last of `items` whose ordinal is at most `ordinal`.
+// Returns the last of `items` whose ordinal is at most `ordinal`.
 template <class Item>
 const Item& holding(std::span<const Item> items, Index ordinal) {
   return *std::prev(std::ranges::upper_bound(items, ordinal, {}, &Item::ordinal));

@@ -1,4 +1,4 @@
-// Regions: arbitrary sets of coordinates, taken in row-major order. They come from combining
+// A region is any set of coordinates, taken in row-major order. Regions come from combining
 // hyperslabs with OR, AND, XOR and NOT.
 //
 // A region lists the selected spans of its first axis, and each span points to the region that it
@@ -18,15 +18,16 @@ namespace slab {
 
 class Region;
 
-// Null is the empty set; a Region is never empty.
+// Null stands for the empty set. A Region itself is never empty, and never changes once it is
+// built.
 using RegionPtr = std::shared_ptr<const Region>;
 
 class Region {
  public:
   struct Span {
-    Index offset;  // From the start of each period.
+    Index offset;  // It counts from the start of each period.
     Index length;
-    Index ordinal;  // The elements before it in a period.
+    Index ordinal;  // This many elements come before it in a period.
     RegionPtr inner;
 
     [[nodiscard]] Index end() const { return offset + length; }
@@ -36,26 +37,26 @@ class Region {
     Index start;
     Index period;
     Index repeats;
-    Index ordinal;      // The elements in earlier bands.
-    Index period_size;  // The elements in one period.
+    Index ordinal;      // This many elements lie in earlier bands.
+    Index period_size;  // This many elements lie in one period.
     std::size_t first_span;
     std::size_t span_count;
 
     [[nodiscard]] Index end() const { return start + period * repeats; }
   };
 
-  // `count` blocks of `block` coordinates that all select `inner`.
+  // A stripe is `count` blocks of `block` coordinates that all select `inner`.
   struct Stripe {
     Index start;
     Index stride;
     Index count;
     Index block;
-    Index ordinal;         // Of its first element.
-    Index ordinal_stride;  // From one block to the next.
+    Index ordinal;         // Its first element has this ordinal.
+    Index ordinal_stride;  // The ordinal grows by this from one block to the next.
     const RegionPtr& inner;
   };
 
-  // Where an ordinal falls on the first axis.
+  // A Place says where an ordinal falls on the first axis.
   struct Place {
     Index coordinate;
     Index span_end;
@@ -63,8 +64,9 @@ class Region {
     const RegionPtr& inner;
   };
 
-  // The one element of a space with no axes, which ends every chain of regions.
+  // Returns the one element of a space with no axes, which ends every chain of regions.
   static const RegionPtr& point();
+  // Returns the region of a regular hyperslab, which has one forward slice for each axis.
   static RegionPtr box(std::span<const Slice> slices);
 
   [[nodiscard]] Index size() const { return size_; }
@@ -74,7 +76,7 @@ class Region {
     return {spans_.data() + band.first_span, band.span_count};
   }
 
-  // The first selected coordinate at or after `from`, or kMaxElements.
+  // Returns the first selected coordinate at or after `from`, or kMaxElements if there is none.
   [[nodiscard]] Index next_selected(Index from) const;
 
   // Visits stripes that together cover what is selected in `range`.
@@ -85,13 +87,13 @@ class Region {
   // Raises each of `bounds` to just past the greatest coordinate on its axis.
   void extend_bounds(std::span<Index> bounds) const;
 
-  // Equal structure, which implies equal sets.
+  // Compares structure. Equal regions hold the same set, but the same set can be built in two ways.
   bool operator==(const Region& other) const;
 
  private:
   friend class RegionBuilder;
 
-  // The bands that end after `coordinate`.
+  // Returns the bands that end after `coordinate`.
   [[nodiscard]] std::span<const Band> bands_from(Index coordinate) const;
   void visit_period(const Band& band, Index repeat, Interval range,
                     FunctionRef<void(const Stripe&)> visit) const;
@@ -101,7 +103,7 @@ class Region {
   Index size_ = 1;
 };
 
-// The spans that end after `offset`.
+// Returns the spans that end after `offset`.
 std::span<const Region::Span> spans_from(std::span<const Region::Span> spans, Index offset);
 
 // Collects spans in ascending order, and joins neighbours that select the same.
@@ -115,6 +117,7 @@ class RegionBuilder {
   void begin_period(Index start);
   void end_period(Index period, Index repeats);
 
+  // Returns null if nothing was added.
   RegionPtr finish() &&;
 
  private:

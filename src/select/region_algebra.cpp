@@ -19,9 +19,9 @@ bool keeps(SetOp op, bool in_a, bool in_b) {
 // Walks the first axis of a region.
 class Walker {
  public:
-  // What holds from a coordinate on.
+  // An outlook says what the region selects from a coordinate on, and for how long.
   struct Outlook {
-    const RegionPtr* inner;  // Null in a gap.
+    const RegionPtr* inner;  // This is null in a gap.
     Index constant_until;
     Index period;
     Index periodic_until;
@@ -57,9 +57,9 @@ class Walker {
 
  private:
   const Region& region_;
-  std::span<const Region::Band> bands_;  // From the current one on.
-  std::span<const Region::Span> spans_;  // Likewise, in the current period.
-  Index origin_ = -1;                    // Of the current period.
+  std::span<const Region::Band> bands_;  // These start with the current band.
+  std::span<const Region::Span> spans_;  // These start with the current span.
+  Index origin_ = -1;                    // The current period starts here.
 };
 
 std::size_t span_count(const Region& region) {

@@ -1,4 +1,3 @@
-// Set operations on regions.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +7,8 @@
 
 namespace slab {
 
-// Each value is a truth table. Bit 0: in a alone. Bit 1: in b alone. Bit 2: in both.
+// Each value is a truth table. Bit 0 keeps what is in a alone, bit 1 what is in b alone, and bit 2
+// what is in both.
 enum class SetOp : std::uint8_t {
   a_not_b = 0b001,
   b_not_a = 0b010,
@@ -17,10 +17,11 @@ enum class SetOp : std::uint8_t {
   either = 0b111,
 };
 
-// Takes time in proportion to the spans of a, b and the result, however often their bands repeat.
+// Returns `a op b`, which is null if it is empty. Takes time in proportion to the spans of a, b and
+// the result, however often their bands repeat.
 RegionPtr combine(const RegionPtr& a, SetOp op, const RegionPtr& b);
 
-// A sequence of operations `x = x op b`, waiting for its x.
+// RegionEdits holds a sequence of operations `x = x op b`, to be applied to some x later.
 //
 // Applying n of them one by one would cost O(n^2). But each has the form x = (x - cleared) XOR
 // flipped, and two such edits compose into a third. So they are composed in pairs, as in a merge
@@ -30,7 +31,7 @@ class RegionEdits {
   [[nodiscard]] bool empty() const { return stack_.empty(); }
   void clear() { stack_.clear(); }
 
-  // `shape` is that of the whole space. If this fails, nothing has changed.
+  // Appends an operation. `shape` is that of the whole space. If this fails, nothing has changed.
   void push(SetOp op, const RegionPtr& b, Coordinates shape);
 
   [[nodiscard]] RegionPtr apply(const RegionPtr& x) const;
@@ -46,7 +47,7 @@ class RegionEdits {
     [[nodiscard]] Edit then(const Edit& next) const;
   };
 
-  std::vector<Edit> stack_;  // The oldest, and largest, first.
+  std::vector<Edit> stack_;  // The oldest, which is the largest, comes first.
 };
 
 }  // namespace slab

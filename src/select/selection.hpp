@@ -10,35 +10,37 @@
 
 namespace slab {
 
-// Coordinates along one axis, in any order and with repeats.
+// An index list holds coordinates along one axis, in any order and with repeats.
 using IndexList = std::vector<Index>;
 using AxisSelection = std::variant<Slice, IndexList>;
 
-// Every combination of one coordinate from each axis, the last axis fastest. No axis is empty.
+// A product selects every combination of one coordinate from each axis, the last axis fastest. No
+// axis is empty.
 struct Product {
   std::vector<AxisSelection> axes;
 };
 
-// Row-major offsets into the space, in any order and with repeats. Not empty.
+// Points are row-major offsets into the space, in any order and with repeats. There is at least
+// one.
 struct Points {
   std::vector<Index> offsets;
 };
 
 struct Nothing {};
 
-// The RegionPtr is not null.
+// The RegionPtr of a selection is never null.
 using Selection = std::variant<Nothing, Product, Points, RegionPtr>;
 
 Index size_of(const AxisSelection& axis);
 Index size_of(const Selection& selection);
 
-// The same elements in row-major order, and each once.
+// Returns the same elements in row-major order, and each once.
 Selection ascending(Selection selection);
 
-// For each axis, one more than the greatest coordinate selected from a space of this shape.
+// Returns for each axis one more than the greatest coordinate selected from a space of this shape.
 Shape bounds_of(const Selection& selection, Coordinates shape);
 
-// For std::visit.
+// Joins several lambdas into one visitor for std::visit.
 template <class... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;

@@ -19,7 +19,7 @@ Shape sizes_of(const Product& product) {
   return sizes;
 }
 
-// At most `most` coordinates from the `first`th on.
+// Returns at most `most` coordinates from the `first`th on.
 AxisSelection axis_part(const AxisSelection& axis, Index chunk_extent, Index first, Index most) {
   most = std::min(most, size_of(axis) - first);
   if (const auto* list = std::get_if<IndexList>(&axis)) {
@@ -58,7 +58,7 @@ Product product_part(const Product& product, Coordinates chunk_shape, Index firs
   return part;
 }
 
-// All elements before `limit` in row-major order.
+// Returns all elements before `limit` in row-major order.
 RegionPtr elements_before(Coordinates limit, Coordinates shape) {
   if (limit.empty()) return nullptr;
   FixedVector<Slice, kMaxRank> whole;

@@ -1,11 +1,12 @@
-// Selections by ordinal: single elements, and consecutive parts.
+// These functions take parts of a selection by ordinal. In both, `shape` is that of the selection's
+// space, and the ordinal must be less than the selection's size.
 #pragma once
 
 #include "select/selection.hpp"
 
 namespace slab {
 
-// In both, `shape` is that of the selection's space, and the ordinal is less than its size.
+// Returns the coordinates of the element of this ordinal.
 
 Shape selected_element(const Selection& selection, Coordinates shape, Index ordinal);
 

@@ -8,7 +8,7 @@
 
 namespace slab {
 
-// A coordinate, a count or an offset, in elements.
+// An Index is a coordinate, a count or an offset, in elements.
 using Index = std::int64_t;
 
 inline constexpr std::size_t kMaxRank = 32;
@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxRank = 32;
 // No extent and no count of elements is larger, so the sum of two never overflows.
 inline constexpr Index kMaxElements = (Index{1} << 62) - 1;
 
-// One number per axis, the slowest axis first.
+// Both hold one number for each axis, the slowest axis first.
 using Shape = FixedVector<Index, kMaxRank>;
 using Coordinates = std::span<const Index>;
 
@@ -29,7 +29,7 @@ inline Index element_count(Coordinates shape) {
   return count;
 }
 
-// How far one step along each axis moves in a row-major array of this shape.
+// Returns how far one step along each axis moves in a row-major array of this shape.
 inline Shape row_major_steps(Coordinates shape) {
   Shape steps(shape.size(), 1);
   for (std::size_t axis = shape.size(); axis > 1; --axis) {
@@ -38,7 +38,7 @@ inline Shape row_major_steps(Coordinates shape) {
   return steps;
 }
 
-// The coordinates of the element at a row-major offset.
+// Returns the coordinates of the element at a row-major offset.
 inline Shape coordinates_at(Index offset, Coordinates shape) {
   Shape coordinates(shape.size(), 0);
   for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
@@ -47,7 +47,7 @@ inline Shape coordinates_at(Index offset, Coordinates shape) {
   return coordinates;
 }
 
-// As "(3, 4)".
+// Returns text such as "(3, 4)".
 std::string to_text(Coordinates coordinates);
 std::string to_text(std::span<const std::uint64_t> coordinates);
 

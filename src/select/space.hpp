@@ -11,8 +11,8 @@
 
 namespace slab {
 
-// The shape of an array, and how far it may grow. No axes means a scalar, or with `is_null`, an
-// array with no element at all.
+// An extent is the shape of an array, and how far it may grow. No axes means a scalar, or with
+// `is_null`, an array with no element at all.
 struct Extent {
   static constexpr std::uint64_t kUnlimited = ~std::uint64_t{0};
 
@@ -20,12 +20,14 @@ struct Extent {
   FixedVector<std::uint64_t, kMaxRank> max_shape;
   bool is_null = false;
 
+  // Returns an extent that cannot grow. Fails as checked_shape() does.
   static Extent fixed(std::span<const std::uint64_t> extents);
 
   [[nodiscard]] Index size() const { return is_null ? 0 : element_count(shape); }
 };
 
-// A caller's hyperslab: arrays of one number per axis. A null stride or block means all 1.
+// A Hyperslab points to a caller's arrays of one number per axis. A null stride or block means all
+// 1.
 struct Hyperslab {
   const std::uint64_t* start;
   const std::uint64_t* stride;
@@ -33,8 +35,8 @@ struct Hyperslab {
   const std::uint64_t* block;
 };
 
-// A caller's choice along one axis: `count` coordinates from `indices`, or if that is null, from
-// `start` on and `step` apart.
+// An AxisChoice is a caller's choice along one axis: `count` coordinates from `indices`, or if that
+// is null, from `start` on and `step` apart.
 struct AxisChoice {
   std::uint64_t start;
   std::int64_t step;
@@ -44,8 +46,8 @@ struct AxisChoice {
 
 enum class PointsOp : std::uint8_t { set, append, prepend };
 
-// An extent and a selection in it, at first of everything. The select functions check their input,
-// and change nothing if they fail. Const functions are safe for many threads.
+// A space is an extent and a selection in it, at first of everything. The select functions check
+// their input, and change nothing if they fail. Many threads may call its const functions at once.
 class Space {
  public:
   explicit Space(const Extent& extent);
@@ -65,13 +67,13 @@ class Space {
   // `coordinates` holds `count` points, one after another.
   void select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates);
 
-  // Points by their row-major offsets.
+  // Selects points by their row-major offsets.
   void select_offsets(std::span<const std::uint64_t> offsets);
 
-  // Every combination of one coordinate from each axis.
+  // Selects every combination of one coordinate from each axis.
   void select_axes(std::span<const AxisChoice> axes);
 
-  // One byte for each element, in row-major order.
+  // Selects the elements whose byte is not 0. `mask` has one for each, in row-major order.
   void select_mask(Bytes mask);
 
   // Takes a selection that is known to lie inside the extent.

@@ -9,20 +9,20 @@
 
 namespace slab {
 
-// Listed elements, sorted by the tile that holds them: in linear time when they outnumber the
-// tiles, and otherwise in O(n log n).
+// TileGroups sorts listed elements by the tile that holds them. That takes linear time when they
+// outnumber the tiles, and otherwise O(n log n).
 class TileGroups {
  public:
   // `offsets` are row-major offsets into `shape`. `axes` has the grid for each axis of `shape`.
   TileGroups(std::span<const Index> offsets, Coordinates shape, std::span<const GridAxis> axes);
 
-  // The number of tiles that hold an element.
+  // Returns the number of tiles that hold an element.
   [[nodiscard]] Index size() const { return std::ssize(groups_); }
 
-  // The coordinates of the chunk that a group lies in.
+  // Returns the coordinates of the chunk that a group lies in.
   [[nodiscard]] Shape chunk(Index group) const;
 
-  // For each element of a group, its offset in the chunk and its place in the list.
+  // Returns for each element of a group its offset in the chunk and its place in the list.
   [[nodiscard]] std::span<const OffsetPair> pairs(Index group) const {
     return {pairs_.get() + (group == 0 ? 0 : groups_[group - 1].end),
             pairs_.get() + groups_[group].end};
@@ -36,7 +36,7 @@ class TileGroups {
     Index tile_count;
   };
   struct Located {
-    Index tile;  // Row-major among all tiles.
+    Index tile;  // Tiles are numbered in row-major order across all chunks.
     Index chunk_offset;
   };
   struct Group {

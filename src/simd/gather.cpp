@@ -46,7 +46,7 @@ void gather_words(const GatherSource& source, const GatherTarget& target, Index 
   }
 }
 
-// For Half <= size <= 2 * Half: two fixed moves that overlap, in place of a call to memcpy.
+// Needs Half <= size <= 2 * Half. Makes two fixed moves that overlap, in place of a call to memcpy.
 template <Index Half>
 void gather_overlapping(const GatherSource& source, const GatherTarget& target, Index count,
                         Index size) {
@@ -56,7 +56,7 @@ void gather_overlapping(const GatherSource& source, const GatherTarget& target, 
   });
 }
 
-// Elements of any size, a part at a time, in runs that keep the target in the cache.
+// Copies elements of any size, a part at a time, in runs that keep the target in the cache.
 void gather_in_parts(const GatherSource& source, const GatherTarget& target, Index count,
                      Index size) {
   const Index run = std::max<Index>(64, 16384 / size);

@@ -1,4 +1,4 @@
-// The copy at the bottom of every read.
+// gather() is the copy at the bottom of every read.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 
 namespace slab {
 
-// Where a row of elements is read. Byte b of element i is at
+// A GatherSource says where a row of elements is read. Byte b of element i is at
 //
 //     data + (pairs ? pairs[i].chunk : i) * step + b * byte_step
 //
@@ -32,7 +32,8 @@ struct GatherSource {
   }
 };
 
-// Where a row of elements is written: element i at data + (pairs ? pairs[i].memory : i) * step.
+// A GatherTarget says where a row of elements is written. Element i is at data + (pairs ?
+// pairs[i].memory : i) * step.
 struct GatherTarget {
   Byte* data;
   std::ptrdiff_t step;
@@ -58,7 +59,8 @@ enum class Swap : bool { no, yes };
 void gather(const GatherSource& source, const GatherTarget& target, Index count, Index size,
             Swap swap = Swap::no);
 
-// Shuffles `count` contiguous elements of `size` bytes.
+// Shuffles `count` contiguous elements of `size` bytes: `out` gets byte 0 of each, then byte 1 and
+// so on.
 void split_into_planes(const Byte* in, Byte* out, Index count, Index size);
 
 }  // namespace slab

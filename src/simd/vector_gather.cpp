@@ -41,7 +41,8 @@ class StridePicker {
     return last;
   }
 
-  // How many elements it can take without reading past the last; 0 if scalar code is faster.
+  // Returns how many elements it can take without reading past the last, or 0 if scalar code is
+  // faster.
   [[nodiscard]] Index safe_count() const { return safe_count_; }
 
   template <Index Loads = 1>

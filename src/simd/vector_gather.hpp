@@ -1,4 +1,4 @@
-// The vector kernels behind gather(), chosen at run time for the processor.
+// gather() calls these vector kernels, which are chosen at run time for the processor.
 #pragma once
 
 #include "simd/gather.hpp"

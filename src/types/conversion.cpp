@@ -23,7 +23,7 @@ bool has_fields(const Datatype& type) {
                                              : type.type_class == TypeClass::compound;
 }
 
-// The types for which libhdf5 has conversions in C.
+// Returns whether this is one of the C types, which libhdf5 lets the processor convert.
 bool is_machine_type(const NumberFormat& format) {
   if (format.order != ByteOrder::little) return false;
   return scalar_of(format) != Scalar::other || format == kFloat16 || format == kLongDouble;
@@ -39,7 +39,8 @@ bool is_only_swapped(const NumberFormat& from, const NumberFormat& to) {
   return from.little_endian() == to.little_endian() || (!from.is_float() && !to.is_float());
 }
 
-// A complex number as h5py and others stored it before the format had a class for it.
+// Returns the complex type as a compound with the other's field names. h5py and others stored it so
+// before the format had a class for it.
 Datatype as_fields_of(const Datatype& complex, const Datatype& compound) {
   Datatype type{.type_class = TypeClass::compound, .size = complex.size};
   for (const auto& [real, imaginary] :

@@ -1,4 +1,6 @@
-// Conversions between datatypes. Two types are compiled into a flat list of steps.
+// A conversion turns elements of one datatype into those of another. The two types are compiled
+// once into a flat list of steps. It never changes after that, so many threads may apply it at
+// once.
 #pragma once
 
 #include <span>
@@ -11,17 +13,18 @@
 
 namespace slab {
 
-// Pairs of a source and a target value, sorted.
+// An EnumTable pairs each source value with its target value, and is sorted.
 using EnumTable = std::vector<std::pair<std::vector<Byte>, std::vector<Byte>>>;
 
 class Conversion {
  public:
   enum class Purpose : std::uint8_t {
-    // As libhdf5 does it. The bytes between the target's fields may be overwritten with anything.
+    // Values convert as in libhdf5. The bytes between the target's fields may be overwritten with
+    // anything.
     read,
     // No spare bit of the source is passed on, and text that just fits keeps its last character.
     store,
-    // The same, where the bytes between the target's fields belong to others.
+    // This is like `store`, but the bytes between the target's fields are left alone.
     store_fields,
   };
 
@@ -29,15 +32,15 @@ class Conversion {
   // matched by name.
   Conversion(const Datatype& from, const Datatype& to, Purpose purpose = Purpose::read);
 
-  // A conversion that copies, between two target elements, the bytes that this one writes. It
-  // leaves the padding between fields alone.
+  // Returns a conversion that copies, between two target elements, the bytes that this one writes.
+  // It leaves the padding between fields alone.
   [[nodiscard]] Conversion copy_of_result() const;
 
   [[nodiscard]] Index from_size() const { return from_size_; }
   [[nodiscard]] Index to_size() const { return to_size_; }
   [[nodiscard]] std::span<const ConversionStep> steps() const { return steps_; }
 
-  // Whether the target element is the source element, byte for byte.
+  // Returns whether the target element is the source element, byte for byte.
   [[nodiscard]] bool is_copy() const {
     return steps_.size() == 1 && steps_[0].kind == ConversionStep::Kind::copy &&
            steps_[0].to_size == to_size_ && from_size_ == to_size_;

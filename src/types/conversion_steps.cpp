@@ -13,7 +13,7 @@ using Kind = ConversionStep::Kind;
 // Elements go through all steps in runs of this many, so that they stay in the first-level cache.
 constexpr Index kRun = 512;
 
-// Contiguous little-endian numbers on both sides.
+// Such a function takes contiguous little-endian numbers on both sides.
 using ConvertRun = void (*)(const ConversionStep&, const Byte* in, Byte* out, Index count);
 
 template <class From, class To>

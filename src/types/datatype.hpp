@@ -1,4 +1,4 @@
-// Datatypes: what the bytes of an element mean, in a file or in memory.
+// A datatype says what the bytes of an element mean, in a file or in memory.
 #pragma once
 
 #include <algorithm>
@@ -33,13 +33,15 @@ enum class TypeClass : std::uint8_t {
 
 enum class ReferenceKind : std::uint8_t { object, region, general };
 
-// That of a descriptor in a file with 8-byte addresses. In a memory type it only takes up room.
+// This is the size of a variable-length value's descriptor in a file with 8-byte addresses. In a
+// memory type those bytes only take up room.
 inline constexpr Index kVariableNbytes = 16;
 
 struct Datatype;
 using TypePtr = std::shared_ptr<const Datatype>;
 
-// Immutable once shared. Each class uses the members marked for it; the rest keep their defaults.
+// A Datatype never changes once it is shared. Each class uses the members marked for it; the rest
+// keep their defaults.
 struct Datatype {
   struct Field {
     std::string name;
@@ -50,7 +52,7 @@ struct Datatype {
   };
   struct Enumerator {
     std::string name;
-    std::vector<Byte> value;  // In the base type.
+    std::vector<Byte> value;  // It is an element of the base type.
 
     bool operator==(const Enumerator&) const = default;
   };
@@ -68,26 +70,28 @@ struct Datatype {
   bool is_utf8 = false;                   // string, variable_string
   ReferenceKind reference{};              // reference
 
-  // The same bytes mean the same. The order in which fields and enumerators are listed is ignored.
+  // Two types are equal if the same bytes mean the same in both. The order in which fields and
+  // enumerators are listed is ignored.
   bool operator==(const Datatype& other) const;
 
-  // Whether it holds, at any depth, a part whose bytes are kept outside the element.
+  // Returns whether it holds, at any depth, a part whose bytes are kept outside the element.
   [[nodiscard]] bool has_variable_part() const {
     return type_class == TypeClass::variable_string || type_class == TypeClass::variable_list ||
            (base != nullptr && base->has_variable_part()) ||
            std::ranges::any_of(fields, [](const Field& f) { return f.type->has_variable_part(); });
   }
 
-  // At any depth.
+  // Returns whether it holds a reference at any depth.
   [[nodiscard]] bool has_references() const;
 
   [[nodiscard]] bool is_string() const {
     return type_class == TypeClass::string || type_class == TypeClass::variable_string;
   }
 
+  // Returns null if there is no such field.
   [[nodiscard]] const Field* find_field(std::string_view name) const;
 
-  // Fails as "not found".
+  // Fails as "not found" if there is no such field.
   [[nodiscard]] const Field& field_named(std::string_view name) const;
 };
 
@@ -101,14 +105,14 @@ TypePtr make_compound_type(Index size, std::vector<Datatype::Field> fields, Caus
 // Gives the fields the offsets that they would have in a C struct.
 TypePtr make_aligned_compound_type(std::vector<Datatype::Field> fields, Cause cause);
 
-// The type that a C program on this machine would hold the same values in, as H5Tget_native_type
-// chooses it.
+// Returns the type that a C program on this machine would hold the same values in, as
+// H5Tget_native_type chooses it.
 TypePtr native_type(const TypePtr& type);
 
-// With every number in it in this order.
+// Returns a copy of the type in which every number has this byte order.
 TypePtr with_byte_order(const Datatype& type, ByteOrder order);
 
-// As "float32", "int16 (big-endian)" or "compound of 3 fields".
+// Returns text such as "float32", "int16 (big-endian)" or "compound of 3 fields".
 std::string to_text(const Datatype& type);
 
 }  // namespace slab

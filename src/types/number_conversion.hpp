@@ -1,5 +1,5 @@
-// One number from one format to another, with libhdf5's result. All of it is constexpr, which is
-// what lets the CUDA kernels run the same code.
+// Converts one number from one format to another, with libhdf5's result. All of it is constexpr,
+// which is what lets the CUDA kernels run the same code.
 //
 // libhdf5 has two sets of rules. Between the machine's own types it uses the processor, and
 // otherwise (which includes every big-endian type) a routine of its own, which rounds differently.
@@ -26,7 +26,7 @@ enum class ConversionRules : std::uint8_t {
   software,
 };
 
-// The processor's rules, for the Scalar types.
+// Converts between Scalar types by the processor's rules.
 template <class To, class From>
 constexpr To clamp_cast(From value) {
   using Range = std::numeric_limits<To>;
@@ -45,7 +45,7 @@ constexpr To clamp_cast(From value) {
   return static_cast<To>(value);
 }
 
-// Where the `i`th least significant byte of a number is stored.
+// Returns where the `i`th least significant byte of a number is stored.
 constexpr int stored_position(const NumberFormat& format, int i) {
   if (format.order == ByteOrder::little) return i;
   const int reversed = format.size - 1 - i;
@@ -56,7 +56,7 @@ constexpr int stored_position(const NumberFormat& format, int i) {
 template <class Word>
 class NumberConverter {
  public:
-  // The bits are those of the number as a little-endian one.
+  // Takes and returns a number's bits, as they are once its bytes are in little-endian order.
   [[gnu::always_inline]] static constexpr Word convert(Word bits, const NumberFormat& from,
                                                        const NumberFormat& to,
                                                        ConversionRules rules) {
@@ -65,7 +65,7 @@ class NumberConverter {
     return shifted(encode_integer(value, to) & ones(to.precision), to.bit_offset);
   }
 
-  // The source's bytes lie `byte_step` apart.
+  // Converts a number in its own byte order. The source's bytes lie `byte_step` apart.
   [[gnu::always_inline]] static constexpr void convert_stored(
       const std::uint8_t* in, std::ptrdiff_t byte_step, const NumberFormat& from, std::uint8_t* out,
       const NumberFormat& to, ConversionRules rules) {
@@ -82,7 +82,8 @@ class NumberConverter {
  private:
   static constexpr int kWordBits = 8 * sizeof(Word);
 
-  // mantissa * 2^exponent. For NaN, the mantissa is the payload, moved to the top of the word.
+  // A value is mantissa * 2^exponent. For NaN, the mantissa is the payload, moved to the top of the
+  // word.
   struct Value {
     enum class Class : std::uint8_t { normal, subnormal, infinite, nan };
     Class kind;
@@ -91,7 +92,7 @@ class NumberConverter {
     std::int64_t exponent;
   };
 
-  // Left for positive `by`, right for negative, and any distance.
+  // Shifts left for a positive `by` and right for a negative one, over any distance.
   static constexpr Word shifted(Word word, std::int64_t by) {
     if (by >= kWordBits || by <= -kWordBits) return 0;
     return by >= 0 ? word << by : word >> -by;

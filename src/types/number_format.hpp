@@ -7,17 +7,18 @@ namespace slab {
 
 enum class ByteOrder : std::uint8_t { little, big, vax };
 
-// How a number is laid out in its bytes. Bit positions count from the least significant.
+// A NumberFormat says how a number is laid out in its bytes. Bit positions count from the least
+// significant.
 struct NumberFormat {
   enum class Kind : std::uint8_t { unsigned_integer, signed_integer, bitfield, floating };
 
   Kind kind = Kind::unsigned_integer;
   ByteOrder order = ByteOrder::little;
-  std::uint16_t size = 0;  // In bytes.
+  std::uint16_t size = 0;  // The size counts bytes, and the other members bits.
   std::uint16_t bit_offset = 0;
   std::uint16_t precision = 0;
 
-  // For floats.
+  // Only floats use the rest.
   bool implied_one = false;  // The mantissa's leading 1 is not stored.
   std::uint8_t sign_bit = 0;
   std::uint8_t exponent_offset = 0;
@@ -43,7 +44,7 @@ struct NumberFormat {
     return format;
   }
 
-  // The x87's 80 bits, padded to 16 bytes.
+  // Returns the x87's 80 bits, padded to 16 bytes.
   static constexpr NumberFormat extended() {
     NumberFormat format = ieee(10, 15);
     format.size = 16;
@@ -69,10 +70,10 @@ inline constexpr NumberFormat kFloat64 = NumberFormat::ieee(8, 11);
 inline constexpr NumberFormat kLongDouble =
     __LDBL_MANT_DIG__ == 64 ? NumberFormat::extended() : NumberFormat::ieee(16, 15);
 
-// The formats that processors convert by themselves.
+// Processors convert these formats by themselves.
 enum class Scalar : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, other };
 
-// Byte order apart.
+// Returns the Scalar that has this format in either byte order, or `other`.
 constexpr Scalar scalar_of(const NumberFormat& format) {
   using Kind = NumberFormat::Kind;
   if (format.order == ByteOrder::vax) return Scalar::other;

@@ -1,6 +1,6 @@
-// The bits of an element that hold no value: the gaps of a compound, what a number's precision
-// leaves over, and what follows a string's terminator. In memory they hold whatever was there
-// before, which must not reach a file.
+// Spare bits are the bits of an element that hold no value: the gaps of a compound, what a number's
+// precision leaves over, and what follows a string's terminator. In memory they hold whatever was
+// there before, which must not reach a file.
 #pragma once
 
 #include <memory>
@@ -17,6 +17,7 @@ class SpareBits {
 
   [[nodiscard]] bool empty() const { return parts_.empty() && arrays_.empty(); }
 
+  // Zeroes the spare bits of each element.
   void clear(const GatherTarget& elements, Index count) const;
   void clear(MutableBytes elements) const {
     if (!empty()) clear({elements.data(), element_nbytes_}, std::ssize(elements) / element_nbytes_);

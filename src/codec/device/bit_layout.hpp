@@ -1,6 +1,6 @@
-// Chunks whose elements are spread over bits, in such a way that any one can be read alone. The
-// GPU's gather reads straight from them. All here is plain data and constexpr, so the kernel and
-// the host run the same code.
+// Some filters spread a chunk's elements over bits, in such a way that any one can be read alone.
+// The GPU's gather reads straight from such chunks. All here is plain data and constexpr, so the
+// kernel and the host run the same code.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 
 namespace slab {
 
-// Some consecutive bytes of one decoded element.
+// An ElementPart names some consecutive bytes of one decoded element.
 struct ElementPart {
   std::uint64_t element;
   std::uint32_t offset;
@@ -21,15 +21,16 @@ struct ElementPart {
 // The next `bits` of a packed element give `nbytes` of the decoded one, at `offset`.
 struct PackedField {
   std::uint32_t offset;
-  std::uint8_t nbytes;  // 1, 2, 4 or 8.
-  std::uint8_t bits;    // 0 to 64.
-  std::uint8_t shift;   // The zero bits below them.
+  std::uint8_t nbytes;  // It is 1, 2, 4 or 8.
+  std::uint8_t bits;    // It is 0 to 64.
+  std::uint8_t shift;   // This many zero bits lie below them.
   bool is_big_endian;
 
   bool operator==(const PackedField&) const = default;
 };
 
-// What N-bit and scale-offset store. An Unpacker makes it, and has checked that the bits are there.
+// PackedBits describes what N-bit and scale-offset store. An Unpacker makes it, and has checked
+// that the bits are there.
 struct PackedBits {
   static constexpr std::size_t kMaxFields = 32;
   enum class Scale : std::uint8_t { none, integer, decimal };
@@ -38,7 +39,7 @@ struct PackedBits {
   std::uint32_t field_count = 0;
   std::array<PackedField, kMaxFields> fields{};
 
-  // As in Scaling.
+  // These mean the same as in Scaling.
   Scale scale = Scale::none;
   bool has_fill = false;
   std::uint64_t minimum = 0;
@@ -93,12 +94,14 @@ struct PackedBits {
   }
 };
 
-// What bitshuffle stores, once its blocks are decompressed: in each block, bit 0 of every element,
-// then bit 1 and so on.
+// BitPlanes describes what bitshuffle stores, once its blocks are decompressed: in each block, bit
+// 0 of every element, then bit 1 and so on.
 struct BitPlanes {
   std::uint32_t element_nbytes = 0;
-  std::uint32_t block_size = 0;      // In elements, and a multiple of 8. The last may be shorter.
-  std::uint32_t shuffled_count = 0;  // A multiple of 8. The rest follow as they are.
+  // A block has this many elements, a multiple of 8. The last may be shorter.
+  std::uint32_t block_size = 0;
+  // This many elements are shuffled, a multiple of 8. The rest follow as they are.
+  std::uint32_t shuffled_count = 0;
 
   bool operator==(const BitPlanes&) const = default;
 
@@ -122,14 +125,14 @@ struct BitPlanes {
   }
 };
 
-// One of the two.
+// A BitLayout uses `planes` if their element size is not 0, and otherwise `packed`.
 struct BitLayout {
   BitPlanes planes{};
   PackedBits packed{};
 
   bool operator==(const BitLayout&) const = default;
 
-  // The part lies within an element of the chunk.
+  // Decodes one part into `out`. The part must lie within an element of the chunk.
   constexpr void read(const Byte* data, ElementPart part, Byte* out) const {
     if (planes.element_nbytes != 0) return planes.read(data, part, out);
     packed.read(data, part, out);

@@ -1,8 +1,9 @@
-// Decodes an LZ4 job with a team of lanes (see inflate/team.hpp). All lanes read each sequence's
-// header, and then share its bytes.
+// Decodes an LZ4 job with a team of lanes (see team.hpp). All lanes read each sequence's header,
+// and then share its bytes.
 //
 // Every sequence moves on in the input and stops at its end, so the time is linear in the sizes of
-// the input and the output, whatever the bytes. It accepts the blocks that the format allows.
+// the input and the output, whatever the bytes. It accepts the blocks that the format allows
+// (doc/lz4_Block_format.md in lz4/lz4).
 #pragma once
 
 #include "codec/device/lz4_job.hpp"
@@ -15,7 +16,8 @@ class Lz4Decoder {
  public:
   H5SLAB_TEAM_CODE Lz4Decoder(const Team& team, const Lz4Job& job) : team_(team), job_(job) {}
 
-  // Call it once. After false, the output holds unspecified bytes.
+  // Decodes the job, and may be called only once. Returns false if the input is damaged, and the
+  // output then holds unspecified bytes.
   [[nodiscard]] H5SLAB_TEAM_CODE bool run() {
     if (job_.block_nbytes == 0) {
       if (job_.in_nbytes != job_.out_nbytes) return false;
@@ -39,7 +41,8 @@ class Lz4Decoder {
  private:
   static constexpr std::uint32_t kMinMatch = 4;
 
-  // The format keeps matches away from a block's end: they start and end at least so far from it.
+  // The format's "End of block conditions" keep matches away from the end: they start and end at
+  // least so far from it.
   static constexpr std::uint32_t kLastMatchStart = 12;
   static constexpr std::uint32_t kLastLiterals = 5;
 

@@ -1,6 +1,6 @@
-// The code in this folder is written for a team of lanes that inflate one stream together. On the
-// GPU a team is a thread block. On the host one thread plays every lane, so tests and fuzzers run
-// the very same code.
+// The decoders in this folder are written for a team of threads, called lanes, that decode one
+// stream together. On the GPU a team is a thread block, or for LZ4 a warp. On the host one thread
+// plays every lane, so tests and fuzzers run the very same code.
 //
 // Work is done in steps, each of which ends when all lanes have finished it. Three rules make the
 // two kinds of team agree:
@@ -29,9 +29,11 @@ namespace slab::inflation {
 
 inline constexpr std::uint32_t kLanes = 128;
 
+// A PerLane variable has a value of its own for each lane.
 template <class Team, class T>
 using PerLane = typename Team::template PerLane<T>;  // NOLINT(*-typename): for nvcc.
 
+// This is the host's team, in which one thread runs each lane in turn.
 class SerialTeam {
  public:
   static constexpr std::uint32_t kSize = kLanes;
@@ -52,7 +54,7 @@ class SerialTeam {
     }
   }
 
-  // The same, and tells whether every call returned true.
+  // Calls step(lane) on every lane, and returns whether every call returned true.
   template <class Step>
   [[nodiscard]] bool all(Step step) const {
     bool result = true;

@@ -9,11 +9,11 @@ struct EncodedChunk {
   std::uint32_t skipped_filters;
 };
 
-// Whether this build can apply every filter itself.
+// Returns whether this build can apply every filter itself.
 bool can_encode(const Pipeline& pipeline);
 
-// Applies each filter that this build can, and that keeps the chunk's values. The bytes are those
-// of `chunk`, or lie in the scratch.
+// Applies each filter that this build can, and that keeps the chunk's values. The others are marked
+// as skipped. The resulting bytes are those of `chunk`, or lie in the scratch.
 EncodedChunk encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch);
 
 }  // namespace slab

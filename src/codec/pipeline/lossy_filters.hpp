@@ -1,4 +1,4 @@
-// Filters that take a chunk for numbers. Given other bytes, or numbers that they have no way to
+// Some filters take a chunk for numbers. Given other bytes, or numbers that they have no way to
 // hold, they lose far more than was asked for, and report nothing.
 #pragma once
 
@@ -7,10 +7,11 @@
 
 namespace slab {
 
-// Whether there is any chunk that libhdf5 would spoil with these filters.
+// Returns whether there is any chunk that libhdf5 would spoil with these filters.
 bool may_spoil(const Pipeline& pipeline);
 
-// Whether it would spoil this one. `format` is empty unless the elements are numbers.
+// Returns whether libhdf5 would spoil this chunk. `format` is empty unless the elements are
+// numbers.
 bool would_spoil(const Pipeline& pipeline, const NumberFormat& format, Bytes chunk);
 
 }  // namespace slab

@@ -72,7 +72,8 @@ std::optional<CompressedForm> Pipeline::compressed_form(std::uint32_t skipped) c
   return std::nullopt;
 }
 
-// Before memory is taken for a chunk of the size that the header claims.
+// Fails if the stored bytes cannot give a chunk, before memory is taken for the size that the
+// header claims.
 void Pipeline::check_plausible(Bytes stored, const Stages& stages) const {
   std::uint64_t most = stored.size();
   for (const Stage& stage : stages) {

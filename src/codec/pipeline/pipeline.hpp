@@ -1,4 +1,5 @@
-// A dataset's filters, undone in reverse order.
+// A pipeline holds a dataset's filters, and undoes them in reverse order. It may leave the last
+// step to the gather, which then touches only the selected elements.
 #pragma once
 
 #include <array>
@@ -12,11 +13,11 @@
 
 namespace slab {
 
-// How the elements of a decoded chunk are arranged.
+// An arrangement says how the elements lie in a decoded chunk.
 enum class Arrangement : std::uint8_t {
   plain,
   shuffled,  // The gather unshuffles just the elements that it takes.
-  packed,    // Likewise with an Unpacker.
+  packed,    // An Unpacker decodes just the elements that are taken.
 };
 
 struct DecodedChunk {
@@ -24,63 +25,68 @@ struct DecodedChunk {
   Arrangement arrangement;
 };
 
-// A stored chunk that the GPU can decode: it takes one decompression, and then the gather.
+// A CompressedForm describes a stored chunk that the GPU can decode: one that takes one
+// decompression, and then the gather.
 struct CompressedForm {
   enum class Method : std::uint8_t { deflate, lz4, bitshuffle_lz4 };
 
   const Filter* filter;
   Method method;
-  Arrangement arrangement;  // Plain or shuffled.
-  bool has_fletcher32;      // Behind the stream.
+  Arrangement arrangement;  // It is plain or shuffled.
+  bool has_fletcher32;      // The checksum follows the compressed stream.
 };
 
-// One thread's intermediate results. The stored bytes may be kept in the first buffer.
+// The scratch holds one thread's intermediate results. The stored bytes may be kept in the first
+// buffer.
 using CodecScratch = std::array<Buffer, 2>;
 
+// A Pipeline never changes, so many threads may decode with it at once, each with its own scratch.
 class Pipeline {
  public:
   static constexpr std::size_t kMaxFilters = 32;
 
   Pipeline() = default;
 
-  // With elements of 0 bytes, nothing is left to the gather.
+  // If `element_nbytes` is 0, nothing is left to the gather.
   Pipeline(std::vector<Filter> filters, std::uint64_t element_nbytes, std::uint64_t chunk_nbytes);
 
   [[nodiscard]] std::span<const Filter> filters() const { return filters_; }
   [[nodiscard]] bool empty() const { return filters_.empty(); }
 
-  // In `skipped`, bit i says that filter i was not applied to this chunk.
+  // Each chunk has a mask, `skipped`, whose bit i says that filter i was not applied to it.
   [[nodiscard]] std::uint32_t mask_of_all() const { return all_; }
   [[nodiscard]] bool skips_all(std::uint32_t skipped) const { return (~skipped & all_) == 0; }
 
-  // Whether this build lacks a codec for any of the filters.
+  // Returns whether this build lacks a codec for any of the filters.
   [[nodiscard]] bool needs_fallback() const;
 
-  // What the gather is left with if `filter` is the last to be undone.
+  // Returns what the gather is left with if `filter` is the last to be undone.
   [[nodiscard]] Arrangement left_to_gather(const Filter& filter) const;
 
-  // Whether the gather is left with packed bits.
+  // Returns whether the gather is left with packed bits.
   [[nodiscard]] bool is_packed() const {
     return !empty() && left_to_gather(filters_[0]) == Arrangement::packed;
   }
 
-  // None if a chunk with this mask takes other work, or none.
+  // Returns nothing if a chunk with this mask needs no decompression, or work that the GPU cannot
+  // do.
   [[nodiscard]] std::optional<CompressedForm> compressed_form(std::uint32_t skipped) const;
 
-  // The result is a whole chunk. It lies in `stored`, in the scratch, or in the memory that `place`
-  // gives for a plain or a shuffled chunk; `place` may give none. `fallback` serves the filters
-  // that have no codec.
+  // Decodes a chunk, and fails as "corrupt" if it is damaged. The result lies in `stored`, in the
+  // scratch, or in the memory that `place` gives for a plain or a shuffled chunk; `place` may give
+  // none. `fallback` serves the filters that have no codec.
   DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
                       const Codec* fallback, FunctionRef<MutableBytes(Arrangement)> place) const;
   DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch) const {
     return decode(stored, skipped, scratch, nullptr, [](Arrangement) { return MutableBytes(); });
   }
 
-  // Leaves nothing to the gather. `out` has the size of a chunk.
+  // Decodes a chunk into plain elements. `out` must have the size of a chunk.
   void decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
                     const Codec* fallback, MutableBytes out) const;
 
-  // For the bytes of a packed chunk. The result has a chunk's elements.
+  // Takes the bytes that decode() gave for a packed chunk. Fails unless they hold a chunk's
+  // elements.
   [[nodiscard]] Unpacker open_packed(Bytes packed) const;
 
  private:
@@ -96,7 +102,7 @@ class Pipeline {
   void check_plausible(Bytes stored, const Stages& stages) const;
 
   std::vector<Filter> filters_;
-  std::uint32_t all_ = 0;  // A bit for each filter.
+  std::uint32_t all_ = 0;  // This has a bit for each filter.
   std::uint64_t element_nbytes_ = 0;
   std::uint64_t chunk_nbytes_ = 0;
 };

@@ -70,7 +70,9 @@ class AttributeMessage {
 
 using AttributeVisitor = FunctionRef<void(const Block& message, std::optional<std::int64_t> order)>;
 
-// Visits at least the attributes named `wanted`, or else the start of every attribute.
+// Format specification IV.A.2.v, "The Attribute Info Message".
+// Visits at least the attributes named `wanted`. Without a name it visits all, but may pass only
+// the start of a huge one.
 void for_each_attribute(const ObjectHeader& object, std::optional<std::string_view> wanted,
                         AttributeVisitor visit) {
   const Container& file = object.file();

@@ -1,5 +1,7 @@
-// An object's attributes, however it keeps them: as messages in its header (compact), or in a
-// fractal heap with a B-tree of name hashes (dense).
+// Format specification IV.A.2.m, "The Attribute Message".
+//
+// An object keeps its attributes as messages in its header (compact), or in a fractal heap with a
+// B-tree of name hashes (dense). These functions read both.
 #pragma once
 
 #include <optional>
@@ -15,10 +17,12 @@ struct AttributeName {
   std::optional<std::int64_t> creation_order;
 };
 
-// In no particular order. Only the names are parsed, so a damaged type or value hides nothing.
+// Returns the names in no particular order. Only the names are parsed, so a damaged type or value
+// hides nothing.
 std::vector<AttributeName> read_attribute_names(const ObjectHeader& object);
 
-// An attribute reads like a compact dataset.
+// Returns the attribute as the header of a compact dataset, or nothing if there is none of that
+// name.
 std::optional<DatasetHeader> find_attribute(const ObjectHeader& object, std::string_view name);
 
 }  // namespace slab

@@ -9,16 +9,18 @@
 
 namespace slab {
 
-// What a dataset's messages say, checked against one another.
+// A DatasetHeader holds what a dataset's messages say, checked against one another. Each message
+// has a parser of its own.
 struct DatasetHeader {
   explicit DatasetHeader(const ObjectHeader& header);
 
-  // A compact dataset with this data, which is what an attribute amounts to.
+  // Describes a compact dataset with this data, which is what an attribute amounts to.
   DatasetHeader(const Extent& shape, TypePtr element_type, Block data);
 
   Address address = kNoAddress;
   Extent extent;
   TypePtr type;
+  // If the type is a committed one, this is the address of its object header.
   Address committed_type = kNoAddress;
   Layout layout;
   FillValue fill;
@@ -33,10 +35,11 @@ struct DatasetHeader {
     return layout.layout_class == LayoutClass::virtual_dataset;
   }
 
-  // A virtual dataset with an unlimited axis is as long as its sources, whatever its header says.
+  // Replaces the shape. A virtual dataset with an unlimited axis is as long as its sources,
+  // whatever its header says.
   void set_virtual_shape(const Shape& shape);
 
-  // How many chunks there are along each axis.
+  // Returns how many chunks there are along each axis.
   [[nodiscard]] Shape chunk_counts() const;
 };
 

@@ -1,3 +1,4 @@
+// Format specification IV.A.2.b, "The Dataspace Message".
 #pragma once
 
 #include "format/block.hpp"

@@ -7,6 +7,7 @@ namespace {
 
 using Kind = NumberFormat::Kind;
 
+// Parses one type, and moves the cursor past it. A nested type gets a parser of its own.
 class TypeParser {
  public:
   TypeParser(Cursor& cursor, int nesting_left) : cursor_(cursor), nesting_left_(nesting_left) {

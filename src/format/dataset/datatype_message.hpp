@@ -1,3 +1,4 @@
+// Format specification IV.A.2.d, "The Datatype Message".
 #pragma once
 
 #include "format/block.hpp"

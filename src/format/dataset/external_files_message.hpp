@@ -1,3 +1,6 @@
+// Format specification IV.A.2.h, "The Data Storage - External Data Files Message".
+//
+// The specification calls the names URLs. As in libhdf5, they are plain paths.
 #pragma once
 
 #include <string>
@@ -7,11 +10,11 @@
 
 namespace slab {
 
-// A stretch of another file that holds the next bytes of a contiguous dataset.
+// A segment is the stretch of another file that holds the next bytes of a contiguous dataset.
 struct ExternalSegment {
   std::string name;
   std::uint64_t offset;
-  std::uint64_t nbytes;  // 2^64 - 1 for all the rest.
+  std::uint64_t nbytes;  // This is 2^64 - 1 if the segment takes all the rest.
 };
 
 std::vector<ExternalSegment> parse_external_files(const Container& file, const Block& message);

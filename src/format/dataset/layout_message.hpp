@@ -1,3 +1,8 @@
+// Format specification IV.A.2.i, "The Data Layout Message".
+//
+// We follow libhdf5 where the specification differs. In version 4 the element's size is one more
+// axis of the chunk, bit 1 of the flags (not bit 0) says that a single chunk is filtered, and an
+// extensible array's page bits take one byte (not two).
 #pragma once
 
 #include <optional>
@@ -23,10 +28,11 @@ enum class IndexKind : std::uint8_t {
 
 struct Layout {
   LayoutClass layout_class = LayoutClass::contiguous;
-  Address address = kNoAddress;         // Of the data, or of the chunk index.
-  std::optional<std::uint64_t> nbytes;  // Of compact or contiguous data; old files do not say.
+  Address address = kNoAddress;  // This is where the data or the chunk index lies.
+  // This is the size of compact or contiguous data, which old files may not give.
+  std::optional<std::uint64_t> nbytes;
   Block compact_data;
-  GlobalHeapId mappings{kNoAddress, 0};  // Of a virtual dataset.
+  GlobalHeapId mappings{kNoAddress, 0};  // Only a virtual dataset has these.
 
   Shape chunk_shape;
   std::uint64_t element_nbytes = 0;

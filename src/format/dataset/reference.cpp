@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kReference = "reference";
 
-// The kinds of general reference, which libhdf5 writes from version 1.12 on.
+// These are the kinds of general reference, which libhdf5 writes from version 1.12 on.
 constexpr int kToObject = 2;
 constexpr int kToRegion = 3;
 constexpr int kToAttribute = 4;

@@ -1,4 +1,6 @@
-// Selections as region references and virtual datasets store them.
+// Format specification VIII.A, "Dataspace Encoding".
+//
+// Region references and virtual datasets store a selection in this form, without its space.
 #pragma once
 
 #include <vector>
@@ -13,17 +15,20 @@ class StoredSelection {
   // The values are those of h5slab_selection_kind.
   enum class Kind : std::uint8_t { none, points, blocks, all, regular };
 
-  // Leaves the cursor behind the selection.
+  // Parses a selection, and leaves the cursor behind it.
   explicit StoredSelection(Cursor& cursor);
 
-  // From a caller.
+  // Takes a caller's numbers, in the order of numbers(). Fails if their count does not suit the
+  // kind.
   StoredSelection(Kind kind, std::size_t rank, std::span<const std::uint64_t> numbers);
 
-  // Fails if the selection does not fit the space.
+  // Replaces the space's selection with this one. Fails if it does not fit the space.
   void apply_to(Space& space) const;
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::size_t rank() const { return rank_; }
+  // Returns the coordinates of each point; or the first and the last corner of each block; or for a
+  // regular hyperslab, the start, stride, count and block of each axis.
   [[nodiscard]] const std::vector<std::uint64_t>& numbers() const { return numbers_; }
 
  private:
@@ -32,8 +37,6 @@ class StoredSelection {
 
   Kind kind_;
   std::size_t rank_ = 0;
-  // Points; or the first and the last corner of each block; or for each axis its start, stride,
-  // count and block.
   std::vector<std::uint64_t> numbers_;
 };
 

@@ -1,3 +1,4 @@
+// Format specification III.F, "Global Heap Block for Virtual Datasets".
 #pragma once
 
 #include <compare>
@@ -9,19 +10,21 @@
 
 namespace slab {
 
-// A dataset that a virtual dataset draws on. In both names, "%b" stands for the number of a block
-// and "%%" for a percent sign. The file "." is the virtual dataset's own.
+// A source is a dataset that a virtual dataset draws on. In both names, "%b" stands for the number
+// of a block and "%%" for a percent sign. The file "." is the virtual dataset's own.
 struct VirtualSource {
   std::string file;
   std::string dataset;
 
-  // With the names as they stand in that block.
+  // Returns the source with "%b" and "%%" replaced, for the block of this number.
   [[nodiscard]] VirtualSource of_block(std::uint64_t block) const;
+  // Returns whether either name holds "%b".
   [[nodiscard]] bool is_numbered() const { return of_block(0) != of_block(1); }
 
   auto operator<=>(const VirtualSource&) const = default;
 };
 
+// A mapping pairs the elements that it selects in the source with those in the virtual dataset.
 struct VirtualMapping {
   VirtualSource source;
   StoredSelection in_source;
@@ -30,6 +33,7 @@ struct VirtualMapping {
 
 std::vector<VirtualMapping> read_virtual_mappings(const Container& file, const Layout& layout);
 
+// Returns each source once, however many mappings name it.
 std::set<VirtualSource> read_virtual_sources(const Container& file, const Layout& layout);
 
 }  // namespace slab

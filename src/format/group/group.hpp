@@ -1,5 +1,7 @@
-// A group's links, however it keeps them: in a symbol table (old style), as messages in its header
-// (compact), or in a fractal heap with a B-tree of name hashes (dense).
+// Format specification IV.A.2.c, "The Link Info Message".
+//
+// A group keeps its links in a symbol table (old style), as messages in its header (compact), or in
+// a fractal heap with a B-tree of name hashes (dense). These functions read all three.
 #pragma once
 
 #include <optional>
@@ -10,11 +12,13 @@
 
 namespace slab {
 
+// Returns nothing if the group has no link of this name.
 std::optional<Link> find_link(const ObjectHeader& group, std::string_view name);
 
+// Returns whether the object is a group that records the order in which its links were created.
 bool tracks_link_order(const ObjectHeader& object);
 
-// In no particular order.
+// Returns the links in no particular order.
 std::vector<Link> read_links(const ObjectHeader& group);
 
 }  // namespace slab

@@ -1,3 +1,4 @@
+// Format specification IV.A.2.g, "The Link Message".
 #pragma once
 
 #include <optional>
@@ -10,6 +11,7 @@ namespace slab {
 // The values are those of h5slab_link_kind.
 enum class LinkKind : std::uint8_t { hard = 1, soft, external, user_defined };
 
+// A member that is marked with some kinds of link is set only for those.
 struct Link {
   std::string name;
   LinkKind kind = LinkKind::hard;

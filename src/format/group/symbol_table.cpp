@@ -27,6 +27,7 @@ SymbolTable::SymbolTable(const Container& file, Cursor message)
       names_(file, message.address()),
       entry_nbytes_(file.widths().length + file.widths().address + 24) {}
 
+// Format specification III.B, "Group Symbol Table Nodes".
 Block SymbolTable::read_entries(Address node) const {
   constexpr const char* kWhat = "symbol table node";
   constexpr std::size_t kDefaultCapacity = 8;
@@ -44,6 +45,8 @@ std::string SymbolTable::name_at(const Block& block, std::size_t position) {
   return names_.text_at(Cursor(block, position).length());
 }
 
+// Format specification III.C, "Symbol Table Entry".
+// The specification gives the name's offset the width of an address, and libhdf5 that of a length.
 Link SymbolTable::link_at(const Block& entries, std::size_t i) {
   Cursor cursor(entries, i * entry_nbytes_);
   Link link{.name = names_.text_at(cursor.length())};

@@ -1,3 +1,4 @@
+// Format specification IV.A.2.r, "The Symbol Table Message".
 #pragma once
 
 #include <optional>
@@ -8,8 +9,9 @@
 
 namespace slab {
 
-// The links of an old-style group: a version 1 B-tree whose leaves point to nodes of entries sorted
-// by name, with the names in a local heap.
+// A symbol table holds the links of an old-style group. It is a version 1 B-tree whose leaves point
+// to nodes of entries sorted by name, with the names in a local heap. The object borrows its file,
+// and only one thread may use it at a time.
 class SymbolTable {
  public:
   SymbolTable(const Container& file, const Block& message);
@@ -17,6 +19,8 @@ class SymbolTable {
   std::optional<Link> find(std::string_view name);
   std::vector<Link> links();
 
+  // Visits each run of the file's bytes that the tree and its nodes occupy, and each that the heap
+  // does.
   void for_each_run(const NodeSizes& sizes, RunVisitor in_index, RunVisitor in_heap) const;
 
  private:

@@ -11,6 +11,7 @@
 namespace slab {
 namespace {
 
+// Shows only the first bytes of a file, which it borrows.
 class FileStart final : public ByteSource {
  public:
   FileStart(const ByteSource& file, std::uint64_t nbytes) : file_(file), nbytes_(nbytes) {}
@@ -38,7 +39,7 @@ void check_storage(const ObjectHeader& object) {
       });
 }
 
-// Returns its links. What we cannot parse is no sign of damage.
+// Checks the object, and returns its links. A feature that we do not support is no sign of damage.
 std::vector<Link> check_object(const Container& file, Address address) try {
   const ObjectHeader object(file, address);
   std::ignore = read_attribute_names(object);

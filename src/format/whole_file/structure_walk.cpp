@@ -74,7 +74,9 @@ class StructureWalk {
     });
   }
 
-  // The link info and the attribute info message differ only in the width of their counter.
+  // Format specification IV.A.2.c, "The Link Info Message".
+  // Format specification IV.A.2.v, "The Attribute Info Message".
+  // The two differ only in the width of their counter.
   void walk_dense(const Block& info, std::size_t counter_nbytes, BtreeV2::Type by_name,
                   BtreeV2::Type by_order, RunVisitor in_index, RunVisitor in_heap) const {
     Cursor cursor(info);
@@ -106,6 +108,7 @@ class StructureWalk {
     }
   }
 
+  // Format specification III.I, "Shared Object Header Message Table".
   void walk_shared(const SharedMessageTable::Index& index) const {
     if (index.heap != kNoAddress) {
       FractalHeap(file_, index.heap).for_each_run(as(StructureKind::shared_message_heap));

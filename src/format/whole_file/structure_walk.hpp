@@ -32,7 +32,9 @@ struct Structure {
 
 using StructureVisitor = FunctionRef<void(const Structure&)>;
 
+// Visits the object's header, and the indexes and heaps that belong to it. Follows no links.
 void for_each_structure(const ObjectHeader& object, StructureVisitor visit);
+// Visits what belongs to no object: the superblock, its extension, shared messages and free space.
 void for_each_structure(const Container& file, StructureVisitor visit);
 
 }  // namespace slab

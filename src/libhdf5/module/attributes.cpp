@@ -14,7 +14,7 @@ unsigned header_version(hid_t object) {
   return info.hdr.version;
 }
 
-// At most. A variable-length string grows from a pointer to a descriptor.
+// Returns an upper bound. A variable-length string grows from a pointer to a descriptor.
 Index nbytes_in_file(const Datatype& type) {
   if (type.type_class == TypeClass::variable_string) return kVariableNbytes;
   if (type.type_class == TypeClass::array) {

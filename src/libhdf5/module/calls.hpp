@@ -1,4 +1,4 @@
-// Calling libhdf5: its identifiers, and its errors turned into ours.
+// These helpers own libhdf5's identifiers, and turn its errors into ours.
 #pragma once
 
 #include <hdf5.h>
@@ -29,7 +29,8 @@ class QuietErrors {
 // No exception may pass through libhdf5, so a callback leaves its own here for checked() to throw.
 void keep_callback_failure() noexcept;
 
-// Throws a callback's failure, or else libhdf5's, with `cause`, if `failed`.
+// Throws the failure that a callback has kept, if any. Otherwise, if `failed`, throws libhdf5's
+// error with this cause.
 void check_call(bool failed, Cause cause);
 
 template <class Result>
@@ -38,7 +39,8 @@ Result checked(Result result, Cause cause = Cause::corrupt) {
   return result;
 }
 
-// Owns an identifier of any kind.
+// An Id owns an identifier of any kind. Given a negative one, its constructor throws as checked()
+// does.
 class Id {
  public:
   Id() = default;

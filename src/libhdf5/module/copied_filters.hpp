@@ -1,4 +1,5 @@
-// Creating a dataset with filters exactly as another has them, so that it can take its chunks.
+// Gives a new dataset its filters exactly as another has them, so that it can take that one's
+// chunks.
 #pragma once
 
 #include <hdf5.h>

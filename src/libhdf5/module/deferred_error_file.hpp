@@ -8,9 +8,10 @@
 
 namespace slab {
 
-// A file as libhdf5's writer sees it, on which no write ever fails: libhdf5 1.10 crashes at exit
-// after one has. Once the real file has failed, or is not to be touched again, writes are only
-// remembered, so that libhdf5 reads back what it wrote until it is closed.
+// libhdf5 writes to this file, on which no write ever fails: libhdf5 1.10 crashes at exit after one
+// has. The first error is kept for failure() instead. Once the real file has failed, or is not to
+// be touched again, writes are only remembered, so that libhdf5 reads back what it wrote until it
+// is closed.
 class DeferredErrorFile final : public ByteSource,
                                 public FileSupplier,
                                 public std::enable_shared_from_this<DeferredErrorFile> {
@@ -29,13 +30,17 @@ class DeferredErrorFile final : public ByteSource,
   void write(std::uint64_t offset, Bytes bytes) noexcept;
   void resize(std::uint64_t nbytes);
 
+  // From now on, writes are only remembered.
   void stop_writing() { has_stopped_writing_ = true; }
 
-  // After a failure libhdf5 may never close the file, which must not keep the real one locked.
+  // Drops the real file. After a failure libhdf5 may never close the file, which must not keep the
+  // real one locked.
   void release_sink() { sink_.reset(); }
 
+  // Returns the first error of the real file, or null.
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
+  // The driver counts here how often libhdf5 has the file open.
   int driver_opens = 0;
 
  private:

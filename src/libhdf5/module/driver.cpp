@@ -14,7 +14,7 @@ namespace {
 
 struct DriverSettings {
   FileSupplier* files;
-  DeferredErrorFile* written;  // Null for reading.
+  DeferredErrorFile* written;  // This is null if the file is only read.
 };
 
 struct DriverFile : H5FD_t {

@@ -1,4 +1,4 @@
-// A file driver through which libhdf5 sees the bytes that our parser sees.
+// Through this file driver, libhdf5 sees the bytes that our parser sees.
 #pragma once
 
 #include "libhdf5/module.hpp"
@@ -7,10 +7,11 @@
 
 namespace slab {
 
-// File access properties that get every file from `files`, which must outlive all opened with them.
+// Returns file access properties that get every file from `files`, which must outlive all opened
+// with them.
 Id access_through(FileSupplier& files);
 
-// The same for writing.
+// Returns file access properties for writing to `file`, which must outlive them likewise.
 Id access_for_writing(DeferredErrorFile& file);
 
 }  // namespace slab

@@ -1,3 +1,5 @@
+// This is the module's entry point, and its side of the interface in libhdf5/module.hpp.
+
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
@@ -9,7 +11,7 @@
 namespace slab {
 namespace {
 
-// Where the capture filter puts what reaches it, and how much that was.
+// The capture filter copies what reaches it here, and cuts this to that size.
 constinit MutableBytes captured;
 
 std::size_t capture(unsigned /*flags*/, std::size_t /*parameter_count*/,

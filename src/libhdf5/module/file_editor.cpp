@@ -13,7 +13,7 @@
 namespace slab {
 namespace {
 
-// Unless asked otherwise, nothing that libhdf5 1.10 cannot read.
+// Unless asked otherwise, allows nothing that libhdf5 1.10 cannot read.
 void set_format(hid_t access, Format format) {
   constexpr std::array kOldest{H5F_LIBVER_V18, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
                                H5F_LIBVER_LATEST};
@@ -21,7 +21,7 @@ void set_format(hid_t access, Format format) {
   checked(H5Pset_libver_bounds(access, oldest, std::max(oldest, H5F_LIBVER_V110)));
 }
 
-// Each flush goes through the whole of it, and we flush before every read that follows a change.
+// Each flush goes through the whole cache, and we flush before every read that follows a change.
 void limit_metadata_cache(hid_t access) {
   H5AC_cache_config_t config{};
   config.version = H5AC__CURR_CACHE_CONFIG_VERSION;
@@ -326,7 +326,8 @@ class FileEditor final : public Editor {
         [&] { return Id(open_by_address(file_, address), Cause::unsupported); });
   }
 
-  // Valid until several more have been asked for.
+  // Returns the open object at this address. The identifier is valid until several more have been
+  // asked for.
   hid_t object(Address address) {
     const auto found = std::ranges::find(open_, address, &Open::address);
     if (found == open_.end()) {
@@ -383,7 +384,7 @@ class FileEditor final : public Editor {
   std::shared_ptr<DeferredErrorFile> written_;
   Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
   Id file_;
-  std::list<Open> open_;  // The most recently used first.
+  std::list<Open> open_;  // The most recently used comes first.
   hbool_t keeps_free_space_ = false;
 };
 

@@ -10,6 +10,7 @@
 namespace slab {
 namespace {
 
+// This is the H5Z_func_t that runs one of our codecs. It returns 0 on any failure.
 template <std::uint16_t FilterId>
 std::size_t run_codec(unsigned flags, std::size_t parameter_count, const unsigned* parameters,
                       std::size_t nbytes, std::size_t* capacity, void** buffer) try {
@@ -33,7 +34,8 @@ std::size_t run_codec(unsigned flags, std::size_t parameter_count, const unsigne
   return 0;
 }
 
-// As the plugin does: its version and the element's size go before the user's parameters.
+// Completes the parameters as the plugin does: its version and the element's size go before the
+// user's parameters.
 herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
   std::array<unsigned, 11> parameters{0, 4, static_cast<unsigned>(H5Tget_size(type))};
   unsigned flags = 0;
@@ -46,8 +48,8 @@ herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
                           parameters.data());
 }
 
-// As h5py does: the versions of its filter and of LZF, and the chunk's size, which it needs to
-// decode in one attempt.
+// Sets the parameters as h5py does: the versions of its filter and of LZF, and the chunk's size,
+// which it needs to decode in one attempt.
 herr_t complete_lzf(hid_t creation, hid_t type, hid_t chunk) {
   const auto nbytes =
       static_cast<unsigned>(H5Tget_size(type) * H5Sget_simple_extent_npoints(chunk));
@@ -56,7 +58,7 @@ herr_t complete_lzf(hid_t creation, hid_t type, hid_t chunk) {
                           parameters.data());
 }
 
-// Files get these names. Bitshuffle's is its plugin's.
+// libhdf5 may run these codecs of ours. Files get these names. Bitshuffle's is its plugin's.
 constexpr std::array<H5Z_class2_t, 4> kOwnFilters{{
     {H5Z_CLASS_T_VERS, kLzfId, 1, 1, "lzf", nullptr, complete_lzf, run_codec<kLzfId>},
     {H5Z_CLASS_T_VERS, kZstdId, 1, 1, "zstd", nullptr, nullptr, run_codec<kZstdId>},

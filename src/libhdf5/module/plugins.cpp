@@ -28,7 +28,8 @@ std::vector<std::string> loaded_libraries() {
   return paths;
 }
 
-// Its members are null for any other library.
+// An UnlinkedPlugin holds the entry points of such a plugin. For any other library, `filter` is
+// null.
 struct UnlinkedPlugin {
   explicit UnlinkedPlugin(void* library) {
     if (library == nullptr) return;
@@ -79,7 +80,7 @@ bool register_private_copy(const std::string& path) {
          plugin.bind(libhdf5.dli_fname) >= 0 && register_filter(*plugin.filter);
 }
 
-// It tells a stand-in from a filter.
+// Tells a real filter from a stand-in.
 bool has_decoder(std::uint16_t id) {
   unsigned abilities = 0;
   return H5Zget_filter_info(id, &abilities) >= 0 &&

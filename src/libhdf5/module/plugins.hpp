@@ -6,18 +6,18 @@
 
 namespace slab {
 
-// Whether libhdf5 has the filter without loading a plugin.
+// Returns whether libhdf5 has the filter without loading a plugin.
 bool is_filter_loaded(std::uint16_t id);
 
-// Whether libhdf5 has the filter, if need be from a plugin that is loaded now.
+// Returns whether libhdf5 has the filter, if need be from a plugin that is loaded now.
 bool load_filter(std::uint16_t id);
 
-// A stand-in lends a filter's number and name to a new dataset. It cannot run, and never counts as
-// loaded. It stays until the real filter takes its place, since H5Zunregister flushes every open
-// file, which damages those that keep their free space.
+// Registers a stand-in. A stand-in lends a filter's number and name to a new dataset. It cannot
+// run, and never counts as loaded. It stays until the real filter takes its place, since
+// H5Zunregister flushes every open file, which damages those that keep their free space.
 void register_stand_in(std::uint16_t id, const std::string& name);
 
-// An H5Z_func_t that fails.
+// This H5Z_func_t always fails.
 std::size_t refuse_to_filter(unsigned flags, std::size_t parameter_count,
                              const unsigned* parameters, std::size_t nbytes, std::size_t* capacity,
                              void** buffer);

@@ -1,4 +1,4 @@
-// Our types, spaces and creation options, as libhdf5's.
+// These functions turn our types, spaces and creation options into libhdf5's.
 #pragma once
 
 #include "libhdf5/module.hpp"
@@ -6,32 +6,33 @@
 
 namespace slab {
 
-// Set when the module is loaded.
+// The module's entry point sets this.
 extern ModuleHost module_host;
 
-// For something to be created with.
+// Returns the type with which to create a dataset, an attribute or a committed type.
 Id to_libhdf5(const Datatype& type);
 
-// For Elements of this type.
+// Returns the memory type for Elements of this type.
 Id to_memory_type(const Datatype& type);
 
 Id to_libhdf5(const Extent& extent);
 
-// The selection is of points, or a product of forward slices.
+// Returns a space with this selection, which must be of points, or a product of forward slices.
 Id to_libhdf5(const Extent& extent, const Selection& selection);
 
 Id to_libhdf5(const Extent& extent, const StoredSelection& selection);
 
-// Dataset creation properties. They borrow from the spec.
+// Returns dataset creation properties, which borrow from the spec.
 Id to_libhdf5(const DatasetSpec& spec);
 
-// Creation properties of this kind, for a link or an attribute.
+// Returns creation properties of this kind for a link or an attribute. They say UTF-8 if the name
+// is not ASCII.
 Id with_encoding_of(const std::string& name, hid_t kind);
 
-// As a message in a file. It fails unless that fits.
+// Returns the type's size as a header message. Fails if no message can hold it.
 std::size_t stored_nbytes_of_type(hid_t type);
 
-// For group or file creation properties.
+// Makes the creation properties of a group or a file track the order of links and attributes.
 void track_creation_order(hid_t creation);
 
 }  // namespace slab

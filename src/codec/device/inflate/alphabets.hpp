@@ -1,21 +1,22 @@
-// What the symbols of deflate's three alphabets mean (RFC 1951, sections 3.2.5 and 3.2.7).
+// RFC 1951, sections 3.2.5 to 3.2.7, says what the symbols of deflate's three alphabets mean.
 #pragma once
 
 #include "codec/device/inflate/bits.hpp"
 
 namespace slab::inflation {
 
-// A symbol's meaning and the size of its codeword, in one word so that one load fetches them.
+// A Symbol holds a symbol's meaning and the size of its codeword, in one word so that one load
+// fetches them.
 class Symbol {
  public:
   // The two low bits of a kind are the flags of its summary.
   enum class Kind : std::uint8_t {
     literal = 0b0000,  // Stands for its base.
     number = 0b0100,   // Stands for its base plus the extra bits that follow the codeword.
-    length = 0b0001,   // A number, which a distance follows.
+    length = 0b0001,   // Stands for a number, which a distance follows.
     end_of_block = 0b0010,
     invalid = 0b0110,
-    too_long = 0b1010,  // In a table: the index is only the start of a codeword.
+    too_long = 0b1010,  // Marks a table's index that is only the start of a codeword.
   };
 
   static constexpr std::uint32_t kHasDistance = 0x40;
@@ -32,13 +33,14 @@ class Symbol {
   }
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t base() const { return word_ >> 16; }
 
-  // The codeword and the extra bits.
+  // Returns the size of the codeword and its extra bits.
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t nbits() const { return word_ % 32; }
 
-  // nbits() and the two flags. Those of a length and its distance add up to that of the match.
+  // Returns nbits() and the two flags. Those of a length and its distance add up to that of the
+  // match.
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t summary() const { return word_ % 256; }
 
-  // `bits` start with the codeword.
+  // Returns the base plus the extra bits. `bits` start with the codeword.
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t value(std::uint32_t bits) const {
     return base() + (low_bits(bits, nbits()) >> (word_ >> 12 & 0xf));
   }
@@ -47,7 +49,7 @@ class Symbol {
   std::uint32_t word_;
 };
 
-// Literals, the end of a block, and the lengths of matches.
+// This alphabet has the literals, the end of a block, and the lengths of matches.
 struct LiteralAlphabet {
   static constexpr std::uint32_t kSize = 288;
   static constexpr std::uint32_t kValidSize = 286;
@@ -86,13 +88,14 @@ struct DistanceAlphabet {
   }
 };
 
-// Spells the codeword lengths of the other two. A literal is one length, and a number is a run.
+// This alphabet spells the codeword lengths of the other two. A literal is one length, and a number
+// is a run.
 struct HeaderAlphabet {
   static constexpr std::uint32_t kSize = 19;
   static constexpr std::uint32_t kTableBits = 7;
   static constexpr bool kMayBeTrivial = false;
 
-  // Added to the size of a run that repeats the previous length. Other runs are of zeros.
+  // This is added to the size of a run that repeats the previous length. Other runs are of zeros.
   static constexpr std::uint32_t kRepeats = 256;
 
   H5SLAB_TEAM_CODE static Symbol symbol(std::uint32_t index) {

@@ -1,4 +1,4 @@
-// Operations on words, spelt for the GPU and for the host.
+// These operations on words are spelt once for the GPU, and once for the host.
 #pragma once
 
 #include "base/bytes.hpp"
@@ -6,12 +6,12 @@
 
 namespace slab::inflation {
 
-// `count` is less than 32.
+// `count` must be less than 32.
 H5SLAB_TEAM_CODE std::uint32_t low_bits(std::uint32_t word, std::uint32_t count) {
   return word & ((1U << count) - 1);
 }
 
-// The 32 bits of the pair from bit `first % 32` on.
+// Returns the 32 bits of the pair from bit `first % 32` on.
 H5SLAB_TEAM_CODE std::uint32_t bits_from(std::uint32_t low, std::uint32_t high,
                                          std::uint32_t first) {
 #ifdef __CUDACC__
@@ -21,7 +21,7 @@ H5SLAB_TEAM_CODE std::uint32_t bits_from(std::uint32_t low, std::uint32_t high,
 #endif
 }
 
-// The word is not 0.
+// The word must not be 0.
 H5SLAB_TEAM_CODE std::uint32_t lowest_set_bit(std::uint64_t word) {
 #ifdef __CUDACC__
   return __ffsll(static_cast<long long>(word)) - 1;
@@ -48,7 +48,7 @@ H5SLAB_TEAM_CODE std::uint32_t reverse_bytes(std::uint32_t word) {
 #endif
 }
 
-// Four values below 256, the first lowest.
+// Packs four values below 256 into a word, the first lowest.
 H5SLAB_TEAM_CODE std::uint32_t pack_bytes(const std::uint32_t* bytes) {
   return bytes[0] + (bytes[1] << 8) + (bytes[2] << 16) + (bytes[3] << 24);
 }

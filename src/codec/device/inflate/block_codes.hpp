@@ -1,4 +1,5 @@
-// The two Huffman codes of a deflate block, and the header that describes them.
+// BlockCodes holds the two Huffman codes of a deflate block. They are either the fixed ones (RFC
+// 1951, section 3.2.6) or described by the block's header (section 3.2.7).
 #pragma once
 
 #include "codec/device/inflate/huffman_code.hpp"

@@ -1,4 +1,4 @@
-// Adler-32 and Fletcher32, computed by a team.
+// A team computes Adler-32 (RFC 1950, section 2.2) and HDF5's Fletcher32 here.
 //
 // Each is a sum of n values and a sum of the running sums. Value i is in n - i running sums, so
 // the second is n * sum(v[i]) - sum(i * v[i]), whose terms can be added in any order by any lane.
@@ -8,7 +8,7 @@
 
 namespace slab::inflation {
 
-// One lane's terms. 64 bits hold its share of 4 GiB.
+// These are one lane's terms. 64 bits hold its share of 4 GiB.
 template <std::uint32_t kModulus>
 struct PartialSums {
   std::uint64_t sum = 0;
@@ -34,7 +34,7 @@ struct Sums {
   std::uint32_t of_sums;
 };
 
-// Both sums of `count` values, reduced by the modulus.
+// Returns both sums of `count` values, reduced by the modulus.
 template <std::uint32_t kModulus, class Team>
 H5SLAB_TEAM_CODE Sums combine(const Team& team, const PerLane<Team, PartialSums<kModulus>>& parts,
                               std::uint32_t count) {
@@ -61,7 +61,7 @@ H5SLAB_TEAM_CODE std::uint32_t adler32_of(const Team& team, const PerLane<Team, 
          (sums.of_values + 1) % kAdlerModulus;
 }
 
-// HDF5's variant, of big-endian 16-bit words.
+// Returns HDF5's variant of the checksum, which takes big-endian 16-bit words.
 template <class Team>
 H5SLAB_TEAM_CODE std::uint32_t fletcher32_of(const Team& team, const Input& input) {
   constexpr std::uint32_t kModulus = 65535;

@@ -1,4 +1,4 @@
-// A canonical Huffman code, which a team builds and its lanes then read.
+// A team builds a canonical Huffman code (RFC 1951, section 3.2.2), and its lanes then read it.
 //
 // Pad every codeword with zeros to 15 bits, and read it as a number. In a canonical code these
 // numbers rise with the length, so each length owns one interval of them. With the lengths
@@ -43,14 +43,14 @@ class HuffmanCode {
     return true;
   }
 
-  // The symbol whose codeword starts `bits`.
+  // Returns the symbol whose codeword starts `bits`.
   [[nodiscard]] H5SLAB_TEAM_CODE Symbol decode(std::uint32_t bits) const {
     const Symbol symbol = look_up(bits);
     if (!symbol.is(Symbol::Kind::too_long)) return symbol;
     return search(bits, Alphabet::kTableBits + 1, kMaxLength, Symbol::Kind::invalid);
   }
 
-  // The same without a branch, but it may answer `too_long`.
+  // Does the same without a branch, but may return `too_long`.
   [[nodiscard]] H5SLAB_TEAM_CODE Symbol look_up(std::uint32_t bits) const {
     return table_[bits % kTableSize];
   }
@@ -59,7 +59,7 @@ class HuffmanCode {
   static constexpr std::uint32_t kMaxLength = 15;
   static constexpr std::uint32_t kTableSize = 1 << Alphabet::kTableBits;
 
-  // Where a length's interval ends, among the padded codewords and in `sorted_`.
+  // An End says where a length's interval ends, among the padded codewords and in `sorted_`.
   struct End {
     std::uint32_t padded;
     std::uint32_t rank;
@@ -108,7 +108,7 @@ class HuffmanCode {
   }
 
   std::array<Symbol, kTableSize> table_;
-  std::array<Symbol, Alphabet::kSize> sorted_;  // In the order of their codewords.
+  std::array<Symbol, Alphabet::kSize> sorted_;  // They are in the order of their codewords.
   std::array<End, kMaxLength + 1> ends_;
 };
 

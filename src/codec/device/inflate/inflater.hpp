@@ -1,10 +1,24 @@
-// Inflates one zlib stream (RFC 1950 and 1951) with all lanes of a team at work.
+// Inflates one zlib stream (RFC 1950 and 1951) with all lanes of a team at work (see team.hpp).
+//
+// Deflate is serial: a token (a literal or a match) starts where the one before it ends, and a
+// match copies earlier output. So the input is cut into segments of equal length, one for each
+// lane, and the lanes first find out where their tokens start and where their output belongs.
 //
 // A block with Huffman codes is decoded in rounds. Each round
 //  1. stages the next bits, a segment for each lane;
 //  2. finds the first token of every segment (token_chain.hpp);
 //  3. has each lane add up the output of its tokens, which tells all lanes where theirs belongs;
 //  4. has each lane put its tokens into the window, which is written out when full (window.hpp).
+//
+// Take three lanes, and the tokens a, b, a match of 6 bytes from 2 back, c and d:
+//
+//     lane             0      1              2
+//     its tokens       a b    (6, 2 back)    c d
+//     their output     2      6              2      step 3 adds these up,
+//     goes to byte     0      2              8      and then no lane needs another
+//
+// Lane 1 puts only the match's distance at byte 2. The window fills in "ababab" when it is written
+// out.
 //
 // Every round and every block moves on in the input and stops at its end, so the time is linear in
 // the sizes of the input and the output, whatever the bytes. It accepts the streams that zlib does.
@@ -19,7 +33,7 @@
 
 namespace slab::inflation {
 
-// What the lanes share. It needs no initial contents.
+// The lanes share one Workspace. It needs no initial contents.
 struct Workspace {
   StagedInput stage;
   BlockCodes codes;
@@ -38,7 +52,7 @@ class Inflater {
         out_nbytes_(job.out_nbytes),
         has_fletcher32_(job.has_fletcher32) {}
 
-  // Call it once.
+  // Inflates the job's stream, and may be called only once.
   [[nodiscard]] H5SLAB_TEAM_CODE InflateStatus run() {
     if (has_fletcher32_ && !strip_fletcher32()) return InflateStatus::wrong_fletcher32;
     if (!read_stream_header()) return InflateStatus::damaged;
@@ -53,20 +67,20 @@ class Inflater {
  private:
   enum BlockType : std::uint8_t { kStored, kFixed, kDynamic };
 
-  // A lane's tokens of this round. Places count from the start of the window.
+  // A cursor walks a lane's tokens of this round. Places count from the start of the window.
   struct Cursor {
     std::uint32_t bit;
     std::int32_t place;
     std::int32_t end_place;
   };
 
-  // The last token that a lane read, and the bit after it.
+  // A Stop holds the kind of the last token that a lane read, and the bit after it.
   struct Stop {
     Token::Kind kind;
     std::uint32_t bit;
   };
 
-  // At most 25 bits.
+  // Reads at most 25 bits.
   H5SLAB_TEAM_CODE std::uint32_t take(std::uint32_t nbits) {
     const std::uint32_t bits = input_.word_at(position_ / 8) >> position_ % 8;
     position_ += nbits;
@@ -96,6 +110,7 @@ class Inflater {
     return stored == computed || stored == reverse_bytes(computed << 16 | computed >> 16);
   }
 
+  // RFC 1950, section 2.2, defines the header.
   H5SLAB_TEAM_CODE bool read_stream_header() {
     const std::uint32_t method = take(8);
     const std::uint32_t flags = take(8);
@@ -104,6 +119,7 @@ class Inflater {
     return is_deflate && !needs_dictionary && (method << 8 | flags) % 31 == 0;
   }
 
+  // RFC 1951, section 3.2.3, defines a block.
   H5SLAB_TEAM_CODE InflateStatus read_block() {
     const std::uint32_t type = take(2);
     if (type == kStored) return read_stored_block();
@@ -119,6 +135,7 @@ class Inflater {
     }
   }
 
+  // RFC 1951, section 3.2.4, defines a stored block.
   H5SLAB_TEAM_CODE InflateStatus read_stored_block() {
     const std::uint32_t header = take_aligned_word();
     const std::uint32_t nbytes = header & 0xffff;
@@ -167,7 +184,7 @@ class Inflater {
     return nbits != 0;
   }
 
-  // Steps 1 to 3. Moves past the round's tokens, and returns the kind of the last.
+  // Does steps 1 to 3. Moves past the round's tokens, and returns the kind of the last.
   H5SLAB_TEAM_CODE Token::Kind survey_round(PerLane<Team, Cursor>& cursors, std::uint32_t& nbytes) {
     const std::uint32_t first_bit = shared_.stage.load(team_, input_, position_);
     const std::uint32_t last = shared_.chain.find(team_, shared_.stage, shared_.codes, first_bit);
@@ -202,7 +219,7 @@ class Inflater {
     return {token.kind, bit};
   }
 
-  // Step 4. Returns false if a match reaches before the start of the output.
+  // Does step 4. Returns false if a match reaches before the start of the output.
   H5SLAB_TEAM_CODE bool put_round(PerLane<Team, Cursor>& cursors, std::uint32_t nbytes) {
     pending_ += nbytes;
     while (team_.all([&](std::uint32_t lane) { return put_tokens(cursors[lane]); })) {
@@ -255,9 +272,9 @@ class Inflater {
   std::uint32_t out_nbytes_;
   bool has_fletcher32_;
 
-  std::int64_t position_ = 0;  // In bits of the input.
-  std::uint32_t flushed_ = 0;  // Bytes in the output, where the window starts.
-  std::uint32_t pending_ = 0;  // Bytes after those that have their place.
+  std::int64_t position_ = 0;  // It counts bits of the input.
+  std::uint32_t flushed_ = 0;  // The output has this many bytes, and the window starts after them.
+  std::uint32_t pending_ = 0;  // This many more bytes have been given their place.
   PerLane<Team, AdlerPart> adler_{};
 };
 

@@ -1,4 +1,4 @@
-// The compressed bytes, and the part of them that a team has at hand.
+// Input is the compressed bytes, and StagedInput, "the stage", is the part that a team has at hand.
 #pragma once
 
 #include "codec/device/inflate/bits.hpp"
@@ -10,7 +10,7 @@ namespace slab::inflation {
 inline constexpr std::uint32_t kSegmentWords = 3;
 inline constexpr std::uint32_t kSegmentBits = 32 * kSegmentWords;
 
-// Zeros stand in for the bytes outside it, so readers check their position once, afterwards.
+// Zeros stand in for the bytes outside the input, so readers check their position once, afterwards.
 struct Input {
   const Byte* data;
   std::uint32_t nbytes;
@@ -25,7 +25,7 @@ struct Input {
   }
 };
 
-// A copy of the next bits of the input, which the lanes share.
+// The stage is a copy of the next bits of the input, which the lanes share.
 class StagedInput {
  public:
   // Copies from the aligned word that holds the input's bit `position`. Returns where that bit lies
@@ -56,7 +56,7 @@ class StagedInput {
     return words_[index];
   }
 
-  // The 32 bits from `bit` on.
+  // Returns the 32 bits from `bit` on.
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t peek(std::uint32_t bit) const {
     return bits_from(words_[bit / 32], words_[bit / 32 + 1], bit);
   }

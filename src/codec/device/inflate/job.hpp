@@ -1,4 +1,4 @@
-// One stream to inflate, and what came of it.
+// An InflateJob is one stream to inflate, and an InflateStatus says what came of it.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,10 @@ inline constexpr std::size_t kInflateOutAlignment = 4;
 
 // Neither buffer needs padding: no byte outside them is read or written.
 struct InflateJob {
-  const Byte* in;  // A zlib stream, at any address. Other bytes may follow it.
-  Byte* out;       // At a multiple of kInflateOutAlignment.
+  const Byte* in;  // This is a zlib stream at any address. Other bytes may follow it.
+  Byte* out;       // It must be a multiple of kInflateOutAlignment.
   std::uint32_t in_nbytes;
-  std::uint32_t out_nbytes;  // What the stream must decode to, exactly.
+  std::uint32_t out_nbytes;  // The stream must decode to exactly this many bytes.
   bool has_fletcher32;       // The last 4 bytes of `in` are HDF5's checksum of the others.
 };
 

@@ -1,4 +1,4 @@
-// The unit of a block that has Huffman codes.
+// A block with Huffman codes is a sequence of tokens (RFC 1951, section 3.2.5).
 #pragma once
 
 #include "codec/device/inflate/block_codes.hpp"
@@ -10,8 +10,8 @@ struct Token {
 
   Kind kind;
   std::uint32_t nbits;
-  std::uint32_t nbytes;  // Of output.
-  std::uint32_t value;   // A literal's byte, or a match's distance.
+  std::uint32_t nbytes;  // The token gives this many bytes of output.
+  std::uint32_t value;   // This is a literal's byte, or a match's distance.
 };
 
 H5SLAB_TEAM_CODE Token read_token(const StagedInput& stage, const BlockCodes& codes,

@@ -30,7 +30,7 @@ class TokenChain {
     return team.ask(0, [&] { return follow_exits(first_bit); });
   }
 
-  // Where the segment's first token starts in the stage.
+  // Returns where the segment's first token starts in the stage.
   [[nodiscard]] H5SLAB_TEAM_CODE std::uint32_t start_of(std::uint32_t segment) const {
     return segment * kSegmentBits + entries_[segment];
   }
@@ -38,7 +38,7 @@ class TokenChain {
  private:
   static constexpr std::uint32_t kMaxTokenBits = 15 + 5 + 15 + 13;
   static constexpr std::uint32_t kRows = 64;  // No token sees further, so the rows form a ring.
-  static constexpr std::uint32_t kBatch = 8;  // Bits that a lane measures together.
+  static constexpr std::uint32_t kBatch = 8;  // A lane measures this many bits together.
   static constexpr std::uint8_t kNoExit = kRows - 1;
   static_assert(kMaxTokenBits <= kNoExit && kMaxTokenBits <= kSegmentBits);
   static_assert(Symbol::kHasDistance % kRows == 0, "the flag must drop out of a row's number");
@@ -68,8 +68,9 @@ class TokenChain {
     exit_of(segment, kNoExit) = kNoExit;  // So that follow_exits() needs no branch.
   }
 
-  // A byte for each bit of the batch, with the summary of the token that starts there. Where no
-  // token follows that one, notes so and gives the size 0, which makes the bit its own successor.
+  // Returns a byte for each bit of the batch, with the summary of the token that starts there.
+  // Where no token follows that one, notes so and gives the size 0, which makes the bit its own
+  // successor.
   H5SLAB_TEAM_CODE std::uint64_t measure_batch(const StagedInput& stage, const BlockCodes& codes,
                                                std::uint32_t segment, std::uint32_t first) {
     const std::uint32_t start = segment * kSegmentBits + first;
@@ -87,7 +88,7 @@ class TokenChain {
     return sizes;
   }
 
-  // From the tables alone, and with few branches, so that the look-ups overlap.
+  // Works from the tables alone, and with few branches, so that the look-ups overlap.
   H5SLAB_TEAM_CODE static std::uint64_t summarise_batch(const BlockCodes& codes, std::uint32_t low,
                                                         std::uint32_t high) {
     std::array<std::uint32_t, kBatch> summaries;

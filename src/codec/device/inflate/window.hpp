@@ -1,4 +1,5 @@
-// The next 4 KiB of output, which lanes fill with tokens in any order and then turn into bytes.
+// The window is the next 4 KiB of output, which lanes fill with tokens in any order and then turn
+// into bytes.
 //
 // A match may copy from a match that copies from another, thousands deep. To undo such chains in a
 // fixed number of steps, each byte has a cell that holds either its value or the place that it is
@@ -63,8 +64,8 @@ class Window {
   }
 
  private:
-  // Holds kLiteral plus a byte; or else a distance or nothing, until its strip is resolved; and
-  // then kOrigin plus a place, which may lie before the window.
+  // A cell holds kLiteral plus a byte; or else a distance or nothing, until its strip is resolved;
+  // and then kOrigin plus a place, which may lie before the window.
   using Cell = std::uint16_t;
   static constexpr Cell kEmpty = 0;
   static constexpr std::uint32_t kLiteral = 0xff00;
@@ -74,7 +75,7 @@ class Window {
   // The longest match ends at most this many strips after the one in which it starts.
   static constexpr std::uint32_t kReach = 258 / kStripSize + 1;
 
-  // A lane's bytes of one group.
+  // A share is a lane's bytes of one group.
   static constexpr std::uint32_t kShareSize = kGroupSize / kLanes;
   using Share = std::array<std::uint32_t, kShareSize>;
 
@@ -181,7 +182,8 @@ class Window {
 
   alignas(4) std::array<Cell, kLanes * kStripPitch> cells_;
 
-  // Of the last strips of the previous window, and then of each strip of this one.
+  // These are the last tokens of the last strips of the previous window, and then of each strip of
+  // this one.
   std::array<Cell, kReach + kLanes> last_tokens_;
 };
 
