@@ -1,7 +1,9 @@
 """Fast reads and safe writes of ordinary HDF5 files, with h5py's names and h5py's results.
 
+```python
 with h5slab.File("run.h5") as f:
     every_tenth = f["x"][1::10]
+```
 """
 
 import types as _types

@@ -37,9 +37,16 @@ _DECODING_OPTIONS = (
 
 
 class Backend(BackendEntrypoint):
-    """Besides xarray's options, it takes `group`, and those of h5slab.File that concern reading.
+    """The engine that `xarray.open_dataset(path, engine="h5slab")` uses.
 
-    It never volunteers for a file, so installing it changes no program's engine.
+    It reads netCDF-4 and plain HDF5 files lazily. Besides xarray's options for decoding it takes
+    `group`, and `threads`, `rdcc_nbytes`, `locking` and `other_files` as `h5slab.File` does. It
+    never volunteers for a file, so installing it changes no program's engine.
+
+    ```python
+    with xarray.open_dataset("run.h5", engine="h5slab", threads=4) as dataset:
+        every_tenth = dataset["x"][::10].values
+    ```
     """
 
     description = "Reads netCDF-4 and HDF5 files on every core, with h5slab"
@@ -49,12 +56,17 @@ class Backend(BackendEntrypoint):
     def open_dataset(
         self, filename_or_obj: Any, *, group: str | None = None, **options: Any
     ) -> xr.Dataset:
+        """Opens one group, by default the root, for `xarray.open_dataset`.
+
+        Raises `OSError` if there is no such group, and `TypeError` for anything but a path.
+        """
         with _opened(filename_or_obj, group, options) as (scope, decode):
             return decode(scope)
 
     def open_groups_as_dict(
         self, filename_or_obj: Any, *, group: str | None = None, **options: Any
     ) -> dict[str, xr.Dataset]:
+        """Opens a group and all below it as datasets by their paths, for `xarray.open_groups`."""
         with _opened(filename_or_obj, group, options) as (top, decode):
             return {
                 posixpath.relpath(scope.path, top.path) if group else scope.path: decode(scope)
@@ -62,6 +74,7 @@ class Backend(BackendEntrypoint):
             }
 
     def open_datatree(self, filename_or_obj: Any, **options: Any) -> xr.DataTree:
+        """Opens a group and all below it as a tree, for `xarray.open_datatree`."""
         groups = self.open_groups_as_dict(filename_or_obj, **options)
         close = next(iter(groups.values())).close  # They share one file.
         with contextlib.ExitStack() as on_failure:
@@ -124,7 +137,7 @@ _first_states: dict[tuple[str, float], object] = {}
 
 
 def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
-    """Whether other values may have the name that xarray would give to these."""
+    """Returns whether other values may have the name that xarray would give to these."""
     if state is None:
         return False
     try:
@@ -138,6 +151,8 @@ def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
 
 
 class _Store(AbstractDataStore):
+    """Offers one group's variables and attributes, not yet decoded, to xarray's decoder."""
+
     def __init__(self, manager: CachingFileManager[Any], path: str, scope: Scope) -> None:
         if scope.left_out:
             message = f"{scope.left_out} are left out, since xarray has no such type or shape"

@@ -11,11 +11,12 @@ Device: TypeAlias = bool | int | None
 
 
 def index_of(sel: Any) -> Any:
-    """As in h5py's arguments, None is everything, and no new axis."""
+    """Returns the index that `sel` means. As in h5py's arguments, None is everything."""
     return () if sel is None else sel
 
 
 def is_gpu(device: Device) -> bool:
+    """Returns whether `device` asks for a GPU, and raises if it is no valid value."""
     if device is None or isinstance(device, bool | np.bool_):
         return bool(device)
     if not isinstance(device, int | np.integer):
@@ -26,6 +27,7 @@ def is_gpu(device: Device) -> bool:
 
 
 def gpu_number(device: Device) -> int:
+    """Returns the number of the GPU that `device` asks for, and raises if it asks for none."""
     if device is None or not is_gpu(device):
         raise ValueError(f"expected device to be True or a GPU's number, found {device}")
     return _core.current_device() if isinstance(device, bool | np.bool_) else int(device)

@@ -6,7 +6,10 @@ _REFUSALS = ("bad argument", "exists", "not found", "out of range")
 
 
 def as_kind(error: Exception, kind: type[Exception], also: tuple[str, ...] = ()) -> Exception:
-    """Changes the type only if the library refused the call, or gave one of the statuses `also`."""
+    """Returns the error as a `kind` if the library refused the call, and otherwise unchanged.
+
+    The statuses `also` count as refusals too.
+    """
     is_meant = getattr(error, "status", None) in _REFUSALS + also
     return kind(*error.args) if is_meant and not isinstance(error, kind) else error
 

@@ -1,3 +1,5 @@
+"""A property that is computed once."""
+
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 

@@ -6,7 +6,7 @@ from .._typing import Name
 
 
 class Names(KeysView[Name]):
-    """It shows them, where Python's own would show their owner."""
+    """A view of keys whose repr shows the names, where Python's own would show their owner."""
 
     def __repr__(self) -> str:
         return f"<h5slab names {list(self)}>"
@@ -21,6 +21,7 @@ def encode_name(name: object) -> bytes:
 
 
 def decode_name(name: bytes) -> Name:
+    """Returns the name as str, or as bytes if it is not UTF-8."""
     try:
         return name.decode()
     except UnicodeDecodeError:
@@ -28,5 +29,5 @@ def decode_name(name: bytes) -> Name:
 
 
 def name_as_text(name: Name) -> str:
-    """For where only str will do. encode_name() restores the bytes."""
+    """Returns the name as str even if it is not UTF-8. encode_name() restores the bytes."""
     return name if isinstance(name, str) else name.decode("utf-8", "surrogateescape")

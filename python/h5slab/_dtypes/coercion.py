@@ -1,4 +1,4 @@
-"""From whatever a user writes to an array of elements."""
+"""Turns whatever a user writes into an array of elements."""
 
 from typing import Any
 
@@ -28,14 +28,14 @@ _DTYPE_OF_CLASS: dict[type, DType] = {
 
 
 def as_new_array(data: Any) -> Array:
-    """For data that comes without a dtype. Python's strings get a variable length."""
+    """Makes an array of data that comes without a dtype. Python's strings get a variable length."""
     classes = _classes_in(data)
     dtype = _DTYPE_OF_CLASS.get(classes.pop()) if len(classes) == 1 else None
     return np.asarray(data) if dtype is None else _as_objects(data, dtype)
 
 
 def as_items(data: Any, stored: Type) -> Array:
-    """`data` in a dtype that the library can write as `stored`.
+    """Returns `data` in a dtype that the library can write as `stored`.
 
     An array of numbers keeps its own, so that the conversion is libhdf5's and not NumPy's.
     """
@@ -66,7 +66,7 @@ def as_items(data: Any, stored: Type) -> Array:
 
 
 def outer_shape(items: Array, dtype: DType) -> Shape:
-    """The shape of `items`, less the axes that lie within one element of `dtype`."""
+    """Returns the shape of `items`, less the axes that lie within one element of `dtype`."""
     inner = split_array_dtype(dtype)[1]
     rank = items.ndim - len(inner)
     if rank < 0 or items.shape[rank:] != inner:
@@ -92,7 +92,7 @@ def _holds_text(data: Any) -> bool:
 
 
 def _as_objects(data: Any, dtype: DType) -> Array:
-    """np.asarray() alone would drop the dtype's metadata from an array of objects."""
+    """Returns an array of objects with the dtype's metadata, which np.asarray() would drop."""
     return np.asarray(data, object).view(dtype)
 
 
@@ -112,7 +112,7 @@ def _as_lists(data: Any, dtype: DType) -> Array:
 
 
 def _as_records(data: Array, stored: Type) -> Array:
-    """Fields are matched by name, and may be missing."""
+    """Converts each field for the stored field of its name. `data` may lack some."""
     dtype = dtype_of(stored)
     types = {name_as_text(name): type_ for name, _, type_ in stored.fields()}
     columns = {}

@@ -16,13 +16,15 @@ from .type_mapping import dtype_of, split_array_dtype, type_of
 
 @dataclass(frozen=True)
 class Contents:
+    """`shape` is None for an empty object, and `items` is None if there is nothing to write."""
+
     type: Type
     shape: Shape | None
     items: Array | None
 
 
 def to_shape(lengths: Any) -> Shape:
-    """From one length, or a sequence of them."""
+    """Makes a shape of one length, or of a sequence of lengths."""
     shape = tuple(map(_to_length, lengths if np.iterable(lengths) else (lengths,)))
     if not all(0 <= length < 1 << 64 for length in shape):
         raise OverflowError(f"a length is negative or too large in {shape}")
@@ -30,7 +32,10 @@ def to_shape(lengths: Any) -> Shape:
 
 
 def contents_of(data: Any, shape: Any, dtype: Any) -> Contents:
-    """`dtype` may be a Datatype or a Type. It or `data` may be None, and so may `shape`."""
+    """Reconciles the three arguments, of which any but both `data` and `dtype` may be None.
+
+    `dtype` may also be a Datatype or a Type.
+    """
     if isinstance(data, Empty):
         return Contents(_type_of(data.dtype if dtype is None else dtype), None, None)
     if data is None:
@@ -51,7 +56,7 @@ def contents_of(data: Any, shape: Any, dtype: Any) -> Contents:
 
 
 def _to_length(number: Any) -> int:
-    """It may be written as 1e6."""
+    """Returns the length as an int. It may be written as 1e6."""
     is_whole = isinstance(number, float | np.floating) and number.is_integer()
     return int(number) if is_whole else operator.index(number)
 

@@ -15,10 +15,16 @@ from .value_columns import decode_strings
 
 @dataclass(frozen=True)
 class ReadForm:
-    dtype: DType  # Of the result.
-    read_dtype: DType  # What the library is asked for.
-    finish: Callable[[Array], Array] | None = None  # From the one to the other, on the host.
-    field: str | None = None  # Set if that only takes the one field out of its records.
+    """How a read gets from the stored elements to its result.
+
+    The library is asked for `read_dtype`, and `finish` turns that into `dtype` on the host. `field`
+    is set if `finish` only takes that one field out of its records.
+    """
+
+    dtype: DType
+    read_dtype: DType
+    finish: Callable[[Array], Array] | None = None
+    field: str | None = None
 
 
 def plain_form(dtype: DType) -> ReadForm:
@@ -26,7 +32,7 @@ def plain_form(dtype: DType) -> ReadForm:
 
 
 def converted_form(dtype: DType, stored: Callable[[], DType]) -> ReadForm:
-    """The stored dtype is asked for only at need, since NumPy may have none."""
+    """Returns the form of `astype`. It calls `stored` only at need: NumPy may lack that dtype."""
     if dtype.kind == "T":
         return text_form(stored(), "utf-8", "strict", dtype)
     is_string_cast = (
@@ -47,7 +53,7 @@ def text_form(stored: DType, encoding: str | None, errors: str, dtype: DType) ->
 
 
 def fields_form(records: DType, names: str | Sequence[str]) -> ReadForm:
-    """One name gives that field's own dtype, and a sequence gives packed records."""
+    """Returns the form of `fields`: one field's own dtype, or for a sequence packed records."""
     if isinstance(names, str):
         dtype = subset_dtype(records, [names])
         return ReadForm(dtype[names], dtype, operator.itemgetter(names), names)
@@ -55,6 +61,7 @@ def fields_form(records: DType, names: str | Sequence[str]) -> ReadForm:
 
 
 def subset_dtype(records: DType, names: Sequence[str]) -> DType:
+    """Returns packed records of these fields, or raises ValueError if one is missing."""
     if records.names is None:
         raise ValueError(f"only a compound has fields, and the dtype is {records}")
     for name in names:
@@ -64,7 +71,7 @@ def subset_dtype(records: DType, names: Sequence[str]) -> DType:
 
 
 def split_field_names(key: Any) -> tuple[list[str], Any]:
-    """An index may name fields too, as in `d["x", "y", ::2]`."""
+    """Returns the names of fields in an index such as `["x", "y", ::2]`, and the rest of it."""
     items = key if isinstance(key, tuple) else (key,)
     names = [item for item in items if isinstance(item, str)]
     return names, tuple(item for item in items if not isinstance(item, str))

@@ -12,12 +12,23 @@ from .._typing import DType, Name
 from .references import Reference, RegionReference
 
 ref_dtype: DType = np.dtype(object, metadata={"ref": Reference})
+"""The dtype of a dataset or an attribute whose elements are each a `Reference`."""
+
 regionref_dtype: DType = np.dtype(object, metadata={"ref": RegionReference})
+"""The dtype of a dataset or an attribute whose elements are each a `RegionReference`."""
 
 
 @dataclass(init=False, unsafe_hash=True)
 class Empty:
-    """The value of a dataset or an attribute that has a type, but no shape and no element."""
+    """The value of a dataset or an attribute that has a type, but no shape and no element.
+
+    `obj.attrs["name"] = Empty("f4")` stores one.
+
+    Attributes:
+        dtype: The NumPy dtype.
+        shape: Always None.
+        size: Always None.
+    """
 
     dtype: DType
     shape = None
@@ -28,12 +39,24 @@ class Empty:
 
 
 class StringInfo(NamedTuple):
+    """What `check_string_dtype` tells of strings.
+
+    Attributes:
+        encoding: "utf-8" or "ascii".
+        length: The length in bytes, or None for strings of any length.
+    """
+
     encoding: str
     length: int | None
 
 
 def string_dtype(encoding: str = "utf-8", length: int | None = None) -> DType:
-    """Strings of `length` bytes, or of any length. The encoding is UTF-8 or ASCII."""
+    """Returns the dtype for HDF5's strings.
+
+    Args:
+        encoding: "utf-8" or "ascii".
+        length: The length in bytes, not in characters. None allows any length.
+    """
     try:
         name = codecs.lookup(encoding).name
     except LookupError:
@@ -46,12 +69,18 @@ def string_dtype(encoding: str = "utf-8", length: int | None = None) -> DType:
 
 
 def vlen_dtype(basetype: DTypeLike) -> DType:
-    """Lists of any length."""
+    """Returns the dtype whose elements are 1-D arrays of `basetype`, each of any length."""
     base = basetype if basetype is str or basetype is bytes else np.dtype(basetype)
     return np.dtype(object, metadata={"vlen": base})
 
 
 def enum_dtype(values_dict: Mapping[Any, int], basetype: DTypeLike = np.uint8) -> DType:
+    """Returns a dtype of integers that is stored as an enum. Its elements read as integers.
+
+    Args:
+        values_dict: The value of each name, such as `{"OFF": 0, "ON": 1}`.
+        basetype: A dtype of integers.
+    """
     base = np.dtype(basetype)
     if base.kind not in "iu":
         raise TypeError(f"an enum needs a base of integers, found {base}")
@@ -59,7 +88,10 @@ def enum_dtype(values_dict: Mapping[Any, int], basetype: DTypeLike = np.uint8) -
 
 
 def opaque_dtype(np_dtype: DTypeLike) -> DType:
-    """Stores a dtype that HDF5 has no match for, such as datetime64, as tagged bytes."""
+    """Returns a dtype that stores what HDF5 has no type for, such as datetime64, as tagged bytes.
+
+    h5slab and h5py read it back as `np_dtype`, and other programs see only the bytes.
+    """
     dtype = np.dtype(np_dtype)
     if dtype.hasobject or dtype.names or dtype.subdtype or dtype.itemsize == 0:
         raise TypeError(f"only a plain dtype of a fixed size can be opaque, found {dtype}")
@@ -67,7 +99,13 @@ def opaque_dtype(np_dtype: DTypeLike) -> DType:
 
 
 def special_dtype(*, vlen: Any = None, enum: Any = None, ref: Any = None) -> DType:
-    """h5py's older way to make these. `enum` is a base type and its values."""
+    """Returns a special dtype in h5py's older way. Give exactly one argument.
+
+    Args:
+        vlen: What `vlen_dtype` takes, or `str` or `bytes` for strings of any length.
+        enum: A pair of a dtype of integers and a mapping from names to values.
+        ref: The class `Reference` or `RegionReference`.
+    """
     if [vlen is None, enum is None, ref is None].count(False) != 1:
         raise TypeError("expected exactly one of vlen, enum and ref")
     if vlen is not None:
@@ -85,12 +123,13 @@ def _metadata(dtype: DType, key: str) -> Any:
 
 
 def check_vlen_dtype(dt: DType) -> Any:
-    """The dtype of a list's items, or str or bytes for a string of any length; otherwise None."""
+    """Returns the dtype of a list's items, `str` or `bytes` for a string of any length, or None."""
     base = _metadata(dt, "vlen")
     return base if base is None or base is str or base is bytes else np.dtype(base)
 
 
 def check_string_dtype(dt: DType) -> StringInfo | None:
+    """Returns the `encoding` and the `length` of a dtype of strings, or None for any other."""
     if dt.kind == "S":
         return StringInfo(_metadata(dt, "h5py_encoding") or "ascii", dt.itemsize)
     base = _metadata(dt, "vlen")
@@ -100,15 +139,18 @@ def check_string_dtype(dt: DType) -> StringInfo | None:
 
 
 def check_enum_dtype(dt: DType) -> dict[Name, int] | None:
+    """Returns the value of each name of an enum, or None for any other dtype."""
     names: dict[Name, int] | None = _metadata(dt, "enum")
     return names
 
 
 def check_opaque_dtype(dt: DType) -> bool:
+    """Returns whether the dtype is one that `opaque_dtype` makes."""
     return bool(_metadata(dt, "h5py_opaque"))
 
 
 def check_ref_dtype(dt: DType) -> type[Reference] | None:
+    """Returns the class `Reference` or `RegionReference` for a dtype of references, or None."""
     kind = _metadata(dt, "ref")
     if kind is None:
         return None

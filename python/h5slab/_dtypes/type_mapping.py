@@ -1,4 +1,4 @@
-"""Between HDF5's types and the dtypes that h5py gives them."""
+"""Maps HDF5's types to the dtypes that h5py gives them, and back."""
 
 import math
 
@@ -30,6 +30,7 @@ UNCONVERTED = (TypeClass.BITFIELD, TypeClass.ENUM, TypeClass.OPAQUE)
 
 
 def dtype_of(type_: Type) -> DType:
+    """Returns h5py's dtype for the type. Raises TypeError or ValueError if NumPy has none."""
     match type_.type_class:
         case TypeClass.INTEGER | TypeClass.BITFIELD:
             return _integer_dtype(type_)
@@ -57,7 +58,7 @@ def dtype_of(type_: Type) -> DType:
 
 
 def type_of(dtype: DType, stored: Type | None = None) -> Type:
-    """The type in which to store `dtype`; or given `stored`, the memory type for that."""
+    """Returns the type in which to store `dtype`, or given `stored`, the memory type for that."""
     if stored is not None and _is_taken_as_stored(dtype, stored):
         return stored
     if check_opaque_dtype(dtype):
@@ -87,7 +88,7 @@ def type_of(dtype: DType, stored: Type | None = None) -> Type:
 
 
 def split_array_dtype(dtype: DType) -> tuple[DType, Shape]:
-    """The dtype of a NumPy array of such elements, and the axes that each adds to it."""
+    """Returns the dtype of a NumPy array of such elements, and the axes that each adds to it."""
     shape: Shape = ()
     while dtype.subdtype is not None:
         dtype, shape = dtype.base, shape + dtype.shape
@@ -95,7 +96,7 @@ def split_array_dtype(dtype: DType) -> tuple[DType, Shape]:
 
 
 def with_items(dtype: DType, items: DType) -> DType:
-    """`items`, in arrays that are nested as those of `dtype`."""
+    """Returns `items` within arrays that are nested as those of `dtype` are."""
     if dtype.subdtype is None:
         return items
     return np.dtype((with_items(dtype.base, items), dtype.shape))
@@ -117,7 +118,7 @@ def _integer_dtype(type_: Type) -> DType:
 
 
 def _float_dtype(type_: Type) -> DType:
-    """The smallest that holds every value."""
+    """Returns the smallest dtype that holds every value of the type."""
     fraction_bits = type_.mantissa_bits - (0 if type_.has_implied_one else 1)
     for candidate in (np.float16, np.float32, np.float64, np.longdouble):
         limits = np.finfo(candidate)
@@ -158,7 +159,7 @@ def _opaque_dtype(type_: Type) -> DType:
 
 
 def _growth_in_libhdf5(type_: Type) -> int:
-    """How much larger an element is in libhdf5's memory than in the file.
+    """Returns how much larger an element is in libhdf5's memory than in the file.
 
     h5py's dtypes have the offsets that result.
     """

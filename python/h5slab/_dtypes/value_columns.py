@@ -1,4 +1,4 @@
-"""Between the library's columns of values, and arrays that hold objects."""
+"""Converts the library's columns of values to NumPy arrays that may hold objects, and back."""
 
 import itertools
 import math
@@ -14,12 +14,12 @@ from .type_mapping import split_array_dtype
 
 
 def object_array(items: Sequence[object], dtype: DType) -> Array:
-    """One-dimensional, even if the items are sequences."""
+    """Returns a one-dimensional array of the items, even if they are sequences."""
     return np.fromiter(items, dtype, len(items))
 
 
 def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
-    """`values` were read with the memory type of `dtype`, or with a native type of that dtype."""
+    """Copies host values that were read with the memory type of `dtype`, or a native type of it."""
     if dtype.subdtype is not None:
         return array_of(values.child(0), dtype.base, shape + dtype.shape)
     if dtype.names is not None:
@@ -46,7 +46,7 @@ def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
 
 
 def payload_of(array: Array, memory_type: Type) -> Array | Values:
-    """The form in which the library takes the elements of `array`."""
+    """Returns the elements of `array` in the form in which the library takes them."""
     if array.dtype.hasobject or array.dtype.kind == "T":
         return _values_of(array, memory_type)
     return np.ascontiguousarray(array)

@@ -13,16 +13,21 @@ _SECOND = 10**9
 
 
 class Stamp(NamedTuple):
+    """What the file system says of a file. A write changes it."""
+
     device: int
     inode: int
     nbytes: int
     modified_at: int
     changed_at: int
-    write_count: int  # 0 unless this process has the file open for writing.
+    write_count: int  # It is 0 unless this process has the file open for writing.
     access: tuple[int, ...]  # The mode, the number of links, the owner and the group.
 
     def is_unwritten_since(self, earlier: "Stamp", *, has_moved: bool) -> bool:
-        """The time of modification can be set back, so a later status change needs a cause."""
+        """Returns whether the file has not been written since it had the stamp `earlier`.
+
+        The time of modification can be set back, so a later status change needs a cause.
+        """
         has_cause = has_moved or self.access != earlier.access
         return (
             (self.nbytes, self.modified_at) == (earlier.nbytes, earlier.modified_at)
@@ -32,10 +37,10 @@ class Stamp(NamedTuple):
 
 
 class FileState(NamedTuple):
-    """Of a file that is missing, it has only the path."""
+    """A file's identity and content at one moment. Of a missing file it has only the path."""
 
     path: str
-    address: int  # Of the object that was asked about.
+    address: int  # The object that was asked about lies there.
     host: str
     stamp: Stamp
     head_checksum: int
@@ -44,7 +49,7 @@ class FileState(NamedTuple):
 
     @staticmethod
     def of(origin: _core.Origin) -> "FileState":
-        """Fails if the file has changed since it was opened."""
+        """Returns the present state, or raises StaleError if the file changed after its open."""
         path, stamp = os.fsdecode(origin.path), Stamp(*origin.now)
         if not stamp.is_unwritten_since(Stamp(*origin.at_open), has_moved=origin.has_moved):
             raise StaleError(f"the file {path!r} has changed since it was opened; open it again")
@@ -60,7 +65,7 @@ class FileState(NamedTuple):
         return self.file_id == (0, 0)
 
     def is_as(self, earlier: "FileState") -> bool:
-        """Whether it is the same file, with the same content; or with more, if it was live."""
+        """Returns whether it is the same file with the same content, or more if it was live."""
         now, then = self.stamp, earlier.stamp
         if self.address != earlier.address:
             return False
@@ -75,6 +80,7 @@ class FileState(NamedTuple):
         )
 
     def seems_in_place(self) -> bool:
+        """Returns whether the path still leads to this file, or may do so behind a permission."""
         try:
             status = os.stat(self.path)
         except OSError as error:
@@ -82,7 +88,7 @@ class FileState(NamedTuple):
         return (status.st_ino, status.st_mtime_ns) == (self.stamp.inode, self.stamp.modified_at)
 
     def may_have_changed_since(self, moment: int) -> bool:
-        """For a file whose state was not noted then. If it is missing, its folder tells."""
+        """Judges by the file's times, or if it is missing by its folder's. No state was noted."""
         changed_at, folder = self.stamp.changed_at, self.path
         if self.is_missing:
             while not os.path.exists(folder):
@@ -98,11 +104,12 @@ def file_state(handle: _core.Object) -> FileState:
 
 
 def source_states(handle: _core.Dataset) -> list[FileState]:
+    """Returns the states of the virtual sources and raw data files that the dataset draws on."""
     return [FileState.of(origin) for origin in _core.sources_of(handle)]
 
 
 def moment_after(past: int) -> int:
-    """Files changed by the time `past` have an earlier stamp. Those changed from now on do not."""
+    """Returns a time that is after the stamps of changes up to `past`, and not after later ones."""
     deadline = time.monotonic() + 0.025  # The clock may have been set back.
     while (now := time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)) <= past:
         if time.monotonic() > deadline:

@@ -12,7 +12,11 @@ from .._typing import FileId, Identity, Shape
 
 
 class Overwrites:
-    """It goes by blocks, so an array may be stored into the dataset that it reads."""
+    """Records, for as long as it lives, which blocks of one Dask array have been overwritten.
+
+    It goes by blocks, so an array may be stored into the dataset that it reads. A change to one of
+    the virtual `sources` overwrites all blocks.
+    """
 
     def __init__(
         self, identity: Identity, block_lengths: Sequence[Shape], sources: set[Identity]
@@ -24,10 +28,11 @@ class Overwrites:
         _watchers.add(weakref.ref(self, _watchers.discard))
 
     def touch(self, selection: Selection) -> bool:
+        """Returns whether a block within the selection's bounds has been overwritten."""
         return selection.size > 0 and bool(self._is_overwritten[self._blocks_of(selection)].any())
 
     def _blocks_of(self, selection: Selection) -> tuple[slice, ...]:
-        """Those within its bounds."""
+        """Returns the index of the blocks within the selection's bounds."""
         bounds = zip(map(_bounds_of, selection.picks), self._ends, strict=True)
         return tuple(
             slice(bisect.bisect(ends, least), bisect.bisect(ends, most) + 1)

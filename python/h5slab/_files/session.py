@@ -22,6 +22,8 @@ from .unlinked import forget_abandoned
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments of `File`, as the library takes them. A 0 means the library's default."""
+
     mode: Mode = Mode.READ
     format: Format = Format.DEFAULT
     other_files: OtherFiles = OtherFiles.DEFAULT
@@ -34,7 +36,7 @@ class Options:
 
 
 class Session:
-    """It closes, and so commits, when the last of those objects goes."""
+    """One open of a file. It closes, and so commits, when the last object that shares it goes."""
 
     def __init__(self, filename: str, options: Options, handle: _core.File | None = None) -> None:
         self.filename = filename
@@ -44,7 +46,9 @@ class Session:
         self.options = options
         self.is_writable = options.mode != Mode.READ
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
-        self._open_transactions = 0  # One thread's may begin before another's has quite ended.
+        # The library decides whose turn a transaction is. This only counts the `with` blocks that
+        # `close` must outlast, and one thread's may begin before another's has quite ended.
+        self._open_transactions = 0
         self._closes_after_transaction = False
         self.handle = handle or _open(filename, options)
         self.root = self.handle.root()
@@ -67,7 +71,10 @@ class Session:
         return self.share(self.root, self.filename)
 
     def state(self) -> FileState:
-        """What `reopen_session` takes."""
+        """Returns the state that `reopen_session` takes, and lets that fall back on this session.
+
+        Raises TypeError if the file is open for writing.
+        """
         if self.is_writable:
             raise TypeError(f"{self.filename!r} is open for writing, so it cannot be pickled")
         self.require_open()
@@ -75,14 +82,17 @@ class Session:
         return file_state(self.root)
 
     def share(self, handle: _core.Object, filename: str) -> "Session":
-        """A new session on the very file that holds the object, whatever became of its name."""
+        """Opens a read-only session on the object's file, whatever became of that file's name."""
         options = dataclasses.replace(self.options, mode=Mode.READ)
         shared = Session(filename, options, _core.file_of(handle))
         shared.opened_at, shared.copied_at = self.opened_at, self.copied_at
         return shared
 
     def require_older_than_copy(self, others: list[FileState]) -> None:
-        """A pickle cannot list all the files that a group may lead to, so their times must tell."""
+        """Raises StaleError if this is a group's copy, and one of the files has changed since.
+
+        A pickle cannot list all the files that a group may lead to, so their times must tell.
+        """
         for other in others:
             is_own = other.file_id == self._file_id
             if self.copied_at and not is_own and other.may_have_changed_since(self.copied_at):
@@ -103,6 +113,10 @@ class Session:
             self.handle.commit()
 
     def close(self) -> None:
+        """Commits, and closes the file now or when its transaction ends.
+
+        The library would roll back a transaction in which its file is closed.
+        """
         try:
             # Closing alone may be left to another thread's call, and would then promise nothing.
             if self.is_writable and not self.handle.is_closed:
@@ -121,6 +135,7 @@ class Session:
                 read.exception()  # Until it ends, it keeps the file locked.
 
     def note_read_ahead(self, read: Future[Any]) -> None:
+        """Makes `close` wait for a read that runs in the background."""
         self._reads_ahead[read] = os.getpid()
         read.add_done_callback(self._reads_ahead.pop)
 
@@ -153,7 +168,10 @@ class Session:
 
 
 def reopen_session(state: FileState, options: Options, new_path: str | None = None) -> Session:
-    """Fails unless the file is in that state: at its path, or else still open in this process."""
+    """Opens the file that is in that state: at its path, or else still open in this process.
+
+    Raises StaleError if there is none.
+    """
     try:
         if _is_in_state(session := Session(new_path or state.path, options), state):
             return session
@@ -183,7 +201,7 @@ def _open(filename: str, options: Options) -> _core.File:
 
 
 def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
-    """The library's statuses are coarser than Python's subclasses of OSError."""
+    """Finds the errno, since the library's statuses are coarser than the subclasses of OSError."""
     known = {
         FileNotFoundError: errno.ENOENT,
         FileExistsError: errno.EEXIST,
@@ -208,7 +226,7 @@ os.register_at_fork(after_in_child=_writers.clear)
 
 @atexit.register
 def _commit_at_exit() -> None:
-    """Python does not promise to destroy every object. Later handlers may still write."""
+    """Commits, since Python need not destroy every object. Later handlers may still write."""
     with contextlib.ExitStack() as each:  # One failure must not stop the others.
         for session in _writers:
             if not session.handle.is_closed:

@@ -1,3 +1,5 @@
+"""The array on a GPU that reads and queries return."""
+
 import math
 from typing import Any
 
@@ -12,9 +14,13 @@ _DLPACK_CPU, _DLPACK_CUDA = 1, 2
 class DeviceArray:
     """A C-contiguous array on a GPU, which PyTorch, CuPy and JAX take without a copy.
 
-    Its data is complete, so a consumer may use it on any stream at once. Neither protocol tells of
-    all the streams that do. So letting go of the array and of its last borrower waits for the
-    GPU's queued work, and only then is the memory reused.
+    Its data is complete, so any stream may use it at once. When the array and its last borrower are
+    gone, that thread waits for the GPU's queued work, and only then is the memory reused.
+    `d.device.read(out=...)` avoids that wait.
+
+    ```python
+    tensor = torch.from_dlpack(d.device[1::10])
+    ```
     """
 
     def __init__(self, values: _core.Values, shape: Shape, dtype: DType) -> None:
@@ -25,22 +31,27 @@ class DeviceArray:
 
     @property
     def shape(self) -> Shape:
+        """The length of each axis."""
         return self._shape
 
     @property
     def dtype(self) -> DType:
+        """The NumPy dtype of the elements, which are numbers in the machine's byte order."""
         return self._dtype
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
+        """The size of the elements in bytes."""
         return self.size * self.dtype.itemsize
 
     @property
@@ -49,7 +60,7 @@ class DeviceArray:
         return self._values.device
 
     def to_numpy(self) -> Array:
-        """A copy in host memory."""
+        """Copies the elements into a new NumPy array on the host."""
         array = np.empty(self.shape, self.dtype)
         if self.device < 0:
             self._values.copy_data(array)
@@ -59,6 +70,7 @@ class DeviceArray:
         return array
 
     def __len__(self) -> int:
+        """Returns the length of the first axis, or raises `TypeError` if there is none."""
         if not self.shape:
             raise TypeError("an array without axes has no length")
         return self.shape[0]
@@ -67,9 +79,11 @@ class DeviceArray:
         return f"<h5slab.DeviceArray: shape {self.shape}, {self.dtype}, GPU {self.device}>"
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """Raises `TypeError`, so that NumPy makes no hidden copy. Use `to_numpy`."""
         raise TypeError("the array is on a GPU; to_numpy() copies it to the host")
 
     def __dlpack_device__(self) -> tuple[int, int]:
+        """Returns DLPack's kind of device, and the device's number."""
         return (_DLPACK_CPU, 0) if self.device < 0 else (_DLPACK_CUDA, self.device)
 
     def __dlpack__(
@@ -80,6 +94,10 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        """Lends the memory through DLPack, for a library's `from_dlpack`.
+
+        A copy is made only to the host. Asking for any other raises `BufferError`.
+        """
         own = self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(map(int, dl_device))
         if wanted != own or copy:
@@ -95,6 +113,7 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
+        """Lends the memory through the CUDA Array Interface, as to Numba or `cupy.asarray`."""
         self._is_lent = True
         return {
             "version": 3,
@@ -111,12 +130,12 @@ class DeviceArray:
 
 
 def is_number(dtype: DType) -> bool:
-    """Whether a DeviceArray can hold it, in the machine's byte order."""
+    """Returns whether a DeviceArray can hold the dtype, once it is in the machine's byte order."""
     return dtype.kind in "biufc" and dtype.char not in "gG"
 
 
 def innermost(values: _core.Values) -> _core.Values:
-    """The items, if the elements are arrays."""
+    """Returns the items if the elements are arrays, and otherwise the elements themselves."""
     while values.type().type_class == _core.TypeClass.ARRAY:
         values = values.child(0)
     return values

@@ -18,27 +18,45 @@ from .foreign_array import ForeignArray
 
 
 class DeviceIndexer:
-    """`dataset.device[index]` gives a DeviceArray. It takes the indices that the dataset does."""
+    """What `d.device` gives: it reads into GPU memory, and writes from it.
+
+    It takes the indices that the dataset does. The elements must be plain numbers, so of a
+    compound, pick one field.
+    """
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
     def __getitem__(self, key: Any) -> DeviceArray:
+        """Reads the selected elements into a new `DeviceArray` on the current GPU."""
         reader, selection = self._resolve(key)
         return read_to_device(reader, selection, _core.current_device())
 
     def __setitem__(self, key: Any, array: Any) -> None:
+        """Writes an array on a GPU to the selected elements, as `write` does."""
         self.write(key if isinstance(key, tuple) else (key,), array)
 
     def read(
         self, sel: Any = None, *, out: Any = None, stream: Any = None, device: Device = None
     ) -> Any:
-        """Returns a DeviceArray on the GPU `device`, by default the current one; or else `out`.
+        """Reads into a new `DeviceArray` or into `out`, and returns that when the data is complete.
 
-        `out` is a C-contiguous CUDA array of the result's shape, in any dtype of numbers. It is
-        written after the work that is queued on `stream`, and on its own library's current stream
-        for its GPU, which need not be the current one.
-        A stream is PyTorch's, CuPy's or cuda.core's, or a handle. On return the data is complete.
+        ```python
+        tensor = torch.empty(d.shape, dtype=torch.float32, device="cuda")
+        d.device.read(out=tensor)
+        ```
+
+        Args:
+            sel: An index, such as `np.s_[::10]`. The default is everything.
+            out: A C-contiguous CUDA array of the result's shape, in any dtype of numbers. It is
+                written after the work that is queued on `stream`, and on its own library's current
+                stream for its GPU, which need not be the current one.
+            stream: With `out`, a stream of PyTorch, CuPy or cuda.core, or a stream's handle.
+            device: Without `out`, the number of the GPU. The default is the current one.
+
+        Raises:
+            TypeError: The elements are not plain numbers, or `out` does not fit.
+            RuntimeError: There is no GPU.
         """
         reader, selection = self._resolve(index_of(sel))
         if out is None:
@@ -50,7 +68,13 @@ class DeviceIndexer:
         return out
 
     def write(self, sel: Any, array: Any, *, stream: Any = None) -> None:
-        """The mirror of `read(sel, out=array)`."""
+        """Writes an array on a GPU to the dataset, and converts it to the dataset's dtype.
+
+        Args:
+            sel: An index, such as `np.s_[::10]`, or None for everything.
+            array: A C-contiguous CUDA array of the selection's shape. It is not broadcast.
+            stream: A stream whose queued work must end before the array is read, as in `read`.
+        """
         reader, selection = self._resolve(index_of(sel))
         origin = ForeignArray.of(array, stream, writable=False)
         self._transfer(reader.stored.handle.write_device, reader, selection, origin)
@@ -75,7 +99,10 @@ class DeviceIndexer:
 
 
 def device_dtype(reader: Reader) -> tuple[DType, Shape]:
-    """The reader's numbers in the machine's byte order, and the axes within an element."""
+    """Returns the reader's numbers in the machine's byte order, and the axes within an element.
+
+    Raises TypeError if a DeviceArray cannot hold the elements.
+    """
     form = reader.form
     dtype, inner = split_array_dtype(form.dtype)
     if not is_number(dtype) or (form.finish is not None and form.field is None):
@@ -85,6 +112,7 @@ def device_dtype(reader: Reader) -> tuple[DType, Shape]:
 
 
 def device_type(reader: Reader, numbers: DType) -> _core.Type:
+    """Returns the memory type that gives the reader's elements as `numbers`."""
     dtype = with_items(reader.form.dtype, numbers)
     field = reader.form.field
     return type_of(dtype if field is None else np.dtype([(field, dtype)]), reader.stored.type)

@@ -11,13 +11,13 @@ from .. import _core
 from .._typing import DType, Shape
 from .device_array import DeviceArray, is_number
 
-# In DLPack and in the CUDA Array Interface, which forbid the library's own name for it, 0.
+# DLPack and the CUDA Array Interface name that stream so, and forbid the library's name for it, 0.
 _LEGACY_DEFAULT_STREAM = 1
 
 
 @dataclass(frozen=True)
 class ForeignArray:
-    """Its memory, and a stream after whose work that may be touched."""
+    """The memory of an array on a GPU, which may be touched after the work queued on `stream`."""
 
     address: int
     shape: Shape
@@ -26,6 +26,7 @@ class ForeignArray:
 
     @staticmethod
     def of(array: Any, stream: Any, *, writable: bool) -> "ForeignArray":
+        """Describes a CUDA array, or raises TypeError if the library cannot use its memory."""
         if isinstance(array, DeviceArray):
             array._wait_for_borrowers()
         interface = getattr(array, "__cuda_array_interface__", None)
@@ -52,7 +53,7 @@ class ForeignArray:
 
 
 def _stream_after_own_work(array: Any, named: int | None, given: int | None) -> int:
-    """A stream whose work includes that of the array's library. It is `given`, if there is one.
+    """Returns a stream whose work includes that of the array's library: `given`, if there is one.
 
     `named` is the stream in the array's interface. Both that and DLPack speak of the current GPU's
     streams, wherever the array is. Switching GPUs for them could leave a context on GPU 0.
@@ -77,7 +78,7 @@ def _stream_after_own_work(array: Any, named: int | None, given: int | None) -> 
 
 
 def _whereabouts(array: Any, named: int | None) -> tuple[int, bool, int | None]:
-    """The array's GPU, whether its library has that current, and the library's stream there."""
+    """Returns the array's GPU, whether its library has that current, and its stream there."""
     if _is_from(array, "torch", "Tensor"):
         cuda, gpu = sys.modules["torch"].cuda, array.device.index
         return gpu, gpu == cuda.current_device(), _stream_handle(cuda.current_stream(gpu))
@@ -91,7 +92,7 @@ def _whereabouts(array: Any, named: int | None) -> tuple[int, bool, int | None]:
 
 
 def _is_from(array: Any, module: str, name: str) -> bool:
-    """It imports nothing: where a library is not loaded, no array is its own."""
+    """Checks the array's class without an import: a library that is not loaded has no arrays."""
     return isinstance(array, getattr(sys.modules.get(module), name, ()))
 
 

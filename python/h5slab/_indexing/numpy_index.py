@@ -1,4 +1,4 @@
-"""From an index to a selection. The rules are NumPy's, and the exceptions' types are h5py's."""
+"""Parses an index. The rules are NumPy's, and the exceptions' types are h5py's."""
 
 import operator
 from types import EllipsisType
@@ -14,7 +14,7 @@ Item: TypeAlias = int | slice | Array | EllipsisType | None
 
 
 def select(key: Any, extent: Shape) -> Selection:
-    """As NumPy does; but like h5py, it leaves the axis of a lone index list in its place."""
+    """Selects as NumPy does, but like h5py leaves the axis of a lone index list in its place."""
     items = _parse(key, extent)
     arrays = [item for item in items if isinstance(item, np.ndarray)]
     if not arrays or (len(arrays) == 1 and arrays[0].ndim == 1):
@@ -25,7 +25,7 @@ def select(key: Any, extent: Shape) -> Selection:
 
 
 def select_outer(key: Any, extent: Shape) -> Selection:
-    """Each index list works on its own axis, as a slice does."""
+    """Selects so that each index list works on its own axis, as a slice does."""
     items = _parse(key, extent)
     if any(isinstance(it, np.ndarray) and _is_mask(it) and it.ndim != 1 for it in items):
         raise IndexError("in an outer index, a mask must have one dimension")
@@ -80,7 +80,7 @@ def _require_within(index: int, axis: int, extent: Shape) -> None:
 
 
 def _coordinates(array: Array, axis: int, extent: Shape) -> list[Array]:
-    """An array for each axis that it takes, from `axis` on."""
+    """Returns checked coordinates, none negative, for each axis of the array from `axis` on."""
     if _is_mask(array):
         if array.shape != (expected := extent[axis : axis + array.ndim]):
             raise TypeError(f"expected a mask of the shape {expected}, found {array.shape}")
@@ -94,6 +94,8 @@ def _coordinates(array: Array, axis: int, extent: Shape) -> list[Array]:
 
 
 class _Builder:
+    """Collects a selection's picks and its result's shape, one item of the index at a time."""
+
     def __init__(self, extent: Shape) -> None:
         self.extent = extent
         self.shape: list[int] = []
@@ -135,7 +137,7 @@ def _select_mask(mask: Array) -> Selection:
 
 
 def _select_jointly(items: list[Item], extent: Shape) -> Selection:
-    """The arrays are broadcast together. Their dimensions come first if anything parts them."""
+    """Broadcasts the arrays together. Their dimensions come first if anything parts them."""
     coordinates = {}
     shapes = []
     axis = 0

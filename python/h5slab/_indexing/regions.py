@@ -15,13 +15,14 @@ from .selection import Preselected, Selection
 
 
 class RegionReferences:
-    """`dataset.regionref[index]` makes a reference to those elements."""
+    """What `d.regionref` gives: it makes references to parts of the dataset, and describes them."""
 
     def __init__(self, dataset: _core.Dataset, owner: object) -> None:
         self._dataset = dataset
         self._owner = owner  # It keeps the file open.
 
     def __getitem__(self, key: Any) -> RegionReference:
+        """Returns a reference to the elements that an index selects. The file must be writable."""
         selection = select(key, self._dataset.space().shape or ())
         type_ = _core.Type.reference(_core.ReferenceKind.REGION)
         kind, numbers = _stored_form(selection)
@@ -31,15 +32,16 @@ class RegionReferences:
         return RegionReference(element, type_)
 
     def shape(self, ref: RegionReference) -> Shape:
-        """Of the whole dataset."""
+        """Returns the shape of the whole dataset, into which `ref` must lead."""
         return select_region(ref, self._dataset).extent
 
     def selection(self, ref: RegionReference) -> Shape:
-        """The shape of `dataset[ref]`."""
+        """Returns the shape that `d[ref]` has."""
         return select_region(ref, self._dataset).shape
 
 
 def select_region(reference: RegionReference, dataset: _core.Dataset) -> Selection:
+    """Returns the reference's selection, or raises ValueError if it is of another dataset."""
     own = dataset.object()
     target, region = reference._follow(own)
     if region is None or target.info().identity != own.info().identity:
@@ -48,7 +50,7 @@ def select_region(reference: RegionReference, dataset: _core.Dataset) -> Selecti
 
 
 def _shape_of(region: _core.Space) -> Shape:
-    """A region that has the same coordinates on every line keeps its axes; any other is flat."""
+    """Returns the shape of a region, which is flat unless all lines have the same coordinates."""
     extent = region.shape or ()
     kind, stored = region.stored_selection()
     numbers = np.array(stored, np.uint64)
@@ -67,6 +69,7 @@ def _shape_of(region: _core.Space) -> Shape:
 
 
 def _count_covered(firsts: Array, lasts: Array) -> int:
+    """Returns how many coordinates lie in at least one of the closed intervals."""
     order = np.argsort(firsts)
     ends = np.maximum.accumulate(lasts[order] + 1)
     starts = np.maximum(firsts[order], np.concatenate([[0], ends[:-1]]))
@@ -74,6 +77,7 @@ def _count_covered(firsts: Array, lasts: Array) -> int:
 
 
 def _stored_form(selection: Selection) -> tuple[SelectionKind, Array]:
+    """Returns the kind and the numbers by which a region reference stores the selection."""
     if selection.size == 0 or not selection.extent:
         kind = SelectionKind.ALL if selection.size else SelectionKind.NONE
         return kind, np.empty(0, np.int64)

@@ -25,6 +25,7 @@ Read = Callable[[Space, Shape], Array]
 
 
 def read_selection(selection: Selection, read: Read) -> Array:
+    """Returns the selected elements in the result's order, from one call of `read`."""
     if selection.size == 0 or not selection.needs_points:
         return read(selection.space(), selection.shape)
     picks = selection.picks
@@ -51,6 +52,7 @@ def _is_union_worthwhile(before: Sequence[Pick], after: Sequence[Pick], size: in
 
 
 def _read_product(selection: Selection, dims: list[int], read: Read) -> Array:
+    """Reads picks that share no dimension, and leaves the dimensions in the dataset's order."""
     picks = [Pick(it.coordinates, tuple(map(dims.index, it.dims))) for it in selection.picks]
     shape = tuple(selection.shape[dim] for dim in dims)
     return read(Selection(selection.extent, shape, picks).space(), shape)
@@ -89,7 +91,7 @@ def _read_union(
 
 
 def _in_result_order(array: Array, dims: list[int], shape: Shape) -> Array:
-    """`array` has the result's dimensions `dims`, and then those within an element."""
+    """Reorders `array`, which has the result's dimensions `dims`, then those within an element."""
     inner = range(len(dims), array.ndim)
     ordered = array.transpose(*np.argsort(dims), *inner)
     return np.ascontiguousarray(ordered).reshape(shape + array.shape[len(dims) :])

@@ -26,6 +26,7 @@ class Pick(NamedTuple):
 
     @staticmethod
     def of_array(coordinates: Array, first_dim: int) -> "Pick":
+        """Makes a pick whose dimensions start at `first_dim`. Even steps become a range."""
         dims = tuple(first_dim + i for i, length in enumerate(coordinates.shape) if length != 1)
         coordinates = coordinates.squeeze()
         if coordinates.ndim == 0:
@@ -45,12 +46,13 @@ class Pick(NamedTuple):
         return self.coordinates
 
     def spread_over(self, dims: Sequence[int]) -> Array:
-        """With a length of 1 along those of `dims` that are not its own."""
+        """Returns the coordinates, with a length of 1 along those `dims` that are not its own."""
         array = self.as_array()
         lengths = dict(zip(self.dims, array.shape, strict=False))
         return array.reshape([lengths.get(dim, 1) for dim in dims])
 
     def part(self, dim: int, run: slice) -> "Pick":
+        """Returns the pick for the slice `run` of the result's dimension `dim`."""
         if dim not in self.dims:
             return self
         if isinstance(self.coordinates, range):
@@ -59,9 +61,11 @@ class Pick(NamedTuple):
 
 
 class Selection:
+    """Picks elements from a dataset of the shape `extent`, for a result of the shape `shape`."""
+
     def __init__(self, extent: Shape, shape: Shape, picks: Sequence[Pick]) -> None:
-        self.extent = extent  # The dataset's shape.
-        self.shape = shape  # The result's.
+        self.extent = extent
+        self.shape = shape
         self._picks = picks
 
     @property
@@ -74,19 +78,23 @@ class Selection:
 
     @property
     def needs_points(self) -> bool:
+        """Whether the picks share or reorder dimensions, so that only points can express them."""
         dims = [dim for pick in self.picks for dim in pick.dims]
         return dims != sorted(set(dims))
 
     def numpy_index(self) -> tuple[Array, ...]:
+        """Returns the index that selects the same elements from a NumPy array."""
         return tuple(pick.spread_over(range(len(self.shape))) for pick in self.picks)
 
     def points(self) -> Array:
+        """Returns a row of coordinates for each element, in the result's order."""
         points = np.empty((*self.shape, len(self.extent)), np.int64)
         for axis, coordinates in enumerate(self.numpy_index()):
             points[..., axis] = coordinates
         return points.reshape(self.size, len(self.extent))
 
     def space(self) -> Space:
+        """Returns the selection as the library takes it."""
         space = Space(self.extent)
         if self.size == 0:
             space.select_none()
@@ -112,7 +120,10 @@ class Selection:
             start = stop
 
     def _start_of_chunk(self, dim: int, start: int, place: int, chunks: Shape) -> int:
-        """Where along `dim` the chunk at `place` begins, if that is known and after `start`."""
+        """Returns where along `dim` the chunk at `place` begins.
+
+        If that is unknown, or not after `start`, it returns `place`.
+        """
         for pick, length in zip(self.picks, chunks, strict=True):
             if pick.dims == (dim,) and isinstance(run := pick.coordinates, range):
                 chunk_start = run[place] // length * length

@@ -21,7 +21,7 @@ Batch = TypeVar("Batch")
 def batches_of_fixed_size(
     reader: Reader, selection: Selection, max_bytes: int, read: Callable[[Selection], Batch]
 ) -> Iterator[Batch]:
-    """Each batch is read into memory of its own, so the caller may keep it."""
+    """Reads each batch with `read`, into memory of its own, so that the caller may keep it."""
     row_nbytes = math.prod(selection.shape[1:]) * reader.form.read_dtype.itemsize
     rows = max(max_bytes // max(row_nbytes, 1), 1)
     parts = (part for _, part in selection.runs(0, rows, reader.stored.chunks))
@@ -33,7 +33,7 @@ def batches_of_fixed_size(
 def batches_of_variable_size(
     reader: Reader, selection: Selection, max_bytes: int
 ) -> Iterator[Array]:
-    """Only the library can tell how many elements fit. Its batches are recut into whole rows."""
+    """Recuts the library's batches into whole rows. Only it can tell how many elements fit."""
     dtype, row_shape = reader.form.read_dtype, selection.shape[1:]
     row_size = math.prod(row_shape)
     handle = reader.stored.handle
@@ -53,6 +53,7 @@ def batches_of_variable_size(
 def _read_ahead(
     session: Session, read: Callable[[Selection], Batch], parts: Iterable[Selection]
 ) -> Iterator[Batch]:
+    """Yields each part's batch, while a thread reads the next."""
     parts = iter(parts)
     process = os.getpid()
     with ThreadPoolExecutor(1, "h5slab-batches") as pool:

@@ -1,4 +1,4 @@
-"""Datasets as Dask arrays, and the manners of a read within a task."""
+"""Datasets as Dask arrays."""
 
 import copy
 import os
@@ -24,9 +24,10 @@ from .stored_dataset import StoredDataset
 
 
 def for_task(reader: Reader) -> Reader:
-    """In a worker process the scheduler fills the cores, so a read keeps to its task's thread.
+    """Returns a reader that keeps to one thread in a worker process, unless the user set threads.
 
-    Within one process that is not needed, since reads that run at once share the library's threads.
+    There the scheduler fills the cores. Within one process no limit is needed, since reads that run
+    at once share the library's threads.
     """
     if reader.threads != 0 or os.environ.get("H5SLAB_THREADS") or not _is_in_worker():
         return reader
@@ -75,7 +76,7 @@ def to_dask(reader: Reader, chunks: Any) -> Any:
 
 
 class _Blocks:
-    """A view's values as they were when this was made.
+    """What Dask's tasks index: a reader's values as they were when this was made.
 
     A worker opens the file in its first task, and so an error gets to whoever waits for the result.
     """
@@ -123,7 +124,7 @@ class _Blocks:
 
 
 class _BlocksOfWrittenFile(_Blocks):
-    """Other datasets of the file may change, and so may the blocks that a task does not read."""
+    """The same for a file that this process writes. Only the blocks that a task reads must stay."""
 
     def __init__(self, reader: Reader, chunks: tuple[Shape, ...]) -> None:
         super().__init__(reader, SourcesState(reader.stored))

@@ -18,7 +18,7 @@ _SAMPLE_NBYTES = 1 << 18
 
 
 class DatasetState:
-    """The state of its file and of its sources. It keeps no file open, and it can be pickled."""
+    """The state of a dataset's file and sources. It keeps no file open, and can be pickled."""
 
     def __init__(self, dataset: StoredDataset) -> None:
         self.file = file_state(dataset.object)
@@ -36,7 +36,7 @@ class DatasetState:
         return all(it.is_settled or it.is_missing for it in (self.file, *self.sources))
 
     def require(self, dataset: StoredDataset) -> None:
-        """Fails unless the dataset, which may be of another open, is in this state."""
+        """Raises StaleError unless the dataset, which may be of another open, is in this state."""
         glance = self._glance_at(dataset)
         if glance == self._glance_that_passed:
             return
@@ -54,7 +54,7 @@ class DatasetState:
 
     @contextlib.contextmanager
     def around_read(self, dataset: StoredDataset) -> Iterator[None]:
-        """Only a look after the read covers all of it. A change also explains a failure."""
+        """Checks the state after the block's read, even a failed one: a change may explain that."""
         try:
             yield
         except Exception:
@@ -80,7 +80,7 @@ class DatasetState:
             fail_as_changed(self.file.path)
 
     def _glance_at(self, dataset: StoredDataset) -> object:
-        """It opens no file, and stays the same for as long as the state does."""
+        """Returns a value that stays the same for as long as the state does, and opens no file."""
         own = dataset.identity, _core.stamp_of(dataset.object)
         if not self.sources:
             return own
@@ -88,7 +88,7 @@ class DatasetState:
         return own, working_folder, [_glance_at_path(it.path) for it in self.sources]
 
     def _sample_of(self, dataset: StoredDataset) -> bytes:
-        """No stamp tells a file that grew from one that was begun again, but the values do."""
+        """Hashes both ends of a live dataset. No stamp tells a grown file from one begun again."""
         digest = hashlib.blake2b()
         fresh = StoredDataset(dataset.session, dataset.object, dataset.info)
         fresh.handle = fresh.handle.refreshed()
@@ -108,7 +108,7 @@ class DatasetState:
 
 
 class SourcesState(DatasetState):
-    """For a dataset in a file that this process writes. Overwrites keeps track of that file."""
+    """Checks only the sources, since Overwrites keeps track of a file that this process writes."""
 
     def _compare(self, dataset: StoredDataset) -> None:
         def is_as(now: FileState, then: FileState) -> bool:

@@ -1,3 +1,5 @@
+"""Reading a selection into host memory."""
+
 from typing import Any
 
 import numpy as np
@@ -30,7 +32,7 @@ class Reader:
         return Reader(self.stored, form)
 
     def get(self, key: Any) -> Any:
-        """What indexing returns: an array, one element, or Empty."""
+        """Returns what indexing gives: an array, one element, or Empty."""
         if self._is_direct:
             try:
                 result = _core.read_slices(
@@ -61,6 +63,7 @@ class Reader:
         return self.finish(read_selection(selection, self._read_space))
 
     def finish(self, array: Array) -> Array:
+        """Turns what the library has read into the form's dtype."""
         return array if self.form.finish is None else self.form.finish(array)
 
     def _read_space(self, space: _core.Space, shape: Shape) -> Array:

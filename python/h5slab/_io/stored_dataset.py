@@ -1,3 +1,5 @@
+"""A dataset's handle, with what every transfer needs to know of it."""
+
 from typing import Any
 
 from .. import _core
@@ -50,13 +52,14 @@ class StoredDataset:
 
     @property
     def extent(self) -> Shape:
-        """The shape, of a dataset that must have one."""
+        """The shape. For an empty dataset, which has none, it raises ValueError."""
         shape = self.shape
         if shape is None:
             raise ValueError("the dataset is empty: it has no shape, and no element to select")
         return shape
 
     def select(self, key: Any) -> Selection:
+        """Returns the selection of an index or a region reference."""
         only = key[0] if isinstance(key, tuple) and len(key) == 1 else key
         if isinstance(only, RegionReference):
             return select_region(only, self.handle)

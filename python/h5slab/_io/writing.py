@@ -23,7 +23,7 @@ _PART_NBYTES = 64 << 20
 def assign(
     stored: StoredDataset, selection: Selection, value: Any, names: Sequence[str] = ()
 ) -> None:
-    """With `names`, only those fields are written."""
+    """Broadcasts `value` to the selection and writes it, or with `names` only those fields."""
     items = _as_fields(value, stored, names) if names else as_items(value, stored.type)
     dtype = with_items(stored.dtype, items.dtype)
     memory_type = type_of(dtype, stored.type)
@@ -45,7 +45,7 @@ def assign(
 
 
 def broadcast(items: Array, own_shape: Shape, shape: Shape) -> Array:
-    """`items` has the shape `own_shape`, and then the axes within an element."""
+    """Broadcasts `items` from `own_shape` to `shape`. The axes within an element follow both."""
     inner = items.shape[len(own_shape) :]
     extra = max(len(own_shape) - len(shape), 0)
     try:
@@ -57,6 +57,7 @@ def broadcast(items: Array, own_shape: Shape, shape: Shape) -> Array:
 def _parts(
     selection: Selection, items: Array, limit: int, chunks: Shape | None
 ) -> Iterator[tuple[Selection, Array]]:
+    """Cuts a selection and its items into parts of at most `limit` elements."""
     if selection.size <= limit:
         yield selection, items
         return
@@ -67,7 +68,7 @@ def _parts(
 
 
 def _as_fields(value: Any, stored: StoredDataset, names: Sequence[str]) -> Array:
-    """Records with just these fields."""
+    """Returns `value` as records with just these fields."""
     if stored.dtype.names is None:
         raise TypeError(f"only a compound has fields, and the dtype is {stored.dtype}")
     subset = subset_dtype(stored.dtype, names)

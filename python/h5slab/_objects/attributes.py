@@ -1,3 +1,5 @@
+"""The attributes of an object, as a mapping."""
+
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
@@ -14,14 +16,20 @@ from .._typing import Array, Name
 
 
 class AttributeManager(MutableMapping[Name, Any]):
-    """An object's attributes, in the order of creation if that is tracked, or else by name."""
+    """An object's attributes, as `obj.attrs` gives them: a mapping from names to values.
+
+    The names come in the order of creation if that is tracked, and otherwise sorted.
+    """
 
     def __init__(self, handle: _core.Object, node: object) -> None:
         self._owner = handle
         self._node = node  # It keeps the file open, and is false once that is closed.
 
     def __getitem__(self, name: Name) -> Any:
-        """Strings of variable length come as str, and all others as bytes."""
+        """Reads an attribute as a NumPy array, a scalar or `Empty`, or raises `KeyError`.
+
+        Strings of variable length come as `str`, and all other strings as bytes.
+        """
         array = read_attribute(self._owner.attribute(encode_name(name)))
         if isinstance(array, Empty):
             return array
@@ -30,13 +38,16 @@ class AttributeManager(MutableMapping[Name, Any]):
         return array[()] if array.ndim == 0 else array
 
     def __setitem__(self, name: Name, value: Any) -> None:
+        """Creates or replaces an attribute, with the type and the shape of `value`."""
         self.create(name, value)
 
     def __delitem__(self, name: Name) -> None:
+        """Deletes an attribute, or raises `KeyError`."""
         with refusing_with(KeyError):
             self._owner.delete_attribute(encode_name(name))
 
     def __contains__(self, name: object) -> bool:
+        """Returns whether there is an attribute of that name."""
         try:
             self._owner.attribute(encode_name(name))
         except KeyError:
@@ -44,12 +55,15 @@ class AttributeManager(MutableMapping[Name, Any]):
         return True
 
     def keys(self) -> Names:
+        """Returns a view of the attributes' names."""
         return Names(self)
 
     def __iter__(self) -> Iterator[Name]:
+        """Yields the names. One that is not UTF-8 comes as bytes."""
         return (decode_name(entry.name) for entry in self._owner.attributes(True))
 
     def __len__(self) -> int:
+        """Returns the number of attributes."""
         return len(self._owner.attributes(True))
 
     def __repr__(self) -> str:
@@ -58,13 +72,25 @@ class AttributeManager(MutableMapping[Name, Any]):
         return f"<h5slab.AttributeManager {list(self)}>"
 
     def create(self, name: Name, data: Any, shape: Any = None, dtype: Any = None) -> None:
-        """Replaces any attribute of that name. If it fails, the old one stays."""
+        """Creates an attribute, or replaces the one of that name. If it fails, the old one stays.
+
+        Args:
+            name: The attribute's name.
+            data: Its value: anything that NumPy makes an array of, or `Empty`.
+            shape: The shape to store, with as many elements as `data` has. The default is the shape
+                of `data`.
+            dtype: The dtype or the `Datatype` to store. The default is that of `data`. An array's
+                numbers that do not fit are clamped, where h5py wraps them around.
+        """
         if data is None:
             raise TypeError("an attribute cannot be None; see Empty")
         self._write(name, contents_of(data, shape, dtype))
 
     def modify(self, name: Name, value: Any) -> None:
-        """Sets the value of an attribute, and keeps its type and shape if it exists."""
+        """Sets the value of an attribute, and keeps its type and shape if it exists.
+
+        Raises `TypeError` if `value` has another number of elements than the attribute.
+        """
         if name not in self:
             return self.create(name, value)
         old = self._owner.attribute(encode_name(name))

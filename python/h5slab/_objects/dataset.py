@@ -1,3 +1,5 @@
+"""A dataset, as h5py presents it."""
+
 from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
 
@@ -36,7 +38,11 @@ from .view import View
 
 
 class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
-    """An array in a file. Indexing reads it, and assignment writes it."""
+    """An array in a file. Indexing reads it, and assignment writes it.
+
+    A group gives it, as `f["x"]` or from `create_dataset`. It has all the ways to read that a
+    `View` has, and `where` and `searchsorted` query it.
+    """
 
     @lazy
     def _stored(self) -> StoredDataset:
@@ -59,89 +65,134 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     @property
     def dtype(self) -> DType:
+        """The NumPy dtype of the elements, with h5py's metadata for strings, enums and the like."""
         return self._stored.dtype
 
     @property
     def nbytes(self) -> int:
+        """The size of the whole dataset as a NumPy array, not its size in the file."""
         return (self.size or 0) * self.dtype.itemsize
 
     @property
     def maxshape(self) -> tuple[int | None, ...] | None:
-        """None along an axis that is unlimited."""
+        """The largest shape that `resize` allows, with None for an unlimited axis."""
         limits = self._stored.handle.space().max_shape
         return limits and tuple(None if limit == _core.UNLIMITED else limit for limit in limits)
 
     @property
     def chunks(self) -> Shape | None:
+        """The shape of a chunk, or None if the dataset is not chunked."""
         return self._stored.chunks
 
     @property
     def compression(self) -> str | None:
+        """The compressor's name: "gzip", "lzf", "szip", "unknown" for any other, or None.
+
+        Unlike h5py's, this value stands for the real filters when it is passed to `create_dataset`
+        as `compression`, even where it reads "unknown". `filter_ids` tells what they are.
+        """
         return storage_keywords.describe_compression(self._filters)[0]
 
     @property
     def compression_opts(self) -> Any:
+        """The level of gzip, the coding and the pixels per block of szip, and otherwise None."""
         return storage_keywords.describe_compression(self._filters)[1]
 
     @property
     def shuffle(self) -> bool:
+        """Whether the shuffle filter regroups the elements' bytes before they are compressed."""
         return storage_keywords.SHUFFLE in self._filters
 
     @property
     def fletcher32(self) -> bool:
+        """Whether each chunk has a Fletcher-32 checksum, which reads verify."""
         return storage_keywords.FLETCHER32 in self._filters
 
     @property
     def scaleoffset(self) -> int | None:
+        """The setting of the scale-offset filter, or None without it.
+
+        For floats it is the number of decimals that are kept. For integers it is the number of
+        bits, or 0 if the filter chooses that.
+        """
         parameters = self._filters.get(storage_keywords.SCALE_OFFSET)
         return None if parameters is None else parameters[1]
 
     @property
     def filter_ids(self) -> tuple[int, ...]:
-        """In the order in which they were applied."""
+        """The registered numbers of the filters, in the order in which a write applies them."""
         return tuple(number for number, _ in self._stored.handle.filters())
 
     @property
     def fillvalue(self) -> Any:
+        """The value that an element has until it is written."""
         return np.asarray(read_attribute(self._stored.handle.fill_value()))[()]
 
     @property
     def is_virtual(self) -> bool:
+        """Whether the dataset is virtual, which means that its elements lie in other datasets."""
         return self._stored.handle.is_virtual()
 
     @property
     def regionref(self) -> RegionReferences:
+        """Makes references to parts of the dataset: `d[d.regionref[2:5]]` reads `d[2:5]`."""
         return RegionReferences(self._stored.handle, self)
 
     @property
     def dims(self) -> Dimensions["Dataset"]:
+        """The axes, each with its label and its dimension scales: `d.dims[0].label`."""
         return Dimensions(self)
 
     @property
     def is_scale(self) -> bool:
+        """Whether the dataset is a dimension scale."""
         return is_scale(self)
 
     def make_scale(self, name: Name = "") -> None:
-        """Makes it a dimension scale, for `other.dims[0].attach_scale(self)`."""
+        """Makes the dataset a dimension scale, for `other.dims[0].attach_scale(self)`.
+
+        `other.dims[0][name]` then finds it. Raises `RuntimeError` if it has scales of its own.
+        """
         with refusing_with(RuntimeError):
             make_scale(self, name)
 
     def len(self) -> int:
+        """Returns the length of the first axis, as `len(d)` does."""
         return len(self)
 
     def astype(self, dtype: DTypeLike) -> View:
-        """Reads as another dtype. Numbers are converted as libhdf5 does it, so they are clamped."""
+        """Returns a view that reads the elements as another dtype: `d.astype("f4")[:10]`.
+
+        Numbers are converted as libhdf5 does it, so those that do not fit are clamped.
+        """
         return View(self, converted_form(np.dtype(dtype), lambda: self.dtype))
 
     def asstr(self, encoding: str | None = None, errors: str = "strict") -> View:
-        """Reads strings as str. The encoding is by default the one that the file names."""
+        """Returns a view that reads strings as `str`, not as bytes: `names.asstr()[:10]`.
+
+        Args:
+            encoding: The strings' encoding. The default is the one that the file names.
+            errors: What to do with bytes that do not decode, as in `bytes.decode`.
+
+        Raises:
+            TypeError: The elements are not strings.
+        """
         return View(self, text_form(self.dtype, encoding, errors, np.dtype(object)))
 
     def fields(self, names: str | Sequence[str]) -> View:
-        """Reads only these fields of a compound."""
+        """Returns a view that reads only some fields of a compound: `events.fields("t")[:10]`.
+
+        One name gives that field's values, and a sequence of names gives records. Raises
+        `ValueError` if there is no such field.
+        """
         return View(self, fields_form(self.dtype, names))
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        """Writes `value` to the elements that `d[key]` would read, and broadcasts it if need be.
+
+        An array's numbers that do not fit the dtype are clamped. A write that fails, or that Ctrl-C
+        stops, changes nothing. The values reach the disk with the next commit.
+        """
         names, key = split_field_names(key)
         if self.shape is None:
             raise OSError("the dataset is empty, so it has no element to assign to")
@@ -150,7 +201,13 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         assign(self._stored, selection, value, names)
 
     def read_direct(self, dest: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
-        """Reads `self[source_sel]` into `dest[dest_sel]`, in the dtype of `dest`."""
+        """Reads into an existing array, and converts to its dtype.
+
+        Args:
+            dest: A C-contiguous, writable NumPy array.
+            source_sel: The index to read, such as `np.s_[::10]`. The default is everything.
+            dest_sel: The index in `dest` to fill. The default is everything.
+        """
         if not (isinstance(dest, np.ndarray) and dest.flags.c_contiguous and dest.flags.writeable):
             raise TypeError("expected a NumPy array that is C-contiguous and writable")
         if self.shape is None:
@@ -170,11 +227,20 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
             dest[target.numpy_index() or ...] = items
 
     def write_direct(self, source: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
-        """Writes `source[source_sel]` to `self[dest_sel]`."""
+        """Writes `source[source_sel]` to `self[dest_sel]`. An index of None means everything."""
         self[index_of(dest_sel)] = source[... if source_sel is None else source_sel]
 
     def resize(self, size: Any, axis: int | None = None) -> None:
-        """Sets the shape, or the length along `axis`. New elements have the fill value."""
+        """Changes the shape, within `maxshape`. New elements have the fill value.
+
+        Args:
+            size: The new shape, or with `axis` the new length of that axis.
+            axis: The one axis to change.
+
+        Raises:
+            TypeError: The dataset is not chunked, or the shape has another number of axes.
+            RuntimeError: The shape exceeds `maxshape`.
+        """
         if self.chunks is None:
             raise TypeError("only a chunked dataset can be resized")
         old = self.shape
@@ -190,15 +256,19 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
             self._stored.handle.resize(shape)
 
     def flush(self) -> None:
-        """Commits all changes to the file."""
+        """Commits all changes to the dataset's file, as `File.flush` does."""
         self._session.flush()
 
     def refresh(self) -> None:
-        """Sees what a SWMR writer has added."""
+        """Takes in what a SWMR writer has added, so that `shape` and later reads show it."""
         self._stored.handle = self._stored.handle.refreshed()
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
-        """The slices that each chunk covers, within the slices `sel` if they are given."""
+        """Yields a tuple of slices for each chunk, which indexes the elements of that chunk.
+
+        `sel` limits them to a part of the dataset, and consists of integers or of slices without a
+        step. Raises `TypeError` if the dataset is not chunked.
+        """
         if self.chunks is None:
             raise TypeError("the dataset is not chunked")
         picks = select(index_of(sel), self.shape).picks

@@ -15,8 +15,8 @@ from .attributes import AttributeManager
 
 _SCALE_CLASS = b"DIMENSION_SCALE"
 _LABELS = "DIMENSION_LABELS"
-_SCALES = "DIMENSION_LIST"  # Of a dataset: a list of references for each axis.
-_USERS = "REFERENCE_LIST"  # Of a scale.
+_SCALES = "DIMENSION_LIST"  # A dataset has a list of references there for each axis.
+_USERS = "REFERENCE_LIST"  # A scale lists there the datasets and axes that use it.
 _USER = np.dtype([("dataset", ref_dtype), ("dimension", "u4")], align=True)
 
 
@@ -43,6 +43,7 @@ def is_scale(dataset: _Dataset) -> bool:
 
 
 def make_scale(dataset: _Dataset, name: Name | None) -> None:
+    """Marks the dataset as a scale. With None, any name that it has stays."""
     if _SCALES in dataset.attrs:
         raise RuntimeError(f"{dataset!r} has scales, so it cannot be one")
     if name is not None:
@@ -51,18 +52,21 @@ def make_scale(dataset: _Dataset, name: Name | None) -> None:
 
 
 class Dimensions(Generic[DatasetT]):
-    """`dataset.dims`, with a Dimension for each axis."""
+    """What `d.dims` gives: a sequence with a `Dimension` for each axis."""
 
     def __init__(self, dataset: DatasetT) -> None:
         self._dataset = dataset
 
     def __getitem__(self, axis: int) -> "Dimension[DatasetT]":
+        """Returns an axis by its number, which may be negative."""
         return Dimension(self._dataset, range(len(self))[axis])
 
     def __len__(self) -> int:
+        """Returns the number of axes."""
         return self._dataset.ndim
 
     def __iter__(self) -> Iterator["Dimension[DatasetT]"]:
+        """Yields the axes in order."""
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:
@@ -70,7 +74,7 @@ class Dimensions(Generic[DatasetT]):
 
 
 class Dimension(Generic[DatasetT]):
-    """An axis of a dataset. Indexing gives one of its scales, by number or by name."""
+    """An axis of a dataset, with its label and the dimension scales that give its coordinates."""
 
     def __init__(self, dataset: DatasetT, axis: int) -> None:
         self._dataset = dataset
@@ -78,6 +82,7 @@ class Dimension(Generic[DatasetT]):
 
     @property
     def label(self) -> Name:
+        """The axis's name for people, or "" if it has none. It can be assigned to."""
         return decode_name(self._labels()[self._axis])
 
     @label.setter
@@ -87,6 +92,11 @@ class Dimension(Generic[DatasetT]):
         self._dataset.attrs.create(_LABELS, labels, dtype=string_dtype("ascii"))
 
     def attach_scale(self, dset: DatasetT) -> None:
+        """Attaches a dataset as a scale of this axis, and makes it a scale if it is none yet.
+
+        Raises `RuntimeError` unless `dset` is another dataset of the same file. A dataset cannot
+        both be a scale and have one.
+        """
         own = self._dataset
         if dset == own or dset._info.identity[:2] != own._info.identity[:2]:
             raise RuntimeError(f"a scale must be another dataset of the same file, found {dset!r}")
@@ -101,25 +111,30 @@ class Dimension(Generic[DatasetT]):
             self._write_lists(lists)
 
     def detach_scale(self, dset: DatasetT) -> None:
+        """Detaches a scale from this axis, or raises `RuntimeError` if it is not attached."""
         lists = self._lists()
         scales = lists[self._axis]
         places = [i for i, it in enumerate(scales) if _leads_to(it, dset)]
         if not places or dset._info.identity[:2] != self._dataset._info.identity[:2]:
             raise RuntimeError(f"{dset!r} is no scale of {self!r}")
-        scales[places[0]] = scales[-1]  # The order that libhdf5 leaves.
+        scales[places[0]] = scales[-1]  # libhdf5 leaves them in this order too.
         self._write_lists([*lists[: self._axis], scales[:-1], *lists[self._axis + 1 :]])
         _write_users(dset, self._other_users(dset))
 
     def keys(self) -> list[Name]:
+        """Returns the names that `make_scale` gave to the attached scales."""
         return [name for name, _ in self.items()]
 
     def values(self) -> list[DatasetT]:
+        """Returns the attached scales, which are datasets."""
         return [self._dataset._follow(it) for it in self._lists()[self._axis]]
 
     def items(self) -> list[tuple[Name, DatasetT]]:
+        """Returns a pair of a name and a dataset for each attached scale."""
         return [(decode_name(_text_of(scale, "NAME")), scale) for scale in self.values()]
 
     def __getitem__(self, item: int | Name) -> DatasetT:
+        """Returns an attached scale by its number or its name."""
         if not isinstance(item, str | bytes):
             return self.values()[item]
         for scale in self.values():
@@ -128,9 +143,11 @@ class Dimension(Generic[DatasetT]):
         raise KeyError(item)
 
     def __iter__(self) -> Iterator[Name]:
+        """Yields the names of the attached scales."""
         return iter(self.keys())
 
     def __len__(self) -> int:
+        """Returns the number of attached scales."""
         return len(self._lists()[self._axis])
 
     def __eq__(self, other: object) -> bool:
@@ -143,6 +160,7 @@ class Dimension(Generic[DatasetT]):
         return f"<h5slab.Dimension {self._axis} of {self._dataset!r}>"
 
     def _per_axis(self, attribute: str, missing: Any) -> list[Any]:
+        """Returns an attribute's items, cut or padded with `missing` to one for each axis."""
         rank = self._dataset.ndim
         return [*np.ravel(self._dataset.attrs.get(attribute, ())), *[missing] * rank][:rank]
 
@@ -159,12 +177,13 @@ class Dimension(Generic[DatasetT]):
             del self._dataset.attrs[_SCALES]
 
     def _other_users(self, scale: DatasetT) -> list[tuple[Reference, int]]:
+        """Returns the datasets and axes that have the scale attached, apart from this axis."""
         users = (tuple(user) for user in scale.attrs.get(_USERS, ()))
         return [it for it in users if it[1] != self._axis or not _leads_to(it[0], self._dataset)]
 
 
 def _leads_to(reference: Reference, dataset: _Dataset) -> bool:
-    """By the address alone, since what other references led to may have been deleted."""
+    """Compares the address alone, since what other references led to may have been deleted."""
     return int.from_bytes(reference._element, "little") == dataset._info.identity[2]
 
 
@@ -181,6 +200,6 @@ def _text_of(dataset: _Dataset, attribute: str) -> bytes:
 
 
 def _write_text(dataset: _Dataset, attribute: bytes, text: bytes) -> None:
-    """libhdf5 takes only a string that ends with a NUL."""
+    """Writes a string that ends with a NUL, since libhdf5 takes no other for a scale."""
     type_ = Type.terminated_string(len(text) + 1)
     dataset._object.write_attribute(attribute, type_, Space(()), type_, np.array(text + b"\0"))

@@ -1,3 +1,5 @@
+"""An open file, as h5py presents it."""
+
 import operator
 import os
 from contextlib import AbstractContextManager
@@ -34,19 +36,42 @@ _OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": O
 
 
 class File(Group, kind="file"):
-    """An open file, and its root group.
+    """An open HDF5 file, which is also its root group.
 
     Changes reach the disk together, in a commit that a crash cannot tear. `flush()`, `close()`,
     leaving `with` in any way, dropping the last reference and the interpreter's exit all commit.
+    Only `transaction()` rolls back.
 
-    The arguments up to `locking` are h5py's, and a file under a SWMR writer needs no `swmr`.
-    `rdcc_nslots` and `rdcc_w0` have no effect, since the cache has no such settings.
+    Any number of threads can read one file at once. The objects of a read-only file survive `fork`,
+    and can be pickled for as long as the file does not change.
 
-    threads: the most that one call uses. By default H5SLAB_THREADS, or else the cores at hand.
-    device_cache_nbytes: GPU memory in which decoded chunks stay for later reads.
-    other_files: whether links and raw data may lead to other files. By default links may, and raw
-        data must lie in the file's folder or below, and not be hidden. Only "any" lets a copy or a
-        merge take in another file's data.
+    Args:
+        name: The file's path.
+        mode: "r" reads, "r+" also writes, "w" replaces any file, "w-" and "x" create one that must
+            not exist, and "a" opens or creates. Unlike in h5py, "w" keeps the old contents until
+            the first commit.
+        driver: None or "sec2". There are no others.
+        libver: The oldest libhdf5 that must be able to read new objects, from "earliest" through
+            "v108" and "v110" to "latest". Of a pair, only the first counts.
+        userblock_size: The bytes to leave free at the start of a new file.
+        swmr: It is accepted with mode "r", but a file under a SWMR writer is read without it too.
+        rdcc_nslots: It is accepted for h5py's sake, and has no effect.
+        rdcc_nbytes: The size of the cache of decoded chunks. 0 turns it off.
+        rdcc_w0: It is accepted for h5py's sake, and has no effect.
+        track_order: Whether the root group of a new file keeps the order of creation.
+        locking: False or "false" ignores the locks that other programs have on the file.
+        threads: The most threads that one call uses. The default is `H5SLAB_THREADS`, or else the
+            number of cores at hand.
+        device_cache_nbytes: The GPU memory in which decoded chunks stay for later reads.
+        other_files: Whether links and raw data may lead to other files. With "default" links may,
+            and raw data must lie in the file's folder or below, and not be hidden. "none" forbids
+            both. Only "any" lets a copy or a merge take in another file's data.
+
+    Raises:
+        FileNotFoundError: The mode is "r" or "r+", and there is no such file.
+        FileExistsError: The mode is "w-" or "x", and the file exists.
+        BlockingIOError: Another program has locked the file.
+        OSError: It is no HDF5 file, or it is damaged.
     """
 
     def __init__(
@@ -87,14 +112,17 @@ class File(Group, kind="file"):
 
     @property
     def filename(self) -> str:
+        """The path by which the file was opened."""
         return self._session.filename
 
     @property
     def mode(self) -> str:
+        """The text "r+" if the file is open for writing, and otherwise "r", as in h5py."""
         return "r+" if self._session.is_writable else "r"
 
     @property
     def swmr_mode(self) -> bool:
+        """Always False, since h5slab cannot be a SWMR writer. Setting it raises `ValueError`."""
         return False
 
     @swmr_mode.setter
@@ -104,35 +132,47 @@ class File(Group, kind="file"):
 
     @property
     def userblock_size(self) -> int:
+        """The number of bytes before the HDF5 data, which other programs may use."""
         return self._session.handle.user_block_nbytes
 
     def flush(self) -> None:
-        """Commits, so that all which this thread has written is kept.
+        """Commits, so that all which this thread has written survives a crash.
 
-        Within a transaction it leaves that to the transaction's end. Another thread that has
-        written into the transaction waits for that end, and gets StaleError if it rolls back.
+        A commit syncs the disk, so flush after a batch of writes, not after each. Within a
+        transaction the commit is left to the transaction's end. Another thread that has written
+        into the transaction waits for that end, and gets `StaleError` if it rolls back.
         """
         self._session.flush()
 
     def close(self) -> None:
         """Commits as `flush` does, and closes all the objects that came from this file.
 
-        Within its own transaction, the file closes when that ends.
+        Using one of them then raises `StaleError`. Closing again does nothing. Within its own
+        transaction, the file closes when that ends.
         """
         self._session.close()
 
     def transaction(self) -> AbstractContextManager[None]:
-        """`with f.transaction():` commits before and after, and rolls back on an exception.
+        """Returns a context manager whose block changes the file wholly or not at all.
 
-        It covers all that goes through this File, and all that this thread does to the same file.
-        Other threads that write through a File of their own wait for it to end.
+        It commits before and after the block, and rolls back if the block raises. It covers all
+        that goes through this `File`, and all that this thread does to the same file. Other threads
+        that write through a `File` of their own wait for it to end. h5py has no such method.
+
+        ```python
+        with f.transaction():
+            d.resize(len(d) + 1, axis=0)
+            d[-1] = [1, 2, 3]
+        ```
         """
         return self._session.transaction()
 
     def __enter__(self) -> Self:
+        """Returns the file, for a `with` block."""
         return self
 
     def __exit__(self, *exception: object) -> None:
+        """Commits and closes the file, even if the block has raised an exception."""
         self.close()
 
     def _describe(self) -> str:
@@ -140,7 +180,7 @@ class File(Group, kind="file"):
 
 
 def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:
-    """Whether it is a file with HDF5's signature, which follows any user block."""
+    """Returns whether the path leads to a file with HDF5's signature, after any user block."""
     if not os.path.isfile(fname):
         return False
     with open(fname, "rb") as file:
@@ -157,7 +197,7 @@ def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:
 
 
 def _count(name: str, value: float | None) -> int:
-    """Sizes are often written as floats, such as 1e9."""
+    """Returns a size or a count as an int, with 0 for None. It may be written as 1e9."""
     count = int(value) if isinstance(value, float) else operator.index(value or 0)
     if count < 0:
         raise ValueError(f"{name} is negative: {value}")

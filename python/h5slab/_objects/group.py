@@ -1,3 +1,5 @@
+"""A group, as h5py presents it."""
+
 import os
 from collections.abc import Callable, ItemsView, Iterable, Iterator, MutableMapping, ValuesView
 from typing import Any, TypeVar
@@ -32,12 +34,20 @@ _BROKEN_LINKS = ("no such file", "limit", "unsupported")
 
 
 class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
-    """Maps names and paths to groups, datasets and committed types.
+    """A folder in a file: a mapping from names and paths to groups, datasets and committed types.
 
-    Its names come in the order of creation if that is tracked, and otherwise sorted.
+    A path that starts with "/" starts at the root, and any other at this group. The names come in
+    the order of creation if that is tracked, and otherwise sorted. A group of 1-D datasets is also
+    a table, which `where` and `searchsorted` query.
     """
 
     def __getitem__(self, name: Name | Reference) -> Any:
+        """Opens the `Group`, `Dataset` or `Datatype` at a path, or the target of a `Reference`.
+
+        Raises:
+            KeyError: There is no such link, or it leads nowhere.
+            OSError: The object is damaged.
+        """
         if isinstance(name, Reference):
             return self._follow(name)
         with refusing_with(KeyError, also=_BROKEN_LINKS):
@@ -45,7 +55,12 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return node_of(self._session, handle)
 
     def __setitem__(self, name: Name, value: Any) -> None:
-        """Links to an object or a path, commits a dtype, or makes a dataset of anything else."""
+        """Adds a member under a new name, or raises `OSError` if the name is taken.
+
+        A group, a dataset or a `Datatype` of this file gets another hard link. A `SoftLink` or an
+        `ExternalLink` is stored as that link, and a NumPy dtype as a `Datatype`. Anything else
+        becomes the data of a new dataset.
+        """
         path = encode_name(name)
         if not isinstance(value, Node | SoftLink | ExternalLink | np.dtype):
             if name in self:
@@ -64,38 +79,54 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 self._object.commit_type(path, type_of(value), False)
 
     def __delitem__(self, name: Name) -> None:
+        """Deletes a link, or raises `KeyError`. The object goes with its last hard link.
+
+        A variable that holds the deleted object can use it until the next commit.
+        """
         with refusing_with(KeyError):
             delete_link(self._session.root, self._object, encode_name(name))
 
     def __contains__(self, name: object) -> bool:
-        """Whether there is such a link, even one that leads nowhere."""
+        """Returns whether there is a link at that path, even one that leads nowhere."""
         path = encode_name(name)
         return bool(self) and self._find_link(path) is not None
 
     def __iter__(self) -> Iterator[Name]:
+        """Yields the members' names. One that is not UTF-8 comes as bytes."""
         return iter(self._names())
 
     def __reversed__(self) -> Iterator[Name]:
+        """Yields the members' names from the last to the first."""
         return reversed(self._names())
 
     def __len__(self) -> int:
+        """Returns the number of links in the group itself, without those further down."""
         return len(self._object.links(by_creation=False))
 
     def keys(self) -> Names:
+        """Returns a view of the members' names."""
         return Names(self)
 
     def values(self) -> ValuesView[Any]:
-        """A link that leads nowhere gives None."""
+        """Returns a view of the members. A link that leads nowhere gives None."""
         return _Values(self)
 
     def items(self) -> ItemsView[Name, Any]:
-        """A link that leads nowhere gives None."""
+        """Returns a view of pairs of a name and a member. A link that leads nowhere gives None."""
         return _Items(self)
 
     def get(
         self, name: Name, default: Any = None, getclass: bool = False, getlink: bool = False
     ) -> Any:
-        """The object, or with `getlink` the link to it; with `getclass`, the class of either."""
+        """Returns the member at a path, or `default` if there is none.
+
+        Args:
+            name: The member's name or path.
+            default: What to return if nothing is there.
+            getclass: Whether to return only the class of what was found, such as `Dataset`.
+            getlink: Whether to return the `HardLink`, `SoftLink` or `ExternalLink` itself, and not
+                follow it.
+        """
         try:
             found = self._find_link(encode_name(name)) if getlink else self[name]
         except KeyError:
@@ -105,11 +136,20 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return type(found) if getclass else found
 
     def visit(self, func: Callable[[Name], T | None]) -> T | None:
-        """Passes the relative path of each object below, until the result is not None."""
+        """Calls `func(path)` once for each object below this group, depth first and by name.
+
+        The path is relative to this group. Soft and external links are not followed. The first
+        result of `func` that is not None ends the visit, and is returned.
+
+        ```python
+        paths = []
+        f.visit(paths.append)
+        ```
+        """
         return self.visititems(lambda name, _: func(name))
 
     def visititems(self, func: Callable[[Name, Any], T | None]) -> T | None:
-        """The same as `visit`, with the object too. Soft and external links are not followed."""
+        """Calls `func(path, object)` for each object below this group, as `visit` does."""
         for path, handle in walk(self._object):
             result = func(decode_name(path), node_of(self._session, handle))
             if result is not None:
@@ -117,12 +157,18 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return None
 
     def visit_links(self, func: Callable[[Name], T | None]) -> T | None:
-        """The same as `visit`, for every link of any kind."""
+        """Calls `func(path)` for each link below this group, be it hard, soft or external.
+
+        The order and the result are as in `visit`.
+        """
         results = (func(decode_name(path)) for path, _ in walk_links(self._object))
         return next((result for result in results if result is not None), None)
 
     def visititems_links(self, func: Callable[[Name, Any], T | None]) -> T | None:
-        """The same as `visit_links`, with the link too."""
+        """Calls `func(path, link)` for each link below this group, as `visit_links` does.
+
+        The link is a `HardLink`, a `SoftLink` or an `ExternalLink`.
+        """
         return self.visit_links(lambda name: func(name, self.get(name, getlink=True)))
 
     def copy(
@@ -136,12 +182,25 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         expand_refs: bool = False,
         without_attrs: bool = False,
     ) -> None:
-        """Copies an object and all below it, to a path or into a group of any file.
+        """Copies an object and all below it, within a file or into another.
 
-        In another file, references become null unless `expand_refs` copies their targets too.
-        What lies beyond an external link is copied only with `expand_external`, even if `source`
-        or a soft link leads there. The validity bits of a merged table, or of its column, go to the
-        path of the copy + "_validity".
+        If it fails, no part of the copy stays. The validity bits of a merged table, or of its
+        column, go to the path of the copy + "_validity".
+
+        Args:
+            source: A path from this group, or an object of any file.
+            dest: The copy's path from this group, or a group of any file that is to hold the copy.
+            name: The copy's name if `dest` is a group. The default is the name of the source.
+            shallow: Whether the groups within the source are copied without their members.
+            expand_soft: Whether a soft link becomes a copy of its target.
+            expand_external: Whether an external link becomes a copy of its target. Without it,
+                nothing beyond such a link is copied, even if `source` or a soft link leads there.
+            expand_refs: Whether the targets of references are copied too. Without it, references
+                become null in another file.
+            without_attrs: Whether to leave out all attributes.
+
+        Raises:
+            RuntimeError: There is no such source, or the copy's name is taken.
         """
         with refusing_with(RuntimeError):
             if not isinstance(source, Node):
@@ -163,17 +222,33 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             Copier(rules, source._session).copy(source._object, group._object, encode_name(path))
 
     def move(self, source: Name, dest: Name) -> None:
+        """Moves or renames the link at the path `source` to the path `dest`. It copies no data.
+
+        Raises `ValueError` if there is no such link, or if `dest` is taken.
+        """
         if source != dest:
             with refusing_with(ValueError):
                 self._object.move_link(encode_name(source), encode_name(dest))
 
     def create_group(self, name: Name, track_order: bool | None = None) -> "Group":
-        """Groups that are missing on the way are created too."""
+        """Creates a group, and any that are missing on the way to it, and returns it.
+
+        Args:
+            name: The new group's name or path.
+            track_order: Whether its members and attributes keep the order of their creation.
+
+        Raises:
+            ValueError: The name is taken.
+        """
         with refusing_with(ValueError):
             handle = self._object.create_group(encode_name(name), bool(track_order))
         return Group(self._session, handle, handle.info())
 
     def require_group(self, name: Name) -> "Group":
+        """Returns the group at a path, and creates it if nothing is there.
+
+        Raises `TypeError` if something other than a group is there.
+        """
         return self._require(name, Group) if name in self else self.create_group(name)
 
     def create_dataset(
@@ -194,7 +269,36 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         track_order: bool | None = None,
         track_times: bool | None = None,
     ) -> Dataset:
-        """The arguments are h5py's. `compression` may also be "zstd", "lz4" or "bitshuffle"."""
+        """Creates a dataset from `data`, or from a `shape` and a `dtype`, and returns it.
+
+        ```python
+        t = f.create_dataset("t", data=np.ones((20, 3)), maxshape=(None, 3), compression="gzip")
+        ```
+
+        Args:
+            name: The new dataset's name or path. Groups that are missing on the way are created.
+            shape: The length of each axis. The default is the shape of `data`. With neither, the
+                dataset is `Empty`.
+            dtype: The dtype or the `Datatype` to store. The default is that of `data`, or float32.
+            data: The first contents: anything that NumPy makes an array of.
+            chunks: The shape of a chunk, or True to have one chosen. By default the dataset has
+                chunks only if a filter or `maxshape` needs them.
+            maxshape: The largest shape that `resize` is to allow, with None for an unlimited axis.
+            compression: "gzip", "lzf", "szip", "zstd", "lz4" or "bitshuffle"; a gzip level from 0
+                to 9; a filter's registered number; or an object such as `hdf5plugin.Blosc()`.
+            compression_opts: The compressor's level, or the tuple of its parameters.
+            shuffle: Whether to regroup the elements' bytes first, which helps numbers compress.
+            fletcher32: Whether each chunk gets a checksum.
+            scaleoffset: The number of decimals to keep of floats, or of bits of integers. That
+                loses precision, except that 0 for integers keeps as many bits as they need.
+            fillvalue: The value that an element has until it is written. The default is zero.
+            track_order: Whether its attributes keep the order of their creation.
+            track_times: It must be False or None, since h5slab records no times.
+
+        Raises:
+            ValueError: The name is taken, or the shapes or the filters do not fit together.
+            TypeError: HDF5 has no type for the dtype, or a dataset without axes is to have chunks.
+        """
         if track_times:
             raise ValueError("track_times must be False, since h5slab records no times")
         if data is None and dtype is None:
@@ -234,7 +338,13 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return dataset
 
     def create_dataset_like(self, name: Name, other: Any, **kwupdate: Any) -> Dataset:
-        """With the settings of `other` where no others are given, and without its elements."""
+        """Creates a dataset with the shape, the dtype and the storage of another, and returns it.
+
+        Args:
+            name: The new dataset's name or path.
+            other: A dataset of h5slab or h5py. Its elements and attributes are not copied.
+            **kwupdate: Arguments of `create_dataset` that replace the settings of `other`.
+        """
         if isinstance(other, Dataset) and other.chunks and not kwupdate:  # This needs no plugin.
             with refusing_with(ValueError):
                 made = self._object.create_dataset_like(
@@ -272,12 +382,35 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         shuffle: bool | None = None,
         fletcher32: bool | None = None,
     ) -> Any:
-        """Streams what h5slab.merge would give into a new table, within `max_bytes` of memory.
+        """Merges tables that are each sorted into a new table, and returns that. h5py lacks it.
 
-        That is a group if the first table is one. With none of the arguments that follow, it has
-        that table's filters. Validity bits go to the group `name` + "_validity". Attributes and
-        fill values are kept; of an attribute in which the tables differ, each value is, with a
-        warning. Data from other files than those that were opened needs other_files="any".
+        It writes what `h5slab.merge` would give, and the tables may be larger than memory. The new
+        table is a group if the first table is one, and otherwise a dataset. It has that table's
+        filters, unless `chunks` or an argument after it is given.
+
+        Validity bits, which mark the values that a table lacked, go to the group `name` +
+        "_validity". Attributes and fill values are kept. If the tables differ in an attribute, each
+        of its values is kept, with a warning. Data from other files than those that were opened
+        needs `other_files="any"`.
+
+        ```python
+        merged = f.create_merged("all_events", [f["events"], f["more_events"]], key="t")
+        ```
+
+        Args:
+            name: The new table's name or path.
+            tables: Compound datasets, or groups of 1-D datasets, from any files.
+            key: The column by which each table is sorted, or several, the most significant first.
+            descending: Whether the largest values come first: for all keys, or a list for each.
+            max_bytes: The memory that the merge may use.
+            chunks: The number of rows in a chunk, or True to have it chosen.
+            compression: The compressor, as in `create_dataset`.
+            compression_opts: The compressor's level, or the tuple of its parameters.
+            shuffle: Whether to regroup the elements' bytes before they are compressed.
+            fletcher32: Whether each chunk gets a checksum.
+
+        Raises:
+            ValueError: The name is taken, a table is not sorted, or the tables do not agree.
         """
         require_positive(max_bytes)
         settings = compression, compression_opts, shuffle, fletcher32
@@ -300,7 +433,18 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
     def require_dataset(
         self, name: Name, shape: Any, dtype: Any, exact: bool = False, **kwds: Any
     ) -> Dataset:
-        """Opens a dataset that has this shape or `maxshape` and can hold `dtype`, or creates it."""
+        """Returns the dataset at a path, and creates it if nothing is there.
+
+        Args:
+            name: The dataset's name or path.
+            shape: The shape that it must have, unless it has the `maxshape` that `kwds` gives.
+            dtype: A dtype that must convert to the dataset's without loss.
+            exact: Whether the dataset must have that very dtype.
+            **kwds: Further arguments of `create_dataset`.
+
+        Raises:
+            TypeError: Something is there that is no dataset, or that has another shape or dtype.
+        """
         if name not in self:
             return self.create_dataset(name, shape, dtype, **kwds)
         dataset = self._require(name, Dataset)
@@ -320,6 +464,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return [decode_name(link.name) for link in self._object.links(by_creation=True)]
 
     def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
+        """Returns the last link of the path without following it, or None if there is none."""
         if not path or b"\0" in path:
             return None
         names = [name for name in path.split(b"/") if name not in (b"", b".")]
@@ -358,6 +503,7 @@ class _Items(ItemsView[Name, Any]):
 
 
 def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:
+    """Returns the fill value as one element of the type, or b"" for the default."""
     if dtype.hasobject and isinstance(value, str | bytes) and not value:
         return b""  # That is the default.
     if dtype.hasobject:

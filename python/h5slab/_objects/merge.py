@@ -19,13 +19,26 @@ _FIRST_VALUE = " (merged value 1)"
 def merge(
     tables: Iterable[Node], key: Key, *, descending: Descending = False, device: Device = False
 ) -> Rows:
-    """Merges tables that are each sorted by the columns `key`, into memory.
+    """Merges tables that are each sorted into one sorted table in memory. h5py lacks it.
 
-    A table is a compound dataset, or a group of 1-D datasets. NaN comes last, and rows with equal
-    keys stay in order. Where a table lacks a column, its rows get the fill value and are not
-    `valid`, and neither are those that an earlier merge has marked so. The tables must agree in
-    their scales, offsets and units. With `device`, a GPU merges them and keeps the result.
-    Group.create_merged writes the result to a file instead.
+    NaN comes last, and rows with equal keys stay in the order of the tables. Where a table lacks a
+    column, its rows get the fill value and are not `valid`, and neither are those that an earlier
+    merge has marked so. `Group.create_merged` writes the result to a file instead.
+
+    ```python
+    rows = h5slab.merge([f["events"], f["more_events"]], key="t")
+    print(rows["t"], rows.valid("energy"))
+    ```
+
+    Args:
+        tables: Compound datasets, or groups of 1-D datasets, from any files. They must agree in
+            their columns' types, and in the attributes that give scales, offsets and units.
+        key: The column by which each table is sorted, or several, the most significant first.
+        descending: Whether the largest values come first: for all keys, or a list for each.
+        device: True or a GPU's number has that GPU merge the tables and keep the result.
+
+    Raises:
+        ValueError: A table is not sorted, or the tables do not agree.
     """
     nodes = list(tables)  # They keep their files open.
     objects = objects_of(nodes)
@@ -42,6 +55,7 @@ def objects_of(tables: Sequence[Node]) -> list[_core.Object]:
 
 
 def keys_of(key: Key, descending: Descending) -> list[tuple[bytes, bool]]:
+    """Returns the name of each key, with whether it descends."""
     names = [key] if isinstance(key, str) else list(key)
     orders = list(descending) if isinstance(descending, Iterable) else [descending] * len(names)
     if len(orders) != len(names):

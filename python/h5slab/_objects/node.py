@@ -64,32 +64,36 @@ class Node:
 
     @property
     def attrs(self) -> AttributeManager:
+        """The object's attributes, as a mapping from names to values."""
         return AttributeManager(self._object, self)
 
     @property
     def name(self) -> Name | None:
-        """Its path in `file`. None if that is closed, or if no link leads here any more."""
+        """The object's path in `file`, or None if that is closed or no link leads here any more."""
         path = path_of(self._session, self._object, self._info) if self else None
         return None if path is None else decode_name(path)
 
     @property
     def file(self) -> "File":
-        """The file that holds it, to which an external link may have led."""
+        """The file that holds the object, to which an external link may have led."""
         home = self._home()
         return cast("File", _node_as(Node._classes["file"], home, home.root))
 
     @property
     def parent(self) -> "Group":
+        """The group that holds the last link of `name`. The root group is its own parent."""
         group: Group = self.file[os.path.dirname(self._require_name())]
         return group
 
     @property
     def ref(self) -> Reference:
+        """A reference to the object, which can be stored in its file. `f[ref]` follows it."""
         # It is only an address, so unlike a region it needs no writable file.
         type_ = _core.Type.reference(_core.ReferenceKind.OBJECT)
         return Reference(self._object.info().identity[2].to_bytes(type_.nbytes, "little"), type_)
 
     def __bool__(self) -> bool:
+        """Returns whether the object's file is still open."""
         return not self._session.handle.is_closed
 
     def __eq__(self, other: object) -> bool:
@@ -118,12 +122,14 @@ class Node:
             return f"<stale {kind}>"
 
     def _describe(self) -> str:
+        """Returns what the repr shows after the name of the class."""
         return repr(self.name)
 
     def _follow(self, reference: Reference) -> Any:
         return node_of(self._session, reference._follow(self._object)[0])
 
     def _home(self) -> Session:
+        """Returns a session on the file that holds the object."""
         return home_of(self._session, self._object, self._info)
 
     def _require_name(self) -> Name:
@@ -131,10 +137,14 @@ class Node:
 
 
 class Datatype(Node, kind=_core.ObjectKind.TYPE):
-    """A committed type. Datasets and attributes that are created with it share it."""
+    """A type that is stored under a name of its own, as by `f["name"] = np.dtype("f4")`.
+
+    Datasets and attributes that are created with it as their `dtype` share it.
+    """
 
     @property
     def dtype(self) -> DType:
+        """The NumPy dtype that stands for the type."""
         return dtype_of(self._stored_type())
 
     def _stored_type(self) -> _core.Type:
@@ -145,7 +155,7 @@ class Datatype(Node, kind=_core.ObjectKind.TYPE):
 
 
 def node_of(session: Session, handle: _core.Object) -> Any:
-    """A Group, a Dataset or a Datatype."""
+    """Wraps a handle in a Group, a Dataset or a Datatype."""
     info = handle.info()
     if session.copied_at:
         session.require_home_older_than_copy(handle, info)
@@ -153,14 +163,14 @@ def node_of(session: Session, handle: _core.Object) -> Any:
 
 
 def _node_as(kind: type[T], session: Session, handle: _core.Object) -> T:
-    """A File's own constructor would open a path."""
+    """Makes a node without its class's constructor, which for a File would open a path."""
     node = kind.__new__(kind)
     Node.__init__(node, session, handle, handle.info())
     return node
 
 
 def _landmarks_of(session: Session) -> dict[bytes, DatasetState]:
-    """They tell a live file that has grown from one that was begun again."""
+    """Samples the first datasets, which tell a live file that grew from one that began again."""
     landmarks = {}
     for path, handle in itertools.islice(walk(session.root), _MOST_LANDMARKS):
         if handle.info().kind == _core.ObjectKind.DATASET:

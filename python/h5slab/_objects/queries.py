@@ -37,13 +37,30 @@ class Queryable(Node):
         index: IndexPlace = False,
         device: Device = False,
     ) -> Hits:
-        """Finds what meets a condition, such as "x > 3" or "0 <= t < 1e3 and not isnan(e)".
+        """Finds the rows that meet a condition, without reading all into memory. h5py lacks it.
 
-        `sel` is an index such as np.s_[::10], which limits where to look. `columns` are those to
-        return, by default all. With `index`, each chunk's minimum and maximum are kept in a side
-        file, so that later queries skip chunks: beside the file, or in the folder that it names.
-        With `device`, a GPU finds the hits and keeps them. A value that a merged table lacks
-        counts as NaN, and `valid` of the result tells of it.
+        A dataset's fields are its columns, and so are a group's 1-D datasets. A dataset without
+        fields has one column, named `x`. A value that a merged table lacks counts as NaN, and
+        `valid` of the result tells of it.
+
+        ```python
+        hits = events.where("5 <= t < 6 and not isnan(energy)", columns=["energy"])
+        print(hits.indices, hits["energy"])
+        ```
+
+        Args:
+            condition: Comparisons of columns with numbers or with each other, and `isnan(column)`,
+                joined by `and`, `or` and `not`. There is no arithmetic.
+            sel: An index, such as `np.s_[::10]`, which limits where to look.
+            columns: The columns to return. The default is all.
+            index: True keeps each chunk's minimum and maximum in a side file beside the data file,
+                so that later queries skip chunks. A folder's path keeps the side file there.
+            device: True or a GPU's number has that GPU find the hits and keep them. It cannot go
+                with `index`.
+
+        Raises:
+            ValueError: The condition is malformed. The message gives the place.
+            KeyError: One of `columns` does not exist.
         """
         on_gpu = is_gpu(device)
         if on_gpu and index:
@@ -55,7 +72,12 @@ class Queryable(Node):
         return Hits(hits, types, query.extent, on_gpu)
 
     def count_where(self, condition: str, sel: Any = None, *, index: IndexPlace = False) -> int:
-        """How many hits `where` would find."""
+        """Returns how many hits `where` would find with these arguments, and keeps none of them.
+
+        ```python
+        count = d.count_where("x > 3")
+        ```
+        """
         query = _Query(self, condition, sel, index)
         count = query.scan.count(query.table)
         query.warn()
@@ -70,7 +92,15 @@ class Queryable(Node):
         index: IndexPlace = False,
         max_bytes: int = 64 << 20,
     ) -> Iterator[Hits]:
-        """The hits of `where`, in consecutive batches of which none is empty."""
+        """Yields the hits of `where` in consecutive batches, of which none is empty.
+
+        `max_bytes` limits the size of a batch, and the other arguments are those of `where`.
+
+        ```python
+        for hits in events.where_batches("energy > 1", max_bytes=1 << 26):
+            print(hits["t"].max())
+        ```
+        """
         require_positive(max_bytes)
         query = _Query(self, condition, sel, index)
         memory_type, types = query.types_for(columns)
@@ -91,7 +121,22 @@ class Queryable(Node):
         key: str = ELEMENT,
         descending: bool = False,
     ) -> Any:
-        """As np.searchsorted on the sorted column `key`, of which it reads only a few chunks."""
+        """Returns where numbers belong in a sorted column, as `np.searchsorted` does.
+
+        It reads only a few chunks, so it does not check that the column is sorted. h5py lacks it.
+
+        ```python
+        start, stop = events.searchsorted([5, 6], key="t")
+        between = events[start:stop]
+        ```
+
+        Args:
+            v: A number, or an array of numbers. The result has its shape.
+            side: Among equal values, "left" gives the first row, and "right" the one after the
+                last.
+            key: The column's name. A dataset without fields has only `x`.
+            descending: Whether the column is sorted from the largest value down.
+        """
         if side not in ("left", "right"):
             raise ValueError(f"expected the side 'left' or 'right', found {side!r}")
         numbers = np.asarray(v)
@@ -107,6 +152,8 @@ class Queryable(Node):
 
 
 class _Query:
+    """A table and a condition, opened in the library for one call of a query method."""
+
     def __init__(self, node: Node, condition: str, sel: Any, index: IndexPlace) -> None:
         if not isinstance(condition, str):
             raise TypeError(f"expected a condition such as 'x > 3', found {type(condition)}")
@@ -119,7 +166,7 @@ class _Query:
         self.scan = _core.Scan(encode_name(condition), space, folder, node._session.options.threads)
 
     def types_for(self, columns: Columns, on_gpu: bool = False) -> tuple[Type, dict[str, Type]]:
-        """The memory type, and the stored types of its columns."""
+        """Returns the memory type in which to get the hits, and the stored type of each column."""
         stored = self.table.type()
         types = column_types(stored)
         if columns is not None:

@@ -23,9 +23,9 @@ def column_types(type_: Type) -> dict[str, Type]:
 
 
 class Rows:
-    """Columns in memory: `rows["t"]` is a NumPy array.
+    """A table in memory, as `merge` returns it: `rows["t"]` is a NumPy array.
 
-    From a GPU, a column of plain numbers is a DeviceArray instead, and any other is copied back.
+    From a GPU, a column of plain numbers is a `DeviceArray` instead, and any other is copied back.
     """
 
     def __init__(self, values: Values, types: dict[str, Type], on_gpu: bool) -> None:
@@ -41,12 +41,15 @@ class Rows:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Their names."""
+        """The names of the columns."""
         return tuple(self._columns)
 
     @lazy
     def values(self) -> Any:
-        """All in one array: of records, unless they came from datasets without fields."""
+        """All columns in one array of records, or the plain values of a dataset without fields.
+
+        Records raise `TypeError` if the result is on a GPU.
+        """
         if self._is_plain:
             return self[ELEMENT]
         if self._on_gpu:
@@ -58,7 +61,10 @@ class Rows:
         return records
 
     def valid(self, name: str) -> Array:
-        """False where a merge had no value for the column, and for a null string. On the host."""
+        """Returns a NumPy array of booleans that tells which rows have a value in the column.
+
+        It is False where a merged table lacked the column, and for a null string.
+        """
         bits = self._validity[self._known(name)]
         if bits is None:
             return np.ones(len(self), bool)
@@ -66,14 +72,17 @@ class Rows:
         return np.unpackbits(packed, count=len(self), bitorder="little").view(bool)
 
     def __getitem__(self, name: str) -> Any:
+        """Returns a column by its name, or raises `KeyError`."""
         return self._columns[self._known(name)]
 
     def __contains__(self, name: object) -> bool:
+        """Returns whether there is a column of that name."""
         return name in self._columns
 
     __iter__ = None  # It could mean the rows as well as the names.
 
     def __len__(self) -> int:
+        """Returns the number of rows."""
         return self._count
 
     def __repr__(self) -> str:
@@ -98,7 +107,7 @@ class Rows:
 
 
 class Hits(Rows):
-    """The rows that met a condition."""
+    """The rows that met a condition, as `where` returns them, with their places in the table."""
 
     def __init__(
         self, hits: _core.Hits, types: dict[str, Type], extent: Shape, on_gpu: bool = False
@@ -109,11 +118,17 @@ class Hits(Rows):
 
     @property
     def indices(self) -> Any:
-        """Flat and ascending, as from np.flatnonzero."""
+        """The flat indices of the hits in the whole table, ascending, as from `np.flatnonzero`.
+
+        From a GPU they are a `DeviceArray`.
+        """
         return self._indices
 
     @property
     def coordinates(self) -> tuple[Array, ...]:
-        """As from np.nonzero, and on the host: `other[hits.coordinates]` reads the same places."""
+        """A NumPy array of the hits' coordinates for each axis, as from `np.nonzero`.
+
+        So `other[hits.coordinates]` reads the same places of another dataset.
+        """
         indices = self.indices.to_numpy() if self._on_gpu else self.indices
         return (indices,) if len(self._extent) <= 1 else np.unravel_index(indices, self._extent)

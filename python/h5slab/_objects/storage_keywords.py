@@ -1,4 +1,4 @@
-"""Between h5py's keywords for chunks and filters, and the file's own terms."""
+"""Translates h5py's keywords for chunks and filters to the file's own terms, and back."""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ def space_of(shape: Shape | None, maxshape: Any) -> Space:
 
 
 def chunk_shape_of(chunks: Any, space: Space) -> Shape:
-    """Empty if the library is to choose."""
+    """Returns the checked shape of a chunk, or () if the library is to choose."""
     if chunks is None or isinstance(chunks, bool):
         return ()
     shape = to_shape(chunks)
@@ -63,6 +63,7 @@ def chunk_shape_of(chunks: Any, space: Space) -> Shape:
 def filters_of(
     dtype: DType, compression: Any, options: Any, shuffle: Any, fletcher32: Any, scaleoffset: Any
 ) -> list[Filter]:
+    """Returns the filters that h5py's keywords ask for, in the order in which they apply."""
     filters: list[Filter] = []
     if scaleoffset is not None and scaleoffset is not False:
         if fletcher32:
@@ -82,7 +83,7 @@ def filters_of(
 
 
 def describe_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | None, Any]:
-    """h5py's `compression` and `compression_opts`."""
+    """Returns h5py's `compression` and `compression_opts` for the filters."""
     name, options = _named_compression(filters)
     others: list[Filter] = [
         it for it in filters.items() if it[0] not in (SHUFFLE, FLETCHER32, SCALE_OFFSET)
@@ -107,7 +108,7 @@ def _named_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | None
 
 
 def _with_filters_of(compression: _Compression, options: Any, before: list[Filter]) -> list[Filter]:
-    """The library reduces the stored parameters to those that suit any dataset."""
+    """Adds another dataset's filters. The library reduces their parameters to suit any dataset."""
     chosen = dict(compression.filters)
     if len(stored := chosen.get(BITSHUFFLE, ())) == 3:  # It would take these three for a user's.
         chosen[BITSHUFFLE] = [*stored, 0, 0]

@@ -27,7 +27,22 @@ from .._typing import Array, DType, Shape
 
 @dataclass(frozen=True, kw_only=True)
 class ReadReport:
-    """What a read would do. A dataset that is not chunked counts as one chunk."""
+    """What a read would do, as `explain` tells it. A dataset that is not chunked is one chunk.
+
+    Attributes:
+        chunks_total: The number of chunks that the dataset has.
+        chunks_touched: How many of them hold selected elements.
+        chunks_unwritten: How many of those touched were never written, and give the fill value.
+        chunks_cached: How many of those touched are in the cache, already decoded.
+        reads: The number of system calls that fetch data.
+        fetched_nbytes: The bytes that those calls fetch.
+        returned_nbytes: The bytes of the result.
+        threads: The number of threads that share the work.
+        uses_libhdf5: Whether libhdf5 is needed, as for a filter that h5slab does not have.
+        decode: Where the chunks are decompressed.
+        gather: Where the selected elements are picked out of the chunks.
+        path: The steps of the read, in words for people.
+    """
 
     chunks_total: int
     chunks_touched: int
@@ -44,17 +59,19 @@ class ReadReport:
 
 
 class OuterIndexer:
-    """In `dataset.oindex[rows, cols]`, each list or mask works on its own axis."""
+    """What `d.oindex` gives. In its index, each list or mask works on its own axis."""
 
     def __init__(self, reader: Reader, *, is_view: bool) -> None:
         self._reader = reader
         self._is_view = is_view
 
     def __getitem__(self, key: Any) -> Any:
+        """Reads every combination of the indices, as NumPy does with `np.ix_`."""
         array = self._reader.read(select_outer(key, self._reader.stored.extent))
         return array if array.ndim > 0 else array[()]
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        """Writes to every combination of the indices. For a view it raises `TypeError`."""
         if self._is_view:
             raise TypeError("a view cannot be assigned to")
         stored = self._reader.stored
@@ -70,7 +87,11 @@ class _NotingDeviceIndexer(DeviceIndexer):
 
 
 class View:
-    """A dataset's elements in another form, from `astype`, `fields` or `asstr`."""
+    """A dataset's elements in another form, from `astype`, `fields` or `asstr`.
+
+    A view holds no data, and reads whenever it is indexed. It cannot be assigned to. A `Dataset` is
+    a view of itself, so it has all these members too.
+    """
 
     def __init__(self, dataset: "View", form: ReadForm) -> None:
         self._viewed = dataset
@@ -78,6 +99,7 @@ class View:
 
     @property
     def _dataset(self) -> "View":
+        """The Dataset that is viewed, which may be this very object."""
         return self._viewed
 
     def _require_open(self) -> None:
@@ -93,44 +115,73 @@ class View:
 
     @property
     def dtype(self) -> DType:
+        """The dtype in which the elements are read."""
         return self._form.dtype
 
     @property
     def shape(self) -> Shape:
-        """None if the dataset is empty, which is too rare to burden every caller's types with."""
+        """The length of each axis, or None if the dataset is `Empty`."""
         return self._stored.shape  # type: ignore[return-value]
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape or ())
 
     @property
     def size(self) -> int:
-        """None if the dataset is empty."""
+        """The number of elements, or None if the dataset is `Empty`."""
         shape = self._stored.shape
         return None if shape is None else math.prod(shape)  # type: ignore[return-value]
 
     @property
     def oindex(self) -> OuterIndexer:
+        """Outer indexing, in which each list or mask works on its own axis. h5py lacks it.
+
+        ```python
+        corners = d.oindex[[0, -1], [0, -1]]  # It has the shape (2, 2).
+        ```
+        """
         return OuterIndexer(self._reader, is_view=self is not self._dataset)
 
     @property
     def device(self) -> DeviceIndexer:
+        """Reads into GPU memory, and writes from it. h5py lacks it.
+
+        ```python
+        tensor = torch.from_dlpack(d.device[1::10])
+        d.device[1::10] = tensor * 2
+        ```
+        """
         return _NotingDeviceIndexer(self._reader)
 
     def __getitem__(self, key: Any) -> Any:
-        """Takes any of NumPy's indices, names of fields, or a region reference."""
+        """Reads the elements that an index selects, as a NumPy array or a scalar.
+
+        The index is any of NumPy's, with or without names of fields; or else a region reference.
+        Beyond what h5py takes, steps may be negative, and lists may be several, unsorted and with
+        repeats. As in h5py, the axis of a lone list stays in its place: `d[0, :, [2, 1]]` has the
+        shape `(n, 2)`, where NumPy gives `(2, n)`.
+
+        Raises:
+            IndexError: An index is out of range.
+            OSError: The data is damaged, or cannot be decoded.
+            StaleError: The file is closed.
+        """
         return self._reader.get(key)
 
     def __len__(self) -> int:
+        """Returns the length of the first axis, or raises `TypeError` if there is none."""
         if not (shape := self.shape):
             raise TypeError("a dataset without axes has no length")
         return shape[0]
 
     def __iter__(self) -> Iterator[Any]:
+        """Yields `self[0]`, `self[1]` and so on, with a read for each. `batches` is faster."""
         return map(self.__getitem__, range(len(self)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """Reads all the elements, for `np.asarray(d)`."""
         if copy is False:
             raise ValueError("a dataset cannot become an array without a copy")
         if self.shape is None:
@@ -156,10 +207,19 @@ class View:
     def batches(
         self, sel: Any = None, *, max_bytes: int = 64 << 20, device: Device = False
     ) -> Iterator[Any]:
-        """Yields `self[sel]` in consecutive slices along its first axis.
+        """Yields `self[sel]` in consecutive slices along its first axis. h5py lacks it.
 
-        Each has as many rows as fit in `max_bytes`, at least one, and is yours to keep. The next is
-        read meanwhile. They are DeviceArrays if `device` is True, or the number of a GPU.
+        Each batch is yours to keep. In a read-only file, the next batch of elements of a fixed size
+        is read while you work on this one.
+
+        ```python
+        total = sum(batch.sum() for batch in d.batches(np.s_[::10], max_bytes=1 << 28))
+        ```
+
+        Args:
+            sel: An index, such as `np.s_[::10]`. The default is everything.
+            max_bytes: The most bytes in a batch, unless one row is larger.
+            device: True or a GPU's number gives each batch as a `DeviceArray` on that GPU.
         """
         reader = self._reader
         selection = reader.stored.select(index_of(sel))
@@ -175,7 +235,17 @@ class View:
         return batches_of_fixed_size(reader, selection, max_bytes, reader.read)
 
     def explain(self, sel: Any = None, *, device: Device = False) -> ReadReport:
-        """What `self[sel]` or `self.device[sel]` would do. It reads no data, and needs no GPU."""
+        """Tells what a read would do, and reads no data. h5py lacks it.
+
+        ```python
+        report = d.explain(np.s_[1::10])
+        print(report.chunks_touched, report.fetched_nbytes, report.path)
+        ```
+
+        Args:
+            sel: An index, such as `np.s_[::10]`. The default is everything.
+            device: True explains `self.device[sel]`, not `self[sel]`. That needs no GPU.
+        """
         reader = self._reader
         space = reader.stored.select(index_of(sel)).space()
         with refusing_with(OSError):
@@ -185,10 +255,21 @@ class View:
         return ReadReport(**fields)
 
     def to_dask(self, chunks: Any = None) -> Any:
-        """A Dask array. By default each task takes whole chunks, up to `array.chunk-size`."""
+        """Returns a Dask array of the elements. h5py lacks it.
+
+        `chunks` is Dask's argument of that name. By default each task takes whole chunks of the
+        file, up to Dask's setting `array.chunk-size`.
+
+        The array gives the values as they are now, or raises `StaleError` if they have changed.
+        That of a read-only file keeps the file open by itself, and can be sent to other processes.
+
+        ```python
+        mean = d.to_dask().mean().compute()
+        ```
+        """
         return to_dask(self._reader, chunks)
 
 
 def _are_alike(one: DType, other: DType) -> bool:
-    """Then h5py leaves the conversion to libhdf5, which clamps, and matches fields by name."""
+    """Returns whether h5py leaves the conversion to libhdf5, which clamps and matches names."""
     return bool(one.names and other.names) or {one.kind, other.kind} <= set("iuf")

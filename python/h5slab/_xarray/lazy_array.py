@@ -35,17 +35,21 @@ class SharedFile:
         self._opened: dict[str, Reader] = {}
 
     def open(self, path: str) -> Reader:
+        """Returns the reader of the dataset at `path`, in the form that xarray wants."""
         if path not in self._opened:
             stored = StoredDataset.at(self.file._session, encode_name(path))
             self._opened[path] = _view_of(dataset_of(stored))._reader
         return self._opened[path]
 
     def close(self) -> None:
-        """The file closes when the last read lets go of this, so none needs a lock."""
+        """Does nothing. The file closes when the last read lets go of this, without a lock."""
 
 
 class LazyArray(BackendArray):
-    """xarray opens the file again after a close or a pickle, and it must still be the same."""
+    """Reads a variable for xarray, and raises StaleError if the file has changed since it was made.
+
+    xarray opens the file again after a close or a pickle.
+    """
 
     def __init__(self, manager: CachingFileManager[Any], variable: Variable) -> None:
         self.shape = variable.shape
@@ -81,7 +85,7 @@ class LazyArray(BackendArray):
         return self._read_padded(reader, selection, extent)
 
     def _read_padded(self, reader: Reader, selection: Selection, extent: Shape) -> Array:
-        """For a place beyond the dataset's end it reads the last element, and discards that."""
+        """Pads what lies beyond the dataset's end, where it reads and discards the last element."""
         array = np.full(selection.shape, self._padding, self.dtype)
         if 0 not in extent:
             coordinates = selection.numpy_index()
@@ -93,14 +97,14 @@ class LazyArray(BackendArray):
 
 
 def _view_of(dataset: Dataset) -> View:
-    """xarray wants text, and the machine's byte order."""
+    """Returns the view that gives text as str, and numbers in the machine's byte order."""
     if holds_text(dataset):
         return dataset.asstr("utf-8", "replace")
     return dataset if dataset.dtype.isnative else dataset.astype(dataset.dtype.newbyteorder("="))
 
 
 def _as_arrays(items: tuple[Any, ...], shape: Shape) -> tuple[Array, ...]:
-    """In xarray's vectorized indexing, the slices' dimensions always follow those of the arrays."""
+    """Turns a vectorized index into arrays. xarray puts the slices' dimensions last."""
     slices_left = total = sum(isinstance(item, slice) for item in items)
     arrays = []
     for item, length in zip(items, shape, strict=True):

@@ -33,6 +33,7 @@ _RESERVED = {
 
 
 def attributes_of(node: Node) -> dict[str, Any]:
+    """Returns the attributes that netCDF shows, and warns of any that it cannot convert."""
     attributes = {}
     for name in node.attrs:
         try:
@@ -61,7 +62,7 @@ def _value_of(node: Node, name: Name) -> Any:
 
 
 def _stored_strings(node: Node, name: Name, count: int) -> list[bytes]:
-    """netCDF's characters go on after a NUL, and keep their spaces, whatever the type says."""
+    """Reads the raw bytes, since netCDF's characters go on after a NUL and keep their spaces."""
     attribute = node._object.attribute(encode_name(name))
     type_ = attribute.type()
     stored = np.zeros(count, f"S{type_.nbytes}")

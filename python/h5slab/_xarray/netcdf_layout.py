@@ -39,8 +39,8 @@ class Dimension:
     name: str
     number: int
     is_unlimited: bool
-    first_length: int  # What an axis must match to have it as its phony dimension.
-    length: int  # If it is unlimited, that of the longest variable.
+    first_length: int  # An axis must match this to have it as its phony dimension.
+    length: int  # An unlimited dimension is as long as its longest variable.
 
 
 @dataclass
@@ -48,19 +48,22 @@ class Variable:
     name: str
     path: str
     dataset: Dataset
-    own_number: int | None = None  # Of the dimension whose scale it is.
+    own_number: int | None = None  # It is the scale of the dimension with this number.
     dimensions: list[Dimension] = field(default_factory=list)
 
     @property
     def shape(self) -> Shape:
-        """The dataset may be shorter along an unlimited dimension, and longer along a fixed one."""
+        """The lengths of its dimensions.
+
+        The dataset may be shorter along an unlimited dimension, and longer along a fixed one.
+        """
         pairs = zip(self.dimensions, self.dataset.shape, strict=True)
         return tuple(it.length if it.is_unlimited else min(it.length, own) for it, own in pairs)
 
 
 @dataclass
 class Scope:
-    """A group."""
+    """A group as netCDF sees it. Its dimensions are visible in the groups below it too."""
 
     path: str
     group: Group
@@ -85,7 +88,7 @@ class Scope:
 
 
 class Layout:
-    """It takes in the whole file, since any group can lengthen a dimension or use up a name."""
+    """The scopes of a whole file, since any group can lengthen a dimension or use up a name."""
 
     def __init__(self, root: Group) -> None:
         self._anywhere = Scope("", root)  # The last resort, for a scale in a group to the side.
@@ -139,7 +142,10 @@ class Layout:
         return dimension
 
     def _resolve(self, lineage: list[Scope]) -> None:
-        """`lineage` has a group, and then those in which its dimensions are looked for."""
+        """Gives dimensions to the variables in and below the group `lineage[0]`.
+
+        The dimensions are looked for in the scopes of `lineage`, in that order.
+        """
         for child in lineage[0].children:
             self._resolve([child, *lineage])
         for variable in lineage[0].variables:
@@ -159,7 +165,7 @@ class Layout:
                 dimension.length = max(dimension.length, length)
 
     def _phony_dimension(self, scope: Scope, variable: Variable, axis: int) -> Dimension:
-        """Axes of a group that are alike share one, except within a variable."""
+        """Finds or adds a dimension. Like axes of a group share one, except within a variable."""
         wanted = variable.dataset.shape[axis], _is_unlimited(variable.dataset, axis)
         for dimension in scope.dimensions:
             is_alike = (dimension.first_length, dimension.is_unlimited) == wanted
@@ -170,7 +176,7 @@ class Layout:
 
 
 def _declared_numbers(variable: Variable, lineage: list[Scope]) -> list[int | None]:
-    """Those of its first axes, or of all."""
+    """Returns the file's dimension numbers for the variable's first axes, or for all."""
     dataset, own = variable.dataset, variable.own_number
     if dataset.ndim == 0:
         return []
@@ -187,6 +193,7 @@ def _declared_numbers(variable: Variable, lineage: list[Scope]) -> list[int | No
 
 
 def _number_of_last(dataset: Dataset, scales: Any, lineage: list[Scope]) -> int | None:
+    """Returns the dimension number of the last of an axis's scales, if it has one."""
     try:
         scale = dataset.file[scales[-1]]
     except (LookupError, TypeError, ValueError, OSError):
@@ -195,6 +202,7 @@ def _number_of_last(dataset: Dataset, scales: Any, lineage: list[Scope]) -> int 
 
 
 def _longest_so_far(scope: Scope, number: int) -> int:
+    """Returns the greatest length along that dimension among the variables added so far."""
     lengths = [0]
     for variable in scope.variables:
         listed = _numbers(variable.dataset, "_Netcdf4Coordinates")
@@ -204,13 +212,13 @@ def _longest_so_far(scope: Scope, number: int) -> int:
 
 
 def holds_text(dataset: Dataset) -> bool:
-    """Strings of one byte are netCDF's characters, and stay bytes."""
+    """Returns whether the elements become str. Strings of one byte are netCDF's characters."""
     text = check_string_dtype(dataset.dtype)
     return text is not None and text.length != 1
 
 
 def padding_of(dataset: Dataset) -> Any:
-    """What follows the end of a variable that is shorter than its dimension."""
+    """Returns the value that follows the end of a variable that is shorter than its dimension."""
     dtype = dataset.dtype
     if dataset._stored.handle.has_fill_value() or dtype.metadata:
         return dataset.fillvalue
@@ -233,7 +241,7 @@ def _is_unlimited(dataset: Dataset, axis: int) -> bool:
 
 
 def _fixed_text(dataset: Dataset, name: str) -> bytes:
-    """libhdf5 takes no string of variable length for a scale's class or name."""
+    """Returns an attribute of fixed length, or b"". libhdf5 takes no other for a scale's name."""
     value = dataset.attrs.get(name)
     return value if isinstance(value, bytes) else b""
 
