@@ -1,4 +1,6 @@
-// Version 1 B-trees, which index the links of old-style groups and the chunks of most real
+// Format specification III.A.1, "Version 1 B-trees".
+//
+// Version 1 B-trees index the links of old-style groups and the chunks of most real
 // datasets. A node alternates keys and children: key 0, child 0, key 1, ..., key n.
 #pragma once
 
@@ -21,7 +23,7 @@ class BtreeV1Node {
   [[nodiscard]] bool is_leaf() const { return level_ == 0; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  // What it occupies in a file whose nodes have room for 2 * `k` children.
+  // Returns what the node occupies in a file whose nodes have room for 2 * `k` children.
   [[nodiscard]] std::uint64_t allocated_nbytes(std::size_t k) const {
     return key_offset(2 * k + 1) - block_.widths.address;
   }

@@ -1,3 +1,4 @@
+// Format specification III.A.2, "Version 2 B-trees".
 #pragma once
 
 #include <compare>
@@ -7,8 +8,8 @@
 
 namespace slab {
 
-// A version 2 B-tree of fixed-size records. It remembers the nodes on its latest path, so nearby
-// searches are cheap; it is for one thread.
+// A BtreeV2 searches records of a fixed size. It borrows its file and keeps the nodes on its latest
+// path, so nearby searches are cheap, and only one thread may use it at a time.
 class BtreeV2 {
  public:
   enum class Type : std::uint8_t {
@@ -37,6 +38,7 @@ class BtreeV2 {
   void search(Compare compare, Visit visit);
   void for_each(Visit visit);
 
+  // Visits each run of the file's bytes that the tree occupies.
   void for_each_run(RunVisitor visit);
 
  private:
@@ -44,7 +46,7 @@ class BtreeV2 {
     Address address;
     std::uint64_t record_count;
   };
-  struct Level {  // From the leaves up.
+  struct Level {
     std::uint64_t max_records;
     std::size_t pointer_nbytes;
     Block latest{};
@@ -62,7 +64,7 @@ class BtreeV2 {
   std::size_t record_nbytes_;
   std::size_t count_nbytes_;
   Child root_{};
-  std::vector<Level> levels_;
+  std::vector<Level> levels_;  // The leaves come first.
 };
 
 }  // namespace slab

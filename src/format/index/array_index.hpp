@@ -1,3 +1,6 @@
+// Format specification VII.C, "The Fixed Array Index".
+// Format specification VII.D, "The Extensible Array Index".
+//
 // What the fixed and the extensible array share. Both keep locations by slot, in checksummed data
 // blocks; a large data block is split into pages, and a bitmap says which were ever written.
 #pragma once

@@ -1,3 +1,5 @@
+// Format specification III.A.1, "Version 1 B-trees".
+//
 // The version 1 B-tree of chunks. A key holds a chunk's stored size, its filter mask, and the
 // coordinates of its first element plus a zero, each in 8 bytes whatever the file's widths. The key
 // to the left of a child is at most its least chunk.

@@ -1,3 +1,5 @@
+// Format specification VII.E, "The Version 2 B-trees Index".
+//
 // For datasets with several unlimited axes. A record is a location, and then the chunk's
 // coordinates, counted in chunks, in 8 bytes each.
 

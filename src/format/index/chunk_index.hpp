@@ -1,3 +1,5 @@
+// Format specification VII, "Appendix C: Types of Indexes for Dataset Chunks".
+//
 // From a chunk's coordinates to its place in the file.
 #pragma once
 

@@ -1,3 +1,5 @@
+// Format specification VII.D, "The Extensible Array Index".
+//
 // For datasets with one unlimited axis.
 //
 // The first few slots lie in the index block. The rest come in generations that double: generation

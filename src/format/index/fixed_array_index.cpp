@@ -1,3 +1,5 @@
+// Format specification VII.C, "The Fixed Array Index".
+//
 // For datasets with no unlimited axis: one data block, which holds its own bitmap if it is paged.
 
 #include "format/index/array_index.hpp"

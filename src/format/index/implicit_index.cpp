@@ -1,3 +1,5 @@
+// Format specification VII.B, "The Implicit Index".
+//
 // No index at all: every chunk was allocated at the start, unfiltered, one after another.
 
 #include "format/index/chunk_index.hpp"
