@@ -37,11 +37,11 @@ BlockCodec block_codec([[maybe_unused]] const Filter& filter) {
   return {};
 }
 
-// A Blocking says how a chunk is cut into blocks.
-class Blocking {
+// A BlockLayout says how a chunk is cut into blocks.
+class BlockLayout {
  public:
   // A block size of 0 stands for the usual one.
-  Blocking(const Filter& filter, std::size_t block_size, std::size_t chunk_nbytes)
+  BlockLayout(const Filter& filter, std::size_t block_size, std::size_t chunk_nbytes)
       : element_nbytes_(filter.parameter_or(kElementNbytes, 0)) {
     if (element_nbytes_ == 0) fail(Cause::corrupt, "expected a parameter for the element size");
     block_nbytes_ =
@@ -121,7 +121,7 @@ void shuffle_bits(const Byte* in, Byte* out, MutableBytes spare, Index element_n
 Bytes rearrange_blocks(const Filter& filter, Bytes in, MutableBytes out,
                        decltype(shuffle_bits) rearrange) {
   if (in.size() > out.size()) fail_too_long(out);
-  const Blocking blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
+  const BlockLayout blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
   blocks.for_each([&](std::size_t at, MutableBytes spare) {
     rearrange(&in[at], &out[at], spare, blocks.element_nbytes());
   });
@@ -134,7 +134,7 @@ Bytes decode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
   if (codec.decode == nullptr) return rearrange_blocks(filter, in, out, unshuffle_bits);
   FrameReader frames(in);
   out = frames.room_in(out);
-  const Blocking blocks(
+  const BlockLayout blocks(
       filter, frames.block_nbytes() / std::max(filter.parameter_or(kElementNbytes, 0), 1U),
       out.size());
   blocks.for_each([&](std::size_t at, MutableBytes spare) {
@@ -148,7 +148,7 @@ Bytes decode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
 Bytes encode_bitshuffle(const Filter& filter, Bytes in, MutableBytes out) {
   const BlockCodec codec = block_codec(filter);
   if (codec.encode == nullptr) return rearrange_blocks(filter, in, out, shuffle_bits);
-  const Blocking blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
+  const BlockLayout blocks(filter, filter.parameter_or(kBlockSize, 0), in.size());
   FrameWriter frames(out, in.size(), blocks.block_nbytes());
   Buffer bits;
   blocks.for_each([&](std::size_t at, MutableBytes spare) {

@@ -19,7 +19,7 @@ bool has_descriptor(const Api& api, Hid dataset) {
          ::fstat(*static_cast<const int*>(handle), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-// The driver's number is found in another way in each version, but this way in all.
+// Each version has its own way to find the driver's number, but this way works in all.
 bool has_sec2_driver(const Api& api, Hid file) {
   const OwnedId access(api, api.file_access.checked(file));
   const Hid driver = api.driver.checked(access);

@@ -62,7 +62,7 @@ void select_regular(const Api& api, Hid id, ImportedSpace& result) {
 void select_blocks(const Api& api, Hid id, ImportedSpace& result) {
   const std::size_t rank = result.space.shape().size();
   const Index count = api.block_count.checked(id);
-  std::vector<Size> corners = room_for(count, 2 * rank);  // Each block's first and last element.
+  std::vector<Size> corners = room_for(count, 2 * rank);  // A block has a first and a last one.
   api.blocks.checked(id, 0, count, corners.data());
   result.has_offset = move_to_bounds(api, id, rank, corners);
   result.space.select_none();

@@ -53,7 +53,7 @@ StockConverters::StockConverters(FindFunction find)
     for (const auto& [to_name, to] : kTypesOfC) {
       if (from == to) continue;
       const std::string name = fmt::format("H5T__conv_{}_{}", from_name, to_name);
-      by_processor_.push_back({from, to, find(name.c_str())});
+      hardware_converters_.push_back({from, to, find(name.c_str())});
     }
   }
 }
@@ -96,7 +96,7 @@ bool StockConverters::is_first_choice(AnyFunction function, const NumberFormat& 
   }
   if (scalar_of(from) != Scalar::other && from.order == ByteOrder::little &&
       to.order == ByteOrder::little) {
-    return std::ranges::any_of(by_processor_, [&](const ByProcessor& own) {
+    return std::ranges::any_of(hardware_converters_, [&](const HardwareConverter& own) {
       return own.function == function && own.from == scalar_of(from) && own.to == scalar_of(to);
     });
   }

@@ -27,7 +27,7 @@ class StockConverters {
   [[nodiscard]] bool are_in_force(const Api& api, ShadowType from, ShadowType to) const;
 
  private:
-  struct ByProcessor {
+  struct HardwareConverter {
     Scalar from;
     Scalar to;
     AnyFunction function;
@@ -42,7 +42,7 @@ class StockConverters {
   AnyFunction integer_to_float_;
   AnyFunction float_to_float_;
   std::array<AnyFunction, 2> of_compounds_;
-  std::vector<ByProcessor> by_processor_;
+  std::vector<HardwareConverter> hardware_converters_;
 };
 
 }  // namespace slab::hdf5

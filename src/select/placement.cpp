@@ -165,7 +165,7 @@ bool Placement::place_without_carry(const Pattern& pattern, PatternVisitor visit
   if (region_ != nullptr || !lists_.empty()) return false;
   const Pattern digits = digits_.pattern();
   const bool one_digit = digits.loops.size() <= 1;  // Then nothing can carry.
-  std::array<Index, kMaxLoops> greatest{};          // The greatest value that each digit takes.
+  std::array<Index, kMaxLoops> greatest{};          // Each digit takes at most this value.
   // Returns the offset that `ordinals` adds, and counts its digits `times` times.
   const auto add = [&](Index ordinals, Index times) {
     Index offset = 0;

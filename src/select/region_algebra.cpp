@@ -17,20 +17,20 @@ bool keeps(SetOp op, bool in_a, bool in_b) {
 }
 
 // Walks the first axis of a region.
-class Walker {
+class AxisWalker {
  public:
-  // An outlook says what the region selects from a coordinate on, and for how long.
-  struct Outlook {
+  // A lookahead says what the region selects from a coordinate on, and for how long.
+  struct Lookahead {
     const RegionPtr* inner;  // This is null in a gap.
     Index constant_until;
     Index period;
     Index periodic_until;
   };
 
-  explicit Walker(const Region& region) : region_(region), bands_(region.bands()) {}
+  explicit AxisWalker(const Region& region) : region_(region), bands_(region.bands()) {}
 
   // `x` must not decrease from call to call.
-  Outlook at(Index x) {
+  Lookahead at(Index x) {
     while (!bands_.empty() && bands_[0].end() <= x) {
       bands_ = bands_.subspan(1);
       origin_ = -1;
@@ -66,15 +66,15 @@ std::size_t span_count(const Region& region) {
   return region.bands().back().first_span + region.bands().back().span_count;
 }
 
-class Sweep {
+class SetOpSweep {
  public:
-  Sweep(const Region& a, SetOp op, const Region& b)
+  SetOpSweep(const Region& a, SetOp op, const Region& b)
       : a_(a), b_(b), op_(op), builder_(span_count(a) + span_count(b)) {}
 
   RegionPtr run() && {
     for (Index x = 0; x != kNever;) {
-      const Walker::Outlook a = a_.at(x);
-      const Walker::Outlook b = b_.at(x);
+      const AxisWalker::Lookahead a = a_.at(x);
+      const AxisWalker::Lookahead b = b_.at(x);
       const Repetition repetition = longest_repetition(x, a, b);
       x = repetition.repeats > 1 ? add_periods(x, repetition) : add_constant(x, kNever, a, b);
     }
@@ -88,8 +88,8 @@ class Sweep {
   };
 
   // Both sides may repeat together, or one may repeat while the other stays as it is.
-  static Repetition longest_repetition(Index x, const Walker::Outlook& a,
-                                       const Walker::Outlook& b) {
+  static Repetition longest_repetition(Index x, const AxisWalker::Lookahead& a,
+                                       const AxisWalker::Lookahead& b) {
     if (a.period == 1 && b.period == 1) return {1, 0};
     const auto over = [x](Index period, Index until_a, Index until_b) {
       return Repetition{period, period > 1 ? (std::min(until_a, until_b) - x) / period : 0};
@@ -112,7 +112,8 @@ class Sweep {
     return start + repetition.period * repetition.repeats;
   }
 
-  Index add_constant(Index x, Index limit, const Walker::Outlook& a, const Walker::Outlook& b) {
+  Index add_constant(Index x, Index limit, const AxisWalker::Lookahead& a,
+                     const AxisWalker::Lookahead& b) {
     // A gap that decides the result alone is crossed in one step.
     if (a.inner == nullptr && !keeps(op_, false, true)) return std::min(limit, a.constant_until);
     if (b.inner == nullptr && !keeps(op_, true, false)) return std::min(limit, b.constant_until);
@@ -131,8 +132,8 @@ class Sweep {
     return entry->second;
   }
 
-  Walker a_;
-  Walker b_;
+  AxisWalker a_;
+  AxisWalker b_;
   SetOp op_;
   RegionBuilder builder_;
   std::map<std::pair<const Region*, const Region*>, RegionPtr> combined_;
@@ -152,7 +153,7 @@ RegionPtr combine(const RegionPtr& a, SetOp op, const RegionPtr& b) {
     if (!keeps(op, a != nullptr, b != nullptr)) return nullptr;
     return a != nullptr ? a : b;
   }
-  return Sweep(*a, op, *b).run();
+  return SetOpSweep(*a, op, *b).run();
 }
 
 RegionPtr RegionEdits::Edit::apply(const RegionPtr& x) const {

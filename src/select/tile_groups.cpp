@@ -22,8 +22,8 @@ TileGroups::TileGroups(std::span<const Index> offsets, Coordinates shape,
   }
 }
 
-[[gnu::always_inline]] inline TileGroups::Located TileGroups::locate(Index offset) const {
-  Located located{0, 0};
+[[gnu::always_inline]] inline TileGroups::TilePosition TileGroups::locate(Index offset) const {
+  TilePosition located{0, 0};
   Index tile_step = 1;
   for (std::size_t i = axes_.size(); i-- > 0;) {
     const Axis& axis = axes_[i];
@@ -50,7 +50,7 @@ void TileGroups::group_by_counting(std::span<const Index> offsets, Index tile_co
     if (count > 0) groups_.push_back({tile, end});
   }
   for (Index i = 0; i < std::ssize(offsets); ++i) {
-    const Located located = locate(offsets[i]);
+    const TilePosition located = locate(offsets[i]);
     pairs_[next[located.tile]++] = {located.chunk_offset, i};
   }
 }

@@ -35,7 +35,7 @@ class TileGroups {
     Divisor chunk_extent;
     Index tile_count;
   };
-  struct Located {
+  struct TilePosition {
     Index tile;  // Tiles are numbered in row-major order across all chunks.
     Index chunk_offset;
   };
@@ -44,7 +44,7 @@ class TileGroups {
     Index end;
   };
 
-  [[nodiscard]] Located locate(Index offset) const;
+  [[nodiscard]] TilePosition locate(Index offset) const;
   void group_by_counting(std::span<const Index> offsets, Index tile_count);
   void group_by_sorting(std::span<const Index> offsets);
 
