@@ -4,6 +4,7 @@
 
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"
+#include "types/native_type.hpp"
 
 using namespace slab;
 

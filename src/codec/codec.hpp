@@ -56,6 +56,9 @@ struct Codec {
   bool (*supports)(const Filter& filter) = nullptr;
 };
 
+// Decodes all elements, with the contract of Codec::decode.
+[[nodiscard]] Bytes unpack_all(const Unpacker& unpacker, MutableBytes out);
+
 [[noreturn]] void fail_to_encode();
 [[noreturn]] void fail_damaged_stream();
 [[noreturn]] void fail_too_long(MutableBytes out);

@@ -91,4 +91,8 @@ bool zfp_is_lossy(const Filter& filter) {
   return given.empty() || given[0] != kZfpReversible;
 }
 
+bool scale_offset_is_lossy(const Filter& filter) {
+  return filter.parameter_or(0, 0) != ScaleOffsetParameters::kIntegers;
+}
+
 }  // namespace slab

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "codec/filter_parameters.hpp"
-#include "codec/scale_offset.hpp"
 
 namespace slab {
 namespace {

@@ -109,7 +109,7 @@ Unpacker open_nbit(const Filter& filter, Bytes in) {
 constinit const Codec kNbit{
     .encoded_bound = compressor_bound,
     .decode = [](const Filter& filter, Bytes in,
-                 MutableBytes out) { return open_nbit(filter, in).unpack_all(out); },
+                 MutableBytes out) { return unpack_all(open_nbit(filter, in), out); },
     .does_nothing =
         [](const Filter& filter) {
           return filter.parameters.size() > 1 && filter.parameters[1] != 0;

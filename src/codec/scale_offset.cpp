@@ -46,14 +46,10 @@ Unpacker open_scale_offset(const Filter& filter, Bytes in) {
 
 }  // namespace
 
-bool scale_offset_is_lossy(const Filter& filter) {
-  return filter.parameter_or(0, 0) != ScaleOffsetParameters::kIntegers;
-}
-
 constinit const Codec kScaleOffset{
     .encoded_bound = compressor_bound,
     .decode = [](const Filter& filter, Bytes in,
-                 MutableBytes out) { return open_scale_offset(filter, in).unpack_all(out); },
+                 MutableBytes out) { return unpack_all(open_scale_offset(filter, in), out); },
     .does_nothing = keeps_all_bits,
     .open_packed = open_scale_offset,
     .encode = encode_scale_offset};

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/arithmetic.hpp"
-#include "codec/codec.hpp"
+#include "base/error.hpp"
 
 namespace slab {
 namespace {
@@ -148,14 +148,6 @@ Byte* Unpacker::unpack(const Pattern& pattern, Byte* out) const {
   const Loop row = pattern.loops.empty() ? Loop{1, 0, 0, nullptr} : pattern.loops[0];
   unpack_row(pattern.chunk_offset, row, out);
   return out + row.count * element_nbytes_;
-}
-
-Bytes Unpacker::unpack_all(MutableBytes out) const {
-  if (std::cmp_greater(saturating_multiply(count_, element_nbytes_), out.size())) {
-    fail_too_long(out);
-  }
-  unpack_row(0, {count_, 1, 1, nullptr}, out.data());
-  return out.first(count_ * element_nbytes_);
 }
 
 }  // namespace slab

@@ -35,9 +35,6 @@ class Unpacker {
   [[nodiscard]] Bytes bits() const { return packed_; }
   [[nodiscard]] std::optional<BitLayout> layout() const;
 
-  // Decodes all elements, with the contract of Codec::decode.
-  [[nodiscard]] Bytes unpack_all(MutableBytes out) const;
-
  private:
   void unpack_row(Index first, const Loop& row, Byte* out) const;
   template <class Word>

@@ -71,7 +71,7 @@ Block FractalHeap::object(const Block& id, std::uint64_t wanted_nbytes) {
   switch (first >> 4) {
     case 0: return managed_object(cursor);
     case 1: return huge_object(cursor, wanted_nbytes);
-    case 2: {  // Tiny: the ID holds the object.
+    case 2: {  // The ID holds a tiny object itself.
       const unsigned length = id_nbytes_ > 18 ? (first & 15U) << 8 | cursor.u8() : first & 15U;
       return cursor.sub_block(length + 1, kObject);
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "format/checksum.hpp"
+#include "format/fractal_heap.hpp"
 #include "format/shared_message.hpp"
 
 namespace slab {
@@ -32,6 +33,17 @@ const char* name_of(MessageType type) {
     case MessageType::attribute_info: return "attribute info message";
     default: return "header message";
   }
+}
+
+constexpr std::size_t kHeapIdNbytes = 8;
+
+// Returns the message that an object holds itself. A pointer to a pointer could be a cycle.
+Block own_message(const ObjectHeader& header, MessageType type, const Block& pointer) {
+  const Message* message = header.first(type);
+  if (message == nullptr || message->is_shared) {
+    pointer.reject("the object at address {} does not hold the message it needs", header.address());
+  }
+  return message->body;
 }
 
 }  // namespace
@@ -170,6 +182,20 @@ std::optional<Block> ObjectHeader::find(MessageType type) const {
 Block ObjectHeader::require(MessageType type) const {
   if (std::optional<Block> body = find(type)) return *std::move(body);
   fail(Cause::corrupt, "object header at address {}: it has no {}", address_, name_of(type));
+}
+
+Block read_shared_message(const Container& file, MessageType type, const Block& pointer) {
+  const Address address = shared_object_address(pointer);
+  if (address != kNoAddress) return own_message(ObjectHeader(file, address), type, pointer);
+  return read_from_shared_heap(file, type, pointer.part(2, kHeapIdNbytes, pointer.what));
+}
+
+Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id) {
+  const ObjectHeader extension(file, file.superblock().extension);
+  const SharedMessageTable table(
+      file, own_message(extension, MessageType::shared_message_table, heap_id));
+  if (type == MessageType::old_fill_value) type = MessageType::fill_value;
+  return FractalHeap(file, table.heap_for(static_cast<unsigned>(type))).object(heap_id);
 }
 
 }  // namespace slab

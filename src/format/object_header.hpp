@@ -98,4 +98,10 @@ class ObjectHeader {
   std::vector<Message> messages_;
 };
 
+// Returns the message of `type` that `pointer`, the body of a shared message, stands for.
+Block read_shared_message(const Container& file, MessageType type, const Block& pointer);
+
+// Returns the message with this ID in the shared heap for messages of `type`.
+Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id);
+
 }  // namespace slab

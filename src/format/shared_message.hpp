@@ -1,10 +1,13 @@
 // Format specification IV.A.2, "Data Object Header Messages".
 //
 // Objects can share a message, which then lies in the header of a committed datatype or in one of
-// the file's shared heaps. Each object holds only a pointer to it.
+// the file's shared heaps. Each object holds only a pointer to it, which read_shared_message() in
+// object_header.hpp follows.
 #pragma once
 
-#include "format/object_header.hpp"
+#include <vector>
+
+#include "format/container.hpp"
 
 namespace slab {
 
@@ -25,17 +28,15 @@ struct SharedMessageTable {
 
   SharedMessageTable(const Container& file, const Block& message);
 
+  // Returns the address of the fractal heap for this MessageType. Fails if there is none.
+  [[nodiscard]] Address heap_for(unsigned type) const;
+
   Block block;
   std::vector<Index> indexes;
 };
 
-// Returns the message of `type` that `pointer`, the body of a shared message, stands for.
-Block read_shared_message(const Container& file, MessageType type, const Block& pointer);
-
-// Returns the address of the object that holds that message, or kNoAddress if a shared heap does.
+// Returns the address of the object that holds the message to which `pointer` leads, or
+// kNoAddress if a shared heap holds it.
 Address shared_object_address(const Block& pointer);
-
-// Returns the message with this ID in the shared heap for messages of `type`.
-Block read_from_shared_heap(const Container& file, MessageType type, const Block& heap_id);
 
 }  // namespace slab

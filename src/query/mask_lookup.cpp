@@ -6,6 +6,7 @@
 #include "file/access.hpp"
 #include "format/group/group.hpp"
 #include "query/validity_masks.hpp"
+#include "types/native_type.hpp"
 
 namespace slab {
 namespace {

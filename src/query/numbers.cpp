@@ -1,5 +1,7 @@
 #include "query/numbers.hpp"
 
+#include "types/native_type.hpp"
+
 namespace slab {
 
 TypePtr comparable_type(const Datatype& type) {

@@ -1,7 +1,7 @@
 // gather() calls these vector kernels, which are chosen at run time for the processor.
 #pragma once
 
-#include "simd/gather.hpp"
+#include "simd/gather_arguments.hpp"
 
 namespace slab {
 

@@ -105,13 +105,6 @@ TypePtr make_compound_type(Index size, std::vector<Datatype::Field> fields, Caus
 // Gives the fields the offsets that they would have in a C struct.
 TypePtr make_aligned_compound_type(std::vector<Datatype::Field> fields, Cause cause);
 
-// Returns the type that a C program on this machine would hold the same values in, as
-// H5Tget_native_type chooses it.
-TypePtr native_type(const TypePtr& type);
-
-// Returns a copy of the type in which every number has this byte order.
-TypePtr with_byte_order(const Datatype& type, ByteOrder order);
-
 // Returns text such as "float32", "int16 (big-endian)" or "compound of 3 fields".
 std::string to_text(const Datatype& type);
 

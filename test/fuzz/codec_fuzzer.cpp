@@ -30,7 +30,7 @@ Filter choose_filter(FuzzedDataProvider& input) {
 void compare_unpacking(const Unpacker& unpacker, Index step) {
   const Index size = unpacker.element_nbytes();
   Buffer whole(unpacker.count() * size);
-  std::ignore = unpacker.unpack_all(whole.bytes());
+  std::ignore = unpack_all(unpacker, whole.bytes());
   PatternBuilder every(0, 0);
   every.add({(unpacker.count() - 1) / step + 1, step, 1, nullptr});
   Buffer some(every.pattern().size() * size);

@@ -9,6 +9,7 @@
 #include "base/lazy.hpp"
 #include "format/dataset/virtual_sources.hpp"
 #include "format/group/link_message.hpp"
+#include "types/native_type.hpp"
 #include "values/batch_reader.hpp"
 #include "values/device_release.hpp"
 

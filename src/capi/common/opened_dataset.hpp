@@ -3,6 +3,7 @@
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
+#include "types/native_type.hpp"
 
 namespace slab {
 

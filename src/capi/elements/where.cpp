@@ -3,6 +3,7 @@
 #include "capi/common/changing.hpp"
 #include "capi/common/read_settings.hpp"
 #include "query/where/device_where.hpp"
+#include "types/native_type.hpp"
 
 using namespace slab;
 

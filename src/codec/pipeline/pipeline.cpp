@@ -121,7 +121,7 @@ void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& s
       });
   const auto size = static_cast<Index>(element_nbytes_);
   if (chunk.arrangement == Arrangement::packed) {
-    std::ignore = open_packed(chunk.bytes).unpack_all(out);
+    std::ignore = unpack_all(open_packed(chunk.bytes), out);
   } else if (chunk.arrangement == Arrangement::shuffled) {
     gather({chunk.bytes.data(), 1, std::ssize(out) / size}, {out.data(), size},
            std::ssize(out) / size, size);

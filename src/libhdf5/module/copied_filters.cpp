@@ -14,7 +14,7 @@
 namespace slab {
 namespace {
 
-constexpr H5Z_filter_t kPlaceholderId = 65322;  // From the range for private use.
+constexpr H5Z_filter_t kPlaceholderId = 65322;  // It is from the range for private use.
 constexpr const char* kFiltersProperty = "h5slab filters";
 
 herr_t append_filters(hid_t creation, std::span<const Filter> filters) {
@@ -47,7 +47,7 @@ void set_placeholder(hid_t creation, std::span<const Filter> filters) {
   checked(H5Pset_filter(creation, kPlaceholderId, H5Z_FLAG_OPTIONAL, 0, nullptr));
 }
 
-// Some versions give filters no turn in a dataset of strings or lists. A file in memory tells.
+// Some versions give filters no turn in a dataset of strings or lists. This tries it in memory.
 bool completes_filters_of_lists() {
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_core(access, 4096, false));

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "codec/known_filters.hpp"
+#include "libhdf5/module/calls.hpp"
 #include "libhdf5/module/plugins.hpp"
-#include "libhdf5/module/to_libhdf5.hpp"
 
 namespace slab {
 namespace {
@@ -73,6 +73,8 @@ bool has_codec(std::uint16_t id) {
 }
 
 }  // namespace
+
+ModuleHost module_host{};
 
 bool provide_filter(std::uint16_t id) {
   const auto* const own = std::ranges::find(kOwnFilters, id, &H5Z_class2_t::id);

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "codec/codec.hpp"
+#include "libhdf5/module.hpp"
 
 namespace slab {
+
+// The module's entry point sets this.
+extern ModuleHost module_host;
 
 // Makes the filter available to libhdf5, and returns whether that succeeded. If libhdf5 has not
 // loaded it and we can encode it, libhdf5 gets our codec; otherwise a plugin is looked for. libhdf5

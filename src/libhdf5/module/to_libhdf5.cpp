@@ -89,7 +89,7 @@ void require_safe_array([[maybe_unused]] const Datatype& array) {
 // stores the type, so they are moved the other way here.
 Id compound_type(const Datatype& type, bool is_in_memory) {
   std::vector<Id> types;
-  std::map<Index, Index> shifts;  // By offset.
+  std::map<Index, Index> shifts;  // The key is an offset.
   for (const Datatype::Field& field : type.fields) {
     shifts[field.offset] =
         static_cast<Index>(H5Tget_size(types.emplace_back(any_type(*field.type, is_in_memory)))) -
@@ -186,7 +186,7 @@ void add_filter(hid_t creation, const Filter& filter) {
     accepted(H5Pset_szip(creation, filter.parameter_or(0, H5_SZIP_NN_OPTION_MASK),
                          filter.parameter_or(1, 16)));
   } else {
-    // As libhdf5's own functions do, which is what lets variable-length data be compressed.
+    // libhdf5's own functions do the same, which lets variable-length data be compressed.
     const unsigned flags = filter.id == kFletcher32Id ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL;
     accepted(H5Pset_filter(creation, filter.id, flags, filter.parameters.size(),
                            filter.parameters.data()));
@@ -194,8 +194,6 @@ void add_filter(hid_t creation, const Filter& filter) {
 }
 
 }  // namespace
-
-ModuleHost module_host{};
 
 Id to_libhdf5(const Datatype& type) {
   return any_type(type, false);
@@ -269,7 +267,7 @@ Id to_libhdf5(const Extent& extent, const StoredSelection& selection) {
 
 Id to_libhdf5(const DatasetSpec& spec) {
   Id creation(H5Pcreate(H5P_DATASET_CREATE));
-  checked(H5Pset_obj_track_times(creation, false));  // So that the same calls give the same file.
+  checked(H5Pset_obj_track_times(creation, false));  // Then the same calls give the same file.
   if (spec.tracks_order) checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
   if (spec.layout == LayoutClass::compact) checked(H5Pset_layout(creation, H5D_COMPACT));
   if (spec.layout == LayoutClass::chunked) {

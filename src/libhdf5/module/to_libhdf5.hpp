@@ -6,9 +6,6 @@
 
 namespace slab {
 
-// The module's entry point sets this.
-extern ModuleHost module_host;
-
 // Returns the type with which to create a dataset, an attribute or a committed type.
 Id to_libhdf5(const Datatype& type);
 

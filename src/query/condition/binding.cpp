@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "query/condition/tokens.hpp"
+#include "types/native_type.hpp"
 
 namespace slab {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "codec/unpacker.hpp"
+#include "codec/codec.hpp"
 #include "support/testing.hpp"
 
 namespace test {
@@ -47,7 +47,7 @@ TEST_CASE("any part of a packed element reads alone as it does when the chunk is
         packed, static_cast<slab::Index>(count), static_cast<slab::Index>(size), fields,
         is_scaled ? std::optional(random_scaling(random, size)) : std::nullopt);
     ByteVector expected(count * size);
-    std::ignore = unpacker.unpack_all(expected);
+    std::ignore = unpack_all(unpacker, expected);
 
     const slab::BitLayout layout = unpacker.layout().value();
     ByteVector found(expected.size(), 0xa5);
