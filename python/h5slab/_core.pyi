@@ -15,7 +15,8 @@ version: str
 NO_CACHE: int
 UNLIMITED: int
 
-class StaleError(ValueError, RuntimeError): ...
+class StaleError(ValueError, RuntimeError):
+    """The file is closed or belongs to the parent process, or the object is no longer in it."""
 
 class TypeClass(enum.Enum):
     INTEGER = 1
