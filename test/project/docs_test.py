@@ -1,4 +1,4 @@
-"""The manual's examples are run, or compiled, and its links lead somewhere."""
+"""The manual's examples are run, or compiled, and what it links to or names exists."""
 
 import os
 import re
@@ -40,7 +40,24 @@ stream = torch.cuda.Stream()
 
 # Other tests and CI run the lines that install, build and test.
 RUN_ELSEWHERE = re.compile(
-    r"(\w+='[^']*' )?(\./dev|\.ci/run|sudo|cmake|pip|cc|build/bin/|compute-sanitizer|mkdir found) ?"
+    r"(\w+='[^']*' )?"
+    r"(\./dev|\.ci/run|sudo|cmake|ctest|pip|cc|build/bin/|compute-sanitizer|mkdir found) ?"
+)
+
+# The changelog also names what is gone.
+PAGES_OF_TODAY = [it for it in PAGES if it.name != "CHANGELOG.md"]
+SOURCE_FOLDERS = ".ci bench cmake docs examples include python release_docs src test tools".split()
+SOURCE_SUFFIXES = {"", ".c", ".cmake", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py", ".sh", ".txt"}
+
+# These names are other projects' or an example's, or the source spells them in another way.
+NAMES_FROM_ELSEWHERE = set(
+    """
+    CMAKE_ARGS CMAKE_PREFIX_PATH H5Dread_async H5Dread_multi H5SLAB_PASSED_ O_PATH h5slabWC
+    HLObject MultiBlockSlice check_dtype filter_names identical
+    BSCALE BZERO TNULLn TSCALn TZEROn _Unsigned no_data_value scaling_factor scl_inter scl_slope
+    unitDimension unitSI valid_max valid_min valid_range
+    energy_scale is_good
+    """.split()
 )
 
 
@@ -177,3 +194,53 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.fixture(scope="module")
+def tree():
+    inside = (it for folder in SOURCE_FOLDERS for it in (ROOT / folder).rglob("*"))
+    return [*ROOT.iterdir(), *inside]
+
+
+@pytest.fixture(scope="module")
+def words_in_source(tree):
+    files = [it for it in tree if it.is_file() and it.suffix in SOURCE_SUFFIXES]
+    texts = (it.read_text(errors="replace") for it in files if it != Path(__file__).resolve())
+    return {word for text in texts for word in re.findall(r"\w+", text)} | {it.stem for it in tree}
+
+
+def code_spans(page):
+    return re.findall(r"`([^`\n]+)`", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
+
+
+@pytest.mark.parametrize("page", PAGES_OF_TODAY, ids=lambda page: page.name)
+def test_paths_exist(page, tree):
+    """A path may leave out its first folders, and the suffix of a header with its source."""
+    spans = {it for it in code_spans(page) if re.fullmatch(r"[a-z.][a-z0-9_./*]*|.*\.txt", it)}
+    paths = {it for it in spans if re.search(r"\w/|\w\.(c|cpp|cu|h|hpp|py|sh|txt)$", it)}
+    missing = [
+        path
+        for path in sorted(paths)
+        if not path.startswith(("build/", "lib/"))  # A build or an installation makes these.
+        and not any(it.match(path) or it.with_suffix("").match(path) for it in tree)
+    ]
+    assert not missing, " ".join(missing)
+
+
+@pytest.mark.parametrize("page", PAGES_OF_TODAY, ids=lambda page: page.name)
+def test_code_names_exist(page, words_in_source):
+    spans = (it for it in code_spans(page) if re.fullmatch(r"[A-Za-z_][\w:.]*(\(.*\))?", it))
+    names = {name for span in spans for name in re.findall(r"\w+", span.partition("(")[0])}
+    unknown = names - words_in_source - NAMES_FROM_ELSEWHERE
+    # A table may leave out the prefix that its constants share.
+    endings = {it.rpartition("_")[2] for it in words_in_source if it.startswith("H5SLAB_")}
+    missing = sorted(it for it in unknown if it.lstrip("_") not in endings)
+    assert not missing, " ".join(missing)
+
+
+def test_a_name_is_in_the_file_that_the_guide_for_contributors_gives():
+    text = (ROOT / "CONTRIBUTING.md").read_text()
+    pairs = re.findall(r"`([\w:]+)`,?\s+(?:is )?(?:in|from)\s+`([\w./]+\w)`", text)
+    assert len(pairs) > 20
+    for name, path in pairs:
+        assert re.search(rf"\b{name}\b", (ROOT / path).read_text()), f"{path} lacks {name}"
