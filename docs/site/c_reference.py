@@ -32,8 +32,8 @@ PARAGRAPH = re.compile(
 INTRODUCTION = """# C and C++
 
 This page is `h5slab.h`, in the same order. [`h5slab.hpp`](../sources/include/h5slab.hpp.md) wraps
-it for C++20, with handles that close themselves and exceptions in place of statuses. Where a function
-has C++ forms, its entry names them. They are in the namespace `h5slab`.
+it for C++20, with handles that close themselves and exceptions in place of statuses. Where a
+function has C++ forms, its entry names them. They are in the namespace `h5slab`.
 """
 
 

@@ -3,9 +3,7 @@
 import re
 
 # Each may include those before it.
-LAYERS = (
-    "base io select simd types codec format file read device values write cuda query ops".split()
-)
+LAYERS = "base io select simd types codec format file read device values write cuda query ops".split()
 LAYERS += "libhdf5 dropin capi preload".split()
 
 
