@@ -1,4 +1,4 @@
-// Between Python's objects and the arguments of the C API.
+// Converts between Python's objects and the arguments of the C API.
 #pragma once
 
 #include <cstring>
@@ -8,7 +8,7 @@
 
 namespace bindings {
 
-// The bytes of a C-contiguous array, which cannot move or go away while this lives.
+// Borrows the bytes of a C-contiguous array, which cannot move or go away while this lives.
 class Memory {
  public:
   enum class Access : std::uint8_t { read = PyBUF_SIMPLE, write = PyBUF_WRITABLE };
@@ -34,7 +34,7 @@ class Memory {
   Py_buffer view_{};
 };
 
-// A name or a path. HDF5 would silently cut it at a NUL.
+// Refuses a name or a path that holds a NUL, at which HDF5 would silently cut it.
 inline const char* c_string(const nb::bytes& text) {
   if (std::strlen(text.c_str()) != text.size()) throw nb::value_error("a name cannot hold a NUL");
   return text.c_str();

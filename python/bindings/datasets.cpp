@@ -127,7 +127,7 @@ auto filters_of(const h5slab::Dataset& dataset) {
   return filters;
 }
 
-// Not if they lie in other datasets or files, or were never given room.
+// Returns false if the elements lie in other datasets or files, or were never given room.
 bool holds_its_elements(const h5slab::Dataset& dataset) {
   const h5slab_dataset_info info = dataset.info();
   if (info.layout == H5SLAB_LAYOUT_VIRTUAL || info.external_count > 0) return false;
@@ -156,7 +156,7 @@ void copy_chunk(const Dataset& from, const h5slab::Extents& start, const Dataset
   });
 }
 
-// Other threads may be reading through the old handle.
+// Returns a new handle, since other threads may be reading through the old one.
 h5slab::Dataset refreshed(const h5slab::Dataset& dataset) {
   h5slab::Dataset fresh(dataset.object());
   fresh.refresh();

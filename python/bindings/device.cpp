@@ -1,3 +1,5 @@
+// Binds the calls that concern a GPU, and lends its memory through DLPack.
+
 #include <nanobind/ndarray.h>
 
 #include "conversions.hpp"
@@ -41,7 +43,9 @@ nb::ndarray<nb::array_api> export_dlpack(const h5slab::Values& values,
 
 void bind_device(nb::module_& module) {
   module.def("export_dlpack", export_dlpack, nb::rv_policy::reference);
-  module.def("device_count", [] { return without_gil(h5slab::device_count); });
+  module.def(
+      "device_count", [] { return without_gil(h5slab::device_count); },
+      "Returns the number of GPUs that h5slab can use, or 0 without a GPU, a driver or CUDA.");
   module.def("current_device", [] {
     int device = 0;
     without_gil([&] { h5slab::check(h5slab_device_get_current(&device)); });

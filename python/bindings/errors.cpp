@@ -1,4 +1,4 @@
-// From statuses to Python's exceptions.
+// Turns the library's statuses into Python's exceptions.
 
 #include <cstring>
 
@@ -7,7 +7,7 @@
 namespace bindings {
 namespace {
 
-PyObject* stale_error = nullptr;  // Lives as long as the process.
+PyObject* stale_error = nullptr;  // It lives as long as the process.
 
 PyObject* exception_for(h5slab_status status) {
   switch (status) {
@@ -47,7 +47,10 @@ void bind_errors(nb::module_& module) {
   // For a closed file, h5py raises either of the bases, depending on the call.
   stale_error = PyErr_NewExceptionWithDoc(
       "h5slab.StaleError",
-      "The file is closed or belongs to the parent process, or the object is no longer in it.",
+      "An object can no longer be used, or can no longer give the values that it stands for.\n\n"
+      "Its file is closed, or the parent process opened it for writing, or the object was deleted\n"
+      "or rolled back. A pickle, a Dask array and an xarray variable raise it if their file has\n"
+      "changed. It is both a `ValueError` and a `RuntimeError`.",
       nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError)).ptr(), nullptr);
   if (stale_error == nullptr) throw nb::python_error();
   module.attr("StaleError") = nb::handle(stale_error);

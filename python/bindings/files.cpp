@@ -20,7 +20,8 @@ File open_file(const nb::bytes& path, h5slab_mode mode, h5slab_format format,
   options.chunk_cache_nbytes = chunk_cache_nbytes;
   options.device_cache_nbytes = device_cache_nbytes;
   const char* const name = c_string(path);
-  // From the raw handle, so that no C++ exception on its way to Python can roll the file back.
+  // The File is made anew from the raw handle, so that no C++ exception on its way to Python can
+  // roll the file back.
   return {std::make_shared<HandleOwner>(),
           without_gil([&] { return h5slab::File(h5slab::File(name, &options).release()); })};
 }

@@ -20,7 +20,7 @@ class ReleasedGil {
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() { acquire(); }
 
-  // False if a signal's handler raised an exception, which is then pending.
+  // Returns false if a signal's handler raised an exception, which is then pending.
   bool run_signal_handlers() {
     acquire();
     const bool is_quiet = PyErr_CheckSignals() == 0;

@@ -72,7 +72,7 @@ class HandleRef {
     return {owner_, std::move(handle)};
   }
 
-  // The same as call(), for an action that returns a new handle.
+  // Works as call() does, and adopts the new handle that the action returns.
   template <class Action>
   [[nodiscard]] auto open(const Action& action) const {
     return sibling(call(action));

@@ -24,7 +24,7 @@ std::vector<h5slab_origin_info> sources_of(const Dataset& dataset) {
   return sources;
 }
 
-// It has an owner of its own, so each stays open when the other is closed.
+// The result has an owner of its own, so each stays open when the other is closed.
 File file_of(const Object& object) {
   return {std::make_shared<HandleOwner>(), object.call(std::mem_fn(&h5slab::Object::file))};
 }

@@ -1,5 +1,5 @@
 // A short cut for indices of integers, slices and an ellipsis, where parsing them in Python would
-// take longer than a small read. It declines all else, mistakes included, so that _indexing.py
+// take longer than a small read. It declines all else, mistakes included, so that numpy_index.py
 // alone words the errors.
 
 #include <algorithm>
@@ -15,7 +15,7 @@ struct Slices {
   nb::list result_shape;
 };
 
-// False if the item is no slice or integer that fits the axis. A Python error may be left.
+// Returns false if the item is no slice or integer that fits the axis. A Python error may be left.
 bool add_item(PyObject* item, Py_ssize_t extent, Slices& slices) {
   if (PySlice_Check(item)) {
     Py_ssize_t start = 0;

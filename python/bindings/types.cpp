@@ -28,7 +28,7 @@ void bind_type_enums(nb::module_& module) {
       .value("GENERAL", H5SLAB_REFERENCE_GENERAL);
 }
 
-// By NumPy's kind and item size.
+// Returns the type of numbers that has NumPy's kind and item size, if there is one.
 std::optional<Type> number_type(char kind, std::size_t nbytes, bool is_big_endian) {
   for (int number = H5SLAB_INT8; number <= H5SLAB_COMPLEX128; ++number) {
     if (number == H5SLAB_BFLOAT16) continue;

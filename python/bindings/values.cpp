@@ -53,7 +53,7 @@ nb::list strings_of(const Values& values) {
   return strings;
 }
 
-// One of the buffers of `info`, from whichever side holds it.
+// Copies one of the buffers of `info` to the host, from whichever side holds it.
 template <class T>
 std::vector<T> fetched(const h5slab_values_info& info, const T* buffer, std::size_t count) {
   if (buffer == nullptr) return {};

@@ -403,7 +403,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             key: The column by which each table is sorted, or several, the most significant first.
             descending: Whether the largest values come first: for all keys, or a list for each.
             max_bytes: The memory that the merge may use.
-            chunks: The number of rows in a chunk, or True to have it chosen.
+            chunks: The number of rows in a chunk. One is chosen if a filter needs it.
             compression: The compressor, as in `create_dataset`.
             compression_opts: The compressor's level, or the tuple of its parameters.
             shuffle: Whether to regroup the elements' bytes before they are compressed.
