@@ -1344,6 +1344,220 @@ H5SLAB_API h5slab_status h5slab_dataset_append_values(const h5slab_dataset* data
                                                       uint64_t count, const h5slab_values* values,
                                                       const h5slab_write_options* options);
 
+/* ---- Visiting all objects -------------------------------------------------------------------- */
+
+/* A link that a visit has come to. All that it points to lives until the callback returns, and is
+ * not to be closed; h5slab_object_open_at with "." gives a handle of your own. */
+typedef struct h5slab_visit_info {
+  size_t struct_size;
+  const char* path;            /* The options' path, and then the names of the links on the way. */
+  const h5slab_entry* link;    /* The start counts as a hard link with an empty name. */
+  const h5slab_object* parent; /* The group that holds the link; NULL at the start. */
+  const h5slab_object* object; /* NULL unless the link is hard. */
+  const char* first_path;      /* NULL unless the object was visited before, by this path. */
+  h5slab_object_kind kind;     /* 0 unless the link is hard. */
+} h5slab_visit_info;
+
+typedef enum h5slab_visit_next {
+  H5SLAB_VISIT_CONTINUE = 0, /* It enters a group if this was the first hard link to it. */
+  H5SLAB_VISIT_STOP = 1,     /* That is no error. */
+  H5SLAB_VISIT_SKIP = 2,     /* It goes on without entering the group. */
+  /* It enters the group that the link leads to, even by a soft or an external link, and even if it
+   * has been there before. Then it is the callback that must avoid cycles. */
+  H5SLAB_VISIT_ENTER = 3
+} h5slab_visit_next;
+
+typedef h5slab_visit_next (*h5slab_visit_fn)(const h5slab_visit_info* visit, void* context);
+
+/* Gets an object that cannot be opened, or a group that cannot be listed. Return nonzero to stop,
+ * which is no error. */
+typedef int (*h5slab_visit_failure_fn)(const char* path, h5slab_status status, const char* message,
+                                       void* context);
+
+typedef struct h5slab_visit_options {
+  size_t struct_size;
+  h5slab_order order; /* Of the links of each group. */
+  int is_descending;
+  const char* path; /* What the start is called. Default: "", which makes all paths relative. */
+  /* With it, the visit goes on past damage. Default: the first failure is that of the call. */
+  h5slab_visit_failure_fn on_failure;
+} h5slab_visit_options;
+
+/* Calls `visit` for `start`, and then for every link below it, depth first. It enters each group
+ * once, so cycles do no harm. Groups more than 10,000 deep give H5SLAB_ERROR_LIMIT.
+ *
+ * The callbacks may read the file, and change it. A link that is deleted before its turn is passed
+ * over, and so is one that is added to a group after the visit has entered it. */
+H5SLAB_API h5slab_status h5slab_object_visit(const h5slab_object* start,
+                                             const h5slab_visit_options* options,
+                                             h5slab_visit_fn visit, void* context);
+
+/* ---- Blocks of whole chunks ------------------------------------------------------------------ */
+
+typedef struct h5slab_block_options {
+  size_t struct_size;
+  /* A block is made of whole chunks of this shape, and holds one however large it is. Default:
+   * single elements. */
+  const uint64_t* chunk_shape;
+  /* It is made of whole chunks of this shape too, if max_nbytes leaves room for that. */
+  const uint64_t* other_chunk_shape;
+  /* It gives the size of an element. A string or a list counts as 1 KiB. Default: one byte. */
+  const h5slab_type* type;
+  uint64_t nbytes;     /* A block grows up to this size. Default: 16 MiB. */
+  uint64_t max_nbytes; /* Default: 128 MiB. */
+  /* If there are any of these datasets, which must have the space's shape, then chunks that none of
+   * them has written may be left out. */
+  const h5slab_dataset* const* written_in;
+  size_t written_in_count;
+  /* Nonzero: the elements of all blocks together come in row-major order. Blocks then cut through
+   * chunks if a whole row of them exceeds max_nbytes, and other_chunk_shape is ignored. */
+  int in_row_order;
+  int reserved; /* 0 */
+} h5slab_block_options;
+
+/* All that it points to lives until the callback returns. */
+typedef struct h5slab_block_info {
+  size_t struct_size;
+  const h5slab_space* space;             /* It selects the block, and is not to be closed. */
+  uint64_t usual_shape[H5SLAB_MAX_RANK]; /* Of a block with no edge or gap in it. */
+} h5slab_block_info;
+
+/* Return nonzero to stop, which is no error. */
+typedef int (*h5slab_block_fn)(const h5slab_block_info* block, void* context);
+
+/* Cuts a space into blocks that fit in memory and end where chunks end, so that reading or writing
+ * them in turn decodes or encodes each chunk once. The space's selection is ignored. The callback
+ * may use any file. */
+H5SLAB_API h5slab_status h5slab_space_visit_blocks(const h5slab_space* space,
+                                                   const h5slab_block_options* options,
+                                                   h5slab_block_fn visit, void* context);
+
+/* ---- Copying --------------------------------------------------------------------------------- */
+
+/* What becomes of the references in the elements, the attributes and the fill values of a copy. */
+typedef enum h5slab_copy_references {
+  /* One whose target is copied too leads to that copy. Any other stays as it is within one file,
+   * and in another becomes null, with a warning. */
+  H5SLAB_REFERENCES_REDIRECT = 0,
+  /* As with H5Ocopy, all stay as they are within one file, and in another all become null. */
+  H5SLAB_REFERENCES_AS_LIBHDF5 = 1,
+  /* All lead to copies. A target that lies outside the source is copied to "/~obj_pointed_by_N". */
+  H5SLAB_REFERENCES_EXPAND = 2
+} h5slab_copy_references;
+
+/* Rechunks. It gets each dataset that is to be copied, and `storage` with all its defaults. If it
+ * sets the layout, the chunk shape or the filters, then all three count as in
+ * h5slab_dataset_create. What they point to must last until the next callback. Return nonzero to
+ * cancel. */
+typedef int (*h5slab_storage_fn)(const h5slab_dataset* dataset, h5slab_dataset_options* storage,
+                                 void* context);
+
+/* It has either a warning or a finished copy. All that it points to lives until the callback
+ * returns, and is not to be closed. */
+typedef struct h5slab_copy_event {
+  size_t struct_size;
+  const h5slab_object* source;
+  const h5slab_object* copy; /* It has its attributes and its elements. */
+  const char* warning;       /* It tells what the copy of `source` lacks. */
+} h5slab_copy_event;
+
+/* Return nonzero to cancel. */
+typedef int (*h5slab_copy_event_fn)(const h5slab_copy_event* event, void* context);
+
+/* The callbacks may read both files. */
+typedef struct h5slab_copy_options {
+  size_t struct_size;
+  int threads;
+  int is_shallow;         /* Nonzero: the groups within the source are copied without members. */
+  int without_attributes; /* Nonzero: no attribute is copied, so no dimension scale is attached. */
+  /* Nonzero: a link of that kind becomes a copy of its target, unless it leads nowhere. */
+  int expands_soft_links;
+  int expands_external_links;
+  h5slab_copy_references references;
+  /* For the elements in hand. With too little, rechunking decodes chunks more than once. Default:
+   * 256 MiB. */
+  size_t memory_nbytes;
+  h5slab_storage_fn choose_storage; /* Default: each dataset keeps its own. */
+  h5slab_copy_event_fn on_event;
+  /* It counts objects and the bytes that they store. The total grows as they are found. */
+  h5slab_progress_fn progress;
+  void* context; /* For all three callbacks. */
+} h5slab_copy_options;
+
+/* Copies `source` and all below it to the new name `path`, which starts at `group`, in the same
+ * file or another. With a NULL path, the source is a group whose links and attributes go into
+ * `group` itself, which must have none of their names; from one root to another, that copies a
+ * whole file. If the call fails or is cancelled, no part of the copy stays.
+ *
+ * Chunks whose shape and filters stay are copied as they are stored, which needs no plugin. Chunks
+ * that were never written stay so. Hard links to one object lead to one copy, and what shares a
+ * committed type shares one in the copy. The validity bits of a merged table go along.
+ *
+ * Dimension scales stay attached. If a dataset is copied without its scale, then within one file
+ * the copy is attached to that scale. In another file it is attached to an equal scale of the same
+ * name, in the group that gets the copy or one above. Failing that, the scale is copied into that
+ * group too, with "~" after its name if that is taken. Copying a scale onto an equal one in another
+ * file does nothing, so a loop can copy the members of a group in any order.
+ *
+ * External storage, virtual mappings and external links stay pointers. Data from another file than
+ * the one that you opened gives H5SLAB_ERROR_FORBIDDEN, unless that was opened with
+ * H5SLAB_OTHER_FILES_ANY, or the data lies behind an external link and those are expanded. */
+H5SLAB_API h5slab_status h5slab_object_copy(const h5slab_object* source, const h5slab_object* group,
+                                            const char* path, const h5slab_copy_options* options);
+
+/* ---- Checking a file ------------------------------------------------------------------------- */
+
+typedef enum h5slab_finding_kind {
+  H5SLAB_FINDING_DAMAGED = 0,
+  H5SLAB_FINDING_UNCHECKED = 1, /* A part could not be read, as for want of a plugin. */
+  H5SLAB_FINDING_NOTE = 2       /* It is no damage, such as a link that leads nowhere. */
+} h5slab_finding_kind;
+
+/* All that it points to lives until the callback returns. */
+typedef struct h5slab_finding {
+  size_t struct_size;
+  h5slab_finding_kind kind;
+  int chunk_rank;              /* 0 unless it is about one chunk. */
+  const uint64_t* chunk_start; /* That chunk's first element. */
+  const char* path;            /* Of the object; empty for the file itself. It is not escaped. */
+  const char* message;         /* It names the file and the object, and is safe to print. */
+} h5slab_finding;
+
+/* Return nonzero to cancel. */
+typedef int (*h5slab_finding_fn)(const h5slab_finding* finding, void* context);
+
+/* The callbacks may read the file, and must not change it. */
+typedef struct h5slab_check_options {
+  size_t struct_size;
+  int threads;
+  int skips_data; /* Nonzero: the elements of datasets are not read, which is quick. */
+  h5slab_finding_fn on_finding;
+  h5slab_progress_fn progress; /* It counts the file's bytes. */
+  void* context;               /* For both callbacks. */
+} h5slab_check_options;
+
+typedef struct h5slab_check_report {
+  size_t struct_size;
+  /* The findings of each kind. The file is sound if the first two are 0. */
+  uint64_t damaged;
+  uint64_t unchecked;
+  uint64_t notes;
+  /* What was checked. */
+  uint64_t objects;
+  uint64_t attributes;
+  uint64_t structures;
+  uint64_t chunks;
+  uint64_t data_nbytes;
+} h5slab_check_report;
+
+/* Looks for damage in all of a file. It verifies every structure and checksum, decodes every chunk
+ * and attribute, and looks for bytes that two objects claim or that lie past the file's end. It
+ * goes on after each finding as far as it can. Damage is no failure of the call, so look at the
+ * report. */
+H5SLAB_API h5slab_status h5slab_file_check(const h5slab_file* file,
+                                           const h5slab_check_options* options,
+                                           h5slab_check_report* report);
+
 /* ---- Selecting by value ---------------------------------------------------------------------- */
 
 /* Rows of named columns: a compound dataset, whose fields are the columns; or a group, whose

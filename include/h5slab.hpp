@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -84,26 +85,61 @@ Struct filled(Function function, Args... arguments) {
   return value;
 }
 
+// Carries an exception from a callback past the C function that called it.
+class Relay {
+ public:
+  // Returns what a callback must: 0, or 1 to stop if `action` throws.
+  template <class Action>
+  int run(const Action& action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    return failure_ ? 1 : 0;
+  }
+
+  // Takes the function's status. Throws what a callback threw, or else the function's own failure.
+  void finish(h5slab_status status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    check(status);
+  }
+
+ private:
+  std::exception_ptr failure_;
+};
+
 // Calls a function that takes a callback and its context. An exception from `visit` stops it.
 template <class Function, class Raw, class Visit>
 void visit_all(Function function, const Raw* handle, const Visit& visit) {
-  struct Walk {
+  struct Call : Relay {
     const Visit& visit;
-    std::exception_ptr failure;
-  } walk{visit, nullptr};
+  } call{{}, visit};
   const auto step = [](auto* item, void* context) -> int {
-    Walk& state = *static_cast<Walk*>(context);
-    try {
-      state.visit(*item);
-    } catch (...) {
-      state.failure = std::current_exception();
-    }
-    return state.failure ? 1 : 0;
+    Call& it = *static_cast<Call*>(context);
+    return it.run([&] { it.visit(*item); });
   };
-  const h5slab_status status = function(handle, step, &walk);
-  if (walk.failure) std::rethrow_exception(walk.failure);
-  check(status);
+  call.finish(function(handle, step, &call));
 }
+
+// Wraps a handle that a callback was lent, and does not close it.
+template <class Wrapper>
+class Borrowed {
+ public:
+  template <class Raw>
+  explicit Borrowed(const Raw* raw) : wrapper_(const_cast<Raw*>(raw)) {}
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+  ~Borrowed() { static_cast<void>(wrapper_.release()); }
+
+  const Wrapper& operator*() const { return wrapper_; }
+  [[nodiscard]] const Wrapper* or_null() const {
+    return wrapper_.get() != nullptr ? &wrapper_ : nullptr;
+  }
+
+ private:
+  Wrapper wrapper_;
+};
 
 template <class Raw, auto Close>
 const Raw* raw(const Handle<Raw, Close>* handle) {
@@ -201,6 +237,19 @@ class Type : public Handle<h5slab_type, h5slab_type_close> {
   }
 };
 
+class Dataset;
+
+// The options of h5slab_space_visit_blocks. Its pointers are borrowed.
+struct BlockOptions {
+  Extents chunk_shape{};
+  Extents other_chunk_shape{};
+  const Type* type = nullptr;
+  std::uint64_t nbytes = 0;
+  std::uint64_t max_nbytes = 0;
+  std::vector<const Dataset*> written_in{};
+  bool in_row_order = false;
+};
+
 class Space : public Handle<h5slab_space, h5slab_space_close> {
  public:
   explicit Space(const Extents& shape)
@@ -238,6 +287,11 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
     check(h5slab_space_get_stored_selection(get(), &selection));
     return selection;
   }
+
+  // `visit` takes a const Space& that selects the block, and the usual shape of a block as const
+  // Extents&. It may throw.
+  template <class Visit>
+  void visit_blocks(const Visit& visit, const BlockOptions& how = {}) const;
 
   // Each returns this space, so that a temporary can be selected and passed in one expression.
   Space& select_all() { return after(h5slab_space_select_all(get())); }
@@ -317,10 +371,10 @@ struct Storage {
 
 namespace detail {
 
-// Passes the storage to `use` as options. The caller has checked the chunk shape's rank.
-template <class Use>
-auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, const Use& use) {
-  std::vector<h5slab_filter> filters;
+// The result points into `storage` and `filters`. The caller has checked the chunk shape's rank.
+inline h5slab_dataset_options to_options(const Storage& storage, const std::uint64_t* chunk_shape,
+                                         std::vector<h5slab_filter>& filters) {
+  filters.clear();
   filters.reserve(storage.filters.size());
   for (const Filter& filter : storage.filters) {
     filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
@@ -333,6 +387,14 @@ auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, cons
   options.filters = filters.data();
   options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
   options.fill_value_nbytes = storage.fill_value.size();
+  return options;
+}
+
+// Passes the same to `use`.
+template <class Use>
+auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, const Use& use) {
+  std::vector<h5slab_filter> filters;
+  const h5slab_dataset_options options = to_options(storage, chunk_shape, filters);
   return use(&options);
 }
 
@@ -443,9 +505,68 @@ struct Entry {
   int link_class;
 };
 
+namespace detail {
+
+inline Entry to_entry(const h5slab_entry& entry) {
+  return {entry.name,        entry.creation_order, entry.link_kind, entry.address,
+          entry.target_path, entry.target_file,    entry.link_class};
+}
+
+}  // namespace detail
+
 struct Referent;
-class Dataset;
 class File;
+class Object;
+
+// An h5slab_visit_info. All that it refers to lives until the callback returns.
+struct Visit {
+  const std::string& path;
+  const Entry& link;
+  const Object* parent = nullptr;
+  const Object* object = nullptr;
+  h5slab_object_kind kind{};
+  const char* first_path = nullptr;
+
+  // Whether this is the first hard link to an object, or to one of that kind.
+  [[nodiscard]] bool is_new() const { return object != nullptr && first_path == nullptr; }
+  [[nodiscard]] bool is_new(h5slab_object_kind wanted) const { return is_new() && kind == wanted; }
+};
+
+// An h5slab_visit_options.
+struct VisitOptions {
+  std::string path{};
+  h5slab_order order = H5SLAB_BY_NAME;
+  bool is_descending = false;
+  // It also gets each Error that the visit's callback throws. It may throw to stop.
+  std::function<void(const std::string& path, const Error&)> on_failure{};
+};
+
+// Gets the work so far and in all, and may throw to cancel.
+using ProgressFunction = std::function<void(std::uint64_t done, std::uint64_t total)>;
+
+// An h5slab_copy_options. Each callback may be empty, and may throw to cancel the copy.
+struct CopyOptions {
+  int threads = 0;
+  bool is_shallow = false;
+  bool without_attributes = false;
+  bool expands_soft_links = false;
+  bool expands_external_links = false;
+  h5slab_copy_references references = H5SLAB_REFERENCES_REDIRECT;
+  std::size_t memory_nbytes = 0;
+  // It returns none for a dataset that keeps its own.
+  std::function<std::optional<Storage>(const Dataset&)> choose_storage{};
+  std::function<void(const Object& source, const std::string& text)> on_warning{};
+  std::function<void(const Object& source, const Object& copy)> on_copied{};
+  ProgressFunction progress{};
+};
+
+// An h5slab_check_options. Each callback may be empty, and may throw to cancel the check.
+struct CheckOptions {
+  int threads = 0;
+  bool skips_data = false;
+  std::function<void(const h5slab_finding&)> on_finding{};
+  ProgressFunction progress{};
+};
 
 class Object : public Handle<h5slab_object, h5slab_object_close> {
  public:
@@ -480,6 +601,18 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   template <class Visit>
   void visit_structures(const Visit& visit) const {
     detail::visit_all(h5slab_object_visit_structures, get(), visit);
+  }
+
+  // `callback` takes a const Visit&, returns an h5slab_visit_next or nothing, and may throw.
+  template <class Callback>
+  void visit(const Callback& callback, const VisitOptions& how = {}) const;
+
+  // The second copies this group's links and attributes into `group` itself.
+  void copy_to(const Object& group, const std::string& path, const CopyOptions& how = {}) const {
+    copy(group, path.c_str(), how);
+  }
+  void copy_into(const Object& group, const CopyOptions& how = {}) const {
+    copy(group, nullptr, how);
   }
 
   [[nodiscard]] File file() const;
@@ -569,6 +702,8 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   }
 
  private:
+  void copy(const Object& group, const char* path, const CopyOptions& how) const;
+
   // Passes the storage to `create` as options.
   template <class Create>
   static Dataset create_with(const Storage& storage, const Space& space, const Create& create);
@@ -577,9 +712,8 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
     const Handle<h5slab_list, h5slab_list_close> list(raw);
     std::vector<Entry> all;
     while (all.size() < h5slab_list_count(raw)) {
-      const auto entry = detail::filled<h5slab_entry>(h5slab_list_get, raw, all.size());
-      all.push_back({entry.name, entry.creation_order, entry.link_kind, entry.address,
-                     entry.target_path, entry.target_file, entry.link_class});
+      all.push_back(
+          detail::to_entry(detail::filled<h5slab_entry>(h5slab_list_get, raw, all.size())));
     }
     return all;
   }
@@ -817,6 +951,129 @@ inline Dataset Object::create_dataset_like(const std::string& path, const Datase
   });
 }
 
+template <class Visit>
+void Space::visit_blocks(const Visit& visit, const BlockOptions& how) const {
+  std::vector<const h5slab_dataset*> written_in;
+  written_in.reserve(how.written_in.size());
+  for (const Dataset* dataset : how.written_in) written_in.push_back(detail::raw(dataset));
+  const h5slab_block_options options{sizeof options,
+                                     per_axis(how.chunk_shape),
+                                     per_axis(how.other_chunk_shape),
+                                     detail::raw(how.type),
+                                     how.nbytes,
+                                     how.max_nbytes,
+                                     written_in.data(),
+                                     written_in.size(),
+                                     how.in_row_order ? 1 : 0,
+                                     0};
+  const auto cut = [&](const h5slab_space* space, h5slab_block_fn call, void* context) {
+    return h5slab_space_visit_blocks(space, &options, call, context);
+  };
+  detail::visit_all(cut, get(), [&](const h5slab_block_info& block) {
+    visit(*detail::Borrowed<Space>(block.space),
+          Extents(block.usual_shape, block.usual_shape + rank()));
+  });
+}
+
+template <class Callback>
+void Object::visit(const Callback& callback, const VisitOptions& how) const {
+  struct Call : detail::Relay {
+    const Callback& callback;
+    const VisitOptions& how;
+
+    void pass_on(const h5slab_visit_info& info, h5slab_visit_next& next) const try {
+      const detail::Borrowed<Object> parent(info.parent);
+      const detail::Borrowed<Object> object(info.object);
+      const std::string path = info.path;
+      const Entry link = detail::to_entry(*info.link);
+      const Visit visit{path, link, parent.or_null(), object.or_null(), info.kind, info.first_path};
+      if constexpr (std::is_void_v<decltype(callback(visit))>) {
+        callback(visit);
+      } else {
+        next = callback(visit);
+      }
+    } catch (const Error& error) {
+      if (!how.on_failure) throw;
+      how.on_failure(info.path, error);
+    }
+  } call{{}, callback, how};
+
+  h5slab_visit_options options{sizeof options, how.order, how.is_descending ? 1 : 0,
+                               how.path.c_str(), nullptr};
+  if (how.on_failure) {
+    options.on_failure = [](const char* path, h5slab_status status, const char* message,
+                            void* context) {
+      Call& it = *static_cast<Call*>(context);
+      return it.run([&] { it.how.on_failure(path, Error(status, message)); });
+    };
+  }
+  const auto step = [](const h5slab_visit_info* info, void* context) {
+    Call& it = *static_cast<Call*>(context);
+    h5slab_visit_next next = H5SLAB_VISIT_CONTINUE;
+    return it.run([&] { it.pass_on(*info, next); }) != 0 ? H5SLAB_VISIT_STOP : next;
+  };
+  call.finish(h5slab_object_visit(get(), &options, step, &call));
+}
+
+namespace detail {
+
+// The context for the callbacks that `Options` holds.
+template <class Options>
+struct CallWith : Relay {
+  const Options& how;
+
+  static int on_progress(std::uint64_t done, std::uint64_t total, void* context) {
+    CallWith& it = *static_cast<CallWith*>(context);
+    return it.how.progress ? it.run([&] { it.how.progress(done, total); }) : 0;
+  }
+};
+
+}  // namespace detail
+
+inline void Object::copy(const Object& group, const char* path, const CopyOptions& how) const {
+  using Base = detail::CallWith<CopyOptions>;
+  struct Call : Base {
+    Storage storage{};
+    std::vector<h5slab_filter> filters{};
+  } call{{{}, how}};
+
+  const auto choose_storage = [](const h5slab_dataset* raw, h5slab_dataset_options* chosen,
+                                 void* context) {
+    auto& it = static_cast<Call&>(*static_cast<Base*>(context));
+    return it.run([&] {
+      const detail::Borrowed<Dataset> dataset(raw);
+      it.storage = it.how.choose_storage(*dataset).value_or(Storage());
+      *chosen = detail::to_options(it.storage, (*dataset).space().per_axis(it.storage.chunk_shape),
+                                   it.filters);
+    });
+  };
+  const auto on_event = [](const h5slab_copy_event* event, void* context) {
+    Base& it = *static_cast<Base*>(context);
+    return it.run([&] {
+      const detail::Borrowed<Object> source(event->source);
+      if (event->warning != nullptr && it.how.on_warning) {
+        it.how.on_warning(*source, event->warning);
+      }
+      if (event->copy != nullptr && it.how.on_copied) {
+        it.how.on_copied(*source, *detail::Borrowed<Object>(event->copy));
+      }
+    });
+  };
+  const h5slab_copy_options options{sizeof options,
+                                    how.threads,
+                                    how.is_shallow ? 1 : 0,
+                                    how.without_attributes ? 1 : 0,
+                                    how.expands_soft_links ? 1 : 0,
+                                    how.expands_external_links ? 1 : 0,
+                                    how.references,
+                                    how.memory_nbytes,
+                                    how.choose_storage ? +choose_storage : nullptr,
+                                    on_event,
+                                    Base::on_progress,
+                                    static_cast<Base*>(&call)};
+  call.finish(h5slab_object_copy(get(), group.get(), path, &options));
+}
+
 // The optional arguments of a selection by value. They are borrowed.
 struct Where {
   const Type* memory_type = nullptr;
@@ -976,6 +1233,21 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   template <class Visit>
   void visit_structures(const Visit& visit) const {
     detail::visit_all(h5slab_file_visit_structures, get(), visit);
+  }
+
+  // Looks for damage. Finding some throws nothing.
+  [[nodiscard]] h5slab_check_report check_all(const CheckOptions& how = {}) const {
+    using Call = detail::CallWith<CheckOptions>;
+    Call call{{}, how};
+    const auto on_finding = [](const h5slab_finding* finding, void* context) {
+      Call& it = *static_cast<Call*>(context);
+      return it.how.on_finding ? it.run([&] { it.how.on_finding(*finding); }) : 0;
+    };
+    const h5slab_check_options options{sizeof options, how.threads,       how.skips_data ? 1 : 0,
+                                       on_finding,     Call::on_progress, &call};
+    auto report = defaults<h5slab_check_report>();
+    call.finish(h5slab_file_check(get(), &options, &report));
+    return report;
   }
 
   void commit() const { check(h5slab_file_commit(get())); }

@@ -127,35 +127,6 @@ auto filters_of(const h5slab::Dataset& dataset) {
   return filters;
 }
 
-// Returns false if the elements lie in other datasets or files, or were never given room.
-bool holds_its_elements(const h5slab::Dataset& dataset) {
-  const h5slab_dataset_info info = dataset.info();
-  if (info.layout == H5SLAB_LAYOUT_VIRTUAL || info.external_count > 0) return false;
-  if (info.layout != H5SLAB_LAYOUT_CONTIGUOUS) return true;
-  bool is_written = false;
-  dataset.visit_chunks([&](const h5slab_chunk_info&) { is_written = true; });
-  return is_written;
-}
-
-std::vector<h5slab::Extents> written_chunks(const h5slab::Dataset& dataset) {
-  const std::size_t rank = dataset.space().rank();
-  std::vector<h5slab::Extents> starts;
-  dataset.visit_chunks([&](const h5slab_chunk_info& chunk) {
-    starts.emplace_back(chunk.start, chunk.start + rank);
-  });
-  return starts;
-}
-
-void copy_chunk(const Dataset& from, const h5slab::Extents& start, const Dataset& to) {
-  const auto target = to.hold();
-  from.call([&](const h5slab::Dataset& source) {
-    const h5slab_chunk_info chunk = source.find_chunk(start);
-    std::vector<char> stored(chunk.nbytes);
-    source.read_chunk(start, stored.data(), stored.size());
-    target->write_chunk(start, chunk.skipped_filters, stored.data(), stored.size());
-  });
-}
-
 // Returns a new handle, since other threads may be reading through the old one.
 h5slab::Dataset refreshed(const h5slab::Dataset& dataset) {
   h5slab::Dataset fresh(dataset.object());
@@ -202,9 +173,6 @@ void bind_datasets(nb::module_& module) {
       .def("space", called<&Raw::space>)
       .def("chunk_shape", called<chunk_shape_of>)
       .def("filters", called<filters_of>)
-      .def("holds_its_elements", called<holds_its_elements>)
-      .def("written_chunks", called<written_chunks>)
-      .def("copy_chunk", copy_chunk)
       .def("has_fill_value",
            [](const Dataset& it) { return called<&Raw::info>(it).has_fill_value != 0; })
       .def("is_virtual",

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 
 #include "bindings.hpp"
@@ -28,6 +29,15 @@ class ReleasedGil {
     return is_quiet;
   }
 
+  // Runs `action` with the GIL, and releases it again.
+  template <class Action>
+  auto with_gil(const Action& action) {
+    acquire();
+    const auto release = [](ReleasedGil* it) { it->thread_ = PyEval_SaveThread(); };
+    const std::unique_ptr<ReleasedGil, decltype(release)> held(this, release);
+    return action();
+  }
+
  private:
   // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort.
   void acquire() const noexcept {
@@ -45,6 +55,18 @@ template <class Call>
 auto without_gil(const Call& call) {
   const ReleasedGil released;
   return call();
+}
+
+// Calls Python from within the library, whose frames a daemon thread cannot unwind at exit.
+inline nb::object call_back(const nb::callable& function, const nb::tuple& arguments) {
+  PyObject* result = nullptr;
+  try {
+    result = PyObject_CallObject(function.ptr(), arguments.ptr());
+  } catch (...) {
+    while (true) ::pause();
+  }
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
 }
 
 // Closing values on a GPU waits for its work, which may itself wait for another Python thread. So

@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_objects(module);
   bind_datasets(module);
+  bind_whole_objects(module);
   bind_origins(module);
   bind_slice_reader(module);
   bind_tables(module);

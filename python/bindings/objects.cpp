@@ -23,21 +23,15 @@ struct ObjectInfo {
   nb::tuple identity;
   nb::bytes path;
   nb::bytes file_path;
-  nb::bytes comment;
   bool tracks_order;
-  std::uint32_t link_count;
 };
 
 ObjectInfo info_of(const Object& object) {
   const auto handle = object.hold();
   const h5slab_object_info info = without_gil([&] { return handle->info(); });
-  return {info.kind,
-          nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
-          to_bytes(info.path),
-          to_bytes(info.file_path),
-          to_bytes(info.comment),
-          info.tracks_link_order != 0 || info.tracks_attribute_order != 0,
-          info.link_count};
+  return {info.kind, nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
+          to_bytes(info.path), to_bytes(info.file_path),
+          info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
 }
 
 template <auto List>
@@ -104,13 +98,10 @@ void bind_descriptions(nb::module_& module) {
       .def_ro("identity", &ObjectInfo::identity)
       .def_ro("path", &ObjectInfo::path)
       .def_ro("file_path", &ObjectInfo::file_path)
-      .def_ro("comment", &ObjectInfo::comment)
-      .def_ro("tracks_order", &ObjectInfo::tracks_order)
-      .def_ro("link_count", &ObjectInfo::link_count);
+      .def_ro("tracks_order", &ObjectInfo::tracks_order);
   using h5slab::Entry;
   nb::class_<Entry>(module, "Entry")
       .def_ro("link_kind", &Entry::link_kind)
-      .def_ro("address", &Entry::address)
       .def_prop_ro("name", [](const Entry& entry) { return to_bytes(entry.name); })
       .def_prop_ro("target_path", [](const Entry& entry) { return to_bytes(entry.target_path); })
       .def_prop_ro("target_file", [](const Entry& entry) { return to_bytes(entry.target_file); });
@@ -171,22 +162,17 @@ void bind_objects(nb::module_& module) {
            })
       .def("create_dataset", create_dataset)
       .def("commit_type",
-           [](const Object& group, const Name& path, const Type& type, bool track_order) {
+           [](const Object& group, const Name& path, const Type& type) {
              const char* const name = c_string(path);
-             return group.open(
-                 [&](const Raw& it) { return it.commit_type(name, type, track_order); });
+             return group.open([&](const Raw& it) { return it.commit_type(name, type); });
            })
-      .def(
-          "create_dataset_like",
-          [](const Object& group, const Name& path, const Dataset& model, const nb::bytes& fill) {
-            const h5slab::Storage storage{.fill_value = {fill.c_str(), fill.c_str() + fill.size()}};
-            const char* const name = c_string(path);
-            const auto held = model.hold();
-            return group.open([&](const Raw& it) {
-              return it.create_dataset_like(name, *held, nullptr, storage).object();
-            });
-          })
-      .def("set_comment", with_names<&Raw::set_comment, Name>)
+      .def("create_dataset_like",
+           [](const Object& group, const Name& path, const Dataset& model) {
+             const char* const name = c_string(path);
+             const auto held = model.hold();
+             return group.open(
+                 [&](const Raw& it) { return it.create_dataset_like(name, *held).object(); });
+           })
       .def("link_hard",
            [](const Object& group, const Name& path, const Object& target) {
              const char* const name = c_string(path);

@@ -7,9 +7,11 @@ the name of its cause in `status`.
 
 import enum
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from ._typing import Array, DType, Identity, Shape, StampFields
+
+_T = TypeVar("_T")
 
 version: str
 NO_CACHE: int
@@ -182,14 +184,11 @@ class ObjectInfo:
     identity: Identity
     path: bytes
     file_path: bytes
-    comment: bytes
     tracks_order: bool
-    link_count: int
 
 class Entry:
     name: bytes
     link_kind: LinkKind
-    address: int
     target_path: bytes
     target_file: bytes
 
@@ -226,9 +225,8 @@ class Object:
         track_order: bool,
         /,
     ) -> Dataset: ...
-    def create_dataset_like(self, path: bytes, model: Dataset, fill_value: bytes, /) -> Object: ...
-    def commit_type(self, path: bytes, type: Type, track_order: bool, /) -> Object: ...
-    def set_comment(self, comment: bytes, /) -> None: ...
+    def create_dataset_like(self, path: bytes, model: Dataset, /) -> Object: ...
+    def commit_type(self, path: bytes, type: Type, /) -> Object: ...
     def link_hard(self, path: bytes, target: Object, /) -> None: ...
     def link_soft(self, path: bytes, target_path: bytes, /) -> None: ...
     def link_external(self, path: bytes, target_file: bytes, target_path: bytes, /) -> None: ...
@@ -240,6 +238,29 @@ class Object:
         self, name: bytes, type: Type, space: Space, memory_type: Type, data: Array | Values, /
     ) -> None: ...
     def delete_attribute(self, name: bytes, /) -> None: ...
+
+def visit_links(
+    group: Object, function: Callable[[bytes, Object | None], _T | None], /
+) -> _T | None:
+    """Passes the relative path of each link below `group`, depth first and by name.
+
+    The first hard link to an object comes with that object. The first result that is not None ends
+    the visit, and is returned.
+    """
+
+def copy_object(
+    source: Object,
+    group: Object,
+    path: bytes,
+    shallow: bool,
+    expand_soft: bool,
+    expand_external: bool,
+    expand_refs: bool,
+    without_attrs: bool,
+    threads: int,
+) -> None: ...
+def block_shape(shape: Shape, chunks: Shape | None, max_size: int) -> Shape:
+    """Returns as many whole chunks as fit, and at least one. The last axes fill up first."""
 
 class Origin:
     path: bytes
@@ -270,10 +291,6 @@ class Dataset:
     def filters(self) -> list[tuple[int, list[int]]]: ...
     def is_virtual(self) -> bool: ...
     def has_fill_value(self) -> bool: ...
-    def holds_its_elements(self) -> bool: ...
-    def written_chunks(self) -> list[list[int]]:
-        """Returns the coordinates of the first element of each chunk that was written."""
-    def copy_chunk(self, start: list[int], to: Dataset, /) -> None: ...
     def fill_value(self) -> Attribute: ...
     def refreshed(self) -> Self: ...
     def read(

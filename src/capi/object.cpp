@@ -1,11 +1,9 @@
-#include <tuple>
-
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
-#include "format/dataset/attribute.hpp"
 #include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
+#include "ops/listing.hpp"
 
 using namespace slab;
 
@@ -21,21 +19,8 @@ auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
                     [&] { return action(kind ? object.header(*kind) : object.header()); });
 }
 
-h5slab_list sorted(h5slab_list list, const h5slab_order& order) {
-  const bool by_creation = checked_enum(order, H5SLAB_BY_CREATION, "order") == H5SLAB_BY_CREATION;
-  // The address breaks ties: some writers give every entry the same number.
-  const auto key = [by_creation](Link* link) {
-    const auto number = by_creation ? link->creation_order : std::nullopt;
-    return std::tuple(number, number ? std::string_view() : link->name, link);
-  };
-  std::vector<Link*> places;
-  places.reserve(list.entries.size());
-  for (Link& link : list.entries) places.push_back(&link);
-  if (std::ranges::is_sorted(places, {}, key)) return list;
-  std::ranges::sort(places, {}, key);
-  h5slab_list result{.entries = {}, .holds_links = list.holds_links};
-  for (Link* link : places) result.entries.push_back(std::move(*link));
-  return result;
+ListOrder to_list_order(const h5slab_order& order) {
+  return checked_enum(order, ListOrder::by_creation, "order");
 }
 
 }  // namespace
@@ -60,10 +45,7 @@ h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_
   return guarded([&] {
     with_header(object, std::nullopt, [&](const ObjectHeader& header) {
       const FileId id = header.file().source().id();
-      const std::string& comment = object->comment.get([&] {
-        const std::optional<Block> text = header.find(MessageType::comment);
-        return std::string(text ? Cursor(*text).padded_text(text->bytes.size()) : "");
-      });
+      const std::string& comment = object->comment.get([&] { return read_comment(header); });
       export_struct<h5slab_object_info>({0,
                                          static_cast<h5slab_object_kind>(header.kind()),
                                          header.link_count(),
@@ -93,19 +75,24 @@ h5slab_status h5slab_object_type(const h5slab_object* object, h5slab_type** type
 
 h5slab_status h5slab_object_list_links(const h5slab_object* group, h5slab_order order,
                                        h5slab_list** list) {
-  return open_handle(
-      list, [&] { return sorted({with_header(group, ObjectKind::group, read_links)}, order); });
+  return open_handle(list, [&] {
+    const ListOrder wanted = to_list_order(order);
+    return with_header(group, ObjectKind::group,
+                       [&](const ObjectHeader& header) { return list_links(header, wanted); });
+  });
 }
 
 h5slab_status h5slab_object_list_attributes(const h5slab_object* object, h5slab_order order,
                                             h5slab_list** list) {
   return open_handle(list, [&] {
     h5slab_list result{.entries = {}, .holds_links = false};
-    for (AttributeName& attribute : with_header(object, std::nullopt, read_attribute_names)) {
+    const ListOrder wanted = to_list_order(order);
+    const auto read = [&](const ObjectHeader& header) { return list_attributes(header, wanted); };
+    for (AttributeName& attribute : with_header(object, std::nullopt, read)) {
       result.entries.push_back(
           {.name = std::move(attribute.name), .creation_order = attribute.creation_order});
     }
-    return sorted(std::move(result), order);
+    return result;
   });
 }
 
@@ -129,15 +116,8 @@ size_t h5slab_list_count(const h5slab_list* list) {
 
 h5slab_status h5slab_list_get(const h5slab_list* list, size_t i, h5slab_entry* entry) {
   return guarded([&] {
-    const Link& link = item_at(required(list, "the list")->entries, i, "entries");
-    h5slab_entry result{};
-    result.name = link.name.c_str();
-    result.creation_order = link.creation_order.value_or(-1);
-    if (list->holds_links) result.link_kind = static_cast<h5slab_link_kind>(link.kind);
-    if (link.address != kNoAddress) result.address = link.address;
-    result.target_path = link.path.c_str();
-    result.target_file = link.file.c_str();
-    result.link_class = link.user_class;
+    h5slab_entry result = to_entry(item_at(required(list, "the list")->entries, i, "entries"));
+    if (!list->holds_links) result.link_kind = {};
     export_struct(result, entry, "the entry");
   });
 }

@@ -1,24 +1,11 @@
-#include "format/dataset/reference.hpp"
-
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
-#include "file/other_files.hpp"
+#include "ops/references.hpp"
 
 using namespace slab;
 
 namespace {
-
-Reference parse_element(const Object& origin, const Datatype& type, Bytes element) {
-  if (type.type_class != TypeClass::reference || std::ssize(element) != type.size) {
-    fail(Cause::bad_argument, "expected one reference, found {} bytes of {}", element.size(),
-         to_text(type));
-  }
-  std::optional<Reference> reference =
-      read_reference(origin.file->container(), type.reference, element);
-  if (!reference) fail(Cause::not_found, "it is null");
-  return *std::move(reference);
-}
 
 template <class Handle>
 void hand_over(std::unique_ptr<Handle> handle, Handle** out) {
@@ -39,22 +26,18 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
     const FileAccess access(from);
     in_context([&] { return from.name_in_messages() + ", reference"; },
                [&] {
-                 const Reference reference = parse_element(
+                 const std::optional<Referent> found = follow_reference(
                      from, *required(type, "the type")->type,
                      items(static_cast<const Byte*>(element), element_nbytes, "the element"));
-                 Object target = from.root_of(
-                     reference.file ? open_linked_file(*from.file, *reference.file) : from.file);
-                 target.address = reference.object;
-                 target.path.clear();
-                 std::ignore = target.header().kind();  // It may have been deleted.
+                 if (!found) fail(Cause::not_found, "it is null");
+                 const Object& target = found->object;
+                 const Reference& reference = found->reference;
 
                  auto found_object = std::make_unique<h5slab_object>(h5slab_object{target});
                  std::unique_ptr<h5slab_space> found_region;
                  std::unique_ptr<h5slab_attribute> found_attribute;
                  if (reference.region && region != nullptr) {
-                   found_region = std::make_unique<h5slab_space>(
-                       h5slab_space{Space(Dataset(target).header().extent)});
-                   reference.region->apply_to(found_region->space);
+                   found_region = std::make_unique<h5slab_space>(h5slab_space{found->region()});
                    found_region->stored = std::make_shared<StoredSelection>(*reference.region);
                  }
                  if (reference.attribute && attribute != nullptr) {

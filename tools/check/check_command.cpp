@@ -1,8 +1,9 @@
 #include <array>
 
-#include "tools/check/inspection.hpp"
 #include "tools/commands.hpp"
+#include "tools/common/input.hpp"
 #include "tools/common/json.hpp"
+#include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
 
 namespace h5slab::tools {
@@ -10,37 +11,60 @@ namespace {
 
 constexpr std::array kFindingNames{"damaged", "unchecked", "note"};
 
-void write_finding(const Finding& finding, JsonWriter& json) {
-  json.begin_object();
-  json.key("kind").value(kFindingNames.at(static_cast<std::size_t>(finding.kind)));
-  json.key("path").value(finding.path);
-  if (finding.chunk) json.key("chunk").value(*finding.chunk);
-  json.key("message").value(finding.message);
-  json.end();
+struct CheckSettings {
+  bool skips_data = false;
+  InputOptions input;
+};
+
+// `json` may be null.
+void write_finding(const h5slab_finding& finding, Printer& out, JsonWriter* json) {
+  if (json == nullptr) {
+    out.print("{}: {}\n", kFindingNames.at(finding.kind), printable(finding.message));
+    return out.flush();
+  }
+  json->begin_object();
+  json->key("kind").value(kFindingNames.at(finding.kind));
+  json->key("path").value(finding.path);
+  if (finding.chunk_rank > 0) {
+    json->key("chunk").value(
+        Extents(finding.chunk_start, finding.chunk_start + finding.chunk_rank));
+  }
+  json->key("message").value(finding.message);
+  json->end();
+}
+
+// A file that cannot be opened is a finding too.
+h5slab_check_report find_damage(const std::string& path, const CheckSettings& settings,
+                                const std::function<void(const h5slab_finding&)>& found) try {
+  Progress progress(path);
+  return settings.input.open(path).check_all(
+      {settings.input.read.threads, settings.skips_data, found,
+       [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); }});
+} catch (const Error& error) {
+  const bool is_damage =
+      error.status() == H5SLAB_ERROR_CORRUPT || error.status() == H5SLAB_ERROR_TRUNCATED;
+  found({sizeof(h5slab_finding), is_damage ? H5SLAB_FINDING_DAMAGED : H5SLAB_FINDING_UNCHECKED, 0,
+         nullptr, "", error.what()});
+  auto report = defaults<h5slab_check_report>();
+  ++(is_damage ? report.damaged : report.unchecked);
+  return report;
 }
 
 // Returns the exit code. `json` may be null.
-int check_file(const std::string& path, const InspectionOptions& options, Printer& out,
+int check_file(const std::string& path, const CheckSettings& settings, Printer& out,
                JsonWriter* json) {
-  std::array<std::uint64_t, kFindingNames.size()> counts{};
   if (json != nullptr) {
     json->begin_object();
     json->key("file").value(path);
     json->key("findings").begin_array();
   }
-  const Totals totals = Inspection(options, [&](const Finding& finding) {
-                          const auto kind = static_cast<std::size_t>(finding.kind);
-                          ++counts.at(kind);
-                          if (json != nullptr) return write_finding(finding, *json);
-                          out.print("{}: {}\n", kFindingNames.at(kind), printable(finding.message));
-                          out.flush();
-                        }).run(path);
+  const h5slab_check_report totals = find_damage(
+      path, settings, [&](const h5slab_finding& finding) { write_finding(finding, out, json); });
 
-  const auto [damaged, unchecked, notes] = counts;
-  const int code = damaged > 0 ? 1 : 2 * static_cast<int>(unchecked > 0);
+  const int code = totals.damaged > 0 ? 1 : 2 * static_cast<int>(totals.unchecked > 0);
   if (json == nullptr) {
     const std::array<std::string, 3> verdicts{
-        "no damage found", "damaged in " + counted(damaged, "place"), "not checked in full"};
+        "no damage found", "damaged in " + counted(totals.damaged, "place"), "not checked in full"};
     out.print("{}: {}; {}, {}, {}, {}, {} of data\n", printable(path), verdicts.at(code),
               counted(totals.objects, "object"), counted(totals.attributes, "attribute"),
               counted(totals.structures, "structure"), counted(totals.chunks, "chunk"),
@@ -64,7 +88,7 @@ int check_file(const std::string& path, const InspectionOptions& options, Printe
 
 int run_check(CommandLine& line) {
   std::vector<std::string> paths;
-  InspectionOptions options;
+  CheckSettings options;
   bool as_json = false;
   line.arguments("FILE", paths, "HDF5 files");
   line.flag("--no-data", options.skips_data,

@@ -11,13 +11,13 @@ Catalog::Names& Catalog::names_in(const Object& inside) {
   if (!is_new) return names;
   std::set<std::uint64_t> used;
   const auto note = [&](const Visit& visit) {
-    if (visit.is_new()) names.paths.emplace(visit.info.address, visit.path);
+    if (visit.is_new()) names.paths.emplace(visit.link.address, visit.path);
     if (!visit.is_new(H5SLAB_OBJECT_DATASET)) return;
     Type type = Dataset(*visit.object).type();
     const std::uint64_t address = type.info().committed_address;
     if (address != 0 && used.insert(address).second) names.unnamed_types.push_back(std::move(type));
   };
-  Walk{note, ignore_failure}.run(inside.open("/"));
+  inside.open("/").visit(note, {.path = "/", .on_failure = ignore_failure});
   std::erase_if(names.unnamed_types, [&](const Type& type) {
     return names.paths.contains(type.info().committed_address);
   });

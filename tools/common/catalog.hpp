@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/common/walk.hpp"
+#include "tools/common/paths.hpp"
 
 namespace h5slab::tools {
 

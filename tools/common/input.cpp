@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "tools/common/numbers.hpp"
+#include "tools/common/paths.hpp"
 #include "tools/common/text.hpp"
-#include "tools/common/walk.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -39,17 +39,12 @@ std::string_view base_name(std::string_view path) {
 
 // A suggestion is not worth a long wait, so a large file is searched in part.
 std::vector<std::string> some_paths(const File& file) {
-  struct Enough {};
   std::vector<std::string> paths;
   const auto collect = [&](const Visit& visit) {
     if (visit.parent != nullptr) paths.push_back(visit.path);
-    if (paths.size() == 50000) throw Enough();
+    return paths.size() < 50000 ? H5SLAB_VISIT_CONTINUE : H5SLAB_VISIT_STOP;
   };
-  try {
-    Walk{collect, ignore_failure}.run(file.object());
-  } catch (const Enough&) {
-    return paths;
-  }
+  file.object().visit(collect, {.path = "/", .on_failure = ignore_failure});
   return paths;
 }
 
@@ -67,6 +62,14 @@ void InputOptions::declare(CommandLine& line) {
               "not be hidden, and no other file's data goes into a copy or a merge");
   line.flag(
       "--ignore-locks", [this] { file.ignore_locks = 1; }, "Read a file that is open for writing");
+}
+
+void declare_memory_option(CommandLine& line, std::size_t& nbytes) {
+  nbytes = 256 << 20;
+  line.option(
+      "--memory", "SIZE",
+      [&nbytes](const std::string& text) { nbytes = std::max<std::size_t>(parse_size(text), 2); },
+      "The most for the elements in hand, as 64M or 1GiB. Default: 256M");
 }
 
 Object open_object(const File& file, const std::string& path) try {

@@ -18,6 +18,9 @@ struct InputOptions {
   h5slab_read_options read = defaults<h5slab_read_options>();
 };
 
+// Adds --memory, and sets `nbytes` to its default.
+void declare_memory_option(CommandLine& line, std::size_t& nbytes);
+
 // If there is nothing at the path, the error suggests a name that is close.
 Object open_object(const File& file, const std::string& path);
 Dataset open_dataset(const File& file, const std::string& path);

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <set>
 
+#include "tools/common/paths.hpp"
 #include "tools/common/text.hpp"
-#include "tools/common/walk.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -36,7 +36,7 @@ void refuse_to_overwrite(const Object& input, const std::string& output) {
     if (it.object != nullptr) return add_files_of(*it.object, files);
     if (const auto target = try_to_open(*it.parent, it.link.name)) add_files_of(*target, files);
   };
-  Walk{visit, ignore_failure}.run(input);
+  input.visit(visit, {.on_failure = ignore_failure});
   for (const std::filesystem::path& file : files) refuse_to_overwrite(file.string(), output);
 }
 

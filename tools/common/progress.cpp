@@ -44,6 +44,12 @@ void Progress::advance(std::uint64_t amount) {
   is_on_screen = true;
 }
 
+void Progress::set(std::uint64_t done, std::uint64_t total) {
+  done_ = static_cast<double>(done);
+  total_ = static_cast<double>(total);
+  advance(0);
+}
+
 void erase_progress() {
   if (std::exchange(is_on_screen, false)) std::fputs("\r\x1b[K", stderr);
 }

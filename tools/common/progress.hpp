@@ -10,12 +10,15 @@ namespace h5slab::tools {
 class Progress {
  public:
   // `label` may come from a file.
-  Progress(std::string_view label, double total, bool is_wanted = true);
+  Progress(std::string_view label, double total = 1, bool is_wanted = true);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   void advance(std::uint64_t amount);
+
+  // For the library's progress callbacks, which know the total themselves.
+  void set(std::uint64_t done, std::uint64_t total);
 
  private:
   using Clock = std::chrono::steady_clock;

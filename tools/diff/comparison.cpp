@@ -5,7 +5,9 @@
 
 #include "tools/common/output_type.hpp"
 #include "tools/common/progress.hpp"
+#include "tools/common/storage.hpp"
 #include "tools/common/text.hpp"
+#include "tools/diff/block_reader.hpp"
 
 namespace h5slab::tools {
 namespace {
@@ -34,6 +36,14 @@ std::string extent_words(const Space& space) {
   if (info.is_null != 0) return "has a null dataspace";
   return fmt::format("has rank {}, dimensions [{}], max dimensions [{}]", info.rank,
                      joined(space.shape(), "x"), joined(std::span(info.max_shape, info.rank), "x"));
+}
+
+// Returns an empty shape unless the dataset is chunked.
+Extents chunk_shape_of(const Dataset& dataset) {
+  const h5slab_dataset_info info = dataset.info();
+  return info.layout == H5SLAB_LAYOUT_CHUNKED
+             ? Extents(info.chunk_shape, info.chunk_shape + dataset.space().rank())
+             : Extents();
 }
 
 bool is_vast_and_sparse(const Dataset& dataset) {
@@ -93,20 +103,22 @@ void Comparison::compare(const File& first, const std::string& first_path, const
 
 Comparison::Members Comparison::list_members(const Object& group, FirstPaths& first_paths) {
   Members members;
-  Walk walk;
-  walk.fail = [&](const std::string& /*path*/, const Error& error) { out_.report(error); };
-  walk.visit = [&](const Visit& visit) {
-    if (visit.parent == nullptr || is_listed(options_.excluded_paths, visit.path, true)) return;
-    members.emplace(visit.path, visit.link);
-    if (visit.object != nullptr || !options_.follows_links) return;
-    const auto target = try_to_open(*visit.parent, visit.link.name);
-    if (!target || target->info().kind != H5SLAB_OBJECT_GROUP) return;
-    if (walk.first_paths.emplace(id_of(target->info()), visit.path).second) {
-      walk.enter(*target, visit.path);
+  const auto step = [&](const Visit& visit) {
+    if (visit.is_new(H5SLAB_OBJECT_GROUP)) {
+      first_paths.emplace(id_of(visit.object->info()), visit.path);
     }
+    if (visit.parent == nullptr || is_listed(options_.excluded_paths, visit.path, true)) {
+      return H5SLAB_VISIT_CONTINUE;
+    }
+    members.emplace(visit.path, visit.link);
+    if (visit.object != nullptr || !options_.follows_links) return H5SLAB_VISIT_CONTINUE;
+    const auto target = try_to_open(*visit.parent, visit.link.name);
+    const bool is_new_group = target && target->info().kind == H5SLAB_OBJECT_GROUP &&
+                              first_paths.emplace(id_of(target->info()), visit.path).second;
+    return is_new_group ? H5SLAB_VISIT_ENTER : H5SLAB_VISIT_CONTINUE;
   };
-  walk.run(group);
-  first_paths = std::move(walk.first_paths);
+  const auto report = [&](const std::string& /*path*/, const Error& error) { out_.report(error); };
+  group.visit(step, {.path = "/", .on_failure = report});
   return members;
 }
 
@@ -259,24 +271,23 @@ void Comparison::compare_datasets(const Subject& subject, const Dataset& first,
                                   const Dataset& second, std::uint64_t& count) {
   const Space whole = first.space();
   if (!are_comparable(subject, first.type(), whole, second.type(), second.space())) return;
-  TileReader first_reader(first, output_type(first.type(), OutputFormat::text),
-                          options_.input.read);
-  TileReader second_reader(second, output_type(second.type(), OutputFormat::text),
+  BlockReader first_reader(first, output_type(first.type(), OutputFormat::text),
                            options_.input.read);
+  BlockReader second_reader(second, output_type(second.type(), OutputFormat::text),
+                            options_.input.read);
   const Type& type = first_reader.type();
   const bool bytes_decide =
       type == second_reader.type() && type.info().has_variable_part == 0 && !holds_references(type);
 
-  Extents unit = chunk_shape_of(first);
-  Extents other_unit = chunk_shape_of(second);
-  if (unit.empty()) unit.swap(other_unit);
+  BlockOptions blocks{.chunk_shape = chunk_shape_of(first),
+                      .other_chunk_shape = chunk_shape_of(second),
+                      .type = &type,
+                      .max_nbytes = options_.memory_nbytes / 2};
+  if (blocks.chunk_shape.empty()) blocks.chunk_shape.swap(blocks.other_chunk_shape);
+  if (have_equal_fill(first, second)) blocks.written_in = {&first, &second};
   // Row order would visit all that was never written, which for a vast dataset has no end.
-  const bool keeps_row_order =
+  blocks.in_row_order =
       options_.lists_elements && !(is_vast_and_sparse(first) && is_vast_and_sparse(second));
-  const Tiling tiling = keeps_row_order
-                            ? Tiling::in_row_order(whole.shape(), unit, type, options_.tile_sizes)
-                            : Tiling(whole.shape(), unit, other_unit, type, options_.tile_sizes);
-  const std::vector<const Dataset*> sparse{&first, &second};
   Progress progress(subject.first, static_cast<double>(whole.selected_count()), !options_.is_quiet);
   const auto compare_part = [&](const Space& part, const h5slab_batch& a, const h5slab_batch& b) {
     if (!bytes_decide || std::memcmp(a.data, b.data, a.data_nbytes) != 0) {
@@ -285,16 +296,15 @@ void Comparison::compare_datasets(const Subject& subject, const Dataset& first,
     }
     progress.advance(a.count);
   };
-  const std::uint64_t nbytes = options_.tile_sizes.preferred_nbytes;
-  tiling.for_each(
-      whole, have_equal_fill(first, second) ? sparse : std::vector<const Dataset*>(),
-      [&](const Space& tile) {
-        first_reader.in_parts(tile, nbytes, [&](const Space& part, const h5slab_batch& a) {
-          second_reader.in_parts(part, nbytes, [&](const Space& less, const h5slab_batch& b) {
-            compare_part(less, b.count == a.count ? a : first_reader.read(less), b);
-          });
-        });
+  const std::uint64_t nbytes = std::min<std::uint64_t>(16 << 20, blocks.max_nbytes);
+  const auto compare_block = [&](const Space& block, const Extents& /*usual_shape*/) {
+    first_reader.in_parts(block, nbytes, [&](const Space& part, const h5slab_batch& a) {
+      second_reader.in_parts(part, nbytes, [&](const Space& less, const h5slab_batch& b) {
+        compare_part(less, b.count == a.count ? a : first_reader.read(less), b);
       });
+    });
+  };
+  whole.visit_blocks(compare_block, blocks);
 }
 
 // Adds to `count`, and throws Enough when there is no need to go on.

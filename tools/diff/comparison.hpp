@@ -6,7 +6,6 @@
 #include <set>
 
 #include "tools/common/input.hpp"
-#include "tools/common/tiles.hpp"
 #include "tools/diff/report.hpp"
 
 namespace h5slab::tools {
@@ -18,7 +17,7 @@ struct DiffOptions : ReportOptions {
   bool refuses_dangling = false;
   std::vector<std::string> excluded_paths;
   std::vector<std::string> without_attributes;
-  TileSizes tile_sizes;
+  std::size_t memory_nbytes = 0;  // It holds a block of each dataset.
   InputOptions input;
 };
 

@@ -62,7 +62,7 @@ int run_diff(CommandLine& line) {
   line.flag("--no-dangling-links", options.refuses_dangling,
             "With that: fail if one leads nowhere");
   line.flag("--json", options.as_json, "Print JSON");
-  options.tile_sizes.declare(line, 2);
+  declare_memory_option(line, options.memory_nbytes);
   options.input.declare(line);
   line.parse(R"(
   h5slab diff a.h5 b.h5                       which objects differ

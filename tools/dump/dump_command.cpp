@@ -175,7 +175,7 @@ void dump_matches(const File& file, const std::string& wanted, Dumper& dumper) {
     has_match = has_match || is_match;
     return is_match;
   };
-  Walk{[&](const Visit& visit) {
+  const auto write_matches = [&](const Visit& visit) {
     if (matches(visit.path)) {
       visit.object != nullptr ? dumper.write_object(*visit.object, visit.path)
                               : dumper.write_link(*visit.parent, visit.link, visit.path);
@@ -186,7 +186,8 @@ void dump_matches(const File& file, const std::string& wanted, Dumper& dumper) {
         dumper.write_attribute(*visit.object, attribute.name, true);
       }
     }
-  }}.run(file.object());
+  };
+  file.object().visit(write_matches, {.path = "/"});
   if (!has_match) {
     throw Error(H5SLAB_ERROR_NOT_FOUND, fmt::format("no path ends in {}", quote(wanted)));
   }

@@ -176,8 +176,8 @@ void Dumper::write_contents(const Object& root, bool with_attributes) {
       case H5SLAB_LINK_USER_DEFINED:
         return entry("unknown type of UD link", visit.path + " -> ???");
       default:
-        entry(kind_name(visit.info.kind),
-              visit.is_new() ? visit.path : visit.path + " -> " + *visit.first_path);
+        entry(kind_name(visit.kind),
+              visit.is_new() ? visit.path : visit.path + " -> " + visit.first_path);
     }
     if (!with_attributes || !visit.is_new()) return;
     for (const Entry& attribute : ordered(visit.object->attributes(options_.order))) {
@@ -188,11 +188,10 @@ void Dumper::write_contents(const Object& root, bool with_attributes) {
   for (const Type& type : catalog_.unnamed_types(root)) {
     entry("datatype", fmt::format("/#{}", type.info().committed_address));
   }
-  Walk{.visit = write_entry,
-       .fail = [&](const std::string& /*path*/, const Error& error) { ddl_.out.report(error); },
-       .order = options_.order,
-       .is_descending = options_.is_descending}
-      .run(root);
+  const auto report = [&](const std::string& /*path*/, const Error& error) {
+    ddl_.out.report(error);
+  };
+  root.visit(write_entry, {"/", options_.order, options_.is_descending, report});
   ddl_.line(" }}");
 }
 

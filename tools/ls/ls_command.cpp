@@ -51,11 +51,7 @@ void describe_object(const Object& object, JsonWriter& json) {
 class Listing {
  public:
   Listing(const ListOptions& options, ObjectDetails& details, Printer& out, JsonWriter* json)
-      : options_(options), details_(details), out_(out), json_(json) {
-    walk_.visit = [this](const Visit& visit) { list(visit); };
-    walk_.fail = [this](const std::string& /*path*/, const Error& error) { out_.report(error); };
-    walk_.is_recursive = options.is_recursive;
-  }
+      : options_(options), details_(details), out_(out), json_(json) {}
 
   void run(const std::string& argument) {
     const auto [file_name, path] = split_file_and_path(argument);
@@ -66,24 +62,40 @@ class Listing {
     const std::optional<Entry> link = find_link(file, path);
     if (link && link->link_kind != H5SLAB_LINK_HARD) {
       const Object parent = file.object(path.substr(0, path.rfind(link->name)) + ".");
-      return list({path, *link, &parent});
+      const std::optional<Object> target = list({path, *link, &parent});
+      if (is_entered(target)) list_below(*target, path, false);
+      return;
     }
     const Object start = open_object(file, path.empty() ? "/" : path);
     if (start.info().kind != H5SLAB_OBJECT_GROUP || options_.shows_group_itself) {
-      return list({path, link.value_or(Entry{}), nullptr, &start, start.info()});
+      list({path, link.value_or(Entry{}), nullptr, &start});
+      return;
     }
     // h5ls gives the paths in a group from there on.
     prefix_ = path;
-    if (!link && options_.is_recursive) return walk_.run(start);
-    if (options_.is_recursive && options_.names_files) {
-      list({"", *link, nullptr, &start, start.info()});
-    }
-    walk_.first_paths.emplace(id_of(start.info()), "/");
-    walk_.enter(start, "/");
+    if (link && options_.is_recursive && options_.names_files) list({"", *link, nullptr, &start});
+    list_below(start, "/", !link && options_.is_recursive);
   }
 
  private:
-  void list(const Visit& visit) {
+  void list_below(const Object& group, const std::string& path, bool with_itself) {
+    const auto step = [&](const Visit& visit) {
+      if (visit.parent == nullptr && !with_itself) return H5SLAB_VISIT_CONTINUE;
+      if (is_entered(list(visit))) return H5SLAB_VISIT_ENTER;
+      return options_.is_recursive ? H5SLAB_VISIT_CONTINUE : H5SLAB_VISIT_SKIP;
+    };
+    const auto report = [&](const std::string& /*path*/, const Error& error) {
+      out_.report(error);
+    };
+    group.visit(step, {.path = path, .on_failure = report});
+  }
+
+  [[nodiscard]] bool is_entered(const std::optional<Object>& target) const {
+    return options_.is_recursive && target && target->info().kind == H5SLAB_OBJECT_GROUP;
+  }
+
+  // This and the next two return the target of a soft or external link that they followed.
+  std::optional<Object> list(const Visit& visit) {
     std::optional<Object> target;
     if (json_ != nullptr) {
       json_->begin_object();
@@ -96,18 +108,15 @@ class Listing {
       out_.attempt([&] { target = list_as_text(visit); });
       out_.write("\n");
     }
-    if (!target || target->info().kind != H5SLAB_OBJECT_GROUP || !options_.is_recursive) return;
-    walk_.first_paths.emplace(id_of(target->info()), visit.path);
-    walk_.enter(*target, visit.path);
+    return target;
   }
 
-  // Both return the target of a soft or external link that they followed.
   std::optional<Object> list_as_text(const Visit& visit) {
     const Entry& link = visit.link;
     if (visit.first_path != nullptr) {
       const std::string summary = details_.summary(*visit.object);
       out_.print("{}, same as {}", summary.substr(0, summary.find(' ')),
-                 details_.name(*visit.first_path));
+                 details_.name(visit.first_path));
     } else if (visit.object != nullptr) {
       out_.write(details_.summary(*visit.object));
       details_.write(*visit.object);
@@ -139,7 +148,7 @@ class Listing {
     if (visit.object == nullptr) json_->key("link").value(kLinkKinds.at(link.link_kind));
     if (!link.target_file.empty()) json_->key("target_file").value(link.target_file);
     if (!link.target_path.empty()) json_->key("target_path").value(link.target_path);
-    if (visit.first_path != nullptr) json_->key("same_as").value(absolute(*visit.first_path));
+    if (visit.first_path != nullptr) json_->key("same_as").value(absolute(visit.first_path));
     std::optional<Object> target =
         may_follow(visit) && is_first_time(link) ? follow(visit) : std::nullopt;
     if (const Object* object = target ? &*target : visit.object) {
@@ -171,7 +180,6 @@ class Listing {
   ObjectDetails& details_;
   Printer& out_;
   JsonWriter* json_;
-  Walk walk_;
   std::string file_name_;
   std::string prefix_;
   std::set<std::pair<std::string, std::string>> followed_;

@@ -1,17 +1,30 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "tools/commands.hpp"
+#include "tools/common/input.hpp"
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_file.hpp"
 #include "tools/common/output_type.hpp"
 #include "tools/common/overwriting.hpp"
+#include "tools/common/paths.hpp"
+#include "tools/common/printer.hpp"
+#include "tools/common/progress.hpp"
+#include "tools/common/storage.hpp"
 #include "tools/common/text.hpp"
-#include "tools/repack/copier.hpp"
+#include "tools/repack/rules.hpp"
 
 namespace h5slab::tools {
 namespace {
+
+struct RepackOptions {
+  Rules rules;
+  std::size_t memory_nbytes = 0;
+  InputOptions input;
+  bool is_verbose = false;
+};
 
 // The oldest format that has all that the input uses, and checksums wherever it had them.
 h5slab_format format_for(const File& input) {
@@ -23,14 +36,14 @@ h5slab_format format_for(const File& input) {
                              part.reference_kind == H5SLAB_REFERENCE_GENERAL);
                    });
   };
-  Walk{[&](const Visit& visit) {
+  input.object().visit([&](const Visit& visit) {
     if (!visit.is_new()) return;
-    if (visit.info.kind == H5SLAB_OBJECT_TYPE) note(visit.object->type());
-    if (visit.info.kind == H5SLAB_OBJECT_DATASET) note(Dataset(*visit.object).type());
+    if (visit.kind == H5SLAB_OBJECT_TYPE) note(visit.object->type());
+    if (visit.kind == H5SLAB_OBJECT_DATASET) note(Dataset(*visit.object).type());
     for (const Entry& entry : visit.object->attributes()) {
       note(visit.object->attribute(entry.name).type());
     }
-  }}.run(input.object());
+  });
   if (needs_latest) return H5SLAB_FORMAT_LATEST;
   return input.info().superblock_version >= 3 ? H5SLAB_FORMAT_V1_10 : H5SLAB_FORMAT_V1_8;
 }
@@ -42,6 +55,69 @@ std::vector<char> read_user_block(const std::string& path, const File& file) {
     throw Error(H5SLAB_ERROR_IO, fmt::format("cannot read the user block of {}", quote(path)));
   }
   return block;
+}
+
+std::string name_for(const Object& object) {
+  const h5slab_object_info info = object.info();
+  return *info.path != '\0' ? quote(info.path)
+                            : fmt::format("the object at address {}", info.address);
+}
+
+void warn_about(const Object& source, const std::string& text) {
+  complain(fmt::format("warning: {}: {}", name_for(source), text));
+}
+
+void describe_copy(const Object& source, const Object& copy, Printer& out) {
+  const h5slab_object_info info = source.info();
+  out.print("{:<9}{}", kind_name(info.kind), printable(info.path));
+  if (info.kind == H5SLAB_OBJECT_DATASET) {
+    const Dataset dataset(copy);
+    const Footprint after(dataset);
+    out.print(": {}", after.chunk_shape.empty() ? layout_name(after.info.layout)
+                                                : "chunks of " + shape_text(after.chunk_shape));
+    for (std::size_t i = 0; i < after.info.filter_count; ++i) {
+      out.print(", {}", filter_name(dataset.filter(i)));
+    }
+    out.print("; from {} to {}", size_text(Footprint(Dataset(source)).stored_nbytes),
+              size_text(after.stored_nbytes));
+    if (after.info.filter_count > 0) out.print(" ({:.3f}:1)", after.compression_ratio());
+  }
+  out.write("\n");
+  out.flush();
+}
+
+void copy_file(const File& input, const File& output, const RepackOptions& options) {
+  std::map<std::string, ObjectId> named;
+  for (const std::string& path : options.rules.named_paths()) {
+    named[path] = id_of(open_dataset(input, path).object().info());
+  }
+  Printer out;
+  Progress progress(input.object().info().file_path);
+  CopyOptions how{.threads = options.input.read.threads,
+                  .memory_nbytes = options.memory_nbytes,
+                  .on_warning = warn_about};
+  how.progress = [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); };
+  how.choose_storage = [&](const Dataset& dataset) {
+    const Object source = dataset.object();
+    const ObjectId id = id_of(source.info());
+    try {
+      std::string note;
+      std::optional<Storage> storage = options.rules.storage_for(
+          dataset, [&](const std::string& path) { return named.at(path) == id; }, note);
+      if (!note.empty()) warn_about(source, note);
+      return storage;
+    } catch (const Error& error) {
+      throw Error(error.status(),
+                  fmt::format("cannot copy {}: {}", name_for(source), error.what()));
+    }
+  };
+  if (options.is_verbose) {
+    how.on_copied = [&](const Object& source, const Object& copy) {
+      describe_copy(source, copy, out);
+    };
+  }
+  input.object().copy_into(output.object(), how);
+  out.finish();
 }
 
 }  // namespace
@@ -79,7 +155,7 @@ int run_repack(CommandLine& line) {
   line.flag_or_value(
       "-v,--verbose", {"1", "2"}, [&](const std::string& /*level*/) { options.is_verbose = true; },
       "Print each object, with its size before and after");
-  options.tile_sizes.declare(line, 2);
+  declare_memory_option(line, options.memory_nbytes);
   options.input.declare(line);
   line.parse(R"(
   h5slab repack in.h5 out.h5                         without the space that is unused
@@ -102,11 +178,7 @@ int run_repack(CommandLine& line) {
   file_options.user_block = user_block.data();
   file_options.user_block_nbytes = user_block.size();
   file_options.other_files = options.input.file.other_files;
-  write_hdf5_file(to, file_options, [&](const File& output) {
-    Printer out;
-    Copier(options, input, output, out).run();
-    out.finish();
-  });
+  write_hdf5_file(to, file_options, [&](const File& output) { copy_file(input, output, options); });
   return 0;
 }
 

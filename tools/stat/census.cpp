@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "tools/common/text.hpp"
-#include "tools/common/walk.hpp"
 
 namespace h5slab::tools {
 
@@ -13,13 +12,14 @@ Census::Census(const File& source) : file(source.info()) {
     nbytes.at(structure.kind) += structure.nbytes;
     if (structure.kind == H5SLAB_STRUCTURE_FREE_SPACE) ++free_sections[structure.nbytes];
   });
-  Walk{[&](const Visit& visit) {
+  const auto count = [&](const Visit& visit) {
     if (visit.object == nullptr) {
       ++(visit.link.link_kind == H5SLAB_LINK_USER_DEFINED ? other_links : symbolic_links);
     }
-    if (visit.is_new()) add_object(*visit.object, visit.info);
+    if (visit.is_new()) add_object(*visit.object, visit.object->info());
     if (visit.is_new(H5SLAB_OBJECT_DATASET)) add_dataset(Dataset(*visit.object), visit.path);
-  }}.run(source.object());
+  };
+  source.object().visit(count, {.path = "/"});
 }
 
 void Census::add_object(const Object& object, const h5slab_object_info& info) {

@@ -8,10 +8,10 @@
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_file.hpp"
 #include "tools/common/overwriting.hpp"
+#include "tools/common/paths.hpp"
 #include "tools/common/printer.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
-#include "tools/common/walk.hpp"
 #include "tools/table/sort_keys.hpp"
 
 namespace h5slab::tools {
@@ -111,7 +111,7 @@ int run_merge(CommandLine& line) {
   options.progress_context = &progress;
   write_hdf5_file(output, defaults<h5slab_file_options>(), [&](const File& merged) {
     merge_into(tables, keys.get(), merged.object(), name, nullptr, &options);
-    Walk{warn_of_differing_attributes}.run(merged.object(name), name);
+    merged.object(name).visit(warn_of_differing_attributes, {.path = name});
   });
   return 0;
 }

@@ -4,7 +4,7 @@ import os
 
 from .._core import Object, ObjectInfo
 from .session import Session
-from .walk import walk
+from .walk import visit_objects
 
 
 def home_of(session: Session, handle: Object, info: ObjectInfo) -> Session:
@@ -26,8 +26,9 @@ def path_of(session: Session, handle: Object, info: ObjectInfo) -> bytes | None:
                 return path
         except (KeyError, OSError):
             continue
-    paths = (path for path, it in walk(home.root) if it.info().identity == info.identity)
-    return next((b"/" + path for path in paths), None)
+    return visit_objects(
+        home.root, lambda path, it: b"/" + path if it.info().identity == info.identity else None
+    )
 
 
 def require_path(session: Session, handle: Object, info: ObjectInfo) -> bytes:

@@ -6,9 +6,9 @@ h5py's users count on that, as in `f["new"] = f.pop("old")`.
 import contextlib
 import weakref
 
-from .._core import LinkKind, Object, ObjectKind, StaleError
+from .._core import LinkKind, Object, StaleError
 from .._typing import FileId, Identity
-from .walk import walk
+from .walk import visit_objects
 
 
 class Claim:
@@ -53,8 +53,8 @@ def _at_and_below(group: Object, path: bytes) -> list[Object]:
         link = parent.find_link(name)
         if link is None or link.link_kind != LinkKind.HARD:
             return []
-        top = parent.open(name)
-        below = walk(top) if top.info().kind == ObjectKind.GROUP else ()
-        return [top, *(it for _, it in below)]
+        found = [parent.open(name)]
+        visit_objects(found[0], lambda _, it: found.append(it))
+        return found
     except (KeyError, OSError, ValueError):
         return []

@@ -1,19 +1,9 @@
-"""Cutting a dataset into blocks."""
+"""Gives the slices that `Dataset.iter_chunks` yields."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 
 from .._typing import Shape
-
-
-def block_shape(shape: Shape, chunks: Shape | None, max_size: int) -> Shape:
-    """As many whole chunks as fit, and at least one. The last axes fill up first."""
-    block = [max(min(pair), 1) for pair in zip(shape, chunks or (1,) * len(shape), strict=True)]
-    for axis in reversed(range(len(shape))):
-        repeats = max(max_size // math.prod(block), 1)
-        block[axis] = max(min(block[axis] * repeats, shape[axis]), 1)
-    return tuple(block)
 
 
 def blocks_within(runs: Sequence[range], block: Shape) -> Iterator[tuple[slice, ...]]:

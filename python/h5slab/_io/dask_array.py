@@ -14,7 +14,6 @@ from .._files.file_state import Stamp, fail_as_changed
 from .._files.locations import home_of, require_path
 from .._files.overwritten_blocks import Overwrites
 from .._files.session import reopen_session
-from .._indexing.blocks import block_shape
 from .._indexing.numpy_index import select
 from .._indexing.selection import Selection
 from .._typing import Shape
@@ -62,7 +61,7 @@ def to_dask(reader: Reader, chunks: Any) -> Any:
         raise TypeError(f"a Dask array cannot have elements that are arrays, found {dtype}")
     if chunks is None:
         nbytes = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
-        chunks = block_shape(shape, stored.chunks, nbytes // dtype.itemsize)
+        chunks = _core.block_shape(shape, stored.chunks, nbytes // dtype.itemsize)
 
     chunks = dask.array.core.normalize_chunks(chunks, shape, dtype=dtype)
     blocks: _Blocks

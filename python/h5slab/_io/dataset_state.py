@@ -10,7 +10,6 @@ from .. import _core
 from .._dtypes.read_forms import plain_form
 from .._files.file_state import FileState, fail_as_changed, file_state, source_states
 from .._files.session import Session
-from .._indexing.blocks import block_shape
 from .reader import Reader
 from .stored_dataset import StoredDataset
 
@@ -98,7 +97,7 @@ class DatasetState:
         if len(shape) != len(self.shape) or any(map(int.__lt__, shape, self.shape)):
             return b""
         reader = Reader(fresh, plain_form(fresh.dtype))
-        block = block_shape(self.shape, None, _SAMPLE_NBYTES // fresh.dtype.itemsize)
+        block = _core.block_shape(self.shape, None, _SAMPLE_NBYTES // fresh.dtype.itemsize)
         ends = list(zip(block, self.shape, strict=True))
         first = [slice(min(length, end)) for length, end in ends]
         last = [slice(max(end - length, 0), end) for length, end in ends]

@@ -16,15 +16,14 @@ from .._dtypes.references import Reference
 from .._dtypes.special_dtypes import check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
 from .._files.unlinked import delete_link
-from .._files.walk import first_new_link, walk, walk_links
+from .._files.walk import first_new_link, visit_objects
 from .._typing import DType, Name
 from . import storage_keywords
-from .copying import Copier, Rules
 from .dataset import Dataset
 from .links import ExternalLink, HardLink, SoftLink
 from .merge import Descending, Key, keys_of, objects_of, warn_of_differing_attributes
 from .node import Node, node_of
-from .other_files import require_own_elements
+from .other_files import require_own_elements, suggesting
 from .queries import Queryable
 
 T = TypeVar("T")
@@ -76,7 +75,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 target = os.fsencode(value.filename)
                 self._object.link_external(path, target, encode_name(value.path))
             else:
-                self._object.commit_type(path, type_of(value), False)
+                self._object.commit_type(path, type_of(value))
 
     def __delitem__(self, name: Name) -> None:
         """Deletes a link, or raises `KeyError`. The object goes with its last hard link.
@@ -150,19 +149,16 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def visititems(self, func: Callable[[Name, Any], T | None]) -> T | None:
         """Calls `func(path, object)` for each object below this group, as `visit` does."""
-        for path, handle in walk(self._object):
-            result = func(decode_name(path), node_of(self._session, handle))
-            if result is not None:
-                return result
-        return None
+        return visit_objects(
+            self._object, lambda path, it: func(decode_name(path), node_of(self._session, it))
+        )
 
     def visit_links(self, func: Callable[[Name], T | None]) -> T | None:
         """Calls `func(path)` for each link below this group, be it hard, soft or external.
 
         The order and the result are as in `visit`.
         """
-        results = (func(decode_name(path)) for path, _ in walk_links(self._object))
-        return next((result for result in results if result is not None), None)
+        return _core.visit_links(self._object, lambda path, _: func(decode_name(path)))
 
     def visititems_links(self, func: Callable[[Name, Any], T | None]) -> T | None:
         """Calls `func(path, link)` for each link below this group, as `visit_links` does.
@@ -185,7 +181,9 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         """Copies an object and all below it, within a file or into another.
 
         If it fails, no part of the copy stays. The validity bits of a merged table, or of its
-        column, go to the path of the copy + "_validity".
+        column, go to the path of the copy + "_validity". Datasets that share a committed type share
+        one in the copy. Dimension scales stay attached: in another file, a scale from outside the
+        source is copied too, beside the copy, unless an equal one of its name is there or above.
 
         Args:
             source: A path from this group, or an object of any file.
@@ -211,15 +209,16 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
                 path = os.path.basename(source._require_name()) if name is None else name
             else:
                 group, path = self, dest
-            rules = Rules(
-                shallow=shallow,
-                expand_soft=expand_soft,
-                expand_external=expand_external,
-                expand_refs=expand_refs,
-                without_attrs=without_attrs,
-                threads=group._session.options.threads,
+            rules = (
+                bool(shallow),
+                bool(expand_soft),
+                bool(expand_external),
+                bool(expand_refs),
+                bool(without_attrs),
             )
-            Copier(rules, source._session).copy(source._object, group._object, encode_name(path))
+            threads = group._session.options.threads
+            with suggesting("expand_external=True", source._session):
+                _core.copy_object(source._object, group._object, encode_name(path), *rules, threads)
 
     def move(self, source: Name, dest: Name) -> None:
         """Moves or renames the link at the path `source` to the path `dest`. It copies no data.
@@ -347,9 +346,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         """
         if isinstance(other, Dataset) and other.chunks and not kwupdate:  # This needs no plugin.
             with refusing_with(ValueError):
-                made = self._object.create_dataset_like(
-                    encode_name(name), other._stored.handle, b""
-                )
+                made = self._object.create_dataset_like(encode_name(name), other._stored.handle)
             return Dataset(self._session, made, made.info())
         storage = (
             "chunks",

@@ -23,7 +23,7 @@ from .._files.file_state import moment_after
 from .._files.locations import home_of, path_of, require_path
 from .._files.session import Session
 from .._files.unlinked import claim
-from .._files.walk import walk
+from .._files.walk import visit_objects
 from .._io.dataset_state import DatasetState
 from .._io.stored_dataset import StoredDataset
 from .._typing import DType, Name
@@ -171,11 +171,16 @@ def _node_as(kind: type[T], session: Session, handle: _core.Object) -> T:
 
 def _landmarks_of(session: Session) -> dict[bytes, DatasetState]:
     """Samples the first datasets, which tell a live file that grew from one that began again."""
-    landmarks = {}
-    for path, handle in itertools.islice(walk(session.root), _MOST_LANDMARKS):
+    landmarks: dict[bytes, DatasetState] = {}
+    count = itertools.count(1)
+
+    def note(path: bytes, handle: _core.Object) -> bool | None:
         if handle.info().kind == _core.ObjectKind.DATASET:
             with contextlib.suppress(OSError, TypeError):  # It need not be readable.
                 landmarks[path] = DatasetState(StoredDataset.at(session, path))
+        return True if next(count) == _MOST_LANDMARKS else None
+
+    visit_objects(session.root, note)
     return landmarks
 
 

@@ -3,16 +3,9 @@
 
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"
-#include "file/access.hpp"
+#include "ops/turns.hpp"
 
 namespace slab {
-
-// Runs `action` in the file's turn, and names the object in its failures.
-template <class Action>
-auto changing(const Object& object, const Action& action) {
-  const FileAccess access(object, FileAccess::Purpose::write);
-  return in_context([&] { return object.name_in_messages(); }, action);
-}
 
 inline void require_zero(int reserved) {
   if (reserved != 0) fail(Cause::unsupported, "the options' reserved field is set");

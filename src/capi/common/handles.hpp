@@ -103,4 +103,16 @@ inline h5slab_selection to_selection(const StoredSelection& stored) {
           stored.numbers().size(), stored.numbers().data()};
 }
 
+// The result borrows the link's strings.
+inline h5slab_entry to_entry(const Link& link) {
+  return {sizeof(h5slab_entry),
+          link.name.c_str(),
+          link.creation_order.value_or(-1),
+          static_cast<h5slab_link_kind>(link.kind),
+          link.address != kNoAddress ? link.address : 0,
+          link.path.c_str(),
+          link.file.c_str(),
+          link.user_class};
+}
+
 }  // namespace slab

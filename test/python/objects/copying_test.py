@@ -116,7 +116,7 @@ def test_a_fill_value_with_a_reference_is_kept(path, tmp_path):
     with h5slab.File(path, "r+") as file, h5slab.File(tmp_path / "new.h5", "w") as new:
         file.copy("x", "y")
         file.copy("x", new)
-        with pytest.raises(RuntimeError, match="fill value of '/x' holds a reference"):
+        with pytest.raises(RuntimeError, match='fill value of "/x" holds a reference'):
             file.copy("x", new, "z", expand_refs=True)
     with h5py.File(path) as file, h5py.File(tmp_path / "new.h5") as new:
         assert [(n, file[to].name) for n, to in file["y"]] == [(987654321, "/target")]

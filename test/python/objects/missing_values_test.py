@@ -193,7 +193,7 @@ def test_a_shallow_copy_keeps_the_bits_of_what_it_holds(merged):
 def test_a_copy_is_refused_where_other_bits_lie(merged):
     with h5slab.File(merged, "r+") as file:
         file["h_validity/v"] = np.array([0b1111], "u1")
-        with pytest.raises(RuntimeError, match="'h_validity/v', which is taken"):
+        with pytest.raises(RuntimeError, match='"h_validity/v", which is taken'):
             file.copy("g/e", "h")
         assert "h" not in file
         assert list(file["h_validity"]) == ["v"]
