@@ -1,5 +1,6 @@
 """Group.copy between files, and dimension scales. h5py does the same, and reads both results."""
 
+import signal
 import struct
 
 import h5py
@@ -247,3 +248,30 @@ def test_raw_data_behind_a_virtual_dataset_is_vetted_at_each_read(tmp_path, monk
         monkeypatch.chdir(".keys")
         with pytest.raises(PermissionError, match="hidden"):
             x[...]
+
+
+def test_a_signal_stops_a_copy_and_leaves_nothing(path, tmp_path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("g/x", data=np.ones(200_000, "u1"), chunks=(1,))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        with h5slab.File(path) as old, h5slab.File(tmp_path / "new.h5", "w") as new:
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            with pytest.raises(KeyboardInterrupt):
+                old.copy("g", new)
+            assert list(new) == []
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def test_a_visit_ends_when_its_function_raises_or_closes_the_file(original):
+    with h5slab.File(original) as file:
+        with pytest.raises(ZeroDivisionError):
+            file.visit(lambda _: 1 / 0)
+        with pytest.raises(h5slab.StaleError):
+            file.visit(lambda _: file.close())
