@@ -1250,10 +1250,10 @@ H5SLAB_API h5slab_status h5slab_link_move(const h5slab_object* group, const char
 /* An object goes with its last hard link, and handles to it become stale. */
 H5SLAB_API h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path);
 
-/* The first lets an object outlive its last link, so that it can still be used and linked again.
- * The second ends that, and so does the next commit. */
+/* For as long as this handle is open, its object outlives its last link, so that it can still be
+ * used and linked again. The next commit deletes it all the same. On a file that nobody in this
+ * process is writing, the call does nothing. */
 H5SLAB_API h5slab_status h5slab_object_keep(const h5slab_object* object);
-H5SLAB_API h5slab_status h5slab_object_stop_keeping(const h5slab_object* object);
 
 /* Creates an attribute, or replaces the one of that name. A NULL `type` is that of the memory or
  * the values, and a NULL space is a scalar. The space's selection is ignored. */

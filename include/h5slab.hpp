@@ -677,7 +677,6 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
     check(h5slab_link_delete(get(), path.c_str()));
   }
   void keep() const { check(h5slab_object_keep(get())); }
-  void stop_keeping() const { check(h5slab_object_stop_keeping(get())); }
 
   template <Native T>
   void write_attribute(const std::string& name, T value) const {

@@ -184,7 +184,6 @@ void bind_objects(nb::module_& module) {
       .def("move_link", with_names<&Raw::move_link, Name, Name>)
       .def("delete_link", with_names<&Raw::delete_link, Name>)
       .def("keep", with_names<&Raw::keep>)
-      .def("stop_keeping", with_names<&Raw::stop_keeping>)
       .def("write_attribute", write_attribute)
       .def("delete_attribute", with_names<&Raw::delete_attribute, Name>);
 }

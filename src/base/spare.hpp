@@ -23,6 +23,8 @@ class Spare {
     delete item_.exchange(item.release(), std::memory_order_acq_rel);
   }
 
+  void clear() const { put(nullptr); }
+
  private:
   mutable std::atomic<T*> item_ = nullptr;
 };

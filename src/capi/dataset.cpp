@@ -102,7 +102,7 @@ h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
     const Dataset& old = required(dataset, "the dataset")->dataset;
     const FileAccess access(old.object());
     if (old.file().writer() != nullptr) return;  // It is always current.
-    in_context([&] { return old.name_in_messages(); }, [&] { old.file().refresh(); });
+    in_context([&] { return old.name_in_messages(); }, [&] { old.file().snapshot().refresh(); });
     *dataset = {Dataset(old.object())};
   });
 }

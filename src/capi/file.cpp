@@ -2,8 +2,9 @@
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
 #include "format/file_settings.hpp"
-#include "write/commits.hpp"
-#include "write/recovery.hpp"
+#include "write/session/commits.hpp"
+#include "write/session/opening.hpp"
+#include "write/session/recovery.hpp"
 
 using namespace slab;
 
@@ -57,7 +58,7 @@ h5slab_status closing(h5slab_file* file, void (*close)(const File&)) {
 h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                h5slab_file** file) {
   return open_handle(
-      file, [&] { return File::open(required(path, "the path"), to_file_options(options)); });
+      file, [&] { return open_file(required(path, "the path"), to_file_options(options)); });
 }
 
 h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info) {

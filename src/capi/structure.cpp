@@ -4,9 +4,9 @@
 #include "capi/common/opened_dataset.hpp"
 #include "capi/common/storage.hpp"
 #include "write/scatter.hpp"
+#include "write/session/unlinked.hpp"
+#include "write/session/writer.hpp"
 #include "write/spec_like.hpp"
-#include "write/unlinked.hpp"
-#include "write/writer.hpp"
 
 using namespace slab;
 
@@ -34,7 +34,7 @@ StoredType to_stored_type(const h5slab_type& handle, const Object& place) {
   }
   in_context([] { return std::string("the committed type"); },
              [&] {
-               home->writer()->require_alive(
+               writer_of(*home).objects().require_alive(
                    {home, handle.committed_address, {}, handle.origin->opened_at});
              });
   return {handle.type, handle.committed_address};
@@ -187,7 +187,7 @@ h5slab_status h5slab_link_create_hard(const h5slab_object* group, const char* pa
       fail(Cause::bad_argument, "a hard link cannot lead to another file");
     }
     in_context([] { return std::string("the target"); },
-               [&] { writer_of(from).require_alive(object); });
+               [&] { writer_of(from).objects().require_alive(object); });
     create_link(from, where, {.name = {}, .address = object.address});
   });
 }
@@ -225,14 +225,8 @@ h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path) {
 h5slab_status h5slab_object_keep(const h5slab_object* object) {
   return guarded([&] {
     const Object& kept = required(object, "the object")->object;
-    changing(kept, [&] { keep_object(kept); });
-  });
-}
-
-h5slab_status h5slab_object_stop_keeping(const h5slab_object* object) {
-  return guarded([&] {
-    const Object& kept = required(object, "the object")->object;
-    changing(kept, [&] { release_object(kept); });
+    in_context([&] { return kept.name_in_messages(); },
+               [&] { object->keeper.get([&] { return keep_object(kept); }); });
   });
 }
 

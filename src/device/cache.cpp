@@ -1,6 +1,30 @@
 #include "device/cache.hpp"
 
+#include "file/file.hpp"
+
 namespace slab {
+namespace {
+
+struct SnapshotTiles {
+  explicit SnapshotTiles(std::size_t budget_nbytes) : cache(budget_nbytes) {}
+  void clear() const { cache.clear(); }
+
+  DeviceCache cache;
+  mutable std::uint64_t write_call_count = 0;  // The writer's lock guards it.
+};
+
+}  // namespace
+
+const DeviceCache& device_cache_of(const File& file) {
+  const auto& tiles =
+      file.snapshot().caches().get<SnapshotTiles>(file.options().device_cache_nbytes);
+  // Tiles are found by their coordinates, so they would hide a chunk that is not stored yet.
+  if (const WriterView* const writer = file.writer()) {
+    const std::uint64_t count = writer->write_call_count();
+    if (std::exchange(tiles.write_call_count, count) != count) tiles.clear();
+  }
+  return tiles.cache;
+}
 
 std::uint64_t DeviceCache::dataset_id_for(int device, std::uint64_t address,
                                           Coordinates shape) const {

@@ -23,6 +23,8 @@
 
 namespace slab {
 
+class File;
+
 class DeviceCache {
   struct Allocation;
 
@@ -102,5 +104,8 @@ class DeviceCache {
   std::size_t budget_nbytes_;
   PerProcess<State> state_;
 };
+
+// Returns the cache of the file's snapshot, which holds nothing from before the latest write.
+const DeviceCache& device_cache_of(const File& file);
 
 }  // namespace slab

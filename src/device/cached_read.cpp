@@ -197,7 +197,7 @@ class CachedRead {
 
   const Dataset& dataset_ = transfer_.dataset();
   const DatasetHeader& header_ = dataset_.header();
-  const DeviceCache& cache_ = dataset_.file().device_cache();
+  const DeviceCache& cache_ = device_cache_of(dataset_.file());
   const Index size_ = header_.type->size;
   const Shape chunk_counts_ = header_.chunk_counts();
   const Grid grid_ = cache_grid_for(header_);

@@ -2,6 +2,7 @@
 // there to the sink. The missing ones collect, and are loaded by an ordinary read.
 #pragma once
 
+#include "device/cache.hpp"
 #include "read/read.hpp"
 
 namespace slab {

@@ -1,6 +1,7 @@
 // A read into device memory, from choosing its way to its end.
 #pragma once
 
+#include "device/cache.hpp"
 #include "device/route.hpp"
 #include "read/read.hpp"
 

@@ -138,7 +138,7 @@ DeviceRoute choose_route(const Transfer& transfer, const DeviceOptions& options)
 
 bool can_use_device_cache(const Transfer& transfer, const DeviceOptions& options) {
   const File& file = transfer.dataset().file();
-  return file.device_cache().budget_nbytes() > 0 && transfer.element_count() > 0 &&
+  return file.options().device_cache_nbytes > 0 && transfer.element_count() > 0 &&
          options.gather != RunsOn::host && !file.container().is_live() &&
          device_can_convert(transfer);
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "write/writer.hpp"
-
 namespace slab {
 
 FileAccess::FileAccess(const File& file, Purpose purpose) {
@@ -16,7 +14,7 @@ FileAccess::FileAccess(const Object& object, Purpose purpose) {
 }
 
 FileAccess::~FileAccess() {
-  if (writer_ != nullptr) --writer_->depth;
+  if (writer_ != nullptr) writer_->end_call();
 }
 
 void FileAccess::enter(const File& file, const Object* object, Purpose purpose) {
@@ -24,26 +22,10 @@ void FileAccess::enter(const File& file, const Object* object, Purpose purpose) 
   if (writes && file.options().mode == OpenMode::read) {
     fail(Cause::bad_argument, "the file is open for reading only");
   }
-  Writer* const writer = file.writer();
+  WriterView* const writer = file.writer();
   if (writer == nullptr) return;
   lock_ = writer->lock();
-  if (writer->depth > 0 && (writes || writer->is_writing)) {
-    fail(Cause::bad_argument, "a callback cannot do this to the file of its own call");
-  }
-  if (writes && object != nullptr && !file.is_closed()) writer->sharing.admit(file, lock_);
-  if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
-  if (writer->depth == 0) writer->forget_idle_states();
-  writer->is_writing = writes;
-  if (object != nullptr) {
-    writer->require_sound();
-    writer->require_alive(*object);
-  }
-  if (writes) {
-    ++writer->write_calls;
-  } else {
-    file.follow_writer();
-  }
-  ++writer->depth;
+  writer->begin_call(file, object, writes, lock_);
   writer_ = writer;
 }
 

@@ -8,7 +8,8 @@
 
 namespace slab {
 
-// For as long as it lives, the file's bytes show every change, and no other thread makes one.
+// For as long as a FileAccess lives, the file's bytes show every change, and no other thread makes
+// one.
 class FileAccess {
  public:
   enum class Purpose : std::uint8_t {
@@ -28,11 +29,11 @@ class FileAccess {
  private:
   void enter(const File& file, const Object* object, Purpose purpose);
 
-  Writer* writer_ = nullptr;
-  std::unique_lock<std::recursive_mutex> lock_;
+  WriterView* writer_ = nullptr;
+  WriterView::Lock lock_;
 };
 
-// A dataset or an attribute as it is now.
+// A DatasetAccess is a FileAccess that also shows a dataset or an attribute as it is now.
 class DatasetAccess {
  public:
   enum class Chunks : std::uint8_t {
@@ -40,7 +41,7 @@ class DatasetAccess {
     stored,  // None is dirty, so the index tells of them all.
   };
 
-  // Borrows `opened`.
+  // `opened` must outlive this.
   explicit DatasetAccess(const Dataset& opened, Chunks chunks = Chunks::anywhere)
       : access_(opened.object()), opened_(opened) {
     if (opened.file().writer() != nullptr) now_.emplace(opened.as_of_now(chunks == Chunks::stored));
@@ -55,14 +56,13 @@ class DatasetAccess {
   std::optional<Dataset> now_;
 };
 
-// For a call that needs several at once: it has their turns, taken in an order that cannot
-// deadlock.
+// Holds the turns of several datasets' files at once, taken in an order that cannot deadlock.
 class JointAccess {
  public:
   explicit JointAccess(std::vector<const Dataset*> datasets);
 
  private:
-  std::vector<std::unique_lock<std::recursive_mutex>> turns_;
+  std::vector<WriterView::Lock> turns_;
 };
 
 }  // namespace slab

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "format/dataset/attribute.hpp"
-#include "write/writer.hpp"
 
 namespace slab {
 
@@ -24,22 +23,23 @@ Dataset::Dataset(Object object, std::string name, DatasetHeader header)
       name_(std::move(name)),
       header_(std::make_shared<DatasetHeader>(std::move(header))) {}
 
-Dataset::Dataset(Object object, const DatasetState& state)
-    : object_(std::move(object)), header_(state.header), state_(&state) {}
+Dataset::Dataset(Object object, const PendingDataset& pending)
+    : object_(std::move(object)), header_(pending.header), pending_(&pending) {}
 
 Dataset Dataset::as_of_now(bool needs_stored_chunks) const {
   if (attribute_name_) return attribute(object_, *attribute_name_);
   if (!name_.empty()) return *this;  // A fill value never changes.
-  Writer& writer = *file().writer();
+  WriterView& writer = *file().writer();
   // libhdf5 reads a virtual dataset's sources from the file's bytes.
   if (needs_stored_chunks || header_->is_virtual()) writer.store_all_for_reading();
   file().follow_writer();
-  return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.fresh_state(object_));
+  return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.pending(object_));
 }
 
 const Buffer* Dataset::dirty_chunk(Coordinates chunk) const {
-  const DirtyChunk* found = state_ != nullptr ? state_->find_dirty(chunk) : nullptr;
-  return found != nullptr ? &found->elements : nullptr;
+  if (pending_ == nullptr) return nullptr;
+  const auto found = pending_->dirty.find(chunk);
+  return found != pending_->dirty.end() ? &found->second.elements : nullptr;
 }
 
 Dataset Dataset::attribute(const Object& object, std::string_view name) {
@@ -66,36 +66,8 @@ Dataset Dataset::fill_value() const {
 }
 
 VirtualReader& Dataset::virtual_reader() const {
-  return *kept_->virtual_reader.get().get(
+  return *shared_->virtual_reader.get().get(
       [this] { return open_virtual_dataset(object_, *header_); });
-}
-
-// In a live file, what one handle has cached may lack elements that a later one knows of.
-std::shared_ptr<const CachedChunk> Dataset::cached_chunk(Address address) const {
-  const CacheKey key{address, header_->address};
-  auto chunk = file().container().is_live() ? nullptr : file().chunk_cache().find(key);
-  return chunk != nullptr ? chunk : kept_->chunks.find(key);
-}
-
-void Dataset::cache_chunk(Address address, const std::shared_ptr<const CachedChunk>& chunk) const {
-  const CacheKey key{address, header_->address};
-  kept_->chunks.insert(key, chunk, chunk->buffer.size());
-  if (!file().container().is_live()) file().chunk_cache().insert(key, chunk, chunk->buffer.size());
-}
-
-std::unique_ptr<ReaderState> Dataset::take_reader_state() const {
-  const std::uint64_t refresh_count = file().container().refresh_count();
-  std::unique_ptr<ReaderState> trail = kept_->trail.take();
-  if (trail != nullptr && trail->refresh_count == refresh_count) return trail;
-  trail = std::make_unique<ReaderState>();
-  trail->refresh_count = refresh_count;
-  return trail;
-}
-
-void Dataset::leave_reader_state(std::unique_ptr<ReaderState> trail) const {
-  if (file().writer() != nullptr || file().container().is_live()) return;
-  if (!trail->pages.has_room()) trail->pages = PageCache(file().chunk_cache().budget_nbytes() / 8);
-  kept_->trail.put(std::move(trail));
 }
 
 std::string Dataset::name_in_messages() const {

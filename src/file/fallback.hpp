@@ -1,4 +1,4 @@
-// Valid data that we do not decode ourselves, which libhdf5/ reads for us. Each call takes one lock
+// libhdf5/ implements these, to read valid data that we do not decode. Each call takes one lock
 // for the whole process, and fails as "unsupported" if the module cannot be loaded.
 #pragma once
 
@@ -10,10 +10,10 @@
 
 namespace slab {
 
-// Undoes any one filter that libhdf5 has, or finds in HDF5_PLUGIN_PATH.
+// This codec undoes any one filter that libhdf5 has, or finds in HDF5_PLUGIN_PATH.
 extern const Codec kFallbackCodec;
 
-// A regular selection in a virtual dataset, and an array with room for the stretch around it.
+// Holds a regular selection in a virtual dataset, and its place in an array that is to receive it.
 struct VirtualBox {
   Shape start;
   Shape stride;
@@ -22,7 +22,7 @@ struct VirtualBox {
   Shape out_start;
 };
 
-// Safe for many threads.
+// Reads one virtual dataset. It is safe for many threads.
 class VirtualReader {
  public:
   VirtualReader() = default;
@@ -30,13 +30,13 @@ class VirtualReader {
   VirtualReader& operator=(const VirtualReader&) = delete;
   virtual ~VirtualReader() = default;
 
-  // As far as the sources reach now.
+  // Returns the shape, as far as the sources reach now.
   virtual Shape shape() = 0;
 
-  // Those that it has read from. It keeps them open, whatever becomes of their names.
+  // Returns the files that it has read from. It keeps them open, whatever becomes of their names.
   virtual std::vector<std::shared_ptr<const File>> open_files() { return {}; }
 
-  // In the file's type.
+  // The elements come in the file's type.
   virtual void read(const VirtualBox& box, Byte* out) = 0;
 };
 

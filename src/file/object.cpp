@@ -2,7 +2,6 @@
 
 #include "file/other_files.hpp"
 #include "format/group/group.hpp"
-#include "write/writer.hpp"
 
 namespace slab {
 namespace {

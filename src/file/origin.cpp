@@ -7,7 +7,6 @@
 #include "format/dataset/virtual_sources.hpp"
 #include "io/file_watch.hpp"
 #include "io/writable_file.hpp"
-#include "write/writer.hpp"
 
 namespace slab {
 namespace {
@@ -71,8 +70,7 @@ class SourceWalk {
   explicit SourceWalk(FunctionRef<void(const Origin&)> visit) : visit_(visit) {}
 
   void visit_sources(const Object& object, const DatasetHeader& header, int depth) {
-    constexpr int kDeepest = 17;  // A read refuses to go deeper.
-    if (depth > kDeepest) return;
+    if (depth > kMaxVirtualDepth + 1) return;  // A read refuses to go deeper.
     if (!seen_.emplace(object.file->container().source().id(), object.address).second) return;
     for (const ExternalSegment& segment : header.external_segments) {
       visit_raw_data(*object.file, segment.name);
@@ -91,8 +89,7 @@ class SourceWalk {
  private:
   void visit_raw_data(const File& from, const std::string& name) {
     std::error_code ignored;
-    Origin origin{.path = std::filesystem::absolute(libhdf5_raw_path(from, name), ignored)};
-    if (!exists(origin.path, ignored)) origin.path = from.absolute_path().parent_path() / name;
+    Origin origin{.path = std::filesystem::absolute(find_raw_data(from, name), ignored)};
     succeeds([&] {
       const auto bytes = open_local_file(allowed_raw_path(from, origin.path), Locking::off);
       origin = origin_of_bytes(*bytes, origin.path, false);
@@ -131,8 +128,8 @@ struct stat status_of(const File& file) {
 }
 
 std::uint64_t write_count_of(const File& file) {
-  const Writer* const writer = file.writer();
-  return writer != nullptr && writer->open_count() > 0 ? writer->write_calls + 1 : 0;
+  const WriterView* const writer = file.writer();
+  return writer != nullptr && writer->open_count() > 0 ? writer->write_call_count() + 1 : 0;
 }
 
 Origin origin_of(const File& file, Address object) {
@@ -142,7 +139,7 @@ Origin origin_of(const File& file, Address object) {
   Origin origin = origin_of_bytes(container.source(), file.absolute_path(), is_live);
   origin.address = object;
   origin.write_count = write_count_of(file);
-  if (was_live || container.refresh_count() > 0) origin.at_open = origin.now;
+  if (was_live || file.snapshot().was_refreshed()) origin.at_open = origin.now;
   return origin;
 }
 

@@ -1,4 +1,4 @@
-// The files that a dataset's values come from, and the state that each is in.
+// Finds the files that a dataset's values come from, and the state that each is in.
 #pragma once
 
 #include <sys/stat.h>
@@ -10,10 +10,10 @@
 
 namespace slab {
 
-// Of a file that is missing or cannot be read, it has only the path where that is expected.
+// The Origin of a file that is missing or cannot be read has only the path where that is expected.
 struct Origin {
   std::filesystem::path path;
-  Address address = 0;  // Of the object. It is 0 for raw data, and for one that is missing.
+  Address address = 0;  // It is 0 for raw data, and for an object that is missing.
   struct stat at_open{};
   struct stat now{};
   std::uint64_t write_count = 0;
@@ -23,15 +23,17 @@ struct Origin {
   bool is_settled = false;
 };
 
-// All zeros if it cannot be had.
+// Returns all zeros if the status cannot be had.
 struct stat status_of(const File& file);
 
-// 0 unless this process has the file open for writing. Then it grows with each call that may write.
+// Returns 0 unless this process has the file open for writing. Then the count grows with each call
+// that may write.
 std::uint64_t write_count_of(const File& file);
 
 Origin origin_of(const File& file, Address object);
 
-// Visits its raw data in other files, its virtual sources, and theirs, always in the same order.
+// Visits the dataset's raw data in other files, its virtual sources, and theirs. The order is
+// always the same.
 void for_each_source(const Dataset& dataset, FunctionRef<void(const Origin&)> visit);
 
 }  // namespace slab

@@ -5,17 +5,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "file/origin.hpp"
-#include "io/file_watch.hpp"
-#include "io/local_file.hpp"
-
 namespace slab {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kHowToAllow =
-    "set the option other_files to \"any\" (--other-files any) if that is what you want";
 
 std::string setting_of(const char* variable) {
   const char* setting = std::getenv(variable);
@@ -60,73 +53,10 @@ void require_not_hidden(const fs::path& file, const fs::path& raw, const fs::pat
     if (hides_it(file.lexically_normal().parent_path()) &&
         std::ranges::all_of(folders_of(file), hides_it)) {
       fail(Cause::forbidden, "the raw data is in {}, a hidden file or folder; {}",
-           quote(path.string()), kHowToAllow);
+           quote(path.string()), kHowToAllowOtherFiles);
     }
   }
 }
-
-[[noreturn]] void fail_embedding(std::string_view other_file) {
-  fail(Cause::forbidden, "the result would hold data from another file, {}; {}", quote(other_file),
-       kHowToAllow);
-}
-
-// Raw data is also looked for beside the file, which is where it lies after both were moved.
-fs::path find_raw_data(const File& from, const std::string& name) {
-  const fs::path path = libhdf5_raw_path(from, name);
-  std::error_code ignored;
-  return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
-}
-
-// A file is open only while it is read: there may be thousands.
-class ExternalStorage final : public ByteSource {
- public:
-  ExternalStorage(const Object& dataset, std::span<const ExternalSegment> segments) {
-    const File& from = *dataset.file;
-    for (const ExternalSegment& segment : segments) {
-      require_may_follow(from, segment.name);
-      end_ = try_add(end_, segment.nbytes).value_or(~std::uint64_t{0});
-      parts_.push_back(
-          {allowed_raw_path(dataset, find_raw_data(from, segment.name)), segment.offset, end_});
-    }
-  }
-
-  [[nodiscard]] FileId id() const override { return {}; }
-  [[nodiscard]] std::uint64_t size() const override { return end_; }
-
-  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
-    std::size_t done = 0;
-    for (auto part = std::ranges::upper_bound(parts_, offset, {}, &Part::end);
-         part != parts_.end() && done < out.size(); ++part) {
-      const std::uint64_t start = part == parts_.begin() ? 0 : std::prev(part)->end;
-      const MutableBytes share =
-          out.subspan(done, std::min(out.size() - done, part->end - offset - done));
-      if (!share.empty()) read_part(*part, offset + done - start, share);
-      done += share.size();
-    }
-    return done;
-  }
-
- private:
-  struct Part {
-    std::string path;
-    std::uint64_t file_offset;
-    std::uint64_t end;
-  };
-
-  static void read_part(const Part& part, std::uint64_t within, MutableBytes out) {
-    in_context([&] { return "external storage " + quote(part.path); },
-               [&] {
-                 const std::uint64_t offset =
-                     checked_add(part.file_offset, within, Cause::corrupt, "the offset");
-                 const std::size_t got =
-                     open_local_file(part.path, Locking::off)->read_up_to(offset, out);
-                 std::ranges::fill(out.subspan(got), 0);
-               });
-  }
-
-  std::vector<Part> parts_;
-  std::uint64_t end_ = 0;
-};
 
 }  // namespace
 
@@ -165,6 +95,12 @@ fs::path libhdf5_raw_path(const File& from, const std::string& name) {
   return expand_origin(from, setting_of("HDF5_EXTFILE_PREFIX")) / name;
 }
 
+fs::path find_raw_data(const File& from, const std::string& name) {
+  const fs::path path = libhdf5_raw_path(from, name);
+  std::error_code ignored;
+  return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
+}
+
 fs::path allowed_raw_path(const File& from, const fs::path& path) {
   require_may_follow(from, path.string());
   fs::path resolved = without_links(path);
@@ -172,7 +108,7 @@ fs::path allowed_raw_path(const File& from, const fs::path& path) {
   if (std::ranges::none_of(folders_of(from.absolute_path()),
                            [&](const fs::path& folder) { return is_inside(resolved, folder); })) {
     fail(Cause::forbidden, "the raw data is in {}, outside the file's folder; {}",
-         quote(resolved.string()), kHowToAllow);
+         quote(resolved.string()), kHowToAllowOtherFiles);
   }
   require_not_hidden(from.absolute_path(), path, resolved);
   return resolved;
@@ -184,32 +120,6 @@ fs::path allowed_raw_path(const Object& dataset, const fs::path& path) {
     require_not_hidden(dataset.led_from->path, path, resolved);
   }
   return resolved;
-}
-
-std::unique_ptr<ByteSource> open_external_storage(const Object& dataset,
-                                                  std::span<const ExternalSegment> segments) {
-  return std::make_unique<ExternalStorage>(dataset, segments);
-}
-
-void require_may_embed_object(const Object& object) {
-  if (object.file->options().other_files == OtherFiles::any || object.led_from == nullptr ||
-      object.led_from->id == object.file->container().source().id()) {
-    return;
-  }
-  in_context(
-      [&] {
-        return "file " + quote(object.led_from->path.string()) + ", object " + quote(object.path);
-      },
-      [&] { fail_embedding(object.file->path()); });
-}
-
-void require_may_embed_elements(const Dataset& dataset) {
-  if (dataset.file().options().other_files == OtherFiles::any) return;
-  require_may_embed_object(dataset.object());
-  const FileId own = stamp_of(status_of(dataset.file())).id;
-  for_each_source(dataset, [&](const Origin& source) {
-    if (stamp_of(source.now).id != own) fail_embedding(source.path.string());
-  });
 }
 
 }  // namespace slab

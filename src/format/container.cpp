@@ -30,7 +30,6 @@ void Container::refresh() const {
   is_live_ = read_superblock(*source_).has_swmr_writer;
   cache_.clear();
   measure();
-  ++refresh_count_;
 }
 
 void Container::check_range_again(Address address, std::uint64_t nbytes, const char* what) const {

@@ -11,19 +11,20 @@
 
 namespace slab {
 
-// Bounds on what a file can make us do. They lie above what real files need.
+// These bound what a file can make us do. They lie above what real files need.
 struct Limits {
-  std::uint64_t chunk_nbytes = 4096 * kMiB;  // Of a filtered chunk, which is decoded whole.
+  std::uint64_t chunk_nbytes = 4096 * kMiB;  // A filtered chunk is decoded whole.
   std::uint64_t attribute_nbytes = 1024 * kMiB;
-  std::uint64_t expansion_nbytes = 1024 * kMiB;  // Of variable-length data beyond the file's size.
-  int nesting = 64;                              // Of types within types.
+  std::uint64_t expansion_nbytes = 1024 * kMiB;  // Strings and lists may exceed the file by this.
+  int nesting = 64;                              // Types may lie this deep within types.
 };
 
-// Gets each run of bytes that a structure occupies.
+// A RunVisitor gets each run of bytes that a structure occupies.
 using RunVisitor = FunctionRef<void(Address address, std::uint64_t nbytes)>;
 
-// An HDF5 file as an address space: the parsers get their bytes here. No size read from the file
-// is allocated before it has been checked against the file's own size. Safe for many threads.
+// A Container is an HDF5 file as an address space, from which the parsers get their bytes. No size
+// that the file states is allocated before it has been checked against the file's own size. It is
+// safe for many threads.
 class Container {
  public:
   using Verify = FunctionRef<void(const Block&)>;
@@ -37,14 +38,13 @@ class Container {
 
   [[nodiscard]] const ByteSource& source() const { return *source_; }
 
-  // Whether a SWMR writer has the file. Then it grows, and its metadata is not cached.
+  // A file is live while a SWMR writer has it. Then it grows, and its metadata is not cached.
   [[nodiscard]] bool is_live() const { return is_live_.load(std::memory_order_relaxed); }
 
   // Forgets what was read, for a file that has changed.
   void refresh() const;
-  [[nodiscard]] std::uint64_t refresh_count() const { return refresh_count_.load(); }
 
-  // Just past the last address.
+  // Returns the address just past the file's last byte.
   [[nodiscard]] Address end() const { return end_.load(std::memory_order_relaxed); }
 
   // Fails as "corrupt" unless the range lies in the file.
@@ -52,23 +52,23 @@ class Container {
     if (!holds(address, nbytes)) check_range_again(address, nbytes, what);
   }
 
-  // Raw data, which is not cached here.
+  // Reads raw data, which is not cached here.
   void read(Address address, MutableBytes out) const {
     source_->read(superblock_.offset + address, out);
   }
 
-  // Metadata, through a small cache. `what` names the structure in errors, and must be a literal.
-  // `verify` sees the block when it comes from the file, so it is no guard for memory accesses: a
-  // damaged file can lead here with the same address and another check.
+  // Reads metadata, through a small cache. `what` names the structure in errors, and must be a
+  // literal. `verify` sees the block when it comes from the file, so it is no guard for memory
+  // accesses: a damaged file can lead here with the same address and another check.
   [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what) const;
   [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what,
                             Verify verify) const;
 
-  // For a structure whose last four bytes, within `nbytes`, are its checksum.
+  // Reads a structure whose last four bytes, within `nbytes`, are its checksum.
   [[nodiscard]] Block checksummed_block(Address address, std::uint64_t nbytes,
                                         const char* what) const;
 
-  // For a structure of unknown length: `nbytes`, or what is left of the file.
+  // Reads `nbytes`, or what is left of the file, for a structure of unknown length.
   [[nodiscard]] Block block_up_to(Address address, std::uint64_t nbytes, const char* what) const;
 
  private:
@@ -86,7 +86,6 @@ class Container {
   Superblock superblock_;
   mutable std::atomic<bool> is_live_;
   mutable std::atomic<Address> end_;
-  mutable std::atomic<std::uint64_t> refresh_count_ = 0;
   LruCache<Buffer> cache_{4 * kMiB};
   CacheImage image_;
 };

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "file/fallback.hpp"
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

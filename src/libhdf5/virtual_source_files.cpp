@@ -5,8 +5,6 @@
 namespace slab {
 namespace {
 
-constexpr int kMaxVirtualDepth = 16;
-
 std::string base_name_of(const std::string& path) {
   return path.substr(path.rfind('/') + 1);
 }

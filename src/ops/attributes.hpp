@@ -6,7 +6,7 @@
 
 #include "file/object.hpp"
 #include "values/column.hpp"
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

@@ -12,7 +12,6 @@
 #include "ops/references.hpp"
 #include "ops/visit.hpp"
 #include "values/values.hpp"
-#include "write/writer.hpp"
 
 namespace slab {
 namespace {
@@ -268,7 +267,7 @@ class Inspection {
 CheckTotals check_file(const std::shared_ptr<const File>& file, const CheckOptions& options) {
   const FileAccess access(*file);
   if (file->writer() != nullptr) {
-    writer_of(*file).store_all_for_reading();
+    file->writer()->store_all_for_reading();
     file->follow_writer();
   }
   return Inspection(file, options).run();

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <set>
 
-#include "file/other_files.hpp"
+#include "file/embedding.hpp"
 #include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
 #include "ops/blocks.hpp"
@@ -19,9 +19,9 @@
 #include "ops/references.hpp"
 #include "ops/turns.hpp"
 #include "ops/visit.hpp"
+#include "write/session/unlinked.hpp"
 #include "write/spec_like.hpp"
 #include "write/structure.hpp"
-#include "write/unlinked.hpp"
 
 namespace slab {
 namespace {

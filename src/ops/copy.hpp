@@ -7,7 +7,7 @@
 
 #include "file/dataset.hpp"
 #include "read/read.hpp"
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

@@ -74,7 +74,7 @@ class TreeWalk {
     bool is_there = true;
     const auto examine = [&] {
       const FileAccess access(level.group);
-      if (level.group.file->version() != level.listed_at) {
+      if (level.group.file->snapshot().version() != level.listed_at) {
         std::optional<Link> now = find_link(level.group.header(), link.name);
         is_there = now.has_value();
         if (!is_there) return;
@@ -143,7 +143,7 @@ class TreeWalk {
         in_context([&] { return group.name_in_messages(); },
                    [&] { return list_links(group.header(), options_.order); });
     if (options_.is_descending) std::ranges::reverse(links);
-    levels_.push_back({group, path, group.file->version(), std::move(links)});
+    levels_.push_back({group, path, group.file->snapshot().version(), std::move(links)});
   }
 
   const VisitOptions& options_;

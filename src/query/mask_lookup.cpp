@@ -48,9 +48,9 @@ PathsByAddress search_masked_links(const Object& root) {
 // The latest search is kept, or a query of each of a file's objects would take quadratic time.
 const PathsByAddress& masked_links(const Object& root) {
   thread_local std::weak_ptr<const File> file;
-  thread_local std::pair<std::uint64_t, std::uint64_t> state;
+  thread_local std::uint64_t state;
   thread_local PathsByAddress links;
-  const std::pair now(root.file->version(), root.file->container().refresh_count());
+  const std::uint64_t now = root.file->snapshot().version();
   if (file.lock() != root.file || state != now) {
     links = search_masked_links(root);
     file = root.file;

@@ -5,6 +5,8 @@
 #include "base/pages.hpp"
 #include "format/retry.hpp"
 
+#include "read/chunk_cache.hpp"
+
 namespace slab {
 namespace {
 
@@ -58,14 +60,14 @@ Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
 PieceList& PieceReader::begin(const Transfer& transfer) {
   transfer_ = &transfer;
   header_ = &transfer.dataset().header();
-  trail_ = is_small() ? transfer.dataset().take_reader_state() : std::make_unique<ReaderState>();
+  trail_ = is_small() ? take_reader_state(transfer.dataset()) : std::make_unique<ReaderState>();
   trail_->pages.begin_transfer();
   if (sink_ != nullptr) delivery_.emplace(transfer, *sink_);
   return trail_->pieces;
 }
 
 void PieceReader::end() {
-  if (is_small()) transfer_->dataset().leave_reader_state(std::move(trail_));
+  if (is_small()) leave_reader_state(transfer_->dataset(), std::move(trail_));
   transfer_ = nullptr;
 }
 
@@ -123,7 +125,7 @@ void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
 
 void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location) {
   if (transfer_->uses_cache()) {
-    if (const auto cached = transfer_->dataset().cached_chunk(location.address)) {
+    if (const auto cached = find_cached_chunk(transfer_->dataset(), location.address)) {
       ++counts_.cache_hits;
       if (delivery_) {
         delivery_->from_chunk({*pieces_, piece}, {cached->buffer.bytes(), cached->arrangement});
@@ -246,7 +248,7 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
     std::ranges::copy(chunk.bytes, cached->buffer.reset(chunk.bytes.size()).begin());
   }
   cached->arrangement = chunk.arrangement;
-  transfer_->dataset().cache_chunk(fetch.address, cached);
+  cache_chunk(transfer_->dataset(), fetch.address, cached);
 }
 
 void PieceReader::forward(const Fetch& fetch, Bytes stored) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "file/other_files.hpp"
+#include "file/external_storage.hpp"
 
 namespace slab {
 
@@ -114,7 +114,7 @@ void Transfer::fetch(Address address, MutableBytes out) const {
 
 bool Transfer::uses_cache() const {
   return is_filtered() && request_.caching == Caching::if_it_fits &&
-         touched_nbytes_ < dataset().file().chunk_cache().budget_nbytes();
+         touched_nbytes_ < dataset().file().options().chunk_cache_nbytes;
 }
 
 }  // namespace slab

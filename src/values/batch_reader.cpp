@@ -140,7 +140,7 @@ void BatchReader::fetch(Index first) const {
     return;
   }
   const ColumnBuilder builder(*now, type_, options_.threads, target_);
-  const std::uint64_t version = dataset_.file().version();
+  const std::uint64_t version = dataset_.file().snapshot().version();
   if (std::exchange(state.staged_version, version) != version ||
       state.staged_used == state.staged.size()) {
     Buffer staged = std::move(state.staged);

@@ -1,7 +1,7 @@
-// From what a caller asks of a new dataset to what the file gets.
+// These turn what a caller asks of a new dataset into what the file gets.
 #pragma once
 
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 
@@ -9,8 +9,8 @@ namespace slab {
 // otherwise, the layout is chunked if it has a chunk shape, a filter or room to grow.
 void complete_spec(DatasetSpec& spec);
 
-// The type as a file gets it. Complex numbers become the compound that h5py uses, which every
-// version of libhdf5 reads.
+// Returns the type as a file gets it. Complex numbers become the compound that h5py uses, which
+// every version of libhdf5 reads.
 TypePtr type_to_store(const TypePtr& type);
 
 }  // namespace slab

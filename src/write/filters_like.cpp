@@ -29,7 +29,7 @@ bool keeps_values_of(const Datatype& type, const Filter& filter) {
 }
 
 bool can_be_applied(std::span<const Filter> filters, Writer& writer) try {
-  writer.ask([&](Editor& editor) { editor.require_filters(filters); });
+  writer.session().ask([&](Editor& editor) { editor.require_filters(filters); });
   return true;
 } catch (const Error& error) {
   if (error.cause() != Cause::unsupported) throw;

@@ -14,17 +14,17 @@ constexpr std::uint64_t kWaveNbytes = 512 * kMiB;
 constexpr Index kContiguousTileNbytes = 1 * kMiB;
 
 enum class Route : std::uint8_t {
-  dirty,     // Into a chunk that is dirty already.
-  to_cache,  // Into one that becomes so.
-  in_place,  // Unfiltered data that has its place in the file.
-  through,   // Encoded and stored at once.
+  dirty,     // The chunk is dirty already.
+  to_cache,  // The chunk becomes dirty.
+  in_place,  // The data is unfiltered, and has its place in the file.
+  through,   // The chunk is encoded and stored at once.
 };
 
 struct Job {
   Route route;
   ChunkLocation old{};
   DirtyChunk* dirty = nullptr;
-  Buffer elements{};  // On their way to the cache.
+  Buffer elements{};  // These are on their way to the cache.
 };
 
 struct Workspace {
@@ -50,12 +50,12 @@ class PieceWriter {
         tile_nbytes_(grid_.tile_size() * size_),
         // A larger write would only push everything out.
         uses_cache_(plan_->piece_bound() == 1 ||
-                    saturating_multiply(charge_for(tile_nbytes_), plan_->piece_bound()) <=
-                        writer_.cache_nbytes()) {}
+                    saturating_multiply(WriteCache::charge_for(tile_nbytes_),
+                                        plan_->piece_bound()) <= writer_.cache().budget_nbytes()) {}
 
   void run() {
     report_progress();
-    use_ = writer_.begin_use();
+    use_ = writer_.cache().begin_use();
     plan_->next(wave_size(), pieces_);
     uses_cache_ =
         uses_cache_ && pieces_.element_count() == total_ && !may_outgrow_its_index(header_);
@@ -83,7 +83,8 @@ class PieceWriter {
   void write_with_cache() {
     const std::size_t fresh = make_jobs();
     if (fresh > 0) {
-      if (!is_contiguous()) writer_.make_room(fresh * charge_for(tile_nbytes_), options_.threads);
+      if (!is_contiguous())
+        writer_.make_room(fresh * WriteCache::charge_for(tile_nbytes_), options_.threads);
       writer_.undoably([&] {
         write_fresh_pieces(fresh);
         try_filters();
@@ -93,7 +94,8 @@ class PieceWriter {
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       Job& job = jobs_[i];
       if (job.route == Route::to_cache) {
-        writer_.add_dirty(state_, pieces_.chunk(i), {std::move(job.elements), job.old, use_});
+        writer_.cache().add_dirty(state_, pieces_.chunk(i),
+                                  {std::move(job.elements), job.old, use_});
       }
     }
   }
@@ -105,13 +107,13 @@ class PieceWriter {
       return !filter.is_optional && filter.id != kFletcher32Id;
     };
     const auto job = std::ranges::find(jobs_, Route::to_cache, &Job::route);
-    if (state_.has_tried_filters || job == jobs_.end() || is_stored_by_us(header_) ||
+    if (state_.has_tried_filters || job == jobs_.end() || is_encoded_by_us(header_) ||
         std::ranges::none_of(header_.pipeline.filters(), may_fail)) {
       return;
     }
     CodecScratch scratch;
-    writer_.store(state_, pieces_.chunk(job - jobs_.begin()), job->old, job->elements.bytes(),
-                  scratch);
+    writer_.chunks().store(state_, pieces_.chunk(job - jobs_.begin()), job->old,
+                           job->elements.bytes(), scratch);
     locate_fresh_pieces();
     state_.has_tried_filters = true;
   }
@@ -141,11 +143,11 @@ class PieceWriter {
   // The space may have been used before.
   void allocate_contiguous() {
     if (writer_.fresh_state(object_).header->layout.address != kNoAddress) return;
-    const std::uint64_t untouched_from = writer_.bytes()->changes().untouched_from();
+    const std::uint64_t untouched_from = writer_.session().file()->changes().untouched_from();
     Buffer zeros(size_);
     fill(zeros.bytes());
     const Product first{{header_.extent.shape.size(), Slice::range(0, 1)}};
-    writer_.edit([&](Editor& editor) {
+    writer_.session().edit([&](Editor& editor) {
       editor.write_elements(header_.address, header_.extent, first,
                             {*header_.type, zeros.data(), 1}, false);
     });
@@ -154,7 +156,7 @@ class PieceWriter {
     if (!header_.fill.for_reading().empty()) return;
     for (std::uint64_t at = start; at < end; at += zeros.size()) {
       std::ranges::fill(zeros.reset(std::min<std::uint64_t>(end - at, kContiguousTileNbytes)), 0);
-      writer_.write_in_place(at, zeros.bytes());
+      writer_.session().write_in_place(at, zeros.bytes());
     }
   }
 
@@ -225,7 +227,7 @@ class PieceWriter {
     if (job.route == Route::in_place) return write_in_place(piece, job.old, space.elements);
     const Bytes own = job.route == Route::through ? scatter_.as_it_lies(piece) : Bytes();
     if (own.size() == header_.chunk_nbytes) {
-      return writer_.store(state_, piece.chunk(), job.old, own, space.scratch);
+      return writer_.chunks().store(state_, piece.chunk(), job.old, own, space.scratch);
     }
 
     const MutableBytes elements =
@@ -233,11 +235,11 @@ class PieceWriter {
     prepare_chunk(piece, job.old, elements, space.scratch);
     scatter_.run(piece, elements.data(), 0);
     if (job.route == Route::through) {
-      writer_.store(state_, piece.chunk(), job.old, elements, space.scratch);
+      writer_.chunks().store(state_, piece.chunk(), job.old, elements, space.scratch);
     }
   }
 
-  // How many elements the piece writes wholly; 0 if some may be written twice.
+  // Counts the elements that the piece writes wholly, or returns 0 if some may be written twice.
   [[nodiscard]] Index distinct_count(const Piece& piece) const {
     Index count = 0;
     bool is_listed = false;
@@ -288,7 +290,7 @@ class PieceWriter {
       if (distinct_count(piece) != extent.size()) file().read(address, buffer.bytes());
       scatter_.run(piece, buffer.data(), extent.begin);
     }
-    writer_.write_in_place(offset_of(address), bytes);
+    writer_.session().write_in_place(offset_of(address), bytes);
   }
 
   const Object& object_;

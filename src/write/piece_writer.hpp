@@ -1,4 +1,5 @@
-// The write pipeline: locate, read the old elements where some are kept, scatter, encode, store.
+// The write pipeline locates each chunk, reads its old elements if some are kept, scatters the new
+// ones into it, and passes it to the write cache or the chunk store.
 //
 // Storing changes the chunk index, so pieces go in waves. Each wave is located on one thread while
 // the index stands still, and then written on all.
@@ -6,11 +7,11 @@
 
 #include "read/read.hpp"
 #include "write/scatter.hpp"
-#include "write/writer.hpp"
+#include "write/session/writer.hpp"
 
 namespace slab {
 
-// For a dataset whose elements have a fixed size. The selection is not empty.
+// The dataset's elements must have a fixed size, and the selection must not be empty.
 void write_pieces(const Object& dataset, const Scatter& scatter, const Space& file_space,
                   const WorkOptions& options);
 

@@ -13,7 +13,7 @@ struct ListPointer {  // hvl_t
   const void* items;
 };
 
-// `stored`, with only the fields that `given` has, and in their order.
+// Returns `stored`, with only the fields that `given` has, and in their order.
 TypePtr parts_given(const Datatype& given, const TypePtr& stored) {
   const bool are_alike =
       given.type_class == stored->type_class && given.array_shape == stored->array_shape;

@@ -1,24 +1,24 @@
-// Elements as libhdf5 takes them (see Elements). Their numbers are converted here, so that the
-// values do not depend on who stores them.
 #pragma once
 
 #include <deque>
 
 #include "simd/gather.hpp"
 #include "values/column.hpp"
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 
-// The same values, with every variable part at the size that a C program gives it.
+// Returns the type with every variable part at the size that a C program gives it.
 TypePtr with_pointers(const TypePtr& type);
 
+// Rows owns elements in the form that libhdf5 takes (see Elements). Their numbers are converted
+// here, so that the values do not depend on who stores them.
 class Rows {
  public:
   // The values may have only some of the stored type's fields, and then so have the rows.
   Rows(const Column& column, const TypePtr& stored);
 
-  // The same from elements of a fixed size.
+  // Does the same for elements of a fixed size.
   Rows(const Elements& elements, const TypePtr& stored);
 
   [[nodiscard]] Elements elements() const { return {*type_, top_, count_}; }

@@ -1,4 +1,3 @@
-// The caller's side of a write, and the copy from it into a chunk.
 #pragma once
 
 #include <optional>
@@ -7,9 +6,10 @@
 
 namespace slab {
 
+// Describes the caller's side of a write.
 struct WriteSource {
   const Datatype& memory_type;
-  const Space* memory_space;  // Null for dense.
+  const Space* memory_space;  // It is null if the elements are dense.
   Bytes buffer;
 };
 
@@ -17,23 +17,23 @@ struct WriteSource {
 // it they reach.
 std::uint64_t check_source(const WriteSource& source, Index count);
 
-// The selected elements, one after another.
+// Returns the selected elements, one after another.
 Buffer pack_source(const WriteSource& source, Index count);
 
-// Safe for many threads.
+// Copies a source's elements into chunks, converting them on the way. It is safe for many threads.
 class Scatter {
  public:
-  // Borrows the buffer. The memory type may have only some of a compound's fields.
+  // The buffer must outlive this. The memory type may have only some of a compound's fields.
   Scatter(const WriteSource& source, const Datatype& file_type, const Selection& file_selection,
           Index count);
 
-  // Whether every byte of an element is written.
+  // Returns whether every byte of an element is written.
   [[nodiscard]] bool fills_elements() const { return fills_elements_; }
 
-  // `target` is the chunk's element number `first`.
+  // Copies one piece. `target` points to the chunk's element number `first`.
   void run(const Piece& piece, Byte* target, Index first) const;
 
-  // The caller's own bytes, if the piece is one run that needs no conversion.
+  // Returns the caller's own bytes if the piece is one run that needs no conversion, or else none.
   [[nodiscard]] Bytes as_it_lies(const Piece& piece) const;
 
  private:

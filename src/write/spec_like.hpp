@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "file/dataset.hpp"
-#include "write/editor.hpp"
 #include "write/rows.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

@@ -5,13 +5,13 @@
 
 #include "format/group/group.hpp"
 #include "write/rows.hpp"
-#include "write/unlinked.hpp"
-#include "write/writer.hpp"
+#include "write/session/unlinked.hpp"
+#include "write/session/writer.hpp"
 
 namespace slab {
 namespace {
 
-// A name in a group of the file that is being written.
+// A Place is a name in a group of the file that is being written.
 struct Place {
   Object group;
   std::string name;
@@ -79,8 +79,8 @@ template <class Create>
 Object create_at(const Place& place, const Create& create) {
   Writer& writer = writer_of(place.group);
   Address address = kNoAddress;
-  writer.edit([&](Editor& editor) { address = create(editor); });
-  if (address != kNoAddress) writer.note_birth(address);
+  writer.session().edit([&](Editor& editor) { address = create(editor); });
+  if (address != kNoAddress) writer.objects().note_birth(address);
   return place.object_at(address);
 }
 
@@ -109,10 +109,11 @@ Object create_at_path(const Object& from, std::string_view path, const Create& c
 // go wrong.
 void edit_attributes(const Object& object, FunctionRef<void(Editor&)> action) {
   Writer& writer = writer_of(object);
-  writer.is_own(object.address) ? writer.edit(action) : writer.edit_undoably(action);
+  writer.objects().is_own(object.address) ? writer.session().edit(action)
+                                          : writer.edit_undoably(action);
 }
 
-// Whether `group` is `top`, or hard links lead there from it.
+// Returns whether `group` is `top`, or hard links lead there from it.
 bool lies_below(const Container& file, Address top, Address group) {
   std::set<Address> seen{top};
   for (std::vector<Address> open{top}; !open.empty() && !seen.contains(group);) {
@@ -188,9 +189,10 @@ void move_link(const Object& from, std::string_view path, std::string_view new_p
 }
 
 void delete_link(const Object& from, std::string_view path) {
+  release_abandoned_objects(*from.file);  // Or replacing a dataset in a loop would fill the disk.
   const Place place = existing_place(from, path);
   const std::vector<Address> freed = place.link->kind == LinkKind::hard
-                                         ? freed_with(*from.file, place.link->address)
+                                         ? prepare_to_unlink(*from.file, place.link->address)
                                          : std::vector<Address>();
   Writer& writer = writer_of(from);
   writer.edit_to_delete(
@@ -208,20 +210,21 @@ void write_attribute(const Object& object, const std::string& name, const Stored
          rows.elements().count);
   }
   Writer& writer = writer_of(object);
-  bool may_replace = !writer.is_own(object.address);
-  bool is_written = false;
-  const auto put = [&](Editor& editor) {
+  // Returns false if it would have to replace another, and may not.
+  const auto put = [&](Editor& editor, bool may_replace) {
     if (type.type->has_variable_part()) {
-      writer.continue_heap(editor, object.address, [address = object.address, name](Editor& later) {
-        later.read_attribute(address, name);
-      });
+      writer.session().continue_heap(
+          editor, object.address,
+          [address = object.address, name](Editor& later) { later.read_attribute(address, name); });
     }
-    is_written =
-        editor.write_attribute(object.address, name, type, extent, rows.elements(), may_replace);
+    return editor.write_attribute(object.address, name, type, extent, rows.elements(), may_replace);
   };
-  edit_attributes(object, put);
-  may_replace = true;
-  if (!is_written) writer.edit_undoably(put);
+  // Replacing can stop halfway, so only that needs a savepoint on an object of our own.
+  bool is_written = false;
+  if (writer.objects().is_own(object.address)) {
+    writer.session().edit([&](Editor& editor) { is_written = put(editor, false); });
+  }
+  if (!is_written) writer.edit_undoably([&](Editor& editor) { put(editor, true); });
   writer.note_change();
 }
 
@@ -265,8 +268,9 @@ void make_reference(const Object& target, const Datatype& type, const Reference&
   const auto make = [&](Editor& editor) {
     editor.make_reference(type.reference, reference, extent, element);
   };
-  if (type.reference == ReferenceKind::object) return writer.ask(make);  // It is just the address.
-  writer.edit(make);
+  if (type.reference == ReferenceKind::object)
+    return writer.session().ask(make);  // It is just the address.
+  writer.session().edit(make);
   writer.note_change();
 }
 

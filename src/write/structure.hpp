@@ -1,4 +1,4 @@
-// Changing a file's groups, links and attributes. All of these need a FileAccess for writing. A
+// These change a file's groups, links and attributes, and all need a FileAccess for writing. A
 // path starts at `from`, and missing groups on the way to a new name are created.
 #pragma once
 
@@ -13,7 +13,7 @@ void require_free_path(const Object& from, std::string_view path);
 
 Object create_group(const Object& from, std::string_view path, bool tracks_order);
 
-// It completes the spec.
+// The spec need not be complete.
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);
 
 Object commit_type(const Object& from, std::string_view path, const Datatype& type,
@@ -25,14 +25,14 @@ void create_link(const Object& from, std::string_view path, Link link);
 void move_link(const Object& from, std::string_view path, std::string_view new_path);
 void delete_link(const Object& from, std::string_view path);
 
-// The rows were made for `type`.
+// The rows must have been made for `type`.
 void write_attribute(const Object& object, const std::string& name, const StoredType& type,
                      const Extent& extent, const Rows& rows);
 void delete_attribute(const Object& object, const std::string& name);
 
 void set_comment(const Object& object, const std::string& comment);
 
-// `reference` leads to `target`.
+// Writes `reference`, which leads to `target`, into `element` as the file stores it.
 void make_reference(const Object& target, const Datatype& type, const Reference& reference,
                     MutableBytes element);
 

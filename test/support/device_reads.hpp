@@ -1,6 +1,7 @@
 // Reads into device memory, and brings the results back to the host to be checked.
 #pragma once
 
+#include "device/cache.hpp"
 #include "read/read.hpp"
 #include "support/testing.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "capi/common/handles.hpp"
 #include "support/testing.hpp"
+#include "write/session/opening.hpp"
 
 namespace test {
 
@@ -27,7 +28,7 @@ class WatchedDisk {
       return std::make_unique<Disk>(*this, std::move(disk));
     };
     try {
-      return h5slab::File(new h5slab_file{slab::File::open(path, options)});
+      return h5slab::File(new h5slab_file{slab::open_file(path, options)});
     } catch (const slab::Error& error) {
       throw h5slab::Error(static_cast<h5slab_status>(error.cause()), error.what());
     }

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "io/commit/commit_file.hpp"
 #include "support/file_model.hpp"
 #include "support/watched_disk.hpp"
 
@@ -248,7 +249,7 @@ TEST_CASE("no commit is lost when the writer is killed") {
   for_each_seed(1, [&](Random& random) {
     Script script(random, format);
     const auto run = [&] {
-      script.run(h5slab::File(new h5slab_file{slab::File::open(script.path(), script.options())}),
+      script.run(h5slab::File(new h5slab_file{slab::open_file(script.path(), script.options())}),
                  [&](std::size_t now) { stage = now; });
     };
     const Clock::time_point start = Clock::now();

@@ -146,7 +146,8 @@ TEST_CASE("a kept object outlives its last link until the next commit, and has n
   const Sample sample({.shape = {5}}, GENERATE(peer::Format::earliest, peer::Format::latest));
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
   const h5slab::Object x = file.object("x");
-  x.keep();
+  std::optional<h5slab::Object> keeper = file.object("x");
+  keeper->keep();
   file.object().delete_link("x");
   CHECK(file.object().links().empty());
   CHECK(h5slab::Dataset(x).read<int>() == counting(5));
@@ -159,7 +160,13 @@ TEST_CASE("a kept object outlives its last link until the next commit, and has n
                      {{"/", {}}, {"/y", {false, {5}, counting(5)}}});
   }
   SECTION("left") {
-    GENERATE(false, true) ? file.commit() : x.stop_keeping();
+    if (GENERATE(false, true)) {
+      file.commit();
+    } else {  // Once the keeping handle has gone, the next deletion takes the object along.
+      keeper.reset();
+      file.object().link_soft("other", "/");
+      file.object().delete_link("other");
+    }
     require_error(H5SLAB_ERROR_STALE, {"deleted"}, [&] { std::ignore = x.info(); });
   }
 }

@@ -17,7 +17,6 @@ from .._core import Format, Mode, OtherFiles, StaleError
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
-from .unlinked import forget_abandoned
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,6 @@ class Session:
                 self._close_now()
 
     def _close_now(self) -> None:
-        forget_abandoned(self._file_id)
         self.handle.close()
         for read, process in self._reads_ahead.copy().items():
             if process == os.getpid():

@@ -8,7 +8,6 @@ from .._dtypes.references import RegionReference
 from .._dtypes.type_mapping import dtype_of
 from .._files.file_state import fail_as_changed
 from .._files.session import Session
-from .._files.unlinked import claim
 from .._indexing.numpy_index import select
 from .._indexing.regions import select_region
 from .._indexing.selection import Selection
@@ -25,7 +24,8 @@ class StoredDataset:
         self.identity = info.identity
         self.handle = object_.dataset()
         self.type = self.handle.type()
-        self._claim = claim(self.identity) if session.is_writable else None
+        if session.is_writable:
+            object_.keep()
 
     @staticmethod
     def at(session: Session, path: bytes) -> "StoredDataset":

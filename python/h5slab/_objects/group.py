@@ -15,7 +15,6 @@ from .._dtypes.initial_contents import contents_of, to_shape
 from .._dtypes.references import Reference
 from .._dtypes.special_dtypes import check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
-from .._files.unlinked import delete_link
 from .._files.walk import first_new_link, visit_objects
 from .._typing import DType, Name
 from . import storage_keywords
@@ -83,7 +82,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         A variable that holds the deleted object can use it until the next commit.
         """
         with refusing_with(KeyError):
-            delete_link(self._session.root, self._object, encode_name(name))
+            self._object.delete_link(encode_name(name))
 
     def __contains__(self, name: object) -> bool:
         """Returns whether there is a link at that path, even one that leads nowhere."""

@@ -22,7 +22,6 @@ from .._dtypes.type_mapping import dtype_of
 from .._files.file_state import moment_after
 from .._files.locations import home_of, path_of, require_path
 from .._files.session import Session
-from .._files.unlinked import claim
 from .._files.walk import visit_objects
 from .._io.dataset_state import DatasetState
 from .._io.stored_dataset import StoredDataset
@@ -60,7 +59,8 @@ class Node:
         self._session = session
         self._object = handle
         self._info = info
-        self._claim = claim(info.identity) if session.is_writable else None
+        if session.is_writable:
+            handle.keep()  # Users of h5py count on it, as in `f["new"] = f.pop("old")`.
 
     @property
     def attrs(self) -> AttributeManager:

@@ -14,8 +14,9 @@
 #include "values/device_release.hpp"
 
 namespace slab {
+class Keeper;
 class Table;
-}
+}  // namespace slab
 
 struct h5slab_file {
   std::shared_ptr<const slab::File> file;
@@ -42,6 +43,7 @@ struct h5slab_space {
 struct h5slab_object {
   slab::Object object;
   slab::Lazy<std::string> comment{};
+  slab::Lazy<std::shared_ptr<const slab::Keeper>> keeper{};
 };
 
 struct h5slab_list {

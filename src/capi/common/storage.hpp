@@ -2,7 +2,7 @@
 
 #include <h5slab.h>
 
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

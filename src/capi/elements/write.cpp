@@ -3,8 +3,9 @@
 #include "capi/common/changing.hpp"
 #include "capi/common/read_settings.hpp"
 #include "device/gpus.hpp"
-#include "write/chunk_encoding.hpp"
-#include "write/growth.hpp"
+#include "write/append.hpp"
+#include "write/device_write.hpp"
+#include "write/resize.hpp"
 
 using namespace slab;
 
@@ -27,6 +28,28 @@ WriteSource to_source(const h5slab_dataset& dataset, const h5slab_type* memory_t
   return {of_fixed_size(memory_type != nullptr ? memory_type->type : dataset.own_native_type()),
           space_or_null(memory_space), source_bytes(buffer, nbytes)};
 }
+
+// Takes the parts of a write from the caller's function.
+class CallbackProducer final : public ChunkProducer {
+ public:
+  CallbackProducer(const h5slab_dataset& dataset, const h5slab_type* memory_type,
+                   h5slab_part_fn callback, void* context)
+      : dataset_(dataset), memory_type_(memory_type), callback_(callback), context_(context) {}
+
+  std::optional<WritePart> next() override {
+    h5slab_part part{};
+    if (callback_(&part, context_) != 0) fail(Cause::cancelled, "the callback cancelled the write");
+    if (part.file_space == nullptr) return std::nullopt;
+    return WritePart{part.file_space->space,
+                     to_source(dataset_, memory_type_, nullptr, part.buffer, part.buffer_nbytes)};
+  }
+
+ private:
+  const h5slab_dataset& dataset_;
+  const h5slab_type* memory_type_;
+  h5slab_part_fn callback_;
+  void* context_;
+};
 
 // Passes the dataset's object to `action`.
 template <class Action>
@@ -66,17 +89,8 @@ h5slab_status h5slab_dataset_write_parts(const h5slab_dataset* dataset,
                                          const h5slab_type* memory_type, h5slab_part_fn next,
                                          void* context, const h5slab_write_options* options) {
   return changing_dataset(dataset, [&](const Object& object) {
-    required(next, "the callback");
-    const WorkOptions work = to_work_options(options);
-    write_as_one(object, [&] {
-      while (true) {
-        h5slab_part part{};
-        if (next(&part, context) != 0) fail(Cause::cancelled, "the callback cancelled the write");
-        if (part.file_space == nullptr) return;
-        write(object, to_source(*dataset, memory_type, nullptr, part.buffer, part.buffer_nbytes),
-              &part.file_space->space, work);
-      }
-    });
+    CallbackProducer producer(*dataset, memory_type, required(next, "the callback"), context);
+    write_produced(object, producer, to_work_options(options));
   });
 }
 
@@ -92,8 +106,7 @@ h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
 
 h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset, const uint64_t* shape) {
   return changing_dataset(dataset, [&](const Object& object) {
-    resize_keeping_values(object,
-                          items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
+    resize(object, items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
   });
 }
 

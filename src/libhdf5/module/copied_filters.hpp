@@ -4,7 +4,7 @@
 
 #include <hdf5.h>
 
-#include "write/editor.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

@@ -5,17 +5,17 @@
 #include <set>
 
 #include "codec/known_filters.hpp"
-#include "file/other_files.hpp"
+#include "file/embedding.hpp"
 #include "format/group/group.hpp"
 #include "query/merge/merge_attributes.hpp"
 #include "query/merge/merger.hpp"
 #include "query/row_space.hpp"
 #include "types/conversion.hpp"
 #include "write/filters_like.hpp"
+#include "write/session/unlinked.hpp"
+#include "write/session/writer.hpp"
 #include "write/structure.hpp"
-#include "write/unlinked.hpp"
 #include "write/write.hpp"
-#include "write/writer.hpp"
 
 namespace slab {
 namespace {
@@ -198,7 +198,7 @@ class MergeOutput {
   }
 
   void remove() const {
-    if (!draft_ || !writer().is_sound()) return;
+    if (!draft_ || !writer().session().is_sound()) return;
     const FileAccess access(*draft_, FileAccess::Purpose::write);
     delete_draft(*draft_);
   }

@@ -2,6 +2,7 @@
 
 #include "query/merge/merge_schema.hpp"
 #include "read/read.hpp"
+#include "write/session/editor.hpp"
 
 namespace slab {
 

@@ -1,5 +1,7 @@
 #include "query/where/minmax_index.hpp"
 
+#include "read/chunk_cache.hpp"
+
 namespace slab {
 
 std::shared_ptr<const MinMaxIndex> MinMaxIndex::of(const Dataset& dataset, const Operand& operand,
@@ -17,13 +19,12 @@ std::shared_ptr<const MinMaxIndex> MinMaxIndex::of(const Dataset& dataset, const
   const Subject subject{header.address, operand.offset, tiling.grid().tile_size(),
                         tiling.tile_count()};
   const CacheKey key{header.address, static_cast<std::uint64_t>(operand.offset)};
-  auto index = dataset.file().minmax_cache().find(key);
+  const auto& cache = dataset.file().snapshot().caches().get<LruCache<MinMaxIndex>>(32 * kMiB);
+  auto index = cache.find(key);
   if (index != nullptr) return index->subject() == subject ? index : nullptr;
-  dataset.file()
-      .chunk_cache()
-      .clear();  // Those chunks may be older than a write that did not show.
+  forget_cached_chunks(dataset.file());  // They may be older than a write that did not show.
   index = std::make_shared<MinMaxIndex>(subject, operand.scalar);
-  dataset.file().minmax_cache().insert(key, index, subject.tile_count * sizeof(Entry));
+  cache.insert(key, index, subject.tile_count * sizeof(Entry));
   return index;
 }
 

@@ -1,4 +1,4 @@
-// The calls by which an open of a file keeps or drops changes. Each takes the file's turn itself.
+// By these calls an open of a file keeps or drops changes. Each takes the file's turn itself.
 #pragma once
 
 #include "file/file.hpp"

@@ -1,10 +1,10 @@
-#include "write/opening.hpp"
+#include "write/session/opening.hpp"
 
 #include <array>
 #include <atomic>
 
-#include "write/recovery.hpp"
-#include "write/writer.hpp"
+#include "write/session/recovery.hpp"
+#include "write/session/writer.hpp"
 
 namespace slab {
 namespace {
@@ -19,7 +19,7 @@ class WriterRegistry {
     const std::shared_ptr<Writer> writer = entry.writer.lock();
     // One that another thread is destroying still has the file's lock.
     if (writer == nullptr && entry.is_gone != nullptr) entry.is_gone->wait(false);
-    return writer != nullptr && writer->bytes()->commits_to(*id) ? writer : nullptr;
+    return writer != nullptr && writer->session().file()->commits_to(*id) ? writer : nullptr;
   }
 
   // A file that is being replaced has one id before its first commit, and may have another after.
@@ -85,24 +85,19 @@ std::shared_ptr<CommitFile> open_commit_file(const std::string& path, const File
   return std::make_shared<CommitFile>(std::move(replacement), wrapped(std::move(old)), state);
 }
 
-}  // namespace
-
-std::shared_ptr<Writer> find_writer(const std::string& path) {
-  return writer_registry.get().find(path);
-}
-
+// The result counts one more open.
 std::shared_ptr<Writer> open_writer(const std::string& path, const FileOptions& options) {
   auto turn = writer_registry.get().turn_to_open(path);
   const std::optional<FileId> old = id_of_path(path);
   const bool exists = old.has_value();
   if (exists && options.mode == OpenMode::create) fail(Cause::exists, "the file exists");
-  std::shared_ptr<Writer> writer = find_writer(path);
+  std::shared_ptr<Writer> writer = writer_registry.get().find(path);
   if (writer != nullptr && options.mode == OpenMode::replace) {
     fail(Cause::locked, "the file is locked: this process has handles to it that are still open");
   }
   if (writer == nullptr) {
     writer = writer_registry.get().add(
-        std::make_unique<Writer>(open_commit_file(path, options, exists), options), old);
+        std::make_unique<Writer>(open_commit_file(path, options, exists)), old);
   } else {
     turn.unlock();  // The writer may be busy for long.
   }
@@ -115,6 +110,25 @@ std::shared_ptr<Writer> open_writer(const std::string& path, const FileOptions& 
     throw;
   }
   return writer;
+}
+
+}  // namespace
+
+std::shared_ptr<const File> open_file(const std::string& path, const FileOptions& options) {
+  return naming_the_file(path, [&]() -> std::shared_ptr<const File> {
+    const bool writes = options.mode != OpenMode::read;
+    const std::shared_ptr<Writer> writer =
+        writes ? open_writer(path, options) : writer_registry.get().find(path);
+    if (writer == nullptr || writer->open_count() == 0) return File::open_committed(path, options);
+    try {
+      const auto lock = writer->lock();
+      writer->flush_structure();
+      return std::make_shared<File>(path, writer->bytes(), options, writer);
+    } catch (...) {
+      if (writes) writer->leave();
+      throw;
+    }
+  });
 }
 
 }  // namespace slab

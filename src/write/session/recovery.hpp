@@ -1,4 +1,4 @@
-// What a writer makes of the traces that another has left in a file.
+// Deals with the traces that an earlier writer has left in a file.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ FoundState state_to_update(WritableFile& disk);
 // Does the same for a file that is to be replaced, which may hold anything.
 FoundState state_to_replace(WritableFile& disk);
 
-// Whether it is empty, or was so until a writer died in its first commit.
+// Returns whether the file is empty, or was so until a writer died in its first commit.
 bool holds_nothing(const WritableFile& disk);
 
 // Finishes the commit that a writer died in, or else cuts off what it wrote after its last one.

@@ -1,5 +1,5 @@
-// What libhdf5/ provides for writing: the reference implementation edits the structure of users'
-// files, so that they stay ordinary. Objects are named by their addresses.
+// libhdf5/ implements the Editor: the reference implementation edits the structure of users' files,
+// so that they stay ordinary. Objects are named by their addresses.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "file/options.hpp"
 #include "format/dataset/dataset_header.hpp"
 #include "format/dataset/reference.hpp"
 #include "format/dataset/virtual_sources.hpp"
@@ -14,9 +15,6 @@
 #include "io/commit/commit_file.hpp"
 
 namespace slab {
-
-// The oldest version of the format that may be used. The values are those of h5slab_format.
-enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
 
 // The format has room for 65,535, but libhdf5 ruins the object with a message that nearly fills
 // that.
@@ -32,22 +30,22 @@ inline void require_fitting_message(std::uint64_t nbytes, const char* what) {
 struct EditorOptions {
   Format format = Format::v1_8;
   bool creates = false;
-  bool tracks_order = false;  // In the root group of a new file.
+  bool tracks_order = false;  // This applies to the root group of a new file.
   std::vector<Byte> user_block{};
 };
 
-// Elements as a C program hands them to libhdf5: a variable string is a char*, and a list an hvl_t.
-// References are as the file stores them.
+// These elements are as a C program hands them to libhdf5: a variable string is a char*, and a list
+// an hvl_t. References are as the file stores them.
 struct Elements {
   const Datatype& type;
   const Byte* data;
   Index count;
 };
 
-// What a new dataset or attribute gets.
+// A new dataset or attribute gets this type.
 struct StoredType {
   TypePtr type;
-  Address committed = kNoAddress;  // The object in this file that holds it, if it is to be shared.
+  Address committed = kNoAddress;  // If the type is shared, this object of the file holds it.
 };
 
 struct DatasetSpec {
@@ -55,18 +53,18 @@ struct DatasetSpec {
   Extent extent;
   std::optional<LayoutClass> layout{};
   Shape chunk_shape{};
-  std::vector<Filter> filters{};  // With the parameters that a user gives, unless they are copied.
+  std::vector<Filter> filters{};  // They have a user's parameters, unless they are copied.
   FillValue fill{};
-  TypePtr fill_type{};  // Its bytes are one of the Elements of this type.
+  TypePtr fill_type{};  // The fill value is one of the Elements of this type.
   bool tracks_order = false;
 
-  // These are from another dataset.
+  // These are set when the spec comes from another dataset.
   bool are_filters_copied = false;
   std::vector<ExternalSegment> external_segments{};
   std::vector<VirtualMapping> mappings{};
 };
 
-// Call it, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
+// Call an Editor, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
 // libhdf5, which does not survive one; it is kept for io_failure(). A call that fails as "bad
 // argument", "unsupported" or "limit" has changed nothing, and any other may have stopped halfway.
 class Editor {
@@ -83,8 +81,8 @@ class Editor {
   [[nodiscard]] virtual bool flush() = 0;
   [[nodiscard]] virtual std::exception_ptr io_failure() const = 0;
 
-  // Whether the program has shut libhdf5 down, as its exit does. That has closed the file in good
-  // order, and the editor is of no more use.
+  // Returns whether the program has shut libhdf5 down, as its exit does. That has closed the file
+  // in good order, and the editor is of no more use.
   [[nodiscard]] virtual bool was_shut_down() const = 0;
 
   virtual Address create_group(Address parent, const std::string& name, bool tracks_order) = 0;
@@ -108,21 +106,22 @@ class Editor {
                                              const StoredType& type, const Extent& extent,
                                              const Elements& elements, bool may_replace) = 0;
 
-  // Has libhdf5 read it, if it can.
+  // Has libhdf5 read the attribute, if it can.
   virtual void read_attribute(Address object, const std::string& name) = 0;
 
   // Returns whether there was one.
   virtual bool delete_attribute(Address object, const std::string& name) = 0;
   virtual void set_comment(Address object, const std::string& comment) = 0;
 
-  // Writes it as the file stores it. It names no other file, and its region fits `extent`.
+  // Writes the reference as the file stores it. It names no other file, and its region fits
+  // `extent`.
   virtual void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
                               MutableBytes element) = 0;
 
-  // Fails as "unsupported" unless libhdf5 can open it.
+  // Fails as "unsupported" unless libhdf5 can open the object.
   virtual void require_object(Address object) = 0;
 
-  // Whether libhdf5 can read the elements that write_elements() would replace.
+  // Returns whether libhdf5 can read the elements that write_elements() would replace.
   virtual bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,
                                  const Datatype& type) = 0;
 
@@ -132,7 +131,7 @@ class Editor {
   virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
                            std::uint32_t skipped_filters) = 0;
 
-  // 0 if it was never written.
+  // Returns 0 if the chunk was never written.
   virtual std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) = 0;
 
   // libhdf5 does the mapping, converting and filtering. The selection is of distinct points, or a
@@ -151,7 +150,7 @@ class Libhdf5Turn {
   ~Libhdf5Turn();
 };
 
-// During a Libhdf5Turn.
+// The caller must have a Libhdf5Turn.
 std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file, const EditorOptions& options);
 
 }  // namespace slab

@@ -1,4 +1,4 @@
-#include "write/recovery.hpp"
+#include "write/session/recovery.hpp"
 
 #include "file/file.hpp"
 #include "format/whole_file/committed_state.hpp"

@@ -1,4 +1,4 @@
-#include "write/sharing.hpp"
+#include "write/session/sharing.hpp"
 
 #include <atomic>
 #include <chrono>

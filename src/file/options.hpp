@@ -1,0 +1,38 @@
+// What a caller chooses when opening a file. h5slab_file_options describes each choice.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "format/container.hpp"
+#include "io/writable_file.hpp"
+
+namespace slab {
+
+// The values are those of h5slab_other_files.
+enum class OtherFiles : std::uint8_t { raw_data_nearby, none, any };
+
+// The values are those of h5slab_mode.
+enum class OpenMode : std::uint8_t { read, update, create, replace, update_or_create };
+
+// Names the oldest version of the format that a writer may use. The values are those of
+// h5slab_format.
+enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
+
+struct FileOptions {
+  std::size_t chunk_cache_nbytes = 16 * kMiB;
+  std::size_t device_cache_nbytes = 0;
+  bool ignore_locks = false;
+  OtherFiles other_files = OtherFiles::raw_data_nearby;
+  Limits limits;
+
+  OpenMode mode = OpenMode::read;
+  Format format = Format::automatic;
+  bool tracks_order = false;
+  Bytes user_block{};  // These bytes are borrowed only while the file is being opened.
+  std::size_t write_cache_nbytes = 64 * kMiB;
+  // Tests use this to watch the disk, or to make it fail.
+  std::function<std::unique_ptr<WritableFile>(std::unique_ptr<WritableFile>)> wrap_disk{};
+};
+
+}  // namespace slab

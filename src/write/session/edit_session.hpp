@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "write/session/editor.hpp"
+
+namespace slab {
+
+// An EditSession runs libhdf5 on the uncommitted bytes of a file. It opens the Editor when one is
+// needed, and remembers a failure that has left the bytes in doubt.
+//
+// The writer's lock guards it. Threads that work for the lock's holder may call edit() and
+// write_in_place().
+class EditSession {
+ public:
+  using Action = FunctionRef<void(Editor&)>;
+  using IfFull = UncommittedBytes::IfFull;
+
+  explicit EditSession(std::shared_ptr<CommitFile> file) : file_(std::move(file)) {}
+  EditSession(const EditSession&) = delete;
+  EditSession& operator=(const EditSession&) = delete;
+  ~EditSession();
+
+  [[nodiscard]] const std::shared_ptr<CommitFile>& file() const { return file_; }
+
+  // This grows whenever the bytes may have changed.
+  [[nodiscard]] std::uint64_t edit_count() const { return edit_count_; }
+
+  // Takes the file's exclusive lock, checks what other writers have left, and opens libhdf5.
+  void begin(const FileOptions& options);
+
+  // Returns to the last commit, and leaves the file to others.
+  void end() noexcept;
+
+  // Runs an action that changes nothing in the file.
+  void ask(Action action);
+
+  // Without a savepoint there is no way back if libhdf5 stops halfway, which costs all since the
+  // last commit.
+  void edit(Action action);
+
+  // Overwrites raw data that is in the file already. There must be a savepoint.
+  void write_in_place(std::uint64_t offset, Bytes bytes) { file_->changes().write(offset, bytes); }
+
+  // Makes the bytes show all that libhdf5 has been told.
+  void flush();
+
+  // There is at most one savepoint. Setting it flushes.
+  void set_savepoint(IfFull if_full);
+  [[nodiscard]] bool has_savepoint() const { return savepoint_edit_count_.has_value(); }
+  void release_savepoint();
+  void return_to_savepoint();
+
+  // Finishes a commit that failed after it had begun to count, and returns whether there was one.
+  bool finish_interrupted_commit();
+  void commit();
+  void roll_back();
+
+  // Fails if a failure has left the uncommitted state in doubt.
+  void require_sound() const;
+  [[nodiscard]] bool is_sound() const { return !failure_; }
+
+  // Call this within an edit, just before that stores strings or lists. Once libhdf5 has been
+  // closed, it would begin a new block of the heap, unless it has read from the last one.
+  // `read_back` reads what is about to be stored, and does not fail if that is gone.
+  void continue_heap(Editor& editor, Address owner, std::function<void(Editor&)> read_back);
+  void forget_heap_use_of(Address owner);
+
+ private:
+  struct HeapUse {
+    Address owner;
+    std::function<void(Editor&)> read_back;
+    bool is_known_to_editor = true;
+  };
+
+  void run_editor(Action action);
+  void reopen_editor();
+  void drop_editor() noexcept;
+  void mark_bytes_as_closed();
+
+  // Both run `step`. If that fails, the first leaves the session unsound, and the second does so
+  // unless there is a savepoint to return to.
+  void failing_for_good(FunctionRef<void()> step);
+  void failing_to_savepoint(FunctionRef<void()> step);
+
+  std::uint64_t generation_ = fork_generation();
+  std::shared_ptr<CommitFile> file_;
+  EditorOptions editor_options_;
+  std::unique_ptr<Editor> editor_;  // It is null until it is needed.
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  std::atomic<std::uint64_t> edit_count_ = 0;
+  bool needs_flush_ = false;
+  std::optional<std::uint64_t> savepoint_edit_count_;
+  std::optional<HeapUse> last_heap_use_;
+};
+
+}  // namespace slab

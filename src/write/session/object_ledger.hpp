@@ -1,0 +1,68 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "file/object.hpp"
+
+namespace slab {
+
+// The ledger records which objects a writer has made, checked and deleted. libhdf5 reuses
+// addresses, so only this can tell a handle's object from a later one in its place.
+class ObjectLedger {
+ public:
+  void note_birth(Address object) {
+    born_.push_back(object);
+    own_.insert(object);
+  }
+
+  void note_death(Address object) {
+    own_.erase(object);
+    editable_.erase(object);
+    died_at_[object] = ++death_count_;
+  }
+
+  [[nodiscard]] std::uint64_t death_count() const { return death_count_; }
+
+  // Fails as "stale" if the object was deleted or rolled back.
+  void require_alive(const Object& object) const {
+    const auto found = died_at_.find(object.address);
+    if (found != died_at_.end() && found->second > object.opened_at) {
+      fail(Cause::stale, "it has been deleted, or rolled back");
+    }
+  }
+
+  // Counts the objects that were made since the last commit.
+  [[nodiscard]] std::size_t birth_count() const { return born_.size(); }
+
+  // Forgets all of those births but the first `count`, and passes each of their objects to `visit`.
+  void take_births_after(std::size_t count, FunctionRef<void(Address)> visit) {
+    for (; born_.size() > count; born_.pop_back()) visit(born_.back());
+  }
+  void note_commit() { born_.clear(); }
+
+  // An object that this writer made has nothing that libhdf5 stumbles over.
+  [[nodiscard]] bool is_own(Address object) const { return own_.contains(object); }
+
+  // An object is editable if libhdf5 has been seen to open it.
+  [[nodiscard]] bool is_editable(Address object) const {
+    return is_own(object) || editable_.contains(object);
+  }
+  void note_editable(Address object) { editable_.insert(object); }
+
+  // Call this once other programs may change the file.
+  void distrust_all() {
+    own_.clear();
+    editable_.clear();
+  }
+
+ private:
+  std::vector<Address> born_;
+  std::unordered_set<Address> own_;
+  std::unordered_set<Address> editable_;
+  std::unordered_map<Address, std::uint64_t> died_at_;
+  std::uint64_t death_count_ = 0;
+};
+
+}  // namespace slab

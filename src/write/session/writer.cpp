@@ -1,0 +1,202 @@
+#include "write/session/writer.hpp"
+
+#include "base/parallel.hpp"
+
+namespace slab {
+namespace {
+
+[[noreturn]] void fail_in_callback() {
+  fail(Cause::bad_argument, "a callback cannot do this to the file of its own call");
+}
+
+}  // namespace
+
+WriterView::Lock Writer::lock() {
+  if (generation_ != fork_generation()) {
+    fail(Cause::stale, "the file is open for writing in the process that this one was forked from");
+  }
+  return Lock(mutex_);
+}
+
+void Writer::begin_call(const File& file, const Object* object, bool writes, Lock& lock) {
+  if (call_depth_ > 0 && (writes || is_call_writing_)) fail_in_callback();
+  if (writes && object != nullptr && !file.is_closed()) sharing_.admit(file, lock);
+  if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
+  if (call_depth_ == 0) cache_.forget_idle_datasets();
+  is_call_writing_ = writes;
+  if (object != nullptr) {
+    session_.require_sound();
+    objects_.require_alive(*object);
+  }
+  if (writes) {
+    ++write_call_count_;
+  } else {
+    file.follow_writer();
+  }
+  ++call_depth_;
+}
+
+bool Writer::writes_to(const std::string& path) const {
+  const std::optional<FileId> id = id_of_path(path);
+  return id && session_.file()->commits_to(*id);
+}
+
+void Writer::open(const FileOptions& options) {
+  if (open_count_++ > 0) return;
+  try {
+    cache_.set_budget_nbytes(options.write_cache_nbytes);
+    session_.begin(options);
+    has_changes_ = session_.file()->is_nameless();
+  } catch (...) {
+    leave();
+    throw;
+  }
+}
+
+void Writer::leave() noexcept {
+  if (generation_ != fork_generation()) return;
+  const std::scoped_lock lock(mutex_);
+  if (--open_count_ > 0) return;
+  objects_.distrust_all();
+  forget_uncommitted();
+  session_.end();
+}
+
+void Writer::commit() {
+  if (session_.finish_interrupted_commit()) {
+    has_changes_ = false;
+    objects_.note_commit();
+  }
+  session_.require_sound();
+  if (!has_changes_) return;
+  store_all();
+  session_.commit();
+  has_changes_ = false;
+  objects_.note_commit();
+}
+
+void Writer::roll_back() {
+  forget_uncommitted();
+  session_.roll_back();
+  // A file that is to replace another starts anew.
+  if (session_.file()->size() == 0) session_.ask([](Editor&) {});
+}
+
+void Writer::forget_uncommitted() {
+  cache_.clear();
+  kept_.note_roll_back();
+  undo_births_after(0);
+  has_changes_ = false;
+  ++roll_back_count_;
+}
+
+void Writer::undoably(FunctionRef<void()> change, IfFull if_full) {
+  if (session_.has_savepoint()) return change();
+  session_.set_savepoint(if_full);
+  const std::uint64_t latest_use = cache_.latest_use();
+  const std::size_t birth_count = objects_.birth_count();
+  const bool had_changes = has_changes_;
+  try {
+    change();
+  } catch (...) {
+    has_changes_ = had_changes;
+    chunks_.end_savepoint(true);
+    cache_.remove_chunks_used_after(latest_use);
+    undo_births_after(birth_count);
+    session_.return_to_savepoint();
+    throw;
+  }
+  chunks_.end_savepoint(false);
+  session_.release_savepoint();
+}
+
+void Writer::undo_births_after(std::size_t count) {
+  objects_.take_births_after(count, [this](Address object) { note_death(object); });
+}
+
+void Writer::edit_undoably(EditSession::Action action) {
+  undoably([&] { session_.edit(action); });
+}
+
+void Writer::edit_to_delete(EditSession::Action action) {
+  undoably([&] { session_.edit(action); }, IfFull::wait_too);
+}
+
+void Writer::require_editable(Address object) {
+  if (objects_.is_editable(object)) return;
+  session_.ask([&](Editor& editor) { editor.require_object(object); });
+  objects_.note_editable(object);
+}
+
+void Writer::note_change() {
+  has_changes_ = true;
+  sharing_.note_change();
+}
+
+void Writer::note_death(Address object) {
+  objects_.note_death(object);
+  kept_.note_death(object);
+  session_.forget_heap_use_of(object);
+  cache_.remove_dataset(object);
+}
+
+DatasetState& Writer::state(const Object& dataset) {
+  DatasetState* const known = cache_.find(dataset.address);
+  return known != nullptr ? *known : fresh_state(dataset);
+}
+
+DatasetState& Writer::fresh_state(const Object& dataset) {
+  dataset.file->follow_writer();
+  DatasetState* known = cache_.find(dataset.address);
+  if (known != nullptr && known->parsed_at == edit_count()) return *known;
+  DatasetHeader header(dataset.header(ObjectKind::dataset));
+  if (known == nullptr) {
+    known = &cache_.add(std::move(header));
+  } else {
+    known->header->layout = std::move(header.layout);  // Only resize() changes the rest.
+  }
+  known->parsed_at = edit_count();
+  return *known;
+}
+
+void Writer::make_room(std::uint64_t nbytes, int threads) {
+  evict(cache_.choose_to_evict(nbytes), threads);
+}
+
+void Writer::store_dirty(DatasetState& dataset, int threads) {
+  evict(WriteCache::dirty_chunks_of(dataset), threads);
+  if (dataset.has_grown)
+    edit_undoably([&](Editor& editor) { chunks_.push_shape(editor, dataset); });
+}
+
+void Writer::store_all() {
+  evict(cache_.all_dirty_chunks(), 0);
+  const std::vector<DatasetState*> grown = cache_.grown_datasets();
+  if (grown.empty()) return;
+  edit_undoably([&](Editor& editor) {
+    for (DatasetState* dataset : grown) chunks_.push_shape(editor, *dataset);
+  });
+}
+
+void Writer::store_all_for_reading() {
+  if (cache_.is_idle()) return;
+  if (call_depth_ > 1) fail_in_callback();
+  store_all();
+}
+
+void Writer::evict(const WriteCache::Entries& entries, int threads) {
+  if (entries.empty()) return;
+  std::uint64_t nbytes = 0;
+  for (const WriteCache::Entry& entry : entries) nbytes += entry.chunk->second.elements.size();
+  const auto store = [&](std::size_t i, CodecScratch& scratch) {
+    const auto& [chunk, dirty] = *entries[i].chunk;
+    chunks_.store(*entries[i].dataset, chunk, dirty.old, dirty.elements.bytes(), scratch);
+  };
+  undoably([&] {
+    for_each_task<CodecScratch>(entries.size(), threads_for(nbytes, entries.size(), threads),
+                                store);
+  });
+  cache_.remove(entries);
+}
+
+}  // namespace slab
