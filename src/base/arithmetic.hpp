@@ -16,7 +16,7 @@ namespace slab {
 inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
 
-// a / b, for a >= 0 and b > 0. Many processors divide three times as fast in 32 bits.
+// Returns a / b, for a >= 0 and b > 0. Many processors divide three times as fast in 32 bits.
 template <std::integral T>
 constexpr T quotient(T a, std::type_identity_t<T> b) {
   if (static_cast<std::uint64_t>(a | b) >> 32 != 0) return a / b;

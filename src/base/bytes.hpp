@@ -48,7 +48,7 @@ inline Bytes as_bytes(std::string_view text) {
   return {reinterpret_cast<const Byte*>(text.data()), text.size()};
 }
 
-// Uninitialised memory, aligned to a cache line.
+// Owns uninitialised memory that is aligned to a cache line.
 class Buffer {
  public:
   Buffer() = default;
@@ -66,7 +66,7 @@ class Buffer {
   // Resizes, and does not keep the contents. Allocates only to grow.
   MutableBytes reset(std::size_t nbytes) {
     if (nbytes > capacity_) {
-      *this = Buffer();  // First, so that the old and the new memory never count together.
+      *this = Buffer();  // The old memory goes first, so that the two never count together.
       std::size_t space = nbytes + kAlignment;
       if (space < nbytes) throw std::bad_alloc();
       memory_.reset(::operator new(space));
@@ -88,7 +88,7 @@ class Buffer {
   [[nodiscard]] Bytes bytes() const { return {data_, size_}; }
 
  private:
-  // Aligned by hand: glibc's aligned allocation is slower and fragments the heap.
+  // It aligns by hand: glibc's aligned allocation is slower and fragments the heap.
   static constexpr std::size_t kAlignment = 64;
   struct Release {
     void operator()(void* memory) const { ::operator delete(memory); }

@@ -6,12 +6,12 @@
 
 namespace slab {
 
-// H5SLAB_THREADS if it is set; otherwise the CPUs that the affinity mask and the cgroup quota
-// allow.
+// Returns H5SLAB_THREADS if that is set, and otherwise the CPUs that the affinity mask and the
+// cgroup quota allow.
 int default_thread_count();
 
-// The tightest CPU quota, rounded up, on the cgroups named in `membership` (the format of
-// /proc/self/cgroup) and their ancestors under `mount`. Understands cgroup versions 1 and 2.
+// Returns the tightest CPU quota, rounded up, on the cgroups named in `membership` (the format of
+// /proc/self/cgroup) and their ancestors under `mount`. It understands cgroup versions 1 and 2.
 std::optional<int> cgroup_cpu_quota(const std::filesystem::path& membership,
                                     const std::filesystem::path& mount);
 

@@ -4,8 +4,8 @@
 
 namespace slab {
 
-// For many divisions by one number. Below 2^32, a product with its reciprocal, rounded up to 64
-// binary places, has the exact quotient as its whole part.
+// Speeds up many divisions by one number. Below 2^32, a product with its reciprocal, rounded up to
+// 64 binary places, has the exact quotient as its whole part.
 class Divisor {
  public:
   // Requires divisor > 0.

@@ -44,7 +44,7 @@ class Error : public std::runtime_error {
   Cause cause_;
 };
 
-// Out of line, so that a check costs its caller little code.
+// It is out of line, so that a check costs its caller little code.
 [[noreturn]] void throw_error(Cause cause, fmt::string_view format, fmt::format_args arguments);
 
 template <class... Args>

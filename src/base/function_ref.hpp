@@ -9,7 +9,7 @@ namespace slab {
 template <class Signature>
 class FunctionRef;
 
-// A borrowed callable, for parameters: unlike std::function it never allocates.
+// Borrows a callable, and is meant for parameters. Unlike std::function it never allocates.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:

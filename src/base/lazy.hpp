@@ -5,8 +5,8 @@
 
 namespace slab {
 
-// A value computed on first use. It takes no lock, so a fork cannot leave it stuck: threads that
-// race each compute the value, and one result is kept. A copy starts out empty.
+// Holds a value that is computed on first use. It takes no lock, so a fork cannot leave it stuck:
+// threads that race each compute the value, and one result is kept. A copy starts out empty.
 template <class T>
 class Lazy {
  public:
@@ -29,7 +29,7 @@ class Lazy {
     return *fresh.release();
   }
 
-  // Not safe beside get().
+  // No thread may be in get() meanwhile.
   void reset() {
     delete value_.load(std::memory_order_relaxed);
     value_.store(nullptr, std::memory_order_relaxed);

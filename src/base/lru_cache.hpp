@@ -11,8 +11,8 @@
 
 namespace slab {
 
-// Where a cached value came from: an address in a file, and whatever else tells two readings of
-// that address apart.
+// Says where a cached value came from: an address in a file, and whatever else tells two readings
+// of that address apart.
 struct CacheKey {
   std::uint64_t address;
   std::uint64_t variant;
@@ -20,8 +20,8 @@ struct CacheKey {
   bool operator==(const CacheKey&) const = default;
 };
 
-// Immutable values under a byte budget; the least recently used go first. Safe for many threads,
-// and empty again in a forked child. The lock is held for the look-up alone.
+// Keeps immutable values under a byte budget; the least recently used go first. It is safe for many
+// threads, and is empty again in a forked child. The lock is held for the look-up alone.
 template <class Value>
 class LruCache {
  public:
@@ -45,7 +45,7 @@ class LruCache {
     const std::size_t charge = nbytes + kEntryOverheadNbytes;
     if (charge > budget_nbytes_) return;
     Entries fresh{{key, std::move(value), charge}};
-    Entries evicted;  // Freed after the lock is released.
+    Entries evicted;  // They are freed after the lock is released.
     State& state = state_.get();
     const std::scoped_lock lock(state.mutex);
     if (!state.places.try_emplace(key, fresh.begin()).second) return;
@@ -81,7 +81,7 @@ class LruCache {
   };
   struct State {
     std::mutex mutex;
-    Entries entries;  // Most recently used first.
+    Entries entries;  // The most recently used comes first.
     std::unordered_map<CacheKey, typename Entries::iterator, Hash> places;
     std::size_t used_nbytes = 0;
   };

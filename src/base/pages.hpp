@@ -4,7 +4,7 @@
 
 namespace slab {
 
-// For new memory that is about to be filled: one system call in place of a fault for each page.
+// Maps new memory that is about to be filled, by one system call in place of a fault for each page.
 // Returns `bytes`.
 MutableBytes with_pages_present(MutableBytes bytes);
 

@@ -1,5 +1,3 @@
-// Surviving fork.
-//
 // A forked child inherits every mutex as it stood, perhaps held by a thread that the child does not
 // have. So whatever threads share under a lock lives in a PerProcess, and the child abandons the
 // parent's copy, unread, for a fresh one. Nothing has to be locked around the fork itself.
@@ -12,7 +10,7 @@
 
 namespace slab {
 
-// The number of forks between the loading of the library and this process.
+// Returns the number of forks between the loading of the library and this process.
 std::uint64_t fork_generation();
 
 template <class T>
@@ -26,7 +24,7 @@ class PerProcess {
     if (is_current(slot)) delete slot;
   }
 
-  // This process's T, default-constructed on first use.
+  // Returns this process's T, which is default-constructed on first use.
   T& get() const {
     Slot* slot = slot_.load(std::memory_order_acquire);
     while (!is_current(slot)) {
@@ -51,7 +49,8 @@ class PerProcess {
   mutable std::atomic<Slot*> slot_ = nullptr;
 };
 
-// A PerProcess for globals. It is never destroyed, since other threads may use it during exit.
+// This is a PerProcess for globals. It is never destroyed, since other threads may use it during
+// exit.
 template <class T>
 union ProcessGlobal {
   constexpr ProcessGlobal() : instance_() {}

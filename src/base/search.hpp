@@ -4,7 +4,7 @@
 
 namespace slab {
 
-// Binary search by position: how many of 0, 1, ..., count - 1 satisfy `holds`, given that those
+// Searches by position. Returns how many of 0, 1, ..., count - 1 satisfy `holds`, given that those
 // that do come first.
 template <class Predicate>
 std::size_t count_leading(std::size_t count, const Predicate& holds) {

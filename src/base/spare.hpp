@@ -14,7 +14,7 @@ class Spare {
   Spare& operator=(const Spare&) = delete;
   ~Spare() { delete item_.load(std::memory_order_acquire); }
 
-  // Null if there is none, or another thread has it.
+  // Returns null if there is none, or another thread has it.
   std::unique_ptr<T> take() const {
     return std::unique_ptr<T>(item_.exchange(nullptr, std::memory_order_acq_rel));
   }

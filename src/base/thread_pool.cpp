@@ -92,15 +92,15 @@ class Pool {
   struct Job {
     FunctionRef<void(int)> work;
     int capacity;                   // It gets no helper while this many threads are busy.
-    std::vector<int> free_seats{};  // Workers' numbers.
-    int staff = 1;                  // Those that run, and have not given way.
+    std::vector<int> free_seats{};  // These are the workers' numbers that nobody has.
+    int staff = 1;                  // It counts those that run, and have not given way.
     int running = 1;
-    std::fenv_t arithmetic{};  // The caller's, so that no result depends on who computed it.
+    std::fenv_t arithmetic{};  // Helpers adopt the caller's, so no result depends on the thread.
     std::exception_ptr failure{};
     std::condition_variable finished{};
   };
 
-  // Of a helper, while it works.
+  // A helper has a seat while it works.
   struct Seat {
     Job* job;
     bool has_given_way;
@@ -108,7 +108,7 @@ class Pool {
   static inline thread_local Seat seat{};
   static inline thread_local bool is_busy = false;  // It is one of `busy_`.
 
-  // Entered without the lock, and left with it.
+  // It is entered without the lock, and left with it.
   static void call(Job& job, int worker, std::unique_lock<std::mutex>& lock) {
     try {
       job.work(worker);
@@ -151,7 +151,7 @@ class Pool {
 
   [[noreturn]] void serve() {
     pthread_setname_np(pthread_self(), "h5slab");
-    is_busy = true;  // Whenever it runs a job's code.
+    is_busy = true;  // A helper is busy whenever it runs a job's code.
     std::unique_lock lock(mutex_);
     for (;;) {
       seat_offered_.wait(lock, [this] { return neediest() != nullptr; });
@@ -175,13 +175,13 @@ class Pool {
     }
   }
 
-  std::mutex mutex_;  // Taken for a task only while several jobs run.
+  std::mutex mutex_;  // A task takes it only while several jobs run.
   std::condition_variable seat_offered_;
-  std::vector<Job*> open_;  // Whose callers are still at work.
+  std::vector<Job*> open_;  // The callers of these jobs are still at work.
   int job_count_ = 0;
   std::atomic<bool> is_shared_ = false;
-  int busy_ = 0;      // Callers and helpers.
-  int unseated_ = 0;  // Threads of the pool that have no job.
+  int busy_ = 0;      // It counts callers and helpers.
+  int unseated_ = 0;  // So many threads of the pool have no job.
 };
 
 constinit ProcessGlobal<Pool> pool;

@@ -1,4 +1,5 @@
-// The process's worker threads. They start on demand, and again in a forked child.
+// The process's worker threads. They start on demand, and again in a forked child. Jobs reach them
+// through run_workers() in base/parallel.hpp.
 #pragma once
 
 #include <functional>
@@ -19,11 +20,13 @@ inline constexpr int kMaxThreads = 1024;
 // and none joins while all cores are taken.
 void run_in_parallel(int threads, FunctionRef<void(int worker)> work);
 
-// For a worker other than 0, between its tasks: whether the cores are overfull, or another job has
-// more need of this thread. After true it must return, and its number may be given out again.
+// A worker other than 0 calls this between its tasks. It returns whether the cores are overfull, or
+// another job has more need of this thread. After true the worker must return, and its number may
+// be given out again.
 bool give_way();
 
-// For a worker that is going to sleep: while this lives, another job may have its core.
+// A worker that is going to sleep makes one of these. While it lives, another job may have its
+// core.
 class CoreLoan {
  public:
   CoreLoan();
@@ -35,8 +38,8 @@ class CoreLoan {
   bool is_lent_;
 };
 
-// A thread outside the pool, which like the pool's takes no signals. It is not joinable if the
-// system has no more threads to give.
+// Starts a thread outside the pool, which like the pool's takes no signals. It is not joinable if
+// the system has no more threads to give.
 std::thread start_thread(std::function<void()> work);
 
 }  // namespace slab

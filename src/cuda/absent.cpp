@@ -1,9 +1,9 @@
 // Stands in for the rest of this folder in a build without CUDA.
 
 #include "device/copy.hpp"
-#include "device/destination.hpp"
 #include "device/gpus.hpp"
 #include "device/memory.hpp"
+#include "device/output.hpp"
 #include "device/query.hpp"
 
 namespace slab {
@@ -31,13 +31,12 @@ void wait_for_device(int /*device*/) {
   fail_absent();
 }
 
-std::optional<int> device_of_buffers(std::span<const Transfer* const> /*transfers*/) {
+std::optional<int> device_of_buffers(Transfers /*transfers*/) {
   fail_absent();
 }
 
-std::unique_ptr<Destination> open_device_destination(int /*device*/,
-                                                     std::span<const Transfer* const> /*transfers*/,
-                                                     const DeviceOptions& /*options*/) {
+std::unique_ptr<BufferOutput> open_device_output(int /*device*/, Transfers /*transfers*/,
+                                                 const DeviceOptions& /*options*/) {
   fail_absent();
 }
 

@@ -46,7 +46,7 @@ DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uplo
       sink_(sink),
       uploads_(uploads),
       max_stored_nbytes_(DecodeFootprint(transfer).stored_nbytes),
-      decoded_room_nbytes_(round_up(transfer.tile_nbytes(), DecodeFootprint::kAlignment)),
+      decoded_room_nbytes_(round_up(transfer.plan().tile_nbytes(), DecodeFootprint::kAlignment)),
       seat_(std::move(seat)),
       scratch_(uploads.stream(), budget),
       free_(scratch_.first_block()) {}
@@ -54,14 +54,15 @@ DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uplo
 // A block is large enough that little is left over at its end, and that few are taken.
 std::size_t DecodeBatch::block_nbytes_for(const Transfer& transfer) {
   const std::uint64_t one = DecodeFootprint(transfer).scratch_nbytes;
-  const std::uint64_t all = saturating_multiply(one, transfer.plan().piece_bound());
+  const std::uint64_t all = saturating_multiply(one, transfer.plan().pieces().piece_bound());
   return std::min(all, std::max(4 * one, 16 * kMiB));
 }
 
 // Sending a short gap as well joins the chunk to the copy of the one before.
 Bytes DecodeBatch::with_leading_gap(Bytes stored) const {
+  const std::uint64_t max_gap_nbytes = transfer_.plan().storage_profile().max_gap_nbytes;
   const bool is_near = sent_end_ != nullptr && sent_end_ <= stored.data() &&
-                       std::cmp_less_equal(stored.data() - sent_end_, Transfer::kMaxGapNbytes);
+                       std::cmp_less_equal(stored.data() - sent_end_, max_gap_nbytes);
   return is_near ? Bytes(sent_end_, std::to_address(stored.end())) : stored;
 }
 
@@ -83,8 +84,9 @@ void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& fo
   uploads_.add_copy(sent, free_.data());
   sent_end_ = std::to_address(sent.end());
 
-  const ChunkInTransit chunk{stored, free_.first(sent.size()).last(stored.size()).data(),
-                             free_.last(decoded_room_nbytes_).first(transfer_.tile_nbytes())};
+  const ChunkInTransit chunk{
+      stored, free_.first(sent.size()).last(stored.size()).data(),
+      free_.last(decoded_room_nbytes_).first(transfer_.plan().tile_nbytes())};
   free_ = free_.subspan(sent.size(), free_.size() - sent.size() - decoded_room_nbytes_);
   const std::optional<BitPlanes> planes =
       in_context([&] { return transfer_.dataset().describe_chunk(piece.chunk()); },
@@ -102,14 +104,14 @@ std::optional<BitPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const Compr
   }
   // The host reads the framing, so it is the one to verify the bytes.
   if (form.has_fletcher32) {
-    chunk.stored = in_context([] { return std::string(kFletcher32.name); },
+    chunk.stored = in_context([] { return std::string("fletcher32"); },
                               [&] { return kFletcher32.decode({}, chunk.stored, {}); });
   }
   return in_context([&] { return to_text(*form.filter); },
                     [&]() -> std::optional<BitPlanes> {
                       if (form.method == CompressedForm::Method::bitshuffle_lz4) {
-                        return add_bitshuffle_jobs(chunk, transfer_.conversion().from_size(),
-                                                   lz4_jobs_);
+                        return add_bitshuffle_jobs(
+                            chunk, transfer_.result().conversion().from_size(), lz4_jobs_);
                       }
                       add_lz4_jobs(chunk, lz4_jobs_);
                       return std::nullopt;
@@ -160,7 +162,7 @@ void DecodeBatch::gather() {
   BitLayout layout;
   for (std::size_t k = 0; k < chunks_.size(); ++k) {
     const Chunk& chunk = chunks_[k];
-    ChunkView view = view_of(chunk.decoded, transfer_.conversion().from_size());
+    ChunkView view = view_of(chunk.decoded, transfer_.result().conversion().from_size());
     if (chunk.planes) {
       layout.planes = *chunk.planes;
       view = {view.data, 0, 1, 1, &layout};

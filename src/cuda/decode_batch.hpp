@@ -6,7 +6,8 @@
 #include "codec/lz4_jobs.hpp"
 #include "cuda/scratch.hpp"
 #include "cuda/upload_batch.hpp"
-#include "read/destination.hpp"
+#include "read/sink.hpp"
+#include "read/transfer.hpp"
 
 namespace slab {
 

@@ -7,17 +7,18 @@
 namespace slab {
 
 void DeviceSink::begin(const Transfer& transfer) {
-  const DeviceMask mask = transfer.validity() != nullptr ? masks_.at(&transfer) : DeviceMask();
+  const DeviceMask mask =
+      transfer.result().validity() != nullptr ? masks_.at(&transfer) : DeviceMask();
   const auto use = [&](const Conversion& conversion) {
-    uploads_.use(conversion, transfer.buffer(), mask);
+    uploads_.use(conversion, transfer.result().data(), mask);
   };
-  use(transfer.conversion());  // Sends the tasks that use the old `unpacking_`.
+  use(transfer.result().conversion());  // Sends the tasks that use the old `unpacking_`.
   transfer_ = &transfer;
   const DeviceRoute route = choose_route(transfer, options_);
   if (route.uses_scratch) open_decode_batch();
   gathers_on_device_ = decodes_ || route.gather == RunsOn::device;
   if (gathers_on_device_) return;
-  use(unpacking_.emplace(transfer.conversion().copy_of_result()));
+  use(unpacking_.emplace(transfer.result().conversion().copy_of_result()));
   const Datatype& stored = *transfer.dataset().header().type;
   if (mask.fill_count > 0) as_stored_.emplace(stored, stored);
 }
@@ -41,11 +42,11 @@ void DeviceSink::end() {
 }
 
 MutableBytes DeviceSink::landing(Interval ordinals) {
-  const Index size = transfer_->conversion().to_size();
+  const Index size = transfer_->result().conversion().to_size();
   const std::size_t nbytes = ordinals.size() * size;
-  const auto offset = transfer_->placement().contiguous_offset(ordinals);
+  const auto offset = transfer_->result().placement().contiguous_offset(ordinals);
   if (!offset || nbytes > uploads_.capacity()) return {};
-  Byte* to = transfer_->buffer() + *offset * size;
+  Byte* to = transfer_->result().data() + *offset * size;
   if (!uploads_.is_worth_a_copy(to, nbytes)) return {};
   const MutableBytes bytes = uploads_.allocate(nbytes);
   uploads_.add_copy(bytes, to);
@@ -68,10 +69,10 @@ const Byte* DeviceSink::hold(Bytes data) {
 }
 
 void DeviceSink::deliver(const ChunkView& chunk, const Pattern& pattern) {
-  const Validity* validity = transfer_->validity();
+  const Validity* validity = transfer_->result().validity();
   if (validity != nullptr && validity->concerns(chunk)) check_validity(chunk, pattern);
-  const Index size = transfer_->conversion().to_size();
-  transfer_->placement().place(pattern, [&](const Pattern& placed) {
+  const Index size = transfer_->result().conversion().to_size();
+  transfer_->result().placement().place(pattern, [&](const Pattern& placed) {
     Index most = UploadBatch::max_task_size(placed);
     if (!gathers_on_device_ && !chunk.is_unwritten()) {
       most = std::min(most, static_cast<Index>(uploads_.capacity()) / size);
@@ -84,7 +85,7 @@ void DeviceSink::deliver(const ChunkView& chunk, const Pattern& pattern) {
 }
 
 void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
-  const Conversion& conversion = transfer_->conversion();
+  const Conversion& conversion = transfer_->result().conversion();
   const Index size = conversion.to_size();
   const CopyNest nest(chunk, placed, size);
   if (chunk.is_unwritten()) {  // The fill value is sent once.
@@ -94,7 +95,7 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
   }
   const MutableBytes packed = uploads_.allocate(placed.size() * size);
   nest.packing(size).run(chunk.data, packed.data(), conversion);
-  Byte* to = transfer_->buffer() + nest.to_offset;
+  Byte* to = transfer_->result().data() + nest.to_offset;
   if (unpacking_->is_copy() && nest.fills_one_run(size) &&
       uploads_.is_worth_a_copy(to, packed.size())) {
     uploads_.add_copy(packed, to);
@@ -105,7 +106,7 @@ void DeviceSink::pack(const ChunkView& chunk, const Pattern& placed) {
 
 // The device compares in any case. Where the host gathers, it sends the stored elements for that.
 void DeviceSink::check_validity(const ChunkView& chunk, const Pattern& pattern) {
-  const Index size = transfer_->conversion().from_size();
+  const Index size = transfer_->result().conversion().from_size();
   const bool sends = !gathers_on_device_ && !chunk.is_unwritten();
   Index most = UploadBatch::max_task_size(pattern);
   if (sends) most = std::min(most, static_cast<Index>(uploads_.capacity()) / size);

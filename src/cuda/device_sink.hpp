@@ -6,7 +6,7 @@
 #include "cuda/decode_batch.hpp"
 #include "cuda/upload_batch.hpp"
 #include "device/options.hpp"
-#include "read/destination.hpp"
+#include "read/buffer_output.hpp"
 
 namespace slab {
 
@@ -18,7 +18,7 @@ using DeviceMaskByTransfer = std::map<const Transfer*, DeviceMask>;
 // gather on the device, chunk data is fetched or decoded straight into the slot, and each pattern
 // becomes a task. To decode there as well, stored chunks are fetched into the slot, and go on to a
 // DecodeBatch.
-class DeviceSink final : public Sink {
+class DeviceSink final : public TransferSink {
  public:
   // Borrows its arguments.
   DeviceSink(StagingStream& stream, const DeviceOptions& options, ScratchBudget& budget,

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "base/cpu_count.hpp"
-#include "base/thread_pool.hpp"
+#include "base/parallel.hpp"
 #include "cuda/trace.hpp"
 #include "cuda/upload_batch.hpp"
 #include "device/copy.hpp"
@@ -28,15 +28,15 @@ void upload(std::span<const MutableBytes> targets, const DeviceTarget& device, i
        static_cast<std::size_t>(threads > 0 ? threads : default_thread_count())});
 
   std::atomic<std::size_t> next = 0;
-  run_in_parallel(static_cast<int>(workers), [&](int worker) {
+  run_workers(static_cast<int>(workers), [&](Worker& worker) {
     const TraceRange range("upload");
     const StagingStreamLease stream(device.device, slot_nbytes);
     UploadBatch uploads(*stream);
-    for (std::size_t k = 0; (worker == 0 || !give_way()) && (k = next++) < targets.size();) {
+    worker.take_numbered_tasks(next, targets.size(), [&](std::size_t k) {
       const MutableBytes staged = uploads.allocate(targets[k].size());
       fill(k, staged);
       uploads.add_copy(staged, targets[k].data());
-    }
+    });
     uploads.drain();
   });
 }

@@ -19,7 +19,7 @@ constexpr Index kLongestCachedRun = 2048;
 
 Grid cache_grid_for(const DatasetHeader& header) {
   if (!header.pipeline.empty()) return Grid(header.chunk_shape);
-  const Index nbytes = header.is_virtual() ? Transfer::kVirtualTileNbytes : kCachedTileNbytes;
+  const Index nbytes = header.is_virtual() ? kVirtualTileNbytes : kCachedTileNbytes;
   return {header.chunk_shape, nbytes / header.type->size};
 }
 
@@ -48,12 +48,13 @@ class CachedRead {
 
   std::optional<ReadSummary> run() {
     if (saturating_multiply(tile_nbytes_, plan_->piece_bound()) > cache_.budget_nbytes()) return {};
-    std::ignore = device_.destination.admit_workers(1);
+    std::ignore = device_.output.admit_workers(1);
     report_progress();
-    device_.destination.prepare(transfer_);
+    device_.output.prepare();
     for (const Byte* loaded = nullptr;;) {
-      device_.destination.with_sink([&](Sink& sink) {
-        Delivery delivery(transfer_, sink);
+      device_.output.with_sink([&](TransferSink& sink) {
+        sink.begin(transfer_);
+        Delivery delivery(transfer_.plan(), sink);
         in_context([&] { return dataset_.name_in_messages(); },
                    [&] { deliver(loaded, delivery, sink); });
       });
@@ -62,13 +63,13 @@ class CachedRead {
       loaded = load_missing();
       if (loaded == nullptr) return {};
     }
-    summary_.peak_memory.include(device_.destination.peak_memory());
+    summary_.peak_memory.include(device_.output.peak_memory());
     return summary_;
   }
 
  private:
   // The pieces that were missing, and then others until enough are missing again.
-  void deliver(const Byte* loaded, Delivery& delivery, Sink& sink) {
+  void deliver(const Byte* loaded, Delivery& delivery, TransferSink& sink) {
     for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
       gather({missing_, piece}, missing_tiles_[piece].key, loaded + missing_tiles_[piece].offset,
              delivery);
@@ -157,8 +158,7 @@ class CachedRead {
 
   void load_into(Byte* allocation) {
     const bool is_plain = header_.pipeline.empty() && !header_.is_virtual();
-    const Index longest =
-        is_plain ? std::max<Index>(Transfer::kTileNbytes / size_, 1) : kMaxElements;
+    const Index longest = is_plain ? std::max<Index>(kTileNbytes / size_, 1) : kMaxElements;
     auto plan = std::make_unique<ListedPlan>();
     for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
       const DeviceCache::Tile& tile = missing_tiles_[piece];
@@ -183,8 +183,8 @@ class CachedRead {
   }
 
   [[nodiscard]] bool goes_on() const {
-    const std::uint64_t done_nbytes = done_ * transfer_.conversion().to_size();
-    return !options_.progress || options_.progress(done_nbytes, transfer_.result_nbytes());
+    const std::uint64_t done_nbytes = done_ * transfer_.result().conversion().to_size();
+    return !options_.progress || options_.progress(done_nbytes, transfer_.result().nbytes());
   }
 
   void report_progress() const {
@@ -204,8 +204,8 @@ class CachedRead {
   const std::uint64_t tile_nbytes_ = mean_tile_nbytes(header_, grid_);
   const std::uint64_t dataset_id_ =
       cache_.dataset_id_for(device_.number, header_.address, header_.extent.shape);
-  const std::unique_ptr<Plan> plan_ = make_plan(transfer_.request().file_space.selection(),
-                                                transfer_.request().file_space.shape(), grid_);
+  const std::unique_ptr<Plan> plan_ =
+      make_plan(transfer_.plan().space().selection(), transfer_.plan().space().shape(), grid_);
   std::unique_ptr<ChunkIndex> index_;
 
   // Of the current run.

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "device/cache.hpp"
-#include "read/read.hpp"
+#include "read/buffer_output.hpp"
 
 namespace slab {
 
 // The GPU's side of it.
 struct CacheDevice {
   int number;
-  Destination& destination;  // Its sinks gather from device memory.
+  BufferOutput& output;  // It serves this transfer alone, and its sinks gather from device memory.
   FunctionRef<std::shared_ptr<Byte>(std::size_t nbytes)> allocate;
   FunctionRef<ReadSummary(const Transfer&, const ReadOptions&)> load;
   DeviceCache::Leases* leases = nullptr;  // If not null, the tiles stay leased here after the read.

@@ -6,9 +6,10 @@
 #include "base/cpu_count.hpp"
 #include "base/thread_pool.hpp"
 #include "device/cached_read.hpp"
-#include "device/destination.hpp"
 #include "device/memory.hpp"
+#include "device/output.hpp"
 #include "device/route.hpp"
+#include "read/host_read.hpp"
 
 namespace slab {
 namespace {
@@ -28,9 +29,9 @@ struct UnderWay {
 // The parts of a read each count from 0. This shows the caller one count, which never falls.
 class JointProgress {
  public:
-  JointProgress(std::span<const Transfer* const> transfers, const ReadOptions& options)
+  JointProgress(Transfers transfers, const ReadOptions& options)
       : given_(options), for_parts_(options) {
-    for (const Transfer* transfer : transfers) total_nbytes_ += transfer->result_nbytes();
+    for (const Transfer* transfer : transfers) total_nbytes_ += transfer->result().nbytes();
     if (!options.progress) return;
     for_parts_.progress = [this](std::uint64_t done, std::uint64_t /*total*/) {
       shown_nbytes_ = std::max(shown_nbytes_, finished_nbytes_ + done);
@@ -39,7 +40,7 @@ class JointProgress {
   }
 
   [[nodiscard]] const ReadOptions& options() const { return for_parts_; }
-  void finish_part(const Transfer& transfer) { finished_nbytes_ += transfer.result_nbytes(); }
+  void finish_part(const Transfer& transfer) { finished_nbytes_ += transfer.result().nbytes(); }
   void finish() const {
     if (given_.progress) given_.progress(total_nbytes_, total_nbytes_);
   }
@@ -52,18 +53,17 @@ class JointProgress {
   std::uint64_t shown_nbytes_ = 0;
 };
 
-DeviceSummary read_from_file(int gpu, std::span<const Transfer* const> transfers,
-                             const ReadOptions& options, const DeviceOptions& given) {
+DeviceSummary read_from_file(int gpu, Transfers transfers, const ReadOptions& options,
+                             const DeviceOptions& given) {
   const DeviceOptions device = with_host_threads(transfers, options, given);
   DeviceRoute route = choose_route(*transfers[0], device);
-  const ReadSummary summary =
-      read(transfers, open_device_destination(gpu, transfers, device).get(), options);
+  const ReadSummary summary = open_device_output(gpu, transfers, device)->read_all(options);
   // Workers that get no scratch decode on the host.
   if (route.uses_scratch && summary.peak_memory.scratch_nbytes == 0) route.decode = RunsOn::host;
   return {summary, route};
 }
 
-std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destination& destination,
+std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, BufferOutput& output,
                                               DeviceCache::Leases* leases,
                                               const ReadOptions& options, DeviceTarget loading) {
   loading.options.stream.reset();
@@ -74,8 +74,7 @@ std::optional<ReadSummary> deliver_from_cache(const Transfer& transfer, Destinat
   const auto allocate = [&](std::size_t nbytes) {
     return allocate_for_cache(loading.device, nbytes);
   };
-  return read_through_cache(transfer, {loading.device, destination, allocate, load, leases},
-                            options);
+  return read_through_cache(transfer, {loading.device, output, allocate, load, leases}, options);
 }
 
 std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
@@ -84,8 +83,8 @@ std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
   if (!can_use_device_cache(*transfer, device)) return std::nullopt;
   DeviceOptions gathering = device;
   gathering.reads_cache = true;
-  const auto destination = open_device_destination(gpu, {&transfer, 1}, gathering);
-  return deliver_from_cache(*transfer, *destination, nullptr, options, {gpu, device});
+  const auto output = open_device_output(gpu, {&transfer, 1}, gathering);
+  return deliver_from_cache(*transfer, *output, nullptr, options, {gpu, device});
 }
 
 }  // namespace
@@ -95,21 +94,21 @@ int share_of_cores() {
   return readers > 1 ? ceil_div(default_thread_count(), readers) : kMaxThreads;
 }
 
-DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
-                                const ReadOptions& options, DeviceOptions device) {
+DeviceOptions with_host_threads(Transfers transfers, const ReadOptions& options,
+                                DeviceOptions device) {
   std::size_t threads = count_threads(transfers, options);
   threads = std::min(threads, std::max<std::size_t>(device.staging_nbytes / kStagingPerThread, 1));
   device.host_threads = std::min(static_cast<int>(threads), share_of_cores());
   return device;
 }
 
-DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const ReadOptions& options,
+DeviceSummary read_to_device(Transfers transfers, const ReadOptions& options,
                              const DeviceOptions& device) {
   const UnderWay under_way;
   for (const Transfer* transfer : transfers) choose_route(*transfer, device);  // It may refuse.
   const std::optional<int> gpu = device_of_buffers(transfers);
   if (!gpu) {  // There is nothing to deliver.
-    return {read(transfers, nullptr, options), choose_route(*transfers[0], device)};
+    return {rehearse_read(transfers, options), choose_route(*transfers[0], device)};
   }
 
   JointProgress progress(transfers, options);
@@ -132,13 +131,13 @@ DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const R
   return summary;
 }
 
-bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
+bool visit_resident_tiles(const Transfer& transfer, BufferOutput& output,
                           DeviceCache::Leases& leases, const ReadOptions& options,
                           const DeviceTarget& target) {
   const UnderWay under_way;
   choose_route(transfer, target.options);  // It may refuse.
   return can_use_device_cache(transfer, target.options) &&
-         deliver_from_cache(transfer, destination, &leases, options, target).has_value();
+         deliver_from_cache(transfer, output, &leases, options, target).has_value();
 }
 
 std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatype& memory_type,

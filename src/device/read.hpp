@@ -3,7 +3,7 @@
 
 #include "device/cache.hpp"
 #include "device/route.hpp"
-#include "read/read.hpp"
+#include "read/buffer_output.hpp"
 
 namespace slab {
 
@@ -16,16 +16,16 @@ struct DeviceSummary {
 int share_of_cores();
 
 // Sets `host_threads` to what these transfers can count on now.
-DeviceOptions with_host_threads(std::span<const Transfer* const> transfers,
-                                const ReadOptions& options, DeviceOptions device);
+DeviceOptions with_host_threads(Transfers transfers, const ReadOptions& options,
+                                DeviceOptions device);
 
 // There is at least one transfer.
-DeviceSummary read_to_device(std::span<const Transfer* const> transfers, const ReadOptions& options,
+DeviceSummary read_to_device(Transfers transfers, const ReadOptions& options,
                              const DeviceOptions& device);
 
-// Loads what is missing into the device chunk cache, and shows `destination` the tiles there, which
+// Loads what is missing into the device chunk cache, and shows `output` the tiles there, which
 // stay for as long as the leases. Returns false if the cache cannot hold them all.
-bool visit_resident_tiles(const Transfer& transfer, Destination& destination,
+bool visit_resident_tiles(const Transfer& transfer, BufferOutput& output,
                           DeviceCache::Leases& leases, const ReadOptions& options,
                           const DeviceTarget& target);
 

@@ -24,11 +24,12 @@ constexpr const char* kOnlyHostConverts =
     "only the host converts strings and enums, and numbers above 16 bytes";
 
 bool device_can_convert(const Transfer& transfer) {
-  return std::ranges::none_of(transfer.conversion().steps(), [](const ConversionStep& step) {
-    return step.kind == ConversionStep::Kind::text ||
-           step.kind == ConversionStep::Kind::enumeration ||
-           (step.kind == ConversionStep::Kind::swap && step.from_size > 16);
-  });
+  return std::ranges::none_of(
+      transfer.result().conversion().steps(), [](const ConversionStep& step) {
+        return step.kind == ConversionStep::Kind::text ||
+               step.kind == ConversionStep::Kind::enumeration ||
+               (step.kind == ConversionStep::Kind::swap && step.from_size > 16);
+      });
 }
 
 // Why the device cannot decode the transfer; null if it can.
@@ -51,7 +52,8 @@ const char* obstacle_to_device_decoding(const Transfer& transfer) {
 std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
   const CompressedForm form = transfer.dataset().header().pipeline.compressed_form(0).value();
   if (form.method == CompressedForm::Method::deflate) return chunks / kInflateJobsPerThread;
-  const std::uint64_t jobs = chunks * expected_lz4_jobs(*form.filter, transfer.tile_nbytes());
+  const std::uint64_t jobs =
+      chunks * expected_lz4_jobs(*form.filter, transfer.plan().tile_nbytes());
   return jobs / (form.method == CompressedForm::Method::lz4 ? kLz4JobsPerThread
                                                             : kBitshuffleJobsPerThread);
 }
@@ -60,11 +62,11 @@ std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
 // number counts. A read that fits in the host's chunk cache stays there, to fill it.
 RunsOn faster_decode_side(const Transfer& transfer, const DeviceOptions& options) {
   const DecodeFootprint footprint(transfer);
-  if (transfer.touched_nbytes() < kBreakEvenNbytes || transfer.uses_cache() ||
+  if (transfer.plan().touched_nbytes() < kBreakEvenNbytes || transfer.plan().uses_cache() ||
       footprint.stored_nbytes > options.staging_nbytes / 4) {
     return RunsOn::host;
   }
-  const std::uint64_t chunks = transfer.plan().piece_bound();
+  const std::uint64_t chunks = transfer.plan().pieces().piece_bound();
   const std::uint64_t in_flight =
       std::min(chunks, options.scratch_nbytes / footprint.scratch_nbytes);
   const std::uint64_t worth = worth_in_threads(transfer, in_flight);
@@ -76,7 +78,7 @@ RunsOn faster_decode_side(const Transfer& transfer, const DeviceOptions& options
 
 RunsOn choose_decode_side(const Transfer& transfer, const DeviceOptions& options) {
   const bool has_work = transfer.element_count() > 0 &&
-                        (transfer.is_filtered() || transfer.dataset().header().is_virtual());
+                        (transfer.plan().is_filtered() || transfer.dataset().header().is_virtual());
   if (!has_work || options.decode == RunsOn::host || options.gather == RunsOn::host)
     return RunsOn::host;
   const char* obstacle = obstacle_to_device_decoding(transfer);
@@ -103,8 +105,8 @@ RunsOn choose_gather_side(const Transfer& transfer, const DeviceOptions& options
   // The link is the narrowest part, so the host gathers when that halves what is sent. Packed bits
   // are fewer to send, and slower for the host to gather from.
   const std::uint64_t saving = transfer.dataset().header().pipeline.is_packed() ? 8 : 2;
-  const bool sends_less = transfer.result_nbytes() <= transfer.touched_nbytes() / saving;
-  const bool leaves_few_workers = transfer.tile_nbytes() > options.staging_nbytes / 32;
+  const bool sends_less = transfer.result().nbytes() <= transfer.plan().touched_nbytes() / saving;
+  const bool leaves_few_workers = transfer.plan().tile_nbytes() > options.staging_nbytes / 32;
   return sends_less || leaves_few_workers || !can_convert ? RunsOn::host : RunsOn::device;
 }
 
@@ -127,9 +129,9 @@ DeviceRoute route_for(const Transfer& transfer, DeviceOptions options) {
 
 // An encoder that can do no better stores the data, and adds a few bytes for each block.
 DecodeFootprint::DecodeFootprint(const Transfer& transfer)
-    : stored_nbytes(transfer.tile_nbytes() + transfer.tile_nbytes() / 16 + 256),
+    : stored_nbytes(transfer.plan().tile_nbytes() + transfer.plan().tile_nbytes() / 16 + 256),
       scratch_nbytes(round_up(stored_nbytes, kAlignment) +
-                     round_up(transfer.tile_nbytes(), kAlignment)) {}
+                     round_up(transfer.plan().tile_nbytes(), kAlignment)) {}
 
 DeviceRoute choose_route(const Transfer& transfer, const DeviceOptions& options) {
   return in_context([&] { return transfer.dataset().name_in_messages(); },

@@ -5,6 +5,7 @@
 #include "device/read.hpp"
 #include "dropin/spaces.hpp"
 #include "dropin/types.hpp"
+#include "read/host_read.hpp"
 
 namespace slab::hdf5 {
 namespace {
@@ -29,11 +30,8 @@ std::variant<ShadowDataset, Verdict> try_to_open(const Api& api, Hid dataset,
 
 Verdict ReadServer::offer_read(const ReadCall& call) const {
   if (small_reads_ == SmallReads::pass && selects_few(api_, call)) return Verdict::small;
-  return serve(call, small_reads_, [](const Transfer& transfer) {
-    const Transfer* const only = &transfer;
-    HostDestination destination;
-    read({&only, 1}, &destination, {});
-  });
+  return serve(call, small_reads_,
+               [](const Transfer& transfer) { HostOutput(transfer).read_all({}); });
 }
 
 void ReadServer::read_to_device(const ReadCall& call, void* stream) const {

@@ -78,6 +78,19 @@ ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
   return checked(index.find(chunk), chunk);
 }
 
+void Dataset::locate_many(ChunkIndex& index, std::span<ChunkLookup> lookups) const {
+  if (lookups.empty()) return;
+  std::size_t current = 0;
+  in_context([&] { return describe_chunk(lookups[current].chunk); },
+             [&] {
+               index.find_many(lookups, current);
+               for (current = 0; current < lookups.size(); ++current) {
+                 ChunkLookup& lookup = lookups[current];
+                 lookup.location = checked(lookup.location, lookup.chunk);
+               }
+             });
+}
+
 bool Dataset::is_unwritten(ChunkIndex& index, Coordinates chunk) const {
   const bool is_indexed =
       header().layout.layout_class != LayoutClass::compact && !header().is_virtual();

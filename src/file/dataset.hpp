@@ -39,6 +39,9 @@ class Dataset {
   // every filter that was skipped, and if all were, its size is that of a chunk.
   ChunkLocation locate(ChunkIndex& index, Coordinates chunk) const;
 
+  // Does the same for many chunks at once, and may reorder the look-ups. An error names the chunk.
+  void locate_many(ChunkIndex& index, std::span<ChunkLookup> lookups) const;
+
   // Returns whether the chunk reads as the fill value.
   [[nodiscard]] bool is_unwritten(ChunkIndex& index, Coordinates chunk) const;
 

@@ -1,13 +1,31 @@
 #include "format/btree_v1.hpp"
 
 namespace slab {
+namespace {
+
+// A node starts with its signature, type, level and size, and the addresses of its two siblings.
+std::size_t node_header_nbytes(const Container& file) {
+  return 8 + 2 * file.widths().address;
+}
+
+}  // namespace
+
+BlockRange BtreeV1Node::likely_range(const Container& file, Address address, Type type,
+                                     std::size_t key_nbytes) {
+  const std::size_t default_capacity = type == Type::group ? 32 : 64;
+  const std::size_t entries_nbytes = default_capacity * (key_nbytes + file.widths().address);
+  return file.range_up_to(address, node_header_nbytes(file) + entries_nbytes + key_nbytes, kWhat);
+}
 
 BtreeV1Node::BtreeV1Node(const Container& file, Address address, Type type, std::size_t key_nbytes,
                          const BtreeV1Node* parent)
-    : first_key_(8 + 2 * file.widths().address), entry_nbytes_(key_nbytes + file.widths().address) {
-  constexpr const char* kWhat = "B-tree node";
-  const std::size_t default_capacity = type == Type::group ? 32 : 64;
-  const Block start = file.block_up_to(address, key_offset(default_capacity) + key_nbytes, kWhat);
+    : BtreeV1Node(
+          file, file.block(address, likely_range(file, address, type, key_nbytes).nbytes, kWhat),
+          type, key_nbytes, parent != nullptr ? std::optional(parent->level_ - 1) : std::nullopt) {}
+
+BtreeV1Node::BtreeV1Node(const Container& file, const Block& start, Type type,
+                         std::size_t key_nbytes, std::optional<int> expected_level)
+    : first_key_(node_header_nbytes(file)), entry_nbytes_(key_nbytes + file.widths().address) {
   Cursor cursor(start);
   cursor.expect_signature("TREE");
   if (const int found = cursor.u8(); found != static_cast<int>(type)) {
@@ -15,13 +33,13 @@ BtreeV1Node::BtreeV1Node(const Container& file, Address address, Type type, std:
   }
   level_ = cursor.u8();
   size_ = cursor.u16();
-  if (parent != nullptr && level_ != parent->level_ - 1) {
-    start.reject("expected level {}, found {}", parent->level_ - 1, level_);
+  if (expected_level && level_ != *expected_level) {
+    start.reject("expected level {}, found {}", *expected_level, level_);
   }
-  if (size_ == 0 && (parent != nullptr || level_ > 0)) start.reject("it is empty");
+  if (size_ == 0 && (expected_level || level_ > 0)) start.reject("it is empty");
   const std::size_t nbytes = key_offset(size_) + key_nbytes;
   block_ = nbytes <= start.bytes.size() ? start.part(0, nbytes, kWhat)
-                                        : file.block(address, nbytes, kWhat);
+                                        : file.block(start.address, nbytes, kWhat);
 }
 
 void for_each_node(const Container& file, Address root, BtreeV1Node::Type type,

@@ -4,6 +4,8 @@
 // datasets. A node alternates keys and children: key 0, child 0, key 1, ..., key n.
 #pragma once
 
+#include <optional>
+
 #include "format/container.hpp"
 
 namespace slab {
@@ -12,11 +14,22 @@ class BtreeV1Node {
  public:
   enum class Type : std::uint8_t { group, chunks };
 
+  static constexpr const char* kWhat = "B-tree node";
+
   BtreeV1Node() = default;
 
-  // `parent` is null for the root. Levels must go down by one, which rules out cycles.
+  // Reads a node. `parent` is null for the root. Levels must go down by one, which rules out
+  // cycles.
   BtreeV1Node(const Container& file, Address address, Type type, std::size_t key_nbytes,
               const BtreeV1Node* parent);
+
+  // Does the same for a node whose likely_range() has been read into `start`.
+  BtreeV1Node(const Container& file, const Block& start, Type type, std::size_t key_nbytes,
+              std::optional<int> expected_level);
+
+  // Returns the bytes that hold the node, unless the file has larger nodes than is the default.
+  static BlockRange likely_range(const Container& file, Address address, Type type,
+                                 std::size_t key_nbytes);
 
   [[nodiscard]] const Block& block() const { return block_; }
   [[nodiscard]] int level() const { return level_; }
@@ -49,6 +62,7 @@ class BtreeV1Node {
 void for_each_node(const Container& file, Address root, BtreeV1Node::Type type,
                    std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit);
 
+// Does the same, but visits only the leaves.
 void for_each_leaf(const Container& file, Address root, BtreeV1Node::Type type,
                    std::size_t key_nbytes, FunctionRef<void(const BtreeV1Node&)> visit);
 

@@ -2,12 +2,14 @@
 
 #include "base/search.hpp"
 #include "format/checksum.hpp"
+#include "format/level_search.hpp"
 
 namespace slab {
 namespace {
 
 constexpr std::size_t kPrefixNbytes = 6;
 constexpr std::size_t kMaxDepth = 64;
+constexpr const char* kBtreeV2Node = "B-tree node";
 
 void expect_prefix(Cursor& cursor, std::string_view signature, BtreeV2::Type type) {
   cursor.expect_signature(signature);
@@ -28,9 +30,10 @@ BtreeV2::BtreeV2(const Container& file, Address address, Type type) : file_(file
   node_nbytes_ = cursor.u32();
   record_nbytes_ = cursor.u16();
   const std::size_t depth = cursor.u16();
-  cursor.skip(2);  // When nodes split and merge.
+  cursor.skip(2);  // These say when nodes split and merge.
   root_.address = cursor.address();
   root_.record_count = cursor.u16();
+  root_.depth = depth;
   if (record_nbytes_ == 0 || depth > kMaxDepth) {
     header_.reject("a tree cannot have depth {} and records of {} bytes", depth, record_nbytes_);
   }
@@ -49,63 +52,105 @@ BtreeV2::BtreeV2(const Container& file, Address address, Type type) : file_(file
   }
 }
 
-const Block& BtreeV2::node(std::size_t depth, const Child& child) {
-  Level& level = levels_[depth];
+BlockRange BtreeV2::range_of(const Child& child) const {
+  const Level& level = levels_[child.depth];
   if (child.record_count > level.max_records) {
     fail(Cause::corrupt, "B-tree node at address {}: expected at most {} records, found {}",
          child.address, level.max_records, child.record_count);
   }
-  const std::uint64_t nbytes = kPrefixNbytes + child.record_count * record_nbytes_ +
-                               (child.record_count + 1) * level.pointer_nbytes + kChecksumNbytes;
-  if (level.latest.address != child.address || level.latest.bytes.size() != nbytes) {
-    Block block = file_.checksummed_block(child.address, nbytes, "B-tree node");
-    Cursor cursor(block);
-    expect_prefix(cursor, depth == 0 ? "BTLF" : "BTIN", type_);
-    level.latest = std::move(block);
+  return {child.address, kPrefixNbytes + child.record_count * record_nbytes_ +
+                             (child.record_count + 1) * level.pointer_nbytes + kChecksumNbytes};
+}
+
+void BtreeV2::check_prefix(const Block& block, const Child& child) const {
+  Cursor cursor(block);
+  expect_prefix(cursor, child.depth == 0 ? "BTLF" : "BTIN", type_);
+}
+
+const Block& BtreeV2::node(const Child& child) {
+  const BlockRange range = range_of(child);
+  Block& latest = levels_[child.depth].latest;
+  if (latest.address != range.address || latest.bytes.size() != range.nbytes) {
+    Block block = file_.checksummed_block(range.address, range.nbytes, kBtreeV2Node);
+    check_prefix(block, child);
+    latest = std::move(block);
   }
-  return level.latest;
+  return latest;
 }
 
-BtreeV2::Child BtreeV2::child_of(std::size_t depth, const Child& parent, std::uint64_t i) {
-  Cursor pointer(node(depth, parent), kPrefixNbytes + parent.record_count * record_nbytes_ +
-                                          i * levels_[depth].pointer_nbytes);
+Cursor BtreeV2::record_at(const Block& block, std::uint64_t i) const {
+  return Cursor(block, kPrefixNbytes + i * record_nbytes_);
+}
+
+BtreeV2::Child BtreeV2::child_of(const Block& block, const Child& parent, std::uint64_t i) const {
+  Cursor pointer = record_at(block, parent.record_count);  // The pointers follow the records.
+  pointer.skip(i * levels_[parent.depth].pointer_nbytes);
   const Address address = pointer.address();
-  return {address, pointer.number(count_nbytes_)};
+  return {address, pointer.number(count_nbytes_), parent.depth - 1};
 }
 
-void BtreeV2::search(std::size_t depth, const Child& child, Compare compare, Visit visit,
-                     WalkBudget& budget) {
-  const Block& block = node(depth, child);
+void BtreeV2::search(const Child& child, Compare compare, Visit visit, WalkBudget& budget) {
+  const Block& block = node(child);
   budget.spend(block);
   const std::uint64_t count = child.record_count;
-  const auto record = [&](std::uint64_t i) {
-    return Cursor(block, kPrefixNbytes + i * record_nbytes_);
-  };
   const std::size_t first =
-      count_leading(count, [&](std::size_t i) { return std::is_lt(compare(record(i))); });
+      count_leading(count, [&](std::size_t i) { return std::is_lt(compare(record_at(block, i))); });
   for (std::uint64_t i = first;; ++i) {
-    if (depth > 0) search(depth - 1, child_of(depth, child, i), compare, visit, budget);
-    if (i == count || std::is_neq(compare(record(i)))) return;
-    visit(record(i));
+    if (child.depth > 0) search(child_of(block, child, i), compare, visit, budget);
+    if (i == count || std::is_neq(compare(record_at(block, i)))) return;
+    visit(record_at(block, i));
   }
 }
 
 void BtreeV2::search(Compare compare, Visit visit) {
   WalkBudget budget(file_);
-  if (root_.address != kNoAddress) search(levels_.size() - 1, root_, compare, visit, budget);
+  if (root_.address != kNoAddress) search(root_, compare, visit, budget);
+}
+
+void BtreeV2::search_many(std::size_t count, CompareWithKey compare, VisitMatch visit,
+                          std::size_t& current_key) {
+  if (root_.address == kNoAddress || count == 0) return;
+  LevelSearch<Child> levels(file_, kBtreeV2Node, Checksum::trailing, current_key);
+  levels.set_current_key(0);
+  levels.want(range_of(root_), root_, {0, count});
+  levels.run([&](const Child& child, KeyRange keys, const Block& block) {
+    check_prefix(block, child);
+    while (keys.begin < keys.end) {
+      levels.set_current_key(keys.begin);
+      const std::size_t at = count_leading(child.record_count, [&](std::size_t i) {
+        return std::is_lt(compare(record_at(block, i), keys.begin));
+      });
+      const auto order_of = [&](std::size_t key) {
+        return at < child.record_count ? compare(record_at(block, at), key)
+                                       : std::strong_ordering::greater;
+      };
+      if (std::is_eq(order_of(keys.begin))) {
+        visit(record_at(block, at), keys.begin++);
+      } else if (child.depth == 0) {
+        ++keys.begin;
+      } else {
+        const KeyRange group =
+            keys.first_group([&](std::size_t key) { return std::is_gt(order_of(key)); });
+        const Child below = child_of(block, child, at);
+        levels.want(range_of(below), below, group);
+        keys.begin = group.end;
+      }
+    }
+  });
 }
 
 void BtreeV2::for_each_run(RunVisitor visit) {
   visit(header_.address, header_.bytes.size());
   WalkBudget budget(file_);
-  const auto descend = [&](const auto& self, std::size_t depth, const Child& child) -> void {
-    budget.spend(node(depth, child));
+  const auto descend = [&](const auto& self, const Child& child) -> void {
+    const Block& block = node(child);
+    budget.spend(block);
     visit(child.address, node_nbytes_);
-    for (std::uint64_t i = 0; depth > 0 && i <= child.record_count; ++i) {
-      self(self, depth - 1, child_of(depth, child, i));
+    for (std::uint64_t i = 0; child.depth > 0 && i <= child.record_count; ++i) {
+      self(self, child_of(block, child, i));
     }
   };
-  if (root_.address != kNoAddress) descend(descend, levels_.size() - 1, root_);
+  if (root_.address != kNoAddress) descend(descend, root_);
 }
 
 void BtreeV2::for_each(Visit visit) {

@@ -38,13 +38,21 @@ class BtreeV2 {
   void search(Compare compare, Visit visit);
   void for_each(Visit visit);
 
-  // Visits each run of the file's bytes that the tree occupies.
+  // Searches for `count` keys, which ascend and match at most one record each. Both callbacks get
+  // the position of a key too. On failure, `current_key` is that of one that met the fault.
+  using CompareWithKey = FunctionRef<std::strong_ordering(Cursor record, std::size_t key)>;
+  using VisitMatch = FunctionRef<void(Cursor record, std::size_t key)>;
+  void search_many(std::size_t count, CompareWithKey compare, VisitMatch visit,
+                   std::size_t& current_key);
+
+  // Visits the bytes that the tree itself occupies.
   void for_each_run(RunVisitor visit);
 
  private:
   struct Child {
     Address address;
     std::uint64_t record_count;
+    std::size_t depth;  // A leaf has depth 0.
   };
   struct Level {
     std::uint64_t max_records;
@@ -52,10 +60,15 @@ class BtreeV2 {
     Block latest{};
   };
 
-  const Block& node(std::size_t depth, const Child& child);
-  [[nodiscard]] Child child_of(std::size_t depth, const Child& parent, std::uint64_t i);
-  void search(std::size_t depth, const Child& child, Compare compare, Visit visit,
-              WalkBudget& budget);
+  [[nodiscard]] BlockRange range_of(const Child& child) const;
+  void check_prefix(const Block& block, const Child& child) const;
+  const Block& node(const Child& child);
+
+  // In these two, `block` holds the node.
+  [[nodiscard]] Cursor record_at(const Block& block, std::uint64_t i) const;
+  [[nodiscard]] Child child_of(const Block& block, const Child& parent, std::uint64_t i) const;
+
+  void search(const Child& child, Compare compare, Visit visit, WalkBudget& budget);
 
   const Container& file_;
   Type type_;
@@ -64,7 +77,7 @@ class BtreeV2 {
   std::size_t record_nbytes_;
   std::size_t count_nbytes_;
   Child root_{};
-  std::vector<Level> levels_;  // The leaves come first.
+  std::vector<Level> levels_;  // They are indexed by depth.
 };
 
 }  // namespace slab

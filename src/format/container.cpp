@@ -1,11 +1,19 @@
 #include "format/container.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "format/checksum.hpp"
 #include "format/retry.hpp"
 
 namespace slab {
+namespace {
+
+CacheKey key_of_block(BlockRange range, bool is_verified) {
+  return {range.address, 2 * range.nbytes + (is_verified ? 1 : 0)};
+}
+
+}  // namespace
 
 Container::Container(std::shared_ptr<const ByteSource> source, const Limits& limits)
     : source_(std::move(source)),
@@ -40,28 +48,67 @@ void Container::check_range_again(Address address, std::uint64_t nbytes, const c
        address, nbytes, end());
 }
 
+Block Container::fill_block(BlockRange range, const char* what, const Verify* verify,
+                            RangeFiller fill) const {
+  const auto buffer = std::make_shared<Buffer>(range.nbytes);
+  fill(buffer->bytes());
+  image_.apply(range.address, buffer->bytes());
+  Block block{buffer, buffer->bytes(), range.address, what, widths()};
+  if (verify != nullptr) (*verify)(block);
+  return block;
+}
+
+std::optional<Block> Container::find_cached(BlockRange range, const char* what,
+                                            const Verify* verify) const {
+  auto cached = cache_.find(key_of_block(range, verify != nullptr));
+  if (cached == nullptr) return std::nullopt;
+  const Bytes bytes = cached->bytes();
+  return Block{std::move(cached), bytes, range.address, what, widths()};
+}
+
+Block Container::add_to_cache(Block block, const Verify* verify) const {
+  const BlockRange range{block.address, block.bytes.size()};
+  cache_.insert(key_of_block(range, verify != nullptr), block.owner, range.nbytes);
+  return block;
+}
+
 Block Container::fetch(Address address, std::uint64_t nbytes, const char* what,
                        const Verify* verify) const {
   const auto from_file = [&] {
     check_range(address, nbytes, what);
-    const auto buffer = std::make_shared<Buffer>(nbytes);
-    read(address, buffer->bytes());
-    image_.apply(address, buffer->bytes());
-    Block block{buffer, buffer->bytes(), address, what, widths()};
-    if (verify != nullptr) (*verify)(block);
-    return block;
+    return fill_block({address, nbytes}, what, verify,
+                      [&](MutableBytes out) { read(address, out); });
   };
   if (is_live()) return retry_torn_read(kLivePatience, from_file);
 
   check_range(address, nbytes, what);
-  const CacheKey key{address, 2 * nbytes + (verify != nullptr ? 1 : 0)};
-  if (auto cached = cache_.find(key)) {
-    const Bytes bytes = cached->bytes();
-    return {std::move(cached), bytes, address, what, widths()};
+  if (auto cached = find_cached({address, nbytes}, what, verify)) return *std::move(cached);
+  return add_to_cache(from_file(), verify);
+}
+
+void Container::for_each_block(std::span<const BlockRange> wanted, const char* what,
+                               Checksum checksum, BlockVisitor visit) const {
+  const auto verify_checksum = [](const Block& read) { verify_trailing_checksum(read); };
+  const Verify by_checksum = verify_checksum;
+  const Verify* const verify = checksum == Checksum::trailing ? &by_checksum : nullptr;
+  std::vector<ByteRange> missing;
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const BlockRange range = wanted[i];
+    if (is_live() || !holds(range.address, range.nbytes)) {  // fetch() retries, or gives the error.
+      visit(i, [&] { return fetch(range.address, range.nbytes, what, verify); });
+    } else if (const auto cached = find_cached(range, what, verify)) {
+      visit(i, [&block = *cached] { return block; });
+    } else {
+      const std::uint64_t begin = superblock_.offset + range.address;
+      missing.push_back({begin, begin + range.nbytes});
+      positions.push_back(i);
+    }
   }
-  Block block = from_file();
-  cache_.insert(key, block.owner, nbytes);
-  return block;
+  source_->read_many(missing, [&](std::size_t k, RangeFiller fill) {
+    const std::size_t i = positions[k];
+    visit(i, [&] { return add_to_cache(fill_block(wanted[i], what, verify, fill), verify); });
+  });
 }
 
 Block Container::block(Address address, std::uint64_t nbytes, const char* what) const {
@@ -77,10 +124,14 @@ Block Container::checksummed_block(Address address, std::uint64_t nbytes, const 
   return block(address, nbytes, what, [](const Block& read) { verify_trailing_checksum(read); });
 }
 
-Block Container::block_up_to(Address address, std::uint64_t nbytes, const char* what) const {
+BlockRange Container::range_up_to(Address address, std::uint64_t nbytes, const char* what) const {
   if (is_live()) measure();
   check_range(address, 1, what);
-  return block(address, std::min(nbytes, end() - address), what);
+  return {address, std::min(nbytes, end() - address)};
+}
+
+Block Container::block_up_to(Address address, std::uint64_t nbytes, const char* what) const {
+  return block(address, range_up_to(address, nbytes, what).nbytes, what);
 }
 
 }  // namespace slab

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "base/arithmetic.hpp"
 #include "base/function_ref.hpp"
@@ -21,6 +22,13 @@ struct Limits {
 
 // A RunVisitor gets each run of bytes that a structure occupies.
 using RunVisitor = FunctionRef<void(Address address, std::uint64_t nbytes)>;
+
+struct BlockRange {
+  Address address;
+  std::uint64_t nbytes;
+};
+
+enum class Checksum : std::uint8_t { none, trailing };
 
 // A Container is an HDF5 file as an address space, from which the parsers get their bytes. No size
 // that the file states is allocated before it has been checked against the file's own size. It is
@@ -70,6 +78,14 @@ class Container {
 
   // Reads `nbytes`, or what is left of the file, for a structure of unknown length.
   [[nodiscard]] Block block_up_to(Address address, std::uint64_t nbytes, const char* what) const;
+  [[nodiscard]] BlockRange range_up_to(Address address, std::uint64_t nbytes,
+                                       const char* what) const;
+
+  // Asks the source at once for all the blocks that are not cached. Calls visit(i, get) for each of
+  // `wanted`, in any order; get() returns the block, or fails as block() would.
+  using BlockVisitor = FunctionRef<void(std::size_t i, FunctionRef<Block()> get)>;
+  void for_each_block(std::span<const BlockRange> wanted, const char* what, Checksum checksum,
+                      BlockVisitor visit) const;
 
  private:
   [[nodiscard]] bool holds(Address address, std::uint64_t nbytes) const {
@@ -80,6 +96,11 @@ class Container {
   void check_range_again(Address address, std::uint64_t nbytes, const char* what) const;
   [[nodiscard]] Block fetch(Address address, std::uint64_t nbytes, const char* what,
                             const Verify* verify) const;
+  [[nodiscard]] Block fill_block(BlockRange range, const char* what, const Verify* verify,
+                                 RangeFiller fill) const;
+  [[nodiscard]] std::optional<Block> find_cached(BlockRange range, const char* what,
+                                                 const Verify* verify) const;
+  [[nodiscard]] Block add_to_cache(Block block, const Verify* verify) const;
 
   std::shared_ptr<const ByteSource> source_;
   Limits limits_;

@@ -7,7 +7,8 @@
 
 namespace slab {
 
-// A file through a descriptor that someone else closes. It never moves the descriptor's offset.
+// Reads a file through a descriptor that someone else closes. It never moves the descriptor's
+// offset.
 class BorrowedFile final : public ByteSource {
  public:
   explicit BorrowedFile(int descriptor)
@@ -19,7 +20,7 @@ class BorrowedFile final : public ByteSource {
     return descriptor_.read_up_to(offset, out);
   }
 
-  // Since it was borrowed, as far as its size and its time of modification tell.
+  // Returns whether the size or the time of modification has changed since the file was borrowed.
   [[nodiscard]] bool has_changed() const {
     const struct stat now = descriptor_.status();
     return now.st_size != at_first_.st_size || now.st_mtim.tv_sec != at_first_.st_mtim.tv_sec ||

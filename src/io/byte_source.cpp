@@ -11,4 +11,10 @@ void ByteSource::read(std::uint64_t offset, MutableBytes out) const {
   }
 }
 
+void ByteSource::read_many(std::span<const ByteRange> ranges, OnReady on_ready) const {
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    on_ready(i, [&](MutableBytes out) { read(ranges[i].begin, out); });
+  }
+}
+
 }  // namespace slab

@@ -2,8 +2,12 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 
+#include "base/arithmetic.hpp"
 #include "base/bytes.hpp"
+#include "base/function_ref.hpp"
+#include "io/byte_range.hpp"
 
 namespace slab {
 
@@ -22,13 +26,30 @@ struct FileStamp {
   FileId id;
   std::uint64_t nbytes;
   std::int64_t modified_at;
-  std::int64_t changed_at;  // Unlike the other, no program can set it back.
+  std::int64_t changed_at;  // No program can set this time back.
 
   bool operator==(const FileStamp&) const = default;
 };
 
+// Says how a source is best asked for its bytes. The defaults suit a local file.
+struct SourceProfile {
+  // Reading through a gap of this size costs about as much as another request. For a system call it
+  // is less where those are cheap, and more where the kernel guards against speculation.
+  std::uint64_t max_gap_nbytes = 8 * kKiB;
+
+  // A read of this size stays in the second-level cache until its bytes have been used.
+  std::uint64_t max_joined_nbytes = 256 * kKiB;
+
+  // Up to this many requests are made one after another. Listing them first would cost more.
+  std::size_t max_serial_requests = 16;
+};
+
+// Fills `out`, which has the size of a certain range, with that range's bytes. It fails as
+// ByteSource::read() would for that range.
+using RangeFiller = FunctionRef<void(MutableBytes out)>;
+
 // Random access to the bytes of a file. Everything that the library reads comes through this
-// interface, so tests can count reads or make them fail. Safe for many threads.
+// interface, so tests can count reads or make them fail. Any number of threads may call it at once.
 class ByteSource {
  public:
   ByteSource() = default;
@@ -38,17 +59,28 @@ class ByteSource {
 
   [[nodiscard]] virtual FileId id() const = 0;
 
-  // The size now; another process may change it.
+  // Returns the size now; another process may change it.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
 
-  // Null unless the bytes are just those of a file on disk.
+  // Returns null unless the bytes are just those of a file on disk.
   [[nodiscard]] virtual const FileWatch* watch() const { return nullptr; }
+
+  [[nodiscard]] virtual SourceProfile profile() const { return {}; }
 
   // Returns how many bytes it read, which is fewer than asked only at the end of the file.
   [[nodiscard]] virtual std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const = 0;
 
   // Fills `out`, or fails as "truncated".
   void read(std::uint64_t offset, MutableBytes out) const;
+
+  // Calls on_ready(i, fill) once for each of the ranges, on this thread and in any order, as soon
+  // as ranges[i] can be had. `fill` is valid during that call, which may read from this source too.
+  // If the call throws, the ranges that are left are given up.
+  //
+  // The caller so picks the memory at the last moment, and can use the same for every range. A
+  // source with slow requests may have many under way; by default, `fill` does the reading.
+  using OnReady = FunctionRef<void(std::size_t i, RangeFiller fill)>;
+  virtual void read_many(std::span<const ByteRange> ranges, OnReady on_ready) const;
 };
 
 }  // namespace slab

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <limits>
 #include <system_error>
 
@@ -70,6 +71,12 @@ std::size_t DescriptorView::read_up_to(std::uint64_t offset, MutableBytes out) c
     }
   }
   return done;
+}
+
+bool DescriptorView::can_take_lease(int kind) const {
+  // An open that came at this moment would raise SIGIO, which kills. SIGURG is ignored by default.
+  return ::fcntl(number_, F_SETSIG, SIGURG) == 0 && ::fcntl(number_, F_SETLEASE, kind) == 0 &&
+         ::fcntl(number_, F_SETLEASE, F_UNLCK) == 0;
 }
 
 bool DescriptorView::lock(Lock kind, Locking locking) const {

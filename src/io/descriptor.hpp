@@ -17,7 +17,7 @@ namespace slab {
 // pipe, and it waits for the holder of a lease, such as a file server, to give way.
 int open_existing(const std::string& path, int access);
 
-// It does not close the file.
+// It borrows the descriptor, and does not close it.
 class DescriptorView {
  public:
   explicit DescriptorView(int number) : number_(number) {}
@@ -27,17 +27,23 @@ class DescriptorView {
   [[nodiscard]] FileId id() const;
   [[nodiscard]] FileStamp stamp() const;
 
-  // With pread, and never a mapping: a mapped file that shrinks kills the process, and a reused
+  // It uses pread, and never a mapping: a mapped file that shrinks kills the process, and a reused
   // buffer is faster than faulting in a fresh mapping.
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const;
 
   // Takes the flock that libhdf5 does, and never waits. Returns whether there is a lock now.
   bool lock(Lock kind, Locking locking) const;  // NOLINT(modernize-use-nodiscard): few care.
 
+  // Returns whether the kernel would grant a lease, which is F_RDLCK or F_WRLCK. It grants the
+  // file's owner the first if nobody has the file open or mapped for writing, and the second if
+  // this is the only open. The probe changes which signal this open raises.
+  [[nodiscard]] bool can_take_lease(int kind) const;
+
  private:
   int number_;
 };
 
+// It owns the descriptor.
 class Descriptor : public DescriptorView {
  public:
   // Takes what open() returned, and fails unless that is a regular file.

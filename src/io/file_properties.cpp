@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <fstream>
 #include <map>
 #include <optional>
@@ -52,14 +51,6 @@ int flags_of(DescriptorView file) {
   return flags & (FS_FL_USER_MODIFIABLE | FS_NOCOW_FL);
 }
 
-// The kernel grants a write lease only on a file's sole open.
-bool is_sole_open(DescriptorView file) {
-  // An open that came at this moment would raise SIGIO, which kills. SIGURG is ignored by default.
-  return ::fcntl(file.get(), F_SETSIG, SIGURG) == 0 &&
-         ::fcntl(file.get(), F_SETLEASE, F_WRLCK) == 0 &&
-         ::fcntl(file.get(), F_SETLEASE, F_UNLCK) == 0;
-}
-
 }  // namespace
 
 void take_rights(DescriptorView file, DescriptorView model) {
@@ -95,7 +86,7 @@ bool is_reached_only_by(DescriptorView file, const std::filesystem::path& path) 
   const struct stat own = file.status();
   struct stat named{};
   return own.st_nlink == 1 && ::lstat(path.c_str(), &named) == 0 && named.st_dev == own.st_dev &&
-         named.st_ino == own.st_ino && is_sole_open(file);
+         named.st_ino == own.st_ino && file.can_take_lease(F_WRLCK);
 }
 
 // A bind mount of a single file has that file as its root, which is the fourth field.

@@ -1,4 +1,4 @@
-// What belongs to a file besides its bytes, and would be lost if another file took its name.
+// These things belong to a file besides its bytes, and would be lost if another file took its name.
 #pragma once
 
 #include <filesystem>
@@ -14,14 +14,15 @@ void take_rights(DescriptorView file, DescriptorView model);
 // Does the same, and copies the other extended attributes too.
 void take_properties(DescriptorView file, DescriptorView model);
 
-// Whether the owner, the group, the permissions, the extended attributes and the flags are equal.
+// Returns whether the owner, the group, the permissions, the extended attributes and the flags are
+// equal.
 bool have_same_properties(DescriptorView a, DescriptorView b);
 
-// Whether `path` is the file's only name, and nobody else has it open or mapped. It is
+// Returns whether `path` is the file's only name, and nobody else has it open or mapped. It is
 // false wherever that cannot be told, as on a network file system.
 bool is_reached_only_by(DescriptorView file, const std::filesystem::path& path);
 
-// Whether a file of that name is mounted somewhere by itself, which gives it a second name.
+// Returns whether a file of that name is mounted somewhere by itself, which gives it a second name.
 bool may_be_mounted(const std::filesystem::path& path);
 
 }  // namespace slab

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <ctime>
 #include <thread>
@@ -42,7 +41,7 @@ Medium medium_of(DescriptorView file) {
   }
 }
 
-// By the clock that stamps files, which moves in ticks.
+// Measures by the clock that stamps files, which moves in ticks.
 std::chrono::nanoseconds age_of(const FileStamp& stamp) {
   timespec now{};
   ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
@@ -54,15 +53,12 @@ std::string link_to(DescriptorView file) {
   return "/proc/self/fd/" + std::to_string(file.get());
 }
 
-// The kernel grants the file's owner a lease only if nobody has it open or mapped for writing.
 bool surely_has_no_writer(DescriptorView file) {
-  // An open of its own, since other threads and forked children share the first one's settings.
+  // The probe needs its own open, since other threads and forked children share the first one's
+  // settings.
   const int own = ::open(link_to(file).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (own < 0) return false;
-  // A writer that comes meanwhile raises a signal. The default one, SIGIO, would kill us.
-  const bool is_granted =
-      ::fcntl(own, F_SETSIG, SIGURG) == 0 && ::fcntl(own, F_SETLEASE, F_RDLCK) == 0;
-  if (is_granted) ::fcntl(own, F_SETLEASE, F_UNLCK);
+  const bool is_granted = DescriptorView(own).can_take_lease(F_RDLCK);
   ::close(own);
   return is_granted;
 }

@@ -1,5 +1,5 @@
-// Whether a file has changed. Its stamp alone misses a change within the clock's tick of the last
-// one, and a write through a shared mapping to a page that is dirty already.
+// Tells whether a file has changed. Its stamp alone misses a change within the clock's tick of the
+// last one, and a write through a shared mapping to a page that is dirty already.
 #pragma once
 
 #include <sys/stat.h>
@@ -15,7 +15,7 @@ namespace slab {
 
 FileStamp stamp_of(const struct stat& status);
 
-// Safe for many threads.
+// It is safe for many threads.
 class FileWatch {
  public:
   // Some file systems keep whole seconds, and so it may take two for a change to show.
@@ -29,10 +29,11 @@ class FileWatch {
   [[nodiscard]] bool has_first_stamp() const { return stamp_of(now()) == stamp_of(at_open_); }
 
   // Sees to it that any later change gives the file another stamp, and returns the present one.
-  // None if that cannot be done.
+  // Returns none if that cannot be done.
   [[nodiscard]] std::optional<FileStamp> settle(Patience patience) const;
 
-  // The name that the file has now, wherever it was moved. It leads elsewhere if there is none.
+  // Returns the name that the file has now, wherever it was moved. It leads elsewhere if there is
+  // none.
   [[nodiscard]] std::filesystem::path whereabouts() const;
 
  private:
@@ -41,7 +42,9 @@ class FileWatch {
   int descriptor_;
   struct stat at_open_;
   std::chrono::steady_clock::time_point opened_at_ = std::chrono::steady_clock::now();
-  mutable std::atomic<std::int64_t> settled_change_ = -1;  // That stamp's `changed_at`.
+
+  // This is the `changed_at` of the latest stamp that was settled.
+  mutable std::atomic<std::int64_t> settled_change_ = -1;
 };
 
 }  // namespace slab

@@ -9,14 +9,14 @@
 namespace slab {
 
 enum class Locking : std::uint8_t {
-  best_effort,  // Lock, unless the file system cannot.
+  best_effort,  // The file is locked, unless the file system cannot do that.
   required,
   off,
 };
 
 enum class Lock : std::uint8_t { none, shared, exclusive };
 
-// What HDF5_USE_FILE_LOCKING asks for, read as libhdf5 reads it.
+// Returns what HDF5_USE_FILE_LOCKING asks for, read as libhdf5 reads it.
 Locking locking_from_environment();
 
 // Opens a file for reading, under the shared flock that libhdf5's readers take. The lock lasts

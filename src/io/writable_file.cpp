@@ -84,7 +84,7 @@ class WritableDiskFile final : public WritableFile {
   ~WritableDiskFile() override {
     if (generation_ != fork_generation()) return;
     if (role_ == Role::provisional) ::unlink(path_.c_str());
-    host_lock_.reset();  // First, so that whoever gets the other lock gets this one too.
+    host_lock_.reset();  // It goes first, so that whoever gets the other lock gets this one too.
     if (is_locked_) ::flock(descriptor_.get(), LOCK_UN);
   }
 

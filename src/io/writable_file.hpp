@@ -1,4 +1,5 @@
-// All that the library does to a disk. Tests wrap it, to fail or to crash at any call.
+// All that the library does to a disk goes through here. Tests wrap it, to fail or to crash at any
+// call.
 #pragma once
 
 #include <memory>
@@ -31,8 +32,8 @@ class WritableFile : public ByteSource {
   // The time is in nanoseconds since 1970.
   [[nodiscard]] virtual std::int64_t modified_at() const = 0;
 
-  // Whom an exclusive lock keeps out. That is fewer where the file system has no locks, or they are
-  // turned off.
+  // Says whom an exclusive lock keeps out. That is fewer where the file system has no locks, or
+  // they are turned off.
   enum class Exclusion : std::uint8_t { nobody, writers_on_this_machine, everybody };
 
   virtual void lock(Lock kind) = 0;

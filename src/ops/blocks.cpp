@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "file/access.hpp"
+#include "read/host_read.hpp"
 #include "select/selection_part.hpp"
 #include "values/batch_reader.hpp"
 #include "values/values.hpp"

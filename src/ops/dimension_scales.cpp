@@ -5,6 +5,7 @@
 
 #include "ops/equality.hpp"
 #include "ops/turns.hpp"
+#include "read/host_read.hpp"
 #include "values/values.hpp"
 #include "write/structure.hpp"
 

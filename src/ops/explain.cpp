@@ -10,7 +10,7 @@ const char* describe_source(const DatasetHeader& header) {
 }
 
 std::string describe_gather(const Transfer& transfer) {
-  const Selection& selection = transfer.request().file_space.selection();
+  const Selection& selection = transfer.plan().space().selection();
   if (std::holds_alternative<Points>(selection)) return "point gather";
   const auto* product = std::get_if<Product>(&selection);
   if (product == nullptr) return "union gather";
@@ -22,7 +22,7 @@ std::string describe_gather(const Transfer& transfer) {
   }
   if (!is_strided) return "copy";
   const bool is_dense =
-      transfer.placement().contiguous_offset({0, transfer.element_count()}).has_value();
+      transfer.result().placement().contiguous_offset({0, transfer.element_count()}).has_value();
   return product->axes.size() == 1 && is_dense ? "1-D strided gather" : "strided gather";
 }
 
@@ -41,7 +41,7 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   ChunkCounts counts;
   counts.total = header.extent.is_null ? 0 : element_count(header.chunk_counts());
   if (transfer.element_count() == 0) return counts;
-  const Space& space = transfer.request().file_space;
+  const Space& space = transfer.plan().space();
   const auto plan = make_plan(space.selection(), space.shape(), Grid(header.chunk_shape));
   const auto index = open_chunk_index(dataset.file().container(), header);
   for (PieceList pieces; plan->next(1024, pieces);) {
@@ -59,7 +59,7 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
   std::string gather = describe_gather(transfer);
   std::string path = describe_source(header);
   if (route && route->is_from_cache) {
-    return "device chunk cache > " + gather + describe_conversion(transfer.conversion()) +
+    return "device chunk cache > " + gather + describe_conversion(transfer.result().conversion()) +
            " on the device";
   }
   const bool device_decodes = route && route->decode != RunsOn::host;
@@ -77,7 +77,7 @@ std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> r
           " > " + to_text(filters[i]) + (find_codec(filters[i]) != nullptr ? "" : " in libhdf5");
     }
   }
-  gather += describe_conversion(transfer.conversion());
+  gather += describe_conversion(transfer.result().conversion());
   if (!route) return path + " > " + gather;
   if (device_decodes) {
     return path + " > " + gather + " on the device" +

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "device/route.hpp"
-#include "read/piece_reader.hpp"
+#include "read/transfer.hpp"
 
 namespace slab {
 

@@ -7,7 +7,7 @@
 
 #include "base/search.hpp"
 #include "query/row_space.hpp"
-#include "read/read.hpp"
+#include "read/host_read.hpp"
 
 namespace slab {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "query/row_space.hpp"
-#include "read/read.hpp"
+#include "read/host_read.hpp"
 
 namespace slab {
 namespace {

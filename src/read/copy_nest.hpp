@@ -1,5 +1,5 @@
-// A pattern made concrete: loops that step through bytes. The host runs them here, and the CUDA
-// kernels run the same loops.
+// A copy nest is a pattern made concrete: loops that step through bytes. The host runs them here,
+// and the CUDA kernels run the same loops.
 #pragma once
 
 #include "simd/gather.hpp"
@@ -9,12 +9,12 @@ namespace slab {
 class Conversion;
 struct BitLayout;
 
-// Some consecutive elements of a chunk.
+// Shows some consecutive elements of a chunk.
 struct ChunkView {
-  const Byte* data;  // Byte 0 of element `first`.
+  const Byte* data;  // It points to byte 0 of element `first`.
   Index first;
-  std::ptrdiff_t element_step;  // 0 if the fill value stands for every element.
-  std::ptrdiff_t byte_step;     // As in GatherSource.
+  std::ptrdiff_t element_step;  // It is 0 if the fill value stands for every element.
+  std::ptrdiff_t byte_step;     // It means what it does in GatherSource.
 
   // These are only for a sink that gathers on the device. With a layout, `first` is 0 and both
   // steps are 1, so that offsets count elements.
@@ -28,7 +28,7 @@ struct CopyLoop {
   Index count;
   std::ptrdiff_t from_step;
   std::ptrdiff_t to_step;
-  const OffsetPair* from_pairs;  // As in GatherSource and GatherTarget.
+  const OffsetPair* from_pairs;  // These two are as in GatherSource and GatherTarget.
   const OffsetPair* to_pairs;
 
   [[nodiscard]] constexpr std::ptrdiff_t from_offset(Index i) const {
@@ -51,12 +51,12 @@ struct CopyNest {
     }
   }
 
-  // To copy in two moves, by way of elements of `size` bytes packed in the order of the loops: the
-  // nest that packs them, and the one that unpacks them.
+  // These two copy in two moves, by way of elements of `size` bytes that are packed in the order of
+  // the loops. They return the nest that packs the elements, and the one that unpacks them.
   [[nodiscard]] CopyNest packing(Index size) const;
   [[nodiscard]] CopyNest unpacking(Index size) const;
 
-  // Whether the target is one ascending run of elements of `size` bytes.
+  // Returns whether the target is one ascending run of elements of `size` bytes.
   [[nodiscard]] bool fills_one_run(Index size) const;
 
   void run(const Byte* from, Byte* to, const Conversion& conversion) const;
@@ -64,7 +64,7 @@ struct CopyNest {
   std::ptrdiff_t from_offset;
   std::ptrdiff_t to_offset;
   std::ptrdiff_t byte_step;
-  FixedVector<CopyLoop, kMaxLoops> loops;  // The outermost first.
+  FixedVector<CopyLoop, kMaxLoops> loops;  // The outermost comes first.
 };
 
 }  // namespace slab

@@ -8,7 +8,8 @@ namespace {
 // Unpacked elements stay in the first-level cache on their way to the sink.
 constexpr Index kUnpackedNbytes = 16 * kKiB;
 
-// Slices without blocks. Short strides on the last axis are left out: libhdf5 is slow at them.
+// Returns slices without blocks that cover the selection. Short strides on the last axis are left
+// out: libhdf5 is slow at them.
 FixedVector<Slice, kMaxRank> cover_of(const Space& space) {
   constexpr Index kLongStride = 32;
   FixedVector<Slice, kMaxRank> cover;
@@ -36,10 +37,9 @@ Interval Piece::chunk_extent() const {
   return extent;
 }
 
-Delivery::Delivery(const Transfer& transfer, Sink& sink)
-    : transfer_(transfer), header_(transfer.dataset().header()), sink_(sink) {
-  sink.begin(transfer);
-  if (header_.is_virtual()) cover_ = cover_of(transfer.request().file_space);
+Delivery::Delivery(const DatasetPlan& plan, Sink& sink)
+    : dataset_(plan.dataset()), header_(dataset_.header()), sink_(sink) {
+  if (header_.is_virtual()) cover_ = cover_of(plan.space());
 }
 
 void Delivery::from_view(const Piece& piece, const ChunkView& view) const {
@@ -108,7 +108,7 @@ void Delivery::from_virtual_dataset(const Piece& piece) {
   const MutableBytes elements = room_for(element_count(box.out_shape) * size);
   // Without a fill value, libhdf5 leaves unmapped elements alone.
   if (header_.fill.for_reading().empty()) std::ranges::fill(elements, 0);
-  transfer_.dataset().virtual_reader().read(box, elements.data());
+  dataset_.virtual_reader().read(box, elements.data());
   from_view(piece, {sink_.hold(elements), first, size, 1});
 }
 
@@ -121,8 +121,8 @@ MutableBytes Delivery::landing_for_whole_chunk(const Piece& piece) const {
       ordinals = {pattern.memory_offset, pattern.memory_offset + pattern.size()};
     }
   });
-  const bool is_whole = patterns == 1 && transfer_.is_plain_copy() &&
-                        std::cmp_equal(ordinals.size() * header_.type->size, header_.chunk_nbytes);
+  const bool is_whole =
+      patterns == 1 && std::cmp_equal(ordinals.size() * header_.type->size, header_.chunk_nbytes);
   return is_whole ? sink_.landing(ordinals) : MutableBytes();
 }
 

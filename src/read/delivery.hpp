@@ -3,33 +3,37 @@
 
 #include <vector>
 
-#include "read/destination.hpp"
+#include "read/dataset_plan.hpp"
+#include "read/sink.hpp"
 
 namespace slab {
 
-// For one worker and one transfer.
+// It serves one worker and one plan, and borrows both arguments.
 class Delivery {
  public:
-  Delivery(const Transfer& transfer, Sink& sink);
+  Delivery(const DatasetPlan& plan, Sink& sink);
 
   void from_chunk(const Piece& piece, const DecodedChunk& chunk);
   void from_view(const Piece& piece, const ChunkView& view) const;
   void from_fill_value(const Piece& piece);
   void from_virtual_dataset(const Piece& piece);
 
-  // The sink's own memory for the piece, if that is a whole chunk and needs no gathering.
+  // Returns the sink's own memory for the piece, if that is a whole chunk and needs no gathering.
+  // The sink must keep stored elements as they are.
   [[nodiscard]] MutableBytes landing_for_whole_chunk(const Piece& piece) const;
 
  private:
   void from_packed_chunk(const Piece& piece, Bytes packed);
   MutableBytes room_for(std::size_t nbytes);
 
-  const Transfer& transfer_;
+  const Dataset& dataset_;
   const DatasetHeader& header_;
   Sink& sink_;
   Buffer room_;
   std::vector<OffsetPair> lists_;
-  FixedVector<Slice, kMaxRank> cover_;  // For a virtual dataset: all that is selected, and more.
+
+  // For a virtual dataset, these slices take in all that is selected, and perhaps more.
+  FixedVector<Slice, kMaxRank> cover_;
 };
 
 }  // namespace slab

@@ -5,7 +5,6 @@
 namespace slab {
 
 void PageCache::read(const Container& file, Address address, MutableBytes out) {
-  if (set_count_ == 0 || out.size() > kPageNbytes / 4) return file.read(address, out);
   sets_.resize(set_count_);
   while (!out.empty()) {
     const Buffer* page = find(file, address / kPageNbytes);
@@ -18,16 +17,16 @@ void PageCache::read(const Container& file, Address address, MutableBytes out) {
   }
 }
 
-// Scattered, since the rows of a grid lie a power of two apart.
+// Pages are scattered over the sets, since the rows of a grid lie a power of two apart.
 PageCache::Set& PageCache::set_for(std::uint64_t page) {
   const std::uint64_t fraction = (page * 0x9E3779B97F4A7C15) >> 32;
   return sets_[(fraction * sets_.size()) >> 32];
 }
 
 bool PageCache::was_missed_before(Set& set, std::uint64_t page) const {
-  const auto* const miss = std::ranges::find(set.misses, page, &Visit::page);
+  const auto* const miss = std::ranges::find(set.misses, page, &PageUse::page);
   if (miss != set.misses.end()) return miss->transfer != transfer_;
-  *std::ranges::min_element(set.misses, {}, &Visit::transfer) = {page, transfer_};
+  *std::ranges::min_element(set.misses, {}, &PageUse::transfer) = {page, transfer_};
   return false;
 }
 
@@ -38,12 +37,12 @@ const Buffer* PageCache::find(const Container& file, std::uint64_t page) {
     slot.latest.transfer = transfer_;
     return &slot.bytes;
   }
-  if (passing_.latest.page == page) return &passing_.bytes;
+  if (sequential_.latest.page == page) return &sequential_.bytes;
   if (was_missed_before(set, page)) {
     const auto age = [](const Slot& slot) { return slot.latest.transfer; };
     return &fetch(file, page, *std::ranges::min_element(set.slots, {}, age));
   }
-  return page > 0 && page - 1 == latest_page_ ? &fetch(file, page, passing_) : nullptr;
+  return page > 0 && page - 1 == last_fetched_page_ ? &fetch(file, page, sequential_) : nullptr;
 }
 
 const Buffer& PageCache::fetch(const Container& file, std::uint64_t page, Slot& slot) {
@@ -51,7 +50,7 @@ const Buffer& PageCache::fetch(const Container& file, std::uint64_t page, Slot& 
   slot.latest = {};
   file.read(start, slot.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
   slot.latest = {page, transfer_};
-  latest_page_ = page;
+  last_fetched_page_ = page;
   return slot.bytes;
 }
 

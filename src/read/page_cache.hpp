@@ -8,7 +8,7 @@
 namespace slab {
 
 // Saves system calls where small reads of unfiltered data follow or repeat one another. A page is
-// fetched only once that shows, so scattered reads cost no more than without. For one thread.
+// fetched only once that shows, so scattered reads cost no more than without. It serves one thread.
 class PageCache {
  public:
   static constexpr std::size_t kPageNbytes = 32 * kKiB;
@@ -17,10 +17,15 @@ class PageCache {
 
   [[nodiscard]] bool has_room() const { return set_count_ > 0; }
 
+  // Returns whether a read of this size may come through the cache.
+  [[nodiscard]] bool takes(std::uint64_t nbytes) const {
+    return has_room() && nbytes <= kPageNbytes / 4;
+  }
+
   // What one transfer wants twice says nothing about the next.
   void begin_transfer() { ++transfer_; }
 
-  // As Container::read.
+  // Does what Container::read() does. The cache must take a read of that size.
   void read(const Container& file, Address address, MutableBytes out);
 
  private:
@@ -28,34 +33,34 @@ class PageCache {
 
   static constexpr std::size_t kWays = 4;
 
-  struct Visit {
+  struct PageUse {
     std::uint64_t page = kNoPage;
     std::uint64_t transfer = 0;
   };
   struct Slot {
-    Visit latest;
+    PageUse latest;
     Buffer bytes;
   };
   struct Set {
     std::array<Slot, kWays> slots;
-    std::array<Visit, kWays> misses;
+    std::array<PageUse, kWays> misses;
   };
 
   Set& set_for(std::uint64_t page);
 
-  // Notes the miss, if it is the first.
+  // Returns whether an earlier transfer missed the page. It notes a first miss.
   bool was_missed_before(Set& set, std::uint64_t page) const;
 
-  // Null if it is not worth fetching yet.
+  // Returns null if the page is not worth fetching yet.
   const Buffer* find(const Container& file, std::uint64_t page);
 
   const Buffer& fetch(const Container& file, std::uint64_t page, Slot& slot);
 
   std::size_t set_count_;
   std::uint64_t transfer_ = 0;
-  std::vector<Set> sets_;                // From the first small read on.
-  std::uint64_t latest_page_ = kNoPage;  // That was fetched.
-  Slot passing_;  // Reads in order reuse this one, which so stays in the processor's cache.
+  std::vector<Set> sets_;  // The first read makes them.
+  std::uint64_t last_fetched_page_ = kNoPage;
+  Slot sequential_;  // Reads in order reuse this slot, which so stays in the processor's cache.
 };
 
 }  // namespace slab

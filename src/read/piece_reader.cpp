@@ -4,7 +4,6 @@
 
 #include "base/pages.hpp"
 #include "format/retry.hpp"
-
 #include "read/chunk_cache.hpp"
 
 namespace slab {
@@ -26,76 +25,102 @@ ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
   return *this;
 }
 
-std::uint64_t PieceReader::working_nbytes(const Transfer& transfer) {
+std::uint64_t PieceReader::working_nbytes(const DatasetPlan& plan) {
   // Two buffers serve any pipeline, by turns, and a raw tile can have twice the usual size.
-  return 2 * transfer.tile_nbytes() + Transfer::kTileNbytes + kMaxFetches * sizeof(Fetch);
+  return 2 * plan.tile_nbytes() + plan.storage_profile().max_joined_nbytes +
+         kMaxFetches * sizeof(Fetch);
 }
 
-std::uint64_t PieceReader::staging_nbytes(const Transfer& transfer) {
-  const bool is_virtual = transfer.dataset().header().is_virtual();
-  return std::max((is_virtual ? 2 : 1) * transfer.tile_nbytes(), 2 * Transfer::kTileNbytes);
+std::uint64_t PieceReader::staging_nbytes(const DatasetPlan& plan) {
+  const bool is_virtual = plan.dataset().header().is_virtual();
+  return std::max({(is_virtual ? 2 : 1) * plan.tile_nbytes(), 2 * kTileNbytes,
+                   2 * plan.storage_profile().max_joined_nbytes});
 }
 
 template <class Action>
-void PieceReader::about_piece(std::size_t piece, const Action& action) const {
-  in_context([&] { return transfer_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
+decltype(auto) PieceReader::about_piece(std::size_t piece, const Action& action) const {
+  return in_context([&] { return plan_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
 }
 
-Index PieceReader::read(const Transfer& transfer, const PieceList& pieces) {
-  if (transfer_ != &transfer) begin(transfer);
+PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy) {
+  plan_ = &plan;
+  header_ = &plan.dataset().header();
+  is_plain_copy_ = is_plain_copy;
+  state_ = is_small() ? take_reader_state(plan.dataset()) : std::make_unique<ReaderState>();
+  state_->pages.begin_transfer();
+  if (sink_ != nullptr) delivery_.emplace(plan, *sink_);
+  return state_->pieces;
+}
+
+void PieceReader::read(const PieceList& pieces) {
   pieces_ = &pieces;
   counts_.pieces += pieces.size();
-  if (transfer.dataset().file().container().is_live()) {
-    retry_torn_read(kLivePatience, [this] {
-      trail_->index.reset();  // A rewritten chunk may have moved.
-      fetches_.clear();
-      read_pieces();
-    });
-  } else {
+  const auto read_afresh = [this] {
+    state_->index.reset();  // A rewritten chunk may have moved.
+    fetches_.clear();
     read_pieces();
-  }
-  return pieces.element_count();
-}
-
-PieceList& PieceReader::begin(const Transfer& transfer) {
-  transfer_ = &transfer;
-  header_ = &transfer.dataset().header();
-  trail_ = is_small() ? take_reader_state(transfer.dataset()) : std::make_unique<ReaderState>();
-  trail_->pages.begin_transfer();
-  if (sink_ != nullptr) delivery_.emplace(transfer, *sink_);
-  return trail_->pieces;
+  };
+  const Dataset& dataset = plan_->dataset();
+  in_context([&] { return dataset.name_in_messages(); },
+             [&] {
+               if (!dataset.file().container().is_live()) return read_pieces();
+               retry_torn_read(kLivePatience, read_afresh);
+             });
 }
 
 void PieceReader::end() {
-  if (is_small()) leave_reader_state(transfer_->dataset(), std::move(trail_));
-  transfer_ = nullptr;
+  if (is_small()) leave_reader_state(plan_->dataset(), std::move(state_));
+  plan_ = nullptr;
 }
 
 bool PieceReader::is_small() const {
   constexpr Index kMostElements = 1 << 14;
   constexpr Index kMostPieces = 16;
-  return transfer_->element_count() <= kMostElements && transfer_->element_count() > 0 &&
-         transfer_->plan().piece_bound() <= kMostPieces;
+  return plan_->element_count() <= kMostElements && plan_->element_count() > 0 &&
+         plan_->pieces().piece_bound() <= kMostPieces;
 }
 
 void PieceReader::read_pieces() {
-  if (trail_->index == nullptr) {
-    trail_->index = open_chunk_index(transfer_->dataset().file().container(), *header_);
+  if (state_->index == nullptr) {
+    state_->index = open_chunk_index(plan_->dataset().file().container(), *header_);
   }
-  for (std::size_t piece = 0; piece < pieces_->size(); ++piece) locate(piece);
+  if (pieces_->size() <= plan_->storage_profile().max_serial_requests) {
+    locate_one_by_one();
+  } else {
+    locate_together();
+  }
   fetch_all();
 }
 
-void PieceReader::locate(std::size_t piece) {
-  if (const Buffer* dirty = transfer_->dataset().dirty_chunk(pieces_->chunk(piece))) {
-    ++counts_.cache_hits;
-    if (delivery_) delivery_->from_chunk({*pieces_, piece}, {dirty->bytes(), Arrangement::plain});
-    return;
+void PieceReader::locate_one_by_one() {
+  for (std::size_t piece = 0; piece < pieces_->size(); ++piece) {
+    if (deliver_if_dirty(piece)) continue;
+    const auto locate = [&] {
+      return plan_->dataset().locate(*state_->index, pieces_->chunk(piece));
+    };
+    want_stored(piece, about_piece(piece, locate));
   }
-  ChunkLocation location;
-  about_piece(piece, [&] {
-    location = transfer_->dataset().locate(*trail_->index, pieces_->chunk(piece));
-  });
+}
+
+void PieceReader::locate_together() {
+  lookups_.clear();
+  lookups_.reserve(pieces_->size());
+  for (std::size_t piece = 0; piece < pieces_->size(); ++piece) {
+    if (!deliver_if_dirty(piece)) lookups_.push_back({pieces_->chunk(piece), piece});
+  }
+  plan_->dataset().locate_many(*state_->index, lookups_);
+  for (const ChunkLookup& lookup : lookups_) want_stored(lookup.tag, lookup.location);
+}
+
+bool PieceReader::deliver_if_dirty(std::size_t piece) {
+  const Buffer* dirty = plan_->dataset().dirty_chunk(pieces_->chunk(piece));
+  if (dirty == nullptr) return false;
+  ++counts_.cache_hits;
+  if (delivery_) delivery_->from_chunk({*pieces_, piece}, {dirty->bytes(), Arrangement::plain});
+  return true;
+}
+
+void PieceReader::want_stored(std::size_t piece, const ChunkLocation& location) {
   if (location.is_written()) {
     const bool is_raw = header_->pipeline.skips_all(location.skipped_filters);
     return is_raw ? want_raw(piece, location) : want_encoded(piece, location);
@@ -114,18 +139,25 @@ void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
   const Index size = header_->type->size;
   const auto want_pattern = [&](const Pattern& pattern) {
     const Interval extent = pattern.chunk_extent();
-    want({location.address + extent.begin * size, static_cast<std::uint64_t>(extent.size() * size),
-          piece, Handling::raw, 0, extent.begin, pattern});
+    const ByteRange bytes{location.address + extent.begin * size,
+                          location.address + extent.end * size};
+    const WantedRange range{
+        .bytes = bytes,
+        .kind = Fetch::to_sink,
+        .prefers_own_read = bytes.size() >= kMinLandingNbytes && can_land(pattern),
+        .may_interleave = true};
+    want({range, 0, piece, extent.begin, pattern});
   };
+  const std::uint64_t max_gap_nbytes = plan_->storage_profile().max_gap_nbytes;
   pieces_->for_each_pattern(piece, [&](const Pattern& pattern) {
-    if (location.nbytes <= Transfer::kMaxGapNbytes) return want_pattern(pattern);
-    split_at_gaps(pattern, static_cast<Index>(Transfer::kMaxGapNbytes) / size, want_pattern);
+    if (location.nbytes <= max_gap_nbytes) return want_pattern(pattern);
+    split_at_gaps(pattern, static_cast<Index>(max_gap_nbytes) / size, want_pattern);
   });
 }
 
 void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location) {
-  if (transfer_->uses_cache()) {
-    if (const auto cached = find_cached_chunk(transfer_->dataset(), location.address)) {
+  if (plan_->uses_cache()) {
+    if (const auto cached = find_cached_chunk(plan_->dataset(), location.address)) {
       ++counts_.cache_hits;
       if (delivery_) {
         delivery_->from_chunk({*pieces_, piece}, {cached->buffer.bytes(), cached->arrangement});
@@ -133,11 +165,13 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
       return;
     }
   }
-  const Handling handling = can_forward(location) ? Handling::forward : Handling::decode;
-  want({location.address, location.nbytes, piece, handling, location.skipped_filters, 0, {}});
+  const WantedRange range{
+      .bytes = {location.address, location.address + location.nbytes},
+      .kind = sink_can_decode(location) ? Fetch::to_sink_decoder : Fetch::to_codecs};
+  want({range, location.skipped_filters, piece, 0, {}});
 }
 
-bool PieceReader::can_forward(const ChunkLocation& location) const {
+bool PieceReader::sink_can_decode(const ChunkLocation& location) const {
   const SinkDecoder* decoder = sink_ != nullptr ? sink_->decoder() : nullptr;
   return decoder != nullptr && location.nbytes > 0 &&
          location.nbytes <= decoder->max_stored_nbytes() &&
@@ -150,64 +184,58 @@ void PieceReader::want(const Fetch& fetch) {
 }
 
 void PieceReader::fetch_all() {
-  if (!std::ranges::is_sorted(fetches_, {}, &Fetch::address)) {
-    std::ranges::sort(fetches_, {}, &Fetch::address);
+  const auto address_of = [](const Fetch& fetch) { return fetch.bytes.begin; };
+  if (!std::ranges::is_sorted(fetches_, {}, address_of)) {
+    std::ranges::sort(fetches_, {}, address_of);
   }
-  for (std::span<const Fetch> rest = fetches_; !rest.empty();) {
-    Address end = 0;
-    const std::size_t count = count_neighbours(rest, end);
+  const bool is_serial = fetches_.size() <= plan_->storage_profile().max_serial_requests;
+  const std::uint64_t offset = plan_->storage_offset();
+  reads_.clear();
+  fetches_by_read_.clear();
+  const auto add_read = [&](ByteRange read, std::span<const Fetch> served) {
     ++counts_.reads;
-    counts_.fetched_nbytes += end - rest[0].address;
-    if (sink_ != nullptr) fetch_together(rest.first(count), end - rest[0].address);
-    rest = rest.subspan(count);
+    counts_.fetched_nbytes += read.size();
+    if (sink_ == nullptr) return;
+    if (may_use_page_cache(served[0], read)) {
+      receive(served, read.size(), [&](MutableBytes out) {
+        state_->pages.read(plan_->dataset().file().container(), read.begin, out);
+      });
+    } else if (is_serial) {
+      receive(served, read.size(),
+              [&](MutableBytes out) { plan_->storage().read(offset + read.begin, out); });
+    } else {
+      reads_.push_back({offset + read.begin, offset + read.end});
+      fetches_by_read_.push_back(served);
+    }
+  };
+  coalesce<Fetch>(fetches_, plan_->storage_profile(), add_read);
+  if (!reads_.empty()) {
+    plan_->storage().read_many(reads_, [this](std::size_t i, RangeFiller fill) {
+      receive(fetches_by_read_[i], reads_[i].size(), fill);
+    });
   }
   fetches_.clear();
 }
 
-bool PieceReader::can_land(const Fetch& fetch) const {
-  return !fetch.is_encoded() && fetch.pattern.is_contiguous() && transfer_->is_plain_copy();
+bool PieceReader::may_use_page_cache(const Fetch& fetch, ByteRange read) const {
+  return fetch.kind == Fetch::to_sink && state_->pages.takes(read.size()) &&
+         header_->external_segments.empty();
 }
 
-// How many fetches one read should serve, and where it ends.
-std::size_t PieceReader::count_neighbours(std::span<const Fetch> fetches, Address& end) const {
-  const auto goes_alone = [this](const Fetch& fetch) {
-    return fetch.nbytes >= kMinLandingNbytes && can_land(fetch);
-  };
-  const Fetch& first = fetches[0];
-  end = first.address + first.nbytes;
-  if (goes_alone(first)) return 1;
-  std::size_t count = 1;
-  for (const Fetch& next : fetches.subspan(1)) {
-    const Address next_end = next.address + next.nbytes;
-    const bool overlaps = next.address < end && !next.is_encoded();  // Patterns can interleave.
-    const std::uint64_t longest = (overlaps ? 2 : 1) * Transfer::kTileNbytes;
-    if (next.handling != first.handling || next.address > end + Transfer::kMaxGapNbytes ||
-        (next_end > end && next_end - first.address > longest) || (!overlaps && goes_alone(next))) {
-      break;
-    }
-    end = std::max(end, next_end);
-    ++count;
-  }
-  return count;
+bool PieceReader::can_land(const Pattern& pattern) const {
+  return is_plain_copy_ && pattern.is_contiguous();
 }
 
-void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes) {
+void PieceReader::receive(std::span<const Fetch> fetches, std::uint64_t nbytes, RangeFiller fill) {
   const Fetch& first = fetches[0];
-  const auto read_into = [&](MutableBytes out) {
-    about_piece(first.piece, [&] {
-      if (first.is_encoded() || !header_->external_segments.empty()) {
-        return transfer_->fetch(first.address, out);
-      }
-      trail_->pages.read(transfer_->dataset().file().container(), first.address, out);
-    });
-  };
-  if (fetches.size() == 1 && can_land(first)) {
+  const auto read_into = [&](MutableBytes out) { about_piece(first.piece, [&] { fill(out); }); };
+  if (fetches.size() == 1 && first.kind == Fetch::to_sink && can_land(first.pattern)) {
     const Index ordinal = first.pattern.memory_offset;
     const MutableBytes landing = sink_->landing({ordinal, ordinal + first.pattern.size()});
     if (!landing.empty()) return read_into(landing);
   }
 
-  const bool decodes_here = first.handling == Handling::decode;
+  const bool decodes_here = first.kind == Fetch::to_codecs;
   MutableBytes bytes = decodes_here ? MutableBytes() : sink_->staging(nbytes);
   if (bytes.empty()) {
     bytes = (decodes_here && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
@@ -215,13 +243,13 @@ void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t n
   read_into(bytes);
   const Byte* data = decodes_here ? bytes.data() : sink_->hold(bytes);
   for (const Fetch& fetch : fetches) {
-    const Byte* start = data + (fetch.address - first.address);
+    const Bytes own(data + (fetch.bytes.begin - first.bytes.begin), fetch.bytes.size());
     if (decodes_here) {
-      about_piece(fetch.piece, [&] { decode(fetch, {start, fetch.nbytes}); });
-    } else if (fetch.handling == Handling::forward) {
-      forward(fetch, {start, fetch.nbytes});
+      about_piece(fetch.piece, [&] { decode(fetch, own); });
+    } else if (fetch.kind == Fetch::to_sink_decoder) {
+      send_to_sink_decoder(fetch, own);
     } else {
-      sink_->deliver({start, fetch.first, header_->type->size, 1}, fetch.pattern);
+      sink_->deliver({own.data(), fetch.first, header_->type->size, 1}, fetch.pattern);
     }
   }
 }
@@ -229,14 +257,14 @@ void PieceReader::fetch_together(std::span<const Fetch> fetches, std::uint64_t n
 // Decodes straight into the place where the chunk is needed next: the cache, the caller's buffer,
 // or the sink's staging memory.
 void PieceReader::decode(const Fetch& fetch, Bytes stored) {
-  const auto cached = transfer_->uses_cache() ? std::make_shared<CachedChunk>() : nullptr;
+  const auto cached = plan_->uses_cache() ? std::make_shared<CachedChunk>() : nullptr;
   bool has_landed = false;
   const DecodedChunk chunk = header_->pipeline.decode(
       stored, fetch.skipped_filters, scratch_, &kFallbackCodec, [&](Arrangement arrangement) {
         if (cached != nullptr)
           return with_pages_present(cached->buffer.reset(header_->chunk_nbytes));
         const MutableBytes landing =
-            arrangement == Arrangement::plain
+            arrangement == Arrangement::plain && is_plain_copy_
                 ? delivery_->landing_for_whole_chunk({*pieces_, fetch.piece})
                 : MutableBytes();
         has_landed = !landing.empty();
@@ -248,10 +276,10 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
     std::ranges::copy(chunk.bytes, cached->buffer.reset(chunk.bytes.size()).begin());
   }
   cached->arrangement = chunk.arrangement;
-  cache_chunk(transfer_->dataset(), fetch.address, cached);
+  cache_chunk(plan_->dataset(), fetch.bytes.begin, cached);
 }
 
-void PieceReader::forward(const Fetch& fetch, Bytes stored) {
+void PieceReader::send_to_sink_decoder(const Fetch& fetch, Bytes stored) {
   ++counts_.decoded_by_sink;
   sink_->decoder()->add({*pieces_, fetch.piece}, stored,
                         header_->pipeline.compressed_form(fetch.skipped_filters).value());

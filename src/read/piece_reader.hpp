@@ -1,10 +1,11 @@
-// One worker's part of a read: locate, fetch, decode, deliver.
+// One worker's way from a run of pieces to a sink: locate, fetch, decode, deliver.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "io/coalesce.hpp"
 #include "read/delivery.hpp"
 #include "read/reader_state.hpp"
 
@@ -14,81 +15,95 @@ struct ReadCounts {
   std::uint64_t pieces = 0;
   std::uint64_t cache_hits = 0;
   std::uint64_t decoded_by_sink = 0;
-  std::uint64_t reads = 0;  // Of data, not of metadata.
+  std::uint64_t reads = 0;  // Reads of metadata are not counted.
   std::uint64_t fetched_nbytes = 0;
 
   ReadCounts& operator+=(const ReadCounts& other);
 };
 
+// It serves one thread, and one plan at a time.
 class PieceReader {
  public:
-  // Without a sink it only counts what it would do.
+  // Borrows the sink. If that is null, the reader only counts what it would do.
   explicit PieceReader(Sink* sink) : sink_(sink) {}
 
-  // Starts on a transfer, and gives a list to plan its pieces into. read() starts by itself.
-  PieceList& begin(const Transfer& transfer);
+  // Starts on a plan, which it borrows, and returns a list that the caller may put the runs in.
+  // `is_plain_copy` says that the sink keeps stored elements as they are, so it may get landings.
+  PieceList& begin(const DatasetPlan& plan, bool is_plain_copy);
 
-  // Lets a later read of the dataset go on from where a small transfer ended.
+  // Delivers pieces of the plan's dataset, in any order. Errors name the dataset and the chunk.
+  // After one, only begin() may follow.
+  void read(const PieceList& pieces);
+
+  // Lets the dataset's next read go on from where this one ended, if both are small.
   void end();
-
-  // Returns how many elements the pieces hold.
-  Index read(const Transfer& transfer, const PieceList& pieces);
 
   [[nodiscard]] const ReadCounts& counts() const { return counts_; }
 
-  // The most host memory that a reader takes for this transfer.
-  static std::uint64_t working_nbytes(const Transfer& transfer);
+  // Estimates the most host memory that a reader takes for this plan.
+  static std::uint64_t working_nbytes(const DatasetPlan& plan);
 
-  // The most that it asks a sink to stage or to hold at once.
-  static std::uint64_t staging_nbytes(const Transfer& transfer);
+  // Returns the most that a reader asks a sink to stage or to hold at once.
+  static std::uint64_t staging_nbytes(const DatasetPlan& plan);
 
  private:
-  enum class Handling : std::uint8_t { raw, decode, forward };  // To the sink's decoder.
+  // Bytes that are wanted from storage: a whole encoded chunk, or what one pattern covers of an
+  // unfiltered one. Fetches are collected, so that neighbours can share a read.
+  struct Fetch : WantedRange {
+    // These are the values of `kind`. They say where the bytes go next.
+    enum Kind : std::uint8_t { to_sink, to_codecs, to_sink_decoder };
 
-  // Bytes of the file that are wanted: a whole encoded chunk, or what one pattern covers of a raw
-  // one. Fetches are collected, so that neighbours can share a system call.
-  struct Fetch {
-    Address address;
-    std::uint64_t nbytes;
+    std::uint32_t skipped_filters;  // Only an encoded chunk has these.
     std::size_t piece;
-    Handling handling;
-    std::uint32_t skipped_filters;  // If encoded.
-    Index first;                    // If raw: the chunk's element at `address`.
-    Pattern pattern;                // If raw.
 
-    [[nodiscard]] bool is_encoded() const { return handling != Handling::raw; }
+    // Only unfiltered data has these two. `first` is the chunk's element at which the bytes begin.
+    Index first;
+    Pattern pattern;
   };
 
+  [[nodiscard]] bool is_small() const;
   void read_pieces();
-  void locate(std::size_t piece);
+
+  void locate_one_by_one();
+  void locate_together();
+
+  // Returns false unless a writer still holds the piece's chunk, which then needs no look-up.
+  bool deliver_if_dirty(std::size_t piece);
+  void want_stored(std::size_t piece, const ChunkLocation& location);
   void want_raw(std::size_t piece, const ChunkLocation& location);
   void want_encoded(std::size_t piece, const ChunkLocation& location);
-  [[nodiscard]] bool can_forward(const ChunkLocation& location) const;
+  [[nodiscard]] bool sink_can_decode(const ChunkLocation& location) const;
   void want(const Fetch& fetch);
 
-  [[nodiscard]] bool is_small() const;
   void fetch_all();
-  [[nodiscard]] bool can_land(const Fetch& fetch) const;
-  [[nodiscard]] std::size_t count_neighbours(std::span<const Fetch> fetches, Address& end) const;
-  void fetch_together(std::span<const Fetch> fetches, std::uint64_t nbytes);
+  [[nodiscard]] bool may_use_page_cache(const Fetch& fetch, ByteRange read) const;
+  [[nodiscard]] bool can_land(const Pattern& pattern) const;
 
+  // Takes the `nbytes` of one read from `fill`, and passes them on to the fetches that it serves.
+  void receive(std::span<const Fetch> fetches, std::uint64_t nbytes, RangeFiller fill);
   void decode(const Fetch& fetch, Bytes stored);
-  void forward(const Fetch& fetch, Bytes stored);
+  void send_to_sink_decoder(const Fetch& fetch, Bytes stored);
 
   template <class Action>
-  void about_piece(std::size_t piece, const Action& action) const;
+  decltype(auto) about_piece(std::size_t piece, const Action& action) const;
 
   Sink* sink_;
   ReadCounts counts_;
 
-  const Transfer* transfer_ = nullptr;
+  const DatasetPlan* plan_ = nullptr;
   const DatasetHeader* header_ = nullptr;
+  bool is_plain_copy_ = false;
   const PieceList* pieces_ = nullptr;
-  std::unique_ptr<ReaderState> trail_;
-  std::optional<Delivery> delivery_;  // If there is a sink.
+  std::unique_ptr<ReaderState> state_;
+  std::optional<Delivery> delivery_;  // There is none without a sink.
 
+  // These lists serve one run at a time, and are kept for their memory alone.
+  std::vector<ChunkLookup> lookups_;
   std::vector<Fetch> fetches_;
-  Buffer window_;  // For what is fetched, except that a lone encoded chunk goes into the scratch.
+  std::vector<ByteRange> reads_;
+  std::vector<std::span<const Fetch>> fetches_by_read_;
+
+  Buffer window_;  // Every read reuses it, except that a lone encoded chunk goes into the scratch.
   CodecScratch scratch_;
 };
 

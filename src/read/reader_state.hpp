@@ -15,7 +15,7 @@ struct ReaderState {
   std::uint64_t snapshot_version = 0;
   std::unique_ptr<ChunkIndex> index;
   PieceList pieces;
-  PageCache pages{0};  // It has room once the trail has been left.
+  PageCache pages{0};  // It has room once the state has been left to a later read.
 };
 
 // Returns the state that the dataset's last small read left, or else a new one.

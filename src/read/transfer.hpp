@@ -1,120 +1,94 @@
+// A transfer is a read of one dataset into one buffer. It pairs a DatasetPlan, which the reader
+// works from, with a ResultBuffer, which only the output looks at.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <span>
 
-#include "file/dataset.hpp"
-#include "read/copy_nest.hpp"
+#include "read/dataset_plan.hpp"
 #include "read/validity.hpp"
 #include "select/placement.hpp"
-#include "select/plan.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
 
-// A reader that will not come back to a chunk has no use for the chunk cache.
-enum class Caching : std::uint8_t { if_it_fits, never };
-
-// What a caller asks for. Everything is borrowed.
-struct Request {
+// What a caller asks for. It borrows everything, and so does a Transfer that is made from it.
+struct ReadRequest {
   const Dataset& dataset;
   const Datatype& memory_type;
-  const Space* memory_space;  // Null for dense.
+  const Space* memory_space;  // If this is null, the elements lie one after another.
   const Space& file_space;
-  Byte* buffer;  // In host or in device memory.
+  Byte* buffer;  // It lies in host or in device memory.
   std::size_t buffer_nbytes;
-  std::optional<std::span<std::uint32_t>> validity{};  // On the same side as the buffer.
+  std::optional<std::span<std::uint32_t>> validity{};  // The mask lies on the buffer's side.
   Caching caching = Caching::if_it_fits;
 };
 
-// Fails unless the selection lies within `extent`. A space of another shape will do, such as one
-// from before the dataset grew.
-Index count_selected(const Space& space, const Extent& extent);
-
-// Fails unless the memory space, which is null for dense, selects `count` elements.
+// Fails unless `memory_space` selects `count` elements. If it is null, they lie one after another.
 Placement place_in_memory(const Space* memory_space, Index count);
 
 // Returns how many bytes the elements reach over, and fails if a buffer of `nbytes` is shorter.
 std::uint64_t check_buffer(std::size_t nbytes, const Placement& placement, const Datatype& type);
 
-// The size of a dense result. Fails as "no memory" if it overflows.
+// Returns the size of a dense result. Fails as "no memory" if that overflows.
 std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space);
 
-// The tiles in which a dataset with elements is read.
-Grid grid_for_reading(const DatasetHeader& header);
-
-// A request that has been checked and planned. Workers share it.
-class Transfer {
+// The caller's buffer, and how stored elements get into it: their conversion, their places, and
+// the mask that tells which of them are valid.
+class ResultBuffer {
  public:
-  // An unfiltered chunk is read in tiles of about this size, which stay in the second-level cache
-  // between the read and the gather.
-  static constexpr std::size_t kTileNbytes = 256 * kKiB;
+  // Fails unless the request's buffers can take `element_count` of the dataset's elements.
+  ResultBuffer(const ReadRequest& request, Index element_count);
 
-  // Each tile of a virtual dataset is a call to libhdf5, which may decode the same chunk for
-  // several.
-  static constexpr std::size_t kVirtualTileNbytes = 8 * kMiB;
-
-  // Reading through a gap of this size costs about as much as another system call: more where those
-  // are cheap, and less where the kernel guards against speculation.
-  static constexpr std::size_t kMaxGapNbytes = 8 * kKiB;
-
-  // Throws unless the request can be served, and then nothing has been written.
-  explicit Transfer(const Request& request);
-
-  // With pieces that are not the selection's: they fill the buffer, and none exceeds a tile.
-  Transfer(const Request& request, std::unique_ptr<Plan> plan);
-
-  [[nodiscard]] const Request& request() const { return request_; }
-  [[nodiscard]] const Dataset& dataset() const { return request_.dataset; }
+  [[nodiscard]] Byte* data() const { return data_; }
+  [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] const Conversion& conversion() const { return conversion_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
-  [[nodiscard]] Byte* buffer() const { return request_.buffer; }
-  [[nodiscard]] bool is_filtered() const { return !dataset().header().pipeline.empty(); }
 
-  // Null if none is wanted, or no element.
+  // Returns null if no mask is wanted, or no element is selected.
   [[nodiscard]] const Validity* validity() const { return validity_ ? &*validity_ : nullptr; }
 
-  // Whether stored elements may go into the buffer unseen.
+  // Returns whether stored elements may go into the buffer unseen.
   [[nodiscard]] bool is_plain_copy() const {
     return conversion_.is_copy() && (!validity_ || validity_->fill().empty());
   }
 
-  [[nodiscard]] Index element_count() const { return element_count_; }
-  [[nodiscard]] std::uint64_t result_nbytes() const {
-    return element_count_ * conversion_.to_size();
-  }
+  // Returns the size of the converted elements together.
+  [[nodiscard]] std::uint64_t nbytes() const { return element_count_ * conversion_.to_size(); }
 
-  // From the start of the buffer to the end of the last element that is written.
+  // Returns the distance from the start of the buffer to the end of the last element in it.
   [[nodiscard]] std::uint64_t reach_nbytes() const {
     return placement_.end() * conversion_.to_size();
   }
 
-  // The rest need at least one element.
-  [[nodiscard]] Plan& plan() const { return *plan_; }
-  [[nodiscard]] std::uint64_t tile_nbytes() const { return tile_nbytes_; }
-
-  // Reads raw or encoded data, wherever the dataset keeps it.
-  void fetch(Address address, MutableBytes out) const;
-
-  // About how many bytes of decoded chunks the elements are gathered from.
-  [[nodiscard]] std::uint64_t touched_nbytes() const { return touched_nbytes_; }
-
-  // Only a read that fits in the chunk cache uses it: a larger one would just push everything out.
-  [[nodiscard]] bool uses_cache() const;
-
  private:
-  void open_storage();
-  void make_plan();
-
-  Request request_;
+  Byte* data_;
   Index element_count_;
   Conversion conversion_;
   Placement placement_;
   std::optional<Validity> validity_;
-  std::unique_ptr<Plan> plan_;
-  std::unique_ptr<ByteSource> external_storage_;
-  std::uint64_t tile_nbytes_ = 0;
-  std::uint64_t touched_nbytes_ = 0;
 };
+
+// A request that has been checked and planned. Workers share it.
+class Transfer {
+ public:
+  // Fails unless the request can be served. It writes nothing to the buffer.
+  explicit Transfer(const ReadRequest& request);
+
+  // Reads `pieces` in place of the selection's. They must fill the buffer, and none exceed a tile.
+  Transfer(const ReadRequest& request, std::unique_ptr<Plan> pieces);
+
+  [[nodiscard]] const DatasetPlan& plan() const { return plan_; }
+  [[nodiscard]] const ResultBuffer& result() const { return result_; }
+  [[nodiscard]] const Dataset& dataset() const { return plan_.dataset(); }
+  [[nodiscard]] Index element_count() const { return plan_.element_count(); }
+
+ private:
+  ResultBuffer result_;  // It comes first, so that a bad buffer is refused before any planning.
+  DatasetPlan plan_;
+};
+
+using Transfers = std::span<const Transfer* const>;
 
 }  // namespace slab

@@ -32,21 +32,22 @@ class Validity {
  public:
   static constexpr Index kWordBits = 32;
 
-  // For `count` elements, at least one. The words lie in host or in device memory. Fails if they
-  // are too few.
+  // `count` is the number of elements, at least one. The words lie in host or in device memory.
+  // Fails if they are too few.
   Validity(const DatasetHeader& header, const Datatype& memory_type, Index count,
            std::span<std::uint32_t> words);
 
-  // Just those that are written.
+  // Returns just those words that are written.
   [[nodiscard]] std::span<std::uint32_t> words() const { return words_; }
 
-  // What the last word starts as. The others start as all ones.
+  // Returns what the last word starts as. The others start as all ones.
   [[nodiscard]] std::uint32_t last_word() const { return last_word_; }
 
-  // Of the fields that are read, without padding. Empty if the writer set no fill value.
+  // Returns the fill value of the fields that are read, without padding. It is empty if the writer
+  // set none.
   [[nodiscard]] std::span<const FillByte> fill() const { return fill_; }
 
-  // Whether any of the chunk's elements could be invalid.
+  // Returns whether any of the chunk's elements could be invalid.
   [[nodiscard]] bool concerns(const ChunkView& chunk) const {
     return chunk.is_unwritten() || !fill_.empty();
   }

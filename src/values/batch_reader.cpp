@@ -5,6 +5,7 @@
 #include "base/thread_pool.hpp"
 #include "device/gpus.hpp"
 #include "file/access.hpp"
+#include "read/host_read.hpp"
 #include "select/selection_part.hpp"
 #include "values/device_release.hpp"
 

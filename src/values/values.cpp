@@ -4,6 +4,7 @@
 
 #include "device/gpus.hpp"
 #include "device/read.hpp"
+#include "read/host_read.hpp"
 #include "values/device_values.hpp"
 
 namespace slab {

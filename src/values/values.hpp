@@ -6,6 +6,7 @@
 #include "device/options.hpp"
 #include "format/global_heap.hpp"
 #include "read/read.hpp"
+#include "simd/gather.hpp"
 #include "values/column.hpp"
 
 namespace slab {

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "read/delivery.hpp"
+#include "select/placement.hpp"
+#include "types/conversion.hpp"
 
 namespace slab {
 

@@ -3,17 +3,9 @@
 #include "capi/common/handles.hpp"
 #include "device/cached_read.hpp"
 #include "file/access.hpp"
+#include "read/host_read.hpp"
 
 namespace test {
-namespace {
-
-slab::ReadSummary read_to_host(const slab::Transfer& transfer, const slab::ReadOptions& options) {
-  slab::HostDestination destination;
-  const slab::Transfer* const only = &transfer;
-  return slab::read({&only, 1}, &destination, options);
-}
-
-}  // namespace
 
 h5slab_read_options decoding_on(h5slab_decode decode) {
   auto options = h5slab::defaults<h5slab_read_options>();
@@ -88,16 +80,16 @@ h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t bu
 }
 
 std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
-                                                            slab::Destination& destination,
+                                                            slab::BufferOutput& output,
                                                             slab::DeviceCache::Leases* leases) {
   const auto allocate = [](std::size_t nbytes) {
     const auto memory = std::make_shared<ByteVector>(nbytes, 0xee);
     return std::shared_ptr<slab::Byte>(memory, memory->data());
   };
   const auto load = [](const slab::Transfer& tiles, const slab::ReadOptions& options) {
-    return read_to_host(tiles, options);
+    return slab::HostOutput(tiles).read_all(options);
   };
-  return slab::read_through_cache(transfer, {0, destination, allocate, load, leases}, {});
+  return slab::read_through_cache(transfer, {0, output, allocate, load, leases}, {});
 }
 
 std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& dataset,
@@ -112,11 +104,11 @@ std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& d
        (how.file_space != nullptr ? *how.file_space : whole).get()->space, buffer.data(),
        buffer.size(), how.validity.empty() ? std::nullopt : std::optional(how.validity)});
   if (transfer.element_count() == 0) return std::nullopt;
-  slab::HostDestination destination;
-  if (const auto summary = deliver_from_cache_on_host(transfer, destination, nullptr)) {
+  slab::HostOutput output(transfer);
+  if (const auto summary = deliver_from_cache_on_host(transfer, output, nullptr)) {
     return summary->counts.cache_hits;
   }
-  read_to_host(transfer, {});
+  output.read_all({});
   return std::nullopt;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/cache.hpp"
-#include "read/read.hpp"
+#include "read/buffer_output.hpp"
 #include "support/testing.hpp"
 
 namespace test {
@@ -30,7 +30,7 @@ h5slab::Dataset with_device_cache(const h5slab::Dataset& dataset, std::size_t bu
 
 // Does what read_through_cache() does, with host memory standing in for the GPU's.
 std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer& transfer,
-                                                            slab::Destination& destination,
+                                                            slab::BufferOutput& output,
                                                             slab::DeviceCache::Leases* leases);
 
 // Makes a whole read that way, and returns how many pieces it found in the cache. If the read

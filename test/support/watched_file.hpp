@@ -22,6 +22,8 @@ class WatchedFile {
 
   std::atomic<std::uint64_t> reads = 0;
   std::atomic<std::uint64_t> nbytes = 0;
+  // Reads that are asked for together make one round, and are answered last to first.
+  std::atomic<std::uint64_t> rounds = 0;
   // These two number the reads from 1. A torn read has a wrong byte.
   std::uint64_t failing_read = 0;
   std::uint64_t torn_read = 0;
@@ -36,6 +38,22 @@ class WatchedFile {
     [[nodiscard]] std::uint64_t size() const override { return disk_->size(); }
     [[nodiscard]] std::size_t read_up_to(std::uint64_t offset,
                                          slab::MutableBytes out) const override {
+      ++watch_.rounds;
+      return read_watched(offset, out);
+    }
+
+    void read_many(std::span<const slab::ByteRange> ranges, OnReady on_ready) const override {
+      if (!ranges.empty()) ++watch_.rounds;
+      for (std::size_t i = ranges.size(); i-- > 0;) {
+        on_ready(i, [&](slab::MutableBytes out) {
+          if (read_watched(ranges[i].begin, out) < out.size())
+            slab::fail(slab::Cause::truncated, "the file is truncated");
+        });
+      }
+    }
+
+   private:
+    [[nodiscard]] std::size_t read_watched(std::uint64_t offset, slab::MutableBytes out) const {
       const std::uint64_t number = ++watch_.reads;
       if (number == watch_.failing_read) slab::fail(slab::Cause::io, "the planted fault");
       watch_.nbytes += out.size();
@@ -44,7 +62,6 @@ class WatchedFile {
       return got;
     }
 
-   private:
     WatchedFile& watch_;
     std::unique_ptr<slab::ByteSource> disk_;
   };

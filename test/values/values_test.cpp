@@ -2,6 +2,7 @@
 #include <array>
 
 #include "capi/common/handles.hpp"
+#include "read/host_read.hpp"
 #include "support/random_selection.hpp"
 #include "support/random_strings.hpp"
 #include "support/spelling.hpp"

@@ -7,6 +7,7 @@
 #include "device/read.hpp"
 #include "device/route.hpp"
 #include "ops/explain.hpp"
+#include "read/host_read.hpp"
 
 using namespace slab;
 
@@ -39,7 +40,7 @@ class Prepared {
       fail(Cause::bad_argument, "elements of {} have no fixed size, so they must be read as values",
            to_text(*type_));
     }
-    const Transfer& transfer = transfer_.emplace(Request{
+    const Transfer& transfer = transfer_.emplace(ReadRequest{
         .dataset = *dataset_,
         .memory_type = *type_,
         .memory_space = request.memory_space != nullptr ? &request.memory_space->space : nullptr,
@@ -57,8 +58,8 @@ class Prepared {
 };
 
 // `route` is that of the first transfer.
-h5slab_read_report make_report(std::span<const Transfer* const> transfers,
-                               const ReadSummary& summary, std::optional<DeviceRoute> route) {
+h5slab_read_report make_report(Transfers transfers, const ReadSummary& summary,
+                               std::optional<DeviceRoute> route) {
   h5slab_read_report report{};
   for (const Transfer* transfer : transfers) {
     const ChunkCounts chunks = in_context([&] { return transfer->dataset().name_in_messages(); },
@@ -66,7 +67,7 @@ h5slab_read_report make_report(std::span<const Transfer* const> transfers,
     report.chunks_total += chunks.total;
     report.chunks_touched += chunks.touched;
     report.chunks_unwritten += chunks.unwritten;
-    report.returned_nbytes += transfer->result_nbytes();
+    report.returned_nbytes += transfer->result().nbytes();
     if (transfer->dataset().needs_fallback()) report.uses_libhdf5 = 1;
   }
   report.chunks_cached = summary.counts.cache_hits;
@@ -85,8 +86,7 @@ h5slab_read_report make_report(std::span<const Transfer* const> transfers,
   return report;
 }
 
-void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location location,
-         const ReadSettings& settings) {
+void run(Transfers transfers, Mode mode, h5slab_location location, const ReadSettings& settings) {
   const bool is_for_device = location == H5SLAB_DEVICE && !transfers.empty();
   std::optional<DeviceRoute> route;
   ReadSummary summary;
@@ -95,14 +95,13 @@ void run(std::span<const Transfer* const> transfers, Mode mode, h5slab_location 
       route =
           choose_route(*transfers[0], with_host_threads(transfers, settings.read, settings.device));
     }
-    summary = read(transfers, nullptr, settings.read);
+    summary = rehearse_read(transfers, settings.read);
   } else if (is_for_device) {
     const DeviceSummary done = read_to_device(transfers, settings.read, settings.device);
     summary = done.read;
     route = done.route;
   } else {
-    HostDestination destination;
-    summary = read(transfers, &destination, settings.read);
+    summary = HostOutput(transfers).read_all(settings.read);
   }
   if (settings.report != nullptr) {
     export_struct(make_report(transfers, summary, route), settings.report, "the report");

@@ -1,6 +1,6 @@
 // Format specification III.A.1, "Version 1 B-trees".
 //
-// The version 1 B-tree of chunks. A key holds a chunk's stored size, its filter mask, and the
+// In a tree of chunks, a key holds a chunk's stored size, its filter mask, and the
 // coordinates of its first element plus a zero, each in 8 bytes whatever the file's widths. The key
 // to the left of a child is at most its least chunk.
 
@@ -12,6 +12,7 @@
 #include "base/search.hpp"
 #include "format/btree_v1.hpp"
 #include "format/index/chunk_index.hpp"
+#include "format/level_search.hpp"
 
 namespace slab {
 namespace {
@@ -31,8 +32,7 @@ class BtreeV1Index final : public ChunkIndex {
 
     for (std::size_t level = path_.size() - 1;; --level) {
       const BtreeV1Node& node = path_[level];
-      const std::size_t after = count_leading(
-          node.size(), [&](std::size_t i) { return std::is_lteq(compare(node.key(i), chunk)); });
+      const std::size_t after = count_keys_up_to(node, chunk);
       if (after == 0) return {};
       if (level == 0) {
         return std::is_eq(compare(node.key(after - 1), chunk)) ? take(after - 1) : ChunkLocation{};
@@ -42,6 +42,21 @@ class BtreeV1Index final : public ChunkIndex {
         path_[level - 1] = read_node(child, &node);
       }
     }
+  }
+
+  void find_many(std::span<ChunkLookup> lookups, std::size_t& current) override {
+    sort_by_chunk(lookups);
+    Search search(file_, BtreeV1Node::kWhat, Checksum::none, current);
+    const auto pass_through = [&](const BtreeV1Node& node, KeyRange keys) {
+      node.is_leaf() ? find_in_leaf(node, lookups, keys, search)
+                     : want_children(node, lookups, keys, search);
+    };
+    pass_through(path_.back(), {0, lookups.size()});
+    search.run([&](int level, KeyRange keys, const Block& start) {
+      const BtreeV1Node node(file_, start, BtreeV1Node::Type::chunks, key_nbytes_, level);
+      check_keys_once(node);
+      pass_through(node, keys);
+    });
   }
 
   void for_each(ChunkVisitor visit) override {
@@ -69,6 +84,8 @@ class BtreeV1Index final : public ChunkIndex {
   }
 
  private:
+  using Search = LevelSearch<int>;  // A parent knows the level of its child.
+
   static std::uint64_t coordinate(const Byte* key, std::size_t axis) {
     return load<std::uint64_t>(key + 8 + 8 * axis);
   }
@@ -79,6 +96,44 @@ class BtreeV1Index final : public ChunkIndex {
       if (coordinate(key, axis) != wanted) return coordinate(key, axis) <=> wanted;
     }
     return std::strong_ordering::equal;
+  }
+
+  [[nodiscard]] std::size_t count_keys_up_to(const BtreeV1Node& node, Coordinates chunk) const {
+    return count_leading(node.size(),
+                         [&](std::size_t i) { return std::is_lteq(compare(node.key(i), chunk)); });
+  }
+
+  void want_children(const BtreeV1Node& node, std::span<const ChunkLookup> lookups, KeyRange keys,
+                     Search& search) const {
+    while (keys.begin < keys.end) {
+      search.set_current_key(keys.begin);
+      const std::size_t after = count_keys_up_to(node, lookups[keys.begin].chunk);
+      const KeyRange group = keys.first_group([&](std::size_t i) {
+        return after == node.size() || std::is_gt(compare(node.key(after), lookups[i].chunk));
+      });
+      if (after > 0) {
+        search.want(BtreeV1Node::likely_range(file_, node.child(after - 1),
+                                              BtreeV1Node::Type::chunks, key_nbytes_),
+                    node.level() - 1, group);
+      }
+      keys.begin = group.end;
+    }
+  }
+
+  void find_in_leaf(const BtreeV1Node& leaf, std::span<ChunkLookup> lookups, KeyRange keys,
+                    Search& search) const {
+    std::size_t after = 0;
+    for (std::size_t i = keys.begin; i < keys.end; ++i) {
+      const Coordinates chunk = lookups[i].chunk;
+      if (after < leaf.size() && std::is_eq(compare(leaf.key(after), chunk))) {
+        ++after;
+      } else {
+        after = count_keys_up_to(leaf, chunk);
+        if (after == 0 || std::is_neq(compare(leaf.key(after - 1), chunk))) continue;
+      }
+      search.set_current_key(i);
+      lookups[i].location = location_at(leaf, after - 1);
+    }
   }
 
   static ChunkLocation location_at(const BtreeV1Node& leaf, std::size_t i) {
@@ -92,13 +147,18 @@ class BtreeV1Index final : public ChunkIndex {
     return location_at(path_[0], i);
   }
 
-  // Scattered reads keep coming back to a node, and checking it takes longer than searching it.
   BtreeV1Node read_node(Address address, const BtreeV1Node* parent) {
     BtreeV1Node node(file_, address, BtreeV1Node::Type::chunks, key_nbytes_, parent);
+    check_keys_once(node);
+    return node;
+  }
+
+  // Scattered reads keep coming back to a node, and checking it takes longer than searching it.
+  void check_keys_once(const BtreeV1Node& node) {
+    const Address address = node.block().address;
     std::optional<Address>& checked = checked_[address % checked_.size()];
     if (checked != address) check_keys(node);
     checked = address;
-    return node;
   }
 
   // These nodes have no checksum, and a damaged key would hide a chunk behind the fill value. So
@@ -135,9 +195,11 @@ class BtreeV1Index final : public ChunkIndex {
   const Container& file_;
   const Shape& chunk_shape_;
   std::size_t key_nbytes_;
-  std::vector<BtreeV1Node> path_;  // The latest node of each level, from the leaf up.
-  std::size_t next_ = 0;           // The leaf's entry after the latest one found.
-  std::array<std::optional<Address>, 127> checked_{};  // A prime, as nodes lie evenly apart.
+  std::vector<BtreeV1Node> path_;  // It holds the latest node of each level, from the leaf up.
+  std::size_t next_ = 0;           // This entry of the leaf follows the latest one found.
+
+  // The size is a prime, since nodes lie evenly apart.
+  std::array<std::optional<Address>, 127> checked_{};
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Format specification VII.E, "The Version 2 B-trees Index".
 //
-// For datasets with several unlimited axes. A record is a location, and then the chunk's
-// coordinates, counted in chunks, in 8 bytes each.
+// This index serves datasets with several unlimited axes. A record is a location, and then the
+// chunk's coordinates, counted in chunks, in 8 bytes each.
 
 #include "format/btree_v2.hpp"
 #include "format/index/chunk_index.hpp"
@@ -20,17 +20,17 @@ class BtreeV2Index final : public ChunkIndex {
 
   ChunkLocation find(Coordinates chunk) override {
     ChunkLocation location;
-    tree_.search(
-        [&](Cursor record) {
-          record.skip(format_.nbytes());
-          for (const Index wanted : chunk) {
-            const auto order = record.u64() <=> static_cast<std::uint64_t>(wanted);
-            if (std::is_neq(order)) return order;
-          }
-          return std::strong_ordering::equal;
-        },
-        [&](Cursor record) { location = format_.read(record); });
+    tree_.search([&](Cursor record) { return compare(record, chunk); },
+                 [&](Cursor record) { location = format_.read(record); });
     return location;
+  }
+
+  void find_many(std::span<ChunkLookup> lookups, std::size_t& current) override {
+    sort_by_chunk(lookups);
+    tree_.search_many(
+        lookups.size(),
+        [&](Cursor record, std::size_t i) { return compare(record, lookups[i].chunk); },
+        [&](Cursor record, std::size_t i) { lookups[i].location = format_.read(record); }, current);
   }
 
   void for_each(ChunkVisitor visit) override {
@@ -47,6 +47,15 @@ class BtreeV2Index final : public ChunkIndex {
   }
 
  private:
+  [[nodiscard]] std::strong_ordering compare(Cursor& record, Coordinates chunk) const {
+    record.skip(format_.nbytes());
+    for (const Index wanted : chunk) {
+      const auto order = record.u64() <=> static_cast<std::uint64_t>(wanted);
+      if (std::is_neq(order)) return order;
+    }
+    return std::strong_ordering::equal;
+  }
+
   std::size_t rank_;
   BtreeV2 tree_;
   LocationFormat format_;

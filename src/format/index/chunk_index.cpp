@@ -1,9 +1,11 @@
 #include "format/index/chunk_index.hpp"
 
+#include <algorithm>
+
 namespace slab {
 namespace {
 
-// For a dataset of one chunk, or of which nothing has been written.
+// This index serves a dataset of one chunk, or one of which nothing has been written.
 class ConstantIndex final : public ChunkIndex {
  public:
   ConstantIndex(const ChunkLocation& location, std::size_t rank)
@@ -20,6 +22,7 @@ class ConstantIndex final : public ChunkIndex {
   std::size_t rank_;
 };
 
+// Format specification VII.A, "The Single Chunk Index".
 ChunkLocation single_chunk(const DatasetHeader& dataset) {
   if (element_count(dataset.chunk_counts()) > 1) {
     fail(Cause::corrupt, "the index holds a single chunk, and the dataset has {}",
@@ -30,6 +33,19 @@ ChunkLocation single_chunk(const DatasetHeader& dataset) {
 }
 
 }  // namespace
+
+void sort_by_chunk(std::span<ChunkLookup> lookups) {
+  const auto precedes = [](const ChunkLookup& a, const ChunkLookup& b) {
+    return std::ranges::lexicographical_compare(a.chunk, b.chunk);
+  };
+  if (!std::ranges::is_sorted(lookups, precedes)) std::ranges::sort(lookups, precedes);
+}
+
+void ChunkIndex::find_many(std::span<ChunkLookup> lookups, std::size_t& current) {
+  for (current = 0; current < lookups.size(); ++current) {
+    lookups[current].location = find(lookups[current].chunk);
+  }
+}
 
 std::unique_ptr<ChunkIndex> open_chunk_index(const Container& file, const DatasetHeader& dataset) {
   const Layout& layout = dataset.layout;

@@ -1,9 +1,10 @@
 // Format specification VII, "Appendix C: Types of Indexes for Dataset Chunks".
 //
-// From a chunk's coordinates to its place in the file.
+// A chunk index leads from a chunk's coordinates to its place in the file.
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "format/dataset/dataset_header.hpp"
 
@@ -11,8 +12,17 @@ namespace slab {
 
 using ChunkVisitor = FunctionRef<void(Coordinates chunk, const ChunkLocation&)>;
 
+struct ChunkLookup {
+  Coordinates chunk;
+  std::size_t tag;           // The caller knows the look-up by this, wherever it is moved.
+  ChunkLocation location{};  // It must start out as unwritten.
+};
+
+// Puts look-ups in the row-major order of their chunks.
+void sort_by_chunk(std::span<ChunkLookup> lookups);
+
 // An index reads only the nodes that its look-ups pass through, and keeps the latest ones, so
-// look-ups in ascending order cost next to nothing. It is for one thread, and cheap to open.
+// look-ups in ascending order cost next to nothing. It serves one thread, and is cheap to open.
 class ChunkIndex {
  public:
   ChunkIndex() = default;
@@ -24,18 +34,22 @@ class ChunkIndex {
   // and is not checked.
   virtual ChunkLocation find(Coordinates chunk) = 0;
 
+  // Does what find() does for each look-up, but reads the index a level at a time. It may reorder
+  // them. If it fails, `current` is the position of one that met the fault.
+  virtual void find_many(std::span<ChunkLookup> lookups, std::size_t& current);
+
   // Visits the chunks that were written, in the index's own order. Some may lie outside the
   // dataset.
   virtual void for_each(ChunkVisitor visit) = 0;
 
-  // The index's own bytes.
+  // Visits the bytes that the index itself occupies.
   virtual void for_each_run(const NodeSizes& /*sizes*/, RunVisitor /*visit*/) {}
 };
 
 // Borrows both arguments. A contiguous dataset gets an index of one chunk.
 std::unique_ptr<ChunkIndex> open_chunk_index(const Container& file, const DatasetHeader& dataset);
 
-// The indexes behind open_chunk_index.
+// open_chunk_index() chooses among these.
 using OpenIndex = std::unique_ptr<ChunkIndex>(const Container& file, const DatasetHeader& dataset);
 OpenIndex open_btree_v1_index;
 OpenIndex open_implicit_index;
@@ -43,8 +57,9 @@ OpenIndex open_fixed_array_index;
 OpenIndex open_extensible_array_index;
 OpenIndex open_btree_v2_index;
 
-// How the arrays and the version 2 B-tree store a location: an address, and for filtered chunks a
-// size and a mask. The size takes what is left, which depends on the layout message's version.
+// The arrays and the version 2 B-tree store a location in this way: an address, and for filtered
+// chunks a size and a mask. The size takes what is left, which depends on the layout message's
+// version.
 class LocationFormat {
  public:
   // `about` is rejected if no location can have `nbytes`.

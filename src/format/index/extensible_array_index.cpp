@@ -1,11 +1,11 @@
 // Format specification VII.D, "The Extensible Array Index".
 //
-// For datasets with one unlimited axis.
+// This index serves datasets with one unlimited axis.
 //
 // The first few slots lie in the index block. The rest come in generations that double: generation
 // g has 2^floor(g / 2) data blocks of m * 2^ceil(g / 2) slots, and so starts at m * (2^g - 1). The
 // index block points straight to the data blocks of the early generations, and for each later one
-// to a super block that does.
+// to a super block that does. The specification calls that a secondary block.
 
 #include <bit>
 
@@ -24,7 +24,7 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     least_block_size_ = cursor.u8();
     const unsigned least_super_block_size = cursor.u8();
     const unsigned page_bits = cursor.u8();
-    cursor.skip(4 * file.widths().length);  // Statistics.
+    cursor.skip(4 * file.widths().length);  // These are statistics.
     used_slots_ = cursor.length();
     cursor.skip(file.widths().length);
     index_address_ = cursor.address();
@@ -57,14 +57,18 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     return Cursor(index_block_, pointer_position(i)).address();
   }
 
-  Page page_of(std::uint64_t slot) override {
-    if (slot >= used_slots_) return {slot, slot_count() - slot};
+  // Requires that the slot is not one of the index block's own.
+  [[nodiscard]] int generation_of(std::uint64_t slot) const {
+    return static_cast<int>(std::bit_width((slot - own_slots_) / least_block_size_ + 1)) - 1;
+  }
+
+  [[nodiscard]] Step step_to(std::uint64_t slot) const override {
+    if (slot >= used_slots_) return {{slot, slot_count() - slot}};
     if (slot < own_slots_) {
-      return {0, own_slots_, index_block_.part(0, pointer_position(0), "entries")};
+      return {{0, own_slots_, index_block_.part(0, pointer_position(0), "entries")}};
     }
 
-    const int generation =
-        static_cast<int>(std::bit_width((slot - own_slots_) / least_block_size_ + 1)) - 1;
+    const int generation = generation_of(slot);
     const std::uint64_t start = own_slots_ + (least_block_size_ << generation) - least_block_size_;
     const std::uint64_t block_count = std::uint64_t{1} << (generation / 2);
     const std::uint64_t block_size = least_block_size_ << ((generation + 1) / 2);
@@ -73,21 +77,27 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     if (generation < early_generations_) {
       const std::uint64_t earlier = (generation % 2 == 0 ? 2 : 3) * block_count - 2;
       block.address = pointer(earlier + number);
-      return whole(block);
+      return step_to_block(block, "EADB");
     }
 
     const Address super_address = pointer(early_blocks_ + generation - early_generations_);
-    if (super_address == kNoAddress) return {start, block_count * block_size};
+    const Page whole_generation{start, block_count * block_size};
+    if (super_address == kNoAddress) return {whole_generation};
     const std::uint64_t pages = pages_in(block_size);
     const std::uint64_t pointers_at = pointers_position(block_count, block_size);
     const std::size_t width = file().widths().address;
     if (generation != super_block_generation_) {
-      super_block_ = read_block(super_address, pointers_at + block_count * width, "EASB");
-      super_block_generation_ = generation;
+      return {whole_generation, Step::directory, super_address, pointers_at + block_count * width,
+              "EASB"};
     }
     block.address = Cursor(super_block_, pointers_at + number * width).address();
-    if (pages == 0 || block.address == kNoAddress) return whole(block);
-    return read_page(block, page_size_, slot, super_block_, 8 * offset_nbytes_ + number * pages);
+    if (pages == 0 || block.address == kNoAddress) return step_to_block(block, "EADB");
+    return step_to_page(block, page_size_, slot, super_block_, 8 * offset_nbytes_ + number * pages);
+  }
+
+  void keep_directory(std::uint64_t slot, Block contents) override {
+    super_block_ = std::move(contents);
+    super_block_generation_ = generation_of(slot);
   }
 
   void for_each_block(RunVisitor visit) const override {
@@ -120,23 +130,15 @@ class ExtensibleArrayIndex final : public ArrayIndex {
     return block_size > page_size_ ? block_size / page_size_ : 0;
   }
 
-  // In a super block, where they follow the bitmaps.
+  // Returns where the pointers start in a super block. They follow the bitmaps.
   [[nodiscard]] std::uint64_t pointers_position(std::uint64_t block_count,
                                                 std::uint64_t block_size) const {
     return offset_nbytes_ + block_count * ceil_div(pages_in(block_size), 8);
   }
 
-  [[nodiscard]] Page whole(const DataBlock& block) const {
-    if (block.address == kNoAddress) return {block.first, block.count};
-    const std::uint64_t nbytes = block.count * entry_nbytes();
-    return {block.first, block.count,
-            read_block(block.address, offset_nbytes_ + nbytes, "EADB")
-                .part(offset_nbytes_, nbytes, "entries")};
-  }
-
   std::uint64_t own_slots_;
   std::uint64_t used_slots_;
-  std::uint64_t least_block_size_;  // m
+  std::uint64_t least_block_size_;  // The formulas above call it m.
   std::uint64_t page_size_;
   std::uint64_t offset_nbytes_;  // Super blocks and data blocks repeat their first slot.
   int generations_;

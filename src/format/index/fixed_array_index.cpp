@@ -1,6 +1,7 @@
 // Format specification VII.C, "The Fixed Array Index".
 //
-// For datasets with no unlimited axis: one data block, which holds its own bitmap if it is paged.
+// This index serves datasets with no unlimited axis. It has one data block, which holds its own
+// bitmap if it is paged.
 
 #include "format/index/array_index.hpp"
 
@@ -24,13 +25,17 @@ class FixedArrayIndex final : public ArrayIndex {
   }
 
  private:
-  Page page_of(std::uint64_t slot) override {
-    if (block_.address == kNoAddress) return {0, block_.count};
-    if (block_.count <= page_size_) {
-      return {0, block_.count, read_block(block_.address, block_.count * entry_nbytes(), "FADB")};
+  [[nodiscard]] Step step_to(std::uint64_t slot) const override {
+    if (block_.address == kNoAddress || block_.count <= page_size_)
+      return step_to_block(block_, "FADB");
+    if (bitmap_.bytes.empty()) {
+      return {{0, block_.count}, Step::directory, block_.address, block_.prefix_nbytes, "FADB"};
     }
-    if (bitmap_.bytes.empty()) bitmap_ = read_block(block_.address, block_.prefix_nbytes, "FADB");
-    return read_page(block_, page_size_, slot, bitmap_, 0);
+    return step_to_page(block_, page_size_, slot, bitmap_, 0);
+  }
+
+  void keep_directory(std::uint64_t /*slot*/, Block contents) override {
+    bitmap_ = std::move(contents);
   }
 
   void for_each_block(RunVisitor visit) const override {

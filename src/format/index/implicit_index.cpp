@@ -1,6 +1,6 @@
 // Format specification VII.B, "The Implicit Index".
 //
-// No index at all: every chunk was allocated at the start, unfiltered, one after another.
+// The file holds no index: every chunk was allocated at the start, unfiltered, one after another.
 
 #include "format/index/chunk_index.hpp"
 #include "format/index/slot_numbering.hpp"

@@ -4,18 +4,9 @@
 #include <cstdint>
 #include <map>
 
+#include "io/byte_range.hpp"
+
 namespace slab {
-
-struct ByteRange {
-  std::uint64_t begin;
-  std::uint64_t end;
-
-  [[nodiscard]] bool empty() const { return begin >= end; }
-  [[nodiscard]] std::uint64_t size() const { return end - begin; }
-  [[nodiscard]] ByteRange within(ByteRange other) const {
-    return {std::max(begin, other.begin), std::min(end, other.end)};
-  }
-};
 
 // A set of bytes, kept as ranges that neither overlap nor touch.
 class RangeSet {

@@ -4,6 +4,7 @@
 
 #include "query/row_space.hpp"
 #include "query/take.hpp"
+#include "read/host_read.hpp"
 #include "select/selection_part.hpp"
 #include "values/values.hpp"
 

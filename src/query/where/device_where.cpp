@@ -80,8 +80,8 @@ class DeviceWhere {
     const Space part =
         next_part(saturating_multiply(kElementsPerScratchByte, target_.options.scratch_nbytes));
     DeviceCache::Leases leases;
-    const auto visit_tiles = [&](const Transfer& transfer, Destination& destination) {
-      return visit_resident_tiles(transfer, destination, leases, part_options_, target_);
+    const auto visit_tiles = [&](const Transfer& transfer, BufferOutput& output) {
+      return visit_resident_tiles(transfer, output, leases, part_options_, target_);
     };
     std::vector<NumberRuns> operands;
     for (const Operand& operand : predicate_.operands()) {

@@ -9,14 +9,15 @@ namespace {
 constexpr Index kNumbersWorthARun = 8192;
 constexpr Index kFreeRuns = 1024;
 
-// A destination that notes where the elements are, and moves none.
-class RunCollector final : public Destination, private Sink {
+// This output notes where the elements are, and moves none.
+class RunCollector final : public BufferOutput, private TransferSink {
  public:
-  RunCollector(Index offset, Index count)
-      : offset_(offset), max_runs_(kFreeRuns + count / kNumbersWorthARun) {}
+  RunCollector(const Transfer& transfer, Index offset)
+      : BufferOutput(transfer),
+        offset_(offset),
+        max_runs_(kFreeRuns + transfer.element_count() / kNumbersWorthARun) {}
 
-  void prepare(const Transfer& /*transfer*/) override {}
-  void with_sink(FunctionRef<void(Sink&)> work) override { work(*this); }
+  void with_sink(FunctionRef<void(TransferSink&)> work) override { work(*this); }
 
   std::optional<NumberRuns> take_runs() {
     if (has_given_up_) return std::nullopt;
@@ -26,7 +27,6 @@ class RunCollector final : public Destination, private Sink {
 
  private:
   void begin(const Transfer& /*transfer*/) override {}
-  MutableBytes landing(Interval /*ordinals*/) override { return {}; }
 
   void deliver(const ChunkView& chunk, const Pattern& pattern) override {
     if (pattern.loops.size() > 1) {
@@ -81,7 +81,7 @@ std::optional<NumberRuns> find_resident_numbers(const Dataset& dataset, const Op
   const Transfer transfer = in_context(
       [&] { return dataset.name_in_messages(); },
       [&] { return Transfer({dataset, *operand.memory_type, nullptr, space, nullptr, SIZE_MAX}); });
-  RunCollector collector(operand.offset, transfer.element_count());
+  RunCollector collector(transfer, operand.offset);
   return visit_tiles(transfer, collector) ? collector.take_runs() : std::nullopt;
 }
 

@@ -1,4 +1,4 @@
-// PartialHits an operand's numbers in the device chunk cache, so that a scan can test them where
+// Finds an operand's numbers in the device chunk cache, so that a scan can test them where
 // they lie.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 #include "device/scan.hpp"
 #include "query/table.hpp"
-#include "read/destination.hpp"
+#include "read/buffer_output.hpp"
 
 namespace slab {
 
@@ -19,7 +19,7 @@ struct NumberRun {
 using NumberRuns = std::vector<NumberRun>;
 
 // Such a function does what visit_resident_tiles() does.
-using TileVisitor = FunctionRef<bool(const Transfer&, Destination&)>;
+using TileVisitor = FunctionRef<bool(const Transfer&, BufferOutput&)>;
 
 // Returns runs in the order of the selection, which must be ascending and not empty. Returns none
 // if the numbers need a conversion, are not aligned, are not all there, or lie in so many runs that

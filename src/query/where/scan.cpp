@@ -1,11 +1,11 @@
 #include "query/where/scan.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <iterator>
 #include <mutex>
 
-#include "base/thread_pool.hpp"
 #include "query/where/scanner.hpp"
+#include "read/read_cost.hpp"
 
 namespace slab {
 namespace {
@@ -14,14 +14,78 @@ namespace {
 constexpr std::uint64_t kScanRunNbytes = 256 * kKiB;
 constexpr Index kMaxTilesPerRun = 1024;
 
-// A worker keeps a run of every input, besides what a reader needs for each.
-int count_scan_threads(const ScanSetup& setup, Index runs, ReadOptions options) {
-  std::vector<const Transfer*> transfers;
-  transfers.reserve(setup.inputs.size());
-  for (const ScanSetup::Input& input : setup.inputs) transfers.push_back(&input.transfer);
-  options.memory_nbytes /= transfers.size();
-  return static_cast<int>(std::min<Index>(count_threads(transfers, options), runs));
-}
+class ScanReader final : public RunReader {
+ public:
+  ScanReader(const ScanSetup& setup, bool wants_hits) : scanner_(setup), wants_hits_(wants_hits) {}
+
+  PieceList& begin(std::size_t /*part*/) override { return pieces_; }
+
+  void read(const PieceList& run) override {
+    PartialHits found;
+    scanner_.scan(run, wants_hits_ ? &found : nullptr);
+    if (!found.indices.empty()) hits_.push_back(std::move(found));
+  }
+
+  [[nodiscard]] const ScanCounts& counts() const { return scanner_.counts(); }
+  [[nodiscard]] std::vector<PartialHits>& hits() { return hits_; }
+
+ private:
+  Scanner scanner_;
+  bool wants_hits_;
+  PieceList pieces_;
+  std::vector<PartialHits> hits_;
+};
+
+// The plan has one part, which is the selection of the leading input.
+class ScanOutput final : public Output {
+ public:
+  ScanOutput(const ScanSetup& setup, const DatasetPlan& selection, bool wants_hits)
+      : setup_(setup),
+        run_length_(std::clamp<Index>(static_cast<Index>(kScanRunNbytes / selection.tile_nbytes()),
+                                      1, kMaxTilesPerRun)),
+        run_count_(ceil_div(selection.pieces().piece_bound(), run_length_)),
+        wants_hits_(wants_hits) {}
+
+  // A worker keeps a run of every input, besides what a reader needs for each.
+  [[nodiscard]] int count_workers(const ReadOptions& options) override {
+    ReadCost cost;
+    for (const ScanSetup::Input& input : setup_.inputs) {
+      const DatasetPlan& plan = input.plan;
+      cost.add(plan, saturating_multiply<std::uint64_t>(plan.element_count(),
+                                                        plan.dataset().header().type->size));
+    }
+    const ReadOptions for_each_input{
+        options.threads, options.memory_nbytes / setup_.inputs.size(), {}};
+    counts_.threads =
+        static_cast<int>(std::min<Index>(cost.count_threads(for_each_input), run_count_));
+    return counts_.threads;
+  }
+
+  [[nodiscard]] Index pieces_per_run(std::size_t /*part*/) const override { return run_length_; }
+  [[nodiscard]] std::uint64_t progress_per_element(std::size_t /*part*/) const override {
+    return 1;
+  }
+
+  void with_reader(FunctionRef<void(RunReader&)> work) override {
+    ScanReader reader(setup_, wants_hits_);
+    work(reader);
+    const std::scoped_lock lock(mutex_);
+    counts_.include(reader.counts());
+    std::ranges::move(reader.hits(), std::back_inserter(hits_));
+  }
+
+  [[nodiscard]] const ScanCounts& counts() const { return counts_; }
+  [[nodiscard]] std::vector<PartialHits> take_hits() { return std::move(hits_); }
+
+ private:
+  const ScanSetup& setup_;
+  Index run_length_;
+  Index run_count_;
+  bool wants_hits_;
+  std::mutex mutex_;  // It guards the two members below.
+  ScanCounts counts_;
+  std::vector<PartialHits> hits_;
+};
 
 }  // namespace
 
@@ -34,46 +98,13 @@ void ScanCounts::include(const ScanCounts& other) {
 
 ScanCounts scan(const ScanRequest& request, const ReadOptions& options, Hits* hits) {
   const ScanSetup setup(request);
-  const ScanSetup::Input& lead = setup.inputs[setup.lead];
-  const auto plan = make_plan(request.space.selection(), request.space.shape(), lead.tiling.grid());
-  const Index run_length = std::clamp<Index>(
-      static_cast<Index>(kScanRunNbytes / lead.transfer.tile_nbytes()), 1, kMaxTilesPerRun);
-  const Index total = request.space.selected_count();
-
-  ScanCounts counts{
-      .threads = count_scan_threads(setup, ceil_div(plan->piece_bound(), run_length), options)};
-  std::vector<PartialHits> all_finds;
-  std::mutex mutex;
-  std::atomic<Index> done = 0;
-  std::atomic<bool> is_stopped = false;
-  const auto work = [&](int worker) {
-    Scanner scanner(setup);
-    for (PieceList pieces; !is_stopped && (worker == 0 || !give_way());) {
-      const Index seen = done;
-      if (worker == 0 && options.progress && seen < total && !options.progress(seen, total)) {
-        fail_cancelled();
-      }
-      if (!plan->next(run_length, pieces)) break;
-      PartialHits finds;
-      scanner.scan(pieces, hits != nullptr ? &finds : nullptr);
-      done += pieces.element_count();
-      if (finds.indices.empty()) continue;
-      const std::scoped_lock lock(mutex);
-      all_finds.push_back(std::move(finds));
-    }
-    const std::scoped_lock lock(mutex);
-    counts.include(scanner.counts());
-  };
-  run_in_parallel(counts.threads, [&](int worker) {
-    try {
-      work(worker);
-    } catch (...) {
-      is_stopped = true;
-      throw;
-    }
-  });
-  if (hits != nullptr) *hits = put_in_order(std::move(all_finds), request.picks);
-  return counts;
+  const DatasetPlan selection(setup.inputs[setup.lead].plan.dataset(), request.space,
+                              request.space.selected_count());
+  ScanOutput output(setup, selection, hits != nullptr);
+  const DatasetPlan* const only = &selection;
+  read({&only, 1}, output, options);
+  if (hits != nullptr) *hits = put_in_order(output.take_hits(), request.picks);
+  return output.counts();
 }
 
 }  // namespace slab

@@ -1,4 +1,4 @@
-// The pipeline of `where`. Workers take runs of pieces from the selection's plan, as in a read:
+// The pipeline of `where`. It is a read whose output tests the elements, and keeps only the hits:
 //
 //     piece ─ judge by the index ─▶ fetch, decode ─▶ learn ─▶ test ─▶ pick the hits
 //
@@ -23,18 +23,19 @@ struct ScanCounts {
   std::uint64_t tiles_read = 0;
   int threads = 1;
 
-  // For another worker, or a later part of the scan.
+  // Takes in another worker's counts, or those of a later part of the scan.
   void include(const ScanCounts& other);
 };
 
-// Everything is borrowed.
+// It borrows everything.
 struct ScanRequest {
   const TableAccess& table;
   const Predicate& predicate;
-  std::span<const std::shared_ptr<const MinMaxIndex>> indexes;  // For each operand; or null.
+  std::span<const std::shared_ptr<const MinMaxIndex>> indexes;  // Each operand has one, or null.
   const Space& space;  // Its selection is ascending, and not Nothing.
 
-  // What is wanted of each hit, from datasets that have an operand. The types have a fixed size.
+  // These are wanted of each hit, and come from datasets that have an operand. The types have a
+  // fixed size.
   std::span<const Projection> picks{};
 };
 

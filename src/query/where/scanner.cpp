@@ -40,11 +40,10 @@ Index count_elements(const Piece& piece) {
 
 }  // namespace
 
-// The transfer is never given a buffer: it only tells a PieceReader about the dataset.
 ScanSetup::Input::Input(std::size_t number, const Dataset& now)
     : dataset(number),
       whole(now.header().extent),
-      transfer({now, *now.header().type, nullptr, whole, nullptr, SIZE_MAX}),
+      plan(now, whole, whole.selected_count()),
       tiling(now.header()) {}
 
 ScanSetup::ScanSetup(const ScanRequest& given) : request(given) {
@@ -78,7 +77,7 @@ Scanner::Scanner(const ScanSetup& setup)
       extremes_(setup.operands.size()),
       strip_(setup.operands.size()) {
   for (const ScanSetup::Input& input : setup.inputs) {
-    stores_.emplace_back(input.transfer, input.tiling);
+    stores_.emplace_back(input.plan, input.tiling);
   }
   for (const ScanSetup::Extract& operand : setup.operands) {
     rooms_.emplace_back(kStripSize * operand.conversion.to_size());

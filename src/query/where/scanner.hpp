@@ -18,7 +18,7 @@ struct ScanSetup {
 
     std::size_t dataset;
     Space whole;
-    Transfer transfer;
+    DatasetPlan plan;  // It reads whatever tiles a TileStore wants, so its own pieces stay unused.
     Tiling tiling;
   };
 

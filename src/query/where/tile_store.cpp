@@ -6,8 +6,9 @@
 
 namespace slab {
 
-TileStore::TileStore(const Transfer& transfer, const Tiling& tiling)
-    : transfer_(transfer), tiling_(tiling) {}
+TileStore::TileStore(const DatasetPlan& plan, const Tiling& tiling) : tiling_(tiling) {
+  reader_.begin(plan, /*is_plain_copy=*/true);
+}
 
 void TileStore::clear() {
   pieces_.clear();
@@ -30,8 +31,7 @@ Index TileStore::want(Index number) {
 
 void TileStore::load() {
   if (wanted_.empty()) return;
-  in_context([&] { return transfer_.dataset().name_in_messages(); },
-             [&] { reader_.read(transfer_, pieces_); });
+  reader_.read(pieces_);
   // They come in the file's order; and from a live file perhaps twice, which does no harm.
   std::ranges::sort(stretches_, {}, [](const Stretch& each) { return each.places.begin; });
 }

@@ -13,8 +13,8 @@ namespace slab {
 // first.
 class TileStore final : private Sink {
  public:
-  // Borrows both. The transfer is one of the whole dataset.
-  TileStore(const Transfer& transfer, const Tiling& tiling);
+  // Borrows both. The plan is one of the whole dataset.
+  TileStore(const DatasetPlan& plan, const Tiling& tiling);
 
   // Forgets the tiles, and keeps their memory.
   void clear();
@@ -42,15 +42,12 @@ class TileStore final : private Sink {
     GatherSource source;
   };
 
-  void begin(const Transfer& /*transfer*/) override {}
-  MutableBytes landing(Interval /*ordinals*/) override { return {}; }
   MutableBytes staging(std::size_t nbytes) override;
   const Byte* hold(Bytes data) override;
   void deliver(const ChunkView& chunk, const Pattern& pattern) override;
 
   [[nodiscard]] const Stretch& stretch_at(Index place) const;
 
-  const Transfer& transfer_;
   const Tiling& tiling_;
   PieceReader reader_{this};
   PieceList pieces_;

@@ -1,7 +1,7 @@
 // A dataset's tiles, numbered in row-major order. They are the units of a scan and of its index.
 #pragma once
 
-#include "read/transfer.hpp"
+#include "read/dataset_plan.hpp"
 
 namespace slab {
 

@@ -177,8 +177,8 @@ void Where::scan_part(Index max_size, Hits* hits) {
 
   ReadOptions options = options_.read;
   if (options.progress) {
-    options.progress = [&](std::uint64_t done, std::uint64_t /*total*/) {
-      return report_progress(scanned_ + static_cast<Index>(done));
+    options.progress = [&](std::uint64_t done, std::uint64_t part_total) {
+      return done == part_total || report_progress(scanned_ + static_cast<Index>(done));
     };
   }
   summary_.counts.include(scan({now, predicate_, indexes_, space, picks_}, options, hits));

@@ -93,8 +93,8 @@ std::optional<slab::Index> require_hosts_hits_in_place(const h5slab::Table& tabl
   const slab::Table& own = *table.get()->table;
   const slab::Predicate predicate(condition, own);
   slab::DeviceCache::Leases leases;
-  const auto visit_tiles = [&](const slab::Transfer& transfer, slab::Destination& destination) {
-    return deliver_from_cache_on_host(transfer, destination, &leases).has_value();
+  const auto visit_tiles = [&](const slab::Transfer& transfer, slab::BufferOutput& output) {
+    return deliver_from_cache_on_host(transfer, output, &leases).has_value();
   };
   std::vector<slab::NumberRuns> operands;
   for (const slab::Operand& operand : predicate.operands()) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "support/file_comparison.hpp"
 #include "support/watched_file.hpp"
@@ -105,6 +106,57 @@ TEST_CASE("every index finds a few chunks among millions, and lists just those")
       const Extents place{random.skewed(kRows) - 1, random.below(2)};
       REQUIRE(value_at(place) == (written.contains(place) ? written[place] : 0));
     }
+  });
+}
+
+TEST_CASE("every index finds many chunks at once, in a round for each of its levels") {
+  constexpr std::uint64_t kRows = 100000;
+  const auto layout = GENERATE(table<Extents, peer::Format>({
+      {{kRows, 2}, peer::Format::earliest},
+      {{kRows, 2}, peer::Format::latest},
+      {{H5S_UNLIMITED, 2}, peer::Format::latest},
+      {{kRows, H5S_UNLIMITED}, peer::Format::latest},
+      {{H5S_UNLIMITED, H5S_UNLIMITED}, peer::Format::latest},
+  }));
+  const Extents& max_shape = std::get<Extents>(layout);
+  const auto format = std::get<peer::Format>(layout);
+  CAPTURE(max_shape, format);
+  for_each_seed(2, [&](Random& random) {
+    std::vector<int> expected(2 * kRows, 0);
+    const Sample sample(
+        [&](hid_t file) {
+          const Id x = peer::create_dataset(
+              file, "x", {.shape = {kRows, 2}, .chunks = {1, 1}, .max_shape = max_shape});
+          for (int box = 0; box < 40; ++box) {
+            const std::uint64_t rows = random.between(1, 200);
+            const std::uint64_t first = random.skewed(kRows - rows) - 1;
+            const std::span values = std::span(expected).subspan(2 * first, 2 * rows);
+            std::iota(values.begin(), values.end(), static_cast<int>(2 * first + 1));
+            peer::write_box(x, {first, 0}, {rows, 2}, values.data());
+          }
+        },
+        format);
+    REQUIRE((sample.open().read<int>() == expected));
+
+    Extents places;
+    std::vector<int> at_places;
+    while (at_places.size() < 300) {
+      const std::uint64_t offset =
+          (random.one_in(2) ? random.skewed(2 * kRows) - 1 : random.below(2 * kRows));
+      places.insert(places.end(), {offset / 2, offset % 2});
+      at_places.push_back(expected[offset]);
+    }
+    WatchedFile watched(sample.path());
+    const h5slab::Dataset x = watched.open().dataset("x");
+    auto options = h5slab::defaults<h5slab_read_options>();
+    options.threads = 1;
+    h5slab::Space points = x.space();
+    points.select_points(places);
+    std::vector<int> found(at_places.size(), -1);
+    watched.rounds = 0;
+    x.read(found.data(), found.size() * sizeof(int), {.file_space = &points, .options = &options});
+    REQUIRE(found == at_places);
+    CHECK(watched.rounds <= 5);  // The header and three levels come before the data.
   });
 }
 

@@ -7,9 +7,9 @@
 #include "cuda/device_scope.hpp"
 #include "cuda/device_sink.hpp"
 #include "cuda/trace.hpp"
-#include "device/destination.hpp"
 #include "device/gpus.hpp"
 #include "device/memory.hpp"
+#include "device/output.hpp"
 #include "device/read.hpp"
 #include "device/route.hpp"
 #include "read/piece_reader.hpp"
@@ -22,7 +22,7 @@ constexpr int kWorkersPerFeeder = 4;
 
 // What serves all the transfers.
 struct Needs {
-  Needs(std::span<const Transfer* const> transfers, const DeviceOptions& options) {
+  Needs(Transfers transfers, const DeviceOptions& options) {
     for (const Transfer* transfer : transfers) {
       if (transfer->element_count() > 0) add(*transfer, choose_route(*transfer, options));
     }
@@ -32,12 +32,12 @@ struct Needs {
     const auto stage = [this](std::size_t nbytes) {
       staged_nbytes = std::max(staged_nbytes, nbytes);
     };
-    stage(transfer.conversion().to_size());
-    if (transfer.validity() != nullptr || route.is_from_cache) {
-      stage(transfer.conversion().from_size());
+    stage(transfer.result().conversion().to_size());
+    if (transfer.result().validity() != nullptr || route.is_from_cache) {
+      stage(transfer.result().conversion().from_size());
     }
     if (route.gather == RunsOn::device && !route.is_from_cache) {
-      stage(PieceReader::staging_nbytes(transfer));
+      stage(PieceReader::staging_nbytes(transfer.plan()));
     }
     if (!route.uses_scratch) return;
     const DecodeFootprint footprint(transfer);
@@ -53,11 +53,11 @@ struct Needs {
   bool only_feeds = false;  // Every worker sends stored chunks.
 };
 
-class DeviceDestination final : public Destination {
+class DeviceOutput final : public BufferOutput {
  public:
-  DeviceDestination(int device, std::span<const Transfer* const> transfers,
-                    const DeviceOptions& options)
-      : device_(device),
+  DeviceOutput(int device, Transfers transfers, const DeviceOptions& options)
+      : BufferOutput(transfers),
+        device_(device),
         needs_(transfers, options),
         slot_nbytes_(UploadBatch::slot_nbytes_for(needs_.staged_nbytes, options.staging_nbytes)),
         options_(options),
@@ -91,29 +91,11 @@ class DeviceDestination final : public Destination {
     return {staging_.peak_nbytes(), scratch_.value().peak_nbytes()};
   }
 
-  void prepare(const Transfer& transfer) override {
-    const Validity* validity = transfer.validity();
-    if (validity == nullptr) return;
-    const std::span<std::uint32_t> words = validity->words();
-    const std::span<const FillByte> fill = validity->fill();
-    Byte* const fill_copy = fills_.emplace_back(allocate_pooled(device_, fill.size_bytes())).get();
-    masks_[&transfer] = {words.data(), reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
-
-    const std::uint32_t last_word = validity->last_word();
-    with_stream([&](const StagingStream& stream) {
-      constexpr const char* kDoing = "set the validity mask";
-      check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), stream.get()), kDoing);
-      check_cuda(cudaMemcpyAsync(&words.back(), &last_word, sizeof last_word, cudaMemcpyDefault,
-                                 stream.get()),
-                 kDoing);
-      if (fill.empty()) return;
-      check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
-                                 stream.get()),
-                 kDoing);
-    });
+  void prepare() override {
+    for (const Transfer* transfer : transfers()) prepare_mask(*transfer);
   }
 
-  void with_sink(FunctionRef<void(Sink&)> work) override {
+  void with_sink(FunctionRef<void(TransferSink&)> work) override {
     const TraceRange range("worker");
     with_stream([&](StagingStream& stream) {
       DeviceSink sink(stream, options_, scratch_.value(), masks_);
@@ -135,6 +117,28 @@ class DeviceDestination final : public Destination {
     stream->drain();
   }
 
+  void prepare_mask(const Transfer& transfer) {
+    const Validity* validity = transfer.result().validity();
+    if (validity == nullptr) return;
+    const std::span<std::uint32_t> words = validity->words();
+    const std::span<const FillByte> fill = validity->fill();
+    Byte* const fill_copy = fills_.emplace_back(allocate_pooled(device_, fill.size_bytes())).get();
+    masks_[&transfer] = {words.data(), reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
+
+    const std::uint32_t last_word = validity->last_word();
+    with_stream([&](const StagingStream& stream) {
+      constexpr const char* kDoing = "set the validity mask";
+      check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), stream.get()), kDoing);
+      check_cuda(cudaMemcpyAsync(&words.back(), &last_word, sizeof last_word, cudaMemcpyDefault,
+                                 stream.get()),
+                 kDoing);
+      if (fill.empty()) return;
+      check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
+                                 stream.get()),
+                 kDoing);
+    });
+  }
+
   TraceRange range_{"read"};
   int device_;
   Needs needs_;
@@ -150,7 +154,7 @@ class DeviceDestination final : public Destination {
 
 }  // namespace
 
-std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers) {
+std::optional<int> device_of_buffers(Transfers transfers) {
   count_devices();
   std::optional<int> device;
   for (const Transfer* transfer : transfers) {
@@ -163,18 +167,17 @@ std::optional<int> device_of_buffers(std::span<const Transfer* const> transfers)
       }
       device = owner;
     };
-    include("", transfer->buffer(), transfer->reach_nbytes());
-    if (const Validity* validity = transfer->validity()) {
+    include("", transfer->result().data(), transfer->result().reach_nbytes());
+    if (const Validity* validity = transfer->result().validity()) {
       include(": the validity mask", validity->words().data(), validity->words().size_bytes());
     }
   }
   return device;
 }
 
-std::unique_ptr<Destination> open_device_destination(int device,
-                                                     std::span<const Transfer* const> transfers,
-                                                     const DeviceOptions& options) {
-  return std::make_unique<DeviceDestination>(device, transfers, options);
+std::unique_ptr<BufferOutput> open_device_output(int device, Transfers transfers,
+                                                 const DeviceOptions& options) {
+  return std::make_unique<DeviceOutput>(device, transfers, options);
 }
 
 }  // namespace slab

@@ -1,0 +1,107 @@
+#include "read/buffer_output.hpp"
+
+#include <algorithm>
+
+#include "read/read_cost.hpp"
+
+namespace slab {
+namespace {
+
+class TransferReader final : public RunReader {
+ public:
+  TransferReader(Transfers transfers, TransferSink* sink)
+      : transfers_(transfers), sink_(sink), reader_(sink) {}
+
+  PieceList& begin(std::size_t part) override {
+    transfer_ = transfers_[part];
+    if (sink_ != nullptr) sink_->begin(*transfer_);
+    return reader_.begin(transfer_->plan(), transfer_->result().is_plain_copy());
+  }
+
+  void read(const PieceList& run) override { reader_.read(run); }
+
+  void end() override {
+    if (sink_ != nullptr) {
+      in_context([&] { return transfer_->dataset().name_in_messages(); }, [&] { sink_->end(); });
+    }
+    reader_.end();
+  }
+
+  // A worker that collects chunks for the device stays: leaving would send off a small batch.
+  bool may_give_way() override { return sink_ == nullptr || sink_->decoder() == nullptr; }
+
+  [[nodiscard]] const ReadCounts& counts() const { return reader_.counts(); }
+
+ private:
+  Transfers transfers_;
+  TransferSink* sink_;
+  PieceReader reader_;
+  const Transfer* transfer_ = nullptr;
+};
+
+}  // namespace
+
+void PeakMemory::include(const PeakMemory& other) {
+  staging_nbytes = std::max(staging_nbytes, other.staging_nbytes);
+  scratch_nbytes = std::max(scratch_nbytes, other.scratch_nbytes);
+}
+
+void ReadSummary::include(const ReadSummary& other) {
+  counts += other.counts;
+  threads = std::max(threads, other.threads);
+  peak_memory.include(other.peak_memory);
+}
+
+int count_threads(Transfers transfers, const ReadOptions& options) {
+  ReadCost cost;
+  for (const Transfer* transfer : transfers) {
+    cost.add(transfer->plan(), transfer->result().nbytes());
+  }
+  return cost.count_threads(options);
+}
+
+BufferOutput::BufferOutput(Transfers transfers) : transfers_(transfers) {}
+
+BufferOutput::BufferOutput(const Transfer& transfer)
+    : only_transfer_(&transfer), transfers_(&only_transfer_, 1) {}
+
+ReadSummary BufferOutput::read_all(const ReadOptions& options) {
+  if (transfers_.size() == 1) {  // A small read would notice an allocation.
+    const DatasetPlan* const only = &transfers_[0]->plan();
+    read({&only, 1}, *this, options);
+  } else {
+    std::vector<const DatasetPlan*> plan;
+    plan.reserve(transfers_.size());
+    for (const Transfer* transfer : transfers_) plan.push_back(&transfer->plan());
+    read(plan, *this, options);
+  }
+  summary_.peak_memory = peak_memory();
+  return summary_;
+}
+
+int BufferOutput::count_workers(const ReadOptions& options) {
+  summary_.threads = admit_workers(count_threads(transfers_, options));
+  return summary_.threads;
+}
+
+Index BufferOutput::pieces_per_run(std::size_t part) const {
+  const Transfer& transfer = *transfers_[part];
+  return choose_run_length(transfer.plan(), transfer.result().nbytes(), summary_.threads);
+}
+
+std::uint64_t BufferOutput::progress_per_element(std::size_t part) const {
+  return transfers_[part]->result().conversion().to_size();
+}
+
+void BufferOutput::with_reader(FunctionRef<void(RunReader&)> work) {
+  with_sink([&](TransferSink& sink) { with_reader_for(&sink, work); });
+}
+
+void BufferOutput::with_reader_for(TransferSink* sink, FunctionRef<void(RunReader&)> work) {
+  TransferReader reader(transfers_, sink);
+  work(reader);
+  const std::scoped_lock lock(counts_mutex_);
+  summary_.counts += reader.counts();
+}
+
+}  // namespace slab

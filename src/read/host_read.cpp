@@ -1,0 +1,68 @@
+#include "read/host_read.hpp"
+
+namespace slab {
+namespace {
+
+class HostSink final : public TransferSink {
+ public:
+  void begin(const Transfer& transfer) override { result_ = &transfer.result(); }
+
+  MutableBytes landing(Interval ordinals) override {
+    const Index size = result_->conversion().to_size();
+    const auto offset = result_->placement().contiguous_offset(ordinals);
+    if (!offset) return {};
+    return {result_->data() + *offset * size, static_cast<std::size_t>(ordinals.size() * size)};
+  }
+
+  void deliver(const ChunkView& chunk, const Pattern& pattern) override {
+    if (const Validity* validity = result_->validity()) validity->clear_invalid(chunk, pattern);
+    const Conversion& conversion = result_->conversion();
+    result_->placement().place(pattern, [&](const Pattern& placed) {
+      CopyNest(chunk, placed, conversion.to_size()).run(chunk.data, result_->data(), conversion);
+    });
+  }
+
+ private:
+  const ResultBuffer* result_ = nullptr;
+};
+
+class Rehearsal final : public HostOutput {
+ public:
+  using HostOutput::HostOutput;
+
+  void prepare() override {}
+
+ private:
+  void with_reader(FunctionRef<void(RunReader&)> work) override { with_reader_for(nullptr, work); }
+};
+
+}  // namespace
+
+void HostOutput::prepare() {
+  for (const Transfer* transfer : transfers()) {
+    if (const Validity* validity = transfer->result().validity()) validity->set_all();
+  }
+}
+
+void HostOutput::with_sink(FunctionRef<void(TransferSink&)> work) {
+  HostSink sink;
+  work(sink);
+}
+
+ReadSummary rehearse_read(Transfers transfers, const ReadOptions& options) {
+  return Rehearsal(transfers).read_all(options);
+}
+
+void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
+                const ReadOptions& options, Buffer& out, Caching caching) {
+  const Transfer transfer =
+      in_context([&] { return dataset.name_in_messages(); },
+                 [&] {
+                   out.reset(dense_nbytes(memory_type, file_space));
+                   return Transfer({dataset, memory_type, nullptr, file_space, out.data(),
+                                    out.size(), std::nullopt, caching});
+                 });
+  HostOutput(transfer).read_all(options);
+}
+
+}  // namespace slab

@@ -1,0 +1,25 @@
+// Reads into host memory.
+#pragma once
+
+#include "read/buffer_output.hpp"
+
+namespace slab {
+
+// Fills buffers that lie in host memory: HostOutput(transfer).read_all(options) is a whole read.
+class HostOutput : public BufferOutput {
+ public:
+  using BufferOutput::BufferOutput;
+
+  void prepare() override;
+  void with_sink(FunctionRef<void(TransferSink&)> work) final;
+};
+
+// Returns what reading the transfers would do. It looks their chunks up, but fetches no data and
+// leaves the buffers alone. It uses up their plans, as a read does.
+ReadSummary rehearse_read(Transfers transfers, const ReadOptions& options);
+
+// Resizes `out`, and fills it with the selected elements, one after another.
+void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
+                const ReadOptions& options, Buffer& out, Caching caching = Caching::if_it_fits);
+
+}  // namespace slab

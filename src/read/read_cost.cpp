@@ -1,0 +1,58 @@
+#include "read/read_cost.hpp"
+
+#include <algorithm>
+
+#include "base/cpu_count.hpp"
+#include "base/thread_pool.hpp"
+#include "read/piece_reader.hpp"
+
+namespace slab {
+namespace {
+
+// Work is estimated in bytes copied from the page cache, at roughly 10 a nanosecond.
+constexpr std::uint64_t kDecodeCostPerByte = 8;
+constexpr std::uint64_t kCostPerPiece = 1 * kKiB;
+constexpr std::uint64_t kCostOfWakingAThread = 768 * kKiB;
+
+constexpr std::uint64_t kCostPerRun = 4 * kMiB;
+constexpr Index kMaxPiecesPerRun = 2048;
+constexpr Index kLeastRunsPerThread = 8;
+
+std::uint64_t cost_of(const DatasetPlan& part, std::uint64_t result_nbytes) {
+  // Keeps the sums below from overflowing.
+  static constexpr std::uint64_t kCap = std::uint64_t{1} << 50;
+  const auto capped = [](std::uint64_t value) { return std::min(value, kCap); };
+  return capped(part.touched_nbytes()) * (part.is_filtered() ? kDecodeCostPerByte : 1) +
+         capped(result_nbytes) + capped(part.pieces().piece_bound()) * kCostPerPiece;
+}
+
+}  // namespace
+
+void ReadCost::add(const DatasetPlan& part, std::uint64_t result_nbytes) {
+  if (part.element_count() == 0) return;
+  needs_fallback_ = needs_fallback_ || part.dataset().needs_fallback();
+  cost_ = std::min(cost_ + cost_of(part, result_nbytes), kMaxThreads * kCostOfWakingAThread);
+  pieces_ += std::min<Index>(part.pieces().piece_bound(), kMaxThreads);
+  working_nbytes_ = std::max(working_nbytes_, PieceReader::working_nbytes(part));
+}
+
+int ReadCost::count_threads(const ReadOptions& options) const {
+  // libhdf5 admits one thread, and the caller may be inside it already.
+  if (needs_fallback_) return 1;
+  const std::uint64_t useful = std::min(
+      {cost_ / kCostOfWakingAThread, pieces_, quotient(options.memory_nbytes, working_nbytes_)});
+  if (useful <= 1) return 1;
+  return std::min(static_cast<int>(useful),
+                  options.threads > 0 ? options.threads : default_thread_count());
+}
+
+Index choose_run_length(const DatasetPlan& part, std::uint64_t result_nbytes, int threads) {
+  const Index pieces = part.pieces().piece_bound();
+  if (pieces == 1) return 1;
+  const auto by_cost =
+      static_cast<Index>(kCostPerRun / (cost_of(part, result_nbytes) / pieces + 1));
+  const Index by_balance = threads > 1 ? pieces / (kLeastRunsPerThread * threads) : pieces;
+  return std::clamp<Index>(std::min(by_cost, by_balance), 1, kMaxPiecesPerRun);
+}
+
+}  // namespace slab

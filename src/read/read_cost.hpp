@@ -1,0 +1,28 @@
+// Estimates the work of a read, to choose how many threads share it and how much each takes at
+// once.
+#pragma once
+
+#include "read/read.hpp"
+
+namespace slab {
+
+// Adds up the parts of a read. With each, `result_nbytes` says how much its output has to write.
+class ReadCost {
+ public:
+  void add(const DatasetPlan& part, std::uint64_t result_nbytes);
+
+  // Returns how many threads are worth waking and fit in the options; at least one.
+  [[nodiscard]] int count_threads(const ReadOptions& options) const;
+
+ private:
+  std::uint64_t cost_ = 0;
+  std::uint64_t pieces_ = 0;
+  std::uint64_t working_nbytes_ = 1;  // Each thread takes this much memory.
+  bool needs_fallback_ = false;
+};
+
+// Returns how many pieces make a run that is long enough to join reads, and short enough to cancel
+// and to let the threads finish together. The part must have elements.
+Index choose_run_length(const DatasetPlan& part, std::uint64_t result_nbytes, int threads);
+
+}  // namespace slab
