@@ -89,13 +89,6 @@ class ScanOutput final : public Output {
 
 }  // namespace
 
-void ScanCounts::include(const ScanCounts& other) {
-  hits += other.hits;
-  tiles_touched += other.tiles_touched;
-  tiles_read += other.tiles_read;
-  threads = std::max(threads, other.threads);
-}
-
 ScanCounts scan(const ScanRequest& request, const ReadOptions& options, Hits* hits) {
   const ScanSetup setup(request);
   const DatasetPlan selection(setup.inputs[setup.lead].plan.dataset(), request.space,

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "query/where/scan.hpp"
+#include "query/where/scan_request.hpp"
 #include "query/where/tile_store.hpp"
 
 namespace slab {
