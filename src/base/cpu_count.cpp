@@ -11,7 +11,6 @@
 
 #include "base/arithmetic.hpp"
 #include "base/per_process.hpp"
-#include "base/thread_pool.hpp"
 
 namespace slab {
 namespace {

@@ -6,6 +6,8 @@
 
 namespace slab {
 
+inline constexpr int kMaxThreads = 1024;
+
 // Returns H5SLAB_THREADS if that is set, and otherwise the CPUs that the affinity mask and the
 // cgroup quota allow.
 int default_thread_count();

@@ -13,7 +13,6 @@
 #include <thread>
 #include <vector>
 
-#include "base/cpu_count.hpp"
 #include "base/per_process.hpp"
 
 namespace slab {

@@ -5,11 +5,10 @@
 #include <functional>
 #include <thread>
 
+#include "base/cpu_count.hpp"
 #include "base/function_ref.hpp"
 
 namespace slab {
-
-inline constexpr int kMaxThreads = 1024;
 
 // Calls work(0) on this thread and work(1) ... work(threads - 1) on the pool, and returns when all
 // have returned. Calls that have not started by the time work(0) returns are dropped, so the calls

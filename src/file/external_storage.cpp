@@ -61,6 +61,11 @@ class ExternalStorage final : public ByteSource {
 
 }  // namespace
 
+std::filesystem::path allowed_raw_path(const Object& dataset, const std::filesystem::path& path) {
+  return allowed_raw_path(*dataset.file, path,
+                          dataset.led_from != nullptr ? &dataset.led_from->path : nullptr);
+}
+
 std::unique_ptr<ByteSource> open_external_storage(const Object& dataset,
                                                   std::span<const ExternalSegment> segments) {
   return std::make_unique<ExternalStorage>(dataset, segments);

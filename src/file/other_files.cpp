@@ -101,7 +101,7 @@ fs::path find_raw_data(const File& from, const std::string& name) {
   return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
 }
 
-fs::path allowed_raw_path(const File& from, const fs::path& path) {
+fs::path allowed_raw_path(const File& from, const fs::path& path, const fs::path* led_from) {
   require_may_follow(from, path.string());
   fs::path resolved = without_links(path);
   if (from.options().other_files == OtherFiles::any) return resolved;
@@ -111,14 +111,7 @@ fs::path allowed_raw_path(const File& from, const fs::path& path) {
          quote(resolved.string()), kHowToAllowOtherFiles);
   }
   require_not_hidden(from.absolute_path(), path, resolved);
-  return resolved;
-}
-
-fs::path allowed_raw_path(const Object& dataset, const fs::path& path) {
-  fs::path resolved = allowed_raw_path(*dataset.file, path);
-  if (dataset.led_from != nullptr && dataset.file->options().other_files != OtherFiles::any) {
-    require_not_hidden(dataset.led_from->path, path, resolved);
-  }
+  if (led_from != nullptr) require_not_hidden(*led_from, path, resolved);
   return resolved;
 }
 

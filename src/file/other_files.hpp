@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "file/object.hpp"
+#include "file/file.hpp"
 
 namespace slab {
 
@@ -30,9 +30,9 @@ std::filesystem::path find_raw_data(const File& from, const std::string& name);
 
 // Fails as "forbidden" unless the options allow reading raw data from there. Any file can be named,
 // so a file from a stranger could otherwise pass off the user's secrets as its data.
-std::filesystem::path allowed_raw_path(const File& from, const std::filesystem::path& path);
-
-// Does the same, and also refuses what is hidden as seen from the file that the user opened.
-std::filesystem::path allowed_raw_path(const Object& dataset, const std::filesystem::path& path);
+// If links led to `from`, the data must not be hidden as seen from `led_from` either, which is the
+// file that the user opened.
+std::filesystem::path allowed_raw_path(const File& from, const std::filesystem::path& path,
+                                       const std::filesystem::path* led_from = nullptr);
 
 }  // namespace slab

@@ -10,7 +10,6 @@
 #include <system_error>
 
 #include "base/error.hpp"
-#include "io/file_watch.hpp"
 
 namespace slab {
 
@@ -51,6 +50,17 @@ struct stat DescriptorView::status() const {
 FileId DescriptorView::id() const {
   const struct stat found = status();
   return {found.st_dev, found.st_ino};
+}
+
+FileStamp stamp_of(const struct stat& status) {
+  // It wraps for a time that is centuries away.
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec);
+  };
+  return {{status.st_dev, status.st_ino},
+          static_cast<std::uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
 }
 
 FileStamp DescriptorView::stamp() const {

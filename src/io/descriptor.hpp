@@ -6,9 +6,16 @@
 #include <string>
 
 #include "io/byte_source.hpp"
-#include "io/local_file.hpp"
 
 namespace slab {
+
+enum class Locking : std::uint8_t {
+  best_effort,  // The file is locked, unless the file system cannot do that.
+  required,
+  off,
+};
+
+enum class Lock : std::uint8_t { none, shared, exclusive };
 
 // Fails as "I/O" with errno's message. `doing` completes "cannot ...".
 [[noreturn]] void fail_system(std::string_view doing);
@@ -16,6 +23,8 @@ namespace slab {
 // Returns what open() does for `access`, which is O_RDONLY or O_RDWR. It never hangs on a named
 // pipe, and it waits for the holder of a lease, such as a file server, to give way.
 int open_existing(const std::string& path, int access);
+
+FileStamp stamp_of(const struct stat& status);
 
 // It borrows the descriptor, and does not close it.
 class DescriptorView {

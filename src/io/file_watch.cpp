@@ -13,8 +13,6 @@
 #include <ctime>
 #include <thread>
 
-#include "io/descriptor.hpp"
-
 namespace slab {
 namespace {
 
@@ -125,17 +123,6 @@ bool FileWatch::outwait_tick(const FileStamp& stamp, bool is_local, Patience pat
 std::filesystem::path FileWatch::whereabouts() const {
   std::error_code ignored;
   return std::filesystem::read_symlink(link_to(DescriptorView(descriptor_)), ignored);
-}
-
-FileStamp stamp_of(const struct stat& status) {
-  // It wraps for a time that is centuries away.
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<std::int64_t>(time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec);
-  };
-  return {{status.st_dev, status.st_ino},
-          static_cast<std::uint64_t>(status.st_size),
-          nanoseconds(status.st_mtim),
-          nanoseconds(status.st_ctim)};
 }
 
 }  // namespace slab

@@ -9,11 +9,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "io/byte_source.hpp"
+#include "io/descriptor.hpp"
 
 namespace slab {
-
-FileStamp stamp_of(const struct stat& status);
 
 // It is safe for many threads.
 class FileWatch {

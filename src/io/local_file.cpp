@@ -6,7 +6,6 @@
 #include <optional>
 #include <string_view>
 
-#include "io/descriptor.hpp"
 #include "io/file_watch.hpp"
 
 namespace slab {

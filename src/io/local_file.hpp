@@ -4,17 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "io/byte_source.hpp"
+#include "io/descriptor.hpp"
 
 namespace slab {
-
-enum class Locking : std::uint8_t {
-  best_effort,  // The file is locked, unless the file system cannot do that.
-  required,
-  off,
-};
-
-enum class Lock : std::uint8_t { none, shared, exclusive };
 
 // Returns what HDF5_USE_FILE_LOCKING asks for, read as libhdf5 reads it.
 Locking locking_from_environment();

@@ -1,5 +1,6 @@
 #include "libhdf5/virtual_source_files.hpp"
 
+#include "file/external_storage.hpp"
 #include "file/other_files.hpp"
 
 namespace slab {
