@@ -130,8 +130,9 @@ typedef enum h5slab_format {
 
 typedef struct h5slab_file_options {
   size_t struct_size;
-  /* Decoded chunks are kept for reads that touch less than this. Each open dataset may hold on to a
-   * quarter as much besides, and an eighth of unfiltered data. Default: 16 MiB. */
+  /* The most that is kept of decoded chunks and unfiltered data, for this file and those that it
+   * points to. Only reads that touch less use them. By default, all files share 16 MiB of the
+   * 32 MiB that the process has for its caches. A limit above 16 MiB comes on top of those. */
   size_t chunk_cache_nbytes;
   /* The largest filtered chunk that will be decoded. Default: 4 GiB. */
   uint64_t max_chunk_nbytes;
@@ -596,6 +597,20 @@ H5SLAB_API h5slab_status h5slab_object_list_attributes(const h5slab_object* obje
 /* A list of the one link with this name, or an empty one. The link is not followed. */
 H5SLAB_API h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* name,
                                                  h5slab_list** list);
+
+/* These give the length of each list, for much less than making it costs. */
+H5SLAB_API h5slab_status h5slab_object_count_links(const h5slab_object* group, uint64_t* count);
+H5SLAB_API h5slab_status h5slab_object_count_attributes(const h5slab_object* object,
+                                                        uint64_t* count);
+
+/* Sets `*is_there` to 1 or 0. It is much quicker than an open that fails. */
+H5SLAB_API h5slab_status h5slab_object_has_attribute(const h5slab_object* object, const char* name,
+                                                     int* is_there);
+
+/* Searches the object's own file for it, as for one that a reference led to. The list has one
+ * entry, whose name is the first path of hard links from the root in a visit by name, or is empty
+ * if there is none. Until the file changes, many searches cost about as much as one visit. */
+H5SLAB_API h5slab_status h5slab_object_find_path(const h5slab_object* object, h5slab_list** list);
 
 H5SLAB_API h5slab_status h5slab_object_close(h5slab_object* object);
 
@@ -1591,7 +1606,7 @@ typedef enum h5slab_minmax {
  * several, and so does contiguous data. */
 typedef struct h5slab_where_report {
   size_t struct_size;
-  uint64_t chunks_touched; /* By the selection. */
+  uint64_t chunks_touched; /* By the selection. In a sparse table, only the written ones count. */
   uint64_t chunks_read;    /* The others were settled by their minimum and maximum. */
   int threads;
   int saved_side_file;

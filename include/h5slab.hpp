@@ -596,6 +596,25 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
         entries(detail::opened<h5slab_list>(h5slab_object_find_link, get(), name.c_str()));
     return found.empty() ? std::nullopt : std::optional(found[0]);
   }
+  [[nodiscard]] std::uint64_t count_links() const {
+    std::uint64_t count = 0;
+    check(h5slab_object_count_links(get(), &count));
+    return count;
+  }
+  [[nodiscard]] std::uint64_t count_attributes() const {
+    std::uint64_t count = 0;
+    check(h5slab_object_count_attributes(get(), &count));
+    return count;
+  }
+  [[nodiscard]] bool has_attribute(const std::string& name) const {
+    int is_there = 0;
+    check(h5slab_object_has_attribute(get(), name.c_str(), &is_there));
+    return is_there != 0;
+  }
+  [[nodiscard]] std::optional<std::string> find_path() const {
+    const auto found = entries(detail::opened<h5slab_list>(h5slab_object_find_path, get()));
+    return found.empty() ? std::nullopt : std::optional(found[0].name);
+  }
 
   // `visit` takes a const h5slab_structure_info&, and may throw.
   template <class Visit>

@@ -34,11 +34,20 @@ ObjectInfo info_of(const Object& object) {
           info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
 }
 
+// Makes no Python object but the names, since a group can have millions.
 template <auto List>
-auto entries_of(const Object& object, bool by_creation) {
-  return object.call([&](const h5slab::Object& it) {
-    return (it.*List)(by_creation ? H5SLAB_BY_CREATION : H5SLAB_BY_NAME);
-  });
+nb::list names_of(const Object& object) {
+  nb::list names;
+  for (const h5slab::Entry& entry :
+       object.call([](const h5slab::Object& it) { return (it.*List)(H5SLAB_BY_CREATION); })) {
+    names.append(to_bytes(entry.name));
+  }
+  return names;
+}
+
+std::optional<nb::bytes> find_path(const Object& object) {
+  const auto path = object.call(std::mem_fn(&h5slab::Object::find_path));
+  return path ? std::optional(to_bytes(*path)) : std::nullopt;
 }
 
 nb::tuple follow(const Object& origin, const Type& type, const nb::bytes& element) {
@@ -102,7 +111,6 @@ void bind_descriptions(nb::module_& module) {
   using h5slab::Entry;
   nb::class_<Entry>(module, "Entry")
       .def_ro("link_kind", &Entry::link_kind)
-      .def_prop_ro("name", [](const Entry& entry) { return to_bytes(entry.name); })
       .def_prop_ro("target_path", [](const Entry& entry) { return to_bytes(entry.target_path); })
       .def_prop_ro("target_file", [](const Entry& entry) { return to_bytes(entry.target_file); });
 }
@@ -133,8 +141,12 @@ void bind_objects(nb::module_& module) {
   nb::class_<Object>(module, "Object")
       .def("info", info_of)
       .def("type", with_names<&Raw::type>)
-      .def("links", entries_of<&Raw::links>, nb::arg("by_creation"))
-      .def("attributes", entries_of<&Raw::attributes>)
+      .def("link_names", names_of<&Raw::links>)
+      .def("attribute_names", names_of<&Raw::attributes>)
+      .def("count_links", with_names<&Raw::count_links>)
+      .def("count_attributes", with_names<&Raw::count_attributes>)
+      .def("has_attribute", with_names<&Raw::has_attribute, Name>)
+      .def("find_path", find_path)
       .def("find_link", with_names<&Raw::find_link, Name>)
       .def("open",
            [](const Object& group, const Name& path) {

@@ -40,6 +40,11 @@ class Error : public std::runtime_error {
 
   [[nodiscard]] Cause cause() const { return cause_; }
 
+  // Returns whether the failure says nothing about the file, so that the same call may yet succeed.
+  [[nodiscard]] bool is_transient() const {
+    return cause_ == Cause::io || cause_ == Cause::no_memory;
+  }
+
  private:
   Cause cause_;
 };

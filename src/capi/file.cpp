@@ -20,7 +20,9 @@ FileOptions to_file_options(const h5slab_file_options* given) {
          options.max_nesting);
   }
   FileOptions result;
-  if (options.chunk_cache_nbytes != 0) result.chunk_cache_nbytes = options.chunk_cache_nbytes;
+  if (options.chunk_cache_nbytes != 0) {
+    result.chunk_budget = chunk_budget_of(options.chunk_cache_nbytes);
+  }
   if (options.max_chunk_nbytes != 0) result.limits.chunk_nbytes = options.max_chunk_nbytes;
   if (options.max_attribute_nbytes != 0) {
     result.limits.attribute_nbytes = options.max_attribute_nbytes;

@@ -3,7 +3,9 @@
 #include "file/access.hpp"
 #include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
+#include "ops/attributes.hpp"
 #include "ops/listing.hpp"
+#include "ops/paths.hpp"
 
 using namespace slab;
 
@@ -103,6 +105,37 @@ h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* na
         group, ObjectKind::group,
         [&](const ObjectHeader& header) { return find_link(header, required(name, "the name")); });
     return link ? std::vector{*link} : std::vector<Link>();
+  });
+}
+
+h5slab_status h5slab_object_count_links(const h5slab_object* group, uint64_t* count) {
+  return guarded([&] {
+    required(count, "the place for the count");
+    *count = with_header(group, ObjectKind::group, count_links);
+  });
+}
+
+h5slab_status h5slab_object_count_attributes(const h5slab_object* object, uint64_t* count) {
+  return guarded([&] {
+    required(count, "the place for the count");
+    *count = with_header(object, std::nullopt, count_attributes);
+  });
+}
+
+h5slab_status h5slab_object_has_attribute(const h5slab_object* object, const char* name,
+                                          int* is_there) {
+  return guarded([&] {
+    required(is_there, "the place for the answer");
+    *is_there =
+        has_attribute(required(object, "the object")->object, required(name, "the name")) ? 1 : 0;
+  });
+}
+
+h5slab_status h5slab_object_find_path(const h5slab_object* object, h5slab_list** list) {
+  return open_handle(list, [&] {
+    const Object& target = required(object, "the object")->object;
+    const std::optional<std::string> path = find_path_of(target);
+    return path ? std::vector{Link{.name = *path, .address = target.address}} : std::vector<Link>();
   });
 }
 

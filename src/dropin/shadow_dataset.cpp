@@ -26,12 +26,13 @@ Address header_address(const Api& api, Hid dataset) {
 }
 
 // Our cache takes the place of libhdf5's, which stays empty. It holds whatever that one would, and
-// one chunk besides if that is not huge.
+// one chunk besides if that is not huge. So it lies outside the budget of the process.
 FileOptions options_for(const DatasetProfile& profile) {
   FileOptions options;
-  const std::size_t one_chunk = std::min(profile.chunk_nbytes(), options.chunk_cache_nbytes);
+  const std::size_t one_chunk = std::min(profile.chunk_nbytes(), kDefaultChunkCacheNbytes);
   const std::size_t nbytes = std::max(profile.cache_nbytes, one_chunk);
-  options.chunk_cache_nbytes = try_add(nbytes, nbytes / 4).value_or(nbytes);
+  options.chunk_budget =
+      std::make_shared<CacheBudget>(try_add(nbytes, nbytes / 4).value_or(nbytes), nullptr);
   return options;
 }
 

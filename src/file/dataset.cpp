@@ -42,6 +42,11 @@ const Buffer* Dataset::dirty_chunk(Coordinates chunk) const {
   return found != pending_->dirty.end() ? &found->second.elements : nullptr;
 }
 
+void Dataset::for_each_dirty_chunk(FunctionRef<void(Coordinates chunk)> visit) const {
+  if (pending_ == nullptr) return;
+  for (const auto& entry : pending_->dirty) visit(entry.first);
+}
+
 Dataset Dataset::attribute(const Object& object, std::string_view name) {
   const std::string described = "attribute " + quote(name);
   std::optional<DatasetHeader> header =

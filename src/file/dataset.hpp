@@ -2,6 +2,7 @@
 
 #include "base/cache_set.hpp"
 #include "base/lazy.hpp"
+#include "base/per_process.hpp"
 #include "file/fallback.hpp"
 #include "format/index/chunk_index.hpp"
 
@@ -47,6 +48,7 @@ class Dataset {
 
   // Returns all elements of a chunk that was written and is not stored yet, or else null.
   [[nodiscard]] const Buffer* dirty_chunk(Coordinates chunk) const;
+  void for_each_dirty_chunk(FunctionRef<void(Coordinates chunk)> visit) const;
 
   // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
   void for_each_chunk(ChunkVisitor visit) const;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "base/per_process.hpp"
 #include "file/options.hpp"
 #include "file/snapshot.hpp"
 #include "file/writer_view.hpp"

@@ -19,8 +19,17 @@ enum class OpenMode : std::uint8_t { read, update, create, replace, update_or_cr
 // h5slab_format.
 enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
 
+inline constexpr std::size_t kDefaultChunkCacheNbytes = 16 * kMiB;
+
+// Returns the part of the process's budget that all files share for their decoded chunks.
+SharedBudget default_chunk_budget();
+
+// Makes a budget for a file whose caller has set a limit. Up to the default, it is a part of the
+// process's. A larger one comes on top of that, and no other file can push its chunks out.
+SharedBudget chunk_budget_of(std::size_t nbytes);
+
 struct FileOptions {
-  std::size_t chunk_cache_nbytes = 16 * kMiB;
+  SharedBudget chunk_budget = default_chunk_budget();  // The files that this one opens share it.
   std::size_t device_cache_nbytes = 0;
   bool ignore_locks = false;
   OtherFiles other_files = OtherFiles::raw_data_nearby;

@@ -33,6 +33,7 @@ BtreeV2::BtreeV2(const Container& file, Address address, Type type) : file_(file
   cursor.skip(2);  // These say when nodes split and merge.
   root_.address = cursor.address();
   root_.record_count = cursor.u16();
+  size_ = cursor.length();
   root_.depth = depth;
   if (record_nbytes_ == 0 || depth > kMaxDepth) {
     header_.reject("a tree cannot have depth {} and records of {} bytes", depth, record_nbytes_);
@@ -65,6 +66,13 @@ BlockRange BtreeV2::range_of(const Child& child) const {
 void BtreeV2::check_prefix(const Block& block, const Child& child) const {
   Cursor cursor(block);
   expect_prefix(cursor, child.depth == 0 ? "BTLF" : "BTIN", type_);
+}
+
+std::uint64_t BtreeV2::size() const {
+  if (size_ < root_.record_count || size_ > file_.end() / record_nbytes_) {
+    header_.reject("it cannot have {} records, with {} in its root", size_, root_.record_count);
+  }
+  return size_;
 }
 
 const Block& BtreeV2::node(const Child& child) {

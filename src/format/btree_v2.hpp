@@ -34,6 +34,9 @@ class BtreeV2 {
 
   [[nodiscard]] std::size_t record_nbytes() const { return record_nbytes_; }
 
+  // Returns the number of records, as the tree's header states it.
+  [[nodiscard]] std::uint64_t size() const;
+
   // Visits, in order, the records that compare equal.
   void search(Compare compare, Visit visit);
   void for_each(Visit visit);
@@ -77,6 +80,7 @@ class BtreeV2 {
   std::size_t record_nbytes_;
   std::size_t count_nbytes_;
   Child root_{};
+  std::uint64_t size_;
   std::vector<Level> levels_;  // They are indexed by depth.
 };
 

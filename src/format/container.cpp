@@ -37,6 +37,7 @@ void Container::measure() const {
 void Container::refresh() const {
   is_live_ = read_superblock(*source_).has_swmr_writer;
   cache_.clear();
+  parsed_.clear();
   measure();
 }
 

@@ -5,8 +5,9 @@
 #include <optional>
 
 #include "base/arithmetic.hpp"
+#include "base/cache.hpp"
+#include "base/cache_set.hpp"
 #include "base/function_ref.hpp"
-#include "base/lru_cache.hpp"
 #include "format/cache_image.hpp"
 #include "format/superblock.hpp"
 
@@ -87,6 +88,18 @@ class Container {
   void for_each_block(std::span<const BlockRange> wanted, const char* what, Checksum checksum,
                       BlockVisitor visit) const;
 
+  // Returns the T that parse() makes of the structure at `address`, as a shared pointer. It is kept
+  // for later calls, unless the file is live or its kept_nbytes() says 0, as a cheap one should.
+  template <class T, class Parse>
+  [[nodiscard]] std::shared_ptr<const T> parsed(Address address, const Parse& parse) const {
+    if (is_live()) return parse();
+    const auto& cache = parsed_.get<Cache<T>>();
+    if (auto known = cache.find({address})) return known;
+    std::shared_ptr<const T> fresh = parse();
+    if (const std::size_t nbytes = fresh->kept_nbytes()) cache.insert({address}, fresh, nbytes);
+    return fresh;
+  }
+
  private:
   [[nodiscard]] bool holds(Address address, std::uint64_t nbytes) const {
     const Address limit = end();
@@ -107,7 +120,9 @@ class Container {
   Superblock superblock_;
   mutable std::atomic<bool> is_live_;
   mutable std::atomic<Address> end_;
-  LruCache<Buffer> cache_{4 * kMiB};
+  // A long read passes each node of an index once, and must not push all else out.
+  Cache<Buffer> cache_{share_global(process_cache_budget), 4 * kMiB};
+  CacheSet parsed_;
   CacheImage image_;
 };
 

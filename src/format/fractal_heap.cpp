@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "codec/pipeline/pipeline.hpp"
 #include "format/btree_v2.hpp"
@@ -11,6 +12,17 @@
 
 namespace slab {
 namespace {
+
+// Only a large heap has direct blocks of this size.
+constexpr std::uint64_t kLeastKeptNbytes = 64 * kKiB;
+
+struct KeptHeapBlock {
+  Block block;
+  Address heap;
+  std::uint64_t heap_offset;
+
+  [[nodiscard]] std::size_t kept_nbytes() const { return block.bytes.size(); }
+};
 
 constexpr const char* kHeader = "fractal heap header";
 constexpr const char* kObject = "fractal heap object";
@@ -79,11 +91,24 @@ Block FractalHeap::object(const Block& id, std::uint64_t wanted_nbytes) {
   }
 }
 
+std::vector<std::size_t> FractalHeap::order_of(std::span<const Block> ids) const {
+  std::vector<std::uint64_t> offsets;
+  for (const Block& id : ids) {
+    Cursor cursor(id);
+    const bool is_managed = cursor.u8() >> 4 == 0;
+    offsets.push_back(is_managed ? cursor.number(offset_nbytes_) : 0);
+  }
+  std::vector<std::size_t> order(ids.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(offsets[i], i); });
+  return order;
+}
+
 Block FractalHeap::managed_object(Cursor id) {
   const std::uint64_t offset = id.number(offset_nbytes_);
   if (offset - latest_offset_ >= latest_block_.bytes.size()) {
     const DirectBlock block = find_direct_block(offset);
-    latest_block_ = read_direct_block(block);
+    latest_block_ = kept_direct_block(block);
     latest_offset_ = block.heap_offset;
   }
   return latest_block_.part(offset - latest_offset_, id.number(length_nbytes_), kObject);
@@ -139,6 +164,18 @@ FractalHeap::DirectBlock FractalHeap::find_direct_block(std::uint64_t heap_offse
     rows = is_direct ? 0 : row - log2_of(width_);
   }
   return found;
+}
+
+// Look-ups by name jump all over a heap, which may have more bytes than the file's cache of blocks.
+Block FractalHeap::kept_direct_block(const DirectBlock& block) const {
+  if (block.nbytes < kLeastKeptNbytes) return read_direct_block(block);
+  const auto kept = file_.parsed<KeptHeapBlock>(block.location.address, [&] {
+    return std::make_shared<KeptHeapBlock>(
+        KeptHeapBlock{read_direct_block(block), address_, block.heap_offset});
+  });
+  const bool is_same = kept->heap == address_ && kept->heap_offset == block.heap_offset &&
+                       kept->block.bytes.size() == block.nbytes;
+  return is_same ? kept->block : read_direct_block(block);
 }
 
 Block FractalHeap::read_direct_block(const DirectBlock& block) const {

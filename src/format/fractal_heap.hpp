@@ -29,6 +29,10 @@ class FractalHeap {
   // saves reading the rest.
   Block object(const Block& id, std::uint64_t wanted_nbytes = ~std::uint64_t{0});
 
+  // Returns the positions of `ids`, sorted by where their objects lie. Taking them in that order
+  // reads each block once, whereas an index of hashes would jump from block to block.
+  [[nodiscard]] std::vector<std::size_t> order_of(std::span<const Block> ids) const;
+
   // Visits each run of the file's bytes that the heap occupies, with its index and its free-space
   // manager.
   void for_each_run(RunVisitor visit) const;
@@ -49,6 +53,7 @@ class FractalHeap {
   Block managed_object(Cursor id);
   [[nodiscard]] Block huge_object(Cursor id, std::uint64_t wanted_nbytes) const;
   [[nodiscard]] DirectBlock find_direct_block(std::uint64_t heap_offset) const;
+  [[nodiscard]] Block kept_direct_block(const DirectBlock& block) const;
   [[nodiscard]] Block read_direct_block(const DirectBlock& block) const;
   [[nodiscard]] Block unfiltered(const ChunkLocation& location, std::uint64_t nbytes) const;
   [[nodiscard]] ChunkLocation read_location(Cursor& cursor, bool has_nbytes) const;

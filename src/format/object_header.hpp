@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "format/container.hpp"
@@ -42,6 +43,10 @@ struct Message {
   std::uint16_t creation_order;
   Block body;
   bool is_outdated = false;  // A writer that did not know its type has changed the object since.
+
+  // If this is not 0, the body has only its address, and so many bytes lie there. Only attributes
+  // are left in the file like that, and for_each_named() fetches them.
+  std::uint16_t unread_nbytes = 0;
 };
 
 enum class ObjectKind : std::uint8_t { group = 1, dataset, datatype };
@@ -49,7 +54,7 @@ enum class ObjectKind : std::uint8_t { group = 1, dataset, datatype };
 const char* to_text(ObjectKind kind);
 
 // An ObjectHeader reads all of an object's messages when it is made, and parses none of their
-// bodies until asked. It borrows its file.
+// bodies until asked. It borrows its file, which keeps a header with many messages for later ones.
 class ObjectHeader {
  public:
   ObjectHeader(const Container& file, Address address);
@@ -57,12 +62,11 @@ class ObjectHeader {
   [[nodiscard]] const Container& file() const { return *file_; }
   [[nodiscard]] Address address() const { return address_; }
   [[nodiscard]] ObjectKind kind() const;
-  [[nodiscard]] const std::vector<Message>& messages() const { return messages_; }
 
-  [[nodiscard]] bool tracks_attribute_order() const { return has_creation_orders_; }
+  [[nodiscard]] bool tracks_attribute_order() const;
 
   // Returns the time in seconds since 1970, or 0 if the header's prefix has none.
-  [[nodiscard]] std::int64_t modification_time() const { return modification_time_; }
+  [[nodiscard]] std::int64_t modification_time() const;
 
   // Returns how many hard links lead to the object.
   [[nodiscard]] std::uint32_t link_count() const;
@@ -71,10 +75,11 @@ class ObjectHeader {
   void for_each_run(RunVisitor visit) const;
 
   // Returns how many of those bytes lie in empty messages and gaps.
-  [[nodiscard]] std::uint64_t unused_nbytes() const { return unused_nbytes_; }
+  [[nodiscard]] std::uint64_t unused_nbytes() const;
 
   // Returns the first message of a type as it is stored, or null if there is none.
   [[nodiscard]] const Message* first(MessageType type) const;
+  [[nodiscard]] std::size_t count(MessageType type) const;
 
   // Returns the body of the first message of a type. If that is shared, fetches it from where it is
   // kept.
@@ -82,20 +87,18 @@ class ObjectHeader {
   // Does the same, and fails as "corrupt" if there is no such message.
   [[nodiscard]] Block require(MessageType type) const;
 
+  // Visits the link or the attribute messages, in their order: all of them, or else at least those
+  // that have the `wanted` name and those for which `name_in` fails.
+  using NameOf = FunctionRef<std::string(const Message&)>;
+  void for_each_named(MessageType type, std::optional<std::string_view> wanted, NameOf name_in,
+                      FunctionRef<void(const Message&)> visit) const;
+
  private:
-  Block read_first_chunk();
-  [[nodiscard]] Block read_continuation(const Block& message) const;
-  void add_messages(const Block& chunk);
+  struct Contents;
 
   const Container* file_;
   Address address_;
-  int version_ = 1;
-  std::uint32_t link_count_ = 1;  // A header of version 2 has a message for it instead.
-  bool has_creation_orders_ = false;
-  std::uint32_t modification_time_ = 0;
-  std::uint64_t first_chunk_nbytes_ = 0;
-  std::uint64_t unused_nbytes_ = 0;
-  std::vector<Message> messages_;
+  std::shared_ptr<const Contents> contents_;
 };
 
 // Returns the message of `type` that `pointer`, the body of a shared message, stands for.

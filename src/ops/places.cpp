@@ -1,8 +1,8 @@
 #include "ops/places.hpp"
 
 #include "format/group/group.hpp"
+#include "ops/paths.hpp"
 #include "ops/turns.hpp"
-#include "ops/visit.hpp"
 
 namespace slab {
 
@@ -30,14 +30,8 @@ std::optional<std::string> find_name_of(const Object& object, const Object& near
       if (leads_there(link)) return link.name;
     }
   }
-  std::optional<std::string> name;
-  const auto goes_on = [](const std::string& /*path*/, const Error& /*error*/) { return true; };
-  visit_objects(examining(object, [&] { return object.root_of(object.file); }),
-                {.on_failure = goes_on}, [&](const Visit& visit) {
-                  if (leads_there(visit.link)) name = visit.link.name;
-                  return name ? VisitNext::stop : VisitNext::go_on;
-                });
-  return name;
+  const std::optional<std::string> path = find_path_of(object);
+  return path ? std::optional(path->substr(path->rfind('/') + 1)) : std::nullopt;
 }
 
 std::string first_missing_link(const Object& group, const std::string& path) {

@@ -81,8 +81,10 @@ class TreeWalk {
         link = *std::move(now);
       }
       if (link.kind != LinkKind::hard) return;
+      target = options_.opens_by_name ? level.group.open(link.name)
+                                      : Object{level.group.file, link.address, {}};
       // A forged name with a slash in it can make a hard link lead on through an external one.
-      if (target.emplace(level.group.open(link.name)).file != level.group.file) {
+      if (target->file != level.group.file) {
         fail(Cause::corrupt, "{}: a hard link leads into another file, {}",
              level.group.name_in_messages(), quote(target->file->path()));
       }

@@ -47,6 +47,10 @@ struct VisitOptions {
   ListOrder order = ListOrder::by_name;
   bool is_descending = false;
 
+  // Whether each link is opened by its name, which shows that its path leads to it. Going straight
+  // to the listed address takes half the time.
+  bool opens_by_name = true;
+
   // Gets each failure to open an object or to list a group, and returns whether to go on. Without
   // it, the first failure is thrown.
   std::function<bool(const std::string& path, const Error&)> on_failure{};

@@ -1,6 +1,5 @@
 // Decoded chunks in host memory. They are kept with the file's snapshot, where later handles find
-// them too. Each dataset also keeps its latest, so that many datasets that are read by turns do not
-// push one another's out. All of this is safe for many threads.
+// them too, and count against the file's chunk budget. All of this is safe for many threads.
 #pragma once
 
 #include <memory>

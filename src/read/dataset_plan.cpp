@@ -67,7 +67,7 @@ void DatasetPlan::open_storage() {
 
 bool DatasetPlan::uses_cache() const {
   return is_filtered() && caching_ == Caching::if_it_fits &&
-         touched_nbytes_ < dataset_.file().options().chunk_cache_nbytes;
+         touched_nbytes_ < dataset_.file().options().chunk_budget->limit_nbytes();
 }
 
 const ByteSource& DatasetPlan::storage() const {

@@ -48,6 +48,7 @@ const Buffer* PageCache::find(const Container& file, std::uint64_t page) {
 const Buffer& PageCache::fetch(const Container& file, std::uint64_t page, Slot& slot) {
   const Address start = page * kPageNbytes;
   slot.latest = {};
+  if (slot.bytes.data() == nullptr) ++filled_slot_count_;
   file.read(start, slot.bytes.reset(std::min<std::uint64_t>(kPageNbytes, file.end() - start)));
   slot.latest = {page, transfer_};
   last_fetched_page_ = page;

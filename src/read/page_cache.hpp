@@ -17,6 +17,10 @@ class PageCache {
 
   [[nodiscard]] bool has_room() const { return set_count_ > 0; }
 
+  [[nodiscard]] std::size_t held_nbytes() const {
+    return sets_.size() * sizeof(Set) + filled_slot_count_ * kPageNbytes;
+  }
+
   // Returns whether a read of this size may come through the cache.
   [[nodiscard]] bool takes(std::uint64_t nbytes) const {
     return has_room() && nbytes <= kPageNbytes / 4;
@@ -57,6 +61,7 @@ class PageCache {
   const Buffer& fetch(const Container& file, std::uint64_t page, Slot& slot);
 
   std::size_t set_count_;
+  std::size_t filled_slot_count_ = 0;
   std::uint64_t transfer_ = 0;
   std::vector<Set> sets_;  // The first read makes them.
   std::uint64_t last_fetched_page_ = kNoPage;

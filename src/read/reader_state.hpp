@@ -21,7 +21,7 @@ struct ReaderState {
 // Returns the state that the dataset's last small read left, or else a new one.
 std::unique_ptr<ReaderState> take_reader_state(const Dataset& dataset);
 
-// Keeps the state for the next read, unless the file may change before that.
+// Keeps the state for the next read, unless the file may change or the caches need the room.
 void leave_reader_state(const Dataset& dataset, std::unique_ptr<ReaderState> state);
 
 }  // namespace slab

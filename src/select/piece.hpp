@@ -46,6 +46,12 @@ class PieceList {
   [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] std::size_t pattern_count() const { return patterns_.size(); }
 
+  // Returns the memory that the list holds, which clear() does not free.
+  [[nodiscard]] std::size_t held_nbytes() const {
+    return (chunks_.capacity() + piece_ends_.capacity()) * sizeof(Index) +
+           patterns_.capacity() * sizeof(Stored) + loops_.capacity() * sizeof(Loop);
+  }
+
   [[nodiscard]] Coordinates chunk(std::size_t piece) const {
     return {chunks_.data() + piece * rank_, rank_};
   }

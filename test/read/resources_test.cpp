@@ -92,9 +92,7 @@ TEST_CASE("datasets that are read by turns each keep their chunk") {
           counting(1000).data());
     }
   });
-  auto options = h5slab::defaults<h5slab_file_options>();
-  options.chunk_cache_nbytes = 20000;
-  const h5slab::File file(sample.path(), &options);
+  const h5slab::File file(sample.path());
   std::vector<h5slab::Dataset> columns;
   while (columns.size() < 10) columns.push_back(file.dataset(std::to_string(columns.size())));
   for (const std::uint64_t round : {0, 1}) {

@@ -1,10 +1,10 @@
 """Finds the file that holds an object, and the path that leads to it there."""
 
+import contextlib
 import os
 
-from .._core import Object, ObjectInfo
+from .._core import Object, ObjectInfo, StaleError
 from .session import Session
-from .walk import visit_objects
 
 
 def home_of(session: Session, handle: Object, info: ObjectInfo) -> Session:
@@ -20,15 +20,13 @@ def path_of(session: Session, handle: Object, info: ObjectInfo) -> bytes | None:
     if home is session and info.path and not home.is_writable:
         return info.path
     # The object may have been moved, or been reached by a reference or from another file.
-    for path in (info.path, b"/"):
-        try:
-            if path and home.root.open(path).info().identity == info.identity:
-                return path
-        except (KeyError, OSError):
-            continue
-    return visit_objects(
-        home.root, lambda path, it: b"/" + path if it.info().identity == info.identity else None
-    )
+    with contextlib.suppress(KeyError, OSError):
+        if info.path and home.root.open(info.path).info().identity == info.identity:
+            return info.path
+    try:
+        return handle.find_path()
+    except StaleError:  # It was deleted or rolled back.
+        return None
 
 
 def require_path(session: Session, handle: Object, info: ObjectInfo) -> bytes:

@@ -48,11 +48,7 @@ class AttributeManager(MutableMapping[Name, Any]):
 
     def __contains__(self, name: object) -> bool:
         """Returns whether there is an attribute of that name."""
-        try:
-            self._owner.attribute(encode_name(name))
-        except KeyError:
-            return False
-        return True
+        return self._owner.has_attribute(encode_name(name))
 
     def keys(self) -> Names:
         """Returns a view of the attributes' names."""
@@ -60,11 +56,11 @@ class AttributeManager(MutableMapping[Name, Any]):
 
     def __iter__(self) -> Iterator[Name]:
         """Yields the names. One that is not UTF-8 comes as bytes."""
-        return (decode_name(entry.name) for entry in self._owner.attributes(True))
+        return map(decode_name, self._owner.attribute_names())
 
     def __len__(self) -> int:
         """Returns the number of attributes."""
-        return len(self._owner.attributes(True))
+        return self._owner.count_attributes()
 
     def __repr__(self) -> str:
         if not self._node:

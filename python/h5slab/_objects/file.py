@@ -56,7 +56,8 @@ class File(Group, kind="file"):
         userblock_size: The bytes to leave free at the start of a new file.
         swmr: It is accepted with mode "r", but a file under a SWMR writer is read without it too.
         rdcc_nslots: It is accepted for h5py's sake, and has no effect.
-        rdcc_nbytes: The size of the cache of decoded chunks. 0 turns it off.
+        rdcc_nbytes: The most that is kept of decoded chunks, for all of the file's datasets
+            together. 0 keeps none. By default, all open files share 16 MiB.
         rdcc_w0: It is accepted for h5py's sake, and has no effect.
         track_order: Whether the root group of a new file keeps the order of creation.
         locking: False or "false" ignores the locks that other programs have on the file.

@@ -91,15 +91,15 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def __iter__(self) -> Iterator[Name]:
         """Yields the members' names. One that is not UTF-8 comes as bytes."""
-        return iter(self._names())
+        return map(decode_name, self._object.link_names())
 
     def __reversed__(self) -> Iterator[Name]:
         """Yields the members' names from the last to the first."""
-        return reversed(self._names())
+        return map(decode_name, reversed(self._object.link_names()))
 
     def __len__(self) -> int:
         """Returns the number of links in the group itself, without those further down."""
-        return len(self._object.links(by_creation=False))
+        return self._object.count_links()
 
     def keys(self) -> Names:
         """Returns a view of the members' names."""
@@ -455,9 +455,6 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         if not isinstance(found, kind):
             raise TypeError(f"expected a {kind.__name__}, found {found!r}")
         return found
-
-    def _names(self) -> list[Name]:
-        return [decode_name(link.name) for link in self._object.links(by_creation=True)]
 
     def _find_link(self, path: bytes) -> HardLink | SoftLink | ExternalLink | None:
         """Returns the last link of the path without following it, or None if there is none."""

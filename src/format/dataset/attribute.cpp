@@ -70,7 +70,24 @@ class AttributeMessage {
 
 using AttributeVisitor = FunctionRef<void(const Block& message, std::optional<std::int64_t> order)>;
 
+// Says where an object keeps the attributes that are not in its header.
+struct DenseAttributes {
+  Address heap;
+  Address names;
+};
+
 // Format specification IV.A.2.v, "The Attribute Info Message".
+std::optional<DenseAttributes> find_dense_attributes(const ObjectHeader& object) {
+  const std::optional<Block> info = object.find(MessageType::attribute_info);
+  if (!info) return std::nullopt;
+  Cursor cursor(*info);
+  cursor.expect_version(0, 0);
+  if ((cursor.u8() & 1U) != 0) cursor.skip(2);  // The greatest creation order.
+  const Address heap = cursor.address();
+  if (heap == kNoAddress) return std::nullopt;
+  return DenseAttributes{heap, cursor.address()};
+}
+
 // Visits at least the attributes named `wanted`. Without a name it visits all, but may pass only
 // the start of a huge one.
 void for_each_attribute(const ObjectHeader& object, std::optional<std::string_view> wanted,
@@ -79,43 +96,49 @@ void for_each_attribute(const ObjectHeader& object, std::optional<std::string_vi
   const auto order = [&](std::int64_t value) {
     return object.tracks_attribute_order() ? std::optional(value) : std::nullopt;
   };
-  for (const Message& message : object.messages()) {
-    if (message.type != MessageType::attribute) continue;
-    visit(message.is_shared ? read_shared_message(file, message.type, message.body) : message.body,
-          order(message.creation_order));
-  }
+  const auto body_of = [&](const Message& message) {
+    return message.is_shared ? read_shared_message(file, message.type, message.body) : message.body;
+  };
+  object.for_each_named(
+      MessageType::attribute, wanted,
+      [&](const Message& message) {
+        return std::string(AttributeMessage(body_of(message)).name());
+      },
+      [&](const Message& message) { visit(body_of(message), order(message.creation_order)); });
 
-  const std::optional<Block> info = object.find(MessageType::attribute_info);
-  if (!info) return;
-  Cursor cursor(*info);
-  cursor.expect_version(0, 0);
-  if ((cursor.u8() & 1U) != 0) cursor.skip(2);  // The greatest creation order.
-  const Address heap_address = cursor.address();
-  if (heap_address == kNoAddress) return;
-
-  FractalHeap heap(file, heap_address);
-  WalkBudget budget(file);
+  const std::optional<DenseAttributes> dense = find_dense_attributes(object);
+  if (!dense) return;
+  FractalHeap heap(file, dense->heap);
   const std::uint32_t hash = lookup3(as_bytes(wanted.value_or("")));
   const std::uint64_t wanted_nbytes =
       kMaxPrefixNbytes + (wanted ? std::min(file.limits().attribute_nbytes, file.end()) : 0);
-  BtreeV2(file, cursor.address(), BtreeV2::Type::attribute_names)
+  std::vector<Block> records;
+  BtreeV2(file, dense->names, BtreeV2::Type::attribute_names)
       .search(
           [&](Cursor record) {
             record.skip(13);
             return wanted ? record.u32() <=> hash : std::strong_ordering::equal;
           },
-          [&](Cursor record) {
-            const Block id = record.sub_block(8, "attribute ID");
-            const bool is_shared = (record.u8() & 2U) != 0;
-            const Block message = is_shared
-                                      ? read_from_shared_heap(file, MessageType::attribute, id)
-                                      : heap.object(id, wanted_nbytes);
-            budget.spend(message);
-            visit(message, order(record.u32()));
-          });
+          [&](Cursor record) { records.push_back(record.sub_block(13, "attribute record")); });
+  WalkBudget budget(file);
+  for (const std::size_t i : heap.order_of(records)) {  // A record starts with its ID.
+    Cursor record(records[i]);
+    const Block id = record.sub_block(8, "attribute ID");
+    const bool is_shared = (record.u8() & 2U) != 0;
+    const Block message = is_shared ? read_from_shared_heap(file, MessageType::attribute, id)
+                                    : heap.object(id, wanted_nbytes);
+    budget.spend(message);
+    visit(message, order(record.u32()));
+  }
 }
 
 }  // namespace
+
+std::uint64_t count_attributes(const ObjectHeader& object) {
+  const std::optional<DenseAttributes> dense = find_dense_attributes(object);
+  return object.count(MessageType::attribute) +
+         (dense ? BtreeV2(object.file(), dense->names, BtreeV2::Type::attribute_names).size() : 0);
+}
 
 std::vector<AttributeName> read_attribute_names(const ObjectHeader& object) {
   std::vector<AttributeName> names;

@@ -17,6 +17,9 @@ struct AttributeName {
   std::optional<std::int64_t> creation_order;
 };
 
+// Returns how many attributes there are, and parses none of them.
+std::uint64_t count_attributes(const ObjectHeader& object);
+
 // Returns the names in no particular order. Only the names are parsed, so a damaged type or value
 // hides nothing.
 std::vector<AttributeName> read_attribute_names(const ObjectHeader& object);

@@ -8,35 +8,51 @@
 namespace slab {
 namespace {
 
-// Visits a new-style group's links: at least those named `wanted`, or all of them.
-void for_each_candidate(const ObjectHeader& group, std::optional<std::string_view> wanted,
-                        FunctionRef<void(Link)> visit) {
+// Says where a new-style group keeps its links, if not in its header.
+struct DenseLinks {
+  Address heap;
+  Address names;
+};
+
+std::optional<DenseLinks> find_dense_links(const ObjectHeader& group) {
   const Block info = group.require(MessageType::link_info);
   Cursor cursor(info);
   cursor.expect_version(0, 0);
   if ((cursor.u8() & 1U) != 0) cursor.skip(8);  // The greatest creation order.
-  const Address heap_address = cursor.address();
-  if (heap_address == kNoAddress) {
-    for (const Message& message : group.messages()) {
-      if (message.type == MessageType::link) visit(parse_link(message.body));
-    }
-    return;
+  const Address heap = cursor.address();
+  if (heap == kNoAddress) return std::nullopt;
+  return DenseLinks{heap, cursor.address()};
+}
+
+// Visits a new-style group's links: at least those named `wanted`, or all of them.
+void for_each_candidate(const ObjectHeader& group, std::optional<std::string_view> wanted,
+                        FunctionRef<void(Link)> visit) {
+  const std::optional<DenseLinks> dense = find_dense_links(group);
+  if (!dense) {
+    return group.for_each_named(
+        MessageType::link, wanted,
+        [](const Message& message) { return parse_link(message.body).name; },
+        [&](const Message& message) { visit(parse_link(message.body)); });
   }
 
-  FractalHeap heap(group.file(), heap_address);
-  WalkBudget budget(group.file());
+  FractalHeap heap(group.file(), dense->heap);
   const std::uint32_t hash = lookup3(as_bytes(wanted.value_or("")));
-  BtreeV2(group.file(), cursor.address(), BtreeV2::Type::link_names)
+  std::vector<Block> ids;
+  BtreeV2(group.file(), dense->names, BtreeV2::Type::link_names)
       .search(
           [&](Cursor record) {
             return wanted ? record.u32() <=> hash : std::strong_ordering::equal;
           },
           [&](Cursor record) {
             record.skip(sizeof hash);
-            const Block message = heap.object(record.sub_block(heap.id_nbytes(), "link ID"));
-            if (!heap.is_filtered()) budget.spend(message);
-            visit(parse_link(message));
+            ids.push_back(record.sub_block(heap.id_nbytes(), "link ID"));
           });
+  WalkBudget budget(group.file());
+  for (const std::size_t i : heap.order_of(ids)) {
+    const Block message = heap.object(ids[i]);
+    if (!heap.is_filtered()) budget.spend(message);
+    visit(parse_link(message));
+  }
 }
 
 }  // namespace
@@ -55,6 +71,15 @@ std::optional<Link> find_link(const ObjectHeader& group, std::string_view name) 
 bool tracks_link_order(const ObjectHeader& object) {
   const std::optional<Block> info = object.find(MessageType::link_info);
   return info && (Cursor(*info, 1).u8() & 1U) != 0;
+}
+
+std::uint64_t count_links(const ObjectHeader& group) {
+  if (const auto table = group.find(MessageType::symbol_table)) {
+    return SymbolTable(group.file(), *table).size();
+  }
+  const std::optional<DenseLinks> dense = find_dense_links(group);
+  return dense ? BtreeV2(group.file(), dense->names, BtreeV2::Type::link_names).size()
+               : group.count(MessageType::link);
 }
 
 std::vector<Link> read_links(const ObjectHeader& group) {

@@ -18,6 +18,9 @@ std::optional<Link> find_link(const ObjectHeader& group, std::string_view name);
 // Returns whether the object is a group that records the order in which its links were created.
 bool tracks_link_order(const ObjectHeader& object);
 
+// Returns how many links there are, and parses none of them.
+std::uint64_t count_links(const ObjectHeader& group);
+
 // Returns the links in no particular order.
 std::vector<Link> read_links(const ObjectHeader& group);
 

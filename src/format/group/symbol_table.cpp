@@ -8,6 +8,12 @@ namespace {
 
 constexpr std::uint32_t kCachesSoftLink = 2;  // The last kind of an entry's cache.
 
+struct EntryTotal {
+  std::uint64_t count = 0;
+
+  [[nodiscard]] std::size_t kept_nbytes() const { return count > 64 ? sizeof count : 0; }
+};
+
 void verify_cache_kinds(const Block& entries, std::size_t entry_nbytes) {
   constexpr std::size_t kFromEndNbytes = 24;
   for (std::size_t end = entry_nbytes; end <= entries.bytes.size(); end += entry_nbytes) {
@@ -96,20 +102,37 @@ void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
                 });
 }
 
+void SymbolTable::for_each_node_of_entries(FunctionRef<void(const Block& entries)> visit) const {
+  for_each_leaf(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
+                [&](const BtreeV1Node& leaf) {
+                  for (std::size_t i = 0; i < leaf.size(); ++i) visit(read_entries(leaf.child(i)));
+                });
+}
+
 std::vector<Link> SymbolTable::links() {
   std::vector<Link> links;
   WalkBudget budget(file_);
-  for_each_leaf(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
-                [&](const BtreeV1Node& leaf) {
-                  for (std::size_t child = 0; child < leaf.size(); ++child) {
-                    const Block entries = read_entries(leaf.child(child));
-                    for (std::size_t i = 0; i * entry_nbytes_ < entries.bytes.size(); ++i) {
-                      const Link& link = links.emplace_back(link_at(entries, i));
-                      budget.spend(entries, entry_nbytes_ + link.name.size() + link.path.size());
-                    }
-                  }
-                });
+  for_each_node_of_entries([&](const Block& entries) {
+    for (std::size_t i = 0; i * entry_nbytes_ < entries.bytes.size(); ++i) {
+      const Link& link = links.emplace_back(link_at(entries, i));
+      budget.spend(entries, entry_nbytes_ + link.name.size() + link.path.size());
+    }
+  });
   return links;
+}
+
+// The table records no total, so the count of a large one is worth keeping.
+std::uint64_t SymbolTable::size() const {
+  const auto count = [&] {
+    auto total = std::make_shared<EntryTotal>();
+    WalkBudget budget(file_);
+    for_each_node_of_entries([&](const Block& entries) {
+      budget.spend(entries);
+      total->count += entries.bytes.size() / entry_nbytes_;
+    });
+    return total;
+  };
+  return file_.parsed<EntryTotal>(root_, count)->count;
 }
 
 }  // namespace slab

@@ -18,6 +18,7 @@ class SymbolTable {
 
   std::optional<Link> find(std::string_view name);
   std::vector<Link> links();
+  [[nodiscard]] std::uint64_t size() const;
 
   // Visits each run of the file's bytes that the tree and its nodes occupy, and each that the heap
   // does.
@@ -27,6 +28,7 @@ class SymbolTable {
   SymbolTable(const Container& file, Cursor message);
 
   [[nodiscard]] Block read_entries(Address node) const;
+  void for_each_node_of_entries(FunctionRef<void(const Block& entries)> visit) const;
   std::string name_at(const Block& block, std::size_t position);
   Link link_at(const Block& entries, std::size_t i);
 

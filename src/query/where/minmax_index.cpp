@@ -1,5 +1,6 @@
 #include "query/where/minmax_index.hpp"
 
+#include "base/cache.hpp"
 #include "read/chunk_cache.hpp"
 
 namespace slab {
@@ -19,7 +20,7 @@ std::shared_ptr<const MinMaxIndex> MinMaxIndex::of(const Dataset& dataset, const
   const Subject subject{header.address, operand.offset, tiling.grid().tile_size(),
                         tiling.tile_count()};
   const CacheKey key{header.address, static_cast<std::uint64_t>(operand.offset)};
-  const auto& cache = dataset.file().snapshot().caches().get<LruCache<MinMaxIndex>>(32 * kMiB);
+  const auto& cache = dataset.file().snapshot().caches().get<Cache<MinMaxIndex>>();
   auto index = cache.find(key);
   if (index != nullptr) return index->subject() == subject ? index : nullptr;
   forget_cached_chunks(dataset.file());  // They may be older than a write that did not show.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "base/per_process.hpp"
 #include "write/session/editor.hpp"
 
 namespace slab {
