@@ -103,9 +103,11 @@ class TableAccess {
   explicit TableAccess(const Table& table);
 
   [[nodiscard]] const Dataset& operator[](std::size_t dataset) const { return *datasets_[dataset]; }
-  // `mask` must be one of the table's. The cursor must not outlive this object.
-  [[nodiscard]] MaskCursor cursor_of(const Dataset& mask) const {
-    return MaskCursor(*masks_.at(&mask));
+
+  // The mask must be one of the table's. The results must not outlive this object.
+  [[nodiscard]] const Dataset& mask(const Dataset& opened) const { return *masks_.at(&opened); }
+  [[nodiscard]] MaskCursor cursor_of(const Dataset& opened) const {
+    return MaskCursor(mask(opened));
   }
 
   [[nodiscard]] const Extent& extent() const { return (*this)[0].header().extent; }

@@ -1,8 +1,11 @@
 #include "query/where/where.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "base/arithmetic.hpp"
+#include "base/search.hpp"
 #include "query/take.hpp"
 #include "select/selection_part.hpp"
 #include "values/values.hpp"
@@ -20,6 +23,17 @@ Hits slice_of(const Hits& hits, Interval range) {
   Hits part{range.size(), slice(hits.indices)};
   for (const Buffer& picked : hits.picked) part.picked.push_back(slice(picked));
   return part;
+}
+
+void require_within(const Table& table, const TableAccess& now, const Space& space) {
+  in_context([&] { return table.name_in_messages(); },
+             [&] { count_selected(space, now.extent()); });
+}
+
+Index flat_index_at(const Space& space, Index ordinal) {
+  const Shape element = selected_element(space.selection(), space.shape(), ordinal);
+  const Shape steps = row_major_steps(space.shape());
+  return std::inner_product(element.begin(), element.end(), steps.begin(), Index{0});
 }
 
 void mark_missing(MaskCursor mask, std::span<const std::uint64_t> rows, Column& column) {
@@ -54,8 +68,7 @@ TypePtr index_type() {
 Space space_to_scan(const Table& table, const TableAccess& now, const Space* given) {
   Space space(given != nullptr ? given->extent() : now.extent());
   if (given != nullptr) space.select(ascending(given->selection()));
-  in_context([&] { return table.name_in_messages(); },
-             [&] { count_selected(space, now.extent()); });
+  require_within(table, now, space);
   return space;
 }
 
@@ -111,8 +124,7 @@ void Where::open_indexes(const TableAccess& now) {
   }
 }
 
-void Where::drop_stale_indexes() {
-  const TableAccess now(*table_);
+void Where::drop_stale_indexes(const TableAccess& now) {
   for (std::size_t i = 0; i < indexes_.size(); ++i) {
     const Container& file = now[predicate_.operands()[i].dataset].file().container();
     if (indexes_[i] != nullptr && !file.source().watch()->has_first_stamp()) indexes_[i] = nullptr;
@@ -120,15 +132,13 @@ void Where::drop_stale_indexes() {
 }
 
 Index Where::count() {
-  scan_part(kMaxElements, nullptr);
-  finish();
+  scan_all(nullptr);
   return summary_.counts.hits;
 }
 
 HitColumns Where::find_all() {
   Hits hits{.picked = std::vector<Buffer>(picks_.size())};
-  scan_part(kMaxElements, &hits);
-  finish();
+  scan_all(&hits);
   return columns_of(std::move(hits), memory_type_ != nullptr);
 }
 
@@ -136,12 +146,10 @@ std::optional<HitColumns> Where::next_batch(std::size_t batch_nbytes, bool wants
   while (handed_out_ == pending_.count) {
     pending_ = {};
     handed_out_ = 0;
-    if (scanned_ == space_->selected_count()) {
+    if (!scan_next_part(batch_nbytes)) {
       finish();
       return std::nullopt;
     }
-    drop_stale_indexes();  // The caller may have taken its time.
-    scan_part(part_size(batch_nbytes), &pending_);
   }
   const Index count = std::clamp<std::uint64_t>(batch_nbytes / (sizeof(Index) + memory_type_->size),
                                                 1, pending_.count - handed_out_);
@@ -160,10 +168,63 @@ Index Where::part_size(std::size_t batch_nbytes) const {
                          static_cast<Index>(std::max(batch_nbytes, kLeastPartNbytes) / hit_nbytes));
 }
 
-void Where::scan_part(Index max_size, Hits* hits) {
+void Where::scan_all(Hits* hits) {
+  {
+    const TableAccess now(*table_);
+    skip_unwritten(now, hits != nullptr ? HitsAre::listed : HitsAre::counted);
+    scan_part(now, kMaxElements, hits);
+  }
+  finish();
+}
+
+// Returns false if nothing was left.
+bool Where::scan_next_part(std::size_t batch_nbytes) {
+  if (has_ended_ || (!narrowing_ && scanned_ == space_->selected_count())) return false;
+  const TableAccess now(*table_);
+  drop_stale_indexes(now);  // The caller may have taken its time.
+  if (narrowing_) {
+    keep_up_with_writes(now);
+  } else if (scanned_ == 0) {
+    skip_unwritten(now, HitsAre::listed);
+  }
+  has_ended_ = scanned_ == space_->selected_count();
+  scan_part(now, part_size(batch_nbytes), &pending_);
+  return !has_ended_;
+}
+
+void Where::skip_unwritten(const TableAccess& now, HitsAre use) {
+  require_within(*table_, now, *space_);
+  std::optional<SparseSelection> sparse = part_if_sparse(now, predicate_, *space_, use);
+  if (!sparse) return;
+  if (sparse->others_are_hits) {
+    summary_.counts.hits += space_->selected_count() - sparse->written.selected_count();
+  }
+  narrowing_ = {*std::exchange(space_, std::move(sparse->written)), count_changes(now, predicate_)};
+}
+
+// What was written since the last batch may lie ahead of the scan, in chunks that it would skip.
+void Where::keep_up_with_writes(const TableAccess& now) {
+  const std::uint64_t change_count = count_changes(now, predicate_);
+  if (change_count == narrowing_->change_count) return;
+  const Space& selected = narrowing_->selected;
+  require_within(*table_, now, selected);
+  std::optional<SparseSelection> sparse =
+      part_if_sparse(now, predicate_, selected, HitsAre::listed);
+  Space next = sparse ? std::move(sparse->written) : Space(selected);
+  if (scanned_ > 0) {
+    narrowing_->last_scanned =
+        std::max(narrowing_->last_scanned, flat_index_at(*space_, scanned_ - 1));
+  }
+  scanned_ = static_cast<Index>(count_leading(next.selected_count(), [&](std::size_t ordinal) {
+    return flat_index_at(next, static_cast<Index>(ordinal)) <= narrowing_->last_scanned;
+  }));
+  space_ = std::move(next);
+  narrowing_->change_count = change_count;
+}
+
+void Where::scan_part(const TableAccess& now, Index max_size, Hits* hits) {
   const Index total = space_->selected_count();
   if (scanned_ == total) return;
-  const TableAccess now(*table_);
   std::optional<Space> part;
   if (scanned_ > 0 || max_size < total) {
     const Shape& chunk_shape = now[predicate_.operands()[0].dataset].header().chunk_shape;

@@ -6,6 +6,7 @@
 
 #include "query/where/scan.hpp"
 #include "query/where/side_file.hpp"
+#include "query/where/written_rows.hpp"
 
 namespace slab {
 
@@ -63,8 +64,12 @@ class Where {
 
  private:
   void open_indexes(const TableAccess& now);
-  void drop_stale_indexes();
-  void scan_part(Index max_size, Hits* hits);
+  void drop_stale_indexes(const TableAccess& now);
+  [[nodiscard]] bool scan_next_part(std::size_t batch_nbytes);
+  void scan_all(Hits* hits);
+  void skip_unwritten(const TableAccess& now, HitsAre use);
+  void keep_up_with_writes(const TableAccess& now);
+  void scan_part(const TableAccess& now, Index max_size, Hits* hits);
   [[nodiscard]] bool report_progress(Index done) const;
   void finish();
   [[nodiscard]] Index part_size(std::size_t batch_nbytes) const;
@@ -73,7 +78,7 @@ class Where {
   std::shared_ptr<const Table> table_;
   Predicate predicate_;
   TypePtr memory_type_;
-  std::optional<Space> space_;
+  std::optional<Space> space_;  // This is what is scanned.
   WhereOptions options_;
 
   // The scan picks the projections that it decodes anyway. The others are read afterwards, at the
@@ -84,7 +89,16 @@ class Where {
   std::vector<std::shared_ptr<const MinMaxIndex>> indexes_;
   std::vector<SideFile> side_files_;
 
-  Index scanned_ = 0;  // So many of the selected elements are done.
+  // While the scan keeps to the written part of a sparse table, this holds the whole selection.
+  struct Narrowing {
+    Space selected;
+    std::uint64_t change_count;
+    Index last_scanned = -1;  // The scan had come to this flat index at the latest change.
+  };
+  std::optional<Narrowing> narrowing_;
+
+  bool has_ended_ = false;
+  Index scanned_ = 0;  // So many of the elements of `space_` are done.
   Hits pending_;
   Index handed_out_ = 0;  // So many of the pending hits have been returned.
   WhereSummary summary_;

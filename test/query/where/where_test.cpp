@@ -196,6 +196,26 @@ TEST_CASE("a second scan reads only the chunks that the first leaves in doubt") 
   REQUIRE(chunks_read("x == 5", 1) == 100);
 }
 
+TEST_CASE("a scan of a sparse dataset touches only its written chunks") {
+  const auto format = GENERATE(peer::Format::earliest, peer::Format::latest);
+  const Sample sample(
+      [](hid_t file) {
+        const Id x = peer::create_dataset(
+            file, "x", {.shape = {10'000'000}, .chunks = {100}, .max_shape = {H5S_UNLIMITED}});
+        for (const std::uint64_t start : {150, 7'000'000, 9'999'990}) {
+          peer::write_box(x, {start}, {10}, counting(10).data());
+        }
+      },
+      format);
+  const h5slab::Table table = table_in(sample.path());
+  Watched watched(H5SLAB_MINMAX_OFF);
+  CHECK(table.count_where("x < 5", watched.how()) == 10'000'000 - 15);
+  CHECK(watched.report.chunks_touched == 3);
+  CHECK(vector_of<std::uint64_t>(table.where("x == 9", watched.how()).indices) ==
+        Extents{159, 7'000'009, 9'999'999});
+  CHECK(watched.report.chunks_read == 3);
+}
+
 TEST_CASE("columns that a condition does not name are read only at the hits") {
   const Sample sample([](hid_t file) {
     const peer::DatasetSpec spec{.shape = {50000}, .chunks = {1000}, .tweak = H5Pset_shuffle};
