@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "codec/known_filters.hpp"
+#include "io/commit/commit_file.hpp"
 #include "libhdf5/module.hpp"
 
 namespace slab {

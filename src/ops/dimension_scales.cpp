@@ -51,9 +51,10 @@ bool filter_scale_list(Column& list,
   Index kept = 0;
   for (Index axis = 0, next = 0; axis < list.count; ++axis) {
     for (; next < offsets[axis + 1]; ++next) {
-      const MutableBytes element = references.data.bytes().subspan(next * size, size);
+      const MutableBytes element(references.data.data() + next * size, size);
       if (!keeps(axis, *references.type, element)) continue;
-      std::memmove(references.data.data() + kept++ * size, element.data(), size);
+      if (kept < next) std::ranges::copy(element, references.data.data() + kept * size);
+      ++kept;
     }
     offsets[axis + 1] = kept;
   }

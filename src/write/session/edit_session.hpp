@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/per_process.hpp"
+#include "io/commit/commit_file.hpp"
 #include "write/session/editor.hpp"
 
 namespace slab {

@@ -12,9 +12,10 @@
 #include "format/dataset/reference.hpp"
 #include "format/dataset/virtual_sources.hpp"
 #include "format/group/link_message.hpp"
-#include "io/commit/commit_file.hpp"
 
 namespace slab {
+
+class CommitFile;
 
 // The format has room for 65,535, but libhdf5 ruins the object with a message that nearly fills
 // that.
