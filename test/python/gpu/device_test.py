@@ -568,7 +568,7 @@ def test_gpu_reads_stay_out_of_torchs_graph(file):
     with torch.cuda.graph(graph):
         out += 1
         del tensor
-        with pytest.raises(ValueError, match="capturing"):
+        with pytest.raises(OSError, match="capturing"):
             file["i4"].device.read(out=out)
     graph.replay()
     assert (out == 1).all()
