@@ -167,14 +167,16 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
   }
   const WantedRange range{
       .bytes = {location.address, location.address + location.nbytes},
-      .kind = sink_can_decode(location) ? Fetch::to_sink_decoder : Fetch::to_codecs};
+      .kind = sink_can_decode(piece, location) ? Fetch::to_sink_decoder : Fetch::to_codecs};
   want({range, location.skipped_filters, piece, 0, {}});
 }
 
-bool PieceReader::sink_can_decode(const ChunkLocation& location) const {
+// An edge chunk stays here, since it may be short and the sink's decoder takes only whole ones.
+bool PieceReader::sink_can_decode(std::size_t piece, const ChunkLocation& location) const {
   const SinkDecoder* decoder = sink_ != nullptr ? sink_->decoder() : nullptr;
   return decoder != nullptr && location.nbytes > 0 &&
          location.nbytes <= decoder->max_stored_nbytes() &&
+         header_->needed_nbytes(pieces_->chunk(piece)) == header_->chunk_nbytes &&
          header_->pipeline.compressed_form(location.skipped_filters).has_value();
 }
 
@@ -260,7 +262,8 @@ void PieceReader::decode(const Fetch& fetch, Bytes stored) {
   const auto cached = plan_->uses_cache() ? std::make_shared<CachedChunk>() : nullptr;
   bool has_landed = false;
   const DecodedChunk chunk = header_->pipeline.decode(
-      stored, fetch.skipped_filters, scratch_, &kFallbackCodec, [&](Arrangement arrangement) {
+      stored, fetch.skipped_filters, header_->needed_nbytes(pieces_->chunk(fetch.piece)), scratch_,
+      &kFallbackCodec, [&](Arrangement arrangement) {
         if (cached != nullptr)
           return with_pages_present(cached->buffer.reset(header_->chunk_nbytes));
         const MutableBytes landing =

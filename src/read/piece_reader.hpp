@@ -72,7 +72,7 @@ class PieceReader {
   void want_stored(std::size_t piece, const ChunkLocation& location);
   void want_raw(std::size_t piece, const ChunkLocation& location);
   void want_encoded(std::size_t piece, const ChunkLocation& location);
-  [[nodiscard]] bool sink_can_decode(const ChunkLocation& location) const;
+  [[nodiscard]] bool sink_can_decode(std::size_t piece, const ChunkLocation& location) const;
   void want(const Fetch& fetch);
 
   void fetch_all();

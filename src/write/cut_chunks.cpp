@@ -87,8 +87,8 @@ void CutChunks::take_last_along(std::size_t axis, Shape face) {
 }
 
 Bytes CutChunks::elements_of(Coordinates chunk, const Stored& stored) {
-  header_.pipeline.decode_whole(stored.bytes.bytes(), stored.skipped_filters, scratch_,
-                                &kFallbackCodec, elements_.reset(header_.chunk_nbytes));
+  header_.pipeline.decode_whole(stored.bytes.bytes(), stored.skipped_filters, header_.chunk_nbytes,
+                                scratch_, &kFallbackCodec, elements_.reset(header_.chunk_nbytes));
   fill_beyond_edge(header_, wanted_, chunk, elements_.bytes());
   return elements_.bytes();
 }

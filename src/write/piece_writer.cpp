@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "base/parallel.hpp"
+#include "write/short_chunks.hpp"
 
 namespace slab {
 namespace {
@@ -196,6 +197,7 @@ class PieceWriter {
   void write_fresh_pieces(std::size_t fresh) {
     if (fresh == 0) return;
     if (is_contiguous()) allocate_contiguous();
+    if (!is_encoded_by_us(header_)) complete_short_chunks(object_, pieces_);
     locate_fresh_pieces();
     // A thread holds a chunk, and its encodings.
     const std::uint64_t affordable =
@@ -275,9 +277,7 @@ class PieceWriter {
     } else if (!old.is_written() || distinct_count(piece) == count_inside(piece.chunk())) {
       fill(elements);
     } else {
-      file().read(old.address, scratch[0].reset(old.nbytes));
-      header_.pipeline.decode_whole(scratch[0].bytes(), old.skipped_filters, scratch,
-                                    &kFallbackCodec, elements);
+      load_chunk(file(), header_, piece.chunk(), old, scratch, elements);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "codec/pipeline/lossy_filters.hpp"
 #include "write/cut_chunks.hpp"
+#include "write/short_chunks.hpp"
 #include "write/writable.hpp"
 
 namespace slab {
@@ -63,8 +64,9 @@ bool growth_touches_chunks(const DatasetHeader& header) {
 
 void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
   const DatasetHeader& header = writable_header(dataset);
-  if (!may_spoil(header.pipeline) || header.type->has_variable_part() ||
-      !std::ranges::equal(shape, header.extent.max_shape, std::less_equal())) {
+  const bool fits = std::ranges::equal(shape, header.extent.max_shape, std::less_equal());
+  if (fits) complete_short_chunks_for_resize(dataset, checked_shape(shape));
+  if (!fits || !may_spoil(header.pipeline) || header.type->has_variable_part()) {
     return resize_plainly(dataset, shape);
   }
   CutChunks cut(dataset, checked_shape(shape));

@@ -75,6 +75,7 @@ void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> st
   }
   Writer& writer = writer_of(dataset);
   writer.store_dirty(writer.state(dataset), 0);
+  writer.state(dataset).axes_without_short_chunks = 0;
   const auto put = [&] { writer.chunks().store_encoded(header, first, {stored, skipped_filters}); };
   writer.objects().is_own(dataset.address) ? put() : writer.undoably(put);
   writer.note_change();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/known_filters.hpp"
+#include "codec/pipeline/lossy_filters.hpp"
 
 namespace slab {
 namespace {
@@ -20,7 +21,8 @@ bool can_encode(const Pipeline& pipeline) {
   });
 }
 
-EncodedChunk encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& scratch) {
+EncodedChunk encode_chunk(const Pipeline& pipeline, const NumberFormat& format, Bytes chunk,
+                          CodecScratch& scratch) {
   EncodedChunk result{chunk, 0};
   std::size_t turn = 0;
   for (std::size_t i = 0; i < pipeline.filters().size(); ++i) {
@@ -28,7 +30,8 @@ EncodedChunk encode_chunk(const Pipeline& pipeline, Bytes chunk, CodecScratch& s
     const Codec* codec = find_codec(filter);
     if (is_idle(codec, filter)) continue;
     Bytes encoded;
-    if (codec != nullptr && codec->encode != nullptr && (turn == 0 || !is_lossy(filter))) {
+    if (codec != nullptr && codec->encode != nullptr &&
+        (!is_lossy(filter) || (turn == 0 && suits_own_encoder(filter, format, chunk)))) {
       const std::uint64_t room = codec->encoded_bound(filter, result.bytes.size());
       encoded = codec->encode(filter, result.bytes, scratch[turn % 2].reset(room));
     }

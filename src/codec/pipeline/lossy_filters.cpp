@@ -20,13 +20,29 @@ bool keeps_nan(const Filter& filter) {
   return given.size() == 2 && given[1] == kNanIsMissing;
 }
 
+// ZFP's transform overflows unless an integer, taken as signed, leaves its top bit spare.
+template <std::signed_integral T>
+bool leave_room_for_zfp(Bytes chunk, bool are_signed) {
+  constexpr T kLimit = T{1} << (8 * sizeof(T) - 2);
+  for (std::size_t at = 0; at < chunk.size(); at += sizeof(T)) {
+    const T number = load<T>(&chunk[at]);
+    if (number >= kLimit || number < (are_signed ? -kLimit : 0)) return false;
+  }
+  return true;
+}
+
 // The plugins take the bytes for numbers of the machine's own.
 bool suits_lossy_plugin(const Filter& filter, const NumberFormat& format, Bytes chunk) {
   const Scalar scalar = scalar_of(format);
   if (scalar == Scalar::other || (format.order != ByteOrder::little && format.size > 1)) {
     return false;
   }
-  if (!format.is_float()) return true;
+  if (!format.is_float()) {
+    if (filter.id != kZfpId || format.size < 4) return true;
+    const bool are_signed = scalar == Scalar::i32 || scalar == Scalar::i64;
+    return format.size == 4 ? leave_room_for_zfp<std::int32_t>(chunk, are_signed)
+                            : leave_room_for_zfp<std::int64_t>(chunk, are_signed);
+  }
   const bool allows_nan = keeps_nan(filter);
   for (std::size_t at = 0; at < chunk.size(); at += format.size) {
     const double number =
@@ -55,6 +71,11 @@ bool would_spoil(const Pipeline& pipeline, const NumberFormat& format, Bytes chu
     return !kScaleOffset.does_nothing(first) && !libhdf5_can_scale(first, chunk);
   }
   return first.id != kNbitId && !suits_lossy_plugin(first, format, chunk);
+}
+
+// That of scale-offset knows the type from its parameters, and judges the numbers itself.
+bool suits_own_encoder(const Filter& filter, const NumberFormat& format, Bytes chunk) {
+  return filter.id == kScaleOffsetId || suits_lossy_plugin(filter, format, chunk);
 }
 
 }  // namespace slab

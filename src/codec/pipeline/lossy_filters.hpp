@@ -14,4 +14,7 @@ bool may_spoil(const Pipeline& pipeline);
 // numbers.
 bool would_spoil(const Pipeline& pipeline, const NumberFormat& format, Bytes chunk);
 
+// Returns whether our encoder of a lossy filter may be given this chunk.
+bool suits_own_encoder(const Filter& filter, const NumberFormat& format, Bytes chunk);
+
 }  // namespace slab

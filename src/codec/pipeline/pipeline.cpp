@@ -7,6 +7,23 @@
 #include "simd/gather.hpp"
 
 namespace slab {
+namespace {
+
+// A short chunk lacks at most this much, or a few stored bytes could claim any amount of memory.
+constexpr std::uint64_t kMostMissingNbytes = 256 * kMiB;
+
+// Lengthens each plane of a short chunk with zeros. The chunk may lie at the start of `out`.
+void lengthen_planes(Bytes chunk, std::size_t plane_count, MutableBytes out) {
+  const std::size_t short_nbytes = chunk.size() / plane_count;
+  const std::size_t full_nbytes = out.size() / plane_count;
+  for (std::size_t i = plane_count; i-- > 0;) {
+    const MutableBytes plane = out.subspan(i * full_nbytes, full_nbytes);
+    std::memmove(plane.data(), &chunk[i * short_nbytes], short_nbytes);
+    std::ranges::fill(plane.subspan(short_nbytes), 0);
+  }
+}
+
+}  // namespace
 
 Pipeline::Pipeline(std::vector<Filter> filters, std::uint64_t element_nbytes,
                    std::uint64_t chunk_nbytes)
@@ -74,31 +91,45 @@ std::optional<CompressedForm> Pipeline::compressed_form(std::uint32_t skipped) c
 
 // Fails if the stored bytes cannot give a chunk, before memory is taken for the size that the
 // header claims.
-void Pipeline::check_plausible(Bytes stored, const Stages& stages) const {
+void Pipeline::check_plausible(Bytes stored, const Stages& stages,
+                               std::uint64_t needed_nbytes) const {
   std::uint64_t most = stored.size();
   for (const Stage& stage : stages) {
     if (stage.codec->max_expansion == 0) return;
     most = saturating_multiply(most, stage.codec->max_expansion);
   }
-  if (most < chunk_nbytes_) {
+  if (most < needed_nbytes) {
     fail(Cause::corrupt, "expected {} bytes after decoding, which {} stored bytes cannot give",
          chunk_nbytes_, stored.size());
   }
 }
 
-DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                              const Codec* fallback,
+void Pipeline::check_short_size(std::uint64_t nbytes, std::uint64_t needed_nbytes) const {
+  if (needed_nbytes == chunk_nbytes_ || nbytes > chunk_nbytes_) {
+    fail(Cause::corrupt, "expected {} bytes after decoding, found {}", chunk_nbytes_, nbytes);
+  }
+  if (nbytes < needed_nbytes || nbytes % element_nbytes_ != 0) {
+    fail(Cause::corrupt, "expected {} to {} bytes of whole elements after decoding, found {}",
+         needed_nbytes, chunk_nbytes_, nbytes);
+  }
+}
+
+DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, std::uint64_t needed_nbytes,
+                              CodecScratch& scratch, const Codec* fallback,
                               FunctionRef<MutableBytes(Arrangement)> place) const {
   Stages stages;
   const Arrangement arrangement = plan_stages(skipped, fallback, stages);
   const bool is_packed = arrangement == Arrangement::packed;
-  if (!is_packed) check_plausible(stored, stages);
+  needed_nbytes =
+      std::max(needed_nbytes, chunk_nbytes_ - std::min(chunk_nbytes_, kMostMissingNbytes));
+  if (!is_packed) check_plausible(stored, stages, needed_nbytes);
 
   Bytes bytes = stored;
+  MutableBytes out;
   std::size_t next_buffer = 1;
   for (std::size_t i = stages.size(); i-- > 0;) {
     const Stage& stage = stages[i];
-    MutableBytes out;
+    out = {};
     if (!stage.codec->decodes_in_place) {
       if (i == 0 && !is_packed) out = place(arrangement);
       if (out.empty()) out = scratch[next_buffer].reset(stage.decoded_bound);
@@ -107,16 +138,19 @@ DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, CodecScratch&
     bytes = in_context([&] { return to_text(*stage.filter); },
                        [&] { return stage.codec->decode(*stage.filter, bytes, out); });
   }
-  if (!is_packed && bytes.size() != chunk_nbytes_) {
-    fail(Cause::corrupt, "expected {} bytes after decoding, found {}", chunk_nbytes_, bytes.size());
-  }
-  return {bytes, arrangement};
+  if (is_packed || bytes.size() == chunk_nbytes_) return {bytes, arrangement};
+
+  check_short_size(bytes.size(), needed_nbytes);
+  out = out.empty() ? scratch[next_buffer].reset(chunk_nbytes_) : out.first(chunk_nbytes_);
+  lengthen_planes(bytes, arrangement == Arrangement::shuffled ? element_nbytes_ : 1, out);
+  return {out, arrangement, chunk_nbytes_ - bytes.size()};
 }
 
-void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                            const Codec* fallback, MutableBytes out) const {
+MutableBytes Pipeline::decode_whole(Bytes stored, std::uint32_t skipped,
+                                    std::uint64_t needed_nbytes, CodecScratch& scratch,
+                                    const Codec* fallback, MutableBytes out) const {
   const DecodedChunk chunk =
-      decode(stored, skipped, scratch, fallback, [&](Arrangement arrangement) {
+      decode(stored, skipped, needed_nbytes, scratch, fallback, [&](Arrangement arrangement) {
         return arrangement == Arrangement::plain ? out : MutableBytes();
       });
   const auto size = static_cast<Index>(element_nbytes_);
@@ -128,6 +162,7 @@ void Pipeline::decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& s
   } else if (chunk.bytes.data() != out.data()) {
     std::ranges::copy(chunk.bytes, out.begin());
   }
+  return out.last(chunk.missing_nbytes);
 }
 
 Unpacker Pipeline::open_packed(Bytes packed) const {

@@ -23,6 +23,8 @@ enum class Arrangement : std::uint8_t {
 struct DecodedChunk {
   Bytes bytes;
   Arrangement arrangement;
+  // A short chunk lacked so many bytes of elements at its end. They are given as zeros.
+  std::uint64_t missing_nbytes = 0;
 };
 
 // A CompressedForm describes a stored chunk that the GPU can decode: one that takes one
@@ -75,15 +77,21 @@ class Pipeline {
   // Decodes a chunk, and fails as "corrupt" if it is damaged. The result lies in `stored`, in the
   // scratch, or in the memory that `place` gives for a plain or a shuffled chunk; `place` may give
   // none. `fallback` serves the filters that have no codec.
-  DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                      const Codec* fallback, FunctionRef<MutableBytes(Arrangement)> place) const;
+  //
+  // Some writers encode an edge chunk only as far as the dataset reaches. Such a chunk is called
+  // short. It is sound if it holds whole elements, and at least `needed_nbytes` of them.
+  DecodedChunk decode(Bytes stored, std::uint32_t skipped, std::uint64_t needed_nbytes,
+                      CodecScratch& scratch, const Codec* fallback,
+                      FunctionRef<MutableBytes(Arrangement)> place) const;
   DecodedChunk decode(Bytes stored, std::uint32_t skipped, CodecScratch& scratch) const {
-    return decode(stored, skipped, scratch, nullptr, [](Arrangement) { return MutableBytes(); });
+    return decode(stored, skipped, chunk_nbytes_, scratch, nullptr,
+                  [](Arrangement) { return MutableBytes(); });
   }
 
-  // Decodes a chunk into plain elements. `out` must have the size of a chunk.
-  void decode_whole(Bytes stored, std::uint32_t skipped, CodecScratch& scratch,
-                    const Codec* fallback, MutableBytes out) const;
+  // Decodes a chunk into plain elements. `out` must have the size of a chunk. Returns the end of
+  // `out` that a short chunk has no elements for.
+  MutableBytes decode_whole(Bytes stored, std::uint32_t skipped, std::uint64_t needed_nbytes,
+                            CodecScratch& scratch, const Codec* fallback, MutableBytes out) const;
 
   // Takes the bytes that decode() gave for a packed chunk. Fails unless they hold a chunk's
   // elements.
@@ -99,7 +107,8 @@ class Pipeline {
 
   // Lists the filters to undo, the last one first.
   Arrangement plan_stages(std::uint32_t skipped, const Codec* fallback, Stages& stages) const;
-  void check_plausible(Bytes stored, const Stages& stages) const;
+  void check_plausible(Bytes stored, const Stages& stages, std::uint64_t needed_nbytes) const;
+  void check_short_size(std::uint64_t nbytes, std::uint64_t needed_nbytes) const;
 
   std::vector<Filter> filters_;
   std::uint32_t all_ = 0;  // This has a bit for each filter.

@@ -69,4 +69,13 @@ Shape DatasetHeader::chunk_counts() const {
   return counts;
 }
 
+std::uint64_t DatasetHeader::needed_nbytes(Coordinates chunk) const {
+  Index last = 0;
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    const Index length = chunk_shape[axis];
+    last = last * length + std::min(length, extent.shape[axis] - chunk[axis] * length) - 1;
+  }
+  return (last + 1) * type->size;
+}
+
 }  // namespace slab

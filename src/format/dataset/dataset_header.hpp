@@ -41,6 +41,10 @@ struct DatasetHeader {
 
   // Returns how many chunks there are along each axis.
   [[nodiscard]] Shape chunk_counts() const;
+
+  // Returns the size of a chunk up to its last element that lies within the dataset. Only for an
+  // edge chunk is that less than `chunk_nbytes`.
+  [[nodiscard]] std::uint64_t needed_nbytes(Coordinates chunk) const;
 };
 
 }  // namespace slab

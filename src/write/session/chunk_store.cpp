@@ -16,7 +16,7 @@ std::optional<EncodedChunk> encode_for_storing(const DatasetHeader& header, Byte
   if (header.layout.edge_chunks_unfiltered) {
     return EncodedChunk{elements, header.pipeline.mask_of_all()};
   }
-  return encode_chunk(header.pipeline, elements, scratch);
+  return encode_chunk(header.pipeline, header.type->number, elements, scratch);
 }
 
 // libhdf5 takes a chunk's elements that lie within the dataset, and filters them itself.

@@ -11,6 +11,8 @@ struct DatasetState : PendingDataset {
   std::uint64_t parsed_at = 0;  // The layout was read at this edit count.
   bool has_grown = false;       // The header's shape is ahead of the file's.
   bool has_tried_filters = false;
+  // Bit i says that no short chunk lies at the edge of axis i.
+  std::uint32_t axes_without_short_chunks = 0;
 
   [[nodiscard]] bool is_idle() const { return dirty.empty() && !has_grown; }
 };

@@ -1,0 +1,20 @@
+// An edge chunk may be short: its stream ends after the last element that lies within the dataset
+// (see Pipeline::decode). It must be completed before the dataset grows over its end, and before
+// libhdf5 filters it anew, which would overrun its buffer.
+#pragma once
+
+#include "select/plan.hpp"
+#include "write/session/writer.hpp"
+
+namespace slab {
+
+// Decodes a stored chunk into `elements`, with the fill value for those that a short one lacks.
+// Returns whether it was short.
+bool load_chunk(const Container& file, const DatasetHeader& header, Coordinates chunk,
+                const ChunkLocation& location, CodecScratch& scratch, MutableBytes elements);
+
+// These store short chunks again, whole. They leave a chunk that cannot be decoded as it is.
+void complete_short_chunks(const Object& dataset, const PieceList& pieces);
+void complete_short_chunks_for_resize(const Object& dataset, const Shape& wanted);
+
+}  // namespace slab
