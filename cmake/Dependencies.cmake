@@ -33,6 +33,35 @@ h5slab_find_library(zstd zstd.h)
 h5slab_find_library(lz4 lz4.h)
 h5slab_find_library(blosc blosc.h)
 h5slab_find_library(lzf lzf.h)
+h5slab_find_library(bzip2 bzlib.h bz2)
+h5slab_find_library(aec libaec.h)
+
+# Only its headers are built with. src/codec/libraries/libzfp.hpp says why.
+option(H5SLAB_WITH_ZFP "Use zfp if it is installed" ON)
+if(H5SLAB_WITH_ZFP)
+  find_path(ZFP_INCLUDE_DIR zfp/version.h) # This header came with version 1.0.
+  if(ZFP_INCLUDE_DIR)
+    add_library(h5slab_zfp INTERFACE IMPORTED)
+    set_target_properties(h5slab_zfp PROPERTIES
+      INTERFACE_INCLUDE_DIRECTORIES ${ZFP_INCLUDE_DIR} INTERFACE_COMPILE_DEFINITIONS H5SLAB_WITH_ZFP)
+  else()
+    message(STATUS "h5slab: zfp was not found")
+  endif()
+endif()
+
+# Debian 12 has no c-blosc2, but its makers ship it in the Python package blosc2. That archive is
+# linked in, so that nothing needs the package afterwards, and the copies of zstd, LZ4 and ZFP in
+# it stay hidden.
+foreach(python IN ITEMS ${Python_EXECUTABLE} ${H5SLAB_TEST_PYTHON})
+  execute_process(
+    COMMAND ${python} -c "import importlib.util as u; print(*u.find_spec('blosc2').submodule_search_locations)"
+    OUTPUT_VARIABLE blosc2_package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(NOT BLOSC2_LIBRARY AND blosc2_package AND EXISTS "${blosc2_package}/lib/libblosc2.a")
+    set(BLOSC2_LIBRARY ${blosc2_package}/lib/libblosc2.a CACHE FILEPATH "c-blosc2" FORCE)
+    set(BLOSC2_INCLUDE_DIR ${blosc2_package}/include CACHE PATH "The folder of b2nd.h" FORCE)
+  endif()
+endforeach()
+h5slab_find_library(blosc2 b2nd.h)
 
 # For the module in src/libhdf5/module, and as the peer of the tests and the benchmarks.
 option(H5SLAB_WITH_HDF5 "Build the module that uses libhdf5" ON)

@@ -1174,18 +1174,36 @@ typedef struct h5slab_group_options {
 } h5slab_group_options;
 
 /* With the parameters that each takes when a dataset is created. These are encoded on every core.
- * Any other number goes through libhdf5, and may need a plugin in HDF5_PLUGIN_PATH. */
+ * Any other number goes through libhdf5, and needs a plugin: see h5slab_plugin_folder_add. */
 typedef enum h5slab_filter_id {
   H5SLAB_FILTER_DEFLATE = 1, /* A level from 0 to 9. Default: 4. */
   H5SLAB_FILTER_SHUFFLE = 2,
   H5SLAB_FILTER_FLETCHER32 = 3,
+  /* 4 for entropy coding or 32 for nearest neighbours (the default); then an even number of pixels
+   * in a block, up to 32. Default: 16. */
+  H5SLAB_FILTER_SZIP = 4,
+  H5SLAB_FILTER_BZIP2 = 307, /* A block size from 1 to 9, in 100,000 bytes. Default: 9. */
   H5SLAB_FILTER_LZF = 32000,
+  /* Four zeros; a level from 0 to 9; 0 for no shuffle, 1 for bytes or 2 for bits; and 0 for
+   * BloscLZ, 1 for LZ4, 2 for LZ4HC, 3 for Snappy, 4 for zlib or 5 for zstd. Default: 5, 1, 0. */
+  H5SLAB_FILTER_BLOSC = 32001,
   H5SLAB_FILTER_LZ4 = 32004, /* A block size in bytes. Default: the whole chunk. */
   /* A block size in elements, or 0; then 0 for no compression, 2 for LZ4 (the default), or 3 for
    * zstd and its level. */
   H5SLAB_FILTER_BITSHUFFLE = 32008,
-  H5SLAB_FILTER_ZSTD = 32015 /* A level. Default: 3. */
+  /* A mode, 0, and its limits: 1 and a rate in bits, 2 and a precision in bits, 3 and an accuracy,
+   * or 4 and ZFP's minbits, maxbits, maxprec and minexp. A rate or an accuracy is a double, with
+   * its low half first. These round the values, as does the default; mode 5 does not. */
+  H5SLAB_FILTER_ZFP = 32013,
+  H5SLAB_FILTER_ZSTD = 32015,  /* A level. Default: 3. */
+  H5SLAB_FILTER_BLOSC2 = 32026 /* As for Blosc, without Snappy. */
 } h5slab_filter_id;
+
+/* Adds a folder that holds the plugins of the Python package hdf5plugin, for the whole process. A
+ * filter that h5slab lacks is looked for in HDF5_PLUGIN_PATH, in an hdf5plugin that the process has
+ * imported, in these folders, and in the Python environments that hold h5slab or are on the PATH.
+ * The folder need not exist. */
+H5SLAB_API h5slab_status h5slab_plugin_folder_add(const char* path);
 
 /* The parameters may also be those that another dataset has stored. */
 typedef struct h5slab_filter {

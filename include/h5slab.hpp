@@ -1297,6 +1297,11 @@ inline File Object::file() const {
   return File(detail::opened<h5slab_file>(h5slab_object_file, get()));
 }
 
+// Adds a folder that holds the plugins of the Python package hdf5plugin.
+inline void add_plugin_folder(const std::string& folder) {
+  check(h5slab_plugin_folder_add(folder.c_str()));
+}
+
 // 0 if no GPU can be used; h5slab_last_error() then says why.
 inline int device_count() noexcept {
   int count = 0;

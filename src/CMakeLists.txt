@@ -13,7 +13,10 @@ target_link_libraries(h5slab_objects PUBLIC
   fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS}
   $<TARGET_NAME_IF_EXISTS:h5slab_zstd> $<TARGET_NAME_IF_EXISTS:h5slab_lz4>
   $<TARGET_NAME_IF_EXISTS:h5slab_blosc> $<TARGET_NAME_IF_EXISTS:h5slab_lzf>
-  $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>)
+  $<TARGET_NAME_IF_EXISTS:h5slab_bzip2> $<TARGET_NAME_IF_EXISTS:h5slab_aec>
+  $<TARGET_NAME_IF_EXISTS:h5slab_zfp>
+  $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>
+  $<TARGET_NAME_IF_EXISTS:h5slab_blosc2>) # It comes last, since it may repeat the others' symbols.
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
 h5slab_unify_by_folder(h5slab_objects)
 # No AVX-512: on Intel's servers it lowers the clock, which costs the decoders more than it gains.

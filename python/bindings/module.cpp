@@ -4,6 +4,8 @@ NB_MODULE(_core, module) {
   using namespace bindings;
   nb::set_leak_warnings(false);  // A daemon thread may hold a file at exit, and that is no fault.
   module.attr("version") = h5slab_version();
+  module.def("add_plugin_folder",
+             [](const nb::bytes& folder) { h5slab::add_plugin_folder(folder.c_str()); });
   bind_errors(module);
   bind_types(module);
   bind_spaces(module);

@@ -12,6 +12,7 @@ import types as _types
 import numpy as _numpy  # noqa: F401
 
 from . import _core
+from ._base.plugins import find_hdf5plugin as _find_hdf5plugin
 from ._core import StaleError, device_count
 from ._dtypes.references import Reference, RegionReference
 from ._dtypes.special_dtypes import (
@@ -86,3 +87,4 @@ def _claim_public_names() -> None:
 
 
 _claim_public_names()
+_find_hdf5plugin()

@@ -169,6 +169,13 @@ std::uint64_t bitshuffle_decoded_nbytes(const Filter& filter, Bytes in) {
   return block_codec(filter).decode != nullptr ? FrameReader(in).decoded_nbytes() : in.size();
 }
 
+// The plugin's version and the element's size go before the user's parameters.
+FilterParameters complete_bitshuffle(const Filter& given, const ChunkDescription& chunk) {
+  FilterParameters stored{0, 4, chunk.element_nbytes};
+  std::ranges::copy(given.parameters, std::back_inserter(stored));
+  return stored;
+}
+
 bool can_undo_bitshuffle(const Filter& filter) {
   return filter.parameter_or(kCompression, 0) == 0 || block_codec(filter).decode != nullptr;
 }
@@ -196,6 +203,7 @@ constinit const Codec kBitshuffle{.encoded_bound = bitshuffle_bound,
                                   .max_expansion = 32768,
                                   .encode = encode_bitshuffle,
                                   .decoded_nbytes = bitshuffle_decoded_nbytes,
+                                  .complete = complete_bitshuffle,
                                   .supports = can_undo_bitshuffle};
 
 }  // namespace slab

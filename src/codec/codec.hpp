@@ -11,16 +11,29 @@
 
 namespace slab {
 
+using FilterParameters = std::vector<std::uint32_t>;
+
 // A Filter is one entry of the list in a dataset's header.
 struct Filter {
   std::uint16_t id;
   bool is_optional;
   std::string name;  // It comes from the file, and is often empty.
-  std::vector<std::uint32_t> parameters;
+  FilterParameters parameters;
 
   [[nodiscard]] std::uint32_t parameter_or(std::size_t i, std::uint32_t otherwise) const {
     return i < parameters.size() ? parameters[i] : otherwise;
   }
+};
+
+// A ChunkDescription tells a filter what the chunks of a new dataset will hold.
+struct ChunkDescription {
+  enum class Kind : std::uint8_t { integer, floating, other };
+
+  Kind kind = Kind::other;
+  std::uint32_t element_nbytes = 0;
+  std::uint32_t item_nbytes = 0;  // This is less than an element's only if elements are arrays.
+  std::vector<std::uint32_t> shape;
+  std::uint64_t nbytes = 0;
 };
 
 // Many threads may call a codec's functions at once. Only `encoded_bound` and `decode` are
@@ -49,11 +62,19 @@ struct Codec {
   // no bytes if the filter is to be skipped for this chunk.
   Bytes (*encode)(const Filter& filter, Bytes in, MutableBytes out) = nullptr;
 
-  // Returns the most bytes that `in` can decode to. A codec needs this, `encode` and
-  // `max_expansion` if libhdf5/module/filter_provider.cpp registers it with libhdf5.
+  // Returns the most bytes that `in` can decode to. A codec needs this and `encode` if
+  // libhdf5/module/filter_provider.cpp registers it with libhdf5.
   std::uint64_t (*decoded_nbytes)(const Filter& filter, Bytes in) = nullptr;
+
+  // Turns a user's parameters into those that the filter's plugin would store for a new dataset.
+  // Fails as "bad argument" if they make no sense.
+  FilterParameters (*complete)(const Filter& given, const ChunkDescription& chunk) = nullptr;
+
   // Returns whether this build has the compressor that the parameters choose.
   bool (*supports)(const Filter& filter) = nullptr;
+
+  // Returns whether this one chunk asks for more than the parameters do, and than `decode` can do.
+  bool (*needs_plugin)(Bytes in) = nullptr;
 };
 
 // Decodes all elements, with the contract of Codec::decode.

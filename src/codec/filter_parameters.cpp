@@ -6,9 +6,6 @@
 namespace slab {
 namespace {
 
-// This is the one mode of ZFP that loses nothing.
-constexpr std::uint32_t kZfpReversible = 5;
-
 FilterParameters zfp_mode_with(std::uint32_t mode, double number) {
   const auto bits = std::bit_cast<std::uint64_t>(number);
   return {mode, 0, static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
@@ -55,21 +52,18 @@ FilterParameters jpeg_ls_as_given(const FilterParameters& stored) {
 // array's type and shape, and 12 for the mode. If those are all ones, 52 more have its four limits.
 FilterParameters zfp_as_given(const FilterParameters& stored) {
   constexpr std::uint32_t kMagic = 'z' | 'f' << 8 | 'p' << 16;
-  constexpr std::uint32_t kRate = 1;
-  constexpr std::uint32_t kPrecision = 2;
-  constexpr std::uint32_t kAccuracy = 3;
-  constexpr std::uint32_t kExpert = 4;
   constexpr int kLeastExponent = -1074;
   if (stored.size() < 4 || stored[0] <= kZfpReversible || (stored[1] & 0xFFFFFFU) != kMagic) {
     return stored;
   }
   const double values_per_block = 4U << 2 * (stored[2] >> 2 & 3U);
   const std::uint32_t mode = stored[3] >> 20;
-  if (mode < 2048) return zfp_mode_with(kRate, (mode + 1) / values_per_block);
-  if (mode < 2176) return {kPrecision, 0, mode - 2047};
+  if (mode < 2048) return zfp_mode_with(kZfpRate, (mode + 1) / values_per_block);
+  if (mode < 2176) return {kZfpPrecision, 0, mode - 2047};
   if (mode == 2176) return {kZfpReversible};
   if (mode < 4095) {
-    return zfp_mode_with(kAccuracy, std::ldexp(1, static_cast<int>(mode) - 2177 + kLeastExponent));
+    return zfp_mode_with(kZfpAccuracy,
+                         std::ldexp(1, static_cast<int>(mode) - 2177 + kLeastExponent));
   }
   if (stored.size() < 6) return stored;
   const std::uint64_t limits = stored[4] | std::uint64_t{stored[5]} << 32;
@@ -81,9 +75,9 @@ FilterParameters zfp_as_given(const FilterParameters& stored) {
   const std::uint32_t precision = field(30, 7) + 1;
   const int exponent = static_cast<int>(field(37, 15)) - 16495;
   if (least_bits == most_bits && precision == 64 && exponent == kLeastExponent) {
-    return zfp_mode_with(kRate, most_bits / values_per_block);
+    return zfp_mode_with(kZfpRate, most_bits / values_per_block);
   }
-  return {kExpert, 0, least_bits, most_bits, precision, static_cast<std::uint32_t>(exponent)};
+  return {kZfpExpert, 0, least_bits, most_bits, precision, static_cast<std::uint32_t>(exponent)};
 }
 
 bool zfp_is_lossy(const Filter& filter) {

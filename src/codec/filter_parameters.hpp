@@ -16,9 +16,14 @@
 
 namespace slab {
 
-using FilterParameters = std::vector<std::uint32_t>;
+// A user's first parameter for ZFP is one of these modes. Only the last loses nothing.
+inline constexpr std::uint32_t kZfpRate = 1;
+inline constexpr std::uint32_t kZfpPrecision = 2;
+inline constexpr std::uint32_t kZfpAccuracy = 3;
+inline constexpr std::uint32_t kZfpExpert = 4;
+inline constexpr std::uint32_t kZfpReversible = 5;
 
-// Does that job for a filter whose first `Count` parameters are the user's.
+// Takes out what was added, for a filter whose first `Count` parameters are the user's.
 template <std::ptrdiff_t Count>
 FilterParameters leading_parameters(const FilterParameters& stored) {
   return {stored.begin(), stored.begin() + std::min(std::ssize(stored), Count)};

@@ -39,19 +39,23 @@ inline constexpr std::uint16_t kSperrId = 32028;
 extern const Codec kDeflate;
 extern const Codec kShuffle;
 extern const Codec kFletcher32;
+extern const Codec kSzip;
 extern const Codec kNbit;
 extern const Codec kScaleOffset;
+extern const Codec kBzip2;
 extern const Codec kLzf;
 extern const Codec kBlosc;
 extern const Codec kLz4;
 extern const Codec kBitshuffle;
+extern const Codec kZfp;
 extern const Codec kZstd;
+extern const Codec kBlosc2;
 
 // Returns null if this build cannot decode the filter with these parameters.
 const Codec* find_codec(const Filter& filter);
 
-// Returns the filter's name for messages: "zstd" if we decode it, and otherwise "filter 307
-// (bzip2)", with the name that we know for the number or else the one in the file.
+// Returns the filter's name for messages: "zstd" if we decode it, and otherwise "filter 305
+// (LZO)", with the name that we know for the number or else the one in the file.
 std::string to_text(const Filter& filter);
 
 // Returns the parameters that ask for the same encoding in a dataset of any type and chunk shape

@@ -10,7 +10,7 @@
 
 namespace slab {
 
-// This codec undoes any one filter that libhdf5 has, or finds in HDF5_PLUGIN_PATH.
+// This codec undoes any one filter that libhdf5 has, or finds a plugin for.
 extern const Codec kFallbackCodec;
 
 // Holds a regular selection in a virtual dataset, and its place in an array that is to receive it.

@@ -11,13 +11,14 @@ namespace {
 
 [[noreturn]] void fail_without_plugin() {
   fail(Cause::unsupported,
-       "no plugin for it was found. Install one (`pip install hdf5plugin` has the common ones), "
+       "no plugin for it was found. `pip install hdf5plugin` has the common ones. Install any "
+       "other, "
        "and name its folder in HDF5_PLUGIN_PATH");
 }
 
 Bytes decode_in_libhdf5(const Filter& filter, Bytes in, MutableBytes out) {
   const Libhdf5Lock libhdf5;
-  if (!libhdf5->has_filter(filter.id)) fail_without_plugin();
+  if (!libhdf5->has_plugin(filter.id)) fail_without_plugin();
   return libhdf5->open_capsule(make_filter_capsule(filter, in), out);
 }
 

@@ -9,6 +9,7 @@
 #include "codec/known_filters.hpp"
 #include "io/commit/commit_file.hpp"
 #include "libhdf5/module.hpp"
+#include "libhdf5/plugin_folders.hpp"
 
 namespace slab {
 namespace {
@@ -81,7 +82,8 @@ Libhdf5* load_module() {
     fail(Cause::unsupported, "it needs libhdf5, and the module for that cannot be loaded: {}",
          quote(::dlerror()));
   }
-  return reinterpret_cast<ModuleEntry*>(entry)({H5SLAB_VERSION_TEXT, find_codec});
+  return reinterpret_cast<ModuleEntry*>(entry)(
+      {H5SLAB_VERSION_TEXT, find_codec, [] { return plugin_folders(*own_folder); }});
 }
 
 #else

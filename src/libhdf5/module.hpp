@@ -2,8 +2,10 @@
 // module, which is loaded on first use and reached through this interface.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "file/fallback.hpp"
 #include "write/session/editor.hpp"
@@ -37,6 +39,7 @@ class FileSink : public ByteSource {
 struct ModuleHost {
   const char* version;
   const Codec* (*find_codec)(const Filter& filter);
+  std::vector<std::filesystem::path> (*plugin_folders)();
 };
 
 // A capsule (see filter_capsule.hpp) ends in this filter, which the module provides. The number is
@@ -54,6 +57,9 @@ class Libhdf5 {
 
   // Returns whether libhdf5 can run the filter. It may load a plugin for that.
   virtual bool has_filter(std::uint16_t id) = 0;
+
+  // Returns whether it can do so without our codec.
+  virtual bool has_plugin(std::uint16_t id) = 0;
 
   // Returns the prefix of `out` that holds what the capsule's filter made, cut to fit.
   virtual Bytes open_capsule(Bytes capsule, MutableBytes out) = 0;

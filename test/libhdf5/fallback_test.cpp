@@ -136,15 +136,22 @@ TEST_CASE("libhdf5 gets no source that is damaged, forbidden or circular") {
 }
 
 TEST_CASE("a filter that only libhdf5 has is undone there, among our own") {
-  if (H5Zfilter_avail(H5Z_FILTER_SZIP) <= 0) return skip("this libhdf5 has no szip");
+  constexpr H5Z_filter_t kId = 40124;
+  const auto reverse = [](unsigned, std::size_t, const unsigned*, std::size_t nbytes, std::size_t*,
+                          void** buffer) {
+    std::ranges::reverse(std::span(static_cast<std::uint8_t*>(*buffer), nbytes));
+    return nbytes;
+  };
+  const H5Z_class2_t filter{H5Z_CLASS_T_VERS, kId, 1, 1, "reverse", nullptr, nullptr, reverse};
+  ok(H5Zregister(&filter));
   const Extents shape{90, 200};
   const Sample sample({.shape = shape, .chunks = {32, 64}, .tweak = [](hid_t creation) {
                          ok(H5Pset_shuffle(creation));
-                         ok(H5Pset_szip(creation, H5_SZIP_NN_OPTION_MASK, 16));
+                         ok(H5Pset_filter(creation, kId, 0, 0, nullptr));
                          ok(H5Pset_fletcher32(creation));
                        }});
   CHECK(std::string(sample.open().explain().path) ==
-        "fetch > fletcher32 > filter 4 (szip) in libhdf5 > copy + unshuffle");
+        R"(fetch > fletcher32 > filter 40124 ("reverse") in libhdf5 > copy + unshuffle)");
   for_each_seed(10, [&](Random& random) {
     require_same_read(sample, random_selection(random, shape), nullptr, number_types()[9]);
   });

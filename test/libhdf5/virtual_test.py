@@ -36,8 +36,8 @@ def test_a_source_chunk_that_inflates_short_is_named(h5slab, tmp_path, selection
 
 
 def test_a_source_whose_filter_is_missing_says_how_to_get_it(h5slab, tmp_path):
-    path = write(tmp_path, **hdf5plugin.BZip2())
-    environment = os.environ | {"HDF5_PLUGIN_PATH": "/no/such/folder"}
+    path = write(tmp_path, **hdf5plugin.SZ3(absolute=0.1))
+    environment = os.environ | {"HDF5_PLUGIN_PRELOAD": "::"}
     message = h5slab("read", path, "x", expect=1, env=environment).stderr
-    assert "307" in message
+    assert "32024" in message
     assert "HDF5_PLUGIN_PATH" in message

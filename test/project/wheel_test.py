@@ -15,7 +15,9 @@ import h5py, h5slab, numpy, xarray
 with h5slab.File("ours.h5", "w") as f:
     f.create_dataset("x", data=numpy.arange(100), compression="gzip")
 with h5py.File("theirs.h5", "w") as f:
-    f.create_dataset("x", data=numpy.arange(100), compression="szip")  # It falls back to libhdf5.
+    f.create_dataset("x", data=numpy.arange(100), compression="szip")
+with h5slab.File("blosc2.h5", "w") as f:
+    assert f.create_dataset("x", data=numpy.arange(100), compression="blosc2")[7] == 7
 for read in (h5py.File, h5slab.File, lambda name: xarray.open_dataset(name, engine="h5slab")):
     for name in ("ours.h5", "theirs.h5"):
         assert list(read(name)["x"][5:30:10]) == [5, 15, 25]

@@ -5,14 +5,11 @@ import math
 import os
 
 import h5py
-import hdf5plugin
+import hdf5plugin  # noqa: F401
 import pytest
 from comparing import assert_same, described
 
 import h5slab
-
-# libhdf5 looks at this only when it is loaded.
-os.environ["HDF5_PLUGIN_PATH"] = hdf5plugin.PLUGIN_PATH
 
 PROPERTIES = (
     "shape ndim size nbytes maxshape chunks compression compression_opts shuffle fletcher32 "

@@ -119,7 +119,7 @@ def test_rechunking_in_little_memory(repack, tmp_path, seed):
 
 def test_chunks_that_stay_as_they_are_need_no_plugin(repack, tmp_path):
     values = np.random.default_rng(5).normal(size=(16, 16))
-    filters = {"zfp": hdf5plugin.Zfp(rate=8), "bitshuffle": hdf5plugin.Bitshuffle()}
+    filters = {"sz3": hdf5plugin.SZ3(absolute=0.1), "bitshuffle": hdf5plugin.Bitshuffle()}
     with h5py.File(tmp_path / "in.h5", "w") as file:
         for name, options in filters.items():
             file.create_dataset(name, data=values, chunks=(8, 8), **options)

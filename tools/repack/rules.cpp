@@ -14,7 +14,6 @@
 namespace h5slab::tools {
 namespace {
 
-constexpr int kSzip = 4;
 constexpr int kNbit = 5;
 constexpr int kScaleOffset = 6;
 
@@ -75,7 +74,7 @@ std::optional<Filter> parse_filter(const RuleText& text) {
   }
   if (text.name == "szip") {
     const auto [pixels, is_entropy] = parse_with_word(text.value, "EC", "NN");
-    return Filter{kSzip, {is_entropy ? 4U : 32U, pixels}};
+    return Filter{H5SLAB_FILTER_SZIP, {is_entropy ? 4U : 32U, pixels}};
   }
   if (text.name == "soff") {
     const auto [factor, is_integer] = parse_with_word(text.value, "IN", "DS");
@@ -131,7 +130,6 @@ std::string obstacle_to(h5slab_layout layout, const Footprint& footprint,
 
 // A filter that we do not know may round.
 bool is_lossless(const h5slab_filter_info& filter) {
-  constexpr int kBlosc2 = 32026;
   constexpr std::array<int, 13> kLossless{H5SLAB_FILTER_DEFLATE,
                                           H5SLAB_FILTER_SHUFFLE,
                                           H5SLAB_FILTER_FLETCHER32,
@@ -139,11 +137,11 @@ bool is_lossless(const h5slab_filter_info& filter) {
                                           H5SLAB_FILTER_LZ4,
                                           H5SLAB_FILTER_BITSHUFFLE,
                                           H5SLAB_FILTER_ZSTD,
-                                          kSzip,
+                                          H5SLAB_FILTER_BZIP2,
+                                          H5SLAB_FILTER_BLOSC,
+                                          H5SLAB_FILTER_SZIP,
                                           kNbit,
                                           305,     // LZO
-                                          307,     // bzip2
-                                          32001,   // Blosc
                                           32003};  // Snappy
   const auto parameter = [&](std::size_t i) {
     return i < filter.parameter_count ? filter.parameters[i] : 0;
@@ -151,7 +149,7 @@ bool is_lossless(const h5slab_filter_info& filter) {
   // For integers, with as many bits as each chunk needs.
   if (filter.id == kScaleOffset) return parameter(0) == 2 && parameter(1) == 0;
   // With at most a shuffle, and one of its own compressors.
-  if (filter.id == kBlosc2) return parameter(5) <= 2 && parameter(6) <= 5;
+  if (filter.id == H5SLAB_FILTER_BLOSC2) return parameter(5) <= 2 && parameter(6) <= 5;
   return std::ranges::count(kLossless, filter.id) > 0;
 }
 

@@ -282,8 +282,9 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             chunks: The shape of a chunk, or True to have one chosen. By default the dataset has
                 chunks only if a filter or `maxshape` needs them.
             maxshape: The largest shape that `resize` is to allow, with None for an unlimited axis.
-            compression: "gzip", "lzf", "szip", "zstd", "lz4" or "bitshuffle"; a gzip level from 0
-                to 9; a filter's registered number; or an object such as `hdf5plugin.Blosc()`.
+            compression: "gzip", "lzf", "szip", "zstd", "lz4", "bitshuffle", "bzip2", "blosc" or
+                "blosc2"; a gzip level from 0 to 9; a filter's registered number; or an object such
+                as `hdf5plugin.Zfp(rate=8)`.
             compression_opts: The compressor's level, or the tuple of its parameters.
             shuffle: Whether to regroup the elements' bytes first, which helps numbers compress.
             fletcher32: Whether each chunk gets a checksum.

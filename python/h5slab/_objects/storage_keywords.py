@@ -22,6 +22,9 @@ _COMPRESSORS = {
     "lz4": 32004,
     "bitshuffle": BITSHUFFLE,
     "zstd": 32015,
+    "bzip2": 307,
+    "blosc": 32001,
+    "blosc2": 32026,
 }
 _SZIP_CODINGS = {"ec": 4, "nn": 32}
 _SCALE_DECIMALS, _SCALE_INTEGERS = 0, 2

@@ -135,8 +135,11 @@ DecodedChunk Pipeline::decode(Bytes stored, std::uint32_t skipped, std::uint64_t
       if (out.empty()) out = scratch[next_buffer].reset(stage.decoded_bound);
       next_buffer ^= 1;
     }
+    const bool falls_back = fallback != nullptr && stage.codec->needs_plugin != nullptr &&
+                            stage.codec->needs_plugin(bytes);
+    const Codec& codec = falls_back ? *fallback : *stage.codec;
     bytes = in_context([&] { return to_text(*stage.filter); },
-                       [&] { return stage.codec->decode(*stage.filter, bytes, out); });
+                       [&] { return codec.decode(*stage.filter, bytes, out); });
   }
   if (is_packed || bytes.size() == chunk_nbytes_) return {bytes, arrangement};
 

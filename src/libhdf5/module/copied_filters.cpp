@@ -75,7 +75,7 @@ bool needs_placeholder(const Datatype& type, std::span<const Filter> filters) {
 
 void set_copied_filters(hid_t creation, const DatasetSpec& spec) {
   for (const Filter& filter : spec.filters) {
-    if (filter.id >= kFirstPluginId && !provide_filter(filter.id)) {
+    if (filter.id >= kFirstPluginId && !provide_filter(filter)) {
       register_stand_in(filter.id, filter.name);
     }
   }

@@ -74,7 +74,12 @@ class Module final : public Libhdf5 {
  public:
   bool has_filter(std::uint16_t id) override {
     const QuietErrors quiet;
-    return provide_filter(id);
+    return provide_filter({id, true, {}, {}});
+  }
+
+  bool has_plugin(std::uint16_t id) override {
+    const QuietErrors quiet;
+    return provide_plugin(id);
   }
 
   Bytes open_capsule(Bytes capsule, MutableBytes out) override {

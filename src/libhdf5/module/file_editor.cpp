@@ -271,10 +271,10 @@ class FileEditor final : public Editor {
   void require_filters(std::span<const Filter> filters) override {
     const QuietErrors quiet;
     for (const Filter& filter : filters) {
-      if (provide_filter(filter.id)) continue;
+      if (provide_filter(filter)) continue;
       fail(Cause::unsupported,
-           "no plugin was found to apply filter {}. Install one, and name its folder in "
-           "HDF5_PLUGIN_PATH",
+           "no plugin was found to apply filter {}. Install hdf5plugin, or another and name its "
+           "folder in HDF5_PLUGIN_PATH",
            filter.id);
     }
   }

@@ -42,13 +42,38 @@ struct UnlinkedPlugin {
   const H5Z_class2_t* filter = nullptr;
 };
 
-bool is_unlinked_plugin_for(const std::string& path, std::uint16_t id) {
-  void* const library = path.empty() ? nullptr : ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return false;
+// Returns the number of the filter, or 0 if the library is no such plugin.
+H5Z_filter_t filter_of_unlinked_plugin(const std::string& path, int how_to_open) {
+  void* const library = path.empty() ? nullptr : ::dlopen(path.c_str(), RTLD_LAZY | how_to_open);
+  if (library == nullptr) return 0;
   const H5Z_class2_t* const filter = UnlinkedPlugin(library).filter;
-  const bool is_it = filter != nullptr && filter->id == id;
+  const H5Z_filter_t id = filter != nullptr ? filter->id : 0;
   ::dlclose(library);
-  return is_it;
+  return id;
+}
+
+// This and the next return the plugin's path, or an empty one.
+std::string find_loaded_plugin(std::uint16_t id) {
+  for (const std::string& path : loaded_libraries()) {
+    if (filter_of_unlinked_plugin(path, RTLD_NOLOAD) == id) return path;
+  }
+  return {};
+}
+
+// A library has to be loaded to tell its filter, so the answers are kept.
+std::string find_installed_plugin(std::uint16_t id, PluginFolders folders) {
+  static auto* const filters = new std::map<std::string, H5Z_filter_t>;
+  for (const std::filesystem::path& folder : folders()) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error)) {
+      if (entry->path().extension() != ".so") continue;
+      const auto [known, is_new] = filters->try_emplace(entry->path().string());
+      if (is_new) known->second = filter_of_unlinked_plugin(known->first, RTLD_LOCAL);
+      if (known->second == id) return known->first;
+    }
+  }
+  return {};
 }
 
 // The loader knows the copy by its descriptor's number, which therefore stays taken.
@@ -63,21 +88,19 @@ void* load_private_copy(const std::string& path) {
   return library;
 }
 
-// A number keeps the name that it first got. libhdf5 measures the name when a dataset is created,
-// and looks it up again when it stores the header.
-bool register_filter(H5Z_class2_t filter) {
-  static auto* const names = new std::map<H5Z_filter_t, std::string>;
-  filter.name = names->try_emplace(filter.id, filter.name != nullptr ? filter.name : "")
-                    .first->second.c_str();
-  return H5Zregister(&filter) >= 0;
-}
-
 bool register_private_copy(const std::string& path) {
   const UnlinkedPlugin plugin(load_private_copy(path));
   Dl_info libhdf5{};
   return plugin.filter != nullptr &&
          ::dladdr(reinterpret_cast<void*>(&H5Zregister), &libhdf5) != 0 &&
          plugin.bind(libhdf5.dli_fname) >= 0 && register_filter(*plugin.filter);
+}
+
+// HDF5_PLUGIN_PRELOAD=:: forbids it.
+bool may_load_plugins() {
+  unsigned loading = 0;
+  H5PLget_loading_state(&loading);
+  return (loading & H5PL_FILTER_PLUGIN) != 0;
 }
 
 // Tells a real filter from a stand-in.
@@ -89,6 +112,15 @@ bool has_decoder(std::uint16_t id) {
 
 }  // namespace
 
+// A number keeps the name that it first got. libhdf5 measures the name when a dataset is created,
+// and looks it up again when it stores the header.
+bool register_filter(H5Z_class2_t filter) {
+  static auto* const names = new std::map<H5Z_filter_t, std::string>;
+  filter.name = names->try_emplace(filter.id, filter.name != nullptr ? filter.name : "")
+                    .first->second.c_str();
+  return H5Zregister(&filter) >= 0;
+}
+
 bool is_filter_loaded(std::uint16_t id) {
   unsigned loading = 0;
   H5PLget_loading_state(&loading);
@@ -98,19 +130,21 @@ bool is_filter_loaded(std::uint16_t id) {
   return is_loaded;
 }
 
-bool load_filter(std::uint16_t id) {
+bool load_filter(std::uint16_t id, PluginFolders folders) {
   if (is_filter_loaded(id)) return true;
-  unsigned loading = 0;
-  H5PLget_loading_state(&loading);
-  if ((loading & H5PL_FILTER_PLUGIN) == 0) return false;
+  if (!may_load_plugins()) return false;
   const bool is_on_path = H5Zfilter_avail(id) > 0 && has_decoder(id);
-  for (const std::string& path : loaded_libraries()) {
-    if (!is_unlinked_plugin_for(path, id)) continue;
-    if (register_private_copy(path)) return true;
-    if (is_on_path) register_stand_in(id, {});  // In place of the original, which is not ours.
-    return false;
-  }
-  return is_on_path;
+  if (is_on_path && find_loaded_plugin(id).empty()) return true;
+  if (load_unlinked_plugin(id, folders)) return true;
+  if (is_on_path) register_stand_in(id, {});  // In place of the original, which is not ours.
+  return false;
+}
+
+bool load_unlinked_plugin(std::uint16_t id, PluginFolders folders) {
+  if (id < H5Z_FILTER_RESERVED || !may_load_plugins()) return false;
+  std::string path = find_loaded_plugin(id);
+  if (path.empty()) path = find_installed_plugin(id, folders);
+  return !path.empty() && register_private_copy(path);
 }
 
 void register_stand_in(std::uint16_t id, const std::string& name) {

@@ -65,10 +65,15 @@ def assert_copied(models, path, prefix=""):
             np.testing.assert_array_equal(new[prefix + name], model, name)
 
 
-@pytest.mark.parametrize("plugins", ["absent", "on the path", "imported first", "imported later"])
+@pytest.mark.parametrize(
+    "plugins", ["absent", "installed", "on the path", "imported first", "imported later"]
+)
 def test_copies(models, path, run_python, monkeypatch, plugins):
     is_on_path = plugins in ("on the path", "imported later")
     monkeypatch.setenv("HDF5_PLUGIN_PATH", hdf5plugin.PLUGIN_PATH if is_on_path else "/no/folder")
+    monkeypatch.setenv("PATH", "")
+    if plugins == "absent":
+        monkeypatch.setenv("HDF5_PLUGIN_PRELOAD", "::")
     script = """
         import sys, h5slab
         models, path, plugins = sys.argv[1:]
@@ -95,8 +100,28 @@ def test_copies(models, path, run_python, monkeypatch, plugins):
     with h5py.File(path) as file:
         for name in FILTERS:
             assert filters_of(file["like " + name]) == filters_of(file["first " + name]), name
-            if plugins != "absent":
+            if plugins != "absent" or name in LOSSLESS or "zfp" in name:
                 np.testing.assert_allclose(file["like " + name], file["first " + name], atol=0.05)
+
+
+def test_h5py_works_beside_the_plugins_that_were_found(models, run_python, monkeypatch):
+    monkeypatch.delenv("HDF5_PLUGIN_PATH", raising=False)
+    monkeypatch.setenv("PATH", "")
+    script = """
+        import sys, h5slab
+        def read(library):
+            with library.File(sys.argv[1]) as file:
+                return [file[name][:].tobytes() for name in file]
+        first = read(h5slab)
+        assert not {"h5py", "hdf5plugin"} & sys.modules.keys()
+        import h5py, hdf5plugin
+        assert first == read(h5py) == read(h5slab)
+        with h5py.File.in_memory() as file:
+            x = file.create_dataset("x", data=[1.0] * 99, **hdf5plugin.SZ3(absolute=0.1))
+            file.flush()
+            assert x.id.read_direct_chunk((0,))[0] == 0
+    """
+    run_python(script, models)
 
 
 @pytest.mark.parametrize("name", FILTERS)
@@ -123,15 +148,14 @@ def test_another_shape_and_type(models, path, name, shape):
 
 
 def test_repack(models, path, build):
-    def repack(*arguments, plugins):
+    def repack(*arguments, **plugins):
         command = [build / "bin" / "h5slab", "repack", *arguments, models, path]
-        environment = os.environ | {"HDF5_PLUGIN_PATH": plugins}
-        subprocess.run(command, env=environment, check=True, capture_output=True)
+        subprocess.run(command, env=os.environ | plugins, check=True, capture_output=True)
 
-    for plugins in ("/no/folder", hdf5plugin.PLUGIN_PATH):
-        repack(plugins=plugins)
+    for plugins in ({"HDF5_PLUGIN_PRELOAD": "::"}, {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH}):
+        repack(**plugins)
         assert_copied(models, path)
-    repack("-l", "CHUNK=10x16", plugins=hdf5plugin.PLUGIN_PATH)
+    repack("-l", "CHUNK=10x16", HDF5_PLUGIN_PATH=hdf5plugin.PLUGIN_PATH)
     with h5py.File(models) as old, h5py.File(path, "a") as new:
         for name in FILTERS:
             np.testing.assert_array_equal(new[name], old[name], name)

@@ -42,13 +42,20 @@ std::uint64_t lzf_decoded_bound(const Filter& /*filter*/, Bytes in) {
   return in.size() * kMaxLzfExpansion;
 }
 
+// h5py stores the versions of its filter and of LZF, and the chunk's size, which it needs to decode
+// in one attempt.
+FilterParameters complete_lzf(const Filter& /*given*/, const ChunkDescription& chunk) {
+  return {4, 0x0105, static_cast<std::uint32_t>(chunk.nbytes)};
+}
+
 }  // namespace
 
 constinit const Codec kLzf{.encoded_bound = compressor_bound,
                            .decode = decode_lzf,
                            .max_expansion = kMaxLzfExpansion,
                            .encode = encode_lzf,
-                           .decoded_nbytes = lzf_decoded_bound};
+                           .decoded_nbytes = lzf_decoded_bound,
+                           .complete = complete_lzf};
 
 }  // namespace slab
 
