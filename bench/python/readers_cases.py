@@ -109,7 +109,7 @@ def main(folder: Path) -> None:
     for case, name, key in cases():
         path = folder / f"{name}.h5"
         runs = [lambda read=read, path=path, key=key: read(path, key) for read in readers]
-        print_row(case, race(runs, 3), 1)
+        print_row(case, race(runs, 3))
 
 
 if __name__ == "__main__":
