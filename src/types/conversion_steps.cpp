@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "simd/vector_narrow.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
@@ -51,6 +52,13 @@ template <NumberFormat From, NumberFormat To>
   convert_numbers<std::uint64_t>(From, To, step.rules, in, out, count);
 }
 
+// The processor's rules make a cast of this, so these are libhdf5's own.
+void narrowing_run(const ConversionStep& step, const Byte* in, Byte* out, Index count) {
+  if (!narrow_rounding_away(in, out, count)) {
+    known_number_run<kFloat64, kFloat32>(step, in, out, count);
+  }
+}
+
 ConvertRun choose_run(const ConversionStep& step) {
   if (step.kind == Kind::cast) {
     return with_scalar_type(step.from_scalar, [&]<class From>(From) {
@@ -66,7 +74,7 @@ ConvertRun choose_run(const ConversionStep& step) {
   if (is(kBfloat16, kFloat32)) return known_number_run<kBfloat16, kFloat32>;
   if (is(kFloat32, kFloat16)) return known_number_run<kFloat32, kFloat16>;
   if (is(kFloat32, kFloat64)) return known_number_run<kFloat32, kFloat64>;
-  if (is(kFloat64, kFloat32)) return known_number_run<kFloat64, kFloat32>;
+  if (is(kFloat64, kFloat32)) return narrowing_run;
   return std::max(step.from_size, step.to_size) <= 8 ? number_run<std::uint64_t>
                                                      : number_run<Uint128>;
 }
