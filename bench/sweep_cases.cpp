@@ -188,7 +188,9 @@ void add_lines(Sweep& sweep) {
       sweep.add_strides(stored, {1, 7, 100, 10000, 1000000});
     }
   }
-  for (const Stored& stored : Sweep::storages({1 << 26}, {.shape = {1 << 26}})) {
+  // With chunks of 4 to 256 MiB, each of the first few leaves work for many threads.
+  for (const Stored& stored :
+       Sweep::storages({1 << 20, 1 << 22, 1 << 24, 1 << 26}, {.shape = {1 << 26}})) {
     sweep.add_strides(stored, {1, 100, 1000000});
   }
 }

@@ -922,7 +922,7 @@ typedef struct h5slab_read_report {
   uint64_t fetched_nbytes; /* What those calls read. */
   uint64_t returned_nbytes;
   int threads;
-  int uses_libhdf5;     /* For a virtual dataset, or a filter that is not native. */
+  int uses_libhdf5;     /* For a filter that is not native. */
   h5slab_gather gather; /* Host or device. */
   h5slab_decode decode; /* Host, device or both. */
   char path[256]; /* For people, such as "fetch > deflate > 1-D strided gather + unshuffle". */
@@ -943,7 +943,8 @@ typedef struct h5slab_read_options {
   h5slab_gather gather;
   h5slab_decode decode;
   /* For the threads' working buffers together; threads are dropped to fit. One always runs, with
-   * what a chunk needs. Default: 40 MiB. */
+   * what a chunk needs. Default: what all threads need, but no more than 40 MiB or a quarter of the
+   * memory that the process may use, whichever is more. */
   size_t memory_nbytes;
   /* For a read into device memory: pinned host memory, and at most as much again on the device.
    * Default: 256 MiB. */
@@ -1308,7 +1309,7 @@ typedef struct h5slab_write_options {
   size_t struct_size;
   int threads;
   int reserved;         /* 0 */
-  size_t memory_nbytes; /* Default: 256 MiB. */
+  size_t memory_nbytes; /* Default: as for a read, with 256 MiB in place of 40. */
   h5slab_progress_fn progress;
   void* progress_context;
 } h5slab_write_options;

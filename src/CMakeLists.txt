@@ -20,7 +20,7 @@ target_link_libraries(h5slab_objects PUBLIC
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
 h5slab_unify_by_folder(h5slab_objects)
 # No AVX-512: on Intel's servers it lowers the clock, which costs the decoders more than it gains.
-set_source_files_properties(simd/vector_gather.cpp query/vector_scan.cpp PROPERTIES
+set_source_files_properties(simd/vector_gather.cpp simd/vector_narrow.cpp query/vector_scan.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
 
 if(H5SLAB_HAS_CUDA)

@@ -1,6 +1,8 @@
 // Views of raw memory, unaligned loads and stores, and a buffer that is not zeroed.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -73,6 +75,7 @@ class Buffer {
       void* start = memory_.get();
       data_ = static_cast<Byte*>(std::align(kAlignment, nbytes, start, space));
       capacity_ = nbytes;
+      if (nbytes >= 2 * kHugePageNbytes) ask_for_huge_pages();
     }
     size_ = nbytes;
     return bytes();
@@ -90,6 +93,16 @@ class Buffer {
  private:
   // It aligns by hand: glibc's aligned allocation is slower and fragments the heap.
   static constexpr std::size_t kAlignment = 64;
+  static constexpr std::size_t kHugePageNbytes = std::size_t{2} << 20;
+
+  // Faulting in a large chunk's memory page by page takes about as long as decoding it.
+  void ask_for_huge_pages() const {
+    void* first = data_;
+    std::size_t nbytes = capacity_;
+    std::align(kHugePageNbytes, kHugePageNbytes, first, nbytes);
+    ::madvise(first, nbytes - nbytes % kHugePageNbytes, MADV_HUGEPAGE);
+  }
+
   struct Release {
     void operator()(void* memory) const { ::operator delete(memory); }
   };

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/arithmetic.hpp"
+#include "base/cgroup.hpp"
 #include "base/per_process.hpp"
 
 namespace slab {
@@ -61,18 +62,7 @@ std::optional<int> cgroup_cpu_quota(const fs::path& membership, const fs::path& 
   const auto consider = [&](const fs::path& cgroup) {
     if (const auto quota = quota_of(cgroup)) tightest = std::min(*quota, tightest.value_or(*quota));
   };
-  std::ifstream lines(membership);
-  std::string id;
-  std::string controllers;
-  std::string path;
-  while (std::getline(lines, id, ':') && std::getline(lines, controllers, ':') &&
-         std::getline(lines, path)) {
-    const bool limits_cpu = ("," + controllers + ",").find(",cpu,") != std::string::npos;
-    if (!controllers.empty() && !limits_cpu) continue;
-    fs::path cgroup = mount / controllers;
-    consider(cgroup);
-    for (const fs::path& part : fs::path(path).relative_path()) consider(cgroup /= part);
-  }
+  for_each_cgroup(membership, mount, "cpu", consider);
   return tightest;
 }
 

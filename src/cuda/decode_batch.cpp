@@ -23,6 +23,10 @@ constexpr std::size_t kMaxWaitingPatterns = 8192;
 static_assert(DecodeFootprint::kAlignment == ScratchBudget::kAlignment &&
               ScratchBudget::kAlignment % kInflateOutAlignment == 0);
 
+bool may_be_short(const Dataset& dataset, Coordinates chunk) {
+  return dataset.header().needed_nbytes(chunk) < dataset.header().chunk_nbytes;
+}
+
 void check_status(bool is_sound, const Lz4Job& /*job*/, const Filter& filter) {
   if (!is_sound) in_context([&] { return to_text(filter); }, fail_damaged_stream);
 }
@@ -42,7 +46,7 @@ void check_status(InflateStatus status, const InflateJob& job, const Filter& fil
 
 DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uploads,
                          ScratchBudget& budget, ScratchBudget::Seat seat)
-    : transfer_(transfer),
+    : transfer_(&transfer),
       sink_(sink),
       uploads_(uploads),
       max_stored_nbytes_(DecodeFootprint(transfer).stored_nbytes),
@@ -54,13 +58,13 @@ DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uplo
 // A block is large enough that little is left over at its end, and that few are taken.
 std::size_t DecodeBatch::block_nbytes_for(const Transfer& transfer) {
   const std::uint64_t one = DecodeFootprint(transfer).scratch_nbytes;
-  const std::uint64_t all = saturating_multiply(one, transfer.plan().pieces().piece_bound());
+  const std::uint64_t all = saturating_multiply(one, transfer.plan().totals().piece_bound);
   return std::min(all, std::max(4 * one, 16 * kMiB));
 }
 
 // Sending a short gap as well joins the chunk to the copy of the one before.
 Bytes DecodeBatch::with_leading_gap(Bytes stored) const {
-  const std::uint64_t max_gap_nbytes = transfer_.plan().storage_profile().max_gap_nbytes;
+  const std::uint64_t max_gap_nbytes = transfer_->plan().storage_profile().max_gap_nbytes;
   const bool is_near = sent_end_ != nullptr && sent_end_ <= stored.data() &&
                        std::cmp_less_equal(stored.data() - sent_end_, max_gap_nbytes);
   return is_near ? Bytes(sent_end_, std::to_address(stored.end())) : stored;
@@ -86,12 +90,20 @@ void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& fo
 
   const ChunkInTransit chunk{
       stored, free_.first(sent.size()).last(stored.size()).data(),
-      free_.last(decoded_room_nbytes_).first(transfer_.plan().tile_nbytes())};
+      free_.last(decoded_room_nbytes_).first(transfer_->plan().tile_nbytes())};
   free_ = free_.subspan(sent.size(), free_.size() - sent.size() - decoded_room_nbytes_);
-  const std::optional<BitPlanes> planes =
-      in_context([&] { return transfer_.dataset().describe_chunk(piece.chunk()); },
-                 [&] { return add_jobs(chunk, form); });
-  chunks_.push_back({{chunk.out, form.arrangement}, planes, form.filter, job_count()});
+  Chunk added{&transfer_->dataset(), {chunk.out, form.arrangement}, {}, form.filter, 0};
+  const std::size_t lz4_job_count = lz4_jobs_.size();
+  try {
+    added.planes = in_context([&] { return added.dataset->describe_chunk(piece.chunk()); },
+                              [&] { return add_jobs(chunk, form); });
+  } catch (const Error&) {
+    if (!may_be_short(*added.dataset, piece.chunk())) throw;
+    lz4_jobs_.resize(lz4_job_count);
+    added.needs_host = true;
+  }
+  added.jobs_end = job_count();
+  chunks_.push_back(added);
   pieces_.append(piece.list, piece.number);
 }
 
@@ -111,7 +123,7 @@ std::optional<BitPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const Compr
                     [&]() -> std::optional<BitPlanes> {
                       if (form.method == CompressedForm::Method::bitshuffle_lz4) {
                         return add_bitshuffle_jobs(
-                            chunk, transfer_.result().conversion().from_size(), lz4_jobs_);
+                            chunk, transfer_->result().conversion().from_size(), lz4_jobs_);
                       }
                       add_lz4_jobs(chunk, lz4_jobs_);
                       return std::nullopt;
@@ -136,20 +148,61 @@ void DecodeBatch::decode(const std::vector<Job>& jobs, Status failure,
   check_cuda(launch(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), stream.get()),
              "launch the decoder");
   stream.sleep_until_drained();
-  for (std::size_t chunk = 0, job = 0; chunk < chunks_.size(); ++chunk) {
-    in_context([&] { return transfer_.dataset().describe_chunk(pieces_.chunk(chunk)); },
-               [&] {
-                 for (; job < chunks_[chunk].jobs_end; ++job) {
-                   check_status(statuses[job], jobs[job], *chunks_[chunk].filter);
-                 }
-               });
+  for (std::size_t number = 0, job = 0; number < chunks_.size(); ++number) {
+    Chunk& chunk = chunks_[number];
+    try {
+      in_context([&] { return describe_chunk(number); },
+                 [&] {
+                   for (; job < chunk.jobs_end; ++job) {
+                     check_status(statuses[job], jobs[job], *chunk.filter);
+                   }
+                 });
+    } catch (const Error&) {
+      if (!may_be_short(*chunk.dataset, pieces_.chunk(number))) throw;
+      chunk.needs_host = true;
+      job = chunk.jobs_end;
+    }
   }
+}
+
+// The device takes only whole chunks. The host tells a short one from a damaged one.
+void DecodeBatch::decode_on_host(std::size_t number) {
+  Chunk& chunk = chunks_[number];
+  const DatasetHeader& header = chunk.dataset->header();
+  const Container& file = chunk.dataset->file().container();
+  const Coordinates place = pieces_.chunk(number);
+  const ChunkLocation location = chunk.dataset->locate(*open_chunk_index(file, header), place);
+  CodecScratch scratch;
+  Buffer elements(header.chunk_nbytes);
+  file.read(location.address, scratch[0].reset(location.nbytes));
+  header.pipeline.decode_whole(scratch[0].bytes(), location.skipped_filters,
+                               header.needed_nbytes(place), scratch, nullptr, elements.bytes());
+  check_cuda(cudaMemcpyAsync(const_cast<Byte*>(chunk.decoded.bytes.data()), elements.data(),
+                             elements.size(), cudaMemcpyDefault, uploads_.stream().get()),
+             "send a chunk");
+  uploads_.stream().sleep_until_drained();
+  chunk.decoded.arrangement = Arrangement::plain;
+  chunk.planes.reset();
+}
+
+// The caller names the current transfer's dataset.
+std::string DecodeBatch::describe_chunk(std::size_t number) const {
+  const Dataset& dataset = *chunks_[number].dataset;
+  const std::string chunk = dataset.describe_chunk(pieces_.chunk(number));
+  if (&dataset == &transfer_->dataset()) return chunk;
+  return fmt::format("decoded together with {}, whose {}", dataset.name_in_messages(), chunk) +
+         " is at fault";
 }
 
 void DecodeBatch::flush() {
   if (chunks_.empty()) return;
   decode(inflate_jobs_, InflateStatus::damaged, launch_inflate);
   decode(lz4_jobs_, false, launch_lz4);
+  for (std::size_t number = 0; number < chunks_.size(); ++number) {
+    if (!chunks_[number].needs_host) continue;
+    uploads_.drain();
+    in_context([&] { return describe_chunk(number); }, [&] { decode_on_host(number); });
+  }
   gather();
   start_block(scratch_.first_block());
   pieces_.clear();
@@ -162,7 +215,7 @@ void DecodeBatch::gather() {
   BitLayout layout;
   for (std::size_t k = 0; k < chunks_.size(); ++k) {
     const Chunk& chunk = chunks_[k];
-    ChunkView view = view_of(chunk.decoded, transfer_.result().conversion().from_size());
+    ChunkView view = view_of(chunk.decoded, transfer_->result().conversion().from_size());
     if (chunk.planes) {
       layout.planes = *chunk.planes;
       view = {view.data, 0, 1, 1, &layout};

@@ -22,7 +22,7 @@ namespace slab {
 //     | stored 0 | stored 1 | ...      free      ... | decoded 1 | decoded 0 |
 //
 // A worker waits while its batch is decoded. Meanwhile the other workers keep the link busy, and
-// their batches share the GPU with it. A batch serves one transfer, on one thread.
+// their batches share the GPU with it. A batch serves one transfer or one cohort, on one thread.
 class DecodeBatch final : public SinkDecoder {
  public:
   // Borrows its arguments. Decoded chunks go to `sink`, and `uploads` must be that sink's own. A
@@ -33,6 +33,9 @@ class DecodeBatch final : public SinkDecoder {
   // Returns the size of scratch block that suits the transfer.
   static std::size_t block_nbytes_for(const Transfer& transfer);
 
+  // The chunks that follow are of this transfer, which is of the same cohort.
+  void go_on_with(const Transfer& transfer) { transfer_ = &transfer; }
+
   [[nodiscard]] std::uint64_t max_stored_nbytes() const override { return max_stored_nbytes_; }
   void add(const Piece& piece, Bytes stored, const CompressedForm& form) override;
 
@@ -42,10 +45,12 @@ class DecodeBatch final : public SinkDecoder {
 
  private:
   struct Chunk {
+    const Dataset* dataset;
     DecodedChunk decoded;
     std::optional<BitPlanes> planes;
     const Filter* filter;
     std::size_t jobs_end;  // The jobs of the next chunk start here.
+    bool needs_host = false;
   };
 
   [[nodiscard]] std::size_t job_count() const { return inflate_jobs_.size() + lz4_jobs_.size(); }
@@ -57,9 +62,11 @@ class DecodeBatch final : public SinkDecoder {
   template <class Job, class Status>
   void decode(const std::vector<Job>& jobs, Status failure,
               cudaError_t (*launch)(const Job*, Status*, std::uint32_t, cudaStream_t));
+  void decode_on_host(std::size_t number);
   void gather();
+  [[nodiscard]] std::string describe_chunk(std::size_t number) const;
 
-  const Transfer& transfer_;
+  const Transfer* transfer_;
   Sink& sink_;
   UploadBatch& uploads_;
   std::uint64_t max_stored_nbytes_;

@@ -120,20 +120,27 @@ class DeviceOutput final : public BufferOutput {
   void prepare_mask(const Transfer& transfer) {
     const Validity* validity = transfer.result().validity();
     if (validity == nullptr) return;
-    const std::span<std::uint32_t> words = validity->words();
+    if (transfer.starts_mask()) set_all_bits(*validity);
+    if (masks_.contains(&transfer.result())) return;
     const std::span<const FillByte> fill = validity->fill();
     Byte* const fill_copy = fills_.emplace_back(allocate_pooled(device_, fill.size_bytes())).get();
-    masks_[&transfer] = {words.data(), reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
+    masks_[&transfer.result()] = {validity->words().data(),
+                                  reinterpret_cast<const FillByte*>(fill_copy), fill.size()};
+    if (fill.empty()) return;
+    with_stream([&](const StagingStream& stream) {
+      check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
+                                 stream.get()),
+                 "send the fill value");
+    });
+  }
 
-    const std::uint32_t last_word = validity->last_word();
+  void set_all_bits(const Validity& validity) {
+    const std::span<std::uint32_t> words = validity.words();
+    const std::uint32_t last_word = validity.last_word();
     with_stream([&](const StagingStream& stream) {
       constexpr const char* kDoing = "set the validity mask";
       check_cuda(cudaMemsetAsync(words.data(), 0xff, words.size_bytes(), stream.get()), kDoing);
       check_cuda(cudaMemcpyAsync(&words.back(), &last_word, sizeof last_word, cudaMemcpyDefault,
-                                 stream.get()),
-                 kDoing);
-      if (fill.empty()) return;
-      check_cuda(cudaMemcpyAsync(fill_copy, fill.data(), fill.size_bytes(), cudaMemcpyDefault,
                                  stream.get()),
                  kDoing);
     });
@@ -148,7 +155,7 @@ class DeviceOutput final : public BufferOutput {
   std::optional<ScratchBudget> scratch_;  // Once the workers are known.
   DeviceScope scope_;
   std::optional<Event> earlier_work_;
-  DeviceMaskByTransfer masks_;
+  DeviceMasks masks_;
   std::vector<std::shared_ptr<Byte>> fills_;
 };
 

@@ -7,8 +7,15 @@
 namespace slab {
 
 void DeviceSink::begin(const Transfer& transfer) {
+  const Cohort* const cohort = transfer.plan().cohort();
+  if (decodes_ && cohort != nullptr && cohort == transfer_->plan().cohort() &&
+      choose_route(transfer, options_).uses_scratch) {
+    transfer_ = &transfer;
+    return decodes_->go_on_with(transfer);
+  }
+  close_decode_batch();
   const DeviceMask mask =
-      transfer.result().validity() != nullptr ? masks_.at(&transfer) : DeviceMask();
+      transfer.result().validity() != nullptr ? masks_.at(&transfer.result()) : DeviceMask();
   const auto use = [&](const Conversion& conversion) {
     uploads_.use(conversion, transfer.result().data(), mask);
   };
@@ -36,9 +43,22 @@ void DeviceSink::open_decode_batch() {
   }
 }
 
+// The next transfer of a cohort may add to the batch.
 void DeviceSink::end() {
-  if (decodes_) decodes_->flush();
+  if (!decodes_ || transfer_->plan().cohort() != nullptr) return;
+  decodes_->flush();
   decodes_.reset();
+}
+
+void DeviceSink::close_decode_batch() {
+  if (!decodes_) return;
+  in_context([&] { return transfer_->dataset().name_in_messages(); }, [&] { decodes_->flush(); });
+  decodes_.reset();
+}
+
+void DeviceSink::finish() {
+  close_decode_batch();
+  uploads_.drain();
 }
 
 MutableBytes DeviceSink::landing(Interval ordinals) {

@@ -10,8 +10,8 @@
 
 namespace slab {
 
-// It has an entry for each transfer that wants a validity mask.
-using DeviceMaskByTransfer = std::map<const Transfer*, DeviceMask>;
+// It has an entry for each buffer that has a validity mask.
+using DeviceMasks = std::map<const ResultBuffer*, DeviceMask>;
 
 // One worker's sink for device memory. It delivers in one of three ways. To gather on the host,
 // each pattern is packed into the slot, converted, and then copied or unpacked into place. To
@@ -22,7 +22,7 @@ class DeviceSink final : public TransferSink {
  public:
   // Borrows its arguments.
   DeviceSink(StagingStream& stream, const DeviceOptions& options, ScratchBudget& budget,
-             const DeviceMaskByTransfer& masks)
+             const DeviceMasks& masks)
       : uploads_(stream), options_(options), budget_(budget), masks_(masks) {}
 
   void begin(const Transfer& transfer) override;
@@ -36,17 +36,18 @@ class DeviceSink final : public TransferSink {
   void deliver(const ChunkView& chunk, const Pattern& pattern) override;
 
   // Sends what is left, and waits until it is in the buffer.
-  void finish() { uploads_.drain(); }
+  void finish();
 
  private:
   void open_decode_batch();
+  void close_decode_batch();
   void pack(const ChunkView& chunk, const Pattern& placed);
   void check_validity(const ChunkView& chunk, const Pattern& pattern);
 
   UploadBatch uploads_;
   const DeviceOptions& options_;
   ScratchBudget& budget_;
-  const DeviceMaskByTransfer& masks_;
+  const DeviceMasks& masks_;
   const Transfer* transfer_ = nullptr;
   bool gathers_on_device_ = false;
   // The two conversions are for when the host gathers, and the batch for when the device decodes.

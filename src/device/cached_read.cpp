@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "read/source_shares.hpp"
+#include "select/mapping/excerpt_builder.hpp"
+
 namespace slab {
 namespace {
 
@@ -140,7 +143,8 @@ class CachedRead {
   }
 
   const Byte* load_missing() {
-    const auto load = [&]() -> std::shared_ptr<Byte> {
+    if (!may_cache_missing_tiles()) return nullptr;
+    const auto allocate_and_load = [&]() -> std::shared_ptr<Byte> {
       std::shared_ptr<Byte> memory;
       try {
         memory = device_.allocate(missing_nbytes_);
@@ -153,26 +157,58 @@ class CachedRead {
       load_into(memory.get());
       return memory;
     };
-    return cache_.add(missing_tiles_, missing_nbytes_, load, leases_);
+    return cache_.add(missing_tiles_, missing_nbytes_, allocate_and_load, leases_);
+  }
+
+  // Visits each missing tile's offsets in its chunk, and its first ordinal in the allocation.
+  template <class Visit>
+  void for_each_missing_tile(const Visit& visit) const {
+    for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
+      const DeviceCache::Tile& tile = missing_tiles_[piece];
+      visit(missing_.chunk(piece), grid_.tile_around(tile.key.first),
+            static_cast<Index>(tile.offset) / size_);
+    }
+  }
+
+  // A virtual dataset counts as one chunk, so its tiles' offsets are those in the whole.
+  [[nodiscard]] Excerpt missing_elements() const {
+    Excerpt all(header_.extent.shape);
+    ExcerptBuilder tiles(all.shape(), {}, [&](Excerpt built) { all = std::move(built); });
+    for_each_missing_tile(
+        [&](Coordinates, Interval stretch, Index first) { tiles.add_stretch(stretch, first); });
+    tiles.finish();
+    return all;
+  }
+
+  // A live source may change, and whole tiles may reach into a missing one that the read can spare.
+  [[nodiscard]] bool may_cache_missing_tiles() const try {
+    if (!header_.is_virtual()) return true;
+    return !any_source(dataset_, missing_elements(), options_.threads,
+                       [](const Dataset& source) { return source.file().container().is_live(); });
+  } catch (const Error& error) {
+    if (error.cause() != Cause::no_file) throw;
+    return false;
   }
 
   void load_into(Byte* allocation) {
-    const bool is_plain = header_.pipeline.empty() && !header_.is_virtual();
-    const Index longest = is_plain ? std::max<Index>(kTileNbytes / size_, 1) : kMaxElements;
+    const Space whole(header_.extent);
+    const ReadRequest request{dataset_, *header_.type, nullptr, whole, allocation, missing_nbytes_};
+    if (header_.is_virtual()) return load({request, missing_elements()});
+    const Index longest =
+        header_.pipeline.empty() ? std::max<Index>(kTileNbytes / size_, 1) : kMaxElements;
     auto plan = std::make_unique<ListedPlan>();
-    for (std::size_t piece = 0; piece < missing_.size(); ++piece) {
-      const DeviceCache::Tile& tile = missing_tiles_[piece];
-      const Interval stretch = grid_.tile_around(tile.key.first);
+    for_each_missing_tile([&](Coordinates chunk, Interval stretch, Index first) {
       for (Index at = 0; at < stretch.size(); at += longest) {
-        PatternBuilder run(stretch.begin + at, static_cast<Index>(tile.offset) / size_ + at);
+        PatternBuilder run(stretch.begin + at, first + at);
         run.add({std::min(longest, stretch.size() - at), 1, 1, nullptr});
         plan->pieces.add_pattern(run.pattern());
-        plan->pieces.end_piece(missing_.chunk(piece));
+        plan->pieces.end_piece(chunk);
       }
-    }
-    const Space whole(header_.extent);
-    const Transfer tiles({dataset_, *header_.type, nullptr, whole, allocation, missing_nbytes_},
-                         std::move(plan));
+    });
+    load({request, std::move(plan)});
+  }
+
+  void load(const Transfer& tiles) {
     ReadOptions options = options_;
     if (options.progress) {
       options.progress = [this](std::uint64_t, std::uint64_t) { return goes_on(); };
@@ -184,7 +220,7 @@ class CachedRead {
 
   [[nodiscard]] bool goes_on() const {
     const std::uint64_t done_nbytes = done_ * transfer_.result().conversion().to_size();
-    return !options_.progress || options_.progress(done_nbytes, transfer_.result().nbytes());
+    return !options_.progress || options_.progress(done_nbytes, transfer_.nbytes());
   }
 
   void report_progress() const {

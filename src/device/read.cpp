@@ -10,6 +10,8 @@
 #include "device/output.hpp"
 #include "device/route.hpp"
 #include "read/host_read.hpp"
+#include "read/joint_progress.hpp"
+#include "read/waves.hpp"
 
 namespace slab {
 namespace {
@@ -26,38 +28,16 @@ struct UnderWay {
   ~UnderWay() { --device_reads_under_way; }
 };
 
-// The parts of a read each count from 0. This shows the caller one count, which never falls.
-class JointProgress {
- public:
-  JointProgress(Transfers transfers, const ReadOptions& options)
-      : given_(options), for_parts_(options) {
-    for (const Transfer* transfer : transfers) total_nbytes_ += transfer->result().nbytes();
-    if (!options.progress) return;
-    for_parts_.progress = [this](std::uint64_t done, std::uint64_t /*total*/) {
-      shown_nbytes_ = std::max(shown_nbytes_, finished_nbytes_ + done);
-      return shown_nbytes_ >= total_nbytes_ || given_.progress(shown_nbytes_, total_nbytes_);
-    };
-  }
-
-  [[nodiscard]] const ReadOptions& options() const { return for_parts_; }
-  void finish_part(const Transfer& transfer) { finished_nbytes_ += transfer.result().nbytes(); }
-  void finish() const {
-    if (given_.progress) given_.progress(total_nbytes_, total_nbytes_);
-  }
-
- private:
-  const ReadOptions& given_;
-  ReadOptions for_parts_;
-  std::uint64_t total_nbytes_ = 0;
-  std::uint64_t finished_nbytes_ = 0;
-  std::uint64_t shown_nbytes_ = 0;
-};
-
 DeviceSummary read_from_file(int gpu, Transfers transfers, const ReadOptions& options,
                              const DeviceOptions& given) {
-  const DeviceOptions device = with_host_threads(transfers, options, given);
-  DeviceRoute route = choose_route(*transfers[0], device);
-  const ReadSummary summary = open_device_output(gpu, transfers, device)->read_all(options);
+  std::optional<DeviceRoute> first_route;
+  const ReadSummary summary =
+      read_in_waves(transfers, options, [&](Transfers wave, const ReadOptions& its_options) {
+        const DeviceOptions device = with_host_threads(wave, its_options, given);
+        if (!first_route) first_route = choose_route(leader_of(wave), device);
+        return open_device_output(gpu, wave, device)->read_all(its_options);
+      });
+  DeviceRoute route = first_route.value();
   // Workers that get no scratch decode on the host.
   if (route.uses_scratch && summary.peak_memory.scratch_nbytes == 0) route.decode = RunsOn::host;
   return {summary, route};

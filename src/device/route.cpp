@@ -9,7 +9,7 @@ namespace slab {
 namespace {
 
 // The device runs thousands of jobs about as fast as one, and that one slower than a host thread.
-// It takes so many in flight to match one such thread.
+// This many jobs in flight equal one such thread.
 constexpr std::uint64_t kInflateJobsPerThread = 4;
 constexpr std::uint64_t kLz4JobsPerThread = 64;
 constexpr std::uint64_t kBitshuffleJobsPerThread = 16;
@@ -35,7 +35,6 @@ bool device_can_convert(const Transfer& transfer) {
 // Why the device cannot decode the transfer; null if it can.
 const char* obstacle_to_device_decoding(const Transfer& transfer) {
   const Dataset& dataset = transfer.dataset();
-  if (dataset.header().is_virtual()) return "libhdf5 reads a virtual dataset";
   if (!dataset.header().pipeline.compressed_form(0)) {
     return "it takes only deflate, LZ4 or bitshuffle with LZ4, with or without shuffle before and "
            "fletcher32 after; or N-bit or scale-offset alone";
@@ -62,11 +61,12 @@ std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
 // number counts. A read that fits in the host's chunk cache stays there, to fill it.
 RunsOn faster_decode_side(const Transfer& transfer, const DeviceOptions& options) {
   const DecodeFootprint footprint(transfer);
-  if (transfer.plan().touched_nbytes() < kBreakEvenNbytes || transfer.plan().uses_cache() ||
+  const Cohort totals = transfer.plan().totals();
+  if (totals.touched_nbytes < kBreakEvenNbytes || transfer.plan().uses_cache() ||
       footprint.stored_nbytes > options.staging_nbytes / 4) {
     return RunsOn::host;
   }
-  const std::uint64_t chunks = transfer.plan().pieces().piece_bound();
+  const std::uint64_t chunks = totals.piece_bound;
   const std::uint64_t in_flight =
       std::min(chunks, options.scratch_nbytes / footprint.scratch_nbytes);
   const std::uint64_t worth = worth_in_threads(transfer, in_flight);
@@ -77,8 +77,7 @@ RunsOn faster_decode_side(const Transfer& transfer, const DeviceOptions& options
 }
 
 RunsOn choose_decode_side(const Transfer& transfer, const DeviceOptions& options) {
-  const bool has_work = transfer.element_count() > 0 &&
-                        (transfer.plan().is_filtered() || transfer.dataset().header().is_virtual());
+  const bool has_work = transfer.element_count() > 0 && transfer.plan().is_filtered();
   if (!has_work || options.decode == RunsOn::host || options.gather == RunsOn::host)
     return RunsOn::host;
   const char* obstacle = obstacle_to_device_decoding(transfer);
@@ -105,7 +104,7 @@ RunsOn choose_gather_side(const Transfer& transfer, const DeviceOptions& options
   // The link is the narrowest part, so the host gathers when that halves what is sent. Packed bits
   // are fewer to send, and slower for the host to gather from.
   const std::uint64_t saving = transfer.dataset().header().pipeline.is_packed() ? 8 : 2;
-  const bool sends_less = transfer.result().nbytes() <= transfer.plan().touched_nbytes() / saving;
+  const bool sends_less = transfer.nbytes() <= transfer.plan().touched_nbytes() / saving;
   const bool leaves_few_workers = transfer.plan().tile_nbytes() > options.staging_nbytes / 32;
   return sends_less || leaves_few_workers || !can_convert ? RunsOn::host : RunsOn::device;
 }

@@ -11,10 +11,9 @@ Dataset::Dataset(Object object)
       header_(in_context(
           [&] { return name_in_messages(); },
           [&] { return std::make_shared<DatasetHeader>(object_.header(ObjectKind::dataset)); })) {
-  if (header_->is_virtual() &&
-      std::ranges::count(header_->extent.max_shape, Extent::kUnlimited) > 0) {
+  if (header_->is_virtual() && header_->extent.has_unlimited_axis()) {
     in_context([&] { return name_in_messages(); },
-               [&] { header_->set_virtual_shape(virtual_reader().shape()); });
+               [&] { header_->set_shape(virtual_layout().shape); });
   }
 }
 
@@ -30,7 +29,7 @@ Dataset Dataset::as_of_now(bool needs_stored_chunks) const {
   if (attribute_name_) return attribute(object_, *attribute_name_);
   if (!name_.empty()) return *this;  // A fill value never changes.
   WriterView& writer = *file().writer();
-  // libhdf5 reads a virtual dataset's sources from the file's bytes.
+  // A virtual dataset's sources are opened from the file's bytes.
   if (needs_stored_chunks || header_->is_virtual()) writer.store_all_for_reading();
   file().follow_writer();
   return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.pending(object_));
@@ -70,9 +69,17 @@ Dataset Dataset::fill_value() const {
   return {object_, "fill value", {Extent(), header_->type, block}};
 }
 
-VirtualReader& Dataset::virtual_reader() const {
-  return *shared_->virtual_reader.get().get(
-      [this] { return open_virtual_dataset(object_, *header_); });
+Dataset Dataset::unwritten(const Shape& shape) const {
+  DatasetHeader header(Extent(), header_->type, {});
+  header.layout = {};
+  header.fill = header_->fill;
+  if (header_->is_virtual()) header.fill.time = FillTime::if_set;  // libhdf5 ignores "never" there.
+  header.set_shape(shape);
+  return {object_, "", std::move(header)};
+}
+
+const VirtualLayout& Dataset::virtual_layout() const {
+  return shared_->virtual_layout.get([this] { return resolve_layout(object_, *header_); });
 }
 
 std::string Dataset::name_in_messages() const {

@@ -4,6 +4,7 @@
 #include "base/lazy.hpp"
 #include "base/per_process.hpp"
 #include "file/fallback.hpp"
+#include "file/virtual_layout.hpp"
 #include "format/index/chunk_index.hpp"
 
 namespace slab {
@@ -29,6 +30,12 @@ class Dataset {
   // Returns the fill value as a scalar, which is all zeros if none was set.
   [[nodiscard]] Dataset fill_value() const;
 
+  // Returns a dataset of this shape that has nothing but the fill value, and no address.
+  [[nodiscard]] Dataset unwritten(const Shape& shape) const;
+  [[nodiscard]] bool is_only_fill() const {
+    return name_.empty() && header_->address == kNoAddress;
+  }
+
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] const File& file() const { return *object_.file; }
   [[nodiscard]] const DatasetHeader& header() const { return *header_; }
@@ -53,13 +60,11 @@ class Dataset {
   // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
   void for_each_chunk(ChunkVisitor visit) const;
 
-  // Returns whether reading it takes libhdf5.
-  [[nodiscard]] bool needs_fallback() const {
-    return header_->is_virtual() || header_->pipeline.needs_fallback();
-  }
+  // Returns whether its own filters take libhdf5.
+  [[nodiscard]] bool needs_fallback() const { return header_->pipeline.needs_fallback(); }
 
-  // The reader is kept, with libhdf5's caches, for as long as the dataset.
-  [[nodiscard]] VirtualReader& virtual_reader() const;
+  // The dataset must be virtual. Its layout is resolved once for each handle.
+  [[nodiscard]] const VirtualLayout& virtual_layout() const;
 
   // Names the file and the dataset, for the start of a message.
   [[nodiscard]] std::string name_in_messages() const;
@@ -70,7 +75,7 @@ class Dataset {
  private:
   struct Shared {
     CacheSet caches;
-    PerProcess<Lazy<std::unique_ptr<VirtualReader>>> virtual_reader;
+    Lazy<VirtualLayout> virtual_layout;
   };
 
   [[nodiscard]] bool is_edge(Coordinates chunk) const;

@@ -1,9 +1,21 @@
 #include "file/file.hpp"
 
 #include "format/whole_file/committed_state.hpp"
+#include "io/file_watch.hpp"
 #include "io/local_file.hpp"
 
 namespace slab {
+namespace {
+
+// A live file is read afresh each time, so it has no state to fall behind.
+bool are_of_one_state(const File& earlier, const File& later) {
+  const FileWatch* const before = earlier.container().source().watch();
+  const FileWatch* const now = later.container().source().watch();
+  return earlier.container().is_live() || before == nullptr || now == nullptr ||
+         stamp_of(before->at_open()).modified_at == stamp_of(now->at_open()).modified_at;
+}
+
+}  // namespace
 
 std::shared_ptr<const File> File::open_committed(const std::string& path,
                                                  const FileOptions& options) {
@@ -47,7 +59,9 @@ std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) 
   OtherOpens& others = others_.get();
   const std::scoped_lock lock(others.mutex);
   std::weak_ptr<const File>& known = others.files[opened->container().source().id()];
-  if (auto shared = known.lock()) return shared;
+  if (auto shared = known.lock(); shared != nullptr && are_of_one_state(*shared, *opened)) {
+    return shared;
+  }
   known = opened;
   return opened;
 }

@@ -12,6 +12,9 @@ namespace slab {
 // The values are those of h5slab_other_files.
 enum class OtherFiles : std::uint8_t { raw_data_nearby, none, any };
 
+// The values are those of h5slab_missing_sources.
+enum class MissingSources : std::uint8_t { error, fill };
+
 // The values are those of h5slab_mode.
 enum class OpenMode : std::uint8_t { read, update, create, replace, update_or_create };
 
@@ -33,6 +36,7 @@ struct FileOptions {
   std::size_t device_cache_nbytes = 0;
   bool ignore_locks = false;
   OtherFiles other_files = OtherFiles::raw_data_nearby;
+  MissingSources missing_sources = MissingSources::error;
   Limits limits;
 
   OpenMode mode = OpenMode::read;

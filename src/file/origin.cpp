@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "file/open_sources.hpp"
 #include "file/other_files.hpp"
 #include "format/checksum.hpp"
 #include "format/dataset/virtual_sources.hpp"
@@ -38,22 +39,6 @@ Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& pat
   return origin;
 }
 
-// The walk finds the sources by their names, and the dataset may have values from earlier ones.
-void require_sources_in_place(const Dataset& dataset) {
-  if (!dataset.header().is_virtual()) return;
-  for (const auto& file : dataset.virtual_reader().open_files()) {
-    const ByteSource& bytes = file->container().source();
-    if (bytes.watch() == nullptr || bytes.id() == dataset.file().container().source().id())
-      continue;
-    if (id_of_path(file->absolute_path()) != bytes.id() ||
-        stamp_of(bytes.watch()->now()).modified_at !=
-            stamp_of(bytes.watch()->at_open()).modified_at) {
-      fail(Cause::stale, "its source {} has changed since it was read; open the file again",
-           quote(file->path()));
-    }
-  }
-}
-
 // What keeps a source from being read is for the read to report.
 template <class Action>
 bool succeeds(const Action& action) {
@@ -78,10 +63,10 @@ class SourceWalk {
     if (!header.is_virtual()) return;
     for (const VirtualSource& source :
          read_virtual_sources(object.file->container(), header.layout)) {
-      // libhdf5 stops at the first block that is missing.
-      for (std::uint64_t block = 0;
-           visit_source(object.file, source.of_block(block), depth) && source.is_numbered();) {
-        ++block;
+      std::uint64_t last = 0;  // The first numbered source that is missing counts too.
+      if (source.is_numbered()) succeeds([&] { last = count_numbered_sources(object, source); });
+      for (std::uint64_t block = 0; block <= last; ++block) {
+        visit_source(object.file, source.of_block(block), depth);
       }
     }
   }
@@ -97,8 +82,7 @@ class SourceWalk {
     visit_(origin);
   }
 
-  // Returns whether it exists.
-  bool visit_source(const std::shared_ptr<const File>& from, const VirtualSource& source,
+  void visit_source(const std::shared_ptr<const File>& from, const VirtualSource& source,
                     int depth) {
     Origin named{.path = from->absolute_path().parent_path() / source.file};
     std::shared_ptr<const File> file = from;
@@ -114,7 +98,6 @@ class SourceWalk {
     visit_(named);
     if (is_linked) visit_(origin_of(found->file(), found->object().address));
     if (found) visit_sources(found->object(), found->header(), depth + 1);
-    return found.has_value();
   }
 
   FunctionRef<void(const Origin&)> visit_;
@@ -146,7 +129,8 @@ Origin origin_of(const File& file, Address object) {
 void for_each_source(const Dataset& dataset, FunctionRef<void(const Origin&)> visit) {
   in_context([&] { return dataset.name_in_messages(); },
              [&] {
-               require_sources_in_place(dataset);
+               // The walk goes by names, and the dataset may have values from earlier files.
+               require_sources_unchanged(dataset);
                SourceWalk(visit).visit_sources(dataset.object(), dataset.header(), 0);
              });
 }

@@ -11,9 +11,6 @@ namespace slab {
 inline constexpr std::string_view kHowToAllowOtherFiles =
     "set the option other_files to \"any\" (--other-files any) if that is what you want";
 
-// The sources of a virtual dataset may themselves be virtual, to this depth.
-inline constexpr int kMaxVirtualDepth = 16;
-
 // Fails as "forbidden" if the options say to follow no other file.
 void require_may_follow(const File& from, std::string_view name);
 

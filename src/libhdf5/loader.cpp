@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/per_process.hpp"
 #include "codec/known_filters.hpp"
 #include "io/commit/commit_file.hpp"
 #include "libhdf5/module.hpp"

@@ -12,18 +12,6 @@
 
 namespace slab {
 
-// Gives libhdf5 the bytes of the files that it asks for, so that it opens none itself.
-class FileSupplier {
- public:
-  FileSupplier() = default;
-  FileSupplier(const FileSupplier&) = delete;
-  FileSupplier& operator=(const FileSupplier&) = delete;
-  virtual ~FileSupplier() = default;
-
-  // Returns null if there is no such file. An exception fails the call that led here.
-  virtual std::shared_ptr<const ByteSource> open(const std::string& path) = 0;
-};
-
 // A FileSink is a file that libhdf5 may write to.
 class FileSink : public ByteSource {
  public:
@@ -55,18 +43,11 @@ class Libhdf5 {
   Libhdf5& operator=(const Libhdf5&) = delete;
   virtual ~Libhdf5() = default;
 
-  // Returns whether libhdf5 can run the filter. It may load a plugin for that.
-  virtual bool has_filter(std::uint16_t id) = 0;
-
   // Returns whether it can do so without our codec.
   virtual bool has_plugin(std::uint16_t id) = 0;
 
   // Returns the prefix of `out` that holds what the capsule's filter made, cut to fit.
   virtual Bytes open_capsule(Bytes capsule, MutableBytes out) = 0;
-
-  // Opens a dataset through libhdf5. The result borrows `files`. The dataset need not be virtual.
-  virtual std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
-                                                      Address address, Index element_nbytes) = 0;
 
   virtual std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file,
                                               const EditorOptions& options) = 0;

@@ -183,6 +183,7 @@ void BlockGrid::for_each(std::span<const Dataset* const> written_in,
 BlockReader::BlockReader(const Dataset& dataset, int threads, std::uint64_t part_nbytes)
     : dataset_(dataset), part_nbytes_(part_nbytes) {
   options_.threads = threads;
+  options_.may_take_more_memory = true;
 }
 
 Bytes BlockReader::read_elements(const Space& block) {

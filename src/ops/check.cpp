@@ -167,11 +167,23 @@ class Inspection {
     if (is_dangling) report(Finding::Kind::note, visit.path, "a reference leads nowhere");
   }
 
+  // A source's own data belongs to the check of its file.
+  void inspect_sources(const Visit& visit, const Dataset& dataset) {
+    const bool may_miss = dataset.file().options().missing_sources == MissingSources::fill;
+    for (const VirtualSource& source : dataset.virtual_layout().sources) {
+      attempt_on(visit, [&] {
+        if (find_source(dataset.object(), source)) return;
+        const std::string text = fmt::format("the source {} in {} is missing",
+                                             quote(source.dataset), quote(source.file));
+        if (!may_miss) fail(Cause::no_file, "{}", text);
+        report(Finding::Kind::note, visit.path, text);
+      });
+    }
+  }
+
   void inspect_dataset(const Visit& visit, const Dataset& dataset) {
     const DatasetHeader& header = dataset.header();
-    if (header.is_virtual()) {  // Its data belongs to its sources.
-      return attempt_on(visit, [&] { read_virtual_mappings(container_, header.layout); });
-    }
+    if (header.is_virtual()) return attempt_on(visit, [&] { inspect_sources(visit, dataset); });
     const std::uint64_t nbytes_before = claimed_nbytes_;
     for_each_written_chunk(dataset, [&](Coordinates /*chunk*/, const ChunkLocation& location) {
       ++totals_.chunks;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "device/route.hpp"
+#include "read/read.hpp"
 #include "read/transfer.hpp"
 
 namespace slab {
@@ -15,10 +16,21 @@ struct ChunkCounts {
   std::uint64_t unwritten = 0;  // Of those touched.
 };
 
-// Walks the chunk index. A dataset that is not chunked counts as one chunk.
+// Walks the chunk index. The dataset is not virtual, and counts as one chunk if it is not chunked.
 ChunkCounts count_chunks(const Transfer& transfer);
 
-// The stages, as "fetch > deflate > strided gather + unshuffle". Host memory has no route.
-std::string describe_path(const Transfer& transfer, std::optional<DeviceRoute> route);
+// The route and the path are those of the first transfer.
+struct Explanation {
+  ChunkCounts chunks;
+  bool uses_libhdf5 = false;
+  std::optional<DeviceRoute> route;  // A read into host memory has none.
+  std::string path;  // It names the stages, as in "fetch > deflate > strided gather + unshuffle".
+};
+
+// Returns the route of a wave's leader.
+using RouteChooser = FunctionRef<std::optional<DeviceRoute>(Transfers wave)>;
+
+// Walks the chunk indexes, and those of a virtual dataset's sources.
+Explanation explain(Transfers transfers, const ReadOptions& options, RouteChooser choose);
 
 }  // namespace slab

@@ -55,7 +55,7 @@ void ReadSummary::include(const ReadSummary& other) {
 int count_threads(Transfers transfers, const ReadOptions& options) {
   ReadCost cost;
   for (const Transfer* transfer : transfers) {
-    cost.add(transfer->plan(), transfer->result().nbytes());
+    cost.add(transfer->plan(), transfer->nbytes());
   }
   return cost.count_threads(options);
 }
@@ -86,7 +86,7 @@ int BufferOutput::count_workers(const ReadOptions& options) {
 
 Index BufferOutput::pieces_per_run(std::size_t part) const {
   const Transfer& transfer = *transfers_[part];
-  return choose_run_length(transfer.plan(), transfer.result().nbytes(), summary_.threads);
+  return choose_run_length(transfer.plan(), transfer.nbytes(), summary_.threads);
 }
 
 std::uint64_t BufferOutput::progress_per_element(std::size_t part) const {

@@ -52,6 +52,20 @@ DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, Index eleme
       std::min(touched_nbytes_, saturating_multiply(most_per_element, element_count_));
 }
 
+DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, const Excerpt& excerpt,
+                         Caching caching)
+    : DatasetPlan(
+          dataset, space, excerpt.size(), caching,
+          excerpt.plan(grid_for_reading(dataset.header()), !dataset.header().pipeline.empty())) {
+  excerpt_ = &excerpt;
+}
+
+void DatasetPlan::join(Cohort& cohort) {
+  cohort_ = &cohort;
+  cohort.touched_nbytes = try_add(cohort.touched_nbytes, touched_nbytes_).value_or(UINT64_MAX);
+  cohort.piece_bound = std::min(cohort.piece_bound + pieces_->piece_bound(), kMaxElements);
+}
+
 void DatasetPlan::open_storage() {
   const DatasetHeader& header = dataset_.header();
   if (!header.external_segments.empty()) {

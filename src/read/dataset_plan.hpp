@@ -6,6 +6,7 @@
 #include <span>
 
 #include "file/dataset.hpp"
+#include "select/mapping/excerpt.hpp"
 #include "select/plan.hpp"
 #include "select/space.hpp"
 
@@ -15,7 +16,8 @@ namespace slab {
 // between the read and the gather.
 inline constexpr std::size_t kTileNbytes = 256 * kKiB;
 
-// Each tile of a virtual dataset is a call to libhdf5, which may decode the same chunk for several.
+// A scan or a cache reads a virtual dataset in tiles of this size. A source's chunk may reach into
+// several, and is then decoded for each.
 inline constexpr std::size_t kVirtualTileNbytes = 8 * kMiB;
 
 // Returns the tiles in which a dataset is read. The dataset must have elements.
@@ -28,6 +30,13 @@ Index count_selected(const Space& space, const Extent& extent);
 // A reader that will not come back to a chunk has no use for the chunk cache.
 enum class Caching : std::uint8_t { if_it_fits, never };
 
+// Parts of one read whose chunks are stored alike, and go to the same buffer. A GPU decodes them in
+// common batches, so their totals decide the route.
+struct Cohort {
+  std::uint64_t touched_nbytes = 0;
+  Index piece_bound = 0;
+};
+
 // One dataset's part of a read. It borrows the dataset and the space. Workers share it, and each
 // piece is handed out once, so it serves a single read.
 class DatasetPlan {
@@ -37,6 +46,18 @@ class DatasetPlan {
   // Fails if the dataset's storage may not be read.
   DatasetPlan(const Dataset& dataset, const Space& space, Index element_count,
               Caching caching = Caching::if_it_fits, std::unique_ptr<Plan> pieces = nullptr);
+
+  // Reads an excerpt of the dataset, which it borrows too. `space` only describes the read.
+  DatasetPlan(const Dataset& dataset, const Space& space, const Excerpt& excerpt, Caching caching);
+
+  // Returns null unless an excerpt is read.
+  [[nodiscard]] const Excerpt* excerpt() const { return excerpt_; }
+  [[nodiscard]] Caching caching() const { return caching_; }
+  void pass_the_cache_by() { caching_ = Caching::never; }
+
+  // Adds this plan to a cohort, which must outlive it.
+  void join(Cohort& cohort);
+  [[nodiscard]] const Cohort* cohort() const { return cohort_; }
 
   [[nodiscard]] const Dataset& dataset() const { return dataset_; }
   [[nodiscard]] const Space& space() const { return space_; }
@@ -50,6 +71,11 @@ class DatasetPlan {
 
   // Estimates how many bytes of decoded chunks the elements are gathered from.
   [[nodiscard]] std::uint64_t touched_nbytes() const { return touched_nbytes_; }
+
+  // Returns the totals of its cohort, or else its own.
+  [[nodiscard]] Cohort totals() const {
+    return cohort_ != nullptr ? *cohort_ : Cohort{touched_nbytes_, pieces_->piece_bound()};
+  }
 
   // Only a read that fits in the chunk cache uses it: a larger one would just push everything out.
   [[nodiscard]] bool uses_cache() const;
@@ -67,6 +93,8 @@ class DatasetPlan {
   Index element_count_;
   Caching caching_;
   std::unique_ptr<Plan> pieces_;
+  const Excerpt* excerpt_ = nullptr;
+  const Cohort* cohort_ = nullptr;
   std::unique_ptr<ByteSource> external_storage_;
   SourceProfile storage_profile_;
   std::uint64_t tile_nbytes_ = 0;

@@ -16,7 +16,6 @@ class Delivery {
   void from_chunk(const Piece& piece, const DecodedChunk& chunk);
   void from_view(const Piece& piece, const ChunkView& view) const;
   void from_fill_value(const Piece& piece);
-  void from_virtual_dataset(const Piece& piece);
 
   // Returns the sink's own memory for the piece, if that is a whole chunk and needs no gathering.
   // The sink must keep stored elements as they are.
@@ -26,14 +25,10 @@ class Delivery {
   void from_packed_chunk(const Piece& piece, Bytes packed);
   MutableBytes room_for(std::size_t nbytes);
 
-  const Dataset& dataset_;
   const DatasetHeader& header_;
   Sink& sink_;
   Buffer room_;
   std::vector<OffsetPair> lists_;
-
-  // For a virtual dataset, these slices take in all that is selected, and perhaps more.
-  FixedVector<Slice, kMaxRank> cover_;
 };
 
 }  // namespace slab

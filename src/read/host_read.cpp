@@ -1,5 +1,7 @@
 #include "read/host_read.hpp"
 
+#include "read/waves.hpp"
+
 namespace slab {
 namespace {
 
@@ -26,7 +28,7 @@ class HostSink final : public TransferSink {
   const ResultBuffer* result_ = nullptr;
 };
 
-class Rehearsal final : public HostOutput {
+class DryRun final : public HostOutput {
  public:
   using HostOutput::HostOutput;
 
@@ -40,7 +42,8 @@ class Rehearsal final : public HostOutput {
 
 void HostOutput::prepare() {
   for (const Transfer* transfer : transfers()) {
-    if (const Validity* validity = transfer->result().validity()) validity->set_all();
+    const Validity* const validity = transfer->result().validity();
+    if (validity != nullptr && transfer->starts_mask()) validity->set_all();
   }
 }
 
@@ -49,8 +52,16 @@ void HostOutput::with_sink(FunctionRef<void(TransferSink&)> work) {
   work(sink);
 }
 
+ReadSummary read_to_host(Transfers transfers, const ReadOptions& options) {
+  return read_in_waves(transfers, options, [](Transfers wave, const ReadOptions& its_options) {
+    return HostOutput(wave).read_all(its_options);
+  });
+}
+
 ReadSummary rehearse_read(Transfers transfers, const ReadOptions& options) {
-  return Rehearsal(transfers).read_all(options);
+  return read_in_waves(transfers, options, [](Transfers wave, const ReadOptions& its_options) {
+    return DryRun(wave).read_all(its_options);
+  });
 }
 
 void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space& file_space,
@@ -62,7 +73,8 @@ void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space
                    return Transfer({dataset, memory_type, nullptr, file_space, out.data(),
                                     out.size(), std::nullopt, caching});
                  });
-  HostOutput(transfer).read_all(options);
+  const Transfer* const only = &transfer;
+  read_to_host({&only, 1}, options);
 }
 
 }  // namespace slab

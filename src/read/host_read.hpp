@@ -5,7 +5,7 @@
 
 namespace slab {
 
-// Fills buffers that lie in host memory: HostOutput(transfer).read_all(options) is a whole read.
+// Fills buffers that lie in host memory, from datasets that are not virtual.
 class HostOutput : public BufferOutput {
  public:
   using BufferOutput::BufferOutput;
@@ -13,6 +13,9 @@ class HostOutput : public BufferOutput {
   void prepare() override;
   void with_sink(FunctionRef<void(TransferSink&)> work) final;
 };
+
+// Reads any datasets into buffers that lie in host memory.
+ReadSummary read_to_host(Transfers transfers, const ReadOptions& options);
 
 // Returns what reading the transfers would do. It looks their chunks up, but fetches no data and
 // leaves the buffers alone. It uses up their plans, as a read does.

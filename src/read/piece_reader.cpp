@@ -32,13 +32,12 @@ std::uint64_t PieceReader::working_nbytes(const DatasetPlan& plan) {
 }
 
 std::uint64_t PieceReader::staging_nbytes(const DatasetPlan& plan) {
-  const bool is_virtual = plan.dataset().header().is_virtual();
-  return std::max({(is_virtual ? 2 : 1) * plan.tile_nbytes(), 2 * kTileNbytes,
-                   2 * plan.storage_profile().max_joined_nbytes});
+  return std::max(
+      {plan.tile_nbytes(), 2 * kTileNbytes, 2 * plan.storage_profile().max_joined_nbytes});
 }
 
 template <class Action>
-decltype(auto) PieceReader::about_piece(std::size_t piece, const Action& action) const {
+decltype(auto) PieceReader::in_chunk_context(std::size_t piece, const Action& action) const {
   return in_context([&] { return plan_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
 }
 
@@ -98,7 +97,7 @@ void PieceReader::locate_one_by_one() {
     const auto locate = [&] {
       return plan_->dataset().locate(*state_->index, pieces_->chunk(piece));
     };
-    want_stored(piece, about_piece(piece, locate));
+    want_stored(piece, in_chunk_context(piece, locate));
   }
 }
 
@@ -126,13 +125,12 @@ void PieceReader::want_stored(std::size_t piece, const ChunkLocation& location) 
     return is_raw ? want_raw(piece, location) : want_encoded(piece, location);
   }
   if (!delivery_) return;
-  switch (header_->layout.layout_class) {
-    case LayoutClass::compact:
-      return delivery_->from_chunk({*pieces_, piece},
-                                   {header_->layout.compact_data.bytes, Arrangement::plain});
-    case LayoutClass::virtual_dataset: return delivery_->from_virtual_dataset({*pieces_, piece});
-    default: return delivery_->from_fill_value({*pieces_, piece});
+  if (header_->is_virtual()) fail(Cause::internal, "a virtual dataset has no chunks to read");
+  if (header_->layout.layout_class != LayoutClass::compact) {
+    return delivery_->from_fill_value({*pieces_, piece});
   }
+  delivery_->from_chunk({*pieces_, piece},
+                        {header_->layout.compact_data.bytes, Arrangement::plain});
 }
 
 void PieceReader::want_raw(std::size_t piece, const ChunkLocation& location) {
@@ -167,16 +165,14 @@ void PieceReader::want_encoded(std::size_t piece, const ChunkLocation& location)
   }
   const WantedRange range{
       .bytes = {location.address, location.address + location.nbytes},
-      .kind = sink_can_decode(piece, location) ? Fetch::to_sink_decoder : Fetch::to_codecs};
+      .kind = sink_can_decode(location) ? Fetch::to_sink_decoder : Fetch::to_codecs};
   want({range, location.skipped_filters, piece, 0, {}});
 }
 
-// An edge chunk stays here, since it may be short and the sink's decoder takes only whole ones.
-bool PieceReader::sink_can_decode(std::size_t piece, const ChunkLocation& location) const {
+bool PieceReader::sink_can_decode(const ChunkLocation& location) const {
   const SinkDecoder* decoder = sink_ != nullptr ? sink_->decoder() : nullptr;
   return decoder != nullptr && location.nbytes > 0 &&
          location.nbytes <= decoder->max_stored_nbytes() &&
-         header_->needed_nbytes(pieces_->chunk(piece)) == header_->chunk_nbytes &&
          header_->pipeline.compressed_form(location.skipped_filters).has_value();
 }
 
@@ -230,7 +226,9 @@ bool PieceReader::can_land(const Pattern& pattern) const {
 
 void PieceReader::receive(std::span<const Fetch> fetches, std::uint64_t nbytes, RangeFiller fill) {
   const Fetch& first = fetches[0];
-  const auto read_into = [&](MutableBytes out) { about_piece(first.piece, [&] { fill(out); }); };
+  const auto read_into = [&](MutableBytes out) {
+    in_chunk_context(first.piece, [&] { fill(out); });
+  };
   if (fetches.size() == 1 && first.kind == Fetch::to_sink && can_land(first.pattern)) {
     const Index ordinal = first.pattern.memory_offset;
     const MutableBytes landing = sink_->landing({ordinal, ordinal + first.pattern.size()});
@@ -247,7 +245,7 @@ void PieceReader::receive(std::span<const Fetch> fetches, std::uint64_t nbytes, 
   for (const Fetch& fetch : fetches) {
     const Bytes own(data + (fetch.bytes.begin - first.bytes.begin), fetch.bytes.size());
     if (decodes_here) {
-      about_piece(fetch.piece, [&] { decode(fetch, own); });
+      in_chunk_context(fetch.piece, [&] { decode(fetch, own); });
     } else if (fetch.kind == Fetch::to_sink_decoder) {
       send_to_sink_decoder(fetch, own);
     } else {

@@ -72,7 +72,7 @@ class PieceReader {
   void want_stored(std::size_t piece, const ChunkLocation& location);
   void want_raw(std::size_t piece, const ChunkLocation& location);
   void want_encoded(std::size_t piece, const ChunkLocation& location);
-  [[nodiscard]] bool sink_can_decode(std::size_t piece, const ChunkLocation& location) const;
+  [[nodiscard]] bool sink_can_decode(const ChunkLocation& location) const;
   void want(const Fetch& fetch);
 
   void fetch_all();
@@ -85,7 +85,7 @@ class PieceReader {
   void send_to_sink_decoder(const Fetch& fetch, Bytes stored);
 
   template <class Action>
-  decltype(auto) about_piece(std::size_t piece, const Action& action) const;
+  decltype(auto) in_chunk_context(std::size_t piece, const Action& action) const;
 
   Sink* sink_;
   ReadCounts counts_;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/cgroup.hpp"
 #include "base/parallel.hpp"
 
 namespace slab {
@@ -29,13 +30,19 @@ class ReadLoop {
   }
 
  private:
-  // On a GPU, a reader that is opened in vain holds up the others.
+  // All pieces of the parts before this one have been handed out.
+  [[nodiscard]] std::size_t first_open_part() const {
+    return first_open_part_.load(std::memory_order_relaxed);
+  }
+
+  // A reader for a GPU takes staging memory, so none is opened without work for it.
   [[nodiscard]] bool has_work_for(int helper) const {
-    return !is_handed_out_.load(std::memory_order_relaxed) && !output_.dismiss(helper);
+    return first_open_part() < plan_.size() && !output_.dismiss(helper);
   }
 
   void read_parts(Worker& worker, RunReader& reader) {
-    for (std::size_t part = 0; part < plan_.size() && !worker.has_given_way(); ++part) {
+    for (std::size_t part = first_open_part(); part < plan_.size() && !worker.has_given_way();
+         part = std::max(part + 1, first_open_part())) {
       if (plan_[part]->element_count() == 0) continue;
       PieceList& pieces = reader.begin(part);
       const Index run_length = output_.pieces_per_run(part);
@@ -53,7 +60,7 @@ class ReadLoop {
 
   bool take_run(std::size_t part, Index length, PieceList& pieces) {
     if (plan_[part]->pieces().next(length, pieces)) return true;
-    if (part + 1 == plan_.size()) is_handed_out_.store(true, std::memory_order_relaxed);
+    if (part >= first_open_part()) first_open_part_.store(part + 1, std::memory_order_relaxed);
     return false;
   }
 
@@ -73,10 +80,17 @@ class ReadLoop {
   const ReadOptions& options_;
   std::uint64_t total_ = 0;
   std::atomic<std::uint64_t> done_ = 0;
-  std::atomic<bool> is_handed_out_ = false;
+  std::atomic<std::size_t> first_open_part_ = 0;
 };
 
 }  // namespace
+
+std::uint64_t ReadOptions::affordable_threads(std::uint64_t wanted,
+                                              std::uint64_t nbytes_each) const {
+  const std::uint64_t fitting = quotient(memory_nbytes, nbytes_each);
+  if (fitting >= wanted || !may_take_more_memory) return std::min(fitting, wanted);
+  return std::clamp(usable_memory_nbytes() / 4 / nbytes_each, fitting, wanted);
+}
 
 void fail_cancelled() {
   fail(Cause::cancelled, "the progress callback cancelled the read");

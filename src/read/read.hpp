@@ -11,11 +11,21 @@ namespace slab {
 struct ReadOptions {
   int threads = 0;  // This is the most that a read takes; 0 stands for the default.
 
-  // The workers' buffers take at most this. With a file's caches, the default stays under 64 MiB.
+  // The workers' buffers take at most this. With the caches, the default stays under 64 MiB.
   std::size_t memory_nbytes = 40 * kMiB;
 
   // It is called on the reading thread with the bytes of the result, and returns false to cancel.
   std::function<bool(std::uint64_t done, std::uint64_t total)> progress;
+
+  // This is set if `memory_nbytes` is only a default, which gives way to large chunks.
+  bool may_take_more_memory = false;
+
+  // This is cleared on a thread of our own, since the program may be using libhdf5 meanwhile.
+  bool may_use_libhdf5 = true;
+
+  // Returns how many of `wanted` threads may each take so much memory. It may return 0.
+  [[nodiscard]] std::uint64_t affordable_threads(std::uint64_t wanted,
+                                                 std::uint64_t nbytes_each) const;
 };
 
 // A write takes the same options.

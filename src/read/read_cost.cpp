@@ -22,7 +22,8 @@ std::uint64_t cost_of(const DatasetPlan& part, std::uint64_t result_nbytes) {
   // Keeps the sums below from overflowing.
   static constexpr std::uint64_t kCap = std::uint64_t{1} << 50;
   const auto capped = [](std::uint64_t value) { return std::min(value, kCap); };
-  return capped(part.touched_nbytes()) * (part.is_filtered() ? kDecodeCostPerByte : 1) +
+  const bool may_decode = part.is_filtered() || part.dataset().header().is_virtual();
+  return capped(part.touched_nbytes()) * (may_decode ? kDecodeCostPerByte : 1) +
          capped(result_nbytes) + capped(part.pieces().piece_bound()) * kCostPerPiece;
 }
 
@@ -39,11 +40,11 @@ void ReadCost::add(const DatasetPlan& part, std::uint64_t result_nbytes) {
 int ReadCost::count_threads(const ReadOptions& options) const {
   // libhdf5 admits one thread, and the caller may be inside it already.
   if (needs_fallback_) return 1;
-  const std::uint64_t useful = std::min(
-      {cost_ / kCostOfWakingAThread, pieces_, quotient(options.memory_nbytes, working_nbytes_)});
+  const std::uint64_t useful = std::min(cost_ / kCostOfWakingAThread, pieces_);
   if (useful <= 1) return 1;
-  return std::min(static_cast<int>(useful),
-                  options.threads > 0 ? options.threads : default_thread_count());
+  const int wanted = std::min(static_cast<int>(useful),
+                              options.threads > 0 ? options.threads : default_thread_count());
+  return std::max(static_cast<int>(options.affordable_threads(wanted, working_nbytes_)), 1);
 }
 
 Index choose_run_length(const DatasetPlan& part, std::uint64_t result_nbytes, int threads) {

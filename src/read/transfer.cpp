@@ -1,13 +1,21 @@
 #include "read/transfer.hpp"
 
 namespace slab {
+namespace {
 
-Placement place_in_memory(const Space* memory_space, Index count) {
+// Returns whether the elements lie one after another.
+bool is_dense_in_memory(const Space* memory_space, Index count) {
   if (memory_space != nullptr && memory_space->selected_count() != count) {
     fail(Cause::bad_argument, "the file space selects {} elements, and the memory space {}", count,
          memory_space->selected_count());
   }
-  if (memory_space == nullptr || count == 0) return Placement(count);
+  return memory_space == nullptr || count == 0;
+}
+
+}  // namespace
+
+Placement place_in_memory(const Space* memory_space, Index count) {
+  if (is_dense_in_memory(memory_space, count)) return Placement(count);
   return {memory_space->selection(), memory_space->shape()};
 }
 
@@ -29,8 +37,12 @@ std::size_t dense_nbytes(const Datatype& memory_type, const Space& file_space) {
 ResultBuffer::ResultBuffer(const ReadRequest& request, Index element_count)
     : data_(request.buffer),
       element_count_(element_count),
+      memory_type_(request.memory_type),
       conversion_(*request.dataset.header().type, request.memory_type),
-      placement_(place_in_memory(request.memory_space, element_count)) {
+      placement_(is_dense_in_memory(request.memory_space, element_count)
+                     ? own_placement_.emplace(element_count)
+                     : own_placement_.emplace(request.memory_space->selection(),
+                                              request.memory_space->shape())) {
   if (element_count == 0) return;
   check_buffer(request.buffer_nbytes, placement_, request.memory_type);
   if (request.validity) {
@@ -39,13 +51,37 @@ ResultBuffer::ResultBuffer(const ReadRequest& request, Index element_count)
   }
 }
 
+ResultBuffer::ResultBuffer(const ResultBuffer& whole, const DatasetHeader& source)
+    : data_(whole.data_),
+      element_count_(whole.element_count_),
+      memory_type_(whole.memory_type_),
+      conversion_(*source.type, memory_type_),
+      placement_(whole.placement_) {
+  if (whole.validity_) {
+    validity_.emplace(source, memory_type_, element_count_, whole.validity_->words());
+  }
+}
+
 Transfer::Transfer(const ReadRequest& request)
-    : result_(request, count_selected(request.file_space, request.dataset.header().extent)),
+    : result_(own_result_.emplace(
+          request, count_selected(request.file_space, request.dataset.header().extent))),
       plan_(request.dataset, request.file_space, result_.element_count(), request.caching) {}
 
 Transfer::Transfer(const ReadRequest& request, std::unique_ptr<Plan> pieces)
-    : result_(request, static_cast<Index>(request.buffer_nbytes) / request.memory_type.size),
+    : result_(own_result_.emplace(
+          request, static_cast<Index>(request.buffer_nbytes) / request.memory_type.size)),
       plan_(request.dataset, request.file_space, result_.element_count(), request.caching,
             std::move(pieces)) {}
+
+Transfer::Transfer(const ReadRequest& request, const Excerpt& excerpt)
+    : result_(own_result_.emplace(
+          request, static_cast<Index>(request.buffer_nbytes) / request.memory_type.size)),
+      plan_(request.dataset, request.file_space, excerpt, request.caching) {}
+
+Transfer::Transfer(const Transfer& whole, const Dataset& source, const Excerpt& share,
+                   const ResultBuffer& result, bool starts_mask)
+    : result_(result),
+      plan_(source, whole.plan().space(), share, whole.plan().caching()),
+      starts_mask_(starts_mask) {}
 
 }  // namespace slab

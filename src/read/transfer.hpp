@@ -41,6 +41,10 @@ class ResultBuffer {
   // Fails unless the request's buffers can take `element_count` of the dataset's elements.
   ResultBuffer(const ReadRequest& request, Index element_count);
 
+  // Lets elements of a virtual dataset's source into the same buffer, and borrows `whole`. Those
+  // that equal the fill value of `source` are not valid.
+  ResultBuffer(const ResultBuffer& whole, const DatasetHeader& source);
+
   [[nodiscard]] Byte* data() const { return data_; }
   [[nodiscard]] Index element_count() const { return element_count_; }
   [[nodiscard]] const Conversion& conversion() const { return conversion_; }
@@ -54,9 +58,6 @@ class ResultBuffer {
     return conversion_.is_copy() && (!validity_ || validity_->fill().empty());
   }
 
-  // Returns the size of the converted elements together.
-  [[nodiscard]] std::uint64_t nbytes() const { return element_count_ * conversion_.to_size(); }
-
   // Returns the distance from the start of the buffer to the end of the last element in it.
   [[nodiscard]] std::uint64_t reach_nbytes() const {
     return placement_.end() * conversion_.to_size();
@@ -65,8 +66,10 @@ class ResultBuffer {
  private:
   Byte* data_;
   Index element_count_;
+  const Datatype& memory_type_;
   Conversion conversion_;
-  Placement placement_;
+  std::optional<Placement> own_placement_;
+  const Placement& placement_;
   std::optional<Validity> validity_;
 };
 
@@ -79,14 +82,33 @@ class Transfer {
   // Reads `pieces` in place of the selection's. They must fill the buffer, and none exceed a tile.
   Transfer(const ReadRequest& request, std::unique_ptr<Plan> pieces);
 
+  // Reads an excerpt in place of the selection. Its ordinals must lie within the buffer.
+  Transfer(const ReadRequest& request, const Excerpt& excerpt);
+
+  // Reads a source's share of `whole`, which is a transfer of a virtual dataset. It borrows all.
+  Transfer(const Transfer& whole, const Dataset& source, const Excerpt& share,
+           const ResultBuffer& result, bool starts_mask);
+
+  // Returns whether the validity mask, if there is one, has yet to be set to all ones.
+  [[nodiscard]] bool starts_mask() const { return starts_mask_; }
+
+  // Returns the size of the converted elements together.
+  [[nodiscard]] std::uint64_t nbytes() const {
+    return element_count() * result_.conversion().to_size();
+  }
+
+  [[nodiscard]] DatasetPlan& plan() { return plan_; }
   [[nodiscard]] const DatasetPlan& plan() const { return plan_; }
   [[nodiscard]] const ResultBuffer& result() const { return result_; }
   [[nodiscard]] const Dataset& dataset() const { return plan_.dataset(); }
   [[nodiscard]] Index element_count() const { return plan_.element_count(); }
 
  private:
-  ResultBuffer result_;  // It comes first, so that a bad buffer is refused before any planning.
+  // The buffer comes first, so that a bad one is refused before any planning.
+  std::optional<ResultBuffer> own_result_;
+  const ResultBuffer& result_;
   DatasetPlan plan_;
+  bool starts_mask_ = true;
 };
 
 using Transfers = std::span<const Transfer* const>;

@@ -18,6 +18,7 @@
 #include <memory>
 
 #include "select/grid.hpp"
+#include "select/numbered_box.hpp"
 #include "select/piece.hpp"
 #include "select/selection.hpp"
 
@@ -47,6 +48,12 @@ std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, c
 std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid);
 std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid);
 std::unique_ptr<Plan> plan_region(const Region& region, const Grid& grid);
+
+// These two give the elements the ordinals that they come with, and borrow nothing.
+std::unique_ptr<Plan> plan_box(const NumberedBox& box, const Grid& grid);
+std::unique_ptr<Plan> plan_numbered_points(std::span<const Index> offsets,
+                                           std::span<const Index> ordinals, Coordinates shape,
+                                           const Grid& grid);
 
 // A SlotPlan can go straight to any of its numbered slots, so threads need no lock. A slot holds
 // one piece or none.

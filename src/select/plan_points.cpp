@@ -8,8 +8,7 @@ namespace {
 
 class PointsPlan final : public SlotPlan {
  public:
-  PointsPlan(const Points& points, Coordinates shape, const Grid& grid)
-      : groups_(points.offsets, shape, grid.axes()) {}
+  explicit PointsPlan(TileGroups groups) : groups_(std::move(groups)) {}
 
   [[nodiscard]] Index piece_bound() const override { return groups_.size(); }
 
@@ -30,7 +29,15 @@ class PointsPlan final : public SlotPlan {
 }  // namespace
 
 std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid) {
-  return std::make_unique<PointsPlan>(points, shape, grid);
+  return std::make_unique<PointsPlan>(TileGroups(points.offsets, shape, grid.axes()));
+}
+
+std::unique_ptr<Plan> plan_numbered_points(std::span<const Index> offsets,
+                                           std::span<const Index> ordinals, Coordinates shape,
+                                           const Grid& grid) {
+  TileGroups groups(offsets, shape, grid.axes());
+  groups.renumber(ordinals);
+  return std::make_unique<PointsPlan>(std::move(groups));
 }
 
 }  // namespace slab

@@ -32,20 +32,21 @@ constexpr Loop kOnce{1, 0, 0, nullptr};
 
 class AxisPlan {
  public:
-  AxisPlan(const AxisSelection& selection, Index extent, const GridAxis& grid, Index weight)
-      : grid_(grid), weight_(weight) {
-    if (const auto* list = std::get_if<IndexList>(&selection)) {
-      groups_.emplace(*list, Coordinates(&extent, 1), std::span(&grid, 1));
-      slots_ = groups_->size();
-      return;
-    }
-    slice_ = std::get<Slice>(selection);
-    if (slice_.stride - slice_.block < grid.longest_tile()) {
-      first_tile_ = grid.tile_at(slice_.start);
-      slots_ = grid.tile_at(slice_.end() - 1) - first_tile_ + 1;
+  AxisPlan(const IndexList& list, Index extent, const GridAxis& grid, Index weight)
+      : grid_(grid),
+        weight_(weight),
+        groups_(std::in_place, list, Coordinates(&extent, 1), std::span(&grid, 1)) {
+    slots_ = groups_->size();
+  }
+
+  AxisPlan(const NumberedSlice& numbered, const GridAxis& grid) : grid_(grid), numbered_(numbered) {
+    const Slice& slice = numbered.slice;
+    if (slice.stride - slice.block < grid.longest_tile()) {
+      first_tile_ = grid.tile_at(slice.start);
+      slots_ = grid.tile_at(slice.end() - 1) - first_tile_ + 1;
     } else {
-      slots_per_block_ = (slice_.block + grid.tile_extent - 2) / grid.tile_extent + 1;
-      slots_ = slice_.count * slots_per_block_;
+      slots_per_block_ = (slice.block + grid.tile_extent - 2) / grid.tile_extent + 1;
+      slots_ = slice.count * slots_per_block_;
     }
   }
 
@@ -61,35 +62,37 @@ class AxisPlan {
     } else if (slots_per_block_ == 0) {
       add_runs(grid_.tile(first_tile_ + slot), share);
     } else {
-      const Index block_start = slice_.start + slot / slots_per_block_ * slice_.stride;
+      const Slice& slice = numbered_.slice;
+      const Index block_start = slice.start + slot / slots_per_block_ * slice.stride;
       const auto tile = grid_.tile(grid_.tile_at(block_start) + slot % slots_per_block_);
-      if (tile.range.begin < block_start + slice_.block) add_runs(tile, share);
+      if (tile.range.begin < block_start + slice.block) add_runs(tile, share);
     }
   }
 
  private:
   void add_runs(const GridAxis::Tile& tile, Share& share) const {
     share.chunk = tile.chunk;
-    const Index step = slice_.reversed ? -weight_ : weight_;
-    const Index end = slice_.count_below(tile.range.end);
-    for (Index first = slice_.count_below(tile.range.begin); first < end;) {
-      const Slice part = slice_.part(first, end - first);
-      const Index place = slice_.reversed ? slice_.size() - 1 - first : first;
+    const Slice& slice = numbered_.slice;
+    const Index end = slice.count_below(tile.range.end);
+    for (Index first = slice.count_below(tile.range.begin); first < end;) {
+      const Slice part = slice.part(first, end - first);
       const Index stride = part.count > 1 ? part.stride : 0;
+      const bool is_within_block = part.block != slice.block;
       share.runs[share.run_count++] = {
-          {(part.start - tile.chunk_start) * grid_.chunk_step, place * weight_},
-          {part.count, stride * grid_.chunk_step, part.block * step, nullptr},
-          {part.block, grid_.chunk_step, step, nullptr}};
+          {(part.start - tile.chunk_start) * grid_.chunk_step, numbered_.ordinal_at(first)},
+          {part.count, stride * grid_.chunk_step,
+           is_within_block ? numbered_.within_step : numbered_.block_step, nullptr},
+          {part.block, grid_.chunk_step, numbered_.within_step, nullptr}};
       first += part.size();
     }
   }
 
   GridAxis grid_;
-  Index weight_;
+  Index weight_ = 0;  // Only an index list has one.
   Index slots_ = 0;
   // For a slice whose gaps are shorter than a tile, the slots are the tiles from `first_tile_` on.
   // With longer gaps no two blocks share a tile, and each block gets its own `slots_per_block_`.
-  Slice slice_{};
+  NumberedSlice numbered_{};
   Index first_tile_ = 0;
   Index slots_per_block_ = 0;
   std::optional<TileGroups> groups_;  // Only an index list has these.
@@ -103,8 +106,23 @@ class ProductPlan final : public SlotPlan {
     const Shape weights = row_major_steps(sizes);
     axes_.reserve(shape.size());
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      slots_ *=
-          axes_.emplace_back(product.axes[axis], shape[axis], grid[axis], weights[axis]).slots();
+      if (const auto* slice = std::get_if<Slice>(&product.axes[axis])) {
+        if (slice->reversed) origin_ += (slice->size() - 1) * weights[axis];
+        axes_.emplace_back(
+            NumberedSlice::evenly(*slice, slice->reversed ? -weights[axis] : weights[axis]),
+            grid[axis]);
+      } else {
+        axes_.emplace_back(std::get<IndexList>(product.axes[axis]), shape[axis], grid[axis],
+                           weights[axis]);
+      }
+      slots_ *= axes_.back().slots();
+    }
+  }
+
+  ProductPlan(const NumberedBox& box, const Grid& grid) : origin_(box.origin) {
+    axes_.reserve(box.axes.size());
+    for (std::size_t axis = 0; axis < box.axes.size(); ++axis) {
+      slots_ *= axes_.emplace_back(box.axes[axis], grid[axis]).slots();
     }
   }
 
@@ -144,7 +162,7 @@ class ProductPlan final : public SlotPlan {
       chunk.push_back(shares[axis].chunk);
     }
     for (bool more = true; more;) {
-      PatternBuilder builder(0, 0);
+      PatternBuilder builder(0, origin_);
       for (std::size_t axis = 0; axis < rank; ++axis) {
         const Run& run = shares[axis].runs[choice[axis]];
         builder.shift(run.offset);
@@ -162,6 +180,7 @@ class ProductPlan final : public SlotPlan {
   }
 
   std::vector<AxisPlan> axes_;
+  Index origin_ = 0;
   Index slots_ = 1;
 };
 
@@ -169,6 +188,10 @@ class ProductPlan final : public SlotPlan {
 
 std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid) {
   return std::make_unique<ProductPlan>(product, shape, grid);
+}
+
+std::unique_ptr<Plan> plan_box(const NumberedBox& box, const Grid& grid) {
+  return std::make_unique<ProductPlan>(box, grid);
 }
 
 }  // namespace slab

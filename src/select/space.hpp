@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -23,6 +24,9 @@ struct Extent {
   // Returns an extent that cannot grow. Fails as checked_shape() does.
   static Extent fixed(std::span<const std::uint64_t> extents);
 
+  [[nodiscard]] bool has_unlimited_axis() const {
+    return std::ranges::count(max_shape, kUnlimited) > 0;
+  }
   [[nodiscard]] Index size() const { return is_null ? 0 : element_count(shape); }
 };
 

@@ -28,6 +28,13 @@ class TileGroups {
             pairs_.get() + groups_[group].end};
   }
 
+  // Replaces each element's place in the list with the number that `numbers` has at that place.
+  void renumber(std::span<const Index> numbers) {
+    for (OffsetPair& pair : std::span(pairs_.get(), numbers.size())) {
+      pair.memory = numbers[pair.memory];
+    }
+  }
+
  private:
   struct Axis {
     GridAxis grid;

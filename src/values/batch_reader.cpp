@@ -69,8 +69,11 @@ bool BatchReader::finish_fetch() {
   }
   if (!fetch_->thread.joinable()) return false;
   fetch_->thread.join();
-  if (fetch_->failure) std::rethrow_exception(std::exchange(fetch_->failure, nullptr));
-  return true;
+  const std::exception_ptr failure = std::exchange(fetch_->failure, nullptr);
+  if (!failure) return true;
+  if (!dataset_.header().is_virtual()) std::rethrow_exception(failure);
+  // A source may have needed libhdf5. Any other failure comes again on the caller's thread.
+  return reads_ahead_ = false;
 }
 
 const Batch& BatchReader::next() {
@@ -90,7 +93,7 @@ const Batch& BatchReader::next() {
 
   if (!finish_fetch()) {
     release(fetch_->batch, wait);
-    fetch(first);
+    fetch(first, false);
   }
   std::swap(current_, fetch_->batch);
   if (!wait) release(fetch_->batch, wait);
@@ -98,11 +101,11 @@ const Batch& BatchReader::next() {
   // libhdf5 stays on the caller's thread, which may be using it too. And a batch that was read
   // ahead would miss a write.
   const Index following = first + current_.count;
-  if (following < total && !dataset_.needs_fallback() && dataset_.file().writer() == nullptr) {
+  if (following < total && reads_ahead_) {
     fetch_->thread = start_thread([this, following, wait] {
       try {
         release(fetch_->batch, wait);
-        fetch(following);
+        fetch(following, true);
       } catch (...) {
         fetch_->failure = std::current_exception();
       }
@@ -111,35 +114,56 @@ const Batch& BatchReader::next() {
   return current_;
 }
 
-Space BatchReader::part_from(Index first, const Datatype& type) const {
+Space BatchReader::part_from(Index first, Index max_count) const {
   Space part(space_.extent());
   part.select(selection_part(space_.selection(), space_.shape(), dataset_.header().chunk_shape,
-                             first,
-                             std::max<Index>(1, static_cast<Index>(batch_nbytes_) / type.size)));
+                             first, std::max<Index>(max_count, 1)));
   return part;
 }
 
-ReadOptions BatchReader::fetch_options() const {
+ReadOptions BatchReader::fetch_options(bool is_ahead) const {
   ReadOptions options = options_;
+  options.may_use_libhdf5 = !is_ahead;
   options.progress = [this](std::uint64_t, std::uint64_t) { return !fetch_->is_cancelled; };
   return options;
 }
 
-void BatchReader::fetch(Index first) const {
+// Their size shows only once they are read, so it goes by the last batch, and tries again with
+// fewer if it must.
+void BatchReader::fetch_from_sources(const Dataset& now, const ReadOptions& options) const {
+  Fetch& state = *fetch_;
+  while (true) {
+    const Space part = part_from(state.batch.first, state.likely_count);
+    Column values = read_values(now, type_, part, options, target_);
+    const double filled = static_cast<double>(values.nbytes()) / static_cast<double>(batch_nbytes_);
+    const auto count = static_cast<double>(values.count);
+    state.likely_count = static_cast<Index>(std::min({0.9 * count / filled, 16 * count, 1e9}));
+    if (values.nbytes() > batch_nbytes_ && values.count > 1) continue;
+    state.batch.count = values.count;
+    state.batch.values = with_wait_on_release(std::make_shared<Column>(std::move(values)));
+    return;
+  }
+}
+
+void BatchReader::fetch(Index first, bool is_ahead) const {
+  const ReadOptions options = fetch_options(is_ahead);
+  const auto part_of = [&](const Datatype& type) {
+    return part_from(first, static_cast<Index>(batch_nbytes_) / type.size);
+  };
   Fetch& state = *fetch_;
   state.batch.first = first;
   const DatasetAccess now(dataset_);
   if (!type_->has_variable_part()) {
-    const Space part = part_from(first, *type_);
+    const Space part = part_of(*type_);
     if (target_) {
-      state.batch.device_elements =
-          read_dense_to_device(*now, *type_, part, fetch_options(), *target_);
+      state.batch.device_elements = read_dense_to_device(*now, *type_, part, options, *target_);
     } else {
-      read_dense(*now, *type_, part, fetch_options(), state.batch.elements);
+      read_dense(*now, *type_, part, options, state.batch.elements);
     }
     state.batch.count = part.selected_count();
     return;
   }
+  if (has_scattered_heaps(*now, *type_)) return fetch_from_sources(*now, options);
   const ColumnBuilder builder(*now, type_, options_.threads, target_);
   const std::uint64_t version = dataset_.file().snapshot().version();
   if (std::exchange(state.staged_version, version) != version ||
@@ -147,7 +171,7 @@ void BatchReader::fetch(Index first) const {
     Buffer staged = std::move(state.staged);
     state.staged_used = 0;
     const Datatype& type = builder.staged_type();
-    read_dense(*now, type, part_from(first, type), fetch_options(), staged);
+    read_dense(*now, type, part_of(type), options, staged);
     state.staged = std::move(staged);
   }
   const Bytes left = state.staged.bytes().subspan(state.staged_used);

@@ -56,6 +56,7 @@ class BatchReader {
     Buffer staged;  // It holds variable-length elements that have not fitted in a batch yet.
     std::size_t staged_used = 0;
     std::uint64_t staged_version = 0;  // The file had this version when they were read.
+    Index likely_count = 1024;  // So many strings or lists of a virtual dataset may fit in a batch.
   };
 
   // Such a function waits for the caller's GPU work on the batches so far.
@@ -64,9 +65,10 @@ class BatchReader {
   void wait_for_callers_work() const;
   static void release(Batch& batch, const Wait& wait);
 
-  void fetch(Index first) const;
-  [[nodiscard]] Space part_from(Index first, const Datatype& type) const;
-  [[nodiscard]] ReadOptions fetch_options() const;
+  void fetch(Index first, bool is_ahead) const;
+  void fetch_from_sources(const Dataset& now, const ReadOptions& options) const;
+  [[nodiscard]] Space part_from(Index first, Index max_count) const;
+  [[nodiscard]] ReadOptions fetch_options(bool is_ahead) const;
 
   // Waits for the fetching thread, and rethrows its failure. Returns false if there was no such
   // thread.
@@ -78,6 +80,7 @@ class BatchReader {
   std::size_t batch_nbytes_;
   ReadOptions options_;
   std::optional<DeviceTarget> target_;
+  bool reads_ahead_ = !dataset_.needs_fallback() && dataset_.file().writer() == nullptr;
   Batch current_;
   std::unique_ptr<Fetch> fetch_ = std::make_unique<Fetch>();
 };

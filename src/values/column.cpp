@@ -38,6 +38,13 @@ void check_child(const Column& child, const Datatype& type, Index count) {
 
 }  // namespace
 
+std::uint64_t Column::nbytes() const {
+  const ColumnBuffers own = buffers();
+  std::uint64_t sum = own.data.size() + own.offsets.size() + own.validity.size();
+  for (const Column& child : children) sum += child.nbytes();
+  return sum;
+}
+
 Column Column::copy() const {
   Column result{
       type,      count, copy_of(data.bytes()), copy_of(offsets.bytes()), copy_of(validity.bytes()),

@@ -49,6 +49,9 @@ struct Column {
                      : ColumnBuffers{data.bytes(), offsets.bytes(), validity.bytes()};
   }
 
+  // Returns the size of its buffers and those of its children.
+  [[nodiscard]] std::uint64_t nbytes() const;
+
   // Returns whether each string is valid UTF-8. The column must hold variable-length strings.
   [[nodiscard]] bool is_all_utf8() const;
 

@@ -1,11 +1,14 @@
 #include "values/values.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "device/gpus.hpp"
 #include "device/read.hpp"
 #include "read/host_read.hpp"
+#include "read/source_shares.hpp"
 #include "values/device_values.hpp"
+#include "values/take.hpp"
 
 namespace slab {
 namespace {
@@ -183,6 +186,50 @@ Index ColumnBuilder::count_fitting(Bytes staged, std::uint64_t max_nbytes) const
       });
 }
 
+namespace {
+
+// Reads each source's share as a column, and then puts their rows in order.
+Column read_values_of_sources(const Dataset& dataset, const TypePtr& type, const Space& file_space,
+                              const ReadOptions& options) {
+  const Index count =
+      in_context([&] { return dataset.name_in_messages(); },
+                 [&] { return count_selected(file_space, dataset.header().extent); });
+  if (count > kMaxBlockRows) {
+    fail(Cause::limit, "{}: one read can take {} of its elements, and not {}; use batches",
+         dataset.name_in_messages(), kMaxBlockRows, count);
+  }
+  std::deque<Column> columns;
+  std::vector<TakeSource> sources;
+  std::vector<RowAddress> rows(count);
+  const std::uint64_t total = count * type->size;
+  std::uint64_t done = 0;
+  ReadOptions for_share = options;
+  if (options.progress) {
+    for_share.progress = [&](std::uint64_t, std::uint64_t) {
+      return options.progress(done, total);
+    };
+  }
+  const auto read_share = [&](SourceShare& share) {
+    if (!options.may_use_libhdf5 && share.dataset->needs_fallback()) fail_cancelled();
+    share.excerpt.break_up_boxes();
+    const std::span<const Index> offsets = share.excerpt.point_offsets();
+    Space points(share.dataset->header().extent);
+    points.select(Points{{offsets.begin(), offsets.end()}});
+    for (std::uint32_t row = 0; const Index ordinal : share.excerpt.point_ordinals()) {
+      rows[ordinal] = {static_cast<std::uint32_t>(sources.size()), row++};
+    }
+    sources.push_back(
+        {&columns.emplace_back(read_values(*share.dataset, type, points, for_share))});
+    done += offsets.size() * type->size;
+  };
+  for_each_wave(dataset, {file_space.selection(), file_space.shape()}, options.threads,
+                [&](std::span<SourceShare> shares) { std::ranges::for_each(shares, read_share); });
+  if (options.progress) options.progress(total, total);
+  return take(type, sources, rows);
+}
+
+}  // namespace
+
 Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
                    const ReadOptions& options, const std::optional<DeviceTarget>& target) {
   if (target && is_leaf(*memory_type)) {
@@ -192,6 +239,11 @@ Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Spa
   }
   if (target) check_device_number(target->device);
   const ColumnBuilder builder(dataset, memory_type, options.threads, target);
+  if (has_scattered_heaps(dataset, *memory_type)) {
+    Column column = read_values_of_sources(dataset, memory_type, file_space, options);
+    if (target) move_to_device(column, *target, options.threads);
+    return column;
+  }
   Buffer staged;
   read_dense(dataset, builder.staged_type(), file_space, options, staged);
   if (!is_leaf(*memory_type)) return builder.build(staged.bytes());

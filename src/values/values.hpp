@@ -49,6 +49,12 @@ class ColumnBuilder {
   std::optional<DeviceTarget> target_;
 };
 
+// Returns whether descriptors would point into the heaps of several files. Then the two steps
+// cannot be taken apart, and only read_values() will do.
+inline bool has_scattered_heaps(const Dataset& dataset, const Datatype& memory_type) {
+  return dataset.header().is_virtual() && memory_type.has_variable_part();
+}
+
 // Does both steps, for a memory type of any class. With a target, the column lies on that GPU.
 Column read_values(const Dataset& dataset, const TypePtr& memory_type, const Space& file_space,
                    const ReadOptions& options, const std::optional<DeviceTarget>& target = {});

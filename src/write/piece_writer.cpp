@@ -201,9 +201,8 @@ class PieceWriter {
     locate_fresh_pieces();
     // A thread holds a chunk, and its encodings.
     const std::uint64_t affordable =
-        std::max<std::uint64_t>(options_.memory_nbytes / (4 * tile_nbytes_), 1);
-    const int threads = threads_for(fresh * tile_nbytes_,
-                                    std::min<std::uint64_t>(fresh, affordable), options_.threads);
+        options_.affordable_threads(std::min<std::uint64_t>(fresh, kMaxThreads), 4 * tile_nbytes_);
+    const int threads = threads_for(fresh * tile_nbytes_, affordable, options_.threads);
     const std::thread::id caller = std::this_thread::get_id();
     for_each_task<Workspace>(jobs_.size(), threads, [&](std::size_t i, Workspace& space) {
       if (jobs_[i].route == Route::dirty) return;

@@ -190,6 +190,7 @@ void move_link(const Object& from, std::string_view path, std::string_view new_p
 
 void delete_link(const Object& from, std::string_view path) {
   release_abandoned_objects(*from.file);  // Or replacing a dataset in a loop would fill the disk.
+  writer_of(from).objects().require_alive(from);
   const Place place = existing_place(from, path);
   const std::vector<Address> freed = place.link->kind == LinkKind::hard
                                          ? prepare_to_unlink(*from.file, place.link->address)

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "base/cgroup.hpp"
 #include "support/testing.hpp"
 
 namespace test {
@@ -27,6 +28,17 @@ TEST_CASE("the tightest cgroup quota counts, in both versions") {
   CHECK(quota("0::/a/b\n") == 3);
   CHECK(quota("5:cpuset:/a\n4:cpu,cpuacct:/job\n") == 1);
   CHECK(quota("") == 0);
+
+  const auto memory = [&](const char* membership) {
+    put("membership", membership);
+    return slab::cgroup_memory_limit(folder / "membership", folder / "mount").value_or(0);
+  };
+  put("mount/a/memory.max", "5000\n");
+  put("mount/a/b/memory.max", "max\n");
+  put("mount/memory/job/memory.limit_in_bytes", "7000\n");
+  CHECK(memory("0::/\n") == 0);
+  CHECK(memory("0::/a/b\n") == 5000);
+  CHECK(memory("5:cpuset:/a\n4:memory:/job\n") == 7000);
 }
 
 TEST_CASE("the affinity mask bounds the default thread count") {

@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include <algorithm>
 
 #include "support/codec/lz4_chunks.hpp"
@@ -369,6 +371,31 @@ TEST_CASE("among many chunks and datasets, the device names the damaged one", "[
   device.copy_to(found.data());
   CHECK(std::ranges::equal(std::span(found).first(kSize), counting(kSize)));
   CHECK(std::ranges::equal(std::span(found).last(kSize), counting(kSize)));
+}
+
+TEST_CASE("the GPU hands a short edge chunk to the host", "[gpu]") {
+  if (h5slab::device_count() == 0) return skip("there is no GPU");
+  const std::vector<int> values = counting(1700);
+  const std::size_t last_count = GENERATE(700, 699);
+  const Sample sample([&](hid_t file) {
+    const Id x = peer::create_dataset(
+        file, "x", {.shape = {1700}, .chunks = {1000}, .tweak = [](hid_t creation) {
+                      ok(H5Pset_deflate(creation, 1));
+                    }});
+    peer::write_all(x, values.data());
+    ByteVector stored(8000);
+    uLongf nbytes = stored.size();
+    REQUIRE(compress(stored.data(), &nbytes, reinterpret_cast<const Bytef*>(&values[1000]),
+                     last_count * sizeof(int)) == Z_OK);
+    ok(H5Dwrite_chunk(x, H5P_DEFAULT, 0, peer::Sizes({1000}), nbytes, stored.data()));
+  });
+  ByteVector found(values.size() * sizeof(int));
+  const auto read = [&] {
+    read_by_way_of_device(sample.open(), {}, decoding_on(H5SLAB_DECODE_DEVICE), found);
+  };
+  if (last_count < 700) return require_error(H5SLAB_ERROR_CORRUPT, {"chunk at (1000)"}, read);
+  read();
+  CHECK(std::memcmp(found.data(), values.data(), found.size()) == 0);
 }
 
 }  // namespace test

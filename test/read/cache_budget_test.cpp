@@ -58,6 +58,24 @@ TEST_CASE("many open files share one budget, and leave nothing behind") {
   CHECK(cached_nbytes() == before);
 }
 
+TEST_CASE("datasets that are read by turns keep their current chunks") {
+  const Sample sample({.shape = {1 << 18}, .chunks = {1 << 18}, .tweak = H5Pset_shuffle});
+  std::vector<h5slab::Dataset> datasets;
+  while (datasets.size() < 24) datasets.push_back(sample.open());
+  auto report = h5slab::defaults<h5slab_read_report>();
+  auto options = h5slab::defaults<h5slab_read_options>();
+  options.report = &report;
+  for (std::uint64_t row = 0; row < 4; ++row) {
+    for (const h5slab::Dataset& x : datasets) {
+      int value = -1;
+      x.read(&value, sizeof value,
+             {.file_space = &x.space().select_hyperslab({row}, {}, {1}), .options = &options});
+      REQUIRE(std::cmp_equal(value, row));
+      if (row >= 2) REQUIRE(report.chunks_cached == 1);
+    }
+  }
+}
+
 TEST_CASE("a caller's limit holds for all datasets of a file together") {
   const Sample sample = eight_chunks(GENERATE(peer::Tweak(H5Pset_shuffle), peer::Tweak()));
   const std::size_t before = cached_nbytes();

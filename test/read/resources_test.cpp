@@ -176,4 +176,16 @@ TEST_CASE("a file that shrinks during use gives an error") {
                 [&] { read_range(x, 0, kLineSize); });
 }
 
+TEST_CASE("large chunks get every thread, unless the caller limits the memory") {
+  const Sample sample([](hid_t file) {
+    peer::create_dataset(file, "x",
+                         {.shape = {1 << 25}, .chunks = {1 << 22}, .tweak = H5Pset_shuffle});
+  });
+  auto options = h5slab::defaults<h5slab_read_options>();
+  options.threads = 8;
+  CHECK(sample.open().explain({.options = &options}).threads == 8);
+  options.memory_nbytes = 100 << 20;
+  CHECK(sample.open().explain({.options = &options}).threads == 3);
+}
+
 }  // namespace test

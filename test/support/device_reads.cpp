@@ -87,7 +87,8 @@ std::optional<slab::ReadSummary> deliver_from_cache_on_host(const slab::Transfer
     return std::shared_ptr<slab::Byte>(memory, memory->data());
   };
   const auto load = [](const slab::Transfer& tiles, const slab::ReadOptions& options) {
-    return slab::HostOutput(tiles).read_all(options);
+    const slab::Transfer* const only = &tiles;
+    return slab::read_to_host({&only, 1}, options);
   };
   return slab::read_through_cache(transfer, {0, output, allocate, load, leases}, {});
 }
@@ -108,7 +109,8 @@ std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& d
   if (const auto summary = deliver_from_cache_on_host(transfer, output, nullptr)) {
     return summary->counts.cache_hits;
   }
-  output.read_all({});
+  const slab::Transfer* const only = &transfer;
+  slab::read_to_host({&only, 1}, {});
   return std::nullopt;
 }
 

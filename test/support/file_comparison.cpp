@@ -244,7 +244,7 @@ class FileComparison {
 
   void note_fallback(const h5slab::Dataset& dataset) {
     if (dataset.explain().uses_libhdf5 == 0) return;
-    std::string reason = dataset.info().layout == H5SLAB_LAYOUT_VIRTUAL ? "virtual" : "";
+    std::string reason;
     for (std::size_t i = 0; i < dataset.info().filter_count && reason.empty(); ++i) {
       if (dataset.filter(i).is_native == 0) reason = fmt::format("filter {}", dataset.filter(i).id);
     }

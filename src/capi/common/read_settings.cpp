@@ -10,6 +10,7 @@ WorkOptions work_options(int threads, std::size_t memory_nbytes, h5slab_progress
   WorkOptions options;
   options.threads = threads;
   if (memory_nbytes != 0) options.memory_nbytes = memory_nbytes;
+  options.may_take_more_memory = memory_nbytes == 0;
   if (progress != nullptr) {
     options.progress = [progress, context](std::uint64_t done, std::uint64_t total) {
       return progress(done, total, context) == 0;

@@ -8,6 +8,7 @@
 #include "device/route.hpp"
 #include "ops/explain.hpp"
 #include "read/host_read.hpp"
+#include "read/waves.hpp"
 
 using namespace slab;
 
@@ -24,9 +25,9 @@ std::optional<std::span<std::uint32_t>> validity_of(const h5slab_read_request& r
 }
 
 // A transfer, and all that it borrows.
-class Prepared {
+class PreparedTransfer {
  public:
-  Prepared(const h5slab_read_request& request, Mode mode) : dataset_(request.dataset) {
+  PreparedTransfer(const h5slab_read_request& request, Mode mode) : dataset_(request.dataset) {
     in_context([&] { return dataset_->name_in_messages(); }, [&] { prepare(request, mode); });
   }
 
@@ -57,19 +58,15 @@ class Prepared {
   std::optional<Transfer> transfer_;
 };
 
-// `route` is that of the first transfer.
 h5slab_read_report make_report(Transfers transfers, const ReadSummary& summary,
-                               std::optional<DeviceRoute> route) {
+                               const Explanation& explanation) {
+  const std::optional<DeviceRoute>& route = explanation.route;
   h5slab_read_report report{};
-  for (const Transfer* transfer : transfers) {
-    const ChunkCounts chunks = in_context([&] { return transfer->dataset().name_in_messages(); },
-                                          [&] { return count_chunks(*transfer); });
-    report.chunks_total += chunks.total;
-    report.chunks_touched += chunks.touched;
-    report.chunks_unwritten += chunks.unwritten;
-    report.returned_nbytes += transfer->result().nbytes();
-    if (transfer->dataset().needs_fallback()) report.uses_libhdf5 = 1;
-  }
+  report.chunks_total = explanation.chunks.total;
+  report.chunks_touched = explanation.chunks.touched;
+  report.chunks_unwritten = explanation.chunks.unwritten;
+  report.uses_libhdf5 = explanation.uses_libhdf5;
+  for (const Transfer* transfer : transfers) report.returned_nbytes += transfer->nbytes();
   report.chunks_cached = summary.counts.cache_hits;
   report.pieces = summary.counts.pieces;
   report.reads = summary.counts.reads;
@@ -80,9 +77,7 @@ h5slab_read_report make_report(Transfers transfers, const ReadSummary& summary,
   report.peak_scratch_nbytes = summary.peak_memory.scratch_nbytes;
   report.gather = static_cast<h5slab_gather>(route ? route->gather : RunsOn::host);
   report.decode = static_cast<h5slab_decode>(route ? route->decode : RunsOn::host);
-  if (!transfers.empty()) {
-    describe_path(*transfers[0], route).copy(report.path, sizeof report.path - 1);
-  }
+  explanation.path.copy(report.path, sizeof report.path - 1);
   return report;
 }
 
@@ -91,28 +86,28 @@ void run(Transfers transfers, Mode mode, h5slab_location location, const ReadSet
   std::optional<DeviceRoute> route;
   ReadSummary summary;
   if (mode == Mode::explain) {
-    if (is_for_device) {
-      route =
-          choose_route(*transfers[0], with_host_threads(transfers, settings.read, settings.device));
-    }
     summary = rehearse_read(transfers, settings.read);
   } else if (is_for_device) {
     const DeviceSummary done = read_to_device(transfers, settings.read, settings.device);
     summary = done.read;
     route = done.route;
   } else {
-    summary = HostOutput(transfers).read_all(settings.read);
+    summary = read_to_host(transfers, settings.read);
   }
-  if (settings.report != nullptr) {
-    export_struct(make_report(transfers, summary, route), settings.report, "the report");
-  }
+  if (settings.report == nullptr) return;
+  const auto choose = [&](Transfers wave) -> std::optional<DeviceRoute> {
+    if (route || !is_for_device) return route;
+    return choose_route(leader_of(wave), with_host_threads(wave, settings.read, settings.device));
+  };
+  export_struct(make_report(transfers, summary, explain(transfers, settings.read, choose)),
+                settings.report, "the report");
 }
 
 void run_one(const h5slab_read_request& request, Mode mode, h5slab_location location,
              const ReadSettings& settings) {
   // "No device" comes first: a caller without a GPU has no buffer to pass either.
   if (mode == Mode::read && location == H5SLAB_DEVICE) count_devices();
-  const Prepared prepared(request, mode);
+  const PreparedTransfer prepared(request, mode);
   const Transfer* transfer = prepared.transfer();
   run({&transfer, 1}, mode, location, settings);
 }
@@ -136,7 +131,7 @@ void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_loc
     datasets.push_back(&required(request.dataset, "the dataset")->dataset);
   });
   const JointAccess access(std::move(datasets));
-  std::deque<Prepared> prepared;
+  std::deque<PreparedTransfer> prepared;
   std::vector<const Transfer*> transfers;
   for_each_request([&](const h5slab_read_request& request) {
     transfers.push_back(prepared.emplace_back(request, Mode::read).transfer());

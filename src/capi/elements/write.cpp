@@ -14,9 +14,10 @@ namespace {
 WorkOptions to_work_options(const h5slab_write_options* given) {
   const h5slab_write_options options = import_struct(given, "the write options");
   require_zero(options.reserved);
-  return work_options(options.threads,
-                      options.memory_nbytes != 0 ? options.memory_nbytes : 256 * kMiB,
-                      options.progress, options.progress_context);
+  WorkOptions work = work_options(options.threads, options.memory_nbytes, options.progress,
+                                  options.progress_context);
+  if (options.memory_nbytes == 0) work.memory_nbytes = 256 * kMiB;
+  return work;
 }
 
 const Space* space_or_null(const h5slab_space* handle) {

@@ -55,7 +55,7 @@ DatasetHeader::DatasetHeader(const Extent& shape, TypePtr element_type, Block da
   layout.compact_data = std::move(data);
 }
 
-void DatasetHeader::set_virtual_shape(const Shape& shape) {
+void DatasetHeader::set_shape(const Shape& shape) {
   extent.shape = chunk_shape = shape;
   chunk_nbytes =
       checked_multiply(extent.size(), type->size, Cause::corrupt, "the size of the data");

@@ -35,9 +35,9 @@ struct DatasetHeader {
     return layout.layout_class == LayoutClass::virtual_dataset;
   }
 
-  // Replaces the shape. A virtual dataset with an unlimited axis is as long as its sources,
-  // whatever its header says.
-  void set_virtual_shape(const Shape& shape);
+  // Replaces the shape of a dataset that is not chunked. A virtual one with an unlimited mapping is
+  // as long as its sources, whatever its header says.
+  void set_shape(const Shape& shape);
 
   // Returns how many chunks there are along each axis.
   [[nodiscard]] Shape chunk_counts() const;

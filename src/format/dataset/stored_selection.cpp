@@ -51,6 +51,31 @@ StoredSelection::StoredSelection(Kind kind, std::size_t rank,
   }
 }
 
+std::optional<std::size_t> StoredSelection::unlimited_axis() const {
+  for (std::size_t axis = 0; kind_ == Kind::regular && axis < rank_; ++axis) {
+    const std::uint64_t count = numbers_[4 * axis + 2];
+    const std::uint64_t block = numbers_[4 * axis + 3];
+    if (count == Extent::kUnlimited || block == Extent::kUnlimited) return axis;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::uint64_t> StoredSelection::bounds() const {
+  const auto sum = [](std::uint64_t a, std::uint64_t b) {
+    return try_add(a, b).value_or(Extent::kUnlimited);
+  };
+  std::vector<std::uint64_t> bounds(rank_);
+  for (std::size_t i = 0; kind_ != Kind::regular && i < numbers_.size(); ++i) {
+    bounds[i % rank_] = std::max(bounds[i % rank_], sum(numbers_[i], 1));
+  }
+  for (std::size_t axis = 0; kind_ == Kind::regular && axis < rank_; ++axis) {
+    const std::uint64_t* const own = &numbers_[4 * axis];
+    if (axis == unlimited_axis() || own[2] == 0) continue;
+    bounds[axis] = sum(sum(own[0], saturating_multiply(own[2] - 1, own[1])), own[3]);
+  }
+  return bounds;
+}
+
 void StoredSelection::apply_to(Space& space) const {
   if (kind_ == Kind::none) return space.select_none();
   if (kind_ == Kind::all) return space.select_all();

@@ -3,6 +3,7 @@
 // Region references and virtual datasets store a selection in this form, without its space.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "format/block.hpp"
@@ -24,6 +25,12 @@ class StoredSelection {
 
   // Replaces the space's selection with this one. Fails if it does not fit the space.
   void apply_to(Space& space) const;
+
+  // Returns the axis on which a regular hyperslab goes on for ever, if there is one.
+  [[nodiscard]] std::optional<std::size_t> unlimited_axis() const;
+
+  // Returns for each axis one more than the greatest coordinate, or 0 if the axis is unlimited.
+  [[nodiscard]] std::vector<std::uint64_t> bounds() const;
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::size_t rank() const { return rank_; }

@@ -13,14 +13,13 @@ namespace slab {
 // be touched again, writes are only remembered, so that libhdf5 reads back what it wrote until it
 // is closed.
 class DeferredErrorFile final : public ByteSource,
-                                public FileSupplier,
                                 public std::enable_shared_from_this<DeferredErrorFile> {
  public:
   explicit DeferredErrorFile(std::shared_ptr<FileSink> sink)
       : sink_(std::move(sink)), id_(sink_->id()) {}
 
   // Opens no other file, so that nothing outside the commit is ever changed.
-  std::shared_ptr<const ByteSource> open(const std::string& path) override;
+  std::shared_ptr<const ByteSource> open(const std::string& path);
   static constexpr const char* kName = "/dev/null/h5slab file";
 
   [[nodiscard]] FileId id() const override { return id_; }

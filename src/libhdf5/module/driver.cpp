@@ -13,15 +13,13 @@ namespace slab {
 namespace {
 
 struct DriverSettings {
-  FileSupplier* files;
-  DeferredErrorFile* written;  // This is null if the file is only read.
+  DeferredErrorFile* written;
 };
 
 struct DriverFile : H5FD_t {
   DriverSettings settings;
   std::shared_ptr<const ByteSource> source;
   FileId id;
-  haddr_t nbytes;
   haddr_t end_of_addresses = 0;
 };
 
@@ -31,10 +29,10 @@ const DriverFile& file_of(const H5FD_t* file) {
 
 H5FD_t* open_file(const char* path, unsigned /*flags*/, hid_t access, haddr_t /*max_address*/) try {
   const auto* settings = static_cast<const DriverSettings*>(H5Pget_driver_info(access));
-  const std::shared_ptr<const ByteSource> source = settings->files->open(path);
+  const std::shared_ptr<const ByteSource> source = settings->written->open(path);
   if (source == nullptr) return nullptr;
-  auto* const file = new DriverFile{{}, *settings, source, source->id(), source->size()};
-  if (settings->written != nullptr) ++settings->written->driver_opens;
+  auto* const file = new DriverFile{{}, *settings, source, source->id()};
+  ++settings->written->driver_opens;
   return file;
 } catch (...) {
   keep_callback_failure();
@@ -43,12 +41,8 @@ H5FD_t* open_file(const char* path, unsigned /*flags*/, hid_t access, haddr_t /*
 
 herr_t read_bytes(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address,
                   std::size_t nbytes, void* buffer) try {
-  const MutableBytes out(static_cast<Byte*>(buffer), nbytes);
-  const std::size_t got = file_of(file).source->read_up_to(address, out);
-  if (got < nbytes && address + got < file_of(file).nbytes) {
-    fail(Cause::truncated, "a file was truncated while it was read");
-  }
-  std::ranges::fill(out.subspan(got), 0);
+  // A DeferredErrorFile gives zeros past its end.
+  std::ignore = file_of(file).source->read_up_to(address, {static_cast<Byte*>(buffer), nbytes});
   return 0;
 } catch (...) {
   keep_callback_failure();
@@ -72,21 +66,18 @@ H5FD_class_t describe_driver() {
   };
   driver.open = open_file;
   driver.close = [](H5FD_t* file) {
-    if (DeferredErrorFile* written = file_of(file).settings.written) --written->driver_opens;
+    --file_of(file).settings.written->driver_opens;
     delete &file_of(file);
     return herr_t{0};
   };
   driver.cmp = [](const H5FD_t* a, const H5FD_t* b) {
-    const auto order = std::tie(file_of(a).settings.files, file_of(a).id) <=>
-                       std::tie(file_of(b).settings.files, file_of(b).id);
+    const auto order = std::tie(file_of(a).settings.written, file_of(a).id) <=>
+                       std::tie(file_of(b).settings.written, file_of(b).id);
     return static_cast<int>(std::is_gt(order)) - static_cast<int>(std::is_lt(order));
   };
-  driver.query = [](const H5FD_t* file, unsigned long* features) {
-    // No buffers when writing, since we write raw data behind libhdf5's back.
+  driver.query = [](const H5FD_t*, unsigned long* features) {
+    // There are no buffers, since we write raw data behind libhdf5's back.
     *features = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_AGGREGATE_SMALLDATA;
-    if (file != nullptr && file_of(file).settings.written == nullptr) {
-      *features |= H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE;
-    }
     return herr_t{0};
   };
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).end_of_addresses; };
@@ -94,21 +85,17 @@ H5FD_class_t describe_driver() {
     static_cast<DriverFile*>(file)->end_of_addresses = end;
     return herr_t{0};
   };
-  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) {
-    return file_of(file).settings.written != nullptr ? file_of(file).source->size()
-                                                     : file_of(file).nbytes;
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t {
+    return file_of(file).source->size();
   };
   driver.read = read_bytes;
   driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t nbytes,
                     const void* data) {
-    DeferredErrorFile* const written = file_of(file).settings.written;
-    if (written != nullptr) written->write(address, {static_cast<const Byte*>(data), nbytes});
-    return herr_t{written != nullptr ? 0 : -1};
+    file_of(file).settings.written->write(address, {static_cast<const Byte*>(data), nbytes});
+    return herr_t{0};
   };
   driver.truncate = [](H5FD_t* file, hid_t, hbool_t /*closing*/) {
-    if (DeferredErrorFile* written = file_of(file).settings.written) {
-      written->resize(file_of(file).end_of_addresses);
-    }
+    file_of(file).settings.written->resize(file_of(file).end_of_addresses);
     return herr_t{0};
   };
   const std::array<H5FD_mem_t, H5FD_MEM_NTYPES> as_the_default_driver H5FD_FLMAP_DICHOTOMY;
@@ -116,23 +103,16 @@ H5FD_class_t describe_driver() {
   return driver;
 }
 
-Id access_with(const DriverSettings& settings) {
+}  // namespace
+
+Id access_for_writing(DeferredErrorFile& file) {
+  const DriverSettings settings{&file};
   // Registered anew each time, since the program may have closed libhdf5 in between.
   const H5FD_class_t description = describe_driver();
   const Id driver(H5FDregister(&description));
   Id access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_driver(access, driver, &settings));
   return access;
-}
-
-}  // namespace
-
-Id access_through(FileSupplier& files) {
-  return access_with({&files, nullptr});
-}
-
-Id access_for_writing(DeferredErrorFile& file) {
-  return access_with({&file, &file});
 }
 
 }  // namespace slab

@@ -7,11 +7,7 @@
 
 namespace slab {
 
-// Returns file access properties that get every file from `files`, which must outlive all opened
-// with them.
-Id access_through(FileSupplier& files);
-
-// Returns file access properties for writing to `file`, which must outlive them likewise.
+// Returns file access properties for writing to `file`, which must outlive all opened with them.
 Id access_for_writing(DeferredErrorFile& file);
 
 }  // namespace slab

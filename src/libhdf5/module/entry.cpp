@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/arithmetic.hpp"
-#include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/file_editor.hpp"
 #include "libhdf5/module/filter_provider.hpp"
 #include "libhdf5/module/to_libhdf5.hpp"
@@ -22,61 +20,8 @@ std::size_t capture(unsigned /*flags*/, std::size_t /*parameter_count*/,
   return 1;
 }
 
-class OpenDataset final : public VirtualReader {
- public:
-  OpenDataset(FileSupplier& files, const std::string& path, Address address, Index element_nbytes)
-      : element_nbytes_(element_nbytes) {
-    const QuietErrors quiet;
-    access_ = access_through(files);
-    checked(H5Pset_cache(access_, 0, 8191, 8 * kMiB, 1));
-    // Our parser has read both, so they are too new rather than damaged.
-    file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_), Cause::unsupported);
-    dataset_ = Id(open_by_address(file_, address), Cause::unsupported);
-    type_ = Id(H5Dget_type(dataset_));
-    space_ = Id(H5Dget_space(dataset_));
-  }
-
-  Shape shape() override {
-    const QuietErrors quiet;
-    std::vector<hsize_t> sizes(checked(H5Sget_simple_extent_ndims(space_)));
-    checked(H5Sget_simple_extent_dims(space_, sizes.data(), nullptr));
-    return checked_shape(std::vector<std::uint64_t>(sizes.begin(), sizes.end()));
-  }
-
-  void read(const VirtualBox& box, Byte* out) override {
-    const QuietErrors quiet;
-    if (std::cmp_not_equal(H5Tget_size(type_), element_nbytes_)) {
-      fail(Cause::unsupported, "libhdf5 does not hand out these elements as the file stores them");
-    }
-    const Id memory(H5Screate_simple(static_cast<int>(box.out_shape.size()),
-                                     to_sizes(box.out_shape).data(), nullptr));
-    const auto select = [&](hid_t space, Coordinates start) {
-      if (start.empty()) return;
-      checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, to_sizes(start).data(),
-                                  to_sizes(box.stride).data(), to_sizes(box.count).data(),
-                                  nullptr));
-    };
-    select(space_, box.start);
-    select(memory, box.out_start);
-    checked(H5Dread(dataset_, type_, memory, space_, H5P_DEFAULT, out));
-  }
-
- private:
-  Index element_nbytes_;
-  Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
-  Id file_;
-  Id dataset_;
-  Id type_;
-  Id space_;
-};
-
 class Module final : public Libhdf5 {
  public:
-  bool has_filter(std::uint16_t id) override {
-    const QuietErrors quiet;
-    return provide_filter({id, true, {}, {}});
-  }
-
   bool has_plugin(std::uint16_t id) override {
     const QuietErrors quiet;
     return provide_plugin(id);
@@ -100,11 +45,6 @@ class Module final : public Libhdf5 {
     const Bytes result = std::exchange(captured, {});
     checked(status);
     return result;
-  }
-
-  std::unique_ptr<VirtualReader> open_dataset(FileSupplier& files, const std::string& path,
-                                              Address address, Index element_nbytes) override {
-    return std::make_unique<OpenDataset>(files, path, address, element_nbytes);
   }
 
   std::unique_ptr<Editor> open_editor(std::shared_ptr<FileSink> file,

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "query/merge/row_block.hpp"
-#include "query/take.hpp"
+#include "values/take.hpp"
 
 namespace slab {
 

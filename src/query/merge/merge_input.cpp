@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "query/row_space.hpp"
-#include "query/take.hpp"
 #include "read/host_read.hpp"
 #include "select/selection_part.hpp"
+#include "values/take.hpp"
 #include "values/values.hpp"
 
 namespace slab {
@@ -64,6 +64,7 @@ Column MergeInput::read_rows() {
   for (std::size_t i = 0; i < projections_.size(); ++i) {
     const auto& [number, type] = projections_[i];
     const ColumnBuilder& builder = builders.emplace_back(now[number], type, options_.threads);
+    if (has_scattered_heaps(now[number], *type)) continue;
     read_dense(now[number], builder.staged_type(), space, options_, staged[i], Caching::never);
     if (!type->has_variable_part()) continue;
     count = std::min(
@@ -75,9 +76,14 @@ Column MergeInput::read_rows() {
 
   std::vector<Column> columns;
   for (std::size_t i = 0; i < projections_.size(); ++i) {
+    const auto& [number, type] = projections_[i];
+    if (has_scattered_heaps(now[number], *type)) {
+      const Space kept = space_of_rows(space.extent(), {rows.begin, rows.begin + count});
+      columns.push_back(read_values(now[number], type, kept, options_));
+      continue;
+    }
     Buffer elements = std::move(staged[i]);
     elements.shrink(count * builders[i].staged_type().size);
-    const TypePtr& type = projections_[i].memory_type;
     columns.push_back(is_leaf(*type) ? Column{type, count, std::move(elements)}
                                      : builders[i].build(elements.bytes()));
   }

@@ -5,8 +5,8 @@
 
 #include "query/merge/merge_attributes.hpp"
 #include "query/merge/values_as_text.hpp"
-#include "query/take.hpp"
 #include "types/native_type.hpp"
+#include "values/take.hpp"
 #include "values/values.hpp"
 #include "write/rows.hpp"
 

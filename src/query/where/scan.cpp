@@ -6,6 +6,7 @@
 
 #include "query/where/scanner.hpp"
 #include "read/read_cost.hpp"
+#include "read/source_shares.hpp"
 
 namespace slab {
 namespace {
@@ -13,6 +14,14 @@ namespace {
 // A run of tiles stays in the second-level cache from the decoder to the test.
 constexpr std::uint64_t kScanRunNbytes = 256 * kKiB;
 constexpr Index kMaxTilesPerRun = 1024;
+
+// libhdf5 stays on the caller's thread.
+bool has_source_for_libhdf5(const Dataset& dataset, const Space& space,
+                            const ReadOptions& options) {
+  return dataset.header().is_virtual() &&
+         any_source(dataset, {space.selection(), space.shape()}, options.threads,
+                    [](const Dataset& source) { return source.needs_fallback(); });
+}
 
 class ScanReader final : public RunReader {
  public:
@@ -54,8 +63,11 @@ class ScanOutput final : public Output {
       cost.add(plan, saturating_multiply<std::uint64_t>(plan.element_count(),
                                                         plan.dataset().header().type->size));
     }
-    const ReadOptions for_each_input{
-        options.threads, options.memory_nbytes / setup_.inputs.size(), {}};
+    for (const ScanSetup::Input& input : setup_.inputs) {
+      if (has_source_for_libhdf5(input.plan.dataset(), setup_.request.space, options)) return 1;
+    }
+    ReadOptions for_each_input = options;
+    for_each_input.memory_nbytes /= setup_.inputs.size();
     counts_.threads =
         static_cast<int>(std::min<Index>(cost.count_threads(for_each_input), run_count_));
     return counts_.threads;

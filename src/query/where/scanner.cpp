@@ -157,6 +157,8 @@ void Scanner::want_tiles(const Zone& zone) {
                                    : tiling.first_row_of(tiles.begin) - first_row_of_chunk(zone);
     shifts_.push_back(stores_[input].want(tiles.begin) - first_offset);
     for (Index tile = tiles.begin + 1; tile < tiles.end; ++tile) stores_[input].want(tile);
+    stores_[input].need(zone.piece, input == setup_.lead ? 0 : first_row_of_chunk(zone),
+                        shifts_.back());
   }
 }
 

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "base/search.hpp"
+#include "read/host_read.hpp"
 
 namespace slab {
 
-TileStore::TileStore(const DatasetPlan& plan, const Tiling& tiling) : tiling_(tiling) {
+TileStore::TileStore(const DatasetPlan& plan, const Tiling& tiling) : plan_(plan), tiling_(tiling) {
   reader_.begin(plan, /*is_plain_copy=*/true);
+  if (!plan.dataset().header().is_virtual()) return;
+  needed_.emplace(plan.space().shape(), ExcerptBuilder::Limits(),
+                  [this](const Excerpt& needed) { load_from_sources(needed); });
 }
 
 void TileStore::clear() {
@@ -29,11 +33,43 @@ Index TileStore::want(Index number) {
   return place;
 }
 
+// A virtual dataset counts as one chunk, so a tile's offsets are those in the whole.
+void TileStore::need(const Piece& piece, Index first_offset, Index first_place) {
+  if (!needed_) return;
+  ExcerptBuilder& needed = *needed_;
+  piece.for_each_pattern([&](const Pattern& pattern) {
+    if (std::ranges::any_of(pattern.loops,
+                            [](const Loop& loop) { return loop.pairs != nullptr; })) {
+      return for_each_chunk_run(pattern, [&](Interval run) {
+        needed.add_stretch({first_offset + run.begin, first_offset + run.end},
+                           first_place + run.begin);
+      });
+    }
+    PatternBuilder same(first_place + pattern.chunk_offset, first_offset + pattern.chunk_offset);
+    for (const Loop& loop : pattern.loops) {
+      same.add({loop.count, loop.chunk_step, loop.chunk_step, nullptr});
+    }
+    needed.add(same.pattern());
+  });
+}
+
 void TileStore::load() {
   if (wanted_.empty()) return;
+  if (needed_) return needed_->finish();
   reader_.read(pieces_);
   // They come in the file's order; and from a live file perhaps twice, which does no harm.
   std::ranges::sort(stretches_, {}, [](const Stretch& each) { return each.places.begin; });
+}
+
+void TileStore::load_from_sources(const Excerpt& needed) {
+  const Datatype& type = *plan_.dataset().header().type;
+  const MutableBytes elements = staging(pieces_.element_count() * type.size);
+  if (needed.size() < pieces_.element_count()) std::ranges::fill(elements, 0);
+  const Transfer transfer(
+      {plan_.dataset(), type, nullptr, plan_.space(), elements.data(), elements.size()}, needed);
+  const Transfer* const only = &transfer;
+  read_to_host({&only, 1}, {.threads = 1, .progress = {}});
+  stretches_.push_back({{0, pieces_.element_count()}, {elements.data(), type.size}});
 }
 
 MutableBytes TileStore::staging(std::size_t nbytes) {

@@ -2,10 +2,12 @@
 // not, so that the columns of a test, and then the hits, can be picked from them.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "query/where/tiling.hpp"
 #include "read/piece_reader.hpp"
+#include "select/mapping/excerpt_builder.hpp"
 
 namespace slab {
 
@@ -21,6 +23,11 @@ class TileStore final : private Sink {
 
   // Returns the place of the tile's first element. Numbers must not fall.
   Index want(Index number);
+
+  // Says which elements of the wanted tiles are needed: those of the piece, at its chunk offsets
+  // plus `first_offset`, whose places are its offsets plus `first_place`. Of a virtual dataset no
+  // others are read, since their sources may be missing.
+  void need(const Piece& piece, Index first_offset, Index first_place);
 
   struct Wanted {
     Index number;
@@ -48,9 +55,13 @@ class TileStore final : private Sink {
 
   [[nodiscard]] const Stretch& stretch_at(Index place) const;
 
+  void load_from_sources(const Excerpt& needed);
+
+  const DatasetPlan& plan_;
   const Tiling& tiling_;
   PieceReader reader_{this};
   PieceList pieces_;
+  std::optional<ExcerptBuilder> needed_;  // Only a virtual dataset has one.
   std::vector<Wanted> wanted_;
   std::vector<Buffer> buffers_;
   std::size_t used_buffers_ = 0;

@@ -6,8 +6,8 @@
 
 #include "base/arithmetic.hpp"
 #include "base/search.hpp"
-#include "query/take.hpp"
 #include "select/selection_part.hpp"
+#include "values/take.hpp"
 #include "values/values.hpp"
 
 namespace slab {

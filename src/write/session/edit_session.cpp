@@ -91,11 +91,14 @@ void EditSession::release_savepoint() {
 }
 
 // libhdf5 had been flushed then, so it can start anew from the bytes alone.
-void EditSession::return_to_savepoint() {
+void EditSession::return_to_savepoint(FunctionRef<void()> forget) {
   if (std::exchange(savepoint_edit_count_, std::nullopt) != edit_count_.load()) drop_editor();
   needs_flush_ = false;
   ++edit_count_;
-  failing_for_good([this] { file_->changes().return_to_savepoint(); });
+  failing_for_good([&] {
+    forget();
+    file_->changes().return_to_savepoint();
+  });
 }
 
 bool EditSession::finish_interrupted_commit() {

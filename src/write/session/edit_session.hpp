@@ -53,7 +53,9 @@ class EditSession {
   void set_savepoint(IfFull if_full);
   [[nodiscard]] bool has_savepoint() const { return savepoint_edit_count_.has_value(); }
   void release_savepoint();
-  void return_to_savepoint();
+
+  // `forget` drops what the caller remembers of the changes. If anything fails, all is in doubt.
+  void return_to_savepoint(FunctionRef<void()> forget);
 
   // Finishes a commit that failed after it had begun to count, and returns whether there was one.
   bool finish_interrupted_commit();

@@ -102,8 +102,7 @@ void Writer::undoably(FunctionRef<void()> change, IfFull if_full) {
     has_changes_ = had_changes;
     chunks_.end_savepoint(true);
     cache_.remove_chunks_used_after(latest_use);
-    undo_births_after(birth_count);
-    session_.return_to_savepoint();
+    session_.return_to_savepoint([&] { undo_births_after(birth_count); });
     throw;
   }
   chunks_.end_savepoint(false);

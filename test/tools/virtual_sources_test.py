@@ -1,4 +1,4 @@
-"""Virtual datasets whose sources libhdf5 would mishandle. h5py's may be newer than the module's."""
+"""The command on virtual datasets whose sources are new, damaged or missing."""
 
 import os
 import zlib
@@ -21,10 +21,9 @@ def write(folder, libver=None, **options):
     return folder / "virtual.h5"
 
 
-def test_a_source_in_a_newer_format_never_reads_as_the_fill_value(h5slab, tmp_path):
+def test_a_source_in_a_newer_format_is_read(h5slab, tmp_path):
     path = write(tmp_path, libver="latest", compression="gzip")
-    result = h5slab("read", path, "x", ":3", expect=None)
-    assert result.stdout == "1\n2\n3\n" or "source.h5" in result.stderr
+    assert h5slab("read", path, "x", ":3").stdout == "1\n2\n3\n"
 
 
 @pytest.mark.parametrize("selection", [":100", ":"])
@@ -41,3 +40,12 @@ def test_a_source_whose_filter_is_missing_says_how_to_get_it(h5slab, tmp_path):
     message = h5slab("read", path, "x", expect=1, env=environment).stderr
     assert "32024" in message
     assert "HDF5_PLUGIN_PATH" in message
+
+
+def test_check_names_a_missing_source(h5slab, tmp_path):
+    path = write(tmp_path)
+    h5slab("check", path)
+    (tmp_path / "source.h5").unlink()
+    result = h5slab("check", path, expect=None)
+    assert result.returncode != 0
+    assert '"source.h5" is missing' in result.stdout + result.stderr

@@ -1,4 +1,4 @@
-#include "query/take.hpp"
+#include "values/take.hpp"
 
 #include <algorithm>
 
