@@ -111,6 +111,12 @@ typedef enum h5slab_other_files {
   H5SLAB_OTHER_FILES_ANY = 2 /* This also lets h5slab_merge_into take other files' data. */
 } h5slab_other_files;
 
+/* What a read of a virtual dataset does if it needs a source whose file or dataset is missing. */
+typedef enum h5slab_missing_sources {
+  H5SLAB_MISSING_SOURCES_ERROR = 0, /* It gives H5SLAB_ERROR_NO_FILE, and names the source. */
+  H5SLAB_MISSING_SOURCES_FILL = 1   /* Those elements get the fill value, as in libhdf5. */
+} h5slab_missing_sources;
+
 typedef enum h5slab_mode {
   H5SLAB_MODE_READ = 0,
   H5SLAB_MODE_UPDATE = 1,  /* The file must exist. */
@@ -153,7 +159,7 @@ typedef struct h5slab_file_options {
    * and a refresh, empties it. Reads that the host must gather, and live files, pass it by.
    * Default: none. */
   size_t device_cache_nbytes;
-  /* The rest are for writing, where the first of a process's opens decides. */
+  /* The next five are for writing, where the first of a process's opens decides. */
   h5slab_format format;
   int track_order; /* Nonzero: a new file's root keeps the order of its links and attributes. */
   /* Chunks that were written in part wait here for more, before they are encoded. One always does,
@@ -162,6 +168,8 @@ typedef struct h5slab_file_options {
   /* What a new file starts with, for other programs. Its size is a power of two from 512 on. */
   const void* user_block;
   size_t user_block_nbytes;
+  h5slab_missing_sources missing_sources;
+  int reserved; /* 0 */
 } h5slab_file_options;
 
 /* How libhdf5 finds space in a file. */
@@ -725,6 +733,19 @@ typedef struct h5slab_mapping_info {
   h5slab_selection in_virtual;
 } h5slab_mapping_info;
 
+/* A dataset that a virtual dataset draws on. The strings live until the callback returns. */
+typedef struct h5slab_source_info {
+  size_t struct_size;
+  const char* file; /* Both names are a mapping's, with "%b" and "%%" replaced. */
+  const char* dataset;
+  /* H5SLAB_OK if it opens; H5SLAB_ERROR_NO_FILE if it is missing; or else why it does not open. */
+  h5slab_status status;
+  const char* message; /* It is empty if the source opens. */
+} h5slab_source_info;
+
+/* Return nonzero to stop, which is no error. */
+typedef int (*h5slab_source_fn)(const h5slab_source_info* source, void* context);
+
 /* Contiguous data in the file itself counts as one chunk. */
 typedef struct h5slab_chunk_info {
   size_t struct_size;
@@ -771,6 +792,12 @@ H5SLAB_API h5slab_status h5slab_dataset_count_mappings(const h5slab_dataset* dat
                                                        size_t* count);
 H5SLAB_API h5slab_status h5slab_dataset_get_mapping(const h5slab_dataset* dataset, size_t i,
                                                     h5slab_mapping_info* info);
+
+/* Looks for each source of a virtual dataset, and calls `visit` once for each, in the order of the
+ * mappings. The sources of those are left out, and so is one that an unlimited mapping does not
+ * reach yet. Any other dataset has none. */
+H5SLAB_API h5slab_status h5slab_dataset_find_sources(const h5slab_dataset* dataset,
+                                                     h5slab_source_fn visit, void* context);
 
 /* The fill value, or zeros, to be read as a scalar attribute is. */
 H5SLAB_API h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset,
@@ -1162,6 +1189,42 @@ H5SLAB_API h5slab_status h5slab_batches_next(h5slab_batches* batches, h5slab_bat
 
 H5SLAB_API h5slab_status h5slab_batches_close(h5slab_batches* batches);
 
+/* ---- Many files as one array ----------------------------------------------------------------- */
+
+/* A dataset, by the path of its file and its own path there. */
+typedef struct h5slab_input {
+  const char* file;
+  const char* dataset;
+} h5slab_input;
+
+typedef struct h5slab_join_options {
+  size_t struct_size;
+  const h5slab_file_options* file_options; /* For each input's file. The mode is that of reading. */
+  int threads;                             /* The most that examine the inputs. */
+  int reserved;                            /* 0 */
+  h5slab_progress_fn progress;             /* It counts inputs. */
+  void* progress_context;
+} h5slab_join_options;
+
+/* These join datasets as NumPy's functions of the same names do: along an axis that they have, or
+ * along a new one. A negative axis counts from the result's last. They look at each input, and keep
+ * none open. The result is a virtual dataset named "/joined" in a file that lives in memory.
+ *
+ * The inputs' shapes must agree, but for the axis of a concatenation. So must their types, but for
+ * the byte order, in which the result follows the first. If one does not fit, the call gives
+ * H5SLAB_ERROR_BAD_ARGUMENT and names it. References cannot be joined, and a file that is open for
+ * writing gives H5SLAB_ERROR_LOCKED, even if this process is its writer.
+ *
+ * A read looks for each file where it was during this call, and nowhere else. If an input has
+ * another shape or type by then, the read gives H5SLAB_ERROR_STALE and names it. Only an input that
+ * had a SWMR writer may grow, and what it gains is left out. */
+H5SLAB_API h5slab_status h5slab_dataset_concatenate(const h5slab_input* inputs, size_t count,
+                                                    int axis, const h5slab_join_options* options,
+                                                    h5slab_dataset** joined);
+H5SLAB_API h5slab_status h5slab_dataset_stack(const h5slab_input* inputs, size_t count, int axis,
+                                              const h5slab_join_options* options,
+                                              h5slab_dataset** joined);
+
 /* ---- Creating, linking and deleting ---------------------------------------------------------- */
 
 /* These need a file that is open for writing, and take effect at its next commit; reads through the
@@ -1252,6 +1315,18 @@ H5SLAB_API h5slab_status h5slab_dataset_create_like(const h5slab_object* group, 
                                                     const h5slab_type* type,
                                                     const h5slab_dataset_options* options,
                                                     h5slab_dataset** created);
+
+/* A virtual dataset, whose elements lie in other datasets. Those need not exist yet.
+ *
+ *   mappings  Where they overlap, the last counts. The two selections of one have the same number
+ *             of elements, and are not points. They may both be unlimited on one axis, and then
+ *             match on the others. Or only the count of `in_virtual` is, and a name holds "%b":
+ *             then each block has a source of its own. The array may be NULL if the count is 0.
+ *   options   Only the fill value and track_order may be set. */
+H5SLAB_API h5slab_status h5slab_dataset_create_virtual(
+    const h5slab_object* group, const char* path, const h5slab_type* type,
+    const h5slab_space* space, const h5slab_mapping_info* mappings, size_t mapping_count,
+    const h5slab_dataset_options* options, h5slab_dataset** created);
 
 /* Makes an object of a type. h5slab_object_type then gives the type for datasets to share. With
  * `track_order` nonzero, it keeps the order in which its attributes were created. */

@@ -568,6 +568,42 @@ struct CheckOptions {
   ProgressFunction progress{};
 };
 
+// An h5slab_selection that owns its numbers. By default it is of everything.
+struct MappedSelection {
+  h5slab_selection_kind kind = H5SLAB_SELECTION_ALL;
+  int rank = 0;
+  Extents numbers{};
+
+  // The arguments are those of Space::select_hyperslab. On one axis, the count or the block may be
+  // H5SLAB_UNLIMITED.
+  static MappedSelection hyperslab(const Extents& start, const Extents& stride,
+                                   const Extents& count, const Extents& block = {}) {
+    const auto fits = [&](const Extents& it) { return it.empty() || it.size() == start.size(); };
+    if (count.size() != start.size() || !fits(stride) || !fits(block)) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "the parts of a hyperslab differ in their rank");
+    }
+    MappedSelection made{H5SLAB_SELECTION_REGULAR, static_cast<int>(start.size())};
+    for (std::size_t axis = 0; axis < start.size(); ++axis) {
+      made.numbers.insert(made.numbers.end(), {start[axis], stride.empty() ? 1 : stride[axis],
+                                               count[axis], block.empty() ? 1 : block[axis]});
+    }
+    return made;
+  }
+
+  // The result borrows the numbers.
+  [[nodiscard]] h5slab_selection get() const {
+    return {kind, rank, numbers.size(), numbers.data()};
+  }
+};
+
+// An h5slab_mapping_info that owns its parts.
+struct Mapping {
+  std::string file;
+  std::string dataset;
+  MappedSelection in_source{};
+  MappedSelection in_virtual{};
+};
+
 class Object : public Handle<h5slab_object, h5slab_object_close> {
  public:
   using Handle::Handle;
@@ -658,6 +694,9 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
                          const Storage& storage = {}) const;
   Dataset create_dataset_like(const std::string& path, const Dataset& model,
                               const Type* type = nullptr, const Storage& storage = {}) const;
+  Dataset create_virtual_dataset(const std::string& path, const Type& type, const Space& space,
+                                 const std::vector<Mapping>& mappings,
+                                 const Storage& storage = {}) const;
   Object commit_type(const std::string& path, const Type& type, bool track_order = false) const {
     return Object(detail::opened<h5slab_object>(h5slab_type_commit, get(), path.c_str(), type.get(),
                                                 track_order ? 1 : 0));
@@ -788,6 +827,13 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
     }
     return all;
   }
+
+  // `visit` takes a const h5slab_source_info&, and may throw.
+  template <class Visit>
+  void find_sources(const Visit& visit) const {
+    detail::visit_all(h5slab_dataset_find_sources, get(), visit);
+  }
+
   [[nodiscard]] Attribute fill_value() const {
     return Attribute(detail::opened<h5slab_attribute>(h5slab_dataset_fill_value, get()));
   }
@@ -967,6 +1013,52 @@ inline Dataset Object::create_dataset_like(const std::string& path, const Datase
     return detail::opened<h5slab_dataset>(h5slab_dataset_create_like, get(), path.c_str(),
                                           model.get(), detail::raw(type), options);
   });
+}
+
+inline Dataset Object::create_virtual_dataset(const std::string& path, const Type& type,
+                                              const Space& space,
+                                              const std::vector<Mapping>& mappings,
+                                              const Storage& storage) const {
+  std::vector<h5slab_mapping_info> infos;
+  infos.reserve(mappings.size());
+  for (const Mapping& it : mappings) {
+    infos.push_back({sizeof(h5slab_mapping_info), it.file.c_str(), it.dataset.c_str(),
+                     it.in_source.get(), it.in_virtual.get()});
+  }
+  return create_with(storage, space, [&](const h5slab_dataset_options* options) {
+    return detail::opened<h5slab_dataset>(h5slab_dataset_create_virtual, get(), path.c_str(),
+                                          type.get(), space.get(), infos.data(), infos.size(),
+                                          options);
+  });
+}
+
+// An h5slab_input that owns its paths.
+struct Input {
+  std::string file;
+  std::string dataset;
+};
+
+namespace detail {
+
+template <class Function>
+Dataset joined(Function function, const std::vector<Input>& inputs, int axis,
+               const h5slab_join_options* options) {
+  std::vector<h5slab_input> named;
+  named.reserve(inputs.size());
+  for (const Input& input : inputs) named.push_back({input.file.c_str(), input.dataset.c_str()});
+  return Dataset(opened<h5slab_dataset>(function, named.data(), named.size(), axis, options));
+}
+
+}  // namespace detail
+
+inline Dataset concatenate(const std::vector<Input>& inputs, int axis = 0,
+                           const h5slab_join_options* options = nullptr) {
+  return detail::joined(h5slab_dataset_concatenate, inputs, axis, options);
+}
+
+inline Dataset stack(const std::vector<Input>& inputs, int axis = 0,
+                     const h5slab_join_options* options = nullptr) {
+  return detail::joined(h5slab_dataset_stack, inputs, axis, options);
 }
 
 template <class Visit>

@@ -21,6 +21,8 @@ UNNAMED_CLASSES = {
     "Dataset.dims[]": "Dimension",
     "Dataset.oindex": "OuterIndexer",
     "Dataset.regionref": "RegionReferences",
+    "Dataset.virtual_sources()[]": "VirtualMapping",
+    "Dataset.virtual_sources()[].vspace": "MappedSpace",
     "check_string_dtype()": "StringInfo",
 }
 

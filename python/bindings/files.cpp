@@ -4,26 +4,57 @@
 namespace bindings {
 namespace {
 
-File open_file(const nb::bytes& path, h5slab_mode mode, h5slab_format format,
-               h5slab_other_files other_files, bool track_order, bool ignore_locks,
-               std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
-               std::size_t device_cache_nbytes) {
-  const std::vector<char> user_block(user_block_nbytes);
-  auto options = h5slab::defaults<h5slab_file_options>();
-  options.mode = mode;
-  options.format = format;
-  options.other_files = other_files;
-  options.track_order = track_order ? 1 : 0;
-  options.ignore_locks = ignore_locks ? 1 : 0;
-  options.user_block = user_block.data();
-  options.user_block_nbytes = user_block.size();
-  options.chunk_cache_nbytes = chunk_cache_nbytes;
-  options.device_cache_nbytes = device_cache_nbytes;
+// These are an h5slab_file_options, with the user block that it points to.
+class FileOptions {
+ public:
+  FileOptions(h5slab_mode mode, h5slab_format format, h5slab_other_files other_files,
+              h5slab_missing_sources missing_sources, bool track_order, bool ignore_locks,
+              std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
+              std::size_t device_cache_nbytes)
+      : user_block_(user_block_nbytes) {
+    options_.mode = mode;
+    options_.format = format;
+    options_.other_files = other_files;
+    options_.missing_sources = missing_sources;
+    options_.track_order = track_order ? 1 : 0;
+    options_.ignore_locks = ignore_locks ? 1 : 0;
+    options_.user_block = user_block_.data();
+    options_.user_block_nbytes = user_block_.size();
+    options_.chunk_cache_nbytes = chunk_cache_nbytes;
+    options_.device_cache_nbytes = device_cache_nbytes;
+  }
+  FileOptions(const FileOptions&) = delete;
+  FileOptions& operator=(const FileOptions&) = delete;
+  ~FileOptions() = default;
+
+  [[nodiscard]] const h5slab_file_options* get() const { return &options_; }
+
+ private:
+  std::vector<char> user_block_;
+  h5slab_file_options options_ = h5slab::defaults<h5slab_file_options>();
+};
+
+File open_file(const nb::bytes& path, const FileOptions& options) {
   const char* const name = c_string(path);
   // The File is made anew from the raw handle, so that no C++ exception on its way to Python can
   // roll the file back.
   return {std::make_shared<HandleOwner>(),
-          without_gil([&] { return h5slab::File(h5slab::File(name, &options).release()); })};
+          without_gil([&] { return h5slab::File(h5slab::File(name, options.get()).release()); })};
+}
+
+// Returns the file in memory that holds the joined dataset.
+File join_files(const std::vector<std::pair<nb::bytes, nb::bytes>>& names, bool is_stack, int axis,
+                const FileOptions& file_options, int threads) {
+  std::vector<h5slab::Input> inputs;
+  inputs.reserve(names.size());
+  for (const auto& [file, dataset] : names) inputs.push_back({c_string(file), c_string(dataset)});
+  const auto join = is_stack ? h5slab::stack : h5slab::concatenate;
+  std::optional<h5slab::File> joined;
+  interruptibly<h5slab_join_options>(threads, [&](h5slab_join_options* options) {
+    options->file_options = file_options.get();
+    joined = join(inputs, axis, options).object().file();
+  });
+  return {std::make_shared<HandleOwner>(), *std::move(joined)};
 }
 
 // Ctrl-C during the opening commit would otherwise be raised before the caller can guard against
@@ -64,10 +95,18 @@ void bind_files(nb::module_& module) {
       .value("DEFAULT", H5SLAB_OTHER_FILES_DEFAULT)
       .value("NONE", H5SLAB_OTHER_FILES_NONE)
       .value("ANY", H5SLAB_OTHER_FILES_ANY);
+  nb::enum_<h5slab_missing_sources>(module, "MissingSources")
+      .value("ERROR", H5SLAB_MISSING_SOURCES_ERROR)
+      .value("FILL", H5SLAB_MISSING_SOURCES_FILL);
+  nb::class_<FileOptions>(module, "FileOptions")
+      .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources, bool,
+                    bool, std::size_t, std::size_t, std::size_t>(),
+           "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "track_order"_a,
+           "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
+           "device_cache_nbytes"_a);
   nb::class_<File>(module, "File")
-      .def_static("open", open_file, "path"_a, "mode"_a, "format"_a, "other_files"_a,
-                  "track_order"_a, "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
-                  "device_cache_nbytes"_a)
+      .def_static("open", open_file)
+      .def_static("join", join_files)
       .def_prop_ro("is_closed", [](const File& file) { return file.owner().is_closed(); })
       .def_prop_ro("user_block_nbytes",
                    [](const File& file) {

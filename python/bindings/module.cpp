@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_objects(module);
   bind_datasets(module);
+  bind_mappings(module);
   bind_whole_objects(module);
   bind_origins(module);
   bind_slice_reader(module);

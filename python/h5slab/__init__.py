@@ -31,19 +31,23 @@ from ._dtypes.special_dtypes import (
     vlen_dtype,
 )
 from ._gpu.device_array import DeviceArray
+from ._indexing.mapped_space import UNLIMITED
 from ._objects.attributes import AttributeManager
 from ._objects.dataset import Dataset
 from ._objects.file import File, is_hdf5
 from ._objects.group import Group
+from ._objects.joining import concatenate, stack
 from ._objects.links import ExternalLink, HardLink, SoftLink
 from ._objects.merge import merge
 from ._objects.node import Datatype
 from ._objects.query_results import Hits, Rows
 from ._objects.view import ReadReport, View
+from ._objects.virtual import VirtualLayout, VirtualSource
 
 __version__: str = _core.version
 
 __all__ = [
+    "UNLIMITED",
     "AttributeManager",
     "Dataset",
     "Datatype",
@@ -61,11 +65,14 @@ __all__ = [
     "SoftLink",
     "StaleError",
     "View",
+    "VirtualLayout",
+    "VirtualSource",
     "check_enum_dtype",
     "check_opaque_dtype",
     "check_ref_dtype",
     "check_string_dtype",
     "check_vlen_dtype",
+    "concatenate",
     "device_count",
     "enum_dtype",
     "is_hdf5",
@@ -74,6 +81,7 @@ __all__ = [
     "ref_dtype",
     "regionref_dtype",
     "special_dtype",
+    "stack",
     "string_dtype",
     "vlen_dtype",
 ]

@@ -7,7 +7,7 @@ the name of its cause in `status`.
 
 import enum
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 from ._typing import Array, DType, Identity, Shape, StampFields
 
@@ -65,6 +65,10 @@ class OtherFiles(enum.Enum):
     DEFAULT = 0
     NONE = 1
     ANY = 2
+
+class MissingSources(enum.Enum):
+    ERROR = 0
+    FILL = 1
 
 class ObjectKind(enum.Enum):
     GROUP = 1
@@ -156,23 +160,37 @@ class Values:
     def offsets(self) -> bytes: ...
     def strings(self) -> list[bytes]: ...
 
+class FileOptions:
+    def __init__(
+        self,
+        mode: Mode,
+        format: Format,
+        other_files: OtherFiles,
+        missing_sources: MissingSources,
+        track_order: bool,
+        ignore_locks: bool,
+        user_block_nbytes: int,
+        chunk_cache_nbytes: int,
+        device_cache_nbytes: int,
+    ) -> None: ...
+
 class File:
     """An open file. Closing it closes every handle that came from it."""
 
     is_closed: bool
     user_block_nbytes: int
     @staticmethod
-    def open(
-        path: bytes,
-        mode: Mode,
-        format: Format,
-        other_files: OtherFiles,
-        track_order: bool,
-        ignore_locks: bool,
-        user_block_nbytes: int,
-        chunk_cache_nbytes: int,
-        device_cache_nbytes: int,
-    ) -> File: ...
+    def open(path: bytes, options: FileOptions, /) -> File: ...
+    @staticmethod
+    def join(
+        inputs: Sequence[tuple[bytes, bytes]],
+        is_stack: bool,
+        axis: int,
+        options: FileOptions,
+        threads: int,
+        /,
+    ) -> File:
+        """Returns the file in memory that holds the joined dataset."""
     def root(self) -> Object: ...
     def commit(self) -> None: ...
     def begin_transaction(self) -> None: ...
@@ -314,6 +332,22 @@ class Dataset:
         self, type: Type, space: Space, address: int, nbytes: int, stream: int, threads: int, /
     ) -> None: ...
     def resize(self, shape: Shape, /) -> None: ...
+
+# A selection has its kind, its rank and its numbers.
+_Selection: TypeAlias = tuple[SelectionKind, int, tuple[int, ...]]
+# A mapping has the names of the source, the selection there, and that in the virtual dataset.
+_Mapping: TypeAlias = tuple[bytes, bytes, _Selection, _Selection]
+
+def mappings_of(dataset: Dataset, /) -> list[_Mapping]: ...
+def create_virtual_dataset(
+    group: Object,
+    path: bytes,
+    type: Type,
+    space: Space,
+    mappings: list[_Mapping],
+    fill_value: bytes,
+    /,
+) -> Object: ...
 
 class Table:
     @staticmethod

@@ -24,7 +24,7 @@ from ._xarray.lazy_array import LazyArray, SharedFile
 from ._xarray.netcdf_attributes import attributes_of
 from ._xarray.netcdf_layout import Layout, Scope, Variable
 
-_FILE_OPTIONS = ("locking", "other_files", "rdcc_nbytes", "threads")
+_FILE_OPTIONS = ("locking", "missing_sources", "other_files", "rdcc_nbytes", "threads")
 _DECODING_OPTIONS = (
     "concat_characters",
     "decode_coords",
@@ -40,8 +40,9 @@ class Backend(BackendEntrypoint):
     """The engine that `xarray.open_dataset(path, engine="h5slab")` uses.
 
     It reads netCDF-4 and plain HDF5 files lazily. Besides xarray's options for decoding it takes
-    `group`, and `threads`, `rdcc_nbytes`, `locking` and `other_files` as `h5slab.File` does. It
-    never volunteers for a file, so installing it changes no program's engine.
+    `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files` and `missing_sources` as
+    `h5slab.File` does. It never volunteers for a file, so installing it changes no program's
+    engine.
 
     ```python
     with xarray.open_dataset("run.h5", engine="h5slab", threads=4) as dataset:

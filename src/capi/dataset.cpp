@@ -1,4 +1,5 @@
 #include "capi/common/opened_dataset.hpp"
+#include "ops/source_list.hpp"
 
 using namespace slab;
 
@@ -165,6 +166,20 @@ h5slab_status h5slab_dataset_get_mapping(const h5slab_dataset* dataset, size_t i
         {0, mapping.source.file.c_str(), mapping.source.dataset.c_str(),
          to_selection(mapping.in_source), to_selection(mapping.in_virtual)},
         info, "the mapping info");
+  });
+}
+
+h5slab_status h5slab_dataset_find_sources(const h5slab_dataset* dataset, h5slab_source_fn visit,
+                                          void* context) {
+  return guarded([&] {
+    required(visit, "the callback");
+    for (const auto& [source, failure] : list_sources(*OpenedDataset(dataset))) {
+      const h5slab_source_info info{
+          sizeof info, source.file.c_str(), source.dataset.c_str(),
+          failure ? static_cast<h5slab_status>(failure->cause()) : H5SLAB_OK,
+          failure ? failure->what() : ""};
+      if (visit(&info, context) != 0) return;
+    }
   });
 }
 

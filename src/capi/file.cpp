@@ -1,4 +1,5 @@
 #include "capi/common/boundary.hpp"
+#include "capi/common/file_options.hpp"
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
 #include "format/file_settings.hpp"
@@ -9,44 +10,6 @@
 using namespace slab;
 
 namespace {
-
-// Deep enough for anyone, and shallow enough for the recursion to fit a small stack.
-constexpr int kMaxNesting = 1024;
-
-FileOptions to_file_options(const h5slab_file_options* given) {
-  const h5slab_file_options options = import_struct(given, "the file options");
-  if (options.max_nesting < 0 || options.max_nesting > kMaxNesting) {
-    fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
-         options.max_nesting);
-  }
-  FileOptions result;
-  if (options.chunk_cache_nbytes != 0) {
-    result.chunk_budget = chunk_budget_of(options.chunk_cache_nbytes);
-  }
-  if (options.max_chunk_nbytes != 0) result.limits.chunk_nbytes = options.max_chunk_nbytes;
-  if (options.max_attribute_nbytes != 0) {
-    result.limits.attribute_nbytes = options.max_attribute_nbytes;
-  }
-  if (options.max_expansion_nbytes != 0) {
-    result.limits.expansion_nbytes = options.max_expansion_nbytes;
-  }
-  if (options.max_nesting != 0) result.limits.nesting = options.max_nesting;
-  result.device_cache_nbytes = options.device_cache_nbytes;
-  result.ignore_locks = options.ignore_locks != 0;
-  result.other_files = checked_enum(options.other_files, OtherFiles::any, "other_files option");
-  result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");
-  result.format = checked_enum(options.format, Format::latest, "format");
-  result.tracks_order = options.track_order != 0;
-  result.user_block = items(static_cast<const Byte*>(options.user_block), options.user_block_nbytes,
-                            "the user block");
-  if (const std::size_t nbytes = options.user_block_nbytes;
-      nbytes > 0 && (nbytes < 512 || !std::has_single_bit(nbytes))) {
-    fail(Cause::bad_argument, "expected a user block of 512, 1024, 2048 or so many bytes, found {}",
-         nbytes);
-  }
-  if (options.write_cache_nbytes != 0) result.write_cache_nbytes = options.write_cache_nbytes;
-  return result;
-}
 
 h5slab_status closing(h5slab_file* file, void (*close)(const File&)) {
   const std::unique_ptr<h5slab_file> handle(file);

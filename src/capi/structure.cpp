@@ -3,6 +3,7 @@
 #include "capi/common/changing.hpp"
 #include "capi/common/opened_dataset.hpp"
 #include "capi/common/storage.hpp"
+#include "write/mapping_rules.hpp"
 #include "write/scatter.hpp"
 #include "write/session/unlinked.hpp"
 #include "write/session/writer.hpp"
@@ -66,6 +67,14 @@ void finish_dataset(const Object& from, std::string_view path, DatasetSpec spec,
   if (created == nullptr) return;
   from.file->follow_writer();
   *created = new h5slab_dataset{Dataset(std::move(object))};
+}
+
+StoredSelection to_stored_selection(const h5slab_selection& given) {
+  const auto kind = checked_enum(given.kind, StoredSelection::Kind::regular, "kind of selection");
+  const bool has_axes = kind != StoredSelection::Kind::none && kind != StoredSelection::Kind::all;
+  if (!has_axes) return {kind, 0, {}};
+  return {kind, checked_rank(given.rank),
+          items(given.numbers, given.number_count, "the selection's numbers")};
 }
 
 // `make_rows` gets the type to store, and the number of elements.
@@ -141,6 +150,33 @@ h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char*
   });
 }
 
+h5slab_status h5slab_dataset_create_virtual(const h5slab_object* group, const char* path,
+                                            const h5slab_type* type, const h5slab_space* space,
+                                            const h5slab_mapping_info* mappings,
+                                            size_t mapping_count,
+                                            const h5slab_dataset_options* options,
+                                            h5slab_dataset** created) {
+  if (created != nullptr) *created = nullptr;
+  return at_path(group, path, [&](const Object& from, std::string_view where) {
+    const h5slab_dataset_options settings = import_struct(options, "the dataset options");
+    const int layout = number_of(settings.layout);
+    if ((layout != 0 && layout != H5SLAB_LAYOUT_VIRTUAL) || settings.chunk_shape != nullptr ||
+        settings.filter_count > 0) {
+      fail(Cause::bad_argument, "a virtual dataset has no other layout, no chunks and no filters");
+    }
+    DatasetSpec spec{to_stored_type(*required(type, "the type"), from),
+                     required(space, "the space")->space.extent(), LayoutClass::virtual_dataset};
+    for_each_struct(mappings, mapping_count, "mapping", [&](const h5slab_mapping_info& given) {
+      spec.mappings.push_back(
+          {{required(given.file, "the file's name"), required(given.dataset, "the dataset's name")},
+           to_stored_selection(given.in_source),
+           to_stored_selection(given.in_virtual)});
+      require_valid_mapping(spec.mappings.back(), spec.extent);
+    });
+    finish_dataset(from, where, std::move(spec), settings, created);
+  });
+}
+
 h5slab_status h5slab_type_commit(const h5slab_object* group, const char* path,
                                  const h5slab_type* type, int track_order,
                                  h5slab_object** created) {
@@ -167,12 +203,7 @@ h5slab_status h5slab_reference_create(const h5slab_object* target, const h5slab_
     changing(object, [&] {
       Reference reference{object.address};
       if (attribute != nullptr) reference.attribute = attribute;
-      if (region != nullptr) {
-        reference.region.emplace(
-            checked_enum(region->kind, StoredSelection::Kind::regular, "kind of selection"),
-            checked_rank(region->rank),
-            items(region->numbers, region->number_count, "the region's numbers"));
-      }
+      if (region != nullptr) reference.region = to_stored_selection(*region);
       make_reference(object, *required(type, "the type")->type, reference,
                      {static_cast<Byte*>(required(element, "the element")), element_nbytes});
     });

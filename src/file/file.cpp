@@ -28,10 +28,11 @@ std::shared_ptr<const File> File::open_committed(const std::string& path,
 }
 
 File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
-           std::shared_ptr<WriterView> writer)
+           std::shared_ptr<WriterView> writer, InputCheck input_check)
     : path_(std::move(path)),
       options_(std::move(options)),
       writer_(std::move(writer)),
+      input_check_(std::move(input_check)),
       snapshot_(std::make_unique<Snapshot>(std::move(source), options_.limits,
                                            writer_ != nullptr ? writer_->edit_count() : 0)) {
   if (container().superblock().open_for_writing && !options_.ignore_locks) {

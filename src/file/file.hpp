@@ -19,6 +19,13 @@ auto naming_the_file(const std::string& path, const Action& action) {
   return in_context([&] { return "file " + quote(path); }, action);
 }
 
+struct DatasetHeader;
+
+// A file that joins inputs has one of these. It gets each input as that is opened, by the names in
+// its mapping, and fails if it is no longer what was joined.
+using InputCheck = std::function<void(const std::string& file, const std::string& dataset,
+                                      const DatasetHeader& now)>;
+
 // A File is one open of a file. Its objects share it, and it closes with the last of them. It is
 // safe for many threads. open_file() in write/session/opening.hpp makes one in any mode.
 class File : public std::enable_shared_from_this<File> {
@@ -29,10 +36,14 @@ class File : public std::enable_shared_from_this<File> {
 
   // `path` names the file in messages, and is where the files that it points to are looked for.
   File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
-       std::shared_ptr<WriterView> writer = nullptr);
+       std::shared_ptr<WriterView> writer = nullptr, InputCheck input_check = {});
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const FileOptions& options() const { return options_; }
+
+  // Such a file lives in memory. Its inputs count as files that the user has opened.
+  [[nodiscard]] bool joins_inputs() const { return input_check_ != nullptr; }
+  [[nodiscard]] const InputCheck& input_check() const { return input_check_; }
 
   // Returns the path as it was at the open, whatever the working folder has become.
   [[nodiscard]] std::filesystem::path absolute_path() const { return working_folder_ / path_; }
@@ -66,6 +77,7 @@ class File : public std::enable_shared_from_this<File> {
   std::filesystem::path working_folder_;
   FileOptions options_;
   std::shared_ptr<WriterView> writer_;
+  InputCheck input_check_;
   mutable bool is_closed_ = false;  // The writer's lock guards this and the snapshot.
   mutable std::unique_ptr<const Snapshot> snapshot_;
   PerProcess<OtherOpens> others_;

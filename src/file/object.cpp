@@ -91,7 +91,7 @@ Object Object::root(std::shared_ptr<const File> file) {
 Object Object::root_of(std::shared_ptr<const File> target) const {
   Object top = root(std::move(target));
   top.led_from = led_from;
-  if (led_from == nullptr && top.file != file) {
+  if (led_from == nullptr && top.file != file && !file->joins_inputs()) {
     top.led_from = std::make_shared<OpenedFile>(
         OpenedFile{file->container().source().id(), file->absolute_path()});
   }

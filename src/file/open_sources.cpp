@@ -161,8 +161,11 @@ SourcePtr find_open_source(const Dataset& dataset, std::size_t source) {
 }
 
 SourcePtr keep_source_open(const Dataset& top, const Dataset& dataset, std::size_t source) {
-  const auto opened = std::make_shared<const Dataset>(
-      open_source(dataset.object(), dataset.virtual_layout().sources[source]));
+  const VirtualSource& names = dataset.virtual_layout().sources[source];
+  const auto opened = std::make_shared<const Dataset>(open_source(dataset.object(), names));
+  if (dataset.file().joins_inputs()) {
+    dataset.file().input_check()(names.file, names.dataset, opened->header());
+  }
   if (opened->file().container().source().id() != top.file().container().source().id()) {
     record_of(top).note(opened->file());
   }

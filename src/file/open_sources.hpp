@@ -19,7 +19,8 @@ std::size_t spare_source_count();
 SourcePtr find_open_source(const Dataset& dataset, std::size_t source);
 
 // Opens a source of `dataset`, which is `top` or lies behind it. Fails as open_source() does, and
-// as "stale" if the file has changed since `top` first used it.
+// as "stale" if the file has changed since `top` first used it, or if an input no longer fits its
+// join.
 SourcePtr keep_source_open(const Dataset& top, const Dataset& dataset, std::size_t source);
 
 // Fails as "stale" unless each file that this handle has drawn on still has its name and its

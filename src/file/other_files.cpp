@@ -68,6 +68,7 @@ void require_may_follow(const File& from, std::string_view name) {
 
 std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
                                              const char* prefix_variable) {
+  if (from.joins_inputs()) return from.open_other(name);
   require_may_follow(from, name);
   std::vector<fs::path> candidates;
   fs::path rest = name;

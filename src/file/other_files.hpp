@@ -15,7 +15,8 @@ inline constexpr std::string_view kHowToAllowOtherFiles =
 void require_may_follow(const File& from, std::string_view name);
 
 // Looks where libhdf5 does: at an absolute name, then for the rest of the name in the folders that
-// `prefix_variable` lists, beside `from`, and in the working folder.
+// `prefix_variable` lists, beside `from`, and in the working folder. The input of a join is
+// opened at its path alone, whatever the option other_files says.
 std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
                                              const char* prefix_variable = "HDF5_EXT_PREFIX");
 

@@ -1,30 +1,8 @@
 // The parser and the engine: the input is a whole file.
 
-#include <algorithm>
-
 #include "capi/common/handles.hpp"
 #include "fuzz/explore.hpp"
-
-namespace {
-
-class MemoryFile final : public slab::ByteSource {
- public:
-  explicit MemoryFile(slab::Bytes bytes) : bytes_(bytes) {}
-
-  [[nodiscard]] slab::FileId id() const override { return {}; }
-  [[nodiscard]] std::uint64_t size() const override { return bytes_.size(); }
-  [[nodiscard]] std::size_t read_up_to(std::uint64_t offset,
-                                       slab::MutableBytes out) const override {
-    const slab::Bytes rest = bytes_.subspan(std::min(offset, bytes_.size()));
-    return std::ranges::copy(rest.first(std::min(rest.size(), out.size())), out.begin()).out -
-           out.begin();
-  }
-
- private:
-  slab::Bytes bytes_;
-};
-
-}  // namespace
+#include "io/memory_file.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t nbytes) {
@@ -34,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t nbyt
   test::explore([&] {
     try {
       return h5slab::File(new h5slab_file{std::make_shared<slab::File>(
-          "/input", std::make_unique<MemoryFile>(slab::Bytes(data, nbytes)), options)});
+          "/input", slab::make_memory_file({data, data + nbytes}), options)});
     } catch (const slab::Error& error) {
       throw h5slab::Error(static_cast<h5slab_status>(error.cause()), error.what());
     }

@@ -95,7 +95,7 @@ def run(build, tmp_path):
     """Runs a program among the files that the examples name."""
     for number, name in enumerate(["run.h5", "a.h5", "b.h5"]):
         write_sample(tmp_path / name, number)
-    for name in ["in.h5", "given.h5", "era5.nc"]:
+    for name in ["1.h5", "2.h5", "in.h5", "given.h5", "era5.nc"]:
         shutil.copy(tmp_path / "run.h5", tmp_path / name)
     write_weather(tmp_path / "weather.h5", (73, 30, 60))
     (tmp_path / "analyse.py").write_text("import h5py, sys; h5py.File(sys.argv[1])['x'][1::10]")

@@ -15,8 +15,8 @@ import h5slab
 import h5slab.xarray
 from h5slab._dtypes import special_dtypes
 from h5slab._gpu import device_indexer
-from h5slab._indexing import regions
-from h5slab._objects import dimensions, view
+from h5slab._indexing import mapped_space, regions
+from h5slab._objects import dimensions, view, virtual
 
 # What only an attribute or a call leads to.
 UNNAMED = {
@@ -25,10 +25,13 @@ UNNAMED = {
     "Dataset.dims[]": dimensions.Dimension,
     "Dataset.oindex": view.OuterIndexer,
     "Dataset.regionref": regions.RegionReferences,
+    "Dataset.virtual_sources()[]": virtual.VirtualMapping,
+    "Dataset.virtual_sources()[].vspace": mapped_space.MappedSpace,
     "check_string_dtype()": special_dtypes.StringInfo,
 }
 PUBLIC = {name: getattr(h5slab, name) for name in h5slab.__all__} | UNNAMED
 CONSTRUCTED_BY_USERS = {"Empty", "ExternalLink", "File", "HardLink", "SoftLink"}
+CONSTRUCTED_BY_USERS |= {"VirtualLayout", "VirtualSource"}
 READ_BY_XARRAY = {"description", "open_dataset_parameters", "supports_groups"}
 PROTOCOLS = (
     "array bool contains cuda_array_interface delitem dlpack dlpack_device enter exit getitem iter "
@@ -97,7 +100,7 @@ def constants_with_docstrings(module):
 
 def docstrings():
     """Yields the name, the object and the docstring of all that is public, members included."""
-    constants = constants_with_docstrings(special_dtypes)
+    constants = constants_with_docstrings(special_dtypes) | constants_with_docstrings(mapped_space)
     for name, thing in (PUBLIC | {"h5slab": h5slab, "Backend": h5slab.xarray.Backend}).items():
         if not (callable(thing) or inspect.ismodule(thing)):
             yield name, thing, constants.get(name)

@@ -60,6 +60,8 @@ void InputOptions::declare(CommandLine& line) {
   line.choice("--other-files", {"default", "none", "any"}, file.other_files,
               "Which other files it may point to. By default, raw data must lie in its folder and "
               "not be hidden, and no other file's data goes into a copy or a merge");
+  line.choice("--missing-sources", {"error", "fill"}, file.missing_sources,
+              "Whether a virtual dataset's missing source is an error, or reads as the fill value");
   line.flag(
       "--ignore-locks", [this] { file.ignore_locks = 1; }, "Read a file that is open for writing");
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "tools/commands.hpp"
@@ -13,11 +14,65 @@ const char* side_name(int side) {
   return std::array{"auto", "host", "device", "both"}.at(side);
 }
 
+struct SourceState {
+  std::string file;
+  std::string dataset;
+  bool is_missing;
+  std::string problem;  // It is empty if the source opens.
+};
+
+std::vector<SourceState> sources_of(const Dataset& dataset) {
+  std::vector<SourceState> sources;
+  dataset.find_sources([&](const h5slab_source_info& it) {
+    sources.push_back({it.file, it.dataset, it.status == H5SLAB_ERROR_NO_FILE, it.message});
+  });
+  return sources;
+}
+
+void print_row(Printer& out, const char* name, const std::string& value) {
+  out.print("{:<33}{}\n", std::string(name) + ":", value);
+}
+
+// Those that do not open have a quota of their own, so that a long list cannot hide them.
+void print_sources(const std::vector<SourceState>& sources, Printer& out) {
+  constexpr std::size_t kMostOfEachKind = 10;
+  const auto missing = std::ranges::count_if(sources, &SourceState::is_missing);
+  std::string summary = std::to_string(sources.size());
+  if (missing > 0) {
+    summary += fmt::format(", of which {} {} missing", missing, missing == 1 ? "is" : "are");
+  }
+  print_row(out, "sources", summary);
+  std::size_t sound = 0;
+  std::size_t unsound = 0;
+  std::size_t left_out = 0;
+  for (const SourceState& source : sources) {
+    if (++(source.problem.empty() ? sound : unsound) > kMostOfEachKind) {
+      ++left_out;
+      continue;
+    }
+    const std::string note = source.is_missing ? "missing" : source.problem;
+    out.print("  {} in {}{}{}\n", quote(source.dataset), quote(source.file),
+              note.empty() ? "" : ": ", note);
+  }
+  if (left_out > 0) out.print("  and {} more, which --json lists\n", left_out);
+}
+
+void write_sources(const std::vector<SourceState>& sources, JsonWriter& json) {
+  json.key("sources").begin_array();
+  for (const SourceState& source : sources) {
+    json.begin_object();
+    json.key("file").value(source.file);
+    json.key("dataset").value(source.dataset);
+    json.key("is_missing").value(source.is_missing);
+    if (!source.problem.empty()) json.key("problem").value(source.problem);
+    json.end();
+  }
+  json.end();
+}
+
 void explain_as_text(const Query& query, const h5slab_read_report& report, bool device,
                      Printer& out) {
-  const auto row = [&](const char* name, const std::string& value) {
-    out.print("{:<33}{}\n", std::string(name) + ":", value);
-  };
+  const auto row = [&](const char* name, const std::string& value) { print_row(out, name, value); };
   const h5slab_dataset_info info = query.dataset.info();
   const std::string layout = info.layout == H5SLAB_LAYOUT_CHUNKED
                                  ? "chunks of " + shape_text({info.chunk_shape, query.space.rank()})
@@ -43,6 +98,7 @@ void explain_as_text(const Query& query, const h5slab_read_report& report, bool 
     row("gather", side_name(report.gather));
   }
   row("path", report.path);
+  if (info.layout == H5SLAB_LAYOUT_VIRTUAL) print_sources(sources_of(query.dataset), out);
 }
 
 void explain_as_json(const Query& query, const h5slab_read_report& report, Printer& out) {
@@ -64,6 +120,9 @@ void explain_as_json(const Query& query, const h5slab_read_report& report, Print
   json.key("decode").value(side_name(report.decode));
   json.key("gather").value(side_name(report.gather));
   json.key("path").value(std::string_view(report.path));
+  if (query.dataset.info().layout == H5SLAB_LAYOUT_VIRTUAL) {
+    write_sources(sources_of(query.dataset), json);
+  }
   json.end();
 }
 
@@ -79,6 +138,7 @@ int run_explain(CommandLine& line) {
   h5slab explain run.h5 /x 1::10             what reading every 10th element would cost
   h5slab explain run.h5 /x 1::10 --device    and into GPU memory; this needs no GPU)");
   arguments.check_device();
+  arguments.input.file.missing_sources = H5SLAB_MISSING_SOURCES_FILL;  // They are to be listed.
 
   const Query query(arguments);
   const Type type = query.dataset.type().to_native();

@@ -258,7 +258,7 @@ std::optional<Storage> Rules::follow(const std::vector<const Rule*>& filters, co
     note = "its filters need chunks";
   }
   if (footprint.info.layout == H5SLAB_LAYOUT_VIRTUAL) {
-    note = "its values take the place of its mappings, with the fill value for any missing source";
+    note = "its values take the place of its mappings";
   }
   if (storage.layout != H5SLAB_LAYOUT_CHUNKED) return Storage{.layout = storage.layout};
   if (layout != nullptr && !layout->chunk_shape.empty()) storage.chunk_shape = layout->chunk_shape;

@@ -10,13 +10,21 @@ import weakref
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _core
-from .._core import Format, Mode, OtherFiles, StaleError
+from .._core import Format, MissingSources, Mode, OtherFiles, StaleError
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
+
+
+class Join(NamedTuple):
+    """The arguments of `concatenate` or `stack`, from which any process can make the same file."""
+
+    inputs: tuple[tuple[bytes, bytes], ...]  # Each has a file's absolute path, and a path in it.
+    is_stack: bool
+    axis: int
 
 
 @dataclass(frozen=True)
@@ -26,12 +34,18 @@ class Options:
     mode: Mode = Mode.READ
     format: Format = Format.DEFAULT
     other_files: OtherFiles = OtherFiles.DEFAULT
+    missing_sources: MissingSources = MissingSources.ERROR
     track_order: bool = False
     ignore_locks: bool = False
     user_block_nbytes: int = 0
     chunk_cache_nbytes: int = 0
     device_cache_nbytes: int = 0
     threads: int = 0
+    join: Join | None = None  # With one, the file is made in memory, and its name is only a label.
+
+    def for_library(self) -> _core.FileOptions:
+        own = ("threads", "join")
+        return _core.FileOptions(**{key: it for key, it in vars(self).items() if key not in own})
 
 
 class Session:
@@ -170,6 +184,8 @@ def reopen_session(state: FileState, options: Options, new_path: str | None = No
 
     Raises StaleError if there is none.
     """
+    if options.join is not None:
+        return _join_again(os.path.basename(state.path), options)
     try:
         if _is_in_state(session := Session(new_path or state.path, options), state):
             return session
@@ -183,14 +199,25 @@ def reopen_session(state: FileState, options: Options, new_path: str | None = No
     return original.share(original.root, state.path)
 
 
+def _join_again(label: str, options: Options) -> Session:
+    """Only DatasetState can tell whether inputs that still fit together are the same."""
+    try:
+        return Session(label, options)
+    except (FileNotFoundError, IndexError, KeyError, ValueError) as error:
+        raise StaleError(
+            f"an input has changed since this array or copy was made: {error.args[0]}"
+        ) from None
+
+
 def _is_in_state(session: Session, state: FileState) -> bool:
     return file_state(session.root).is_as(state)
 
 
 def _open(filename: str, options: Options) -> _core.File:
-    settings = {name: value for name, value in vars(options).items() if name != "threads"}
+    if options.join is not None:
+        return _core.File.join(*options.join, options.for_library(), options.threads)
     try:
-        return _core.File.open(os.fsencode(filename), **settings)
+        return _core.File.open(os.fsencode(filename), options.for_library())
     except OSError as error:
         number = _errno_of(error, filename, options.mode)
         if number is None:

@@ -46,7 +46,9 @@ def _token_in(state: DatasetState, reader: Reader) -> object:
     if not state.is_certain:
         return uuid.uuid4().hex
     files = [(it.host, it.address, *it.stamp) for it in (state.file, *state.sources)]
-    return files, reader.stored.shape, normalize_token(reader.form)
+    options = reader.stored.session.options
+    arrangement = options.missing_sources.name, options.join and tuple(options.join)
+    return files, arrangement, reader.stored.shape, normalize_token(reader.form)
 
 
 def to_dask(reader: Reader, chunks: Any) -> Any:

@@ -62,9 +62,12 @@ class DatasetState:
         self.require(dataset)
 
     def _compare(self, dataset: StoredDataset) -> None:
-        if not file_state(dataset.object).is_as(self.file):
+        is_joined = dataset.session.options.join is not None
+        if not is_joined and not file_state(dataset.object).is_as(self.file):
             fail_as_changed(self.file.path)
         self._compare_sources(dataset, FileState.is_as)
+        if is_joined and dataset.shape != self.shape:  # A live input has grown, and moved the rest.
+            fail_as_changed(next((it for it in self.sources if it.is_live), self.file).path)
         if self._sample is not None and self._sample_of(dataset) != self._sample:
             fail_as_changed(self.file.path)
 

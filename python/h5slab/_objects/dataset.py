@@ -35,6 +35,7 @@ from .attributes import read_attribute
 from .dimensions import Dimensions, is_scale, make_scale
 from .queries import Queryable
 from .view import View
+from .virtual import VirtualMapping, mappings_of
 
 
 class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
@@ -132,6 +133,12 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
     def is_virtual(self) -> bool:
         """Whether the dataset is virtual, which means that its elements lie in other datasets."""
         return self._stored.handle.is_virtual()
+
+    def virtual_sources(self) -> list[VirtualMapping]:
+        """Returns the mappings of a virtual dataset, and raises `RuntimeError` for any other."""
+        if not self.is_virtual:
+            raise RuntimeError("the dataset is not virtual")
+        return mappings_of(self._stored)
 
     @property
     def regionref(self) -> RegionReferences:

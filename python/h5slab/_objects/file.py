@@ -1,11 +1,12 @@
 """An open file, as h5py presents it."""
 
+import dataclasses
 import operator
 import os
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Self, TypeVar
 
-from .._core import NO_CACHE, Format, Mode, OtherFiles
+from .._core import NO_CACHE, Format, MissingSources, Mode, OtherFiles
 from .._files.session import Options, Session
 from .group import Group
 
@@ -33,6 +34,7 @@ _FORMATS = {
     "latest": Format.LATEST,
 }
 _OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": OtherFiles.ANY}
+_MISSING_SOURCES = {"error": MissingSources.ERROR, "fill": MissingSources.FILL}
 
 
 class File(Group, kind="file"):
@@ -67,6 +69,8 @@ class File(Group, kind="file"):
         other_files: Whether links and raw data may lead to other files. With "default" links may,
             and raw data must lie in the file's folder or below, and not be hidden. "none" forbids
             both. Only "any" lets a copy or a merge take in another file's data.
+        missing_sources: What a read of a virtual dataset does if it needs a source that is missing.
+            "error" raises `FileNotFoundError`, and "fill" gives the fill value, as h5py does.
 
     Raises:
         FileNotFoundError: The mode is "r" or "r+", and there is no such file.
@@ -92,21 +96,25 @@ class File(Group, kind="file"):
         threads: int | None = None,
         device_cache_nbytes: int = 0,
         other_files: Literal["default", "none", "any"] = "default",
+        missing_sources: Literal["error", "fill"] = "error",
     ) -> None:
         if swmr and mode != "r":
             raise ValueError(_NO_SWMR_WRITING)
         if driver not in (None, "sec2"):
             raise ValueError(f"h5slab has no drivers but the default one, found {driver!r}")
-        options = Options(
+        options = dataclasses.replace(
+            reading_options(
+                rdcc_nbytes=rdcc_nbytes,
+                locking=locking,
+                threads=threads,
+                device_cache_nbytes=device_cache_nbytes,
+                other_files=other_files,
+                missing_sources=missing_sources,
+            ),
             mode=_choice("mode", mode, _MODES),
             format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
-            other_files=_choice("other_files", other_files, _OTHER_FILES),
             track_order=bool(track_order),
-            ignore_locks=locking in (False, "false"),
             user_block_nbytes=_count("userblock_size", userblock_size),
-            chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
-            device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
-            threads=min(_count("threads", threads), _MOST_THREADS),
         )
         session = Session(os.fsdecode(name), options)
         super().__init__(session, session.root, session.root.info())
@@ -189,6 +197,26 @@ def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:
         while offset < size and os.pread(file.fileno(), len(_SIGNATURE), offset) != _SIGNATURE:
             offset = max(2 * offset, 512)
     return offset < size
+
+
+def reading_options(
+    *,
+    rdcc_nbytes: float | None = None,
+    locking: bool | str | None = None,
+    threads: int | None = None,
+    device_cache_nbytes: int = 0,
+    other_files: str = "default",
+    missing_sources: str = "error",
+) -> Options:
+    """Checks those arguments of `File` that concern reading."""
+    return Options(
+        other_files=_choice("other_files", other_files, _OTHER_FILES),
+        missing_sources=_choice("missing_sources", missing_sources, _MISSING_SOURCES),
+        ignore_locks=locking in (False, "false"),
+        chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
+        device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
+        threads=min(_count("threads", threads), _MOST_THREADS),
+    )
 
 
 def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:

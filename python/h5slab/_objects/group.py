@@ -1,5 +1,6 @@
 """A group, as h5py presents it."""
 
+import contextlib
 import os
 from collections.abc import Callable, ItemsView, Iterable, Iterator, MutableMapping, ValuesView
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ from .merge import Descending, Key, keys_of, objects_of, warn_of_differing_attri
 from .node import Node, node_of
 from .other_files import require_own_elements, suggesting
 from .queries import Queryable
+from .virtual import VirtualLayout
 
 T = TypeVar("T")
 
@@ -364,6 +366,48 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         if isinstance(other, Dataset):
             settings["track_order"] = other._info.tracks_order
         return self.create_dataset(name, **settings | kwupdate)
+
+    def create_virtual_dataset(
+        self, name: Name, layout: VirtualLayout, fillvalue: Any = None
+    ) -> Dataset:
+        """Creates a dataset whose elements lie in other datasets, and returns it.
+
+        Args:
+            name: The new dataset's name or path. Groups that are missing on the way are created.
+            layout: Its shape, its dtype and its mappings. Their sources need not exist yet.
+            fillvalue: The value of the elements that no mapping covers. The default is zero.
+
+        Raises:
+            ValueError: The name is taken, or a mapping is invalid.
+        """
+        type_ = contents_of(None, layout.shape, layout.dtype).type
+        space = storage_keywords.space_of(layout.shape, layout.maxshape)
+        mappings = layout._mappings_for(self.file.filename)
+        fill = b"" if fillvalue is None else _fill_bytes(fillvalue, dtype_of(type_), type_)
+        with refusing_with(ValueError, also=("unsupported",)):
+            made = _core.create_virtual_dataset(
+                self._object, encode_name(name), type_, space, mappings, fill
+            )
+        return Dataset(self._session, made, made.info())
+
+    @contextlib.contextmanager
+    def build_virtual_dataset(
+        self, name: Name, shape: Any, dtype: Any, maxshape: Any = None, fillvalue: Any = None
+    ) -> Iterator[VirtualLayout]:
+        """Gives a `with` block a `VirtualLayout` to fill, and then creates the dataset from it.
+
+        The arguments are those of `VirtualLayout` and `create_virtual_dataset`. If the block
+        raises an exception, nothing is created.
+
+        ```python
+        with f.build_virtual_dataset("both", (2, 1000), "f8") as layout:
+            layout[0] = h5slab.VirtualSource("1.h5", "x", shape=(1000,))
+            layout[1] = h5slab.VirtualSource("2.h5", "x", shape=(1000,))
+        ```
+        """
+        layout = VirtualLayout(shape, dtype, maxshape, self.file.filename)
+        yield layout
+        self.create_virtual_dataset(name, layout, fillvalue)
 
     def create_merged(
         self,

@@ -39,6 +39,10 @@ std::span<const T> items(const T* first, std::size_t count, const char* name) {
   return {count > 0 ? required(first, name) : first, count};
 }
 
+inline void require_zero(int reserved) {
+  if (reserved != 0) fail(Cause::unsupported, "the options' reserved field is set");
+}
+
 inline std::size_t checked_rank(int rank) {
   if (rank < 0 || rank > H5SLAB_MAX_RANK) {
     fail(Cause::bad_argument, "expected a rank from 0 to {}, found {}", H5SLAB_MAX_RANK, rank);
@@ -108,6 +112,22 @@ Struct import_struct(const Struct* given, const char* name) {
   }
   std::memcpy(&result, given, known);
   return result;
+}
+
+// Imports each struct of a caller's array, and passes it to `action`. `noun` names one in messages.
+template <class Struct, class Action>
+void for_each_struct(const Struct* array, std::size_t count, const std::string& noun,
+                     const Action& action) {
+  const std::string name = "the " + noun;
+  const auto* next = reinterpret_cast<const Byte*>(array);
+  for (std::size_t i = 0; i < count; ++i) {
+    in_context([&] { return fmt::format("{} {}", noun, i); },
+               [&] {
+                 const auto* given = reinterpret_cast<const Struct*>(next);
+                 next += struct_size_of(given, name.c_str());
+                 action(import_struct(given, name.c_str()));
+               });
+  }
 }
 
 // Fills as much of the caller's struct as it has, and zeroes what we do not know of.

@@ -7,10 +7,6 @@
 
 namespace slab {
 
-inline void require_zero(int reserved) {
-  if (reserved != 0) fail(Cause::unsupported, "the options' reserved field is set");
-}
-
 inline Bytes source_bytes(const void* buffer, std::size_t nbytes) {
   return items(static_cast<const Byte*>(buffer), nbytes, "the buffer");
 }

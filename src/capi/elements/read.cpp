@@ -115,25 +115,14 @@ void run_one(const h5slab_read_request& request, Mode mode, h5slab_location loca
 void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_location location,
               const ReadSettings& settings) {
   if (location == H5SLAB_DEVICE) count_devices();
-  const auto for_each_request = [&](const auto& action) {
-    const auto* next = reinterpret_cast<const Byte*>(requests);
-    for (std::size_t i = 0; i < count; ++i) {
-      in_context([&] { return fmt::format("request {}", i); },
-                 [&] {
-                   const auto* request = reinterpret_cast<const h5slab_read_request*>(next);
-                   next += struct_size_of(request, "the request");
-                   action(import_struct(request, "the request"));
-                 });
-    }
-  };
   std::vector<const Dataset*> datasets;
-  for_each_request([&](const h5slab_read_request& request) {
+  for_each_struct(requests, count, "request", [&](const h5slab_read_request& request) {
     datasets.push_back(&required(request.dataset, "the dataset")->dataset);
   });
   const JointAccess access(std::move(datasets));
   std::deque<PreparedTransfer> prepared;
   std::vector<const Transfer*> transfers;
-  for_each_request([&](const h5slab_read_request& request) {
+  for_each_struct(requests, count, "request", [&](const h5slab_read_request& request) {
     transfers.push_back(prepared.emplace_back(request, Mode::read).transfer());
   });
   run(transfers, Mode::read, location, settings);

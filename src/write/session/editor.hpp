@@ -58,11 +58,11 @@ struct DatasetSpec {
   FillValue fill{};
   TypePtr fill_type{};  // The fill value is one of the Elements of this type.
   bool tracks_order = false;
+  std::vector<VirtualMapping> mappings{};
 
   // These are set when the spec comes from another dataset.
   bool are_filters_copied = false;
   std::vector<ExternalSegment> external_segments{};
-  std::vector<VirtualMapping> mappings{};
 };
 
 // Call an Editor, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches

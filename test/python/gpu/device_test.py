@@ -439,6 +439,15 @@ def test_gpu_fields_batches_and_copies_to_the_host(file):
     assert_same(np.concatenate([it.to_numpy() for it in batches]), expected("i4", ...))
 
 
+@needs_gpu
+def test_gpu_reads_many_files_as_one(file):
+    joined = h5slab.concatenate([file["i4"]] * 3, axis=1)
+    whole = np.tile(expected("i4", ...), 3)
+    assert_same(joined.device[1::10, ::2].to_numpy(), whole[1::10, ::2])
+    batches = joined.batches(max_bytes=2000, device=True)
+    assert_same(np.concatenate([it.to_numpy() for it in batches]), whole)
+
+
 def keep_busy(torch):
     """Queues about half a second of work on the current stream."""
     torch.cuda._sleep(1_000_000_000)

@@ -169,7 +169,7 @@ def test_a_dataset_that_holds_an_old_source_gives_no_copy(tmp_path, layout, chan
 def test_a_source_that_was_missing_must_stay_so(tmp_path):
     top, data = make_layout(tmp_path, "virtual")
     data.rename(tmp_path / "aside")
-    array = h5slab.File(top)["g/x"].to_dask()
+    array = h5slab.File(top, missing_sources="fill")["g/x"].to_dask()
     assert not array.compute(scheduler="sync").any()
     (tmp_path / "aside").rename(data)
     with pytest.raises(h5slab.StaleError):
