@@ -6,9 +6,6 @@
 #include <filesystem>
 #include <optional>
 
-#include "capi/common/handles.hpp"
-#include "write/session/opening.hpp"
-
 namespace test {
 namespace {
 
@@ -173,7 +170,8 @@ class VirtualWriter {
     const std::string name = next_name();
     ok(H5Pset_virtual(creation, place, ".", name.c_str(), source));
     if (random_.one_in(5)) return {};
-    const Layers stored = write_layers(file_, name, random_.between(1, 30), width);
+    // If a source ends inside its first block, libhdf5 gives a shape that it then cannot read.
+    const Layers stored = write_layers(file_, name, random_.between(start + block, 30), width);
     Layers layers;
     for (std::uint64_t k = start; k < stored.size(); ++k) {
       if ((k - start) % stride < block) layers.push_back(stored[k]);
@@ -306,10 +304,10 @@ std::vector<int> write_random_virtual(Random& random, const std::string& path) {
 }
 
 h5slab::Dataset open_filling(const std::string& path, std::size_t device_cache_nbytes) {
-  slab::FileOptions options;
-  options.missing_sources = slab::MissingSources::fill;
+  auto options = h5slab::defaults<h5slab_file_options>();
+  options.missing_sources = H5SLAB_MISSING_SOURCES_FILL;
   options.device_cache_nbytes = device_cache_nbytes;
-  return h5slab::File(new h5slab_file{slab::open_file(path, options)}).dataset("x");
+  return h5slab::File(path, &options).dataset("x");
 }
 
 void check_virtual(Random& random, const h5slab::Dataset& dataset, const std::vector<int>& values,
