@@ -1,5 +1,8 @@
 #include "format/whole_file/file_image.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "format/checksum.hpp"
 
 namespace slab {
@@ -32,7 +35,7 @@ ImageBuilder& ImageBuilder::number(std::uint64_t value, int nbytes) {
 }
 
 ImageBuilder& ImageBuilder::append(Bytes more) {
-  bytes_.insert(bytes_.end(), more.begin(), more.end());
+  std::ranges::copy(more, std::back_inserter(bytes_));
   return *this;
 }
 
