@@ -50,6 +50,8 @@ class CachedRead {
       : transfer_(transfer), device_(device), options_(options) {}
 
   std::optional<ReadSummary> run() {
+    // A tile no longer tells which of its values were the fill values of their sources.
+    if (header_.is_virtual() && transfer_.result().validity() != nullptr) return {};
     if (saturating_multiply(tile_nbytes_, plan_->piece_bound()) > cache_.budget_nbytes()) return {};
     std::ignore = device_.output.admit_workers(1);
     report_progress();

@@ -85,7 +85,9 @@ std::shared_ptr<const File> open_linked_file(const File& from, const std::string
     try {
       return from.open_other(candidate);
     } catch (const Error& error) {
-      if (error.cause() != Cause::no_file) throw;
+      std::error_code ignored;
+      const bool is_folder = error.cause() == Cause::not_hdf5 && is_directory(candidate, ignored);
+      if (error.cause() != Cause::no_file && !is_folder) throw;
     }
   }
   fail(Cause::no_file, "there is no file {}; {} adds folders to look in", quote(name),

@@ -111,13 +111,13 @@ def test_the_report_sums_forked_workers_and_outlasts_a_kill(unchanged, sample):
     assert unchanged(sys.executable, "-c", script, sample, expect=-9) == {"served": 3}
 
 
-def test_h5slab_itself_when_it_falls_back_to_libhdf5(unchanged, build, sample, tmp_path):
-    with h5py.File(sample) as source, h5py.File(tmp_path / "virtual.h5", "w") as file:
-        layout = h5py.VirtualLayout(source["grid"].shape, "i4")
-        layout[:] = h5py.VirtualSource(source["grid"])
-        file.create_virtual_dataset("x", layout)
-    report = unchanged(build / "bin" / "h5slab", "read", tmp_path / "virtual.h5", "x")
-    assert list(report) == ["the dataset is virtual or external"]
+def test_h5slab_itself_when_it_falls_back_to_libhdf5(unchanged, build, tmp_path, monkeypatch):
+    monkeypatch.setenv("HDF5_PLUGIN_PATH", hdf5plugin.PLUGIN_PATH)
+    with h5py.File(tmp_path / "plugin.h5", "w") as file:
+        file.create_dataset("x", data=np.arange(9999.0), **hdf5plugin.SZ3(absolute=0.1))
+    report = unchanged(build / "bin" / "h5slab", "read", tmp_path / "plugin.h5", "x")
+    assert report
+    assert "served" not in report
 
 
 def test_a_program_reads_what_it_has_just_written(unchanged, tmp_path):

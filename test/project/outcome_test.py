@@ -157,5 +157,5 @@ def test_no_test_lies_where_the_build_does_not_look(source, registered):
         return {str(it.relative_to(root)) for it in found}
 
     assert holding("*.py", r"^\s*def test_") <= {it["name"] for it in registered}
-    compiled = {str(it.relative_to(root)) for it in root.glob("*/*_test.cpp")}
+    compiled = {str(it.relative_to(root)) for it in root.rglob("*_test.cpp")}
     assert holding("*.?pp", r"^\w*TEST_CASE") - compiled == {"project/outcome_samples.cpp"}

@@ -151,10 +151,9 @@ TEST_CASE("random virtual datasets have libhdf5's values") {
 
 TEST_CASE("the device chunk cache holds tiles of a virtual dataset") {
   const auto read = [](const h5slab::Dataset& dataset, h5slab::Read how, ByteVector& buffer) {
-    if (!how.validity.empty()) return read_on_host(dataset, how, buffer);
     std::ignore = read_through_cache_on_host(dataset, how, buffer);
   };
-  for_each_seed(15, [&](Random& random) {
+  for_each_seed(40, [&](Random& random) {
     const peer::TemporaryFolder folder;
     const std::vector<int> values = write_random_virtual(random, folder / "virtual.h5");
     check_virtual(random, open_filling(folder / "virtual.h5", 1 << 24), values, read);

@@ -44,3 +44,16 @@ def test_a_missing_source_is_an_error_unless_it_may_be_filled(path, read):
 def test_another_value_is_refused(path):
     with pytest.raises(ValueError, match="missing_sources"):
         h5slab.File(path, missing_sources="ignore")
+
+
+def test_a_folder_with_the_name_of_a_source_is_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "prefix" / "source").mkdir(parents=True)
+    monkeypatch.setenv("HDF5_VDS_PREFIX", str(tmp_path / "prefix"))
+    with h5py.File(tmp_path / "source", "w") as file:
+        file["x"] = [1, 2, 3]
+    layout = h5py.VirtualLayout((3,), "i8")
+    layout[:] = h5py.VirtualSource("source", "x", (3,))
+    with h5py.File(tmp_path / "virtual.h5", "w") as file:
+        file.create_virtual_dataset("x", layout)
+    with h5slab.File(tmp_path / "virtual.h5") as file:
+        assert file["x"][:].tolist() == [1, 2, 3]
