@@ -56,7 +56,8 @@ def missing_in_python(page: str) -> list[str]:
 
 def _pinned_python_names() -> list[str]:
     surface = (TEST / "python" / "surface.txt").read_text()
-    for way, name in UNNAMED_CLASSES.items():
+    # A longer way goes before the one that it starts with.
+    for way, name in sorted(UNNAMED_CLASSES.items(), reverse=True):
         surface = re.sub(rf"^{re.escape(way)}(?=\.\w|:)", name, surface, flags=re.MULTILINE)
     return re.findall(r"^(?!xarray:)[\w.]+", surface, re.MULTILINE)
 

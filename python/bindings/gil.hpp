@@ -59,7 +59,7 @@ auto without_gil(const Call& call) {
 
 // Calls Python from within the library, whose frames a daemon thread cannot unwind at exit.
 inline nb::object call_back(const nb::callable& function, const nb::tuple& arguments) {
-  PyObject* result = nullptr;
+  const PyObject* result = nullptr;
   try {
     result = PyObject_CallObject(function.ptr(), arguments.ptr());
   } catch (...) {

@@ -188,7 +188,7 @@ void DecodeBatch::decode_on_host(std::size_t number) {
 // The caller names the current transfer's dataset.
 std::string DecodeBatch::describe_chunk(std::size_t number) const {
   const Dataset& dataset = *chunks_[number].dataset;
-  const std::string chunk = dataset.describe_chunk(pieces_.chunk(number));
+  std::string chunk = dataset.describe_chunk(pieces_.chunk(number));
   if (&dataset == &transfer_->dataset()) return chunk;
   return fmt::format("decoded together with {}, whose {}", dataset.name_in_messages(), chunk) +
          " is at fault";

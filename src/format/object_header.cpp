@@ -13,6 +13,7 @@
 namespace slab {
 
 // Leads from the hash of a name to a message of a header.
+// NOLINTNEXTLINE(misc-use-internal-linkage): ObjectHeader::Contents holds it.
 struct NameHash {
   std::uint32_t hash;
   std::uint32_t message;

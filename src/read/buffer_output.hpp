@@ -64,6 +64,11 @@ class BufferOutput : public Output {
 
   [[nodiscard]] virtual PeakMemory peak_memory() const { return {}; }
 
+  [[nodiscard]] int count_workers(const ReadOptions& options) final;
+  [[nodiscard]] Index pieces_per_run(std::size_t part) const final;
+  [[nodiscard]] std::uint64_t progress_per_element(std::size_t part) const final;
+  void with_reader(FunctionRef<void(RunReader&)> work) override;
+
  protected:
   [[nodiscard]] Transfers transfers() const { return transfers_; }
 
@@ -71,11 +76,6 @@ class BufferOutput : public Output {
   void with_reader_for(TransferSink* sink, FunctionRef<void(RunReader&)> work);
 
  private:
-  [[nodiscard]] int count_workers(const ReadOptions& options) final;
-  [[nodiscard]] Index pieces_per_run(std::size_t part) const final;
-  [[nodiscard]] std::uint64_t progress_per_element(std::size_t part) const final;
-  void with_reader(FunctionRef<void(RunReader&)> work) override;
-
   const Transfer* only_transfer_ = nullptr;
   Transfers transfers_;
   std::mutex counts_mutex_;

@@ -31,7 +31,7 @@ std::shared_ptr<const Column> with_wait_on_release(std::shared_ptr<const Column>
 }
 
 void release_without_wait(std::shared_ptr<const Column> column) {
-  WaitingDeleter* const deleter = std::get_deleter<WaitingDeleter>(column);
+  auto* const deleter = std::get_deleter<WaitingDeleter>(column);
   if (deleter != nullptr && column.use_count() == 1) deleter->may_be_in_use = false;
   column.reset();
 }

@@ -81,6 +81,11 @@ TEST_CASE("nested budgets hold, and count just the values that are alive") {
 TEST_CASE("threads fill, search and close caches of one budget", "[threads]") {
   const slab::SharedBudget budget = budget_for(30);
   std::atomic<int> faults = 0;
+  const auto find_or_put = [&](const NumberCache& cache, std::uint64_t key) {
+    const auto found = cache.find({key});
+    if (found == nullptr) put_number(cache, key);
+    if (found != nullptr && *found != key) ++faults;
+  };
   {
     const NumberCache shared(budget);
     const slab::Spare<int> spare(budget);
@@ -91,11 +96,7 @@ TEST_CASE("threads fill, search and close caches of one budget", "[threads]") {
         for (int round = 0; round < 50; ++round) {
           const NumberCache own(budget);
           for (int step = 0; step < 50; ++step) {
-            const NumberCache& cache = random.one_in(2) ? own : shared;
-            const std::uint64_t key = random.below(40);
-            const auto found = cache.find({key});
-            if (found == nullptr) put_number(cache, key);
-            if (found != nullptr && *found != key) ++faults;
+            find_or_put(random.one_in(2) ? own : shared, random.below(40));
           }
           if (spare.take() == nullptr) spare.put(std::make_unique<int>(), kUnitNbytes);
           if (budget->used_nbytes() > budget->limit_nbytes()) ++faults;

@@ -116,6 +116,7 @@ TEST_CASE("a search for a path stops at the object, and later ones build on it")
   CHECK(watched.reads < 40);
 
   std::vector<h5slab::Object> objects;
+  objects.reserve(kCount);
   for (int i = 0; i < kCount; ++i) objects.push_back(file.object(path_of(i)));
   int searches = 0;
   for (int i = 0; i < kCount; ++i) {

@@ -132,7 +132,7 @@ Buffer pad_szip_lines(const SzipLayout& layout, Bytes samples) {
   Buffer padded(ceil_div(samples.size(), line) * layout.padded_line_nbytes);
   Byte* to = padded.data();
   for (std::size_t from = 0; from < samples.size(); from += line) {
-    Byte* const end = to + layout.padded_line_nbytes;
+    const Byte* const end = to + layout.padded_line_nbytes;
     to = std::copy_n(&samples[from], std::min(line, samples.size() - from), to);
     for (; to < end; ++to) *to = codes_differences ? *(to - size) : Byte{0};
   }

@@ -8,12 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "base/function_ref.hpp"
-
 namespace slab {
 
 // Gives the folders that may hold hdf5plugin's plugins. It is called only if they are needed.
-using PluginFolders = FunctionRef<std::vector<std::filesystem::path>()>;
+using PluginFolders = std::vector<std::filesystem::path> (*)();
 
 // Registers the filter in place of any other with its number, and returns whether that succeeded.
 bool register_filter(H5Z_class2_t filter);

@@ -41,7 +41,7 @@ std::vector<Address> left_without_links(const Container& file, Address object,
 std::vector<Address> hold_kept_objects_below(const File& file, Address object) {
   Writer& writer = writer_of(file);
   file.follow_writer();
-  const std::vector<Address> freed = left_without_links(file.container(), object, {});
+  std::vector<Address> freed = left_without_links(file.container(), object, {});
   std::vector<Address> kept;
   std::ranges::copy_if(freed, std::back_inserter(kept),
                        [&](Address address) { return writer.kept().has_keeper(address); });

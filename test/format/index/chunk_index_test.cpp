@@ -118,7 +118,7 @@ TEST_CASE("every index finds many chunks at once, in a round for each of its lev
       {{kRows, H5S_UNLIMITED}, peer::Format::latest},
       {{H5S_UNLIMITED, H5S_UNLIMITED}, peer::Format::latest},
   }));
-  const Extents& max_shape = std::get<Extents>(layout);
+  const auto& max_shape = std::get<Extents>(layout);
   const auto format = std::get<peer::Format>(layout);
   CAPTURE(max_shape, format);
   for_each_seed(2, [&](Random& random) {

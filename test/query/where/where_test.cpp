@@ -46,7 +46,7 @@ struct Watched {
 
   h5slab_read_options read = h5slab::defaults<h5slab_read_options>();
   h5slab_where_options options = h5slab::defaults<h5slab_where_options>();
-  h5slab_where_report report = h5slab::defaults<h5slab_where_report>();
+  mutable h5slab_where_report report = h5slab::defaults<h5slab_where_report>();
 };
 
 // 0, 1, 2 and so on, in 100 chunks.
@@ -208,7 +208,7 @@ TEST_CASE("a scan of a sparse dataset touches only its written chunks") {
       },
       format);
   const h5slab::Table table = table_in(sample.path());
-  Watched watched(H5SLAB_MINMAX_OFF);
+  const Watched watched(H5SLAB_MINMAX_OFF);
   CHECK(table.count_where("x < 5", watched.how()) == 10'000'000 - 15);
   CHECK(watched.report.chunks_touched == 3);
   CHECK(vector_of<std::uint64_t>(table.where("x == 9", watched.how()).indices) ==
