@@ -130,6 +130,9 @@ class VirtualWriter {
     return values;
   }
 
+  // libhdf5 fails, crashes or hangs if a mapping both changes the shape and passes a source's edge.
+  [[nodiscard]] bool suits_libhdf5() const { return suits_libhdf5_; }
+
  private:
   // Each layer holds the values at one coordinate of the unlimited axis.
   using Layers = std::vector<std::vector<int>>;
@@ -211,7 +214,10 @@ class VirtualWriter {
         break;
       case 2:
         // Only the old chunk index lets libhdf5 look past a source's edge safely.
-        if (!is_whole) shape[0] = random_.between(1, shape[0]);
+        if (!is_whole) {
+          shape[0] = random_.between(1, shape[0]);
+          if (depth_ > 0 || H5Sselect_shape_same(place, space) <= 0) suits_libhdf5_ = false;
+        }
         [[fallthrough]];
       case 3:
         file = name + ".h5";
@@ -252,6 +258,7 @@ class VirtualWriter {
   int name_count_ = 0;
   int next_value_ = 1;
   int depth_ = 0;
+  bool suits_libhdf5_ = true;
   std::size_t axis_ = 0;  // This is the unlimited one.
 };
 
@@ -293,13 +300,15 @@ std::vector<int> read_by_libhdf5(const std::string& path) {
 }  // namespace
 
 std::vector<int> write_random_virtual(Random& random, const std::string& path) {
-  std::vector<int> values =
-      random.one_in(4)
-          ? VirtualWriter(random, path).add_unlimited("x")
-          : VirtualWriter(random, path).add_limited("x", random_shape(random, 6000), false);
+  const bool is_unlimited = random.one_in(4);
+  std::optional<VirtualWriter> writer(std::in_place, random, path);
+  std::vector<int> values = is_unlimited
+                                ? writer->add_unlimited("x")
+                                : writer->add_limited("x", random_shape(random, 6000), false);
+  const bool suits_libhdf5 = writer->suits_libhdf5();
+  writer.reset();
   REQUIRE(peer::product(peer::shape_of(peer::open_dataset(path, "x"))) == values.size());
-  // libhdf5 1.10 fails or crashes on some of these.
-  if (H5_VERS_MAJOR >= 2) REQUIRE((read_by_libhdf5(path) == values));
+  if (suits_libhdf5) REQUIRE((read_by_libhdf5(path) == values));
   return values;
 }
 
