@@ -221,6 +221,7 @@ void add_choice_cases(std::vector<Case>& cases) {
   add_plugin_case("bitshuffle", 32008, {0, 2}, false);
   add_plugin_case("LZ4", 32004, {0}, true);
   add_plugin_case("LZ4_64KiB", 32004, {1 << 16}, true);
+  add_plugin_case("Blosc", 32001, {0, 0, 0, 0, 5, 1, 1}, false);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "codec/bitshuffle.hpp"
+#include "codec/blosc_jobs.hpp"
 #include "codec/framing.hpp"
 #include "codec/known_filters.hpp"
 
@@ -22,8 +23,7 @@ class JobCutter {
 
   // Adds the jobs for the first `nbytes` of the decoded chunk.
   void add_blocks(std::size_t nbytes, std::size_t block_nbytes, bool has_stored_blocks) {
-    const std::size_t job_nbytes = round_up(
-        std::max(kMinLz4JobNbytes, ceil_div(nbytes, kMaxLz4JobsPerChunk - 1)), block_nbytes);
+    const std::size_t job_nbytes = round_up(least_lz4_job_nbytes(chunk_.out.size()), block_nbytes);
     for (std::size_t done = 0; done < nbytes; done += job_nbytes) {
       const MutableBytes out = chunk_.out.subspan(done, std::min(job_nbytes, nbytes - done));
       const Byte* const start = position();
@@ -50,16 +50,14 @@ class JobCutter {
   std::vector<Lz4Job>& jobs_;
 };
 
-}  // namespace
-
-void add_lz4_jobs(const ChunkInTransit& chunk, std::vector<Lz4Job>& jobs) {
+void add_framed_jobs(const ChunkInTransit& chunk, std::vector<Lz4Job>& jobs) {
   JobCutter cutter(chunk, jobs);
   if (cutter.claimed_block_nbytes() == 0) fail(Cause::corrupt, "the block size is 0");
   cutter.add_blocks(chunk.out.size(), cutter.claimed_block_nbytes(), true);
 }
 
-BitPlanes add_bitshuffle_jobs(const ChunkInTransit& chunk, std::size_t element_nbytes,
-                              std::vector<Lz4Job>& jobs) {
+BlockPlanes add_bitshuffle_jobs(const ChunkInTransit& chunk, std::size_t element_nbytes,
+                                std::vector<Lz4Job>& jobs) {
   JobCutter cutter(chunk, jobs);
   const std::size_t block_size = bitshuffle_block_size(
       cutter.claimed_block_nbytes() / element_nbytes, element_nbytes, chunk.out.size());
@@ -70,12 +68,23 @@ BitPlanes add_bitshuffle_jobs(const ChunkInTransit& chunk, std::size_t element_n
           static_cast<std::uint32_t>(shuffled_count)};
 }
 
+}  // namespace
+
+std::optional<BlockPlanes> add_lz4_jobs(std::uint16_t filter_id, const ChunkInTransit& chunk,
+                                        std::size_t element_nbytes, std::vector<Lz4Job>& jobs) {
+  if (filter_id == kBitshuffleId) return add_bitshuffle_jobs(chunk, element_nbytes, jobs);
+  if (filter_id == kBloscId) return add_blosc_jobs(chunk, element_nbytes, jobs);
+  add_framed_jobs(chunk, jobs);
+  return std::nullopt;
+}
+
 std::size_t expected_lz4_jobs(const Filter& filter, std::size_t chunk_nbytes) {
-  // Bitshuffle's blocks are small. LZ4's first parameter is their size, or 0 for the whole chunk.
-  const std::size_t given = filter.id == kLz4Id ? filter.parameter_or(0, 0) : kMinLz4JobNbytes;
-  const std::size_t block_nbytes = given != 0 ? given : chunk_nbytes;
-  return std::min(ceil_div(chunk_nbytes, std::max(block_nbytes, kMinLz4JobNbytes)),
-                  kMaxLz4JobsPerChunk);
+  std::size_t block_nbytes = 1;  // Bitshuffle's blocks are small.
+  if (filter.id == kBloscId) block_nbytes = expected_blosc_stream_nbytes(filter);
+  if (filter.id == kLz4Id) {  // Its first parameter is the size of a block, or 0 for the chunk's.
+    block_nbytes = filter.parameter_or(0, 0) != 0 ? filter.parameters[0] : chunk_nbytes;
+  }
+  return ceil_div(chunk_nbytes, std::max(block_nbytes, least_lz4_job_nbytes(chunk_nbytes)));
 }
 
 }  // namespace slab

@@ -1,34 +1,25 @@
 #include "cuda/decode_batch.hpp"
 
 #include <algorithm>
-#include <memory>
 
+#include "cuda/kernels/collect_kernel.hpp"
 #include "cuda/kernels/inflate_kernel.hpp"
 #include "cuda/kernels/lz4_kernel.hpp"
 #include "cuda/trace.hpp"
-#include "device/route.hpp"
 
 namespace slab {
 namespace {
 
-// So many jobs keep the GPU busy. The last chunk may add its own to them.
-constexpr std::size_t kEnoughJobs = 6144;
-static_assert((kEnoughJobs + kMaxLz4JobsPerChunk) *
-                  (std::max(sizeof(InflateJob), sizeof(Lz4Job)) + 1) <=
-              UploadBatch::kTableNbytes);
+// Each job has a byte for its status.
+constexpr std::size_t kMaxJobsPerLaunch =
+    UploadBatch::kJobTableNbytes / (std::max(sizeof(InflateJob), sizeof(Lz4Job)) + 1);
+static_assert(kMaxLz4JobsPerChunk <= kMaxJobsPerLaunch);
 
 // A union of hyperslabs can have any number of patterns in a chunk, and they wait in host memory.
-constexpr std::size_t kMaxWaitingPatterns = 8192;
-
-static_assert(DecodeFootprint::kAlignment == ScratchBudget::kAlignment &&
-              ScratchBudget::kAlignment % kInflateOutAlignment == 0);
+constexpr std::size_t kMaxWaitingPatterns = 2048;
 
 bool may_be_short(const Dataset& dataset, Coordinates chunk) {
   return dataset.header().needed_nbytes(chunk) < dataset.header().chunk_nbytes;
-}
-
-void check_status(bool is_sound, const Lz4Job& /*job*/, const Filter& filter) {
-  if (!is_sound) in_context([&] { return to_text(filter); }, fail_damaged_stream);
 }
 
 void check_status(InflateStatus status, const InflateJob& job, const Filter& filter) {
@@ -42,63 +33,39 @@ void check_status(InflateStatus status, const InflateJob& job, const Filter& fil
   }
 }
 
+// The kernel touches each job and status once, so it does that in pinned memory.
+template <class Job, class Status>
+const Status* launch_jobs(const std::vector<Job>& jobs, Status failure, Byte* table,
+                          cudaError_t (*kernel)(const Job*, Status*, std::uint32_t, cudaStream_t),
+                          cudaStream_t stream) {
+  if (jobs.empty()) return nullptr;
+  auto* const pinned_jobs = reinterpret_cast<Job*>(table);
+  auto* const statuses = reinterpret_cast<Status*>(pinned_jobs + jobs.size());
+  std::ranges::copy(jobs, pinned_jobs);
+  std::fill_n(statuses, jobs.size(), failure);  // Only the kernel reports success.
+  check_cuda(kernel(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), stream),
+             "launch the decoder");
+  return statuses;
+}
+
 }  // namespace
 
-DecodeBatch::DecodeBatch(const Transfer& transfer, Sink& sink, UploadBatch& uploads,
-                         ScratchBudget& budget, ScratchBudget::Seat seat)
-    : transfer_(&transfer),
-      sink_(sink),
-      uploads_(uploads),
-      max_stored_nbytes_(DecodeFootprint(transfer).stored_nbytes),
-      decoded_room_nbytes_(round_up(transfer.plan().tile_nbytes(), DecodeFootprint::kAlignment)),
-      seat_(std::move(seat)),
-      scratch_(uploads.stream(), budget),
-      free_(scratch_.first_block()) {}
-
-// A block is large enough that little is left over at its end, and that few are taken.
-std::size_t DecodeBatch::block_nbytes_for(const Transfer& transfer) {
-  const std::uint64_t one = DecodeFootprint(transfer).scratch_nbytes;
-  const std::uint64_t all = saturating_multiply(one, transfer.plan().totals().piece_bound);
-  return std::min(all, std::max(4 * one, 16 * kMiB));
+bool DecodeBatch::is_full(const Transfer& current) const {
+  const std::size_t more = lz4_jobs_.empty() ? 1 : most_lz4_jobs(current.plan().tile_nbytes());
+  return std::max(job_count(), chunks_.size()) + more > kMaxJobsPerLaunch ||
+         pieces_.pattern_count() >= kMaxWaitingPatterns;
 }
 
-// Sending a short gap as well joins the chunk to the copy of the one before.
-Bytes DecodeBatch::with_leading_gap(Bytes stored) const {
-  const std::uint64_t max_gap_nbytes = transfer_->plan().storage_profile().max_gap_nbytes;
-  const bool is_near = sent_end_ != nullptr && sent_end_ <= stored.data() &&
-                       std::cmp_less_equal(stored.data() - sent_end_, max_gap_nbytes);
-  return is_near ? Bytes(sent_end_, std::to_address(stored.end())) : stored;
-}
-
-void DecodeBatch::start_block(MutableBytes block) {
-  free_ = block;
-  sent_end_ = nullptr;
-}
-
-void DecodeBatch::make_room_for(Bytes stored) {
-  if (job_count() >= kEnoughJobs || pieces_.pattern_count() >= kMaxWaitingPatterns) return flush();
-  if (with_leading_gap(stored).size() + decoded_room_nbytes_ <= free_.size()) return;
-  const MutableBytes block = scratch_.next_block();
-  return block.empty() ? flush() : start_block(block);
-}
-
-void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& form) {
-  make_room_for(stored);
-  const Bytes sent = with_leading_gap(stored);
-  uploads_.add_copy(sent, free_.data());
-  sent_end_ = std::to_address(sent.end());
-
-  const ChunkInTransit chunk{
-      stored, free_.first(sent.size()).last(stored.size()).data(),
-      free_.last(decoded_room_nbytes_).first(transfer_->plan().tile_nbytes())};
-  free_ = free_.subspan(sent.size(), free_.size() - sent.size() - decoded_room_nbytes_);
-  Chunk added{&transfer_->dataset(), {chunk.out, form.arrangement}, {}, form.filter, 0};
+void DecodeBatch::add(const Transfer& current, const Piece& piece, const ChunkInTransit& chunk,
+                      const CompressedForm& form, bool has_landed) {
+  const Dataset& dataset = current.dataset();
+  Chunk added{&dataset, {chunk.out, form.arrangement}, form.filter, has_landed};
   const std::size_t lz4_job_count = lz4_jobs_.size();
   try {
-    added.planes = in_context([&] { return added.dataset->describe_chunk(piece.chunk()); },
-                              [&] { return add_jobs(chunk, form); });
-  } catch (const Error&) {
-    if (!may_be_short(*added.dataset, piece.chunk())) throw;
+    added.planes = in_context([&] { return dataset.describe_chunk(piece.chunk()); },
+                              [&] { return add_jobs(chunk, form, dataset.header().type->size); });
+  } catch (const Error& error) {
+    if (error.cause() != Cause::unsupported && !may_be_short(dataset, piece.chunk())) throw;
     lz4_jobs_.resize(lz4_job_count);
     added.needs_host = true;
   }
@@ -107,7 +74,8 @@ void DecodeBatch::add(const Piece& piece, Bytes stored, const CompressedForm& fo
   pieces_.append(piece.list, piece.number);
 }
 
-std::optional<BitPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const CompressedForm& form) {
+std::optional<BlockPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const CompressedForm& form,
+                                                 std::size_t element_nbytes) {
   if (form.method == CompressedForm::Method::deflate) {
     inflate_jobs_.push_back({chunk.in, chunk.out.data(),
                              static_cast<std::uint32_t>(chunk.stored.size()),
@@ -119,54 +87,60 @@ std::optional<BitPlanes> DecodeBatch::add_jobs(ChunkInTransit chunk, const Compr
     chunk.stored = in_context([] { return std::string("fletcher32"); },
                               [&] { return kFletcher32.decode({}, chunk.stored, {}); });
   }
-  return in_context([&] { return to_text(*form.filter); },
-                    [&]() -> std::optional<BitPlanes> {
-                      if (form.method == CompressedForm::Method::bitshuffle_lz4) {
-                        return add_bitshuffle_jobs(
-                            chunk, transfer_->result().conversion().from_size(), lz4_jobs_);
-                      }
-                      add_lz4_jobs(chunk, lz4_jobs_);
-                      return std::nullopt;
-                    });
+  return in_context(
+      [&] { return to_text(*form.filter); },
+      [&] { return add_lz4_jobs(form.filter->id, chunk, element_nbytes, lz4_jobs_); });
 }
 
-// Nothing is queued behind the kernel. Streams share a few hardware queues, and work that waits in
-// one would hold up the launches of other workers.
-template <class Job, class Status>
-void DecodeBatch::decode(const std::vector<Job>& jobs, Status failure,
-                         cudaError_t (*launch)(const Job*, Status*, std::uint32_t, cudaStream_t)) {
-  if (jobs.empty()) return;
-  uploads_.drain();
+void DecodeBatch::launch(Byte* table, cudaStream_t stream) {
   const TraceRange range("decode");
+  inflate_statuses_ =
+      launch_jobs(inflate_jobs_, InflateStatus::damaged, table, launch_inflate, stream);
+  lz4_statuses_ = launch_jobs(lz4_jobs_, false, table, launch_lz4, stream);
+}
 
-  // The kernel touches each job and status once, so it does that in pinned memory.
-  auto* const pinned_jobs = reinterpret_cast<Job*>(uploads_.idle_table());
-  auto* const statuses = reinterpret_cast<Status*>(pinned_jobs + jobs.size());
-  std::ranges::copy(jobs, pinned_jobs);
-  std::fill_n(statuses, jobs.size(), failure);  // Only the kernel reports success.
-  const StagingStream& stream = uploads_.stream();
-  check_cuda(launch(pinned_jobs, statuses, static_cast<std::uint32_t>(jobs.size()), stream.get()),
-             "launch the decoder");
-  stream.sleep_until_drained();
-  for (std::size_t number = 0, job = 0; number < chunks_.size(); ++number) {
-    Chunk& chunk = chunks_[number];
-    try {
-      in_context([&] { return describe_chunk(number); },
-                 [&] {
-                   for (; job < chunk.jobs_end; ++job) {
-                     check_status(statuses[job], jobs[job], *chunk.filter);
-                   }
-                 });
-    } catch (const Error&) {
-      if (!may_be_short(*chunk.dataset, pieces_.chunk(number))) throw;
-      chunk.needs_host = true;
-      job = chunk.jobs_end;
+void DecodeBatch::finish(const Transfer& current, Sink& sink, UploadBatch& uploads,
+                         MutableBytes room) {
+  for (std::size_t number = 0; number < chunks_.size(); ++number) {
+    in_context([&] { return describe_chunk(number, current); },
+               [&] {
+                 check_statuses(number);
+                 if (chunks_[number].needs_host) decode_on_host(number, uploads.stream());
+               });
+  }
+  std::vector<std::size_t> landed;
+  for (std::size_t number = 0; number < chunks_.size(); ++number) {
+    const Chunk& chunk = chunks_[number];
+    if (!chunk.has_landed) {
+      gather(number, chunk.decoded.bytes.data(), sink);
+    } else if (chunk.planes || chunk.decoded.arrangement != Arrangement::plain ||
+               current.result().validity() != nullptr) {
+      landed.push_back(number);
     }
+  }
+  uploads.queue();
+  gather_landed(landed, sink, uploads, room);
+}
+
+void DecodeBatch::check_statuses(std::size_t number) {
+  Chunk& chunk = chunks_[number];
+  try {
+    for (std::size_t job = number == 0 ? 0 : chunks_[number - 1].jobs_end; job < chunk.jobs_end;
+         ++job) {
+      if (inflate_statuses_ != nullptr) {
+        check_status(inflate_statuses_[job], inflate_jobs_[job], *chunk.filter);
+      } else if (!lz4_statuses_[job]) {
+        in_context([&] { return to_text(*chunk.filter); }, fail_damaged_stream);
+      }
+    }
+  } catch (const Error&) {
+    if (!may_be_short(*chunk.dataset, pieces_.chunk(number))) throw;
+    chunk.needs_host = true;
   }
 }
 
 // The device takes only whole chunks. The host tells a short one from a damaged one.
-void DecodeBatch::decode_on_host(std::size_t number) {
+void DecodeBatch::decode_on_host(std::size_t number, const StagingStream& stream) {
   Chunk& chunk = chunks_[number];
   const DatasetHeader& header = chunk.dataset->header();
   const Container& file = chunk.dataset->file().container();
@@ -178,52 +152,52 @@ void DecodeBatch::decode_on_host(std::size_t number) {
   header.pipeline.decode_whole(scratch[0].bytes(), location.skipped_filters,
                                header.needed_nbytes(place), scratch, nullptr, elements.bytes());
   check_cuda(cudaMemcpyAsync(const_cast<Byte*>(chunk.decoded.bytes.data()), elements.data(),
-                             elements.size(), cudaMemcpyDefault, uploads_.stream().get()),
+                             elements.size(), cudaMemcpyDefault, stream.get()),
              "send a chunk");
-  uploads_.stream().sleep_until_drained();
+  stream.drain();
   chunk.decoded.arrangement = Arrangement::plain;
   chunk.planes.reset();
 }
 
-// The caller names the current transfer's dataset.
-std::string DecodeBatch::describe_chunk(std::size_t number) const {
+void DecodeBatch::gather(std::size_t number, const Byte* decoded, Sink& sink) const {
+  const Chunk& chunk = chunks_[number];
+  ChunkView view = view_of({{decoded, chunk.decoded.bytes.size()}, chunk.decoded.arrangement},
+                           chunk.dataset->header().type->size);
+  BitLayout layout;
+  if (chunk.planes) {
+    layout.planes = *chunk.planes;
+    view = {decoded, 0, 1, 1, &layout};
+  }
+  view.is_on_device = true;
+  pieces_.for_each_pattern(number, [&](const Pattern& pattern) { sink.deliver(view, pattern); });
+}
+
+// A gather cannot work in place, so these chunks first move out of its way, a few at a time.
+void DecodeBatch::gather_landed(std::span<const std::size_t> numbers, Sink& sink,
+                                UploadBatch& uploads, MutableBytes room) const {
+  const std::size_t nbytes = chunks_[0].decoded.bytes.size();
+  const std::size_t most = std::min(room.size() / nbytes, kMaxCollected);
+  std::vector<const Byte*> sources;
+  for (; !numbers.empty(); numbers = numbers.subspan(sources.size())) {
+    sources.clear();
+    for (const std::size_t number : numbers.first(std::min(most, numbers.size()))) {
+      sources.push_back(chunks_[number].decoded.bytes.data());
+    }
+    check_cuda(launch_collect(sources, nbytes, room.data(), uploads.stream().get()),
+               "move decoded chunks");
+    for (std::size_t k = 0; k < sources.size(); ++k) {
+      gather(numbers[k], room.data() + k * nbytes, sink);
+    }
+    uploads.queue();
+  }
+}
+
+std::string DecodeBatch::describe_chunk(std::size_t number, const Transfer& current) const {
   const Dataset& dataset = *chunks_[number].dataset;
   std::string chunk = dataset.describe_chunk(pieces_.chunk(number));
-  if (&dataset == &transfer_->dataset()) return chunk;
+  if (&dataset == &current.dataset()) return chunk;
   return fmt::format("decoded together with {}, whose {}", dataset.name_in_messages(), chunk) +
          " is at fault";
-}
-
-void DecodeBatch::flush() {
-  if (chunks_.empty()) return;
-  decode(inflate_jobs_, InflateStatus::damaged, launch_inflate);
-  decode(lz4_jobs_, false, launch_lz4);
-  for (std::size_t number = 0; number < chunks_.size(); ++number) {
-    if (!chunks_[number].needs_host) continue;
-    uploads_.drain();
-    in_context([&] { return describe_chunk(number); }, [&] { decode_on_host(number); });
-  }
-  gather();
-  start_block(scratch_.first_block());
-  pieces_.clear();
-  chunks_.clear();
-  inflate_jobs_.clear();
-  lz4_jobs_.clear();
-}
-
-void DecodeBatch::gather() {
-  BitLayout layout;
-  for (std::size_t k = 0; k < chunks_.size(); ++k) {
-    const Chunk& chunk = chunks_[k];
-    ChunkView view = view_of(chunk.decoded, transfer_->result().conversion().from_size());
-    if (chunk.planes) {
-      layout.planes = *chunk.planes;
-      view = {view.data, 0, 1, 1, &layout};
-    }
-    view.is_on_device = true;
-    pieces_.for_each_pattern(k, [&](const Pattern& pattern) { sink_.deliver(view, pattern); });
-  }
-  uploads_.drain();  // The gather must end before the next batch overwrites the scratch.
 }
 
 }  // namespace slab

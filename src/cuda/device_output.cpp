@@ -43,7 +43,7 @@ struct Needs {
     const DecodeFootprint footprint(transfer);
     stage(footprint.stored_nbytes);
     least_block_nbytes = std::max(least_block_nbytes, footprint.scratch_nbytes);
-    wanted_block_nbytes = std::max(wanted_block_nbytes, DecodeBatch::block_nbytes_for(transfer));
+    wanted_block_nbytes = std::max(wanted_block_nbytes, DecodeQueue::block_nbytes_for(transfer));
     only_feeds = only_feeds || route.decode == RunsOn::device;
   }
 
@@ -85,6 +85,10 @@ class DeviceOutput final : public BufferOutput {
     if (!needs_.only_feeds || helper < share_of_cores()) return false;
     scratch_.value().remove_seat();
     return true;
+  }
+
+  void note_last_run() override {
+    if (options_.on_last_run) options_.on_last_run();
   }
 
   [[nodiscard]] PeakMemory peak_memory() const override {

@@ -13,7 +13,7 @@ void DeviceSink::begin(const Transfer& transfer) {
     transfer_ = &transfer;
     return decodes_->go_on_with(transfer);
   }
-  close_decode_batch();
+  close_decode_queue();
   const DeviceMask mask =
       transfer.result().validity() != nullptr ? masks_.at(&transfer.result()) : DeviceMask();
   const auto use = [&](const Conversion& conversion) {
@@ -22,7 +22,7 @@ void DeviceSink::begin(const Transfer& transfer) {
   use(transfer.result().conversion());  // Sends the tasks that use the old `unpacking_`.
   transfer_ = &transfer;
   const DeviceRoute route = choose_route(transfer, options_);
-  if (route.uses_scratch) open_decode_batch();
+  if (route.uses_scratch) open_decode_queue();
   gathers_on_device_ = decodes_ || route.gather == RunsOn::device;
   if (gathers_on_device_) return;
   use(unpacking_.emplace(transfer.result().conversion().copy_of_result()));
@@ -30,8 +30,8 @@ void DeviceSink::begin(const Transfer& transfer) {
   if (mask.fill_count > 0) as_stored_.emplace(stored, stored);
 }
 
-// If there is no scratch for a batch, this worker decodes on the host.
-void DeviceSink::open_decode_batch() {
+// If there is no scratch for a queue, this worker decodes on the host.
+void DeviceSink::open_decode_queue() {
   try {
     if (ScratchBudget::Seat seat = budget_.take_seat()) {
       decodes_.emplace(*transfer_, *this, uploads_, budget_, std::move(seat));
@@ -43,21 +43,21 @@ void DeviceSink::open_decode_batch() {
   }
 }
 
-// The next transfer of a cohort may add to the batch.
+// The next transfer of a cohort may add to the queue.
 void DeviceSink::end() {
   if (!decodes_ || transfer_->plan().cohort() != nullptr) return;
   decodes_->flush();
   decodes_.reset();
 }
 
-void DeviceSink::close_decode_batch() {
+void DeviceSink::close_decode_queue() {
   if (!decodes_) return;
   in_context([&] { return transfer_->dataset().name_in_messages(); }, [&] { decodes_->flush(); });
   decodes_.reset();
 }
 
 void DeviceSink::finish() {
-  close_decode_batch();
+  close_decode_queue();
   uploads_.drain();
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "cuda/decode_batch.hpp"
+#include "cuda/decode_queue.hpp"
 #include "cuda/upload_batch.hpp"
 #include "device/options.hpp"
 #include "read/buffer_output.hpp"
@@ -17,7 +17,7 @@ using DeviceMasks = std::map<const ResultBuffer*, DeviceMask>;
 // each pattern is packed into the slot, converted, and then copied or unpacked into place. To
 // gather on the device, chunk data is fetched or decoded straight into the slot, and each pattern
 // becomes a task. To decode there as well, stored chunks are fetched into the slot, and go on to a
-// DecodeBatch.
+// DecodeQueue.
 class DeviceSink final : public TransferSink {
  public:
   // Borrows its arguments.
@@ -39,8 +39,8 @@ class DeviceSink final : public TransferSink {
   void finish();
 
  private:
-  void open_decode_batch();
-  void close_decode_batch();
+  void open_decode_queue();
+  void close_decode_queue();
   void pack(const ChunkView& chunk, const Pattern& placed);
   void check_validity(const ChunkView& chunk, const Pattern& pattern);
 
@@ -50,10 +50,10 @@ class DeviceSink final : public TransferSink {
   const DeviceMasks& masks_;
   const Transfer* transfer_ = nullptr;
   bool gathers_on_device_ = false;
-  // The two conversions are for when the host gathers, and the batch for when the device decodes.
+  // The two conversions are for when the host gathers, and the queue for when the device decodes.
   std::optional<Conversion> unpacking_;  // It puts packed, converted elements in place.
   std::optional<Conversion> as_stored_;  // It packs elements to compare with the fill value.
-  std::optional<DecodeBatch> decodes_;
+  std::optional<DecodeQueue> decodes_;
 };
 
 }  // namespace slab

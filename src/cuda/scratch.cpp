@@ -46,24 +46,21 @@ Scratch::Block::Block(const StagingStream& stream, ScratchBudget& budget)
 
 Scratch::Scratch(const StagingStream& stream, ScratchBudget& budget)
     : stream_(stream), budget_(budget) {
-  blocks_.emplace_back(stream, budget);
+  give_back(blocks_.emplace_back(stream, budget).bytes());
 }
 
-MutableBytes Scratch::first_block() {
-  used_blocks_ = 0;
-  return next_block();
-}
-
-MutableBytes Scratch::next_block() {
-  if (used_blocks_ == blocks_.size() && !grow()) return {};
-  return blocks_[used_blocks_++].bytes();
+MutableBytes Scratch::take_block() {
+  if (unused_.empty() && !grow()) return {};
+  const MutableBytes block = unused_.back();
+  unused_.pop_back();
+  return block;
 }
 
 // A block that the device refuses is not returned to the budget, so the asking ends.
 bool Scratch::grow() {
   if (!budget_.take_spare_block()) return false;
   try {
-    blocks_.emplace_back(stream_, budget_);
+    give_back(blocks_.emplace_back(stream_, budget_).bytes());
     return true;
   } catch (const Error& error) {
     if (error.cause() != Cause::no_memory) throw;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <memory>
+#include <vector>
 
 #include "cuda/pool.hpp"
 #include "cuda/staging_stream.hpp"
@@ -54,22 +55,20 @@ class ScratchBudget {
   MemoryGauge gauge_;
 };
 
-// One worker's blocks, which only work on its staging stream may use. They may be let go while that
-// work is still queued.
+// One worker's blocks, which only work on its staging stream and the side streams may use. They may
+// be let go while work on the former is still queued.
 class Scratch {
  public:
-  // Borrows its arguments, and takes the first block. Fails with "no memory", or with "unsupported"
-  // on a GPU without pools.
+  // Borrows its arguments, and allocates the first block. Fails with "no memory", or with
+  // "unsupported" on a GPU without pools.
   Scratch(const StagingStream& stream, ScratchBudget& budget);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { budget_.return_spare_blocks(blocks_.size() - 1); }
 
-  // Counts all blocks as unused again, and returns the first.
-  MutableBytes first_block();
-
   // Returns an empty span if all blocks are in use, and the budget or the device has no more.
-  MutableBytes next_block();
+  MutableBytes take_block();
+  void give_back(MutableBytes block) { unused_.push_back(block); }
 
  private:
   class Block {
@@ -88,7 +87,7 @@ class Scratch {
   const StagingStream& stream_;
   ScratchBudget& budget_;
   std::deque<Block> blocks_;
-  std::size_t used_blocks_ = 0;
+  std::vector<MutableBytes> unused_;
 };
 
 }  // namespace slab

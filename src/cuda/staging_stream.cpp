@@ -71,14 +71,29 @@ void StagingStream::drain() const {
   check_cuda(cudaStreamSynchronize(get()), "finish the work on the GPU");
 }
 
+cudaStream_t StagingStream::branch_off(std::size_t number) {
+  std::optional<Stream>& side = side_streams_.at(number);
+  if (!side) side.emplace();
+  branched_.record(get());
+  check_cuda(cudaStreamWaitEvent(side->get(), branched_.get(), 0), "wait for the stream");
+  return side->get();
+}
+
+bool has_ended(cudaStream_t stream) {
+  if (cudaStreamQuery(stream) != cudaErrorNotReady) return true;
+  cudaGetLastError();
+  return false;
+}
+
 // It polls: an event behind the work would block a hardware queue that other streams share.
-void StagingStream::sleep_until_drained() const {
-  const CoreLoan loan;
-  while (cudaStreamQuery(get()) == cudaErrorNotReady) {
-    cudaGetLastError();
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
+void sleep_until_ended(cudaStream_t stream) {
+  if (!has_ended(stream)) {
+    const CoreLoan loan;
+    do {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    } while (!has_ended(stream));
   }
-  drain();
+  check_cuda(cudaStreamSynchronize(stream), "finish the work on the GPU");
 }
 
 StagingStreamLease::StagingStreamLease(int device, std::size_t slot_nbytes)

@@ -1,9 +1,11 @@
 // A staging stream is one worker's way to a GPU: a CUDA stream, and two slots of pinned host
 // memory. The worker fills them by turns, so that one crosses the link while it fills the other.
+// Long kernels run beside it, on side streams.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "base/bytes.hpp"
 #include "cuda/device_scope.hpp"
@@ -16,6 +18,7 @@ namespace slab {
 class StagingStream {
  public:
   static constexpr std::size_t kSlots = 2;
+  static constexpr std::size_t kSideStreams = 8;
 
   // Create it within a DeviceScope of `device`, and destroy it within one of any GPU.
   StagingStream(int device, std::size_t slot_nbytes);
@@ -25,7 +28,12 @@ class StagingStream {
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
 
   // Returns the pinned slot that the worker may fill now.
-  [[nodiscard]] Byte* slot() const { return pinned_.get() + turn_ * slot_nbytes_; }
+  [[nodiscard]] Byte* slot() const { return slot(turn_); }
+
+  // Returns a slot by its number, whether it is in use or not.
+  [[nodiscard]] Byte* slot(std::size_t number) const {
+    return pinned_.get() + number * slot_nbytes_;
+  }
 
   // Returns the device memory that receives a slot. One is enough, since the stream does one thing
   // at a time.
@@ -38,9 +46,9 @@ class StagingStream {
   // Waits for all queued work.
   void drain() const;
 
-  // Does the same for work that takes long. It leaves the core to other threads, and so wakes up a
-  // little later.
-  void sleep_until_drained() const;
+  // Returns side stream `number`, whose next work starts after all that is queued here so far. The
+  // caller must see that work to its end before the lease ends.
+  cudaStream_t branch_off(std::size_t number);
 
  private:
   template <auto Release>
@@ -57,7 +65,16 @@ class StagingStream {
   Owned<Byte, cudaFree> device_slot_;
   std::array<Event, kSlots> sent_;
   std::size_t turn_ = 0;
+  std::array<std::optional<Stream>, kSideStreams> side_streams_;
+  Event branched_;
 };
+
+// Returns whether all work on the stream has ended, well or not.
+bool has_ended(cudaStream_t stream);
+
+// Waits for work that takes long. It leaves the core to other threads, and so wakes up a little
+// late.
+void sleep_until_ended(cudaStream_t stream);
 
 // Borrows a staging stream from the process's pool, since pinning memory is slow. The lease is also
 // a DeviceScope of its GPU. A staging stream goes back only when it is idle, so once the lease has

@@ -35,7 +35,7 @@ std::size_t UploadBatch::slot_nbytes_for(std::size_t nbytes, std::size_t staging
 Index UploadBatch::max_task_size(const Pattern& pattern) {
   const bool has_list =
       std::ranges::any_of(pattern.loops, [](const Loop& loop) { return loop.pairs != nullptr; });
-  return has_list ? Index{kTableNbytes / sizeof(OffsetPair) / 2} : Index{1} << 28;
+  return has_list ? Index{kTableNbytes / sizeof(OffsetPair) / 4} : Index{1} << 28;
 }
 
 void UploadBatch::use(const Conversion& conversion, Byte* buffer, const DeviceMask& mask) {
@@ -53,8 +53,9 @@ bool UploadBatch::holds(const Byte* data) const {
 MutableBytes UploadBatch::allocate(std::size_t nbytes) {
   // It is aligned for the widest word that could divide it, which lets consecutive copies touch.
   const std::size_t alignment = std::min(kAlignment, std::size_t{1} << std::countr_zero(nbytes));
-  if (round_up(used_, alignment) + nbytes > capacity()) send();
-  latest_ = round_up(used_, alignment);
+  const auto start = [&] { return round_up(std::max(used_, queued_end_), alignment); };
+  if (start() + nbytes > capacity()) send();
+  latest_ = start();
   used_ = latest_ + nbytes;
   return {stream_.slot() + latest_, nbytes};
 }
@@ -76,7 +77,8 @@ void UploadBatch::add_copy(Bytes from, Byte* to) {
 void UploadBatch::add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest) {
   const std::size_t needed = kAlignment + TaskTable::nbytes_for(nest, from.layout);
   // This must not move to the next slot, since more tasks will read the same data.
-  if (gathers_.nbytes() + checks_.nbytes() + needed > kTableNbytes) drain();
+  const std::size_t latest_start = std::max(capacity(), queued_end_);
+  if (latest_start + gathers_.nbytes() + checks_.nbytes() + needed > tasks_limit_) drain();
   if (from.is_on_device) return table.add(from.data, from.layout, nest);
   table.add(stream_.device_slot() + (from.data - stream_.slot()), from.layout, nest);
   gathered_from_ = std::min(gathered_from_, latest_);
@@ -84,17 +86,17 @@ void UploadBatch::add_task(TaskTable& table, const ChunkView& from, const CopyNe
 
 void UploadBatch::queue_tasks() {
   const TraceRange range("gather");
-  const std::size_t gathers_at = round_up(used_, kAlignment);
+  const std::size_t gathers_at = round_up(std::max(used_, queued_end_), kAlignment);
   const std::size_t checks_at = gathers_at + gathers_.nbytes();
-  const std::size_t end = checks_at + checks_.nbytes();
+  queued_end_ = checks_at + checks_.nbytes();
   const GatherBatch gathers =
       gathers_.move_to(stream_.slot() + gathers_at, stream_.device_slot() + gathers_at);
   const GatherBatch checks =
       checks_.move_to(stream_.slot() + checks_at, stream_.device_slot() + checks_at);
 
   const std::size_t first = std::min(gathered_from_, gathers_at);
-  check_cuda(cudaMemcpyAsync(stream_.device_slot() + first, stream_.slot() + first, end - first,
-                             cudaMemcpyHostToDevice, stream_.get()),
+  check_cuda(cudaMemcpyAsync(stream_.device_slot() + first, stream_.slot() + first,
+                             queued_end_ - first, cudaMemcpyHostToDevice, stream_.get()),
              "send chunks to the GPU");
   if (checks.task_count > 0) {
     check_cuda(launch_clear_invalid(checks, mask_, stream_.get()), "launch the validity check");
@@ -119,13 +121,25 @@ void UploadBatch::drain() {
   const TraceRange range("send");
   queue();
   stream_.drain();
+  queued_end_ = 0;
 }
 
 void UploadBatch::send() {
   const TraceRange range("send");
   queue();
   stream_.next_slot();
-  used_ = latest_ = 0;
+  used_ = latest_ = queued_end_ = 0;
+}
+
+void UploadBatch::set_aside_job_tables() {
+  if (tasks_limit_ < stream_.slot_nbytes()) return;
+  drain();
+  tasks_limit_ -= kTableNbytes / 2;
+}
+
+Byte* UploadBatch::job_table(std::size_t side_stream) const {
+  return stream_.slot(side_stream % StagingStream::kSlots) + tasks_limit_ +
+         side_stream / StagingStream::kSlots * kJobTableNbytes;
 }
 
 }  // namespace slab

@@ -18,6 +18,10 @@ class UploadBatch {
   // The end of each slot is kept for tasks, their loops and their lists.
   static constexpr std::size_t kTableNbytes = 256 * kKiB;
 
+  // Half of that can be set aside, for a table of jobs for each side stream.
+  static constexpr std::size_t kJobTableNbytes =
+      kTableNbytes / 2 * StagingStream::kSlots / StagingStream::kSideStreams;
+
   // Returns the size of a slot that can take `nbytes` at once. Fails if two such slots would exceed
   // `staging_nbytes`.
   static std::size_t slot_nbytes_for(std::size_t nbytes, std::size_t staging_nbytes);
@@ -52,17 +56,20 @@ class UploadBatch {
   void add_gather(const ChunkView& from, const CopyNest& nest) { add_task(gathers_, from, nest); }
   void add_check(const ChunkView& from, const CopyNest& nest) { add_task(checks_, from, nest); }
 
+  // Queues everything. The latest allocation stays valid.
+  void queue();
+
   // Queues everything, and moves to the next slot.
   void send();
 
   // Queues everything, and waits for it. The latest allocation stays valid.
   void drain();
 
-  // Returns kTableNbytes of pinned memory, which are free from a drain() until the next task is
-  // added.
-  [[nodiscard]] Byte* idle_table() const { return stream_.slot() + capacity(); }
+  // After the first of these, the second returns a side stream's kJobTableNbytes of pinned memory.
+  void set_aside_job_tables();
+  [[nodiscard]] Byte* job_table(std::size_t side_stream) const;
 
-  [[nodiscard]] const StagingStream& stream() const { return stream_; }
+  [[nodiscard]] StagingStream& stream() const { return stream_; }
 
  private:
   static constexpr std::size_t kNowhere = ~std::size_t{0};
@@ -75,14 +82,15 @@ class UploadBatch {
 
   void add_task(TaskTable& table, const ChunkView& from, const CopyNest& nest);
   [[nodiscard]] bool has_tasks() const { return !gathers_.empty() || !checks_.empty(); }
-  void queue();
   void queue_tasks();
 
   StagingStream& stream_;
   const Conversion* conversion_ = nullptr;
   Byte* buffer_ = nullptr;
   DeviceMask mask_;
+  std::size_t tasks_limit_ = stream_.slot_nbytes();  // No task may lie behind this.
   std::size_t used_ = 0;
+  std::size_t queued_end_ = 0;            // Tasks that may not have crossed the link end here.
   std::size_t latest_ = 0;                // The latest allocation starts here.
   std::size_t gathered_from_ = kNowhere;  // The data that tasks read starts here.
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "base/arithmetic.hpp"
@@ -21,9 +22,12 @@ struct DeviceOptions {
   std::size_t staging_nbytes = 256 * kMiB;
   std::size_t scratch_nbytes = 1024 * kMiB;  // This limits device memory for decoding.
 
-  // The library sets these two, not the caller.
+  // The library sets these, not the caller.
   int host_threads = 1;      // So many threads would share the decoding on the host.
   bool reads_cache = false;  // The chunks are in device memory already.
+  // If set, this is called once the host has little left to do but wait for the GPU. Any of the
+  // read's threads may call it, and more than one.
+  std::function<void()> on_last_run;
 };
 
 // Names the GPU for a result that the library allocates, where no buffer of the caller's picks one.

@@ -19,13 +19,22 @@ namespace {
 // About what a worker's staging stream takes.
 constexpr std::size_t kStagingPerThread = 4 * kMiB;
 
-constinit std::atomic<int> device_reads_under_way = 0;
+constinit std::atomic<int> reads_at_work = 0;
 
-struct UnderWay {
-  UnderWay() { ++device_reads_under_way; }
-  UnderWay(const UnderWay&) = delete;
-  UnderWay& operator=(const UnderWay&) = delete;
-  ~UnderWay() { --device_reads_under_way; }
+// Counts a read among those that need cores, until it only waits for the GPU.
+class AtWork {
+ public:
+  AtWork() { ++reads_at_work; }
+  AtWork(const AtWork&) = delete;
+  AtWork& operator=(const AtWork&) = delete;
+  ~AtWork() { end(); }
+
+  void end() {
+    if (!has_ended_.exchange(true)) --reads_at_work;
+  }
+
+ private:
+  std::atomic<bool> has_ended_ = false;
 };
 
 DeviceSummary read_from_file(int gpu, Transfers transfers, const ReadOptions& options,
@@ -33,7 +42,12 @@ DeviceSummary read_from_file(int gpu, Transfers transfers, const ReadOptions& op
   std::optional<DeviceRoute> first_route;
   const ReadSummary summary =
       read_in_waves(transfers, options, [&](Transfers wave, const ReadOptions& its_options) {
-        const DeviceOptions device = with_host_threads(wave, its_options, given);
+        AtWork at_work;
+        DeviceOptions device = with_host_threads(wave, its_options, given);
+        device.on_last_run = [&] {
+          at_work.end();
+          if (given.on_last_run) given.on_last_run();
+        };
         if (!first_route) first_route = choose_route(leader_of(wave), device);
         return open_device_output(gpu, wave, device)->read_all(its_options);
       });
@@ -70,7 +84,7 @@ std::optional<ReadSummary> read_from_cache(int gpu, const Transfer* transfer,
 }  // namespace
 
 int share_of_cores() {
-  const int readers = device_reads_under_way;
+  const int readers = reads_at_work;
   return readers > 1 ? ceil_div(default_thread_count(), readers) : kMaxThreads;
 }
 
@@ -84,7 +98,6 @@ DeviceOptions with_host_threads(Transfers transfers, const ReadOptions& options,
 
 DeviceSummary read_to_device(Transfers transfers, const ReadOptions& options,
                              const DeviceOptions& device) {
-  const UnderWay under_way;
   for (const Transfer* transfer : transfers) choose_route(*transfer, device);  // It may refuse.
   const std::optional<int> gpu = device_of_buffers(transfers);
   if (!gpu) {  // There is nothing to deliver.
@@ -114,7 +127,6 @@ DeviceSummary read_to_device(Transfers transfers, const ReadOptions& options,
 bool visit_resident_tiles(const Transfer& transfer, BufferOutput& output,
                           DeviceCache::Leases& leases, const ReadOptions& options,
                           const DeviceTarget& target) {
-  const UnderWay under_way;
   choose_route(transfer, target.options);  // It may refuse.
   return can_use_device_cache(transfer, target.options) &&
          deliver_from_cache(transfer, output, &leases, options, target).has_value();

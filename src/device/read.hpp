@@ -12,7 +12,7 @@ struct DeviceSummary {
   DeviceRoute route;  // That the first transfer took.
 };
 
-// The most threads that one of the device reads under way should have.
+// The most threads that one of the device reads that are at work should have.
 int share_of_cores();
 
 // Sets `host_threads` to what these transfers can count on now.

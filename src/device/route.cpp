@@ -36,8 +36,8 @@ bool device_can_convert(const Transfer& transfer) {
 const char* obstacle_to_device_decoding(const Transfer& transfer) {
   const Dataset& dataset = transfer.dataset();
   if (!dataset.header().pipeline.compressed_form(0)) {
-    return "it takes only deflate, LZ4 or bitshuffle with LZ4, with or without shuffle before and "
-           "fletcher32 after; or N-bit or scale-offset alone";
+    return "it takes only deflate or LZ4, with or without shuffle before; bitshuffle or Blosc with "
+           "LZ4; each with or without fletcher32 after; or N-bit or scale-offset alone";
   }
   // A torn chunk is read again at once, and the device would find it too late.
   if (dataset.file().container().is_live()) return "the file has a live writer";
@@ -53,8 +53,8 @@ std::uint64_t worth_in_threads(const Transfer& transfer, std::uint64_t chunks) {
   if (form.method == CompressedForm::Method::deflate) return chunks / kInflateJobsPerThread;
   const std::uint64_t jobs =
       chunks * expected_lz4_jobs(*form.filter, transfer.plan().tile_nbytes());
-  return jobs / (form.method == CompressedForm::Method::lz4 ? kLz4JobsPerThread
-                                                            : kBitshuffleJobsPerThread);
+  return jobs / (form.method == CompressedForm::Method::bitshuffle_lz4 ? kBitshuffleJobsPerThread
+                                                                       : kLz4JobsPerThread);
 }
 
 // Either side decodes the whole of each chunk that is touched, so of the selection only their

@@ -19,6 +19,18 @@ Interval Piece::chunk_extent() const {
   return extent;
 }
 
+std::optional<Interval> Piece::as_one_run(Index count) const {
+  int patterns = 0;
+  std::optional<Interval> ordinals;
+  for_each_pattern([&](const Pattern& pattern) {
+    ++patterns;
+    if (pattern.is_contiguous() && pattern.size() == count) {
+      ordinals = {pattern.memory_offset, pattern.memory_offset + count};
+    }
+  });
+  return patterns == 1 ? ordinals : std::nullopt;
+}
+
 Delivery::Delivery(const DatasetPlan& plan, Sink& sink)
     : header_(plan.dataset().header()), sink_(sink) {}
 
@@ -63,17 +75,9 @@ void Delivery::from_packed_chunk(const Piece& piece, Bytes packed) {
 }
 
 MutableBytes Delivery::landing_for_whole_chunk(const Piece& piece) const {
-  int patterns = 0;
-  Interval ordinals{0, 0};
-  piece.for_each_pattern([&](const Pattern& pattern) {
-    ++patterns;
-    if (pattern.is_contiguous()) {
-      ordinals = {pattern.memory_offset, pattern.memory_offset + pattern.size()};
-    }
-  });
-  const bool is_whole =
-      patterns == 1 && std::cmp_equal(ordinals.size() * header_.type->size, header_.chunk_nbytes);
-  return is_whole ? sink_.landing(ordinals) : MutableBytes();
+  const auto ordinals =
+      piece.as_one_run(static_cast<Index>(header_.chunk_nbytes) / header_.type->size);
+  return ordinals ? sink_.landing(*ordinals) : MutableBytes();
 }
 
 }  // namespace slab

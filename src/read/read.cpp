@@ -61,6 +61,7 @@ class ReadLoop {
   bool take_run(std::size_t part, Index length, PieceList& pieces) {
     if (plan_[part]->pieces().next(length, pieces)) return true;
     if (part >= first_open_part()) first_open_part_.store(part + 1, std::memory_order_relaxed);
+    if (part + 1 == plan_.size()) output_.note_last_run();
     return false;
   }
 

@@ -73,6 +73,9 @@ class Output {
   // Returns whether a helper, numbered from 1, is turned away as it arrives. Then it stays away.
   [[nodiscard]] virtual bool dismiss(int /*helper*/) { return false; }
 
+  // Hears that all pieces have been handed out. It may hear that more than once, or never.
+  virtual void note_last_run() {}
+
   // Returns how many pieces of this part a worker takes at a time.
   [[nodiscard]] virtual Index pieces_per_run(std::size_t part) const = 0;
 

@@ -2,6 +2,7 @@
 // output, and then shown to a sink, which takes the elements that it wants.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "codec/pipeline/pipeline.hpp"
@@ -23,6 +24,9 @@ struct Piece {
 
   // Returns the range from the first to just past the last chunk element that the piece touches.
   [[nodiscard]] Interval chunk_extent() const;
+
+  // Returns the piece's ordinals, if it is one run of exactly `count` elements on both sides.
+  [[nodiscard]] std::optional<Interval> as_one_run(Index count) const;
 };
 
 // Requires a plain or a shuffled chunk, whose elements have `size` bytes.

@@ -33,6 +33,7 @@ BatchReader::BatchReader(Dataset dataset, TypePtr memory_type, Space file_space,
 }
 
 BatchReader::~BatchReader() {
+  stop_overlapping();
   fetch_->is_cancelled = true;
   if (fetch_->generation != fork_generation()) std::ignore = fetch_.release();
   if (fetch_ != nullptr && fetch_->thread.joinable()) fetch_->thread.join();
@@ -64,16 +65,15 @@ void BatchReader::release(Batch& batch, const Wait& wait) {
 }
 
 bool BatchReader::finish_fetch() {
-  if (fetch_->generation != fork_generation()) {
-    std::ignore = std::exchange(fetch_, std::make_unique<Fetch>()).release();
-  }
   if (!fetch_->thread.joinable()) return false;
   fetch_->thread.join();
   const std::exception_ptr failure = std::exchange(fetch_->failure, nullptr);
   if (!failure) return true;
-  if (!dataset_.header().is_virtual()) std::rethrow_exception(failure);
-  // A source may have needed libhdf5. Any other failure comes again on the caller's thread.
-  return reads_ahead_ = false;
+  // A source may have needed libhdf5, or a chunk more than half of a limit. Any other failure comes
+  // again on the caller's thread.
+  if (dataset_.header().is_virtual()) return reads_ahead_ = false;
+  if (overlaps_) return false;
+  std::rethrow_exception(failure);
 }
 
 const Batch& BatchReader::next() {
@@ -90,10 +90,15 @@ const Batch& BatchReader::next() {
     return current_ = {.first = total};
   }
   if (!goes_on) fail_cancelled();
+  if (fetch_->generation != fork_generation()) {
+    std::ignore = std::exchange(fetch_, std::make_unique<Fetch>()).release();
+  }
 
+  if (overlaps_) start_overlapping_fetch(first, wait);
   if (!finish_fetch()) {
+    stop_overlapping();
     release(fetch_->batch, wait);
-    fetch(first, false);
+    fetch(*fetch_, first, options_, target_);
   }
   std::swap(current_, fetch_->batch);
   if (!wait) release(fetch_->batch, wait);
@@ -101,17 +106,64 @@ const Batch& BatchReader::next() {
   // libhdf5 stays on the caller's thread, which may be using it too. And a batch that was read
   // ahead would miss a write.
   const Index following = first + current_.count;
-  if (following < total && reads_ahead_) {
-    fetch_->thread = start_thread([this, following, wait] {
-      try {
-        release(fetch_->batch, wait);
-        fetch(following, true);
-      } catch (...) {
-        fetch_->failure = std::current_exception();
-      }
-    });
+  if (overlapping_->thread.joinable()) {
+    std::swap(fetch_, overlapping_);
+  } else if (following < total && reads_ahead_) {
+    start_fetch(*fetch_, following, wait, nullptr);
   }
   return current_;
+}
+
+void BatchReader::start_fetch(Fetch& state, Index first, const Wait& wait,
+                              std::shared_ptr<Gate> earlier) {
+  ReadOptions options = options_;
+  options.may_use_libhdf5 = false;
+  std::optional<DeviceTarget> target = target_;
+  state.gate = std::make_shared<Gate>();
+  if (target && overlaps_) {
+    options.threads /= 2;
+    options.memory_nbytes /= 2;
+    target->options.staging_nbytes /= 2;
+    target->options.scratch_nbytes /= 2;
+    target->options.on_last_run = [gate = state.gate] { gate->open(); };
+  }
+  state.thread = start_thread([=, this, &state, earlier = std::move(earlier)] {
+    try {
+      release(state.batch, wait);
+      if (earlier != nullptr) earlier->wait();
+      fetch(state, first, options, target);
+    } catch (...) {
+      state.failure = std::current_exception();
+    }
+    state.gate->open();
+  });
+  if (!state.thread.joinable()) release(state.batch, wait);
+}
+
+bool BatchReader::is_worth_overlapping() const {
+  const DatasetHeader& header = dataset_.header();
+  return reads_ahead_ && target_ && target_->options.decode != RunsOn::host &&
+         options_.threads != 1 && !type_->has_variable_part() &&
+         (header.is_virtual() || header.pipeline.compressed_form(0));
+}
+
+// Starts on the batch after the one at `first`, and on that one too if this is the first call.
+void BatchReader::start_overlapping_fetch(Index first, const Wait& wait) {
+  const Index following = first + part_of_type(first, *type_).selected_count();
+  if (following == space_.selected_count()) return;
+  if (!fetch_->thread.joinable()) start_fetch(*fetch_, first, wait, nullptr);
+  if (!fetch_->thread.joinable()) return;
+  overlapping_->batch.device_elements = std::move(current_.device_elements);
+  start_fetch(*overlapping_, following, wait, fetch_->gate);
+}
+
+// No caller has seen the batch that this drops.
+void BatchReader::stop_overlapping() {
+  overlaps_ = false;
+  if (!overlapping_->thread.joinable()) return;
+  overlapping_->is_cancelled = true;
+  overlapping_->thread.join();
+  overlapping_->batch = {};
 }
 
 Space BatchReader::part_from(Index first, Index max_count) const {
@@ -121,17 +173,14 @@ Space BatchReader::part_from(Index first, Index max_count) const {
   return part;
 }
 
-ReadOptions BatchReader::fetch_options(bool is_ahead) const {
-  ReadOptions options = options_;
-  options.may_use_libhdf5 = !is_ahead;
-  options.progress = [this](std::uint64_t, std::uint64_t) { return !fetch_->is_cancelled; };
-  return options;
+Space BatchReader::part_of_type(Index first, const Datatype& type) const {
+  return part_from(first, static_cast<Index>(batch_nbytes_) / type.size);
 }
 
 // Their size shows only once they are read, so it goes by the last batch, and tries again with
 // fewer if it must.
-void BatchReader::fetch_from_sources(const Dataset& now, const ReadOptions& options) const {
-  Fetch& state = *fetch_;
+void BatchReader::fetch_from_sources(Fetch& state, const Dataset& now,
+                                     const ReadOptions& options) const {
   while (true) {
     const Space part = part_from(state.batch.first, state.likely_count);
     Column values = read_values(now, type_, part, options, target_);
@@ -145,25 +194,22 @@ void BatchReader::fetch_from_sources(const Dataset& now, const ReadOptions& opti
   }
 }
 
-void BatchReader::fetch(Index first, bool is_ahead) const {
-  const ReadOptions options = fetch_options(is_ahead);
-  const auto part_of = [&](const Datatype& type) {
-    return part_from(first, static_cast<Index>(batch_nbytes_) / type.size);
-  };
-  Fetch& state = *fetch_;
+void BatchReader::fetch(Fetch& state, Index first, ReadOptions options,
+                        const std::optional<DeviceTarget>& target) const {
+  options.progress = [&state](std::uint64_t, std::uint64_t) { return !state.is_cancelled; };
   state.batch.first = first;
   const DatasetAccess now(dataset_);
   if (!type_->has_variable_part()) {
-    const Space part = part_of(*type_);
-    if (target_) {
-      state.batch.device_elements = read_dense_to_device(*now, *type_, part, options, *target_);
+    const Space part = part_of_type(first, *type_);
+    if (target) {
+      state.batch.device_elements = read_dense_to_device(*now, *type_, part, options, *target);
     } else {
       read_dense(*now, *type_, part, options, state.batch.elements);
     }
     state.batch.count = part.selected_count();
     return;
   }
-  if (has_scattered_heaps(*now, *type_)) return fetch_from_sources(*now, options);
+  if (has_scattered_heaps(*now, *type_)) return fetch_from_sources(state, *now, options);
   const ColumnBuilder builder(*now, type_, options_.threads, target_);
   const std::uint64_t version = dataset_.file().snapshot().version();
   if (std::exchange(state.staged_version, version) != version ||
@@ -171,7 +217,7 @@ void BatchReader::fetch(Index first, bool is_ahead) const {
     Buffer staged = std::move(state.staged);
     state.staged_used = 0;
     const Datatype& type = builder.staged_type();
-    read_dense(*now, type, part_of(type), options, staged);
+    read_dense(*now, type, part_of_type(first, type), options, staged);
     state.staged = std::move(staged);
   }
   const Bytes left = state.staged.bytes().subspan(state.staged_used);

@@ -1,4 +1,8 @@
 // Walks a selection in consecutive batches. While the caller works on one, a thread reads the next.
+//
+// A GPU takes milliseconds to decode a batch, however small, and the host has nothing to do then.
+// So there a batch is begun as soon as the caller lets go of its memory, while the one before it
+// may still be decoding. The two reads overlap, and each has half of the limits.
 #pragma once
 
 #include <atomic>
@@ -45,11 +49,25 @@ class BatchReader {
   [[nodiscard]] const Datatype& memory_type() const { return *type_; }
 
  private:
+  // A fetch opens its gate when it has little more use for the host's cores.
+  class Gate {
+   public:
+    void open() {
+      is_open_ = true;
+      is_open_.notify_all();
+    }
+    void wait() const { is_open_.wait(false); }
+
+   private:
+    std::atomic<bool> is_open_ = false;
+  };
+
   // This holds all that a fetch changes. A forked child cannot know how far that had come, and
   // abandons it.
   struct Fetch {
     std::uint64_t generation = fork_generation();
     std::thread thread;
+    std::shared_ptr<Gate> gate;
     std::atomic<bool> is_cancelled = false;
     std::exception_ptr failure;
     Batch batch;
@@ -65,13 +83,21 @@ class BatchReader {
   void wait_for_callers_work() const;
   static void release(Batch& batch, const Wait& wait);
 
-  void fetch(Index first, bool is_ahead) const;
-  void fetch_from_sources(const Dataset& now, const ReadOptions& options) const;
+  void fetch(Fetch& state, Index first, ReadOptions options,
+             const std::optional<DeviceTarget>& target) const;
+  void fetch_from_sources(Fetch& state, const Dataset& now, const ReadOptions& options) const;
   [[nodiscard]] Space part_from(Index first, Index max_count) const;
-  [[nodiscard]] ReadOptions fetch_options(bool is_ahead) const;
+  [[nodiscard]] Space part_of_type(Index first, const Datatype& type) const;
 
-  // Waits for the fetching thread, and rethrows its failure. Returns false if there was no such
-  // thread.
+  // Starts a thread that releases the fetch's old batch, waits for `earlier` if that is not null,
+  // and reads. If there is no thread to be had, it only releases.
+  void start_fetch(Fetch& state, Index first, const Wait& wait, std::shared_ptr<Gate> earlier);
+  [[nodiscard]] bool is_worth_overlapping() const;
+  void start_overlapping_fetch(Index first, const Wait& wait);
+  void stop_overlapping();
+
+  // Waits for the fetching thread, and rethrows its failure. Returns false if the batch is still to
+  // be read.
   bool finish_fetch();
 
   Dataset dataset_;
@@ -81,8 +107,10 @@ class BatchReader {
   ReadOptions options_;
   std::optional<DeviceTarget> target_;
   bool reads_ahead_ = !dataset_.needs_fallback() && dataset_.file().writer() == nullptr;
+  bool overlaps_ = is_worth_overlapping();
   Batch current_;
   std::unique_ptr<Fetch> fetch_ = std::make_unique<Fetch>();
+  std::unique_ptr<Fetch> overlapping_ = std::make_unique<Fetch>();  // It runs only within next().
 };
 
 }  // namespace slab

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codec/pipeline/pipeline.hpp"
 #include "support/codec/lz4_chunks.hpp"
 #include "support/codec/zlib_streams.hpp"
 #include "support/device_reads.hpp"
@@ -125,12 +126,28 @@ TEST_CASE(
     const Sample sample = blank_line(64, kMebibyte / sizeof(int), filters);
     return std::string(sample.open().explain({.options = &options}, H5SLAB_DEVICE).path);
   };
-  CHECK(path([](hid_t creation) { Lz4Filter{true, 4}.add_to(creation); }) ==
+  CHECK(path([](hid_t creation) { Lz4Filter{slab::kBitshuffleId, 4}.add_to(creation); }) ==
         "fetch > send to the device > bitshuffle > copy on the device");
-  CHECK(path([](hid_t creation) { Lz4Filter{false, 4}.add_to(creation); }) ==
+  CHECK(path([](hid_t creation) { Lz4Filter{slab::kLz4Id, 4}.add_to(creation); }) ==
         "fetch > LZ4 > send to the device > copy on the device");
   CHECK(path([](hid_t creation) { ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0)); }) ==
         "fetch > send to the device > copy from scale-offset bits on the device");
+}
+
+TEST_CASE("the device takes Blosc only with LZ4, and only if it shuffles whole elements") {
+  if (slab::find_codec(Lz4Filter{slab::kBloscId, 4}.as_stored()) == nullptr) {
+    return skip("built without Blosc");
+  }
+  const auto is_taken = [](slab::FilterParameters parameters) {
+    const slab::Pipeline pipeline({{slab::kBloscId, false, "", std::move(parameters)}}, 8, 800);
+    return pipeline.compressed_form(0).has_value();
+  };
+  CHECK(is_taken({2, 2, 8, 800, 5, 1, 1}));
+  CHECK(is_taken({2, 2, 8, 800, 9, 2, 2}));
+  CHECK(is_taken({2, 2, 4, 800, 5, 0, 1}));
+  CHECK_FALSE(is_taken({2, 2, 4, 800, 5, 1, 1}));
+  CHECK_FALSE(is_taken({2, 2, 8, 800, 5, 1, 0}));
+  CHECK_FALSE(is_taken({2, 2, 8, 800}));
 }
 
 TEST_CASE("decoding can be forced on the device, which says what it cannot do") {

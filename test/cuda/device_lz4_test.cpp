@@ -1,4 +1,4 @@
-// LZ4 and bitshuffle, decoded on a GPU.
+// LZ4, bitshuffle and Blosc, decoded on a GPU.
 
 #include "support/codec/lz4_chunks.hpp"
 #include "support/codec/zlib_streams.hpp"
@@ -28,13 +28,14 @@ Sample lz4_line(const Lz4Filter& filter, hid_t type, std::uint64_t size, std::ui
 
 }  // namespace
 
-TEST_CASE("the device decodes LZ4 and bitshuffle as the host does, in any scratch", "[gpu]") {
+TEST_CASE("the device decodes LZ4, bitshuffle and Blosc as the host does, in any scratch",
+          "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   if (!has_lz4()) return;
   std::uint64_t decoded = 0;
   for_each_seed(80, [&](Random& random) {
     const NumberType number = number_types().at(random.below(10));
-    const Lz4Filter filter{random.one_in(2), H5Tget_size(number.big)};
+    const Lz4Filter filter = Lz4Filter::any(random, H5Tget_size(number.big));
     const std::uint64_t chunk =
         random.one_in(5) ? random.between(10000, 40000) : random.skewed(3000);
     const std::uint64_t size = random.between(chunk, 8 * chunk);
@@ -49,8 +50,7 @@ TEST_CASE("the device decodes LZ4 and bitshuffle as the host does, in any scratc
                                                : number_types().at(random.below(10)).native);
       auto options = decoding_on(H5SLAB_DECODE_DEVICE);
       options.scratch_nbytes = (3 * chunk * filter.element_nbytes + 300) * random.skewed(30);
-      CAPTURE(filter.is_bitshuffle, number.native, size, chunk, file.description,
-              memory.description);
+      CAPTURE(filter.id, number.native, size, chunk, file.description, memory.description);
 
       ByteVector found(peer::product(memory.shape) * type.nbytes() + 8, 0xa5);
       ByteVector expected = found;
@@ -70,13 +70,14 @@ TEST_CASE("the device decodes LZ4 and bitshuffle as the host does, in any scratc
 }
 
 // The formats have no checksum, so damage can pass as data. Then it must be the host's data.
-TEST_CASE("1,000 damaged LZ4 chunks give the device an error or the host's data", "[gpu]") {
+TEST_CASE("1,500 damaged LZ4 chunks give the device an error or the host's data", "[gpu]") {
   if (h5slab::device_count() == 0) return skip(h5slab_last_error());
   if (!has_lz4()) return;
   constexpr std::uint64_t kChunks = 500;
   constexpr std::uint64_t kSize = 1003;
-  const Lz4Filter filter{GENERATE(false, true), 2};
-  Random random(filter.is_bitshuffle ? 1 : 2);
+  const Lz4Filter filter{GENERATE(slab::kLz4Id, slab::kBitshuffleId, slab::kBloscId), 2};
+  if (slab::find_codec(filter.as_stored()) == nullptr) return skip("built without Blosc");
+  Random random(filter.id);
   const ByteVector data = varied_data(random, 2 * kSize);
   const Sample sample =
       lz4_line(filter, H5T_NATIVE_UINT16, (kChunks + 1) * kSize, kSize, [&](std::uint64_t k) {

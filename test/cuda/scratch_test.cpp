@@ -36,7 +36,7 @@ class ExhaustedDevice {
       }
     }
     cudaGetLastError();
-    while (!pooled_.next_block().empty()) {
+    while (!pooled_.take_block().empty()) {
     }
   }
   ExhaustedDevice(const ExhaustedDevice&) = delete;
@@ -114,7 +114,8 @@ TEST_CASE("a read takes scratch as it needs it, up to its limit", "[gpu]") {
   CountingRead read;
   read.run_and_check();
   CHECK(read.report.chunks_decoded_on_device == CountingRead::kChunks);
-  CHECK(read.report.peak_scratch_nbytes == 48 * kMiB);
+  CHECK(read.report.peak_scratch_nbytes >= 32 * kMiB);
+  CHECK(read.report.peak_scratch_nbytes <= 48 * kMiB);
 
   read.options.scratch_nbytes = 30 * kMiB;
   read.run_and_check();

@@ -94,16 +94,18 @@ struct PackedBits {
   }
 };
 
-// BitPlanes describes what bitshuffle stores, once its blocks are decompressed: in each block, bit
-// 0 of every element, then bit 1 and so on.
-struct BitPlanes {
+// BlockPlanes describes what bitshuffle and Blosc store, once their blocks are decompressed: in
+// each block, bit 0 of every element, then bit 1 and so on; or the same by bytes.
+struct BlockPlanes {
   std::uint32_t element_nbytes = 0;
-  // A block has this many elements, a multiple of 8. The last may be shorter.
+  // A block has this many elements. The last may be shorter.
   std::uint32_t block_size = 0;
-  // This many elements are shuffled, a multiple of 8. The rest follow as they are.
+  // This many elements are shuffled. The rest follow as they are.
   std::uint32_t shuffled_count = 0;
+  // Unless this is set, both counts are multiples of 8.
+  bool are_bytes = false;
 
-  bool operator==(const BitPlanes&) const = default;
+  bool operator==(const BlockPlanes&) const = default;
 
   constexpr void read(const Byte* data, ElementPart part, Byte* out) const {
     if (part.element >= shuffled_count) {
@@ -113,7 +115,13 @@ struct BitPlanes {
     }
     const std::uint32_t within = static_cast<std::uint32_t>(part.element) % block_size;
     const std::uint32_t first = static_cast<std::uint32_t>(part.element) - within;
-    const std::uint32_t row_nbytes = std::min(block_size, shuffled_count - first) / 8;
+    const std::uint32_t count = std::min(block_size, shuffled_count - first);
+    if (are_bytes) {
+      const std::uint32_t start = first * element_nbytes + part.offset * count + within;
+      for (std::uint32_t b = 0; b < part.nbytes; ++b) out[b] = data[start + b * count];
+      return;
+    }
+    const std::uint32_t row_nbytes = count / 8;
     std::uint32_t at = first * element_nbytes + 8 * part.offset * row_nbytes + within / 8;
     for (std::uint32_t b = 0; b < part.nbytes; ++b) {
       std::uint32_t byte = 0;
@@ -127,7 +135,7 @@ struct BitPlanes {
 
 // A BitLayout uses `planes` if their element size is not 0, and otherwise `packed`.
 struct BitLayout {
-  BitPlanes planes{};
+  BlockPlanes planes{};
   PackedBits packed{};
 
   bool operator==(const BitLayout&) const = default;

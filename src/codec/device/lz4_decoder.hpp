@@ -26,7 +26,10 @@ class Lz4Decoder {
     while (out_ < job_.out_nbytes) {
       if (job_.in_nbytes - in_ < 4) return false;
       std::uint32_t stored_nbytes = 0;
-      for (int b = 0; b < 4; ++b) stored_nbytes = stored_nbytes << 8 | job_.in[in_++];
+      for (int b = 0; b < 4; ++b) {
+        stored_nbytes |= std::uint32_t{job_.in[in_++]}
+                         << 8 * (job_.has_little_endian_sizes ? b : 3 - b);
+      }
       if (stored_nbytes > job_.in_nbytes - in_) return false;
       const std::uint32_t nbytes = std::min(job_.block_nbytes, job_.out_nbytes - out_);
       if (job_.has_stored_blocks && stored_nbytes == nbytes) {

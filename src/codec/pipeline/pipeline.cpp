@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "codec/bitshuffle.hpp"
+#include "codec/blosc_jobs.hpp"
 #include "simd/gather.hpp"
 
 namespace slab {
@@ -85,6 +86,9 @@ std::optional<CompressedForm> Pipeline::compressed_form(std::uint32_t skipped) c
   if (filter.id == kLz4Id) return form(CompressedForm::Method::lz4);
   if (arrangement == Arrangement::plain && is_bitshuffle_lz4(filter, element_nbytes_)) {
     return form(CompressedForm::Method::bitshuffle_lz4);
+  }
+  if (arrangement == Arrangement::plain && is_blosc_lz4(filter, element_nbytes_)) {
+    return form(CompressedForm::Method::blosc_lz4);
   }
   return std::nullopt;
 }

@@ -30,7 +30,7 @@ struct DecodedChunk {
 // A CompressedForm describes a stored chunk that the GPU can decode: one that takes one
 // decompression, and then the gather.
 struct CompressedForm {
-  enum class Method : std::uint8_t { deflate, lz4, bitshuffle_lz4 };
+  enum class Method : std::uint8_t { deflate, lz4, bitshuffle_lz4, blosc_lz4 };
 
   const Filter* filter;
   Method method;

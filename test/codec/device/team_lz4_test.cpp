@@ -1,4 +1,4 @@
-// The GPU's decoder of LZ4 and bitshuffle, run on the host.
+// The GPU's decoder of LZ4, bitshuffle and Blosc, run on the host.
 
 #include "base/error.hpp"
 #include "codec/pipeline/pipeline.hpp"
@@ -9,17 +9,14 @@ namespace test {
 namespace {
 
 Lz4Filter random_lz4_filter(Random& random) {
-  return {random.one_in(2), random.one_of<std::size_t>({1, 2, 3, 4, 8, 20})};
+  return Lz4Filter::any(random, random.one_of<std::size_t>({1, 2, 3, 4, 8, 20}));
 }
 
 std::optional<ByteVector> decode_with_liblz4(const Lz4Filter& how, const ByteVector& stored,
                                              std::size_t nbytes) try {
-  const slab::Filter filter{how.is_bitshuffle ? slab::kBitshuffleId : slab::kLz4Id,
-                            false,
-                            "",
-                            {0, 4, static_cast<std::uint32_t>(how.element_nbytes), 0, 2}};
   slab::CodecScratch scratch;
-  const slab::Bytes bytes = slab::Pipeline({filter}, 0, nbytes).decode(stored, 0, scratch).bytes;
+  const slab::Bytes bytes =
+      slab::Pipeline({how.as_stored()}, 0, nbytes).decode(stored, 0, scratch).bytes;
   return ByteVector(bytes.begin(), bytes.end());
 } catch (const slab::Error&) {
   return std::nullopt;
@@ -29,13 +26,15 @@ std::optional<ByteVector> decode_with_liblz4(const Lz4Filter& how, const ByteVec
 
 TEST_CASE("the team decodes what liblz4 encodes, in blocks of any size") {
   if (!has_lz4()) return;
-  for_each_seed(100, [](Random& random) {
+  for_each_seed(300, [](Random& random) {
     const Lz4Filter filter = random_lz4_filter(random);
     const std::size_t count =
         random.one_in(8) ? 150000 / filter.element_nbytes : random.skewed(3000);
     const ByteVector data = varied_data(random, count * filter.element_nbytes);
     const ByteVector stored = filter.encode(random, data);
     require_same(decode_with_liblz4(filter, stored, data.size()).value(), data);
+    const bool is_only_copied = filter.id == slab::kBloscId && (stored[2] & 2) != 0;
+    if (is_only_copied) return;
     require_same(filter.decode_as_team(stored, data.size()).value(), data);
     CHECK_FALSE(filter.decode_as_team(stored, data.size() + filter.element_nbytes).has_value());
   });

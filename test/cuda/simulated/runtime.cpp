@@ -1,6 +1,7 @@
 // Stands in for CUDA's runtime and driver, with the rules that NVIDIA's manuals give for contexts,
-// graph captures and peers. Device memory is host memory, and there are no kernels. Work that is
-// queued behind a host function runs as late as it can: when something waits for it.
+// graph captures and peers. Device memory is host memory, and kernels.cpp has host functions in
+// place of kernels. Those, and work that is queued behind them, run as late as they can: when
+// something waits for them, or has asked a few times.
 //
 // GPUs 0 and 1 are peers. GPU 2 could be one, but is refused. GPU 3 is alone.
 
@@ -35,6 +36,7 @@ struct CUstream_st {
   std::vector<std::function<void()>> queue{};
   std::optional<std::thread::id> capturer{};  // Always in the global mode.
   bool is_invalidated = false;
+  int queries = 0;
 
   void run() {
     for (const auto& work : std::exchange(queue, {})) work();
@@ -57,6 +59,7 @@ namespace {
 constexpr int kGpus = 4;
 constexpr int kRefusedGpu = 2;
 constexpr int kLoneGpu = 3;
+constexpr int kQueriesUntilDone = 12;
 
 struct Allocation {
   std::vector<char> bytes;
@@ -284,8 +287,11 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   bool is_busy = false;
-  const cudaError_t status =
-      unsafely([&](const Call& call) { is_busy = !call.resolve(stream).queue.empty(); });
+  const cudaError_t status = unsafely([&](const Call& call) {
+    CUstream_st& asked = call.resolve(stream);
+    if (!asked.queue.empty() && ++asked.queries % kQueriesUntilDone == 0) asked.run();
+    is_busy = !asked.queue.empty();
+  });
   return is_busy ? cudaErrorNotReady : status;
 }
 

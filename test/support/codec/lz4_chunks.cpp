@@ -5,11 +5,14 @@
 #include <lz4hc.h>
 #endif
 
+#ifdef H5SLAB_WITH_BLOSC
+#include <blosc.h>
+#endif
+
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "codec/device/lz4_decoder.hpp"
-#include "codec/known_filters.hpp"
 
 namespace test {
 namespace {
@@ -46,24 +49,36 @@ ByteVector transpose_bits(slab::Bytes block, std::size_t element_nbytes) {
   return out;
 }
 
+ByteVector compress_with_blosc([[maybe_unused]] Random& random, const ByteVector& data,
+                               [[maybe_unused]] std::size_t element_nbytes) {
+  ByteVector out(data.size() + 16);
+#ifdef H5SLAB_WITH_BLOSC
+  blosc_set_splitmode(random.one_in(3) ? BLOSC_NEVER_SPLIT : BLOSC_FORWARD_COMPAT_SPLIT);
+  const auto level = static_cast<int>(random.between(1, 9));
+  const auto shuffle = static_cast<int>(random.below(3));
+  const char* const compressor = random.one_in(4) ? "lz4hc" : "lz4";
+  const std::size_t block_nbytes = random.one_in(3) ? 0 : 8 * element_nbytes * random.skewed(500);
+  out.resize(blosc_compress_ctx(level, shuffle, element_nbytes, data.size(), data.data(),
+                                out.data(), out.size(), compressor, block_nbytes, 1));
+  blosc_set_splitmode(BLOSC_FORWARD_COMPAT_SPLIT);
+#endif
+  return out;
+}
+
 std::optional<ByteVector> decode_in_order(const Lz4Filter& filter, const ByteVector& stored,
                                           std::size_t nbytes, SerialTeam::Order order) try {
   ByteVector out(nbytes, static_cast<std::uint8_t>(order));
   const slab::ChunkInTransit chunk{stored, stored.data(), out};
   std::vector<slab::Lz4Job> jobs;
-  slab::BitLayout layout;
-  if (filter.is_bitshuffle) {
-    layout.planes = slab::add_bitshuffle_jobs(chunk, filter.element_nbytes, jobs);
-  } else {
-    slab::add_lz4_jobs(chunk, jobs);
-  }
-  REQUIRE(jobs.size() <= slab::kMaxLz4JobsPerChunk);
+  const auto planes = slab::add_lz4_jobs(filter.id, chunk, filter.element_nbytes, jobs);
+  REQUIRE(jobs.size() <= slab::most_lz4_jobs(nbytes));
   const SerialTeam team(order);
   for (const slab::Lz4Job& job : jobs) {
     if (!slab::Lz4Decoder(team, job).run()) return std::nullopt;
   }
-  if (!filter.is_bitshuffle) return out;
+  if (!planes) return out;
 
+  const slab::BitLayout layout{.planes = *planes};
   ByteVector elements(nbytes);
   const auto size = static_cast<std::uint32_t>(filter.element_nbytes);
   for (std::uint64_t i = 0; i < nbytes / size; ++i) {
@@ -73,26 +88,38 @@ std::optional<ByteVector> decode_in_order(const Lz4Filter& filter, const ByteVec
   }
   return elements;
 } catch (const slab::Error& error) {
-  REQUIRE(error.cause() == slab::Cause::corrupt);
+  REQUIRE((error.cause() == slab::Cause::corrupt ||
+           (error.cause() == slab::Cause::unsupported && filter.id == slab::kBloscId)));
   return std::nullopt;
 }
 
 }  // namespace
 
+Lz4Filter Lz4Filter::any(Random& random, std::size_t element_nbytes) {
+  const Lz4Filter filter{random.one_of({slab::kLz4Id, slab::kBitshuffleId, slab::kBloscId}),
+                         element_nbytes};
+  const bool is_built = slab::find_codec(filter.as_stored()) != nullptr;
+  return is_built ? filter : Lz4Filter{slab::kLz4Id, element_nbytes};
+}
+
+slab::Filter Lz4Filter::as_stored() const {
+  const auto size = static_cast<std::uint32_t>(element_nbytes);
+  slab::FilterParameters parameters;
+  if (id == slab::kBitshuffleId) parameters = {0, 4, size, 0, 2};
+  if (id == slab::kBloscId) parameters = {2, 2, size, 0, 5, 1, 1};
+  return {id, false, "", parameters};
+}
+
 void Lz4Filter::add_to(hid_t creation) const {
-  std::vector<unsigned> parameters;
-  if (is_bitshuffle) {
-    parameters = {0, 2};
-    const bool plugin_adds_them = H5Zfilter_avail(slab::kBitshuffleId) > 0;
-    if (!plugin_adds_them) {
-      parameters.insert(parameters.begin(), {0, 4, static_cast<unsigned>(element_nbytes)});
-    }
-  }
-  ok(H5Pset_filter(creation, is_bitshuffle ? slab::kBitshuffleId : slab::kLz4Id, H5Z_FLAG_OPTIONAL,
-                   parameters.size(), parameters.data()));
+  slab::FilterParameters parameters = as_stored().parameters;
+  const bool plugin_adds_three = id == slab::kBitshuffleId && H5Zfilter_avail(id) > 0;
+  if (plugin_adds_three) parameters.erase(parameters.begin(), parameters.begin() + 3);
+  ok(H5Pset_filter(creation, id, H5Z_FLAG_OPTIONAL, parameters.size(), parameters.data()));
 }
 
 ByteVector Lz4Filter::encode(Random& random, const ByteVector& data) const {
+  if (id == slab::kBloscId) return compress_with_blosc(random, data, element_nbytes);
+  const bool is_bitshuffle = id == slab::kBitshuffleId;
   const std::size_t unit = is_bitshuffle ? 8 * element_nbytes : 1;
   const std::size_t least = data.size() / unit / 200 + 1;
   const std::size_t block_nbytes =
