@@ -50,6 +50,14 @@ inline Bytes as_bytes(std::string_view text) {
   return {reinterpret_cast<const Byte*>(text.data()), text.size()};
 }
 
+// Faulting in much new memory page by page takes about as long as filling it.
+inline void ask_for_huge_pages(void* memory, std::size_t nbytes) {
+  constexpr std::size_t kHugePageNbytes = std::size_t{2} << 20;
+  if (nbytes < 2 * kHugePageNbytes) return;
+  std::align(kHugePageNbytes, kHugePageNbytes, memory, nbytes);
+  ::madvise(memory, nbytes - nbytes % kHugePageNbytes, MADV_HUGEPAGE);
+}
+
 // Owns uninitialised memory that is aligned to a cache line.
 class Buffer {
  public:
@@ -75,7 +83,7 @@ class Buffer {
       void* start = memory_.get();
       data_ = static_cast<Byte*>(std::align(kAlignment, nbytes, start, space));
       capacity_ = nbytes;
-      if (nbytes >= 2 * kHugePageNbytes) ask_for_huge_pages();
+      ask_for_huge_pages(data_, nbytes);
     }
     size_ = nbytes;
     return bytes();
@@ -93,15 +101,6 @@ class Buffer {
  private:
   // It aligns by hand: glibc's aligned allocation is slower and fragments the heap.
   static constexpr std::size_t kAlignment = 64;
-  static constexpr std::size_t kHugePageNbytes = std::size_t{2} << 20;
-
-  // Faulting in a large chunk's memory page by page takes about as long as decoding it.
-  void ask_for_huge_pages() const {
-    void* first = data_;
-    std::size_t nbytes = capacity_;
-    std::align(kHugePageNbytes, kHugePageNbytes, first, nbytes);
-    ::madvise(first, nbytes - nbytes % kHugePageNbytes, MADV_HUGEPAGE);
-  }
 
   struct Release {
     void operator()(void* memory) const { ::operator delete(memory); }

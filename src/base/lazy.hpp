@@ -29,6 +29,9 @@ class Lazy {
     return *fresh.release();
   }
 
+  // Returns null if the value has not been computed.
+  [[nodiscard]] const T* find() const { return value_.load(std::memory_order_acquire); }
+
   // No thread may be in get() meanwhile.
   void reset() {
     delete value_.load(std::memory_order_relaxed);

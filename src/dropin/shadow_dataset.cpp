@@ -113,8 +113,13 @@ Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, c
     in_memory = &imported->space;
   }
 
-  const Transfer transfer({dataset_, *type, in_memory, in_file, static_cast<Byte*>(call.buffer),
-                           std::numeric_limits<std::ptrdiff_t>::max()});
+  const Transfer transfer({.dataset = dataset_,
+                           .memory_type = *type,
+                           .memory_space = in_memory,
+                           .file_space = in_file,
+                           .buffer = static_cast<Byte*>(call.buffer),
+                           .buffer_nbytes = std::numeric_limits<std::ptrdiff_t>::max(),
+                           .threads = 0});
   if (!fills_alike(*type) && count_chunks(transfer).unwritten > 0) return Verdict::unwritten;
   deliver(transfer);
   return Verdict::served;

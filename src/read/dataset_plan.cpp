@@ -1,6 +1,7 @@
 #include "read/dataset_plan.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "file/external_storage.hpp"
 
@@ -20,7 +21,7 @@ Index count_selected(const Space& space, const Extent& extent) {
          space.shape().size(), shape.size());
   }
   if (count > 0 && extent.is_null) fail(Cause::out_of_range, "the dataset has no elements");
-  if (count == 0 || space.shape() == shape) return count;
+  if (count == 0 || std::ranges::equal(space.shape(), shape, std::less_equal())) return count;
   const Shape bounds = bounds_of(space.selection(), space.shape());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (bounds[axis] > shape[axis]) {
@@ -33,17 +34,18 @@ Index count_selected(const Space& space, const Extent& extent) {
 }
 
 DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, Index element_count,
-                         Caching caching, std::unique_ptr<Plan> pieces)
+                         Caching caching, std::unique_ptr<Plan> pieces, int threads)
     : dataset_(dataset),
       space_(space),
       element_count_(element_count),
       caching_(caching),
+      threads_(threads),
       pieces_(std::move(pieces)) {
   if (element_count_ == 0) return;
   open_storage();
   const Index size = dataset.header().type->size;
   const Grid grid = grid_for_reading(dataset.header());
-  if (pieces_ == nullptr) pieces_ = make_plan(space.selection(), space.shape(), grid);
+  if (pieces_ == nullptr) pieces_ = make_plan(space.selection(), space.shape(), grid, threads);
   tile_nbytes_ = grid.tile_size() * size;
   touched_nbytes_ = saturating_multiply(tile_nbytes_, pieces_->piece_bound());
   if (is_filtered()) return;
@@ -53,10 +55,11 @@ DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, Index eleme
 }
 
 DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, const Excerpt& excerpt,
-                         Caching caching)
-    : DatasetPlan(
-          dataset, space, excerpt.size(), caching,
-          excerpt.plan(grid_for_reading(dataset.header()), !dataset.header().pipeline.empty())) {
+                         Caching caching, int threads)
+    : DatasetPlan(dataset, space, excerpt.size(), caching,
+                  excerpt.plan(grid_for_reading(dataset.header()),
+                               !dataset.header().pipeline.empty(), threads),
+                  threads) {
   excerpt_ = &excerpt;
 }
 

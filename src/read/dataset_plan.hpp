@@ -43,16 +43,20 @@ class DatasetPlan {
  public:
   // `element_count` is what count_selected() returns for `space`. If `pieces` is given, those are
   // read in place of the selection's: they hold that many elements, and none exceeds a tile.
-  // Fails if the dataset's storage may not be read.
+  // `threads` is the read's limit, for the planning. Fails if the dataset's storage may not be
+  // read.
   DatasetPlan(const Dataset& dataset, const Space& space, Index element_count,
-              Caching caching = Caching::if_it_fits, std::unique_ptr<Plan> pieces = nullptr);
+              Caching caching = Caching::if_it_fits, std::unique_ptr<Plan> pieces = nullptr,
+              int threads = 1);
 
   // Reads an excerpt of the dataset, which it borrows too. `space` only describes the read.
-  DatasetPlan(const Dataset& dataset, const Space& space, const Excerpt& excerpt, Caching caching);
+  DatasetPlan(const Dataset& dataset, const Space& space, const Excerpt& excerpt, Caching caching,
+              int threads);
 
   // Returns null unless an excerpt is read.
   [[nodiscard]] const Excerpt* excerpt() const { return excerpt_; }
   [[nodiscard]] Caching caching() const { return caching_; }
+  [[nodiscard]] int threads() const { return threads_; }
   void pass_the_cache_by() { caching_ = Caching::never; }
 
   // Adds this plan to a cohort, which must outlive it.
@@ -92,6 +96,7 @@ class DatasetPlan {
   const Space& space_;
   Index element_count_;
   Caching caching_;
+  int threads_;
   std::unique_ptr<Plan> pieces_;
   const Excerpt* excerpt_ = nullptr;
   const Cohort* cohort_ = nullptr;

@@ -71,7 +71,7 @@ void read_dense(const Dataset& dataset, const Datatype& memory_type, const Space
                  [&] {
                    out.reset(dense_nbytes(memory_type, file_space));
                    return Transfer({dataset, memory_type, nullptr, file_space, out.data(),
-                                    out.size(), std::nullopt, caching});
+                                    out.size(), std::nullopt, caching, options.threads});
                  });
   const Transfer* const only = &transfer;
   read_to_host({&only, 1}, options);

@@ -65,7 +65,8 @@ ResultBuffer::ResultBuffer(const ResultBuffer& whole, const DatasetHeader& sourc
 Transfer::Transfer(const ReadRequest& request)
     : result_(own_result_.emplace(
           request, count_selected(request.file_space, request.dataset.header().extent))),
-      plan_(request.dataset, request.file_space, result_.element_count(), request.caching) {}
+      plan_(request.dataset, request.file_space, result_.element_count(), request.caching, nullptr,
+            request.threads) {}
 
 Transfer::Transfer(const ReadRequest& request, std::unique_ptr<Plan> pieces)
     : result_(own_result_.emplace(
@@ -76,12 +77,12 @@ Transfer::Transfer(const ReadRequest& request, std::unique_ptr<Plan> pieces)
 Transfer::Transfer(const ReadRequest& request, const Excerpt& excerpt)
     : result_(own_result_.emplace(
           request, static_cast<Index>(request.buffer_nbytes) / request.memory_type.size)),
-      plan_(request.dataset, request.file_space, excerpt, request.caching) {}
+      plan_(request.dataset, request.file_space, excerpt, request.caching, request.threads) {}
 
 Transfer::Transfer(const Transfer& whole, const Dataset& source, const Excerpt& share,
                    const ResultBuffer& result, bool starts_mask)
     : result_(result),
-      plan_(source, whole.plan().space(), share, whole.plan().caching()),
+      plan_(source, whole.plan().space(), share, whole.plan().caching(), whole.plan().threads()),
       starts_mask_(starts_mask) {}
 
 }  // namespace slab

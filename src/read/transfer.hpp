@@ -23,6 +23,7 @@ struct ReadRequest {
   std::size_t buffer_nbytes;
   std::optional<std::span<std::uint32_t>> validity{};  // The mask lies on the buffer's side.
   Caching caching = Caching::if_it_fits;
+  int threads = 1;  // The planning takes at most so many; 0 stands for the default.
 };
 
 // Fails unless `memory_space` selects `count` elements. If it is null, they lie one after another.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <tuple>
+#include <functional>
 
 namespace slab {
 
@@ -76,6 +76,32 @@ class Placement::Walk {
   FixedVector<OffsetPair, kListSize> listed_;
 };
 
+namespace {
+
+// Visits the places of those indices that come again later in the list.
+void for_each_overwritten(std::span<const Index> list, FunctionRef<void(Index)> visit) {
+  if (std::ranges::adjacent_find(list, std::greater_equal()) == list.end()) return;
+  const auto [least, greatest] = std::ranges::minmax(list);
+  // A bit for each index saves the sort, if those take no more memory than it would.
+  if ((greatest - least) / Index{8 * sizeof(OffsetPair)} < std::ssize(list)) {
+    std::vector<bool> is_seen(greatest - least + 1);
+    for (Index place = std::ssize(list); place-- > 0;) {
+      if (is_seen[list[place] - least]) visit(place);
+      is_seen[list[place] - least] = true;
+    }
+    return;
+  }
+  std::vector<std::pair<Index, Index>> sorted;
+  sorted.reserve(list.size());
+  for (const Index index : list) sorted.emplace_back(index, std::ssize(sorted));
+  std::ranges::sort(sorted);
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i - 1].first == sorted[i].first) visit(sorted[i - 1].second);
+  }
+}
+
+}  // namespace
+
 Placement::Placement(const Selection& selection, Coordinates shape) : is_dense_(false) {
   const Shape steps = row_major_steps(shape);
   if (const auto* region = std::get_if<RegionPtr>(&selection)) {
@@ -112,17 +138,10 @@ Placement::Placement(const Selection& selection, Coordinates shape) : is_dense_(
 
 // A pair's chunk side is 0, or kOverwritten where the same index comes again later.
 void Placement::add_list(const std::vector<Index>& list, Index weight, Index step) {
-  std::vector<OffsetPair> sorted;
-  sorted.reserve(list.size());
-  for (const Index index : list) sorted.push_back({std::ssize(sorted), index});
-  std::ranges::sort(sorted, [](const OffsetPair& a, const OffsetPair& b) {
-    return std::tie(a.memory, a.chunk) < std::tie(b.memory, b.chunk);
-  });
-  std::vector<OffsetPair>& pairs = lists_.emplace_back(list.size());
-  for (std::size_t i = 0; i < sorted.size(); ++i) {
-    const bool again = i + 1 < sorted.size() && sorted[i + 1].memory == sorted[i].memory;
-    pairs[sorted[i].chunk] = {again ? kOverwritten : 0, sorted[i].memory};
-  }
+  std::vector<OffsetPair>& pairs = lists_.emplace_back();
+  pairs.reserve(list.size());
+  for (const Index index : list) pairs.push_back({0, index});
+  for_each_overwritten(list, [&](Index place) { pairs[place].chunk = kOverwritten; });
   digits_.add({std::ssize(pairs), weight, step, pairs.data()});
 }
 

@@ -4,12 +4,13 @@
 
 namespace slab {
 
-std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid) {
+std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid,
+                                int threads) {
   if (const auto* product = std::get_if<Product>(&selection)) {
-    return plan_product(*product, shape, grid);
+    return plan_product(*product, shape, grid, threads);
   }
   if (const auto* points = std::get_if<Points>(&selection)) {
-    return plan_points(*points, shape, grid);
+    return plan_points(*points, shape, grid, threads);
   }
   return plan_region(*std::get<RegionPtr>(selection), grid);
 }

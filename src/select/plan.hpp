@@ -37,23 +37,28 @@ class Plan {
   [[nodiscard]] virtual Index piece_bound() const = 0;
 
   // Replaces `out` with the next pieces: at most `limit`, and perhaps none. Returns false once all
-  // have been handed out. Many threads may call it at once.
+  // have been handed out. Many threads may call it at once. Each then gets consecutive pieces, but
+  // perhaps ahead of some that are still to be handed out.
   virtual bool next(Index limit, PieceList& out) = 0;
 };
 
-// Plans a selection from a space of this shape. The selection must not be Nothing.
-std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid);
+// Plans a selection from a space of this shape. The selection must not be Nothing. Long lists are
+// sorted on at most `threads` threads, where 0 stands for the default.
+std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid,
+                                int threads = 1);
 
 // make_plan calls one of these, by the kind of selection.
-std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid);
-std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid);
+std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid,
+                                   int threads);
+std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid,
+                                  int threads);
 std::unique_ptr<Plan> plan_region(const Region& region, const Grid& grid);
 
 // These two give the elements the ordinals that they come with, and borrow nothing.
 std::unique_ptr<Plan> plan_box(const NumberedBox& box, const Grid& grid);
 std::unique_ptr<Plan> plan_numbered_points(std::span<const Index> offsets,
                                            std::span<const Index> ordinals, Coordinates shape,
-                                           const Grid& grid);
+                                           const Grid& grid, int threads);
 
 // A SlotPlan can go straight to any of its numbered slots, so threads need no lock. A slot holds
 // one piece or none.

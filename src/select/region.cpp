@@ -35,11 +35,13 @@ const RegionPtr& Region::point() {
 }
 
 RegionPtr Region::box(std::span<const Slice> slices) {
-  if (slices.empty()) return point();
-  const Slice& slice = slices[0];
+  return slices.empty() ? point() : extruded(slices[0], box(slices.subspan(1)));
+}
+
+RegionPtr Region::extruded(const Slice& slice, const RegionPtr& inner) {
   RegionBuilder builder;
   builder.begin_period(slice.start);
-  builder.add({slice.start, slice.start + slice.block}, box(slices.subspan(1)));
+  builder.add({slice.start, slice.start + slice.block}, inner);
   builder.end_period(slice.stride, slice.count);
   return std::move(builder).finish();
 }
@@ -106,7 +108,9 @@ Region::Place Region::place_of(Index ordinal) const {
 
 void Region::extend_bounds(std::span<Index> bounds) const {
   if (is_point()) return;
-  bounds[0] = std::max(bounds[0], place_of(size_ - 1).span_end);
+  const Band& last = bands_.back();
+  bounds[0] = std::max(bounds[0], last.end() - last.period + spans_.back().end());
+  if (bounds.size() == 1) return;
   const Region* previous = nullptr;
   for (const Span& span : spans_) {
     if (span.inner.get() != previous) span.inner->extend_bounds(bounds.subspan(1));

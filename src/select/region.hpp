@@ -68,6 +68,8 @@ class Region {
   static const RegionPtr& point();
   // Returns the region of a regular hyperslab, which has one forward slice for each axis.
   static RegionPtr box(std::span<const Slice> slices);
+  // Returns the region that selects `inner` at each coordinate of a forward slice.
+  static RegionPtr extruded(const Slice& slice, const RegionPtr& inner);
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] bool is_point() const { return bands_.empty(); }

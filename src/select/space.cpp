@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "select/index_lists.hpp"
 
 namespace slab {
 namespace {
@@ -26,15 +27,13 @@ RegionPtr as_region(const Selection& selection) {
 
 AxisSelection to_axis_selection(const AxisChoice& choice, Index extent) {
   if (choice.indices != nullptr) {
-    IndexList list;
-    list.reserve(choice.count);
-    for (const std::uint64_t index : std::span(choice.indices, choice.count)) {
-      if (std::cmp_greater_equal(index, extent)) {
-        fail(Cause::out_of_range, "the index {} is out of range: the extent is {}", index, extent);
+    return make_list(choice.count, [indices = choice.indices, extent](std::size_t i) {
+      if (std::cmp_greater_equal(indices[i], extent)) {
+        fail(Cause::out_of_range, "the index {} is out of range: the extent is {}", indices[i],
+             extent);
       }
-      list.push_back(static_cast<Index>(index));
-    }
-    return list;
+      return static_cast<Index>(indices[i]);
+    });
   }
   if (choice.step == 0) fail(Cause::bad_argument, "the step is 0");
   if (choice.step > 0) return Slice::checked(choice.start, choice.step, choice.count, 1, extent);
@@ -140,49 +139,40 @@ void Space::select_hyperslab(const Hyperslab& hyperslab) {
 
 void Space::combine_hyperslab(SetOp op, const Hyperslab& hyperslab) {
   Slices slices;
-  const RegionPtr box = to_slices(hyperslab, slices) ? Region::box(slices) : nullptr;
-  if (edits_.empty()) as_region(base_);  // Refuses now what resolve() would refuse later.
-  edits_.push(op, box, shape());
+  const bool has_elements = to_slices(hyperslab, slices);
+  if (edits_.empty()) {
+    as_region(base_);  // Refuses now what resolve() would refuse later.
+  } else if (const Selection* resolved = resolved_.find()) {
+    select(*resolved);  // A caller who looks after every edit does not pay for each again.
+  }
+  if (op == SetOp::either && has_elements) {
+    edits_.push_or(slices);
+  } else {
+    edits_.push(op, has_elements ? Region::box(slices) : nullptr, shape());
+  }
   resolved_.reset();
 }
 
 void Space::select_offsets(std::span<const std::uint64_t> offsets) {
   const std::uint64_t size = extent_.size();
-  for (const std::uint64_t offset : offsets) {
-    if (offset >= size) {
-      fail(Cause::out_of_range, "index {} is out of range: there are {} elements", offset, size);
+  std::vector<Index> checked = make_list(offsets.size(), [offsets, size](std::size_t i) {
+    if (offsets[i] >= size) {
+      fail(Cause::out_of_range, "index {} is out of range: there are {} elements", offsets[i],
+           size);
     }
-  }
+    return static_cast<Index>(offsets[i]);
+  });
   if (offsets.empty()) return select_none();
-  if (!shape().empty()) return select(Points{{offsets.begin(), offsets.end()}});
+  if (!shape().empty()) return select(Points{std::move(checked)});
   if (offsets.size() > 1) fail(Cause::bad_argument, "a scalar's element can be selected only once");
   select_all();
 }
 
-std::vector<Index> Space::to_offsets(std::size_t count, const std::uint64_t* coordinates) const {
-  const std::size_t rank = shape().size();
-  if (rank == 0) {
+void Space::select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates) {
+  if (shape().empty()) {
     fail(Cause::bad_argument, "a scalar or null space has no axes to select points on");
   }
-  std::vector<Index> offsets;
-  offsets.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::span point(coordinates + i * rank, rank);
-    Index offset = 0;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      if (point[axis] >= static_cast<std::uint64_t>(shape()[axis])) {
-        fail(Cause::out_of_range, "point {} is out of range: it is {}, and the shape is {}", i,
-             to_text(point), to_text(shape()));
-      }
-      offset = offset * shape()[axis] + static_cast<Index>(point[axis]);
-    }
-    offsets.push_back(offset);
-  }
-  return offsets;
-}
-
-void Space::select_points(PointsOp op, std::size_t count, const std::uint64_t* coordinates) {
-  std::vector<Index> offsets = to_offsets(count, coordinates);
+  std::vector<Index> offsets = offsets_of_points(count, coordinates, shape());
   auto* points = std::get_if<Points>(&base_);
   if (op == PointsOp::set || points == nullptr) {  // libhdf5 too drops a selection of another kind.
     return select(offsets.empty() ? Selection() : Points{std::move(offsets)});
@@ -216,16 +206,10 @@ void Space::select_mask(Bytes mask) {
     fail(Cause::bad_argument, "expected a mask of {} bytes, one for each element, found {}",
          extent_.size(), mask.size());
   }
-  const Index count = std::ssize(mask) - std::ranges::count(mask, 0);
+  const Index count = count_nonzero(mask);
   if (count == 0) return select_none();
   if (count == extent_.size()) return select_all();
-  std::vector<Index> offsets(count + 1);  // One spare lets the loop store without a branch.
-  for (Index i = 0, found = 0; i < std::ssize(mask); ++i) {
-    offsets[found] = i;
-    found += mask[i] != 0 ? 1 : 0;
-  }
-  offsets.pop_back();
-  select(Points{std::move(offsets)});
+  select(Points{offsets_of_nonzero(mask, count)});
 }
 
 }  // namespace slab

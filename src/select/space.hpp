@@ -7,7 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/lazy.hpp"
-#include "select/region_algebra.hpp"
+#include "select/region_edits.hpp"
 #include "select/selection.hpp"
 
 namespace slab {
@@ -88,8 +88,6 @@ class Space {
 
   // Fills `slices`, or returns false if the hyperslab is empty.
   bool to_slices(const Hyperslab& hyperslab, Slices& slices) const;
-  [[nodiscard]] std::vector<Index> to_offsets(std::size_t count,
-                                              const std::uint64_t* coordinates) const;
   [[nodiscard]] Selection resolve() const;
 
   Extent extent_;

@@ -47,7 +47,7 @@ class PieceWriter {
         total_(space.selected_count()),
         grid_(is_contiguous() ? Grid(header_.chunk_shape, kContiguousTileNbytes / size_)
                               : Grid(header_.chunk_shape)),
-        plan_(make_plan(space.selection(), space.shape(), grid_)),
+        plan_(make_plan(space.selection(), space.shape(), grid_, options.threads)),
         tile_nbytes_(grid_.tile_size() * size_),
         // A larger write would only push everything out.
         uses_cache_(plan_->piece_bound() == 1 ||

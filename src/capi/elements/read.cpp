@@ -27,14 +27,16 @@ std::optional<std::span<std::uint32_t>> validity_of(const h5slab_read_request& r
 // A transfer, and all that it borrows.
 class PreparedTransfer {
  public:
-  PreparedTransfer(const h5slab_read_request& request, Mode mode) : dataset_(request.dataset) {
-    in_context([&] { return dataset_->name_in_messages(); }, [&] { prepare(request, mode); });
+  PreparedTransfer(const h5slab_read_request& request, Mode mode, int threads)
+      : dataset_(request.dataset) {
+    in_context([&] { return dataset_->name_in_messages(); },
+               [&] { prepare(request, mode, threads); });
   }
 
   [[nodiscard]] const Transfer* transfer() const { return &transfer_.value(); }
 
  private:
-  void prepare(const h5slab_read_request& request, Mode mode) {
+  void prepare(const h5slab_read_request& request, Mode mode, int threads) {
     type_ = dataset_.type_or_native(request.memory_type);
     if (mode == Mode::explain && type_->has_variable_part()) type_ = dataset_->header().type;
     if (mode == Mode::read && type_->has_variable_part()) {
@@ -48,7 +50,8 @@ class PreparedTransfer {
         .file_space = dataset_.space_or_whole(request.file_space, whole_),
         .buffer = static_cast<Byte*>(request.buffer),
         .buffer_nbytes = request.buffer_nbytes,
-        .validity = validity_of(request)});
+        .validity = validity_of(request),
+        .threads = threads});
     if (mode == Mode::read && transfer.element_count() > 0) required(request.buffer, "the buffer");
   }
 
@@ -107,7 +110,7 @@ void run_one(const h5slab_read_request& request, Mode mode, h5slab_location loca
              const ReadSettings& settings) {
   // "No device" comes first: a caller without a GPU has no buffer to pass either.
   if (mode == Mode::read && location == H5SLAB_DEVICE) count_devices();
-  const PreparedTransfer prepared(request, mode);
+  const PreparedTransfer prepared(request, mode, settings.read.threads);
   const Transfer* transfer = prepared.transfer();
   run({&transfer, 1}, mode, location, settings);
 }
@@ -123,7 +126,8 @@ void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_loc
   std::deque<PreparedTransfer> prepared;
   std::vector<const Transfer*> transfers;
   for_each_struct(requests, count, "request", [&](const h5slab_read_request& request) {
-    transfers.push_back(prepared.emplace_back(request, Mode::read).transfer());
+    transfers.push_back(
+        prepared.emplace_back(request, Mode::read, settings.read.threads).transfer());
   });
   run(transfers, Mode::read, location, settings);
 }

@@ -104,7 +104,8 @@ class ScanOutput final : public Output {
 ScanCounts scan(const ScanRequest& request, const ReadOptions& options, Hits* hits) {
   const ScanSetup setup(request);
   const DatasetPlan selection(setup.inputs[setup.lead].plan.dataset(), request.space,
-                              request.space.selected_count());
+                              request.space.selected_count(), Caching::if_it_fits, nullptr,
+                              options.threads);
   ScanOutput output(setup, selection, hits != nullptr);
   const DatasetPlan* const only = &selection;
   read({&only, 1}, output, options);

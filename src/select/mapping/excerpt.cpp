@@ -56,11 +56,12 @@ void Excerpt::break_up_boxes() {
   }
 }
 
-std::unique_ptr<Plan> Excerpt::plan(const Grid& grid, bool joins_pieces) const {
+std::unique_ptr<Plan> Excerpt::plan(const Grid& grid, bool joins_pieces, int threads) const {
   std::vector<std::unique_ptr<Plan>> plans;
   plans.reserve(boxes_.size() + 1);
   for (const NumberedBox& box : boxes_) plans.push_back(plan_box(box, grid));
-  if (!offsets_.empty()) plans.push_back(plan_numbered_points(offsets_, ordinals_, shape_, grid));
+  if (!offsets_.empty())
+    plans.push_back(plan_numbered_points(offsets_, ordinals_, shape_, grid, threads));
   if (plans.size() == 1) return std::move(plans[0]);
   if (!joins_pieces) return chain_plans(std::move(plans));
   Index chunk_count = 1;

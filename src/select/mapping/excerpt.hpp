@@ -36,7 +36,8 @@ class Excerpt {
 
   // The excerpt must not be empty, and need not outlive the plan. If `joins_pieces` is set, a chunk
   // has one piece however many boxes reach into it, and the grid's tiles must be whole chunks.
-  [[nodiscard]] std::unique_ptr<Plan> plan(const Grid& grid, bool joins_pieces) const;
+  [[nodiscard]] std::unique_ptr<Plan> plan(const Grid& grid, bool joins_pieces,
+                                           int threads = 1) const;
 
  private:
   void add_points_of(const NumberedBox& box);

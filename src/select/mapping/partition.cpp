@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "select/mapping/intersection.hpp"
-#include "select/region_algebra.hpp"
+#include "select/region_edits.hpp"
 
 namespace slab {
 namespace {

@@ -1,7 +1,7 @@
 // Plans a list of points. Each tile's share of them is one listed loop.
 
 #include "select/plan.hpp"
-#include "select/tile_groups.hpp"
+#include "select/planning/tile_groups.hpp"
 
 namespace slab {
 namespace {
@@ -28,14 +28,15 @@ class PointsPlan final : public SlotPlan {
 
 }  // namespace
 
-std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid) {
-  return std::make_unique<PointsPlan>(TileGroups(points.offsets, shape, grid.axes()));
+std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid,
+                                  int threads) {
+  return std::make_unique<PointsPlan>(TileGroups(points.offsets, shape, grid.axes(), threads));
 }
 
 std::unique_ptr<Plan> plan_numbered_points(std::span<const Index> offsets,
                                            std::span<const Index> ordinals, Coordinates shape,
-                                           const Grid& grid) {
-  TileGroups groups(offsets, shape, grid.axes());
+                                           const Grid& grid, int threads) {
+  TileGroups groups(offsets, shape, grid.axes(), threads);
   groups.renumber(ordinals);
   return std::make_unique<PointsPlan>(std::move(groups));
 }

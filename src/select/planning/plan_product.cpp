@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "select/plan.hpp"
-#include "select/tile_groups.hpp"
+#include "select/planning/tile_groups.hpp"
 
 namespace slab {
 namespace {
@@ -32,10 +32,10 @@ constexpr Loop kOnce{1, 0, 0, nullptr};
 
 class AxisPlan {
  public:
-  AxisPlan(const IndexList& list, Index extent, const GridAxis& grid, Index weight)
+  AxisPlan(const IndexList& list, Index extent, const GridAxis& grid, Index weight, int threads)
       : grid_(grid),
         weight_(weight),
-        groups_(std::in_place, list, Coordinates(&extent, 1), std::span(&grid, 1)) {
+        groups_(std::in_place, list, Coordinates(&extent, 1), std::span(&grid, 1), threads) {
     slots_ = groups_->size();
   }
 
@@ -100,7 +100,7 @@ class AxisPlan {
 
 class ProductPlan final : public SlotPlan {
  public:
-  ProductPlan(const Product& product, Coordinates shape, const Grid& grid) {
+  ProductPlan(const Product& product, Coordinates shape, const Grid& grid, int threads) {
     Shape sizes;
     for (const AxisSelection& axis : product.axes) sizes.push_back(size_of(axis));
     const Shape weights = row_major_steps(sizes);
@@ -113,7 +113,7 @@ class ProductPlan final : public SlotPlan {
             grid[axis]);
       } else {
         axes_.emplace_back(std::get<IndexList>(product.axes[axis]), shape[axis], grid[axis],
-                           weights[axis]);
+                           weights[axis], threads);
       }
       slots_ *= axes_.back().slots();
     }
@@ -186,8 +186,9 @@ class ProductPlan final : public SlotPlan {
 
 }  // namespace
 
-std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid) {
-  return std::make_unique<ProductPlan>(product, shape, grid);
+std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid,
+                                   int threads) {
+  return std::make_unique<ProductPlan>(product, shape, grid, threads);
 }
 
 std::unique_ptr<Plan> plan_box(const NumberedBox& box, const Grid& grid) {
