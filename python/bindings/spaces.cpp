@@ -72,10 +72,10 @@ void bind_spaces(nb::module_& module) {
       .def("select_none", [](Space& space) { space.select_none(); })
       .def("select_axes", select_axes)
       .def("select_union", select_union)
-      .def("select_points",
-           [](Space& space, nb::handle coordinates) {
-             const Memory memory(coordinates);
-             without_gil([&] { space.select_points(memory.as<const std::uint64_t>()); });
+      .def("select_indices",
+           [](Space& space, nb::handle indices) {
+             const Memory memory(indices);
+             without_gil([&] { space.select_indices(memory.as<const std::uint64_t>()); });
            })
       .def("select_mask",
            [](Space& space, nb::handle mask) {

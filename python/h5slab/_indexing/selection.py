@@ -93,13 +93,23 @@ class Selection:
             points[..., axis] = coordinates
         return points.reshape(self.size, len(self.extent))
 
+    def _flat_indices(self) -> Array:
+        """Returns each element's row-major index, in the result's order."""
+        first, *later = self.numpy_index()
+        indices = np.empty(self.shape, np.int64)
+        so_far = first
+        for coordinates, length in zip(later, self.extent[1:], strict=True):
+            so_far = np.multiply(so_far, length, out=indices, dtype=np.int64)
+            so_far += coordinates
+        return so_far.reshape(self.size)
+
     def space(self) -> Space:
         """Returns the selection as the library takes it."""
         space = Space(self.extent)
         if self.size == 0:
             space.select_none()
         elif self.needs_points:
-            space.select_points(self.points())
+            space.select_indices(self._flat_indices())
         elif self.extent:
             picked = (pick.coordinates for pick in self.picks)
             space.select_axes([it if isinstance(it, range) else it.ravel() for it in picked])
