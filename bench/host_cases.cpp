@@ -60,19 +60,34 @@ Workload random_runs(const DataFile& data, std::uint64_t count, std::uint64_t le
   return workload;
 }
 
+DataFile grid_raw() {
+  return {.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
+}
+
+Case points_case() {
+  return host_case("points", [] { return random_points(grid_raw(), 1000000); });
+}
+
+Case union_case() {
+  return host_case("union", [] { return random_runs(line_raw(), 20000, 16); });
+}
+
 }  // namespace
 
 std::vector<Case> thread_cases() {
   std::vector<Case> cases;
   for (const DataFile& data : {line_raw(), line_gzip()}) {
-    Case which = host_case(data.name + " stride 10",
-                           [=] { return strided(path_of(data), data.shape, {1}, {10}); });
+    cases.push_back(host_case(data.name + " stride 10",
+                              [=] { return strided(path_of(data), data.shape, {1}, {10}); }));
+  }
+  cases.push_back(points_case());
+  cases.push_back(union_case());
+  for (Case& which : cases) {
     for (int threads = 1; threads <= core_count(); threads *= 2) {
       which.contenders.push_back(
           contender<HostRead>("threads " + std::to_string(threads) + ":", Role::forced,
                               [threads](HostRead& read) { read.on_threads(threads); }));
     }
-    cases.push_back(std::move(which));
   }
   return cases;
 }
@@ -80,7 +95,6 @@ std::vector<Case> thread_cases() {
 std::vector<Case> host_cases() {
   const DataFile line_tiny{
       .name = "line_tiny", .shape = {1 << 26}, .chunks = {256}, .is_unlimited = true};
-  const DataFile grid_raw{.name = "grid_raw", .shape = {8192, 8192}, .chunks = {256, 256}};
   return {
       strided_case("whole", line_raw(), {0}, {1}),
       strided_case("stride 10", line_raw(), {1}, {10}),
@@ -94,9 +108,9 @@ std::vector<Case> host_cases() {
                       .path = path_of(line_tiny), .slabs = {{{1 << 25}, {1}, {100}}}, .size = 100};
                 }),
       strided_case("cube", cube_gzip(), {0, 0, 0}, {2, 4, 4}),
-      strided_case("grid", grid_raw, {0, 0}, {3, 3}),
-      host_case("points", [=] { return random_points(grid_raw, 1000000); }),
-      host_case("union", [=] { return random_runs(line_raw(), 20000, 16); }),
+      strided_case("grid", grid_raw(), {0, 0}, {3, 3}),
+      points_case(),
+      union_case(),
       strided_case("tiny chunks", line_tiny, {1}, {10}),
       strided_case("stride 2", line_raw(), {1}, {2}),
   };
