@@ -27,7 +27,7 @@ struct DeviceOptions {
   bool reads_cache = false;  // The chunks are in device memory already.
   // If set, this is called once the host has little left to do but wait for the GPU. Any of the
   // read's threads may call it, and more than one.
-  std::function<void()> on_last_run;
+  std::function<void()> on_last_run{};
 };
 
 // Names the GPU for a result that the library allocates, where no buffer of the caller's picks one.

@@ -136,13 +136,19 @@ std::shared_ptr<Byte> read_dense_to_device(const Dataset& dataset, const Datatyp
                                            const Space& file_space, const ReadOptions& options,
                                            const DeviceTarget& target) {
   std::shared_ptr<Byte> memory;
-  const Transfer transfer = in_context(
-      [&] { return dataset.name_in_messages(); },
-      [&] {
-        const std::size_t nbytes = dense_nbytes(memory_type, file_space);
-        memory = allocate_pooled(target.device, nbytes);
-        return Transfer({dataset, memory_type, nullptr, file_space, memory.get(), nbytes});
-      });
+  const Transfer transfer = in_context([&] { return dataset.name_in_messages(); },
+                                       [&] {
+                                         const std::size_t nbytes =
+                                             dense_nbytes(memory_type, file_space);
+                                         memory = allocate_pooled(target.device, nbytes);
+                                         return Transfer({.dataset = dataset,
+                                                          .memory_type = memory_type,
+                                                          .memory_space = nullptr,
+                                                          .file_space = file_space,
+                                                          .buffer = memory.get(),
+                                                          .buffer_nbytes = nbytes,
+                                                          .threads = options.threads});
+                                       });
   const Transfer* const only = &transfer;
   DeviceOptions device = target.options;
   device.stream.reset();  // No earlier work can know of this memory.
