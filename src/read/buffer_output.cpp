@@ -9,13 +9,13 @@ namespace {
 
 class TransferReader final : public RunReader {
  public:
-  TransferReader(Transfers transfers, TransferSink* sink)
-      : transfers_(transfers), sink_(sink), reader_(sink) {}
+  TransferReader(Transfers transfers, TransferSink* sink, std::uint64_t spare_nbytes)
+      : transfers_(transfers), sink_(sink), spare_nbytes_(spare_nbytes), reader_(sink) {}
 
   PieceList& begin(std::size_t part) override {
     transfer_ = transfers_[part];
     if (sink_ != nullptr) sink_->begin(*transfer_);
-    return reader_.begin(transfer_->plan(), transfer_->result().is_plain_copy());
+    return reader_.begin(transfer_->plan(), transfer_->result().is_plain_copy(), spare_nbytes_);
   }
 
   void read(const PieceList& run) override { reader_.read(run); }
@@ -35,9 +35,18 @@ class TransferReader final : public RunReader {
  private:
   Transfers transfers_;
   TransferSink* sink_;
+  std::uint64_t spare_nbytes_;
   PieceReader reader_;
   const Transfer* transfer_ = nullptr;
 };
+
+ReadCost cost_of_transfers(Transfers transfers) {
+  ReadCost cost;
+  for (const Transfer* transfer : transfers) {
+    cost.add(transfer->plan(), transfer->nbytes());
+  }
+  return cost;
+}
 
 }  // namespace
 
@@ -53,11 +62,7 @@ void ReadSummary::include(const ReadSummary& other) {
 }
 
 int count_threads(Transfers transfers, const ReadOptions& options) {
-  ReadCost cost;
-  for (const Transfer* transfer : transfers) {
-    cost.add(transfer->plan(), transfer->nbytes());
-  }
-  return cost.count_threads(options);
+  return cost_of_transfers(transfers).count_threads(options);
 }
 
 BufferOutput::BufferOutput(Transfers transfers) : transfers_(transfers) {}
@@ -80,13 +85,20 @@ ReadSummary BufferOutput::read_all(const ReadOptions& options) {
 }
 
 int BufferOutput::count_workers(const ReadOptions& options) {
-  summary_.threads = admit_workers(count_threads(transfers_, options));
+  const ReadCost cost = cost_of_transfers(transfers_);
+  summary_.threads = admit_workers(cost.count_threads(options));
+  if (allows_batches()) spare_nbytes_ = cost.spare_nbytes(options, summary_.threads);
   return summary_.threads;
 }
 
 Index BufferOutput::pieces_per_run(std::size_t part) const {
   const Transfer& transfer = *transfers_[part];
-  return choose_run_length(transfer.plan(), transfer.nbytes(), summary_.threads);
+  const DatasetPlan& plan = transfer.plan();
+  const Index length = choose_run_length(plan, transfer.nbytes(), summary_.threads);
+  constexpr auto kBatch = static_cast<Index>(InflateBatch::kMaxChunks);
+  const bool fills_batches = InflateBatch::suits(plan, spare_nbytes_) &&
+                             plan.pieces().piece_bound() >= kBatch * summary_.threads;
+  return fills_batches ? ceil_div(length, kBatch) * kBatch : length;
 }
 
 std::uint64_t BufferOutput::progress_per_element(std::size_t part) const {
@@ -98,7 +110,7 @@ void BufferOutput::with_reader(FunctionRef<void(RunReader&)> work) {
 }
 
 void BufferOutput::with_reader_for(TransferSink* sink, FunctionRef<void(RunReader&)> work) {
-  TransferReader reader(transfers_, sink);
+  TransferReader reader(transfers_, sink, spare_nbytes_);
   work(reader);
   const std::scoped_lock lock(counts_mutex_);
   summary_.counts += reader.counts();

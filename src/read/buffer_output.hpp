@@ -76,10 +76,14 @@ class BufferOutput : public Output {
   void with_reader_for(TransferSink* sink, FunctionRef<void(RunReader&)> work);
 
  private:
+  // Returns whether the sinks take decoded chunks from any memory at no cost.
+  [[nodiscard]] virtual bool allows_batches() const { return false; }
+
   const Transfer* only_transfer_ = nullptr;
   Transfers transfers_;
   std::mutex counts_mutex_;
   ReadSummary summary_;
+  std::uint64_t spare_nbytes_ = 0;  // Each worker may take this much for its batches.
 };
 
 }  // namespace slab

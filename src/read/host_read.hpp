@@ -12,6 +12,9 @@ class HostOutput : public BufferOutput {
 
   void prepare() override;
   void with_sink(FunctionRef<void(TransferSink&)> work) final;
+
+ private:
+  [[nodiscard]] bool allows_batches() const final { return true; }
 };
 
 // Reads any datasets into buffers that lie in host memory.

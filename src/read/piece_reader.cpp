@@ -41,13 +41,15 @@ decltype(auto) PieceReader::in_chunk_context(std::size_t piece, const Action& ac
   return in_context([&] { return plan_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
 }
 
-PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy) {
+PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy,
+                              std::uint64_t spare_nbytes) {
   plan_ = &plan;
   header_ = &plan.dataset().header();
   is_plain_copy_ = is_plain_copy;
   state_ = is_small() ? take_reader_state(plan.dataset()) : std::make_unique<ReaderState>();
   state_->pages.begin_transfer();
   if (sink_ != nullptr) delivery_.emplace(plan, *sink_);
+  batch_.begin(plan, spare_nbytes);
   return state_->pieces;
 }
 
@@ -57,6 +59,7 @@ void PieceReader::read(const PieceList& pieces) {
   const auto read_afresh = [this] {
     state_->index.reset();  // A rewritten chunk may have moved.
     fetches_.clear();
+    batch_.clear();
     read_pieces();
   };
   const Dataset& dataset = plan_->dataset();
@@ -212,6 +215,7 @@ void PieceReader::fetch_all() {
       receive(fetches_by_read_[i], reads_[i].size(), fill);
     });
   }
+  if (batch_.is_in_use()) flush_batch();
   fetches_.clear();
 }
 
@@ -238,20 +242,42 @@ void PieceReader::receive(std::span<const Fetch> fetches, std::uint64_t nbytes, 
   const bool decodes_here = first.kind == Fetch::to_codecs;
   MutableBytes bytes = decodes_here ? MutableBytes() : sink_->staging(nbytes);
   if (bytes.empty()) {
-    bytes = (decodes_here && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
+    // A batch may pass earlier chunks through the scratch before this one has its turn.
+    const bool may_use_scratch = decodes_here && fetches.size() == 1 && !batch_.is_in_use();
+    bytes = (may_use_scratch ? scratch_[0] : window_).reset(nbytes);
   }
   read_into(bytes);
   const Byte* data = decodes_here ? bytes.data() : sink_->hold(bytes);
   for (const Fetch& fetch : fetches) {
     const Bytes own(data + (fetch.bytes.begin - first.bytes.begin), fetch.bytes.size());
     if (decodes_here) {
-      in_chunk_context(fetch.piece, [&] { decode(fetch, own); });
+      decode_or_collect(fetch, own);
     } else if (fetch.kind == Fetch::to_sink_decoder) {
       send_to_sink_decoder(fetch, own);
     } else {
       sink_->deliver({own.data(), fetch.first, header_->type->size, 1}, fetch.pattern);
     }
   }
+}
+
+void PieceReader::decode_or_collect(const Fetch& fetch, Bytes stored) {
+  if (!batch_.takes(stored.size(), fetch.skipped_filters)) {
+    return in_chunk_context(fetch.piece, [&] { decode(fetch, stored); });
+  }
+  if (!batch_.has_room(stored.size())) flush_batch();
+  batch_.add(&fetch - fetches_.data(), stored);
+}
+
+void PieceReader::flush_batch() {
+  batch_.flush([this](const InflateBatch::Chunk& chunk) {
+    const Fetch& fetch = fetches_[chunk.tag];
+    in_chunk_context(fetch.piece, [&] {
+      if (chunk.decoded == nullptr) return decode(fetch, chunk.stored);
+      delivery_->from_chunk({*pieces_, fetch.piece},
+                            {chunk.decoded->buffer.bytes(), chunk.decoded->arrangement});
+      if (plan_->uses_cache()) cache_chunk(plan_->dataset(), fetch.bytes.begin, chunk.decoded);
+    });
+  });
 }
 
 // Decodes straight into the place where the chunk is needed next: the cache, the caller's buffer,

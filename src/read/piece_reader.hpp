@@ -7,6 +7,7 @@
 
 #include "io/coalesce.hpp"
 #include "read/delivery.hpp"
+#include "read/inflate_batch.hpp"
 #include "read/reader_state.hpp"
 
 namespace slab {
@@ -29,7 +30,8 @@ class PieceReader {
 
   // Starts on a plan, which it borrows, and returns a list that the caller may put the runs in.
   // `is_plain_copy` says that the sink keeps stored elements as they are, so it may get landings.
-  PieceList& begin(const DatasetPlan& plan, bool is_plain_copy);
+  // The reader may take `spare_nbytes` more than working_nbytes(), to inflate chunks in batches.
+  PieceList& begin(const DatasetPlan& plan, bool is_plain_copy, std::uint64_t spare_nbytes = 0);
 
   // Delivers pieces of the plan's dataset, in any order. Errors name the dataset and the chunk.
   // After one, only begin() may follow.
@@ -81,6 +83,8 @@ class PieceReader {
 
   // Takes the `nbytes` of one read from `fill`, and passes them on to the fetches that it serves.
   void receive(std::span<const Fetch> fetches, std::uint64_t nbytes, RangeFiller fill);
+  void decode_or_collect(const Fetch& fetch, Bytes stored);
+  void flush_batch();
   void decode(const Fetch& fetch, Bytes stored);
   void send_to_sink_decoder(const Fetch& fetch, Bytes stored);
 
@@ -96,6 +100,7 @@ class PieceReader {
   const PieceList* pieces_ = nullptr;
   std::unique_ptr<ReaderState> state_;
   std::optional<Delivery> delivery_;  // There is none without a sink.
+  InflateBatch batch_;                // Its tags are places in `fetches_`.
 
   // These lists serve one run at a time, and are kept for their memory alone.
   std::vector<ChunkLookup> lookups_;

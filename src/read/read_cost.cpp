@@ -47,6 +47,11 @@ int ReadCost::count_threads(const ReadOptions& options) const {
   return std::max(static_cast<int>(options.affordable_threads(wanted, working_nbytes_)), 1);
 }
 
+std::uint64_t ReadCost::spare_nbytes(const ReadOptions& options, int threads) const {
+  const std::uint64_t share = options.memory_nbytes / threads;
+  return share - std::min(share, working_nbytes_);
+}
+
 Index choose_run_length(const DatasetPlan& part, std::uint64_t result_nbytes, int threads) {
   const Index pieces = part.pieces().piece_bound();
   if (pieces == 1) return 1;

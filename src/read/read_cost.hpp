@@ -14,6 +14,9 @@ class ReadCost {
   // Returns how many threads are worth waking and fit in the options; at least one.
   [[nodiscard]] int count_threads(const ReadOptions& options) const;
 
+  // Returns how much of the options' memory is left over for each of so many threads.
+  [[nodiscard]] std::uint64_t spare_nbytes(const ReadOptions& options, int threads) const;
+
  private:
   std::uint64_t cost_ = 0;
   std::uint64_t pieces_ = 0;
