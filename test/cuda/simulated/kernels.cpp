@@ -24,8 +24,7 @@ cudaError_t run_later(cudaStream_t stream, std::function<void()> work) {
   return cudaLaunchHostFunc(stream, run_once, new Work(std::move(work)));
 }
 
-void copy_element(const GatherTask& task, std::uint32_t element, const ConversionStep& step,
-                  Byte* buffer) {
+void copy_element(const GatherTask& task, Index element, const ConversionStep& step, Byte* buffer) {
   std::ptrdiff_t from = task.from_offset;
   Byte* to = buffer + task.to_offset + step.to_offset;
   for (std::uint32_t k = task.loop_count; k-- > 0; element /= task.loops[k].count) {

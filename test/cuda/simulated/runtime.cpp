@@ -357,7 +357,9 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 // ---- Memory
 
 cudaError_t cudaMalloc(void** memory, size_t nbytes) {
-  return unsafely([&](const Call& call) { *memory = allocate(nbytes, call.gpu, nullptr); });
+  return unsafely([&](const Call& call) {
+    *memory = nbytes > 0 ? allocate(nbytes, call.gpu, nullptr) : nullptr;
+  });
 }
 
 cudaError_t cudaMallocHost(void** memory, size_t nbytes) {
