@@ -105,7 +105,8 @@ typedef struct h5slab_file h5slab_file;
  * Raw data can be any file at all, so a file from a stranger could pass off your own as its data.
  */
 typedef enum h5slab_other_files {
-  /* HDF5 files anywhere; raw data in the file's folder or below, unless it is hidden. */
+  /* HDF5 files anywhere; raw data in the file's folder or below, unless it is hidden. But a local
+   * file reaches no URL, a URL only its own host or bucket, and a file in memory no other. */
   H5SLAB_OTHER_FILES_DEFAULT = 0,
   H5SLAB_OTHER_FILES_NONE = 1,
   H5SLAB_OTHER_FILES_ANY = 2 /* This also lets h5slab_merge_into take other files' data. */
@@ -133,6 +134,49 @@ typedef enum h5slab_format {
   H5SLAB_FORMAT_V1_10 = 3, /* Checksums on chunk indexes too. */
   H5SLAB_FORMAT_LATEST = 4 /* The only one that libhdf5 1.10 may be unable to read. */
 } h5slab_format;
+
+/* Keys for S3. */
+typedef struct h5slab_credentials {
+  size_t struct_size;
+  const char* key;
+  const char* secret;
+  const char* token;  /* NULL unless the keys are temporary. */
+  int64_t expires_at; /* In seconds since 1970, or 0 if that is not known. */
+} h5slab_credentials;
+
+/* Fills in fresh keys, and returns 0; anything else fails the call that needed them. The strings
+ * must last until the next call. It is called on any thread, but on one at a time: at first, a
+ * minute before the keys expire, and when the server refuses them. */
+typedef int (*h5slab_credentials_fn)(h5slab_credentials* credentials, void* context);
+
+/* How to reach a URL. All of it is copied. */
+typedef struct h5slab_storage_options {
+  size_t struct_size;
+  /* The next eight are for s3://. Keys come from the first of these that has some: the callback,
+   * `key` and `secret`, a `profile` that is given, AWS_ACCESS_KEY_ID and its kin, and the profile
+   * AWS_PROFILE or "default" in ~/.aws. Without any, requests are anonymous. */
+  const char* endpoint_url; /* Default: AWS_ENDPOINT_URL, the profile's, or Amazon's. */
+  const char* region;       /* Default: AWS_REGION, the profile's, or what the server says. */
+  const char* key;
+  const char* secret;
+  const char* token;
+  const char* profile;
+  int anon;           /* Nonzero: send no keys. */
+  int requester_pays; /* Nonzero: agree to pay for the requests. */
+  h5slab_credentials_fn credentials;
+  void* credentials_context;
+  /* If not NULL, it gets the context once nothing needs that any more, even if the open fails. */
+  void (*release_context)(void* context);
+  /* Lines such as "Authorization: Bearer abc". They go only to the scheme, host and port of the URL
+   * that is opened, wherever that redirects or links to. */
+  const char* const* headers;
+  size_t header_count;
+  /* The certificates to trust, in place of the system's. Default: AWS_CA_BUNDLE for s3://, and then
+   * CURL_CA_BUNDLE or SSL_CERT_FILE. */
+  const char* ca_file;
+  /* For how many seconds a server may be silent before a request is given up. Default: 30. */
+  double timeout;
+} h5slab_storage_options;
 
 typedef struct h5slab_file_options {
   size_t struct_size;
@@ -170,6 +214,7 @@ typedef struct h5slab_file_options {
   size_t user_block_nbytes;
   h5slab_missing_sources missing_sources;
   int reserved; /* 0 */
+  const h5slab_storage_options* storage;
 } h5slab_file_options;
 
 /* How libhdf5 finds space in a file. */
@@ -197,6 +242,9 @@ typedef struct h5slab_file_info {
   int keeps_free_space;       /* From one writer to the next. */
   uint64_t least_free_nbytes; /* Smaller pieces are not tracked. */
   uint64_t page_nbytes;
+  /* For a URL: what this open has asked of the server so far, with metadata and retries. */
+  uint64_t request_count;
+  uint64_t fetched_nbytes;
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
@@ -205,9 +253,21 @@ typedef struct h5slab_file_info {
  * like any other.
  *
  * Once a process has a file open for writing, its later opens share that one: they see what is
- * not yet committed, and a commit or a roll-back through any is one for all. */
+ * not yet committed, and a commit or a roll-back through any is one for all.
+ *
+ * `path` may be an http://, https:// or s3:// URL, which can only be read. A missing one gives
+ * H5SLAB_ERROR_NO_FILE, and a refusal H5SLAB_ERROR_FORBIDDEN. Once the file has changed on the
+ * server, a call that fetches anything gives H5SLAB_ERROR_STALE. In messages and infos, the URL
+ * lacks its password and its query. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                           h5slab_file** file);
+
+/* Returns nonzero if h5slab_file_open takes this for a URL. */
+H5SLAB_API int h5slab_is_url(const char* path);
+
+/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times a
+ * second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
+H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
 

@@ -38,6 +38,7 @@ struct FileOptions {
   OtherFiles other_files = OtherFiles::raw_data_nearby;
   MissingSources missing_sources = MissingSources::error;
   Limits limits;
+  bool is_in_memory = false;  // The caller provides the bytes, so the path is only a name.
 
   OpenMode mode = OpenMode::read;
   Format format = Format::automatic;
