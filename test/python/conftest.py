@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite("comparing")
+pytest.register_assert_rewrite("comparing", "same_contents")
 
 # Without a build of the package, an installed one is tested.
 SOURCE = Path(__file__).resolve().parent.parent.parent
