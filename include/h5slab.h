@@ -313,6 +313,76 @@ H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
 /* The same, but it rolls back where that commits. */
 H5SLAB_API h5slab_status h5slab_file_abandon(h5slab_file* file);
 
+/* ---- Files in memory, or behind callbacks ---------------------------------------------------- */
+
+/* Such a file takes any mode, and an empty one counts as missing. It has no lock, shares nothing
+ * with other opens, and leads to no other file unless other_files is H5SLAB_OTHER_FILES_ANY. */
+
+/* Gets the context once the file and all that came from it are closed, or the open has failed. It
+ * may be called on any thread. */
+typedef void (*h5slab_release_fn)(void* context);
+
+/* Opens the bytes of a whole file where they lie. They are neither copied nor changed, and must
+ * stay as they are until they are released. `release` may be NULL.
+ *
+ * A writer keeps its changes in memory of its own, from which h5slab_file_read_image gets them. For
+ * a new file, pass NULL and 0 with a mode that creates one. */
+H5SLAB_API h5slab_status h5slab_file_open_memory(const void* image, size_t nbytes,
+                                                 h5slab_release_fn release, void* context,
+                                                 const h5slab_file_options* options,
+                                                 h5slab_file** file);
+
+/* Sets `*nbytes` to the size that the source has now.
+ *
+ * Each callback of a source returns NULL, or else a text that says why it failed. That becomes a
+ * part of the message of H5SLAB_ERROR_IO, and must last until this thread's next callback. */
+typedef const char* (*h5slab_source_size_fn)(uint64_t* nbytes, void* context);
+
+/* Reads up to `nbytes`, as pread does. If `*read_nbytes` is less, it is asked for the rest, so that
+ * must be 0 only at or past the end. */
+typedef const char* (*h5slab_source_read_fn)(uint64_t offset, void* buffer, size_t nbytes,
+                                             size_t* read_nbytes, void* context);
+
+/* Writes all of the bytes. If that leaves a gap after the end, the gap reads as zeros. */
+typedef const char* (*h5slab_source_write_fn)(uint64_t offset, const void* bytes, size_t nbytes,
+                                              void* context);
+
+/* Cuts the source to this size, or adds zeros. */
+typedef const char* (*h5slab_source_resize_fn)(uint64_t nbytes, void* context);
+
+/* Makes all earlier writes last. A commit is as durable as this makes it. */
+typedef const char* (*h5slab_source_flush_fn)(void* context);
+
+/* A file's bytes, wherever you keep them. The callbacks are called on the library's threads as well
+ * as on yours. They must not use this file, nor write to any other through h5slab. */
+typedef struct h5slab_source {
+  size_t struct_size;
+  const char* name; /* It is only for messages, and may be NULL. */
+  void* context;
+  h5slab_source_size_fn get_size;
+  h5slab_source_read_fn read;
+  h5slab_source_write_fn write; /* This and `resize` are needed only to write. */
+  h5slab_source_resize_fn resize;
+  h5slab_source_flush_fn flush; /* This and `release` may be NULL. */
+  h5slab_release_fn release;
+  /* Nonzero: many threads may be in the callbacks at once. By default they take turns. */
+  int is_thread_safe;
+  /* Nonzero: a call is costly, as over a network. Ranges with gaps of up to 512 KiB between them
+   * are then joined, into reads of about 4 MiB. */
+  int is_slow;
+} h5slab_source;
+
+/* Opens a file through callbacks. The struct is copied. While the file is open, nothing else may
+ * change the bytes. */
+H5SLAB_API h5slab_status h5slab_file_open_source(const h5slab_source* source,
+                                                 const h5slab_file_options* options,
+                                                 h5slab_file** file);
+
+/* Copies the bytes of any open file, with all changes so far, and sets `*nbytes` to their number.
+ * With a NULL buffer it only does the latter. It commits nothing. */
+H5SLAB_API h5slab_status h5slab_file_read_image(const h5slab_file* file, void* buffer,
+                                                size_t buffer_nbytes, uint64_t* nbytes);
+
 /* ---- Types ----------------------------------------------------------------------------------- */
 
 typedef struct h5slab_type h5slab_type;

@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -1300,14 +1301,94 @@ inline void merge_into(std::span<const Table> tables, const std::vector<h5slab_s
   detail::with_options(*storage, chunk.empty() ? nullptr : chunk.data(), run);
 }
 
+// Derive from this to give File::open_source() its bytes. h5slab_source has the rules. To fail,
+// throw: the library's call then throws an Error with that message.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual std::uint64_t size() = 0;
+
+  // Returns how many bytes it read, which is 0 only at or past the end.
+  virtual std::size_t read(std::uint64_t offset, std::span<std::byte> out) = 0;
+
+  virtual void write(std::uint64_t /*offset*/, std::span<const std::byte> /*bytes*/) { refuse(); }
+  virtual void resize(std::uint64_t /*nbytes*/) { refuse(); }
+  virtual void flush() {}
+
+  [[nodiscard]] virtual const char* name() const { return nullptr; }
+  [[nodiscard]] virtual bool is_thread_safe() const { return false; }
+  [[nodiscard]] virtual bool is_slow() const { return false; }
+
+ private:
+  static void refuse() { throw std::logic_error("this source can only be read"); }
+};
+
+namespace detail {
+
+// It is an h5slab_release_fn, for a context that is a new std::shared_ptr<T>.
+template <class T>
+void release_shared(void* context) {
+  delete static_cast<std::shared_ptr<T>*>(context);
+}
+
+// Passes the context's Source to `action`, and returns what a callback of h5slab_source must.
+template <class Action>
+const char* with_source(void* context, const Action& action) noexcept {
+  thread_local std::optional<std::runtime_error> failure;
+  try {
+    try {
+      action(**static_cast<std::shared_ptr<Source>*>(context));
+      return nullptr;
+    } catch (const std::exception& error) {
+      return failure.emplace(error.what()).what();
+    }
+  } catch (...) {
+    return "an exception without a message";
+  }
+}
+
+// The result owns a share of `source`, until its `release` is called.
+inline h5slab_source callbacks_of(std::shared_ptr<Source> source) {
+  auto callbacks = defaults<h5slab_source>();
+  callbacks.name = source->name();
+  callbacks.is_thread_safe = source->is_thread_safe() ? 1 : 0;
+  callbacks.is_slow = source->is_slow() ? 1 : 0;
+  callbacks.get_size = [](std::uint64_t* nbytes, void* context) {
+    return with_source(context, [&](Source& it) { *nbytes = it.size(); });
+  };
+  callbacks.read = [](std::uint64_t offset, void* buffer, std::size_t nbytes,
+                      std::size_t* read_nbytes, void* context) {
+    const std::span out(static_cast<std::byte*>(buffer), nbytes);
+    return with_source(context, [&](Source& it) { *read_nbytes = it.read(offset, out); });
+  };
+  callbacks.write = [](std::uint64_t offset, const void* bytes, std::size_t nbytes, void* context) {
+    const std::span given(static_cast<const std::byte*>(bytes), nbytes);
+    return with_source(context, [&](Source& it) { it.write(offset, given); });
+  };
+  callbacks.resize = [](std::uint64_t nbytes, void* context) {
+    return with_source(context, [&](Source& it) { it.resize(nbytes); });
+  };
+  callbacks.flush = [](void* context) {
+    return with_source(context, [](Source& it) { it.flush(); });
+  };
+  callbacks.release = release_shared<Source>;
+  callbacks.context = new std::shared_ptr<Source>(std::move(source));
+  return callbacks;
+}
+
+}  // namespace detail
+
 // The destructor commits too, but only close() can tell of a failure. If an exception is leaving
 // the scope, it rolls back first.
 class File : public Handle<h5slab_file, h5slab_file_close> {
  public:
   using Handle::Handle;
   explicit File(const std::string& path, const h5slab_file_options* options = nullptr)
-      : Handle(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options)),
-        is_writable_(options != nullptr && options->mode != H5SLAB_MODE_READ) {}
+      : File(detail::opened<h5slab_file>(h5slab_file_open, path.c_str(), options), options) {}
   File(const std::string& path, h5slab_mode mode,
        h5slab_file_options options = defaults<h5slab_file_options>())
       : File(path, with_mode(options, mode)) {}
@@ -1327,6 +1408,37 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
     } else if (h5slab_file_close(release()) != H5SLAB_OK) {
       std::fprintf(stderr, "h5slab: changes were not committed: %s\n", h5slab_last_error());
     }
+  }
+
+  // The file borrows `image`. It keeps `owner` for as long as it does.
+  static File open_memory(std::span<const std::byte> image,
+                          const h5slab_file_options* options = nullptr,
+                          std::shared_ptr<const void> owner = nullptr) {
+    void* const context = new std::shared_ptr<const void>(std::move(owner));
+    return {detail::opened<h5slab_file>(h5slab_file_open_memory, image.data(), image.size(),
+                                        detail::release_shared<const void>, context, options),
+            options};
+  }
+  static File open_source(std::shared_ptr<Source> source,
+                          const h5slab_file_options* options = nullptr) {
+    if (source == nullptr) throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "the source is null");
+    const h5slab_source callbacks = detail::callbacks_of(std::move(source));
+    return {detail::opened<h5slab_file>(h5slab_file_open_source, &callbacks, options), options};
+  }
+
+  // Returns the file's bytes, with all changes so far.
+  [[nodiscard]] std::vector<std::byte> image() const {
+    std::vector<std::byte> bytes(1);
+    std::uint64_t nbytes = 0;
+    h5slab_status status = H5SLAB_OK;
+    // Another thread may write between two calls.
+    while ((status = h5slab_file_read_image(get(), bytes.data(), bytes.size(), &nbytes)) ==
+           H5SLAB_ERROR_SHORT_BUFFER) {
+      bytes.resize(nbytes);
+    }
+    check(status);
+    bytes.resize(nbytes);
+    return bytes;
   }
 
   [[nodiscard]] h5slab_file_info info() const {
@@ -1376,6 +1488,9 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   }
 
  private:
+  File(h5slab_file* raw, const h5slab_file_options* options)
+      : Handle(raw), is_writable_(options != nullptr && options->mode != H5SLAB_MODE_READ) {}
+
   static const h5slab_file_options* with_mode(h5slab_file_options& options, h5slab_mode mode) {
     options.mode = mode;
     return &options;

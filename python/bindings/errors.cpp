@@ -7,7 +7,8 @@
 namespace bindings {
 namespace {
 
-PyObject* stale_error = nullptr;  // It lives as long as the process.
+PyObject* stale_error = nullptr;    // It lives as long as the process.
+PyObject* io_error_hook = nullptr;  // So does this, which may put another exception in one's place.
 
 PyObject* exception_for(h5slab_status status) {
   switch (status) {
@@ -35,8 +36,12 @@ void translate(const std::exception_ptr& failure, void* /*context*/) {
     const nb::object message =
         nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
     if (!message.is_valid()) return;
-    const nb::object exception = nb::handle(exception_for(error.status()))(message);
+    nb::object exception = nb::handle(exception_for(error.status()))(message);
     exception.attr("status") = h5slab_status_name(error.status());
+    if (error.status() == H5SLAB_ERROR_IO && io_error_hook != nullptr) {
+      exception = nb::steal(PyObject_CallOneArg(io_error_hook, exception.ptr()));
+      if (!exception.is_valid()) return;
+    }
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }
@@ -54,6 +59,7 @@ void bind_errors(nb::module_& module) {
       nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError)).ptr(), nullptr);
   if (stale_error == nullptr) throw nb::python_error();
   module.attr("StaleError") = nb::handle(stale_error);
+  module.def("set_io_error_hook", [](nb::callable hook) { io_error_hook = hook.release().ptr(); });
   nb::register_exception_translator(translate);
 }
 

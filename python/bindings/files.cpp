@@ -1,5 +1,6 @@
 #include "conversions.hpp"
 #include "handle_owner.hpp"
+#include "sources.hpp"
 
 namespace bindings {
 namespace {
@@ -40,6 +41,40 @@ File open_file(const nb::bytes& path, const FileOptions& options) {
   // roll the file back.
   return {std::make_shared<HandleOwner>(),
           without_gil([&] { return h5slab::File(h5slab::File(name, options.get()).release()); })};
+}
+
+File open_image(nb::handle image, const FileOptions& options) {
+  const std::shared_ptr<const Memory> memory = borrow_for_any_thread(image);
+  const auto open = [&] {
+    const auto bytes = memory->as<const std::byte>();
+    return h5slab::File(h5slab::File::open_memory(bytes, options.get(), memory).release());
+  };
+  return {std::make_shared<HandleOwner>(), without_gil(open)};
+}
+
+File open_object(nb::handle object_source, const FileOptions& options) {
+  const std::shared_ptr<h5slab::Source> source = wrap_object_source(object_source);
+  const auto open = [&] {
+    return h5slab::File(h5slab::File::open_source(source, options.get()).release());
+  };
+  return {std::make_shared<HandleOwner>(), without_gil(open)};
+}
+
+// It reads straight into the result. Another thread may write between two calls.
+nb::object image_of(const File& file) {
+  std::uint64_t nbytes = 0;
+  while (true) {
+    const std::uint64_t expected = nbytes;
+    nb::object image =
+        nb::steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(expected)));
+    if (!image.is_valid()) throw nb::python_error();
+    char* const buffer = PyBytes_AsString(image.ptr());
+    file.call([&](const h5slab::File& it) {
+      const h5slab_status status = h5slab_file_read_image(it.get(), buffer, expected, &nbytes);
+      if (status != H5SLAB_ERROR_SHORT_BUFFER) h5slab::check(status);
+    });
+    if (nbytes == expected) return image;
+  }
 }
 
 // Returns the file in memory that holds the joined dataset.
@@ -106,7 +141,10 @@ void bind_files(nb::module_& module) {
            "device_cache_nbytes"_a);
   nb::class_<File>(module, "File")
       .def_static("open", open_file)
+      .def_static("open_image", open_image)
+      .def_static("open_object", open_object)
       .def_static("join", join_files)
+      .def("image", image_of)
       .def_prop_ro("is_closed", [](const File& file) { return file.owner().is_closed(); })
       .def_prop_ro("user_block_nbytes",
                    [](const File& file) {

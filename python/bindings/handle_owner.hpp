@@ -36,12 +36,27 @@ class HandleOwner {
   bool is_closed_ = false;
 };
 
+// Closing some handles waits for the library's threads, which need the GIL to use a file object.
+template <class Handle>
+std::shared_ptr<Handle> share_handle(Handle handle) {
+  if constexpr (std::is_same_v<Handle, h5slab::Object> || std::is_same_v<Handle, h5slab::Dataset> ||
+                std::is_same_v<Handle, h5slab::Attribute>) {
+    return std::make_shared<Handle>(std::move(handle));
+  } else {
+    return {new Handle(std::move(handle)), [](const Handle* last) {
+              std::optional<ReleasedGil> released;
+              if (PyGILState_Check() != 0) released.emplace();
+              delete last;
+            }};
+  }
+}
+
 // Refers to a handle that a HandleOwner owns. Using it after the file was closed throws.
 template <class Handle>
 class HandleRef {
  public:
   HandleRef(std::shared_ptr<HandleOwner> owner, Handle handle) : owner_(std::move(owner)) {
-    const auto shared = std::make_shared<Handle>(std::move(handle));
+    const auto shared = share_handle(std::move(handle));
     owner_->adopt(shared.get(), shared);
     handle_ = shared;
   }

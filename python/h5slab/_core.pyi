@@ -20,6 +20,9 @@ UNLIMITED: int
 class StaleError(ValueError, RuntimeError):
     """The file is closed or belongs to the parent process, or the object is no longer in it."""
 
+def set_io_error_hook(hook: Callable[[OSError], BaseException], /) -> None:
+    """Each I/O error of the library goes to the hook, which returns what to raise."""
+
 class TypeClass(enum.Enum):
     INTEGER = 1
     FLOAT = 2
@@ -181,6 +184,13 @@ class File:
     user_block_nbytes: int
     @staticmethod
     def open(path: bytes, options: FileOptions, /) -> File: ...
+    @staticmethod
+    def open_image(image: Any, options: FileOptions, /) -> File:
+        """Borrows a buffer, until the last handle to the file is closed."""
+    @staticmethod
+    def open_object(source: Any, options: FileOptions, /) -> File:
+        """Takes an ObjectSource, and keeps it until the last handle to the file is closed."""
+    def image(self) -> bytes: ...
     @staticmethod
     def join(
         inputs: Sequence[tuple[bytes, bytes]],

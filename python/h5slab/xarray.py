@@ -18,9 +18,11 @@ from xarray.backends import (
 )
 from xarray.core import indexing
 
+from ._files.file_objects import is_file_object
+from ._files.memory import Image
 from ._io.dataset_state import DatasetState
 from ._objects import storage_keywords
-from ._xarray.lazy_array import LazyArray, SharedFile
+from ._xarray.lazy_array import HeldFile, LazyArray, Manager, SharedFile
 from ._xarray.netcdf_attributes import attributes_of
 from ._xarray.netcdf_layout import Layout, Scope, Variable
 
@@ -59,7 +61,7 @@ class Backend(BackendEntrypoint):
     ) -> xr.Dataset:
         """Opens one group, by default the root, for `xarray.open_dataset`.
 
-        Raises `OSError` if there is no such group, and `TypeError` for anything but a path.
+        Raises `OSError` if there is no such group, and `TypeError` for what is no file.
         """
         with _opened(filename_or_obj, group, options) as (scope, decode):
             return decode(scope)
@@ -91,19 +93,18 @@ def _opened(
     name: Any, group: str | None, options: dict[str, Any]
 ) -> Iterator[tuple[Scope, Callable[[Scope], xr.Dataset]]]:
     """Yields the group, and a function that decodes any. A failure closes the file."""
-    if not isinstance(name, str | os.PathLike):
-        raise TypeError(f"h5slab opens files by their path, found {type(name).__name__}")
-    path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
     file_options = {key: options.pop(key) for key in _FILE_OPTIONS if key in options}
     if unknown := sorted(options.keys() - set(_DECODING_OPTIONS)):
         raise TypeError(f"the engine h5slab has no option {unknown[0]!r}")
-    manager = CachingFileManager(SharedFile, path, mode="r", kwargs=file_options)
+    manager, path = _manager_of(name, file_options)
 
     def decode(scope: Scope) -> xr.Dataset:
         store = _Store(manager, path, scope)
         dataset = StoreBackendEntrypoint().open_dataset(store, **options)
         for key, variable in dataset.variables.items():
-            if type(variable) is xr.Variable and _needs_own_name(name, store.states.get(key)):
+            if type(variable) is xr.Variable and (
+                isinstance(manager, HeldFile) or _needs_own_name(name, store.states.get(key))
+            ):
                 variable.__class__ = _UniquelyNamedVariable
         return dataset
 
@@ -115,6 +116,19 @@ def _opened(
             raise OSError(f"{path!r} has no group {group!r}")
         yield found, decode
         on_failure.pop_all()
+
+
+def _manager_of(name: Any, options: dict[str, Any]) -> tuple[Manager, str]:
+    """Returns what gives the variables their file, and the name to show for that."""
+    if isinstance(name, bytes | bytearray | memoryview):
+        name = Image(name, may_borrow=True)
+    if isinstance(name, Image) or is_file_object(name):
+        shared = SharedFile(name, "r", **options)
+        return HeldFile(shared), shared.file.filename
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"expected a path, a file object or bytes, found {type(name).__name__}")
+    path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
+    return CachingFileManager(SharedFile, path, mode="r", kwargs=options), path
 
 
 class _UniquelyNamedVariable(xr.Variable):
@@ -154,7 +168,7 @@ def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
 class _Store(AbstractDataStore):
     """Offers one group's variables and attributes, not yet decoded, to xarray's decoder."""
 
-    def __init__(self, manager: CachingFileManager[Any], path: str, scope: Scope) -> None:
+    def __init__(self, manager: Manager, path: str, scope: Scope) -> None:
         if scope.left_out:
             message = f"{scope.left_out} are left out, since xarray has no such type or shape"
             warnings.warn(message, stacklevel=1)

@@ -59,6 +59,8 @@ def contents_of(file):
 class Failure:
     """Equals another of the same type of exception, since messages name the file."""
 
+    __hash__ = None
+
     def __init__(self, error):
         self.kind, self.text = type(error), repr(error)
 

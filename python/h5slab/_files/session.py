@@ -42,9 +42,10 @@ class Options:
     device_cache_nbytes: int = 0
     threads: int = 0
     join: Join | None = None  # With one, the file is made in memory, and its name is only a label.
+    is_in_memory: bool = False  # The caller has provided the bytes, so no name leads to them.
 
     def for_library(self) -> _core.FileOptions:
-        own = ("threads", "join")
+        own = ("threads", "join", "is_in_memory")
         return _core.FileOptions(**{key: it for key, it in vars(self).items() if key not in own})
 
 
@@ -77,6 +78,7 @@ class Session:
                 pass  # In a forked child, the changes are the parent's to commit.
 
     def __reduce__(self) -> tuple[object, ...]:
+        self.require_reachable_by_name()
         return reopen_session, (self.state(), self.options)
 
     def __deepcopy__(self, memo: object) -> "Session":
@@ -94,9 +96,19 @@ class Session:
         _pickled[self._file_id] = self
         return file_state(self.root)
 
+    def require_reachable_by_name(self) -> None:
+        """Raises TypeError if another process could not open the file."""
+        if self.options.is_in_memory:
+            raise TypeError(
+                f"{self.filename!r} lies in memory or in a file object, so it cannot be pickled;"
+                " open the file by its path or URL, or within the other process"
+            )
+
     def share(self, handle: _core.Object, filename: str) -> "Session":
         """Opens a read-only session on the object's file, whatever became of that file's name."""
         options = dataclasses.replace(self.options, mode=Mode.READ)
+        if handle.info().identity[:2] != self._file_id:
+            options = dataclasses.replace(options, is_in_memory=False)
         shared = Session(filename, options, _core.file_of(handle))
         shared.opened_at, shared.copied_at = self.opened_at, self.copied_at
         return shared

@@ -102,6 +102,7 @@ class _Blocks:
     def __getstate__(self) -> dict[str, Any]:
         if self._opened is None:
             return vars(self)
+        self._opened.stored.session.require_reachable_by_name()
         new_path = os.fsdecode(_core.origin_of(self._opened.stored.object).path)
         return vars(self) | {"_opened": None, "_new_path": new_path}
 

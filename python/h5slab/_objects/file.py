@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Self, TypeVar
 
 from .._core import NO_CACHE, Format, MissingSources, Mode, OtherFiles
+from .._files.file_objects import FileObject, is_file_object
+from .._files.memory import Image, open_in_memory
 from .._files.session import Options, Session
 from .group import Group
 
@@ -48,11 +50,12 @@ class File(Group, kind="file"):
     and can be pickled for as long as the file does not change.
 
     Args:
-        name: The file's path.
+        name: The file's path. It may also be a binary file object that can seek, which stays yours
+            to close after this.
         mode: "r" reads, "r+" also writes, "w" replaces any file, "w-" and "x" create one that must
             not exist, and "a" opens or creates. Unlike in h5py, "w" keeps the old contents until
             the first commit.
-        driver: None or "sec2". There are no others.
+        driver: None, or "sec2" for a path and "fileobj" for a file object. There are no others.
         libver: The oldest libhdf5 that must be able to read new objects, from "earliest" through
             "v108" and "v110" to "latest". Of a pair, only the first counts.
         userblock_size: The bytes to leave free at the start of a new file.
@@ -81,9 +84,9 @@ class File(Group, kind="file"):
 
     def __init__(
         self,
-        name: str | bytes | os.PathLike[str] | os.PathLike[bytes],
+        name: str | bytes | os.PathLike[str] | os.PathLike[bytes] | FileObject | Image,
         mode: str = "r",
-        driver: Literal["sec2"] | None = None,
+        driver: Literal["sec2", "fileobj"] | None = None,
         *,
         libver: str | tuple[str, str] | None = None,
         userblock_size: int | None = None,
@@ -100,7 +103,7 @@ class File(Group, kind="file"):
     ) -> None:
         if swmr and mode != "r":
             raise ValueError(_NO_SWMR_WRITING)
-        if driver not in (None, "sec2"):
+        if driver not in (None, "fileobj" if is_file_object(name) else "sec2"):
             raise ValueError(f"h5slab has no drivers but the default one, found {driver!r}")
         options = dataclasses.replace(
             reading_options(
@@ -116,8 +119,47 @@ class File(Group, kind="file"):
             track_order=bool(track_order),
             user_block_nbytes=_count("userblock_size", userblock_size),
         )
-        session = Session(os.fsdecode(name), options)
+        if isinstance(name, Image) or is_file_object(name):
+            session = open_in_memory(name, options)
+        else:
+            session = Session(os.fsdecode(name), options)
         super().__init__(session, session.root, session.root.info())
+
+    @classmethod
+    def in_memory(
+        cls,
+        file_image: Any = None,
+        *,
+        mode: Literal["r", "r+"] = "r+",
+        block_size: int | None = None,
+        **options: Any,
+    ) -> Self:
+        """Opens a file that lives in memory. `id.get_file_image()` gives its bytes back.
+
+        ```python
+        with h5slab.File.in_memory() as new:
+            new["x"] = [1, 2, 3]
+            image = new.id.get_file_image()
+        x = h5slab.File.in_memory(image, mode="r")["x"][...]
+        ```
+
+        Args:
+            file_image: The bytes of a whole file, in any buffer. They are never changed. Without
+                any, the file is new.
+            mode: With "r", which h5py lacks, many threads can read at once. Then no buffer is
+                copied, and it must not change while the file is open. With "r+" a buffer is copied
+                unless it is `bytes`.
+            block_size: It is accepted for h5py's sake, and has no effect.
+            **options: The other keyword arguments of `File`.
+        """
+        own_mode = _choice("mode", mode, {"r": "r", "r+": "a"})
+        image = Image(b"" if file_image is None else file_image, may_borrow=mode == "r")
+        return cls(image, own_mode, None, **options)
+
+    @property
+    def id(self) -> "FileID":
+        """The one part of h5py's low-level API that h5slab has: `id.get_file_image()`."""
+        return FileID(self._session)
 
     @property
     def filename(self) -> str:
@@ -186,6 +228,18 @@ class File(Group, kind="file"):
 
     def _describe(self) -> str:
         return f"{self.filename!r}, mode {self.mode}"
+
+
+class FileID:
+    """What `File.id` gives."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def get_file_image(self) -> bytes:
+        """Returns the bytes of the whole file, with all changes so far. It commits nothing."""
+        self._session.require_open()
+        return self._session.handle.image()
 
 
 def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:

@@ -109,6 +109,8 @@ def _present_path_of_file(dataset: Dataset) -> bytes:
     home = dataset._home()
     if home.options.join is not None:
         raise ValueError("a joined dataset cannot be joined again; join its inputs instead")
+    if home.options.is_in_memory:
+        raise ValueError(f"{home.filename!r} has no path or URL, by which a join opens its inputs")
     if home.is_writable:
         raise BlockingIOError(f"{home.filename!r} is open for writing; close it first")
     state = FileState.of(_core.origin_of(dataset._object))

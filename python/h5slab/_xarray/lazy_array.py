@@ -1,9 +1,9 @@
 """A variable's elements, which xarray reads only when it needs them."""
 
+import contextlib
 import functools
 import operator
-import os
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from xarray.backends import BackendArray, CachingFileManager
@@ -30,8 +30,8 @@ _TEXT = np.dtype(object, metadata={"element_type": str})
 class SharedFile:
     """What xarray's cache of open files holds. It may evict one that a thread is reading."""
 
-    def __init__(self, path: str | os.PathLike[str], mode: str, **options: Any) -> None:
-        self.file = File(path, mode, **options)
+    def __init__(self, place: Any, mode: str, **options: Any) -> None:
+        self.file = File(place, mode, **options)
         self._opened: dict[str, Reader] = {}
 
     def open(self, path: str) -> Reader:
@@ -45,13 +45,38 @@ class SharedFile:
         """Does nothing. The file closes when the last read lets go of this, without a lock."""
 
 
+class HeldFile:
+    """Takes the place of xarray's manager, for a file that cannot be opened again by a name.
+
+    The file has no lock to give up, so it stays open for as long as a variable may read it.
+    """
+
+    def __init__(self, shared: SharedFile) -> None:
+        self._shared = shared
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def acquire(self) -> SharedFile:
+        return self._shared
+
+    def acquire_context(self) -> contextlib.AbstractContextManager[SharedFile]:
+        return contextlib.nullcontext(self._shared)
+
+    def close(self) -> None:
+        pass
+
+
+Manager: TypeAlias = CachingFileManager[Any] | HeldFile
+
+
 class LazyArray(BackendArray):
     """Reads a variable for xarray, and raises StaleError if the file has changed since it was made.
 
     xarray opens the file again after a close or a pickle.
     """
 
-    def __init__(self, manager: CachingFileManager[Any], variable: Variable) -> None:
+    def __init__(self, manager: Manager, variable: Variable) -> None:
         self.shape = variable.shape
         self.is_text = holds_text(variable.dataset)
         self.dtype = _TEXT if self.is_text else _view_of(variable.dataset).dtype
@@ -67,6 +92,8 @@ class LazyArray(BackendArray):
         try:
             reader = self._manager.acquire().open(self._path)
         except (KeyError, OSError) as error:
+            if isinstance(self._manager, HeldFile):
+                raise
             if isinstance(error, OSError) and self.state.file.seems_in_place():
                 raise
             fail_as_changed(self.state.file.path)

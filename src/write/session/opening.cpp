@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "format/whole_file/committed_state.hpp"
 #include "write/session/recovery.hpp"
 #include "write/session/writer.hpp"
 
@@ -64,25 +65,30 @@ class WriterRegistry {
 
 constinit ProcessGlobal<WriterRegistry> writer_registry;
 
-std::shared_ptr<CommitFile> open_commit_file(const std::string& path, const FileOptions& options,
-                                             bool exists) {
-  const Locking locking = locking_from_environment();
+// `file` is either new, or there to be updated or replaced as the mode says.
+std::shared_ptr<CommitFile> commit_file_on(std::unique_ptr<WritableFile> file, bool is_new,
+                                           const FileOptions& options) {
   const auto wrapped = [&](std::unique_ptr<WritableFile> disk) {
     return options.wrap_disk ? options.wrap_disk(std::move(disk)) : std::move(disk);
   };
-  std::unique_ptr<WritableFile> old;
-  if (exists || options.mode == OpenMode::update) old = open_writable_file(path, locking);
-  const bool keeps_it =
-      options.mode == OpenMode::update ||
-      (options.mode == OpenMode::update_or_create && exists && !holds_nothing(*old));
+  if (is_new) return std::make_shared<CommitFile>(wrapped(std::move(file)));
+  const bool keeps_it = options.mode == OpenMode::update ||
+                        (options.mode == OpenMode::update_or_create && !holds_nothing(*file));
   if (keeps_it) {
-    const FoundState unread{Sighting(*old), {}};  // Each first open of the writer reads it.
-    return std::make_shared<CommitFile>(wrapped(std::move(old)), unread);
+    const FoundState unread{Sighting(*file), {}};  // Each first open of the writer reads it.
+    return std::make_shared<CommitFile>(wrapped(std::move(file)), unread);
   }
-  if (old == nullptr) return std::make_shared<CommitFile>(wrapped(make_new_file(path, locking)));
-  const FoundState state = state_to_replace(*old);
-  std::unique_ptr<WritableFile> replacement = wrapped(old->make_replacement());
-  return std::make_shared<CommitFile>(std::move(replacement), wrapped(std::move(old)), state);
+  const FoundState state = state_to_replace(*file);
+  std::unique_ptr<WritableFile> replacement = wrapped(file->make_replacement());
+  return std::make_shared<CommitFile>(std::move(replacement), wrapped(std::move(file)), state);
+}
+
+std::shared_ptr<CommitFile> open_commit_file(const std::string& path, const FileOptions& options,
+                                             bool exists) {
+  const Locking locking = locking_from_environment();
+  const bool is_new = !exists && options.mode != OpenMode::update;
+  return commit_file_on(is_new ? make_new_file(path, locking) : open_writable_file(path, locking),
+                        is_new, options);
 }
 
 // The result counts one more open.
@@ -126,6 +132,39 @@ std::shared_ptr<const File> open_file(const std::string& path, const FileOptions
       return std::make_shared<File>(path, writer->bytes(), options, writer);
     } catch (...) {
       if (writes) writer->leave();
+      throw;
+    }
+  });
+}
+
+std::shared_ptr<const File> open_bytes_to_read(const std::string& name,
+                                               std::shared_ptr<const ByteSource> bytes,
+                                               FileOptions options) {
+  options.is_in_memory = true;
+  return naming_the_file(name, [&] {
+    if (std::optional<CommitLog> log = find_unfinished_commit(*bytes)) {
+      bytes = std::move(*log).view(bytes);
+    }
+    return std::make_shared<File>(name, std::move(bytes), options);
+  });
+}
+
+std::shared_ptr<const File> open_bytes(const std::string& name, std::unique_ptr<WritableFile> bytes,
+                                       FileOptions options) {
+  if (options.mode == OpenMode::read) return open_bytes_to_read(name, std::move(bytes), options);
+  options.is_in_memory = true;
+  return naming_the_file(name, [&] {
+    const bool is_new = options.mode != OpenMode::update && bytes->size() == 0;
+    if (!is_new && options.mode == OpenMode::create) fail(Cause::exists, "the file is not empty");
+    const auto writer = std::make_shared<Writer>(commit_file_on(std::move(bytes), is_new, options));
+    const auto lock = writer->lock();
+    writer->open(options);
+    try {
+      if (is_new) writer->commit();
+      writer->flush_structure();
+      return std::make_shared<File>(name, writer->bytes(), options, writer);
+    } catch (...) {
+      writer->leave();
       throw;
     }
   });

@@ -167,8 +167,8 @@ def test_trees_and_groups(sample):
     assert list(xr.open_dataset(sample, engine="h5slab", group="/inner/most/").z) == [4, 5]
     with pytest.raises(OSError, match="no group 'cube'"):
         xr.open_dataset(sample, engine="h5slab", group="cube")
-    with pytest.raises(TypeError, match="by their path"):
-        xr.open_dataset(sample.read_bytes(), engine="h5slab")
+    with pytest.raises(TypeError, match="a file object or bytes, found list"):
+        xr.open_dataset([sample], engine="h5slab")
 
 
 def random_indexer(rng, length, points):
