@@ -265,8 +265,8 @@ H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_op
 /* Returns nonzero if h5slab_file_open takes this for a URL. */
 H5SLAB_API int h5slab_is_url(const char* path);
 
-/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times a
- * second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
+/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times
+ * a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
 H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);

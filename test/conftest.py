@@ -1,9 +1,11 @@
+import contextlib
 import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.range_server import RangeServer
 
 
 def pytest_addoption(parser):
@@ -83,3 +85,30 @@ def read(h5slab, tmp_path):
         return np.load(tmp_path / "out.npy")
 
     return run
+
+
+@pytest.fixture
+def home(tmp_path_factory, monkeypatch):
+    """An empty home folder. The user's proxies, keys, logins and certificates are out of sight."""
+    for name in list(os.environ):
+        is_setting = name.startswith(("AWS_", "SSL_CERT_")) or name in ("CURL_CA_BUNDLE", "NETRC")
+        if is_setting or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def serve(home):
+    """Starts a RangeServer of a folder, which lasts until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield lambda folder: stack.enter_context(contextlib.closing(RangeServer(folder)))
+
+
+@pytest.fixture
+def server(serve, tmp_path, monkeypatch):
+    """Serves `tmp_path`. It is also the endpoint of s3://, to which each folder is a bucket."""
+    server = serve(tmp_path)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", server.origin)
+    return server
