@@ -265,11 +265,19 @@ H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_op
 /* Returns nonzero if h5slab_file_open takes this for a URL. */
 H5SLAB_API int h5slab_is_url(const char* path);
 
+/* Gives a URL as messages show it, without its password and its query, and any other path as it is.
+ * The text is valid until this thread calls this again. */
+H5SLAB_API h5slab_status h5slab_path_without_secrets(const char* path, const char** shown);
+
 /* Sets a function for the whole process, or none. A call that waits for a server asks it ten times
  * a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
 H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
+
+/* Reads the bytes before the HDF5 data, of which there are user_block_nbytes. */
+H5SLAB_API h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
+                                                     size_t buffer_nbytes);
 
 /* Makes all changes so far durable, in one step. After a kill, a power cut, a full disk or an I/O
  * error, the file holds exactly the last commit, or the one that was in progress.

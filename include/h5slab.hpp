@@ -1332,6 +1332,11 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   [[nodiscard]] h5slab_file_info info() const {
     return detail::filled<h5slab_file_info>(h5slab_file_get_info, get());
   }
+  [[nodiscard]] std::vector<char> user_block() const {
+    std::vector<char> block(info().user_block_nbytes);
+    check(h5slab_file_read_user_block(get(), block.data(), block.size()));
+    return block;
+  }
   [[nodiscard]] Object object(const std::string& path = "/") const {
     return Object(detail::opened<h5slab_object>(h5slab_object_open, get(), path.c_str()));
   }
@@ -1387,6 +1392,21 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
 
 inline File Object::file() const {
   return File(detail::opened<h5slab_file>(h5slab_object_file, get()));
+}
+
+inline bool is_url(const std::string& path) noexcept {
+  return h5slab_is_url(path.c_str()) != 0;
+}
+
+// Returns a URL as messages show it, and any other path as it is.
+inline std::string without_secrets(const std::string& path) {
+  const char* shown = nullptr;
+  check(h5slab_path_without_secrets(path.c_str(), &shown));
+  return shown;
+}
+
+inline void set_interrupt_check(int (*is_interrupted)()) noexcept {
+  h5slab_set_interrupt_check(is_interrupted);
 }
 
 // Adds a folder that holds the plugins of the Python package hdf5plugin.

@@ -24,6 +24,20 @@ std::string overview() {
   return text + "\nFor options and examples: h5slab SUBCOMMAND --help\n";
 }
 
+// A complaint about the usage may quote any argument.
+std::string without_secrets_of(std::span<char*> given, std::string message) {
+  for (const std::string_view word : given) {
+    const std::string value(word.substr(word.starts_with('-') ? word.find('=') + 1 : 0));
+    const std::string shown = without_secrets(value);
+    if (shown == value) continue;
+    for (std::size_t at = 0; (at = message.find(value, at)) != std::string::npos;
+         at += shown.size()) {
+      message.replace(at, value.size(), shown);
+    }
+  }
+  return message;
+}
+
 int run_subcommand(const Subcommand& subcommand, std::span<char*> given) {
   try {
     CommandLine line(subcommand.name, subcommand.summary, given);
@@ -31,7 +45,8 @@ int run_subcommand(const Subcommand& subcommand, std::span<char*> given) {
   } catch (const Answered&) {
     return 0;
   } catch (const UsageError& error) {
-    complain(fmt::format("{} (see h5slab {} --help)", error.what(), subcommand.name));
+    complain(fmt::format("{} (see h5slab {} --help)", without_secrets_of(given, error.what()),
+                         subcommand.name));
     return kBadUsage;
   } catch (const OutputError& error) {
     if (!error.is_closed_pipe) complain(error.what());
@@ -61,7 +76,7 @@ int run(std::span<char*> given) {
     names.emplace_back(each.name);
   }
   const std::string hint = suggestion(name, names);
-  complain(fmt::format("there is no subcommand {}{}", quote(name),
+  complain(fmt::format("there is no subcommand {}{}", quote(without_secrets(name)),
                        hint.empty() ? " (see h5slab --help)" : hint));
   return kBadUsage;
 }

@@ -19,6 +19,7 @@ nav:
       - docs/command.md
       - docs/reading.md
       - docs/writing.md
+      - docs/remote.md
       - docs/gpu.md
       - docs/queries.md
       - docs/existing-programs.md

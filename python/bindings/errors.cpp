@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "bindings.hpp"
+#include "interrupts.hpp"
+#include "storage_options.hpp"
 
 namespace bindings {
 namespace {
@@ -28,15 +30,28 @@ PyObject* exception_for(h5slab_status status) {
   }
 }
 
+// What a callback raised is the refusal's cause, or comes in its place if it is such as Ctrl-C.
+nb::object with_credentials_failure(const nb::object& refusal) {
+  nb::object failure = take_credentials_failure();
+  if (failure.is_none()) return refusal;
+  if (!nb::isinstance(failure, PyExc_Exception)) return failure;
+  refusal.attr("__cause__") = failure;
+  return refusal;
+}
+
 void translate(const std::exception_ptr& failure, void* /*context*/) {
   try {
     std::rethrow_exception(failure);
   } catch (const h5slab::Error& error) {
+    if (raise_interruption()) return;
     const nb::object message =
         nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
     if (!message.is_valid()) return;
-    const nb::object exception = nb::handle(exception_for(error.status()))(message);
+    nb::object exception = nb::handle(exception_for(error.status()))(message);
     exception.attr("status") = h5slab_status_name(error.status());
+    if (std::strstr(error.what(), "credentials callback failed") != nullptr) {
+      exception = with_credentials_failure(exception);
+    }
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }

@@ -1,17 +1,19 @@
 #include "conversions.hpp"
 #include "handle_owner.hpp"
+#include "storage_options.hpp"
 
 namespace bindings {
 namespace {
 
-// These are an h5slab_file_options, with the user block that it points to.
+// These are an h5slab_file_options, with all that it points to. They serve one open.
 class FileOptions {
  public:
   FileOptions(h5slab_mode mode, h5slab_format format, h5slab_other_files other_files,
               h5slab_missing_sources missing_sources, bool track_order, bool ignore_locks,
               std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
-              std::size_t device_cache_nbytes)
+              std::size_t device_cache_nbytes, nb::handle storage)
       : user_block_(user_block_nbytes) {
+    if (!storage.is_none()) options_.storage = storage_.emplace(storage).get();
     options_.mode = mode;
     options_.format = format;
     options_.other_files = other_files;
@@ -31,6 +33,7 @@ class FileOptions {
 
  private:
   std::vector<char> user_block_;
+  std::optional<StorageOptions> storage_;
   h5slab_file_options options_ = h5slab::defaults<h5slab_file_options>();
 };
 
@@ -100,10 +103,10 @@ void bind_files(nb::module_& module) {
       .value("FILL", H5SLAB_MISSING_SOURCES_FILL);
   nb::class_<FileOptions>(module, "FileOptions")
       .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources, bool,
-                    bool, std::size_t, std::size_t, std::size_t>(),
+                    bool, std::size_t, std::size_t, std::size_t, nb::handle>(),
            "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "track_order"_a,
-           "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
-           "device_cache_nbytes"_a);
+           "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a, "device_cache_nbytes"_a,
+           "storage"_a.none());
   nb::class_<File>(module, "File")
       .def_static("open", open_file)
       .def_static("join", join_files)
@@ -112,6 +115,11 @@ void bind_files(nb::module_& module) {
                    [](const File& file) {
                      return file.call(std::mem_fn(&h5slab::File::info)).user_block_nbytes;
                    })
+      .def("traffic",
+           [](const File& file) {
+             const h5slab_file_info info = file.call(std::mem_fn(&h5slab::File::info));
+             return std::pair(info.request_count, info.fetched_nbytes);
+           })
       .def("root", [](const File& file) { return file.open([](auto& it) { return it.object(); }); })
       .def("commit", [](const File& file) { file.call(std::mem_fn(&h5slab::File::commit)); })
       .def("begin_transaction", begin_transaction)

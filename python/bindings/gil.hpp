@@ -51,6 +51,28 @@ class ReleasedGil {
   PyThreadState* thread_ = PyEval_SaveThread();
 };
 
+// Holds the GIL on any thread, even one of the library's own.
+class HeldGil {
+ public:
+  HeldGil() noexcept {
+    try {
+      state_ = PyGILState_Ensure();
+    } catch (...) {  // ReleasedGil tells why.
+      while (true) ::pause();
+    }
+  }
+  HeldGil(const HeldGil&) = delete;
+  HeldGil& operator=(const HeldGil&) = delete;
+  ~HeldGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_{};
+};
+
+inline bool gets_signals() {
+  return ::gettid() == ::getpid();
+}
+
 template <class Call>
 auto without_gil(const Call& call) {
   const ReleasedGil released;
@@ -101,8 +123,7 @@ class SignalWatch {
 
   bool is_interrupted() {
     if (!was_interrupted_ && Clock::now() >= next_look_) {
-      const bool gets_signals = ::gettid() == ::getpid();
-      was_interrupted_ = gets_signals && !released_.run_signal_handlers();
+      was_interrupted_ = gets_signals() && !released_.run_signal_handlers();
       next_look_ = Clock::now() + kInterval;
     }
     return was_interrupted_;

@@ -36,6 +36,11 @@ class HandleOwner {
   bool is_closed_ = false;
 };
 
+// Closing such a handle waits for its read, which may wait for a callback or a server in Python.
+template <class Handle>
+constexpr bool kReadsAhead =
+    std::is_same_v<Handle, h5slab::Batches> || std::is_same_v<Handle, h5slab::HitBatches>;
+
 // Refers to a handle that a HandleOwner owns. Using it after the file was closed throws.
 template <class Handle>
 class HandleRef {
@@ -48,7 +53,10 @@ class HandleRef {
   HandleRef(HandleRef&&) noexcept = default;
   HandleRef& operator=(HandleRef&&) = delete;
   ~HandleRef() {
-    if (const auto handle = handle_.lock()) owner_->forget(handle.get());
+    auto handle = handle_.lock();
+    if (!handle) return;
+    owner_->forget(handle.get());
+    if constexpr (kReadsAhead<Handle>) without_gil([&] { handle.reset(); });
   }
 
   [[nodiscard]] HandleOwner& owner() const { return *owner_; }

@@ -1,4 +1,6 @@
 #include "bindings.hpp"
+#include "conversions.hpp"
+#include "interrupts.hpp"
 
 NB_MODULE(_core, module) {
   using namespace bindings;
@@ -6,6 +8,10 @@ NB_MODULE(_core, module) {
   module.attr("version") = h5slab_version();
   module.def("add_plugin_folder",
              [](const nb::bytes& folder) { h5slab::add_plugin_folder(folder.c_str()); });
+  module.def("is_url", [](const nb::bytes& path) { return h5slab::is_url(path.c_str()); });
+  module.def("without_secrets",
+             [](const nb::bytes& path) { return to_bytes(h5slab::without_secrets(path.c_str())); });
+  h5slab::set_interrupt_check(is_interrupted);
   bind_errors(module);
   bind_types(module);
   bind_spaces(module);

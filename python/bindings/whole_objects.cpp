@@ -28,6 +28,22 @@ nb::object visit_links(const Object& group, const nb::callable& function) {
   return result;
 }
 
+// Damage is left to whoever opens the member.
+void prefetch_members(const Object& group) {
+  const auto stay = [](const h5slab::Visit& visit) {
+    return visit.parent == nullptr ? H5SLAB_VISIT_CONTINUE : H5SLAB_VISIT_SKIP;
+  };
+  const auto unless_damage = [](const std::string& /*path*/, const h5slab::Error& error) {
+    const h5slab_status status = error.status();
+    if (status == H5SLAB_ERROR_CORRUPT || status == H5SLAB_ERROR_TRUNCATED ||
+        status == H5SLAB_ERROR_UNSUPPORTED || status == H5SLAB_ERROR_LIMIT) {
+      return;
+    }
+    throw error;
+  };
+  group.call([&](const h5slab::Object& it) { it.visit(stay, {.on_failure = unless_damage}); });
+}
+
 void copy_object(const Object& source, const Object& group, const nb::bytes& path, bool shallow,
                  bool expand_soft, bool expand_external, bool expand_refs, bool without_attrs,
                  int threads) {
@@ -73,6 +89,7 @@ nb::tuple block_shape(h5slab::Extents shape, const std::optional<h5slab::Extents
 void bind_whole_objects(nb::module_& module) {
   using namespace nb::literals;
   module.def("visit_links", visit_links);
+  module.def("prefetch_members", prefetch_members);
   module.def("copy_object", copy_object, "source"_a, "group"_a, "path"_a, "shallow"_a,
              "expand_soft"_a, "expand_external"_a, "expand_refs"_a, "without_attrs"_a, "threads"_a);
   module.def("block_shape", block_shape, "shape"_a, "chunks"_a.none(), "max_size"_a);

@@ -172,7 +172,12 @@ class FileOptions:
         user_block_nbytes: int,
         chunk_cache_nbytes: int,
         device_cache_nbytes: int,
-    ) -> None: ...
+        storage: object,
+    ) -> None:
+        """They serve one open. `storage` is a StorageOptions, or None."""
+
+def is_url(path: bytes, /) -> bool: ...
+def without_secrets(path: bytes, /) -> bytes: ...
 
 class File:
     """An open file. Closing it closes every handle that came from it."""
@@ -191,6 +196,8 @@ class File:
         /,
     ) -> File:
         """Returns the file in memory that holds the joined dataset."""
+    def traffic(self) -> tuple[int, int]:
+        """Returns the requests to a server so far, and the bytes that they fetched."""
     def root(self) -> Object: ...
     def commit(self) -> None: ...
     def begin_transaction(self) -> None: ...
@@ -267,6 +274,9 @@ def visit_links(
     The first hard link to an object comes with that object. The first result that is not None ends
     the visit, and is returned.
     """
+
+def prefetch_members(group: Object, /) -> None:
+    """Fetches the headers and attributes of a remote group's members together."""
 
 def copy_object(
     source: Object,

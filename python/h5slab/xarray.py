@@ -18,13 +18,22 @@ from xarray.backends import (
 )
 from xarray.core import indexing
 
+from ._files.storage_options import StorageOptions
+from ._files.urls import Url, is_url, without_secrets
 from ._io.dataset_state import DatasetState
 from ._objects import storage_keywords
 from ._xarray.lazy_array import LazyArray, SharedFile
 from ._xarray.netcdf_attributes import attributes_of
 from ._xarray.netcdf_layout import Layout, Scope, Variable
 
-_FILE_OPTIONS = ("locking", "missing_sources", "other_files", "rdcc_nbytes", "threads")
+_FILE_OPTIONS = (
+    "locking",
+    "missing_sources",
+    "other_files",
+    "rdcc_nbytes",
+    "storage_options",
+    "threads",
+)
 _DECODING_OPTIONS = (
     "concat_characters",
     "decode_coords",
@@ -39,10 +48,10 @@ _DECODING_OPTIONS = (
 class Backend(BackendEntrypoint):
     """The engine that `xarray.open_dataset(path, engine="h5slab")` uses.
 
-    It reads netCDF-4 and plain HDF5 files lazily. Besides xarray's options for decoding it takes
-    `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files` and `missing_sources` as
-    `h5slab.File` does. It never volunteers for a file, so installing it changes no program's
-    engine.
+    It reads netCDF-4 and plain HDF5 files lazily, by their path or their URL. Besides xarray's
+    options for decoding it takes `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files`,
+    `missing_sources` and `storage_options` as `h5slab.File` does. It never volunteers for a file,
+    so installing it changes no program's engine.
 
     ```python
     with xarray.open_dataset("run.h5", engine="h5slab", threads=4) as dataset:
@@ -59,7 +68,7 @@ class Backend(BackendEntrypoint):
     ) -> xr.Dataset:
         """Opens one group, by default the root, for `xarray.open_dataset`.
 
-        Raises `OSError` if there is no such group, and `TypeError` for anything but a path.
+        Raises `OSError` if there is no such group, and `TypeError` if it is no path or URL.
         """
         with _opened(filename_or_obj, group, options) as (scope, decode):
             return decode(scope)
@@ -93,11 +102,15 @@ def _opened(
     """Yields the group, and a function that decodes any. A failure closes the file."""
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"h5slab opens files by their path, found {type(name).__name__}")
-    path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
+    given = os.fsdecode(name)
+    # xarray hashes what opens a file, and may print it.
+    place = Url(given) if is_url(given) else os.path.abspath(os.path.expanduser(given))
+    path = without_secrets(os.fspath(place))
     file_options = {key: options.pop(key) for key in _FILE_OPTIONS if key in options}
+    file_options["storage_options"] = StorageOptions.of(file_options.get("storage_options"))
     if unknown := sorted(options.keys() - set(_DECODING_OPTIONS)):
         raise TypeError(f"the engine h5slab has no option {unknown[0]!r}")
-    manager = CachingFileManager(SharedFile, path, mode="r", kwargs=file_options)
+    manager = CachingFileManager(SharedFile, place, mode="r", kwargs=file_options)
 
     def decode(scope: Scope) -> xr.Dataset:
         store = _Store(manager, path, scope)
@@ -141,6 +154,8 @@ def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
     """Returns whether other values may have the name that xarray would give to these."""
     if state is None:
         return False
+    if state.file.is_remote:  # xarray knows no time for a URL.
+        return True
     try:
         status = os.stat(os.path.expanduser(name))
     except OSError:
@@ -159,6 +174,7 @@ class _Store(AbstractDataStore):
             message = f"{scope.left_out} are left out, since xarray has no such type or shape"
             warnings.warn(message, stacklevel=1)
         self._manager = manager
+        self._path = path
         self._variables: dict[str, xr.Variable] = {}
         self.states: dict[Hashable, DatasetState] = {}
         for variable in scope.variables:
@@ -178,7 +194,7 @@ class _Store(AbstractDataStore):
         return self._attributes
 
     def get_encoding(self) -> dict[str, Any]:
-        return {"unlimited_dims": self._unlimited}
+        return {"unlimited_dims": self._unlimited, "source": self._path}
 
     def close(self) -> None:
         self._manager.close()

@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("*docs/*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"  # tutorial_test.py runs its blocks, in order.
 
+EXAMPLE_HOST = "https://example.org"
+
 # What the examples take as given.
 GIVEN_IN_C = """
 void example(hid_t dataset, hid_t in_memory, hid_t in_file, void* buffer, void* on_gpu,
@@ -56,7 +58,7 @@ NAMES_FROM_ELSEWHERE = set(
     HLObject MultiBlockSlice check_dtype filter_names identical
     BSCALE BZERO TNULLn TSCALn TZEROn _Unsigned no_data_value scaling_factor scl_inter scl_slope
     unitDimension unitSI valid_max valid_min valid_range
-    energy_scale is_good
+    energy_scale is_good http_proxy https_proxy no_proxy
     """.split()
 )
 
@@ -91,7 +93,23 @@ def write_weather(path, chunks):
 
 
 @pytest.fixture
-def run(build, tmp_path):
+def on_loopback(server, home, tmp_path, monkeypatch):
+    """Points an example's URLs at a server of its files. So does the endpoint of s3://."""
+    (tmp_path / "bucket").symlink_to(".")
+    (home / ".aws").mkdir()
+    keys = "aws_access_key_id = me\naws_secret_access_key = secret\n"
+    (home / ".aws" / "credentials").write_text(f"[default]\n{keys}[archive]\n{keys}")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+    def rewritten(code):
+        assert set(re.findall(r"https?://[\w.-]+", code)) <= {EXAMPLE_HOST}
+        return code.replace(EXAMPLE_HOST, server.origin)
+
+    return rewritten
+
+
+@pytest.fixture
+def run(build, tmp_path, on_loopback):
     """Runs a program among the files that the examples name."""
     for number, name in enumerate(["run.h5", "a.h5", "b.h5"]):
         write_sample(tmp_path / name, number)
@@ -144,21 +162,23 @@ def test_cmake_builds_a_program(language, code, build, run, tmp_path):
 
 
 @pytest.mark.parametrize(("language", "code"), list(examples("python")))
-def test_python_runs(language, code, build, run):
+def test_python_runs(language, code, build, run, on_loopback):
     compile(code, "the example", "exec")
     if not (build / "python" / "h5slab").is_dir():
         pytest.skip("the example compiles; running it needs a build with the Python package")
+    if "botocore" in code:
+        pytest.importorskip("botocore", reason="the example compiles, and needs botocore")
     given = GIVEN_IN_PYTHON
     if "device" in re.sub("#.*", "", code):
         torch = pytest.importorskip("torch", reason="the example compiles, and needs PyTorch")
         if not torch.cuda.is_available():
             pytest.skip("the example compiles; running it needs a GPU")
         given += GIVEN_ON_A_GPU
-    run("python3", "-B", "-c", given + code)
+    run("python3", "-B", "-c", given + on_loopback(code))
 
 
 @pytest.mark.parametrize(("language", "code"), list(examples("sh", "console")))
-def test_commands_run(language, code, run, tmp_path):
+def test_commands_run(language, code, run, tmp_path, on_loopback):
     lines = code.replace("\\\n", "").splitlines()
     if language == "console":
         lines = [line[2:] for line in lines if line.startswith("$ ")]
@@ -166,7 +186,7 @@ def test_commands_run(language, code, run, tmp_path):
     for line in lines:
         if RUN_ELSEWHERE.match(line):
             continue
-        run("bash", "-c", line, expect=(1,) if line.split()[1] == "diff" else (0,))
+        run("bash", "-c", on_loopback(line), expect=(1,) if line.split()[1] == "diff" else (0,))
         for output in ("out.h5", "all.h5"):
             (tmp_path / output).unlink(missing_ok=True)
 

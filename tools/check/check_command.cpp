@@ -36,7 +36,7 @@ void write_finding(const h5slab_finding& finding, Printer& out, JsonWriter* json
 // A file that cannot be opened is a finding too.
 h5slab_check_report find_damage(const std::string& path, const CheckSettings& settings,
                                 const std::function<void(const h5slab_finding&)>& found) try {
-  Progress progress(path);
+  Progress progress(without_secrets(path));
   return settings.input.open(path).check_all(
       {settings.input.read.threads, settings.skips_data, found,
        [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); }});
@@ -53,9 +53,10 @@ h5slab_check_report find_damage(const std::string& path, const CheckSettings& se
 // Returns the exit code. `json` may be null.
 int check_file(const std::string& path, const CheckSettings& settings, Printer& out,
                JsonWriter* json) {
+  const std::string name = without_secrets(path);
   if (json != nullptr) {
     json->begin_object();
-    json->key("file").value(path);
+    json->key("file").value(name);
     json->key("findings").begin_array();
   }
   const h5slab_check_report totals = find_damage(
@@ -65,7 +66,7 @@ int check_file(const std::string& path, const CheckSettings& settings, Printer& 
   if (json == nullptr) {
     const std::array<std::string, 3> verdicts{
         "no damage found", "damaged in " + counted(totals.damaged, "place"), "not checked in full"};
-    out.print("{}: {}; {}, {}, {}, {}, {} of data\n", printable(path), verdicts.at(code),
+    out.print("{}: {}; {}, {}, {}, {}, {} of data\n", printable(name), verdicts.at(code),
               counted(totals.objects, "object"), counted(totals.attributes, "attribute"),
               counted(totals.structures, "structure"), counted(totals.chunks, "chunk"),
               size_text(totals.data_nbytes));
@@ -90,7 +91,7 @@ int run_check(CommandLine& line) {
   std::vector<std::string> paths;
   CheckSettings options;
   bool as_json = false;
-  line.arguments("FILE", paths, "HDF5 files");
+  line.arguments("FILE", paths, "HDF5 files, or their URLs");
   line.flag("--no-data", options.skips_data,
             "Check only the metadata and the attributes, which is quick");
   line.flag("--json", as_json, "Print JSON");

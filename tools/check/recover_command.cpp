@@ -10,6 +10,7 @@ int run_recover(CommandLine& line) {
   line.argument("FILE", path, "An HDF5 file");
   line.parse(R"(
   h5slab recover run.h5    before other programs open a file whose writer was killed)");
+  refuse_url_as_output(path);
   Printer out;
   out.write(File::recover(path) ? "recovered\n" : "nothing to recover\n");
   out.finish();

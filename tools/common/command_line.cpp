@@ -142,8 +142,9 @@ void CommandLine::parse(const char* examples) {
     const Words left = app.remaining();
     const auto unknown = std::ranges::find_if(
         left, [](auto& word) { return word.starts_with('-') && word != "--"; });
-    throw UsageError(unknown != left.end() ? fmt::format("the option {} is not supported", *unknown)
-                                           : error.what());
+    if (unknown == left.end()) throw UsageError(error.what());
+    const std::string name = unknown->substr(0, unknown->find('='));  // The value may be a secret.
+    throw UsageError(fmt::format("the option {} is not supported", name));
   }
 }
 

@@ -122,11 +122,18 @@ class StandIn {
 
 }  // namespace
 
+void refuse_url_as_output(const std::string& path) {
+  if (!is_url(path)) return;
+  throw Error(H5SLAB_ERROR_UNSUPPORTED,
+              fmt::format("cannot write {}: a URL can only be read", quote(without_secrets(path))));
+}
+
 OutputFile::Descriptor::~Descriptor() {
   if (number >= 0) ::close(number);
 }
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {
+  refuse_url_as_output(path);
   old_.number =
       path == "-" ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
   const bool exists = old_.number >= 0;
@@ -240,6 +247,7 @@ void OutputFile::fail(const char* doing) const {
 // HDF5 file at once, and pass for the result after a kill. So a file of no bytes stands in.
 void write_hdf5_file(const std::string& path, const h5slab_file_options& options,
                      const std::function<void(const File&)>& fill) {
+  refuse_url_as_output(path);
   std::optional<StandIn> stand_in;
   if (std::error_code ignored; !fs::exists(path, ignored)) stand_in.emplace(path);
   File file(path, H5SLAB_MODE_REPLACE, options);

@@ -17,6 +17,8 @@ struct OutputError : std::runtime_error {
   bool is_closed_pipe;
 };
 
+void refuse_url_as_output(const std::string& path);
+
 // It is written as a draft without a name, so the path shows nothing of it until commit(). A file
 // that is there keeps its owner, rights, attributes, other names and holders: where a rename would
 // lose any of those, the draft is copied into it instead.

@@ -50,6 +50,16 @@ void Progress::set(std::uint64_t done, std::uint64_t total) {
   advance(0);
 }
 
+h5slab_read_options Progress::watching(h5slab_read_options options) {
+  if (!is_shown_) return options;
+  options.progress_context = this;
+  options.progress = [](std::uint64_t done, std::uint64_t total, void* self) {
+    static_cast<Progress*>(self)->set(done, total);
+    return 0;
+  };
+  return options;
+}
+
 void erase_progress() {
   if (std::exchange(is_on_screen, false)) std::fputs("\r\x1b[K", stderr);
 }

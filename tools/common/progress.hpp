@@ -1,5 +1,7 @@
 #pragma once
 
+#include <h5slab.h>
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -19,6 +21,9 @@ class Progress {
 
   // For the library's progress callbacks, which know the total themselves.
   void set(std::uint64_t done, std::uint64_t total);
+
+  // Returns the options with a callback that moves this bar.
+  h5slab_read_options watching(h5slab_read_options options);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,7 +3,7 @@
 namespace h5slab::tools {
 
 void QueryArguments::declare(CommandLine& line) {
-  line.argument("FILE", file, "An HDF5 file");
+  line.argument("FILE", file, "An HDF5 file, or its URL");
   line.argument("DATASET", dataset, "A path in it, such as /group/x");
   line.optional_argument("SLICE", slice, "As in NumPy: 1::10, or '::2,5,:'. Default: everything");
   input.declare(line);

@@ -31,7 +31,7 @@ int run_diff(CommandLine& line) {
   std::string second_file;
   std::string first_path = "/";
   std::string second_path;
-  line.argument("FILE1", first_file, "An HDF5 file");
+  line.argument("FILE1", first_file, "An HDF5 file, or its URL");
   line.argument("FILE2", second_file, "Another, or the same");
   line.optional_argument("OBJECT1", first_path,
                          "What to compare in the first. Default: everything");

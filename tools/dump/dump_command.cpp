@@ -229,7 +229,7 @@ void dump_file(const std::string& path, const DumpArguments& arguments, Printer&
   refuse_to_overwrite(root, arguments.ddl_path);
   DdlWriter ddl(out);
   Dumper dumper(arguments, ddl, data_out, root);
-  out.print("HDF5 \"{}\" {{", plain_name(path));
+  out.print("HDF5 \"{}\" {{", plain_name(without_secrets(path)));
   if (arguments.shows_superblock) write_superblock(file, ddl);
   if (arguments.lists_attributes) {
     dumper.write_contents(root, *arguments.lists_attributes);
@@ -247,7 +247,7 @@ void dump_file(const std::string& path, const DumpArguments& arguments, Printer&
 
 int run_dump(CommandLine& line) {
   DumpArguments arguments;
-  line.arguments("FILE", arguments.files, "HDF5 files");
+  line.arguments("FILE", arguments.files, "HDF5 files, or their URLs");
   declare_contents(line, arguments);
   declare_objects(line, arguments);
   declare_output(line, arguments);

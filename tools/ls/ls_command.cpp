@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <filesystem>
 #include <set>
 
 #include "tools/commands.hpp"
@@ -12,20 +11,6 @@
 
 namespace h5slab::tools {
 namespace {
-
-// "run.h5/group/x" is the file "run.h5" and the path "group/x".
-std::pair<std::string, std::string> split_file_and_path(const std::string& argument) {
-  for (std::size_t end = argument.size(); end != std::string::npos && end > 0;
-       end = argument.rfind('/', end - 1)) {
-    std::error_code ignored;
-    const auto status = std::filesystem::status(argument.substr(0, end), ignored);
-    if (std::filesystem::is_directory(status)) break;
-    if (std::filesystem::exists(status)) {
-      return {argument.substr(0, end), argument.substr(std::min(end + 1, argument.size()))};
-    }
-  }
-  return {argument, ""};
-}
 
 void describe_object(const Object& object, JsonWriter& json) {
   if (object.info().kind == H5SLAB_OBJECT_TYPE) {
@@ -54,10 +39,12 @@ class Listing {
       : options_(options), details_(details), out_(out), json_(json) {}
 
   void run(const std::string& argument) {
-    const auto [file_name, path] = split_file_and_path(argument);
-    const File file = options_.input.open(file_name_ = file_name);
+    const auto [file, file_name, given_path] = options_.input.open_start_of(argument, '/');
+    const std::string path = given_path.value_or("");
+    file_name_ = file_name;
     if (options_.is_verbose && json_ == nullptr) {
-      out_.print("Opened \"{}\" with sec2 driver.\n", plain_name(file_name));
+      out_.print("Opened \"{}\" with {} driver.\n", plain_name(file_name),
+                 is_url(file_name) ? "http" : "sec2");
     }
     const std::optional<Entry> link = find_link(file, path);
     if (link && link->link_kind != H5SLAB_LINK_HARD) {
@@ -195,7 +182,7 @@ int run_ls(CommandLine& line) {
   bool is_exact = false;
   bool as_json = false;
   style.width = terminal_size(STDOUT_FILENO).columns;
-  line.arguments("FILE", arguments, "HDF5 files, or as FILE/PATH, objects in them");
+  line.arguments("FILE", arguments, "HDF5 files or URLs; or as FILE/PATH, objects in them");
   line.flag("-r,--recursive", options.is_recursive, "List the groups within groups too");
   line.flag("-f,--full", options.has_full_paths, "Print paths, not only names");
   line.flag("-g,--group", options.shows_group_itself, "List a group itself, not what is in it");

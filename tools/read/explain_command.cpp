@@ -29,6 +29,13 @@ std::vector<SourceState> sources_of(const Dataset& dataset) {
   return sources;
 }
 
+// For a URL, it tells what was fetched so far: the way to the dataset, and its index.
+std::optional<h5slab_file_info> remote_info(const Dataset& dataset) {
+  const Object object = dataset.object();
+  if (!is_url(object.info().file_path)) return std::nullopt;
+  return object.file().info();
+}
+
 void print_row(Printer& out, const char* name, const std::string& value) {
   out.print("{:<33}{}\n", std::string(name) + ":", value);
 }
@@ -85,8 +92,13 @@ void explain_as_text(const Query& query, const h5slab_read_report& report, bool 
   if (report.chunks_unwritten > 0) {
     row("chunks never written", std::to_string(report.chunks_unwritten));
   }
-  row("fetched",
-      fmt::format("{} in {}", size_text(report.fetched_nbytes), counted(report.reads, "read")));
+  const std::optional<h5slab_file_info> remote = remote_info(query.dataset);
+  row("fetched", fmt::format("{} in {}", size_text(report.fetched_nbytes),
+                             counted(report.reads, remote ? "request" : "read")));
+  if (remote) {
+    row("metadata fetched", fmt::format("{} in {}", size_text(remote->fetched_nbytes),
+                                        counted(remote->request_count, "request")));
+  }
   if (report.returned_nbytes > 0) {
     row("bytes fetched per byte returned",
         fmt::format("{:.2f}", static_cast<double>(report.fetched_nbytes) /
@@ -114,6 +126,10 @@ void explain_as_json(const Query& query, const h5slab_read_report& report, Print
                                      {"chunks_touched", report.chunks_touched},
                                      {"chunks_unwritten", report.chunks_unwritten}}) {
     json.key(name).value(number);
+  }
+  if (const auto remote = remote_info(query.dataset)) {
+    json.key("metadata_nbytes").value(remote->fetched_nbytes);
+    json.key("metadata_requests").value(remote->request_count);
   }
   json.key("threads").value(report.threads);
   json.key("uses_libhdf5").value(report.uses_libhdf5 != 0);

@@ -24,14 +24,17 @@ struct ReadArguments : QueryArguments {
 
 using ConsumeBatch = std::function<void(const h5slab_batch&)>;
 
-void read_through_device(const Query& query, const Type& type, const ConsumeBatch& consume) {
+void read_through_device(const Query& query, const Type& type, Progress& progress,
+                         const ConsumeBatch& consume) {
   auto whole = defaults<h5slab_batch>();
   whole.count = query.space.selected_count();
   if (__builtin_mul_overflow(whole.count, type.nbytes(), &whole.data_nbytes)) {
     throw std::bad_alloc();
   }
   const DeviceBuffer buffer(whole.data_nbytes);
-  query.dataset.read_device(buffer.get(), buffer.nbytes(), nullptr, query.read_as(type));
+  const h5slab_read_options options = progress.watching(query.options);
+  query.dataset.read_device(buffer.get(), buffer.nbytes(), nullptr,
+                            {&type, nullptr, &query.space, &options});
   std::vector<char> elements(buffer.nbytes());
   buffer.copy_to(elements.data());
   whole.data = elements.data();
@@ -40,9 +43,9 @@ void read_through_device(const Query& query, const Type& type, const ConsumeBatc
 
 void read_elements(const Query& query, const Type& type, const ReadArguments& arguments,
                    bool shows_progress, const ConsumeBatch& consume) {
-  if (arguments.device) return read_through_device(query, type, consume);
   Progress progress(arguments.dataset, static_cast<double>(query.space.selected_count()),
                     shows_progress);
+  if (arguments.device) return read_through_device(query, type, progress, consume);
   Batches batches = query.dataset.batches(choose_batch_nbytes(query.dataset, type, query.axes),
                                           query.read_as(type));
   while (const auto batch = batches.next()) {

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <map>
 
 #include "tools/commands.hpp"
@@ -46,15 +44,6 @@ h5slab_format format_for(const File& input) {
   });
   if (needs_latest) return H5SLAB_FORMAT_LATEST;
   return input.info().superblock_version >= 3 ? H5SLAB_FORMAT_V1_10 : H5SLAB_FORMAT_V1_8;
-}
-
-std::vector<char> read_user_block(const std::string& path, const File& file) {
-  std::vector<char> block(file.info().user_block_nbytes);
-  if (!block.empty() &&
-      !std::ifstream(path, std::ios::binary).read(block.data(), std::ssize(block))) {
-    throw Error(H5SLAB_ERROR_IO, fmt::format("cannot read the user block of {}", quote(path)));
-  }
-  return block;
 }
 
 std::string name_for(const Object& object) {
@@ -129,7 +118,7 @@ int run_repack(CommandLine& line) {
   auto file_options = defaults<h5slab_file_options>();
   bool is_latest = false;
   std::optional<h5slab_format> oldest;
-  line.optional_argument("INPUT", paths[0], "An HDF5 file");
+  line.optional_argument("INPUT", paths[0], "An HDF5 file, or its URL");
   line.optional_argument("OUTPUT", paths[1], "The file to write");
   line.option("-i,--infile", "FILE", paths[2], "Another way to name the input");
   line.option("-o,--outfile", "FILE", paths[3], "And the output");
@@ -168,10 +157,11 @@ int run_repack(CommandLine& line) {
     throw UsageError("expected one input and one output");
   }
   if (to == "-") throw UsageError("an HDF5 file cannot go to standard output");
+  refuse_url_as_output(to);
 
   const File input = options.input.open(from);
   refuse_to_overwrite(input.object(), to);
-  const std::vector<char> user_block = read_user_block(from, input);
+  const std::vector<char> user_block = input.user_block();
   const h5slab_object_info root = input.object().info();
   file_options.format = is_latest ? H5SLAB_FORMAT_LATEST : oldest.value_or(format_for(input));
   file_options.track_order = root.tracks_link_order | root.tracks_attribute_order;

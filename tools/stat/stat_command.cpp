@@ -314,7 +314,7 @@ int run_stat(CommandLine& line) {
       {"-s,--freespace", sections.free_space, "Show the free space"},
       {"-S,--summary", sections.summary, "Show where the file's bytes go"},
       {"-c,--chunks", sections.chunks, "Show chunks and compression, and warn of harmful shapes"}};
-  line.argument("FILE", path, "An HDF5 file");
+  line.argument("FILE", path, "An HDF5 file, or its URL");
   for (const Switch& each : switches) line.flag(each.names, each.is_on, each.help);
   const auto limit = [&](const char* names, std::uint64_t& value, const char* help) {
     line.option(
@@ -339,11 +339,11 @@ int run_stat(CommandLine& line) {
   if (as_json) {
     JsonWriter json(out);
     json.begin_object();
-    json.key("file").value(path);
+    json.key("file").value(without_secrets(path));
     write_census_as_json(file, census, json);
     json.end();
   } else {
-    out.print("Filename: {}\n", plain_name(path));
+    out.print("Filename: {}\n", plain_name(without_secrets(path)));
     StatReport(census, out).write(sections);
   }
   out.finish();

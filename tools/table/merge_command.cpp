@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <utility>
 
 #include "tools/commands.hpp"
@@ -16,22 +15,6 @@
 
 namespace h5slab::tools {
 namespace {
-
-struct TablePlace {
-  std::string file;
-  std::string path;
-};
-
-// Either part may hold a colon, so the file is the longest start that exists.
-TablePlace place_of_table(const std::string& given, const std::string& usual_path) {
-  std::error_code ignored;
-  for (std::size_t end = given.size(); end > 0 && end != std::string::npos;
-       end = given.rfind(':', end - 1)) {
-    if (!std::filesystem::exists(given.substr(0, end), ignored)) continue;
-    return {given.substr(0, end), end < given.size() ? given.substr(end + 1) : usual_path};
-  }
-  return {given.substr(0, given.rfind(':')), usual_path};
-}
 
 struct MergeProgress {
   static int report(std::uint64_t done, std::uint64_t /*total*/, void* context) {
@@ -85,15 +68,16 @@ int run_merge(CommandLine& line) {
   h5slab merge -k run,energy:desc -t /events -o all.h5 run*.h5)");
   if (keys.get().empty()) throw UsageError("--key is required");
   if (output.empty() || output == "-") throw UsageError("--output must name a file");
+  refuse_url_as_output(output);
 
   std::vector<Table> tables;
   double rows = 0;
   for (const std::string& given : inputs) {
-    const auto [file_path, path] = place_of_table(given, usual_path);
-    const File file = input.open(file_path);
+    const auto [file, file_path, own_path] = input.open_start_of(given, ':');
+    const std::string path = own_path.value_or(usual_path);
     if (path.empty()) {
       throw UsageError(
-          fmt::format("{} needs a table: add :PATH to it, or give --table", quote(given)));
+          fmt::format("{} needs a table: add :PATH to it, or give --table", quote(file_path)));
     }
     refuse_to_overwrite(file_path, output);
     const Object object = open_object(file, path);

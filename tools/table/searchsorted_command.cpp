@@ -42,7 +42,7 @@ int run_searchsorted(CommandLine& line) {
   SortKeys keys;
   h5slab_side side = H5SLAB_SIDE_LEFT;
   InputOptions input;
-  line.argument("FILE", file, "An HDF5 file");
+  line.argument("FILE", file, "An HDF5 file, or its URL");
   line.argument("TABLE", path, "A 1-D dataset in it, or a group of columns");
   line.arguments("NUMBER", numbers, "For each, the row before which it belongs is printed");
   line.option(

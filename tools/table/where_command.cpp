@@ -5,6 +5,7 @@
 #include "tools/common/numbers.hpp"
 #include "tools/common/output_type.hpp"
 #include "tools/common/overwriting.hpp"
+#include "tools/common/progress.hpp"
 #include "tools/common/slice_text.hpp"
 #include "tools/common/text.hpp"
 #include "tools/table/hit_writer.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 struct WhereArguments {
   void declare(CommandLine& line) {
-    line.argument("FILE", file, "An HDF5 file");
+    line.argument("FILE", file, "An HDF5 file, or its URL");
     line.argument("TABLE", table, "A dataset in it, or a group of columns");
     line.argument("CONDITION", condition, "Such as '0 < x <= 1'. x is a dataset's element");
     line.optional_argument("SLICE", slice, "Where to look, as in NumPy. Default: everywhere");
@@ -40,6 +41,7 @@ struct WhereArguments {
           "--count gives one number, so it takes no --no-values, --columns or --format");
     }
     if (only_indices && !columns.empty()) throw UsageError("--no-values takes no --columns");
+    refuse_url_as_output(index_folder);
   }
 
   std::string file;
@@ -112,7 +114,9 @@ int run_where(CommandLine& line) {
   space.select_axes(parse_slicing(arguments.slice, space.shape()).axes);
   auto report = defaults<h5slab_where_report>();
   auto options = defaults<h5slab_where_options>();
-  options.read = &arguments.input.read;
+  Progress progress(arguments.table);
+  const h5slab_read_options read = progress.watching(arguments.input.read);
+  options.read = &read;
   options.side_file_folder = arguments.index_folder.c_str();
   options.report = &report;
   if (arguments.uses_index || !arguments.index_folder.empty()) {

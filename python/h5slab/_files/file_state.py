@@ -7,6 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from .. import _core
 from .._core import StaleError
+from .urls import is_url
 
 _CLOCK_REALTIME_COARSE = 5  # Linux stamps files by it.
 _SECOND = 10**9
@@ -64,11 +65,17 @@ class FileState(NamedTuple):
     def is_missing(self) -> bool:
         return self.file_id == (0, 0)
 
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.path)
+
     def is_as(self, earlier: "FileState") -> bool:
         """Returns whether it is the same file with the same content, or more if it was live."""
         now, then = self.stamp, earlier.stamp
         if self.address != earlier.address:
             return False
+        if self.is_remote:  # Its stamp is the same on every machine.
+            return now == then and self.head_checksum == earlier.head_checksum
         # Each machine has its own device numbers, and with FUSE its own inode numbers too.
         is_renumbered = self.host != earlier.host and now.changed_at == then.changed_at
         if now.inode != then.inode and not is_renumbered:
@@ -86,6 +93,10 @@ class FileState(NamedTuple):
         except OSError as error:
             return isinstance(error, PermissionError)
         return (status.st_ino, status.st_mtime_ns) == (self.stamp.inode, self.stamp.modified_at)
+
+    def is_gone(self, error: OSError) -> bool:
+        """Returns whether an open failed for want of this file, and not for a lock or a refusal."""
+        return isinstance(error, FileNotFoundError) if self.is_remote else not self.seems_in_place()
 
     def may_have_changed_since(self, moment: int) -> bool:
         """Judges by the file's times, or if it is missing by its folder's. No state was noted."""

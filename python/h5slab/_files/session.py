@@ -17,17 +17,19 @@ from .._core import Format, MissingSources, Mode, OtherFiles, StaleError
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
+from .storage_options import StorageOptions
+from .urls import Url, is_url
 
 
 class Join(NamedTuple):
     """The arguments of `concatenate` or `stack`, from which any process can make the same file."""
 
-    inputs: tuple[tuple[bytes, bytes], ...]  # Each has a file's absolute path, and a path in it.
+    inputs: tuple[tuple[bytes, bytes], ...]  # Each has an absolute path or a URL, and a path in it.
     is_stack: bool
     axis: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # They may hold secrets.
 class Options:
     """The arguments of `File`, as the library takes them. A 0 means the library's default."""
 
@@ -42,9 +44,20 @@ class Options:
     device_cache_nbytes: int = 0
     threads: int = 0
     join: Join | None = None  # With one, the file is made in memory, and its name is only a label.
+    url: Url | None = None  # With one, that is opened, and the name is the URL without its secrets.
+    storage: StorageOptions | None = None
+
+    def for_linked_file(self, filename: str) -> "Options":
+        """Returns those that open a file directly, with no secret that the link would withhold."""
+        url = self.url.on_same_site(filename) if self.url and is_url(filename) else None
+        if url is not None:
+            return dataclasses.replace(self, url=url)
+        url = Url(filename) if is_url(filename) else None
+        storage = self.storage and dataclasses.replace(self.storage, headers=())
+        return dataclasses.replace(self, url=url, storage=storage)
 
     def for_library(self) -> _core.FileOptions:
-        own = ("threads", "join")
+        own = ("threads", "join", "url")
         return _core.FileOptions(**{key: it for key, it in vars(self).items() if key not in own})
 
 
@@ -97,6 +110,8 @@ class Session:
     def share(self, handle: _core.Object, filename: str) -> "Session":
         """Opens a read-only session on the object's file, whatever became of that file's name."""
         options = dataclasses.replace(self.options, mode=Mode.READ)
+        if handle.info().identity[:2] != self._file_id:
+            options = options.for_linked_file(filename)
         shared = Session(filename, options, _core.file_of(handle))
         shared.opened_at, shared.copied_at = self.opened_at, self.copied_at
         return shared
@@ -107,8 +122,14 @@ class Session:
         A pickle cannot list all the files that a group may lead to, so their times must tell.
         """
         for other in others:
-            is_own = other.file_id == self._file_id
-            if self.copied_at and not is_own and other.may_have_changed_since(self.copied_at):
+            if not self.copied_at or other.file_id == self._file_id:
+                continue
+            if other.is_remote:
+                raise StaleError(
+                    f"the copy of a group cannot tell whether {other.path!r} has changed since it"
+                    " was made; pickle the dataset itself, or open the file again"
+                )
+            if other.may_have_changed_since(self.copied_at):
                 fail_as_changed(other.path)
 
     def require_home_older_than_copy(self, handle: _core.Object, info: _core.ObjectInfo) -> None:
@@ -190,8 +211,8 @@ def reopen_session(state: FileState, options: Options, new_path: str | None = No
         if _is_in_state(session := Session(new_path or state.path, options), state):
             return session
         session.close()
-    except OSError:
-        if state.seems_in_place():  # Then a lock or a permission is the cause.
+    except OSError as error:
+        if not state.is_gone(error):
             raise
     original = _pickled.get(state.file_id)
     if original is None or original.handle.is_closed or not _is_in_state(original, state):
@@ -217,12 +238,12 @@ def _open(filename: str, options: Options) -> _core.File:
     if options.join is not None:
         return _core.File.join(*options.join, options.for_library(), options.threads)
     try:
-        return _core.File.open(os.fsencode(filename), options.for_library())
+        return _core.File.open(os.fsencode(options.url or filename), options.for_library())
     except OSError as error:
         number = _errno_of(error, filename, options.mode)
         if number is None:
             raise
-        raise OSError(number, *error.args) from None
+        raise OSError(number, *error.args) from error.__cause__
 
 
 def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
@@ -234,6 +255,8 @@ def _errno_of(error: OSError, filename: str, mode: Mode) -> int | None:
     }
     if type(error) in known:
         return known[type(error)]
+    if is_url(filename):
+        return errno.EACCES if isinstance(error, PermissionError) else None
     if os.path.isdir(filename):
         return errno.EISDIR
     nearest = filename if os.path.exists(filename) else os.path.dirname(filename) or "."

@@ -3,11 +3,14 @@
 import dataclasses
 import operator
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Self, TypeVar
 
 from .._core import NO_CACHE, Format, MissingSources, Mode, OtherFiles
 from .._files.session import Options, Session
+from .._files.storage_options import StorageOptions
+from .._files.urls import Url, is_url, without_secrets
 from .group import Group
 
 T = TypeVar("T")
@@ -48,7 +51,7 @@ class File(Group, kind="file"):
     and can be pickled for as long as the file does not change.
 
     Args:
-        name: The file's path.
+        name: The file's path; or an http://, https:// or s3:// URL, which can only be read.
         mode: "r" reads, "r+" also writes, "w" replaces any file, "w-" and "x" create one that must
             not exist, and "a" opens or creates. Unlike in h5py, "w" keeps the old contents until
             the first commit.
@@ -71,12 +74,19 @@ class File(Group, kind="file"):
             both. Only "any" lets a copy or a merge take in another file's data.
         missing_sources: What a read of a virtual dataset does if it needs a source that is missing.
             "error" raises `FileNotFoundError`, and "fill" gives the fill value, as h5py does.
+        storage_options: How to reach a URL. `headers` is a mapping, which goes to the URL's own
+            host alone. `timeout` is the seconds for which a server may be silent, and `ca_file`
+            holds the certificates to trust. For S3 there are `endpoint_url`, `region`, `key`,
+            `secret`, `token`, `profile`, `anon`, `requester_pays` and `credentials`. That is a
+            function, which any thread may call. It returns a mapping with `key` and `secret`, and
+            for temporary keys with `token` and `expires_at`, a datetime or seconds since 1970.
 
     Raises:
         FileNotFoundError: The mode is "r" or "r+", and there is no such file.
         FileExistsError: The mode is "w-" or "x", and the file exists.
         BlockingIOError: Another program has locked the file.
-        OSError: It is no HDF5 file, or it is damaged.
+        PermissionError: The file system or the server refuses.
+        OSError: It is no HDF5 file, or it is damaged, or its server cannot be reached.
     """
 
     def __init__(
@@ -97,6 +107,7 @@ class File(Group, kind="file"):
         device_cache_nbytes: int = 0,
         other_files: Literal["default", "none", "any"] = "default",
         missing_sources: Literal["error", "fill"] = "error",
+        storage_options: Mapping[str, Any] | None = None,
     ) -> None:
         if swmr and mode != "r":
             raise ValueError(_NO_SWMR_WRITING)
@@ -110,18 +121,23 @@ class File(Group, kind="file"):
                 device_cache_nbytes=device_cache_nbytes,
                 other_files=other_files,
                 missing_sources=missing_sources,
+                storage_options=storage_options,
             ),
             mode=_choice("mode", mode, _MODES),
             format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
             track_order=bool(track_order),
             user_block_nbytes=_count("userblock_size", userblock_size),
         )
-        session = Session(os.fsdecode(name), options)
+        filename = os.fsdecode(name)
+        if is_url(filename):
+            options = dataclasses.replace(options, url=Url(filename))
+            filename = without_secrets(filename)
+        session = Session(filename, options)
         super().__init__(session, session.root, session.root.info())
 
     @property
     def filename(self) -> str:
-        """The path by which the file was opened."""
+        """The path by which the file was opened, or its URL without the password and the query."""
         return self._session.filename
 
     @property
@@ -143,6 +159,16 @@ class File(Group, kind="file"):
     def userblock_size(self) -> int:
         """The number of bytes before the HDF5 data, which other programs may use."""
         return self._session.handle.user_block_nbytes
+
+    @property
+    def request_count(self) -> int:
+        """The requests that were sent for a URL so far, with retries, or else 0. h5py lacks it."""
+        return self._session.handle.traffic()[0]
+
+    @property
+    def fetched_nbytes(self) -> int:
+        """The bytes that those requests have fetched, with the metadata. h5py lacks it."""
+        return self._session.handle.traffic()[1]
 
     def flush(self) -> None:
         """Commits, so that all which this thread has written survives a crash.
@@ -189,7 +215,12 @@ class File(Group, kind="file"):
 
 
 def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:
-    """Returns whether the path leads to a file with HDF5's signature, after any user block."""
+    """Returns whether the path leads to a file with HDF5's signature, after any user block.
+
+    A URL is opened without `storage_options`, and any failure to reach it raises.
+    """
+    if is_url(os.fspath(fname)):
+        return _opens_as_hdf5(os.fsdecode(fname))
     if not os.path.isfile(fname):
         return False
     with open(fname, "rb") as file:
@@ -197,6 +228,19 @@ def is_hdf5(fname: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bool:
         while offset < size and os.pread(file.fileno(), len(_SIGNATURE), offset) != _SIGNATURE:
             offset = max(2 * offset, 512)
     return offset < size
+
+
+def _opens_as_hdf5(url: str) -> bool:
+    try:
+        File(url).close()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        status = getattr(error, "status", None)
+        if status not in ("not HDF5", "truncated", "corrupt"):
+            raise
+        return status != "not HDF5"
+    return True
 
 
 def reading_options(
@@ -207,6 +251,7 @@ def reading_options(
     device_cache_nbytes: int = 0,
     other_files: str = "default",
     missing_sources: str = "error",
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Options:
     """Checks those arguments of `File` that concern reading."""
     return Options(
@@ -216,6 +261,7 @@ def reading_options(
         chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
         device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
         threads=min(_count("threads", threads), _MOST_THREADS),
+        storage=StorageOptions.of(storage_options),
     )
 
 

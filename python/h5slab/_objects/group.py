@@ -16,6 +16,7 @@ from .._dtypes.initial_contents import contents_of, to_shape
 from .._dtypes.references import Reference
 from .._dtypes.special_dtypes import check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
+from .._files.urls import is_url
 from .._files.walk import first_new_link, visit_objects
 from .._typing import DType, Name
 from . import storage_keywords
@@ -495,6 +496,12 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
         return dataset
 
+    def _names_to_open(self) -> Iterator[Name]:
+        """Yields the names for a caller who opens each, which would cost a round trip apiece."""
+        if is_url(self._info.file_path):
+            _core.prefetch_members(self._object)
+        return iter(self)
+
     def _require(self, name: Name, kind: type[T]) -> T:
         found = self[name]
         if not isinstance(found, kind):
@@ -530,14 +537,14 @@ class _Values(ValuesView[Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._mapping.get, self._mapping)
+        return map(self._mapping.get, self._mapping._names_to_open())
 
 
 class _Items(ItemsView[Name, Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[tuple[Name, Any]]:
-        return ((name, self._mapping.get(name)) for name in self._mapping)
+        return ((name, self._mapping.get(name)) for name in self._mapping._names_to_open())
 
 
 def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:

@@ -10,6 +10,7 @@ from .. import _core
 from .._base.names import encode_name
 from .._files.file_state import FileState
 from .._files.session import Join, Options, Session
+from .._files.urls import is_url, repr_without_secrets
 from .._typing import Name
 from .dataset import Dataset
 from .file import reading_options
@@ -31,12 +32,13 @@ def concatenate(inputs: Inputs, name: Name | None = None, axis: int = 0, **optio
     ```
 
     Args:
-        inputs: The paths of files; or datasets of read-only files, which may be closed afterwards.
+        inputs: The paths or URLs of files; or datasets of read-only files, which may be closed
+            afterwards.
         name: The dataset's path in each file. Datasets need none.
         axis: The axis along which to join. On the others, the inputs must have equal lengths.
         **options: With paths, the arguments `rdcc_nbytes`, `locking`, `threads`,
-            `device_cache_nbytes`, `other_files` and `missing_sources` of `File`. Datasets bring
-            those of their files.
+            `device_cache_nbytes`, `other_files`, `missing_sources` and `storage_options` of `File`.
+            Datasets bring those of their files.
 
     Raises:
         ValueError: An input's shape or dtype does not fit that of the first, and the message names
@@ -66,7 +68,7 @@ def _join(
     inputs: Inputs, name: Name | None, given: dict[str, Any], *, is_stack: bool, axis: int
 ) -> Dataset:
     if isinstance(inputs, str | bytes | os.PathLike | Dataset):
-        raise TypeError(f"expected several paths or datasets, found {inputs!r}")
+        raise TypeError(f"expected several paths or datasets, found {repr_without_secrets(inputs)}")
     if name is not None:
         names, options = _names_in_files(inputs, name), reading_options(**given)
     elif given:
@@ -82,7 +84,8 @@ def _join(
 
 def _names_in_files(paths: Iterable[Any], name: Name) -> list[tuple[bytes, bytes]]:
     folder = os.getcwdb()
-    return [(os.path.join(folder, os.fsencode(path)), encode_name(name)) for path in paths]
+    places = (it if is_url(it) else os.path.join(folder, it) for it in map(os.fsencode, paths))
+    return [(place, encode_name(name)) for place in places]
 
 
 def _names_of_datasets(datasets: Iterable[Any]) -> tuple[list[tuple[bytes, bytes]], Options]:
@@ -91,15 +94,16 @@ def _names_of_datasets(datasets: Iterable[Any]) -> tuple[list[tuple[bytes, bytes
     first = None
     for dataset in datasets:
         if not isinstance(dataset, Dataset):
-            raise TypeError(f"expected h5slab's datasets, or paths and a name, found {dataset!r}")
+            found = repr_without_secrets(dataset)
+            raise TypeError(f"expected h5slab's datasets, or paths and a name, found {found}")
         path = encode_name(dataset._require_name())
         names.append((_present_path_of_file(dataset), path))
-        options = dataset._session.options
+        options = dataclasses.replace(dataset._home().options, url=None)
         first = first or options
         if _rules_of(options) != _rules_of(first):
             raise ValueError(
-                f"{dataset.file.filename!r} was opened with other values for locking, other_files "
-                "or missing_sources than the first input"
+                f"{dataset.file.filename!r} was opened with other values for locking, other_files, "
+                "missing_sources or storage_options than the first input"
             )
     return names, first or Options()
 
@@ -111,6 +115,8 @@ def _present_path_of_file(dataset: Dataset) -> bytes:
         raise ValueError("a joined dataset cannot be joined again; join its inputs instead")
     if home.is_writable:
         raise BlockingIOError(f"{home.filename!r} is open for writing; close it first")
+    if home.options.url is not None:
+        return os.fsencode(home.options.url)
     state = FileState.of(_core.origin_of(dataset._object))
     if not (state.is_live or state.seems_in_place()):
         raise _core.StaleError(f"the file {home.filename!r} was replaced or removed after its open")
@@ -118,4 +124,5 @@ def _present_path_of_file(dataset: Dataset) -> bytes:
 
 
 def _rules_of(options: Options) -> tuple[object, ...]:
-    return options.ignore_locks, options.other_files, options.missing_sources
+    access = options.storage, options.storage and options.storage.credentials
+    return options.ignore_locks, options.other_files, options.missing_sources, *access

@@ -34,8 +34,8 @@ class ReadReport:
         chunks_touched: How many of them hold selected elements.
         chunks_unwritten: How many of those touched were never written, and give the fill value.
         chunks_cached: How many of those touched are in the cache, already decoded.
-        reads: The number of system calls that fetch data.
-        fetched_nbytes: The bytes that those calls fetch.
+        reads: The number of system calls that fetch data, or for a URL the number of requests.
+        fetched_nbytes: The bytes that those fetch.
         returned_nbytes: The bytes of the result.
         threads: The number of threads that share the work.
         uses_libhdf5: Whether libhdf5 is needed, as for a filter that h5slab does not have.

@@ -67,7 +67,7 @@ class LazyArray(BackendArray):
         try:
             reader = self._manager.acquire().open(self._path)
         except (KeyError, OSError) as error:
-            if isinstance(error, OSError) and self.state.file.seems_in_place():
+            if isinstance(error, OSError) and not self.state.file.is_gone(error):
                 raise
             fail_as_changed(self.state.file.path)
         with self.state.around_read(reader.stored):

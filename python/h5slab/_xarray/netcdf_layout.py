@@ -20,6 +20,7 @@ from .._typing import Shape
 
 _NOT_A_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
 _NOT_A_COORDINATE = "_nc4_non_coord_"
+_NO_FAULTS_OF_THE_FILE = ("I/O error", "forbidden", "stale")
 _DEFAULT_FILL_VALUES = {
     "i1": 1 - 2**7,
     "i2": 1 - 2**15,
@@ -196,7 +197,9 @@ def _number_of_last(dataset: Dataset, scales: Any, lineage: list[Scope]) -> int 
     """Returns the dimension number of the last of an axis's scales, if it has one."""
     try:
         scale = dataset.file[scales[-1]]
-    except (LookupError, TypeError, ValueError, OSError):
+    except (LookupError, TypeError, ValueError, OSError) as error:
+        if getattr(error, "status", None) in _NO_FAULTS_OF_THE_FILE:
+            raise
         return None  # The axis has no scale, or that was deleted.
     return next((it.number_of_scale[scale] for it in lineage if scale in it.number_of_scale), None)
 
