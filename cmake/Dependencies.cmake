@@ -36,18 +36,26 @@ h5slab_find_library(lzf lzf.h)
 h5slab_find_library(bzip2 bzlib.h bz2)
 h5slab_find_library(aec libaec.h)
 
-# Only its headers are built with. src/codec/libraries/libzfp.hpp says why.
-option(H5SLAB_WITH_ZFP "Use zfp if it is installed" ON)
-if(H5SLAB_WITH_ZFP)
-  find_path(ZFP_INCLUDE_DIR zfp/version.h) # This header came with version 1.0.
-  if(ZFP_INCLUDE_DIR)
-    add_library(h5slab_zfp INTERFACE IMPORTED)
-    set_target_properties(h5slab_zfp PROPERTIES
-      INTERFACE_INCLUDE_DIRECTORIES ${ZFP_INCLUDE_DIR} INTERFACE_COMPILE_DEFINITIONS H5SLAB_WITH_ZFP)
-  else()
-    message(STATUS "h5slab: zfp was not found")
+# Does the same for a library that is loaded on first use, so that only its headers are built with.
+function(h5slab_find_headers name header)
+  string(TOUPPER ${name} upper)
+  option(H5SLAB_WITH_${upper} "Use ${name} if it is installed" ON)
+  if(NOT H5SLAB_WITH_${upper})
+    return()
   endif()
-endif()
+  find_path(${upper}_INCLUDE_DIR ${header})
+  if(NOT ${upper}_INCLUDE_DIR)
+    message(STATUS "h5slab: ${name} was not found")
+    return()
+  endif()
+  add_library(h5slab_${name} INTERFACE IMPORTED)
+  set_target_properties(h5slab_${name} PROPERTIES
+    INTERFACE_INCLUDE_DIRECTORIES ${${upper}_INCLUDE_DIR}
+    INTERFACE_COMPILE_DEFINITIONS H5SLAB_WITH_${upper})
+endfunction()
+
+h5slab_find_headers(zfp zfp/version.h) # This header came with version 1.0.
+h5slab_find_headers(curl curl/header.h) # This one came with 7.83.
 
 # Debian 12 has no c-blosc2, but its makers ship it in the Python package blosc2. That archive is
 # linked in, so that nothing needs the package afterwards, and the copies of zstd, LZ4 and ZFP in

@@ -2,7 +2,8 @@
 # The Debian 12 and Ubuntu 24.04 packages that ./dev and .ci/run install.
 
 library_packages=(g++ cmake ninja-build pkg-config libfmt-dev libhwy-dev libdeflate-dev zlib1g-dev
-  libzstd-dev liblz4-dev libblosc-dev liblzf-dev libbz2-dev libaec-dev libzfp-dev libhdf5-dev)
+  libzstd-dev liblz4-dev libblosc-dev liblzf-dev libbz2-dev libaec-dev libzfp-dev libhdf5-dev
+  libcurl4-openssl-dev)
 product_packages=("${library_packages[@]}" libcli11-dev nlohmann-json3-dev libpng-dev)
 bench_packages=(libbenchmark-dev hdf5-tools)
 python_packages=(python3-dev python3-venv)

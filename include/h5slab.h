@@ -25,7 +25,8 @@
  *
  * Threads. Any number may use a handle at once through the functions that take it as const. On a
  * file that is open for writing, their calls take turns. H5SLAB_THREADS in the environment sets how
- * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do.
+ * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do. A call
+ * on a URL may start up to 32, which mostly wait, unless its own options set a limit.
  *
  * libhdf5. Calls on a file that is open for writing use it, and so do some reads (see
  * h5slab_read_report). They may share the copy that the program has loaded. Unless that copy is
@@ -265,8 +266,8 @@ H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_op
 /* Returns nonzero if h5slab_file_open takes this for a URL. */
 H5SLAB_API int h5slab_is_url(const char* path);
 
-/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times a
- * second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
+/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times
+ * a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
 H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
@@ -1005,7 +1006,7 @@ typedef struct h5slab_read_report {
   uint64_t chunks_unwritten; /* Of those touched; they read as the fill value. */
   uint64_t chunks_cached;    /* Of those touched; they were already decoded, on either side. */
   uint64_t pieces;         /* Units of work: a touched chunk, or part of a large unfiltered one. */
-  uint64_t reads;          /* System calls for data, metadata apart. */
+  uint64_t reads;          /* System calls or requests for data, metadata apart. */
   uint64_t fetched_nbytes; /* What those calls read. */
   uint64_t returned_nbytes;
   int threads;

@@ -14,7 +14,7 @@ target_link_libraries(h5slab_objects PUBLIC
   $<TARGET_NAME_IF_EXISTS:h5slab_zstd> $<TARGET_NAME_IF_EXISTS:h5slab_lz4>
   $<TARGET_NAME_IF_EXISTS:h5slab_blosc> $<TARGET_NAME_IF_EXISTS:h5slab_lzf>
   $<TARGET_NAME_IF_EXISTS:h5slab_bzip2> $<TARGET_NAME_IF_EXISTS:h5slab_aec>
-  $<TARGET_NAME_IF_EXISTS:h5slab_zfp>
+  $<TARGET_NAME_IF_EXISTS:h5slab_zfp> $<TARGET_NAME_IF_EXISTS:h5slab_curl>
   $<IF:$<TARGET_EXISTS:h5slab_libdeflate>,h5slab_libdeflate,ZLIB::ZLIB>
   $<TARGET_NAME_IF_EXISTS:h5slab_blosc2>) # It comes last, since it may repeat the others' symbols.
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")

@@ -42,7 +42,8 @@ class Error : public std::runtime_error {
 
   // Returns whether the failure says nothing about the file, so that the same call may yet succeed.
   [[nodiscard]] bool is_transient() const {
-    return cause_ == Cause::io || cause_ == Cause::no_memory;
+    return cause_ == Cause::io || cause_ == Cause::no_memory || cause_ == Cause::forbidden ||
+           cause_ == Cause::stale || cause_ == Cause::cancelled;
   }
 
  private:

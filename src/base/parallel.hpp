@@ -100,4 +100,10 @@ inline int threads_for(std::uint64_t nbytes, std::size_t tasks, int most) {
                      : std::min(static_cast<int>(useful), most > 0 ? most : default_thread_count());
 }
 
+// Does the same for tasks that mostly wait for a server, so that the cores are no limit.
+inline int threads_for_requests(std::size_t tasks, int most) {
+  constexpr int kUsual = 32;
+  return static_cast<int>(std::clamp<std::size_t>(tasks, 1, most > 0 ? most : kUsual));
+}
+
 }  // namespace slab

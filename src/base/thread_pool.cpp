@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/per_process.hpp"
 
 namespace slab {
@@ -35,6 +36,13 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
+constinit std::atomic<int (*)()> interrupt_check = nullptr;
+thread_local bool is_own_thread = false;
+
+[[noreturn]] void fail_interrupted() {
+  fail(Cause::cancelled, "the wait for the server was interrupted");
+}
+
 class Pool {
  public:
   void run(int threads, FunctionRef<void(int)> work) {
@@ -50,11 +58,16 @@ class Pool {
     for (int helper = 0; helper < helpers; ++helper) seat_offered_.notify_one();
 
     const bool is_nested = std::exchange(is_busy, true);
-    call(job, 0, lock);
+    call(job, lock, [&] { work(0); });
     is_busy = is_nested;
     std::erase(open_, &job);
     free_a_core();
-    job.finished.wait(lock, [&] { return job.running == 0; });
+    while (!job.finished.wait_for(lock, kInterruptionInterval, [&] { return job.running == 0; })) {
+      if (job.failure || !std::exchange(job.has_waiting_helper, false)) continue;
+      ++job.running;
+      lock.unlock();
+      call(job, lock, [this] { poll_interruption(); });
+    }
     is_shared_ = --job_count_ > 1;
     if (job.failure) std::rethrow_exception(job.failure);
   }
@@ -73,6 +86,16 @@ class Pool {
       leave(*seat.job);
     }
     return seat.has_given_way;
+  }
+
+  void poll_interruption() {
+    if (seat.job != nullptr) {
+      const std::scoped_lock lock(mutex_);
+      seat.job->has_waiting_helper = true;
+      if (seat.job->failure) fail_interrupted();
+    }
+    const auto is_interrupted = interrupt_check.load();
+    if (!is_own_thread && is_interrupted != nullptr && is_interrupted() != 0) fail_interrupted();
   }
 
   // Between the two, this thread's core is another's to use.
@@ -94,6 +117,7 @@ class Pool {
     std::vector<int> free_seats{};  // These are the workers' numbers that nobody has.
     int staff = 1;                  // It counts those that run, and have not given way.
     int running = 1;
+    bool has_waiting_helper = false;
     std::fenv_t arithmetic{};  // Helpers adopt the caller's, so no result depends on the thread.
     std::exception_ptr failure{};
     std::condition_variable finished{};
@@ -108,9 +132,9 @@ class Pool {
   static inline thread_local bool is_busy = false;  // It is one of `busy_`.
 
   // It is entered without the lock, and left with it.
-  static void call(Job& job, int worker, std::unique_lock<std::mutex>& lock) {
+  static void call(Job& job, std::unique_lock<std::mutex>& lock, FunctionRef<void()> work) {
     try {
-      job.work(worker);
+      work();
       lock.lock();
     } catch (...) {
       lock.lock();
@@ -164,7 +188,7 @@ class Pool {
       lock.unlock();
       seat = {&job, false};
       std::fesetenv(&job.arithmetic);
-      call(job, worker, lock);
+      call(job, lock, [&] { job.work(worker); });
       ++unseated_;
       if (std::exchange(seat, {}).has_given_way) {
         job.free_seats.push_back(worker);
@@ -190,7 +214,10 @@ constinit ProcessGlobal<Pool> pool;
 std::thread start_thread(std::function<void()> work) {
   const SignalsBlocked blocked;
   try {
-    return std::thread(std::move(work));
+    return std::thread([work = std::move(work)] {
+      is_own_thread = true;
+      work();
+    });
   } catch (const std::system_error&) {
     return {};
   }
@@ -200,6 +227,14 @@ CoreLoan::CoreLoan() : is_lent_(pool.get().lend_core()) {}
 
 CoreLoan::~CoreLoan() {
   if (is_lent_) pool.get().reclaim_core();
+}
+
+void poll_interruption() {
+  pool.get().poll_interruption();
+}
+
+void set_interrupt_check(int (*is_interrupted)()) {
+  interrupt_check = is_interrupted;
 }
 
 bool give_way() {

@@ -2,6 +2,7 @@
 // through run_workers() in base/parallel.hpp.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <thread>
 
@@ -36,6 +37,13 @@ class CoreLoan {
  private:
   bool is_lent_;
 };
+
+// A thread that waits for something that may take very long calls this about so often. It fails as
+// "cancelled" if the job that the thread helps has failed, or if the program's check says so. While
+// a job's helpers call it, their waiting caller asks that check for them.
+inline constexpr std::chrono::milliseconds kInterruptionInterval(100);
+void poll_interruption();
+void set_interrupt_check(int (*is_interrupted)());
 
 // Starts a thread outside the pool, which like the pool's takes no signals. It is not joinable if
 // the system has no more threads to give.

@@ -1,3 +1,4 @@
+#include "base/thread_pool.hpp"
 #include "capi/common/boundary.hpp"
 #include "capi/common/file_options.hpp"
 #include "capi/common/handles.hpp"
@@ -22,8 +23,18 @@ h5slab_status closing(h5slab_file* file, void (*close)(const File&)) {
 
 h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                h5slab_file** file) {
-  return open_handle(
-      file, [&] { return open_file(required(path, "the path"), to_file_options(options)); });
+  return open_handle(file, [&] {
+    const FileOptions settings = to_file_options(options);
+    return open_file(required(path, "the path"), settings);
+  });
+}
+
+int h5slab_is_url(const char* path) {
+  return path != nullptr && is_url(path) ? 1 : 0;
+}
+
+void h5slab_set_interrupt_check(int (*is_interrupted)()) {
+  set_interrupt_check(is_interrupted);
 }
 
 h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info) {
@@ -46,6 +57,8 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.keeps_free_space = settings.keeps_free_space;
     result.least_free_nbytes = settings.least_free_nbytes;
     result.page_nbytes = settings.page_nbytes;
+    result.request_count = container.source().traffic().request_count;
+    result.fetched_nbytes = container.source().traffic().nbytes;
     export_struct(result, info, "the file info");
   });
 }
@@ -69,7 +82,8 @@ h5slab_status h5slab_file_end_transaction(const h5slab_file* file, int commits) 
 h5slab_status h5slab_file_recover(const char* path, int* changed) {
   if (changed != nullptr) *changed = 0;
   return guarded([&] {
-    if (recover_file(required(path, "the path")) && changed != nullptr) *changed = 1;
+    if (is_url(required(path, "the path"))) fail(Cause::unsupported, "a URL can only be read");
+    if (recover_file(path) && changed != nullptr) *changed = 1;
   });
 }
 

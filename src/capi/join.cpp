@@ -13,13 +13,14 @@ h5slab_status joining(JoinKind kind, const h5slab_input* inputs, std::size_t cou
                       const h5slab_join_options* options, h5slab_dataset** joined) {
   return open_handle(joined, [&] {
     const h5slab_join_options given = import_struct(options, "the join options");
+    const FileOptions file_options = to_file_options(given.file_options);
     require_zero(given.reserved);
     std::vector<JoinInput> named;
     for (const h5slab_input& input : items(inputs, count, "the array of inputs")) {
       named.push_back(
           {required(input.file, "an input's file"), required(input.dataset, "an input's dataset")});
     }
-    return join_datasets(std::move(named), kind, axis, to_file_options(given.file_options),
+    return join_datasets(std::move(named), kind, axis, file_options,
                          work_options(given.threads, 0, given.progress, given.progress_context));
   });
 }

@@ -1,23 +1,24 @@
 #include "file/external_storage.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "file/other_files.hpp"
-#include "io/local_file.hpp"
 
 namespace slab {
 namespace {
 
-// A file is open only while it is read: there may be thousands.
+// A local file is open only while it is read: there may be thousands. A URL holds no descriptor,
+// and stays open so that all its bytes are of one version.
 class ExternalStorage final : public ByteSource {
  public:
-  ExternalStorage(const Object& dataset, std::span<const ExternalSegment> segments) {
-    const File& from = *dataset.file;
+  ExternalStorage(const Object& dataset, std::span<const ExternalSegment> segments)
+      : from_(dataset.file) {
+    const auto* const led_from = dataset.led_from != nullptr ? &dataset.led_from->path : nullptr;
     for (const ExternalSegment& segment : segments) {
-      require_may_follow(from, segment.name);
       end_ = try_add(end_, segment.nbytes).value_or(~std::uint64_t{0});
-      parts_.push_back(
-          {allowed_raw_path(dataset, find_raw_data(from, segment.name)), segment.offset, end_});
+      parts_.push_back({allowed_raw_place(*from_, segment.name, led_from), segment.offset, end_});
     }
   }
 
@@ -44,27 +45,32 @@ class ExternalStorage final : public ByteSource {
     std::uint64_t end;
   };
 
-  static void read_part(const Part& part, std::uint64_t within, MutableBytes out) {
-    in_context([&] { return "external storage " + quote(part.path); },
+  [[nodiscard]] std::shared_ptr<const ByteSource> open(const std::string& place) const {
+    if (!is_url(place)) return open_raw_data(from_->options(), place);
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<const ByteSource>& kept = remote_files_[place];
+    if (kept == nullptr) kept = open_raw_data(from_->options(), place);
+    return kept;
+  }
+
+  void read_part(const Part& part, std::uint64_t within, MutableBytes out) const {
+    in_context([&] { return "external storage " + quote(without_secrets(part.path)); },
                [&] {
                  const std::uint64_t offset =
                      checked_add(part.file_offset, within, Cause::corrupt, "the offset");
-                 const std::size_t got =
-                     open_local_file(part.path, Locking::off)->read_up_to(offset, out);
+                 const std::size_t got = open(part.path)->read_up_to(offset, out);
                  std::ranges::fill(out.subspan(got), 0);
                });
   }
 
+  std::shared_ptr<const File> from_;
   std::vector<Part> parts_;
   std::uint64_t end_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const ByteSource>> remote_files_;
 };
 
 }  // namespace
-
-std::filesystem::path allowed_raw_path(const Object& dataset, const std::filesystem::path& path) {
-  return allowed_raw_path(*dataset.file, path,
-                          dataset.led_from != nullptr ? &dataset.led_from->path : nullptr);
-}
 
 std::unique_ptr<ByteSource> open_external_storage(const Object& dataset,
                                                   std::span<const ExternalSegment> segments) {

@@ -8,9 +8,6 @@
 
 namespace slab {
 
-// Does what allowed_raw_path() does, for the dataset's file and the way that led there.
-std::filesystem::path allowed_raw_path(const Object& dataset, const std::filesystem::path& path);
-
 // Returns a dataset's raw data in other files as one run of bytes. A segment that its file is too
 // short for ends in zeros. Fails as "forbidden" unless the options allow reading them all.
 std::unique_ptr<ByteSource> open_external_storage(const Object& dataset,

@@ -2,6 +2,7 @@
 
 #include "format/whole_file/committed_state.hpp"
 #include "io/file_watch.hpp"
+#include "io/http/remote_file.hpp"
 #include "io/local_file.hpp"
 
 namespace slab {
@@ -20,7 +21,9 @@ bool are_of_one_state(const File& earlier, const File& later) {
 std::shared_ptr<const File> File::open_committed(const std::string& path,
                                                  const FileOptions& options) {
   std::shared_ptr<const ByteSource> source =
-      open_local_file(path, options.ignore_locks ? Locking::off : locking_from_environment());
+      is_url(path)
+          ? open_remote_file(path, options.storage)
+          : open_local_file(path, options.ignore_locks ? Locking::off : locking_from_environment());
   if (std::optional<CommitLog> log = find_unfinished_commit(*source)) {
     source = std::move(*log).view(source);
   }
@@ -29,7 +32,8 @@ std::shared_ptr<const File> File::open_committed(const std::string& path,
 
 File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
            std::shared_ptr<WriterView> writer, InputCheck input_check)
-    : path_(std::move(path)),
+    : url_(is_url(path) && !options.is_in_memory ? path : ""),
+      path_(is_url(path) ? without_secrets(path) : std::move(path)),
       options_(std::move(options)),
       writer_(std::move(writer)),
       input_check_(std::move(input_check)),
@@ -41,7 +45,8 @@ File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptio
          "option ignore_locks reads it as it is");
   }
   std::error_code ignored;
-  if (!path_.starts_with('/')) working_folder_ = std::filesystem::current_path(ignored);
+  if (!path_.starts_with('/') && !is_remote() && !options_.is_in_memory)
+    working_folder_ = std::filesystem::current_path(ignored);
 }
 
 void File::follow_writer() const {
@@ -50,11 +55,13 @@ void File::follow_writer() const {
   snapshot_ = std::make_unique<Snapshot>(writer_->bytes(), options_.limits, writer_->edit_count());
 }
 
-std::shared_ptr<const File> File::open_other(const std::filesystem::path& path) const {
+std::shared_ptr<const File> File::open_other(const std::string& path) const {
   // Another file that this process is writing stays locked: following a link would need its turn.
   if (writer_ != nullptr && writer_->writes_to(path)) return shared_from_this();
   FileOptions options = options_;
   options.mode = OpenMode::read;
+  options.is_in_memory = false;
+  if (joins_inputs()) options = with_given_path(std::move(options), path);
   std::shared_ptr<const File> opened =
       naming_the_file(path, [&] { return open_committed(path, options); });
   OtherOpens& others = others_.get();

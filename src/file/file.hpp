@@ -10,13 +10,14 @@
 #include "file/options.hpp"
 #include "file/snapshot.hpp"
 #include "file/writer_view.hpp"
+#include "io/http/url.hpp"
 
 namespace slab {
 
 // Runs `action`, and puts the file's name before the message of its failure.
 template <class Action>
 auto naming_the_file(const std::string& path, const Action& action) {
-  return in_context([&] { return "file " + quote(path); }, action);
+  return in_context([&] { return "file " + quote(without_secrets(path)); }, action);
 }
 
 struct DatasetHeader;
@@ -30,7 +31,7 @@ using InputCheck = std::function<void(const std::string& file, const std::string
 // safe for many threads. open_file() in write/session/opening.hpp makes one in any mode.
 class File : public std::enable_shared_from_this<File> {
  public:
-  // Opens the last commit of a file that no writer in this process has.
+  // Opens a URL, or the last commit of a file that no writer in this process has.
   static std::shared_ptr<const File> open_committed(const std::string& path,
                                                     const FileOptions& options);
 
@@ -38,14 +39,21 @@ class File : public std::enable_shared_from_this<File> {
   File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
        std::shared_ptr<WriterView> writer = nullptr, InputCheck input_check = {});
 
+  // This is fit for messages: of a URL, it lacks the secrets.
   [[nodiscard]] const std::string& path() const { return path_; }
+
+  // Returns the whole URL, which is empty for any other file.
+  [[nodiscard]] const std::string& url() const { return url_; }
+  [[nodiscard]] bool is_remote() const { return !url_.empty(); }
+
   [[nodiscard]] const FileOptions& options() const { return options_; }
 
   // Such a file lives in memory. Its inputs count as files that the user has opened.
   [[nodiscard]] bool joins_inputs() const { return input_check_ != nullptr; }
   [[nodiscard]] const InputCheck& input_check() const { return input_check_; }
 
-  // Returns the path as it was at the open, whatever the working folder has become.
+  // Returns the path as it was at the open, whatever the working folder has become. For a file that
+  // is on no disk, it is the same as path().
   [[nodiscard]] std::filesystem::path absolute_path() const { return working_folder_ / path_; }
 
   // With a writer, these references are valid only until the next follow_writer().
@@ -61,7 +69,7 @@ class File : public std::enable_shared_from_this<File> {
 
   // Opens a file that this one points to, with the same options, for reading. All links into one
   // file share it for as long as anything uses it.
-  [[nodiscard]] std::shared_ptr<const File> open_other(const std::filesystem::path& path) const;
+  [[nodiscard]] std::shared_ptr<const File> open_other(const std::string& path) const;
 
   // The objects of a closed file can still read, but no longer write.
   void note_closed() const { is_closed_ = true; }
@@ -73,6 +81,7 @@ class File : public std::enable_shared_from_this<File> {
     std::map<FileId, std::weak_ptr<const File>> files;
   };
 
+  std::string url_;
   std::string path_;
   std::filesystem::path working_folder_;
   FileOptions options_;

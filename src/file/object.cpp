@@ -70,7 +70,8 @@ class PathWalk {
     } catch (const Error& error) {
       if (error.cause() == Cause::limit) throw;
       fail(error.cause(), "{} links to {}{}: {}", quote(link_path), quote(link.path),
-           link.kind == LinkKind::external ? " in " + quote(link.file) : "", error.what());
+           link.kind == LinkKind::external ? " in " + quote(without_secrets(link.file)) : "",
+           error.what());
     }
   }
 

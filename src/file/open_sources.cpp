@@ -86,16 +86,17 @@ class SourceRecord {
   void clear() const { source_pool.get().remove_all_of(this); }
 
   void note(const File& file) const {
-    const FileWatch* const watch = file.container().source().watch();
-    if (watch == nullptr) return;
-    const FileStamp now = stamp_of(watch->at_open());
+    const ByteSource& bytes = file.container().source();
+    if (bytes.watch() == nullptr && !file.is_remote()) return;
+    const FileStamp now = file.is_remote() ? FileStamp{bytes.id(), bytes.size(), 0, 0}
+                                           : stamp_of(bytes.watch()->at_open());
     VersionIndex& index = index_.get();
     const std::scoped_lock lock(index.mutex);
     for (const Version* it = index.versions.empty() ? newest_.load() : nullptr; it != nullptr;
          it = it->older) {
       index.versions.emplace(it->path, it);
     }
-    const std::string path = file.absolute_path();
+    const std::string path = file.is_remote() ? file.url() : file.absolute_path().string();
     const Version*& first = index.versions[path];
     if (first == nullptr)
       newest_ = first = new Version{path, now, file.container().is_live(), newest_};
@@ -104,6 +105,7 @@ class SourceRecord {
 
   void require_unchanged() const {
     for (const Version* version = newest_; version != nullptr; version = version->older) {
+      if (!version->stamp.id.is_on_disk()) continue;  // Each request checks that.
       struct stat status{};
       if (::stat(version->path.c_str(), &status) != 0 || !version->matches(stamp_of(status))) {
         fail_as_changed(version->path);
@@ -129,7 +131,7 @@ class SourceRecord {
 
   [[noreturn]] static void fail_as_changed(const std::string& path) {
     fail(Cause::stale, "its source {} has changed since it was read; open the file again",
-         quote(path));
+         quote(without_secrets(path)));
   }
 
   // The list only grows at its head, so a forked child can trust it, and indexes it anew.

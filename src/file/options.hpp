@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "format/container.hpp"
+#include "io/http/storage_options.hpp"
 #include "io/writable_file.hpp"
 
 namespace slab {
@@ -38,6 +39,7 @@ struct FileOptions {
   OtherFiles other_files = OtherFiles::raw_data_nearby;
   MissingSources missing_sources = MissingSources::error;
   Limits limits;
+  std::shared_ptr<const StorageOptions> storage;  // Null stands for the defaults.
   bool is_in_memory = false;  // The caller provides the bytes, so the path is only a name.
 
   OpenMode mode = OpenMode::read;
@@ -48,5 +50,8 @@ struct FileOptions {
   // Tests use this to watch the disk, or to make it fail.
   std::function<std::unique_ptr<WritableFile>(std::unique_ptr<WritableFile>)> wrap_disk{};
 };
+
+// Notes that the user has named this path. If it is a URL, the options' headers are for its host.
+FileOptions with_given_path(FileOptions options, const std::string& path);
 
 }  // namespace slab

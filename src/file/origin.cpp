@@ -16,6 +16,12 @@ namespace {
 struct stat status_of_bytes(const ByteSource& bytes, const std::filesystem::path& path) {
   if (bytes.watch() != nullptr) return bytes.watch()->now();
   struct stat found{};
+  if (!bytes.id().is_on_disk()) {
+    found.st_dev = bytes.id().device;
+    found.st_ino = bytes.id().inode;
+    found.st_size = static_cast<off_t>(bytes.size());
+    return found;
+  }
   if (::stat(path.c_str(), &found) != 0 || stamp_of(found).id != bytes.id()) return {};
   return found;
 }
@@ -23,12 +29,15 @@ struct stat status_of_bytes(const ByteSource& bytes, const std::filesystem::path
 Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& path, bool is_live) {
   constexpr std::size_t kHeadNbytes = 16 * kKiB;
   const FileWatch* const watch = bytes.watch();
-  Origin origin{.path = path, .has_moved = id_of_path(path) != bytes.id(), .is_live = is_live};
+  Origin origin{.path = path,
+                .has_moved = bytes.id().is_on_disk() && id_of_path(path) != bytes.id(),
+                .is_live = is_live};
   const std::optional<FileStamp> settled =
       watch != nullptr && !is_live ? watch->settle(FileWatch::Patience::seconds) : std::nullopt;
   origin.now = status_of_bytes(bytes, path);
   origin.at_open = watch != nullptr ? watch->at_open() : origin.now;
-  origin.is_settled = settled == stamp_of(origin.now);
+  // A remote file's version is part of its id.
+  origin.is_settled = settled == stamp_of(origin.now) || bytes.profile().is_remote();
   if (watch != nullptr && origin.has_moved) {
     if (auto moved = watch->whereabouts(); id_of_path(moved) == bytes.id()) {
       origin.path = std::move(moved);
@@ -45,7 +54,8 @@ bool succeeds(const Action& action) {
   try {
     action();
     return true;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.cause() == Cause::cancelled) throw;
     return false;
   }
 }
@@ -76,8 +86,9 @@ class SourceWalk {
     std::error_code ignored;
     Origin origin{.path = std::filesystem::absolute(find_raw_data(from, name), ignored)};
     succeeds([&] {
-      const auto bytes = open_local_file(allowed_raw_path(from, origin.path), Locking::off);
-      origin = origin_of_bytes(*bytes, origin.path, false);
+      const std::string place = allowed_raw_place(from, name);
+      if (is_url(place)) origin.path = without_secrets(place);
+      origin = origin_of_bytes(*open_raw_data(from.options(), place), origin.path, false);
     });
     visit_(origin);
   }

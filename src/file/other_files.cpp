@@ -5,6 +5,9 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "io/http/remote_file.hpp"
+#include "io/local_file.hpp"
+
 namespace slab {
 namespace {
 
@@ -58,18 +61,80 @@ void require_not_hidden(const fs::path& file, const fs::path& raw, const fs::pat
   }
 }
 
+bool allows_any(const File& from) {
+  return from.options().other_files == OtherFiles::any;
+}
+
+void require_allows_any(const File& from, const std::string& name, std::string_view what_it_is) {
+  if (allows_any(from)) return;
+  fail(Cause::forbidden, "it points to {}, {}; {}", quote(without_secrets(name)), what_it_is,
+       kHowToAllowOtherFiles);
+}
+
+void require_may_leave_memory(const File& from, const std::string& name) {
+  if (!from.options().is_in_memory) return;
+  require_allows_any(from, name, "and a file in memory reaches no other");
+}
+
+// Otherwise a stranger's file could make us call any server that this machine can reach.
+void require_may_reach_url(const File& from, const std::string& url) {
+  if (!from.is_remote()) return require_allows_any(from, url, "a URL");
+  if (url_origin(url) != url_origin(from.url())) {
+    require_allows_any(from, url, "on another host or in another bucket");
+  }
+}
+
+// As on a disk, an absolute name that leads nowhere is looked for beside the file.
+std::shared_ptr<const File> open_beside_url(const File& from, const fs::path& name) try {
+  return from.open_other(url_beside(from.url(), name.is_absolute() ? name.filename() : name));
+} catch (const Error& error) {
+  if (error.cause() != Cause::no_file || !allows_any(from)) throw;
+  return nullptr;
+}
+
+std::string allowed_raw_url(const File& from, const fs::path& name) {
+  const auto is_hidden_or_above = [](const fs::path& part) {
+    return part.native().starts_with('.');
+  };
+  if (std::ranges::any_of(name.lexically_normal(), is_hidden_or_above)) {
+    require_allows_any(from, name, "raw data that is hidden or outside the file's folder");
+  }
+  return url_beside(from.url(), name);
+}
+
+fs::path allowed_raw_path(const File& from, const fs::path& path, const fs::path* led_from) {
+  fs::path resolved = without_links(path);
+  if (allows_any(from)) return resolved;
+  if (std::ranges::none_of(folders_of(from.absolute_path()),
+                           [&](const fs::path& folder) { return is_inside(resolved, folder); })) {
+    fail(Cause::forbidden, "the raw data is in {}, outside the file's folder; {}",
+         quote(resolved.string()), kHowToAllowOtherFiles);
+  }
+  require_not_hidden(from.absolute_path(), path, resolved);
+  if (led_from != nullptr) require_not_hidden(*led_from, path, resolved);
+  return resolved;
+}
+
 }  // namespace
 
 void require_may_follow(const File& from, std::string_view name) {
   if (from.options().other_files != OtherFiles::none) return;
   fail(Cause::forbidden, "it points to the file {}, and the option other_files allows none",
-       quote(name));
+       quote(without_secrets(name)));
 }
 
 std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
                                              const char* prefix_variable) {
   if (from.joins_inputs()) return from.open_other(name);
   require_may_follow(from, name);
+  require_may_leave_memory(from, name);
+  if (is_url(name)) {
+    require_may_reach_url(from, name);
+    return from.open_other(name);
+  }
+  if (from.is_remote()) {
+    if (auto beside = open_beside_url(from, name)) return beside;
+  }
   std::vector<fs::path> candidates;
   fs::path rest = name;
   if (rest.is_absolute()) candidates.push_back(std::exchange(rest, rest.filename()));
@@ -77,9 +142,10 @@ std::shared_ptr<const File> open_linked_file(const File& from, const std::string
   for (std::string prefix; std::getline(prefixes, prefix, ':');) {
     candidates.push_back(expand_origin(from, prefix) / rest);
   }
-  candidates.push_back(from.absolute_path().parent_path() / rest);
+  const bool has_folder = !from.is_remote() && !from.options().is_in_memory;
+  if (has_folder) candidates.push_back(from.absolute_path().parent_path() / rest);
   candidates.push_back(rest);
-  candidates.push_back(without_links(from.absolute_path()).parent_path() / rest);
+  if (has_folder) candidates.push_back(without_links(from.absolute_path()).parent_path() / rest);
 
   for (const fs::path& candidate : candidates) {
     try {
@@ -94,28 +160,27 @@ std::shared_ptr<const File> open_linked_file(const File& from, const std::string
        prefix_variable);
 }
 
-fs::path libhdf5_raw_path(const File& from, const std::string& name) {
-  return expand_origin(from, setting_of("HDF5_EXTFILE_PREFIX")) / name;
-}
-
 fs::path find_raw_data(const File& from, const std::string& name) {
-  const fs::path path = libhdf5_raw_path(from, name);
+  const fs::path path = expand_origin(from, setting_of("HDF5_EXTFILE_PREFIX")) / name;
   std::error_code ignored;
   return fs::exists(path, ignored) ? path : from.absolute_path().parent_path() / name;
 }
 
-fs::path allowed_raw_path(const File& from, const fs::path& path, const fs::path* led_from) {
-  require_may_follow(from, path.string());
-  fs::path resolved = without_links(path);
-  if (from.options().other_files == OtherFiles::any) return resolved;
-  if (std::ranges::none_of(folders_of(from.absolute_path()),
-                           [&](const fs::path& folder) { return is_inside(resolved, folder); })) {
-    fail(Cause::forbidden, "the raw data is in {}, outside the file's folder; {}",
-         quote(resolved.string()), kHowToAllowOtherFiles);
+std::string allowed_raw_place(const File& from, const std::string& name, const fs::path* led_from) {
+  require_may_follow(from, name);
+  require_may_leave_memory(from, name);
+  if (is_url(name)) {
+    require_allows_any(from, name, "raw data at a URL");
+    return name;
   }
-  require_not_hidden(from.absolute_path(), path, resolved);
-  if (led_from != nullptr) require_not_hidden(*led_from, path, resolved);
-  return resolved;
+  if (from.is_remote() && fs::path(name).is_relative()) return allowed_raw_url(from, name);
+  if (from.is_remote()) require_allows_any(from, name, "a local file");
+  return allowed_raw_path(from, find_raw_data(from, name), led_from);
+}
+
+std::unique_ptr<ByteSource> open_raw_data(const FileOptions& options, const std::string& place) {
+  return is_url(place) ? open_remote_file(place, options.storage)
+                       : open_local_file(place, Locking::off);
 }
 
 }  // namespace slab

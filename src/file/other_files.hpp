@@ -15,22 +15,22 @@ inline constexpr std::string_view kHowToAllowOtherFiles =
 void require_may_follow(const File& from, std::string_view name);
 
 // Looks where libhdf5 does: at an absolute name, then for the rest of the name in the folders that
-// `prefix_variable` lists, beside `from`, and in the working folder. The input of a join is
-// opened at its path alone, whatever the option other_files says.
+// `prefix_variable` lists, beside `from`, and in the working folder. A remote file looks beside its
+// URL. The input of a join is opened at its path alone, whatever the option other_files says.
 std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
                                              const char* prefix_variable = "HDF5_EXT_PREFIX");
 
-// Returns where libhdf5 looks for raw data: under HDF5_EXTFILE_PREFIX, or in the working folder.
-std::filesystem::path libhdf5_raw_path(const File& from, const std::string& name);
-
-// Looks there first, and then beside the file, which is where raw data lies after both were moved.
+// Looks for raw data on the disk where libhdf5 does: under HDF5_EXTFILE_PREFIX, or in the working
+// folder. Then it looks beside the file, which is where raw data lies after both were moved.
 std::filesystem::path find_raw_data(const File& from, const std::string& name);
 
-// Fails as "forbidden" unless the options allow reading raw data from there. Any file can be named,
-// so a file from a stranger could otherwise pass off the user's secrets as its data.
-// If links led to `from`, the data must not be hidden as seen from `led_from` either, which is the
-// file that the user opened.
-std::filesystem::path allowed_raw_path(const File& from, const std::filesystem::path& path,
-                                       const std::filesystem::path* led_from = nullptr);
+// Returns the path or the URL of raw data. Fails as "forbidden" unless the options allow it. Any
+// file can be named, so a file from a stranger could otherwise pass off the user's secrets as its
+// data. If links led to `from`, the data must not be hidden as seen from `led_from` either, which
+// is the file that the user opened.
+std::string allowed_raw_place(const File& from, const std::string& name,
+                              const std::filesystem::path* led_from = nullptr);
+
+std::unique_ptr<ByteSource> open_raw_data(const FileOptions& options, const std::string& place);
 
 }  // namespace slab

@@ -106,7 +106,7 @@ class LayoutResolver {
       if (!shape) return 0;
       if (shape->size() != mapping.in_source.rank()) {
         fail(Cause::corrupt, "it has rank {}, and its source {} has rank {}",
-             mapping.in_source.rank(), quote(mapping.source.file), shape->size());
+             mapping.in_source.rank(), quote(without_secrets(mapping.source.file)), shape->size());
       }
       return UnlimitedAxis(mapping.in_source, *number).count_layers_below((*shape)[*number]);
     }
@@ -232,7 +232,7 @@ std::uint64_t count_numbered_sources(const Object& dataset, const VirtualSource&
     std::error_code ignored;
     if (std::exchange(previous, names) == names && own.is_absolute() && !exists(own, ignored)) {
       fail(Cause::corrupt, "there is no file {}, and every number would lead to {} in its place",
-           quote(source.file), quote(found->file->path()));
+           quote(without_secrets(source.file)), quote(found->file->path()));
     }
   }
 }

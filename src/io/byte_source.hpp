@@ -15,9 +15,13 @@ class FileWatch;
 
 // Tells files apart, whatever their paths.
 struct FileId {
+  // This bit is set in the device of a file that lies on a server or in memory.
+  static constexpr std::uint64_t kOffDisk = std::uint64_t{1} << 63;
+
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
 
+  [[nodiscard]] bool is_on_disk() const { return (device & kOffDisk) == 0; }
   auto operator<=>(const FileId&) const = default;
 };
 
@@ -42,6 +46,18 @@ struct SourceProfile {
 
   // Up to this many requests are made one after another. Listing them first would cost more.
   std::size_t max_serial_requests = 16;
+
+  // A source whose requests are round trips to a server splits a longer range than this. It is 0
+  // for any other.
+  std::uint64_t max_request_nbytes = 0;
+
+  [[nodiscard]] bool is_remote() const { return max_request_nbytes != 0; }
+};
+
+// What a source has asked of a server.
+struct Traffic {
+  std::uint64_t request_count = 0;
+  std::uint64_t nbytes = 0;
 };
 
 // Fills `out`, which has the size of a certain range, with that range's bytes. It fails as
@@ -66,6 +82,8 @@ class ByteSource {
   [[nodiscard]] virtual const FileWatch* watch() const { return nullptr; }
 
   [[nodiscard]] virtual SourceProfile profile() const { return {}; }
+
+  [[nodiscard]] virtual Traffic traffic() const { return {}; }
 
   // Returns how many bytes it read, which is fewer than asked only at the end of the file.
   [[nodiscard]] virtual std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const = 0;

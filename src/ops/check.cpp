@@ -60,7 +60,10 @@ class Inspection {
   void attempt(const std::string& path, const Step& step, const Shape& chunk_start = {}) try {
     step();
   } catch (const Error& error) {
-    if (error.cause() == Cause::cancelled) throw;
+    // What the network does is no damage.
+    const bool is_from_network =
+        root_.file->is_remote() && (error.cause() == Cause::io || error.cause() == Cause::stale);
+    if (error.cause() == Cause::cancelled || is_from_network) throw;
     report(path, error, chunk_start);
   }
 
@@ -173,8 +176,9 @@ class Inspection {
     for (const VirtualSource& source : dataset.virtual_layout().sources) {
       attempt_on(visit, [&] {
         if (find_source(dataset.object(), source)) return;
-        const std::string text = fmt::format("the source {} in {} is missing",
-                                             quote(source.dataset), quote(source.file));
+        const std::string text =
+            fmt::format("the source {} in {} is missing", quote(source.dataset),
+                        quote(without_secrets(source.file)));
         if (!may_miss) fail(Cause::no_file, "{}", text);
         report(Finding::Kind::note, visit.path, text);
       });

@@ -18,6 +18,35 @@ bool are_stored_alike(const Dataset& a, const Dataset& b) {
          std::ranges::equal(a.header().pipeline.filters(), b.header().pipeline.filters(), are_same);
 }
 
+// Asks for many chunks at once, and so visits them in no particular order.
+void for_each_stored_chunk(
+    const Dataset& dataset,
+    FunctionRef<void(Coordinates, const ChunkLocation&, RangeFiller)> visit) {
+  constexpr std::size_t kChunksAtOnce = 4096;
+  const Container& file = dataset.file().container();
+  const std::size_t rank = chunk_shape_of(dataset).size();
+  std::vector<Index> chunks;
+  std::vector<ChunkLocation> locations;
+  std::vector<ByteRange> ranges;
+  const auto visit_collected = [&] {
+    file.source().read_many(ranges, [&](std::size_t i, RangeFiller fill) {
+      visit(Coordinates(chunks).subspan(i * rank, rank), locations[i], fill);
+    });
+    chunks.clear();
+    locations.clear();
+    ranges.clear();
+  };
+  dataset.for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
+    if (!location.is_written()) return;
+    const std::uint64_t offset = file.superblock().offset + location.address;
+    chunks.insert(chunks.end(), chunk.begin(), chunk.end());
+    locations.push_back(location);
+    ranges.push_back({offset, offset + location.nbytes});
+    if (ranges.size() == kChunksAtOnce) visit_collected();
+  });
+  visit_collected();
+}
+
 // This needs no plugin, and a lossy filter loses nothing more.
 void copy_stored_chunks(const Dataset& from, const Dataset& to, const ElementCopyOptions& options) {
   const Shape& chunk_shape = chunk_shape_of(from);
@@ -38,11 +67,12 @@ void copy_stored_chunks(const Dataset& from, const Dataset& to, const ElementCop
     options.on_copied(element_count(chunk_shape));
   };
   if (from.file().writer() == nullptr) {
-    return from.for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
-      if (!location.is_written()) return;
-      fetch(location);
-      store(chunk);
-    });
+    return for_each_stored_chunk(
+        from, [&](Coordinates chunk, const ChunkLocation& location, RangeFiller fill) {
+          fill(stored.reset(location.nbytes));
+          skipped_filters = location.skipped_filters & from.header().pipeline.mask_of_all();
+          store(chunk);
+        });
   }
 
   // The source's turn cannot last through a write, and its chunks may move between two turns.

@@ -28,7 +28,7 @@ Dataset open_input(const JoinInput& input, const FileOptions& options) {
   const std::shared_ptr<const File> file = open_file(input.file, options);
   if (file->writer() != nullptr) {
     fail(Cause::locked, "file {}: this process has it open for writing; close it first",
-         quote(input.file));
+         quote(file->path()));
   }
   return Dataset(Object::root(file).open(input.dataset));
 }
@@ -179,7 +179,9 @@ ExaminedInputs examine_inputs(std::span<const JoinInput> inputs, const JoinModel
   };
   report();
   run_workers(
-      threads_for(inputs.size() * kNbytesPerOpen, inputs.size(), work.threads),
+      std::ranges::any_of(inputs, is_url, &JoinInput::file)
+          ? threads_for_requests(inputs.size(), work.threads)
+          : threads_for(inputs.size() * kNbytesPerOpen, inputs.size(), work.threads),
       [&](Worker& worker) { worker.take_numbered_tasks(next, inputs.size(), examine); }, report);
   report();
   return {std::move(shapes), share_fill_value};
@@ -227,7 +229,7 @@ InputCheck check_of_inputs(std::vector<JoinInput> inputs, std::vector<InputShape
     }
     fail(Cause::stale,
          "the input {} in {} was joined as {} of {}, and is now {} of {}; join the inputs again",
-         quote(dataset), quote(file), to_text(then.lengths), to_text(*type),
+         quote(dataset), quote(without_secrets(file)), to_text(then.lengths), to_text(*type),
          to_text(now.extent.shape), to_text(*now.type));
   };
 }
@@ -239,6 +241,7 @@ Dataset join_datasets(std::vector<JoinInput> inputs, JoinKind kind, int axis,
   if (inputs.empty()) fail(Cause::bad_argument, "there is no input to join");
   if (options.mode != OpenMode::read) fail(Cause::bad_argument, "the inputs can only be read");
   for (JoinInput& input : inputs) {
+    if (is_url(input.file)) continue;
     std::error_code error;
     const std::filesystem::path absolute = std::filesystem::absolute(input.file, error);
     if (error)

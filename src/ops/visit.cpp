@@ -6,6 +6,7 @@
 
 #include "file/access.hpp"
 #include "format/group/group.hpp"
+#include "ops/prefetch.hpp"
 
 namespace slab {
 namespace {
@@ -61,8 +62,9 @@ class TreeWalk {
     step();
     return true;
   } catch (const Error& error) {
-    if (error.cause() == Cause::stale && group != nullptr) return false;
-    if (!options_.on_failure) throw;
+    if (error.cause() == Cause::stale && group != nullptr && group->file->writer() != nullptr)
+      return false;
+    if (!options_.on_failure || error.cause() == Cause::cancelled) throw;
     is_stopped_ = !options_.on_failure(path, error);
     return false;
   }
@@ -81,6 +83,7 @@ class TreeWalk {
         link = *std::move(now);
       }
       if (link.kind != LinkKind::hard) return;
+      if (level.group.file->is_remote()) prefetch_from(level.group.file, link.address);
       target = options_.opens_by_name ? level.group.open(link.name)
                                       : Object{level.group.file, link.address, {}};
       // A forged name with a slash in it can make a hard link lead on through an external one.
@@ -91,6 +94,21 @@ class TreeWalk {
       describe(*target, visit);
     };
     if (attempt(path, examine, &level.group) && is_there) pass_on(visit);
+  }
+
+  // Groups are entered ahead only once the walk has shown that it enters any.
+  void prefetch_from(const std::shared_ptr<const File>& file, Address first) {
+    if (prefetched_file_ == file && prefetched_.contains(first)) return;
+    std::vector<Address> ahead{first};
+    for (auto level = levels_.rbegin(); level != levels_.rend() && level->group.file == file;
+         ++level) {
+      for (const Link& link : std::span(level->links).subspan(level->next)) {
+        if (ahead.size() == kMostPrefetchedObjects) break;
+        if (link.kind == LinkKind::hard) ahead.push_back(link.address);
+      }
+    }
+    prefetched_ = prefetch_objects(file->container(), ahead, levels_.size() > 1);
+    prefetched_file_ = file;
   }
 
   void describe(const Object& object, Visit& visit) {
@@ -152,6 +170,8 @@ class TreeWalk {
   FunctionRef<VisitNext(const Visit&)> visit_;
   std::deque<Level> levels_;  // A new level moves none of the others.
   std::map<ObjectId, FirstVisit> seen_;
+  std::shared_ptr<const File> prefetched_file_;
+  std::set<Address> prefetched_;
   bool is_stopped_ = false;
 };
 

@@ -34,7 +34,6 @@ class DryRun final : public HostOutput {
 
   void prepare() override {}
 
- private:
   void with_reader(FunctionRef<void(RunReader&)> work) override { with_reader_for(nullptr, work); }
 };
 

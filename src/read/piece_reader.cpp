@@ -9,7 +9,9 @@
 namespace slab {
 namespace {
 
-constexpr std::size_t kMaxFetches = 2048;
+std::size_t max_fetches(const DatasetPlan& plan) {
+  return plan.storage_profile().is_remote() ? PieceReader::kMaxRemoteFetches : 2048;
+}
 
 // From this size on, a system call of its own costs less than a second copy.
 constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
@@ -28,7 +30,7 @@ ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
 std::uint64_t PieceReader::working_nbytes(const DatasetPlan& plan) {
   // Two buffers serve any pipeline, by turns, and a raw tile can have twice the usual size.
   return 2 * plan.tile_nbytes() + plan.storage_profile().max_joined_nbytes +
-         kMaxFetches * sizeof(Fetch);
+         max_fetches(plan) * sizeof(Fetch);
 }
 
 std::uint64_t PieceReader::staging_nbytes(const DatasetPlan& plan) {
@@ -181,7 +183,7 @@ bool PieceReader::sink_can_decode(const ChunkLocation& location) const {
 
 void PieceReader::want(const Fetch& fetch) {
   fetches_.push_back(fetch);
-  if (fetches_.size() == kMaxFetches) fetch_all();
+  if (fetches_.size() == max_fetches(*plan_)) fetch_all();
 }
 
 void PieceReader::fetch_all() {
@@ -189,12 +191,13 @@ void PieceReader::fetch_all() {
   if (!std::ranges::is_sorted(fetches_, {}, address_of)) {
     std::ranges::sort(fetches_, {}, address_of);
   }
-  const bool is_serial = fetches_.size() <= plan_->storage_profile().max_serial_requests;
+  const SourceProfile& profile = plan_->storage_profile();
+  const bool is_serial = fetches_.size() <= profile.max_serial_requests;
   const std::uint64_t offset = plan_->storage_offset();
   reads_.clear();
   fetches_by_read_.clear();
   const auto add_read = [&](ByteRange read, std::span<const Fetch> served) {
-    ++counts_.reads;
+    counts_.reads += profile.is_remote() ? ceil_div(read.size(), profile.max_request_nbytes) : 1;
     counts_.fetched_nbytes += read.size();
     if (sink_ == nullptr) return;
     if (may_use_page_cache(served[0], read)) {
@@ -209,7 +212,7 @@ void PieceReader::fetch_all() {
       fetches_by_read_.push_back(served);
     }
   };
-  coalesce<Fetch>(fetches_, plan_->storage_profile(), add_read);
+  coalesce<Fetch>(fetches_, profile, add_read);
   if (!reads_.empty()) {
     plan_->storage().read_many(reads_, [this](std::size_t i, RangeFiller fill) {
       receive(fetches_by_read_[i], reads_[i].size(), fill);
@@ -221,7 +224,7 @@ void PieceReader::fetch_all() {
 
 bool PieceReader::may_use_page_cache(const Fetch& fetch, ByteRange read) const {
   return fetch.kind == Fetch::to_sink && state_->pages.takes(read.size()) &&
-         header_->external_segments.empty();
+         header_->external_segments.empty() && !plan_->storage_profile().is_remote();
 }
 
 bool PieceReader::can_land(const Pattern& pattern) const {

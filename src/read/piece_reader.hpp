@@ -25,6 +25,9 @@ struct ReadCounts {
 // It serves one thread, and one plan at a time.
 class PieceReader {
  public:
+  // So many ranges of a remote file are asked for together.
+  static constexpr std::uint64_t kMaxRemoteFetches = 8192;
+
   // Borrows the sink. If that is null, the reader only counts what it would do.
   explicit PieceReader(Sink* sink) : sink_(sink) {}
 

@@ -11,8 +11,9 @@ class ReadCost {
  public:
   void add(const DatasetPlan& part, std::uint64_t result_nbytes);
 
-  // Returns how many threads are worth waking and fit in the options; at least one.
-  [[nodiscard]] int count_threads(const ReadOptions& options) const;
+  // Returns how many threads are worth waking and fit in the options; at least one. An output that
+  // sets the length of its runs gives their number, which counts for remote parts.
+  [[nodiscard]] int count_threads(const ReadOptions& options, std::uint64_t run_count = 0) const;
 
   // Returns how much of the options' memory is left over for each of so many threads.
   [[nodiscard]] std::uint64_t spare_nbytes(const ReadOptions& options, int threads) const;
@@ -21,6 +22,7 @@ class ReadCost {
   std::uint64_t cost_ = 0;
   std::uint64_t pieces_ = 0;
   std::uint64_t working_nbytes_ = 1;  // Each thread takes this much memory.
+  std::uint64_t remote_runs_ = 0;     // Remote parts take at least so many runs.
   bool needs_fallback_ = false;
 };
 

@@ -28,7 +28,7 @@ bool fills_missing(const Dataset& dataset) {
   fail(Cause::no_file,
        "the source {} in {} {}. To read the fill value in its place, set the option "
        "missing_sources to \"fill\" (--missing-sources fill)",
-       quote(source.dataset), quote(source.file), reason);
+       quote(source.dataset), quote(without_secrets(source.file)), reason);
 }
 
 // Such a reference points into the heap of the file that stores it.
@@ -220,7 +220,13 @@ class WaveBuilder::Expansion {
       source.dataset = find_open_source(dataset_, source.number);
       if (source.dataset == nullptr) closed.push_back(&source);
     }
-    const int threads = threads_for(closed.size() * kCostOfOpening, closed.size(), waves_.threads_);
+    const auto is_remote = [this](const Source* source) {
+      return dataset_.file().is_remote() || is_url(layout_.sources[source->number].file);
+    };
+    const int threads =
+        std::ranges::any_of(closed, is_remote)
+            ? threads_for_requests(closed.size(), waves_.threads_)
+            : threads_for(closed.size() * kCostOfOpening, closed.size(), waves_.threads_);
     for_each_task<std::monostate>(closed.size(), threads, [&](std::size_t i, std::monostate) {
       try {
         closed[i]->dataset = open_unless_missing(closed[i]->number);

@@ -113,8 +113,10 @@ void HeapItems::copy(std::span<const Run> runs, Index first, Byte* out, GlobalHe
 Buffer HeapItems::fetch_all() {
   std::ranges::sort(runs_, {}, &Run::collection);
   Buffer items(item_count() * item_nbytes_);
-  const int threads = count_heap_threads(items.size() + kCostPerDescriptor * offsets_.size(),
-                                         runs_.size(), threads_);
+  const int threads = file_.source().profile().is_remote()
+                          ? threads_for_requests(runs_.size(), threads_)
+                          : count_heap_threads(items.size() + kCostPerDescriptor * offsets_.size(),
+                                               runs_.size(), threads_);
   const std::size_t share = runs_.size() / (8 * threads) + 1;
   for_each_task<std::optional<GlobalHeap>>(
       ceil_div(runs_.size(), share), threads, [&](std::size_t k, std::optional<GlobalHeap>& heap) {

@@ -1,6 +1,7 @@
 #include "capi/common/file_options.hpp"
 
 #include "capi/common/boundary.hpp"
+#include "capi/common/storage_options.hpp"
 
 namespace slab {
 
@@ -8,12 +9,14 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   // Deep enough for anyone, and shallow enough for the recursion to fit a small stack.
   constexpr int kMaxNesting = 1024;
   const h5slab_file_options options = import_struct(given, "the file options");
+  FileOptions result;
+  // This comes first, since it takes over the callback's context.
+  if (options.storage != nullptr) result.storage = to_storage_options(options.storage);
   require_zero(options.reserved);
   if (options.max_nesting < 0 || options.max_nesting > kMaxNesting) {
     fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
          options.max_nesting);
   }
-  FileOptions result;
   if (options.chunk_cache_nbytes != 0) {
     result.chunk_budget = chunk_budget_of(options.chunk_cache_nbytes);
   }

@@ -67,14 +67,17 @@ void require_self_contained(const ByteSource& source, std::uint64_t nbytes) {
 }
 
 std::optional<CommitLog> find_unfinished_commit(const ByteSource& file) {
-  std::optional<CommitLog> log = CommitLog::find(file);
-  try {
-    if (log && read_superblock(file).file_nbytes == file.size()) log.reset();
-  } catch (const Error& error) {
-    if (error.cause() == Cause::io) {
-      throw;  // Otherwise the superblock is torn, and the log mends it.
+  const auto has_no_tail = [&file] {
+    try {
+      return read_superblock(file).file_nbytes == file.size();
+    } catch (const Error& error) {
+      if (error.is_transient()) throw;
+      return false;  // The superblock is torn, and a log would mend it.
     }
-  }
+  };
+  if (file.profile().is_remote() && has_no_tail()) return std::nullopt;  // This saves a round trip.
+  std::optional<CommitLog> log = CommitLog::find(file);
+  if (log && has_no_tail()) log.reset();
   return log;
 }
 

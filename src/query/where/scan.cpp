@@ -68,8 +68,8 @@ class ScanOutput final : public Output {
     }
     ReadOptions for_each_input = options;
     for_each_input.memory_nbytes /= setup_.inputs.size();
-    counts_.threads =
-        static_cast<int>(std::min<Index>(cost.count_threads(for_each_input), run_count_));
+    counts_.threads = static_cast<int>(
+        std::min<Index>(cost.count_threads(for_each_input, run_count_), run_count_));
     return counts_.threads;
   }
 

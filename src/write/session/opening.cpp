@@ -117,6 +117,11 @@ std::shared_ptr<Writer> open_writer(const std::string& path, const FileOptions& 
 std::shared_ptr<const File> open_file(const std::string& path, const FileOptions& options) {
   return naming_the_file(path, [&]() -> std::shared_ptr<const File> {
     const bool writes = options.mode != OpenMode::read;
+    if (is_url(path)) {
+      if (writes)
+        fail(Cause::unsupported, "a URL can only be read; write a local file, and upload that");
+      return File::open_committed(path, with_given_path(options, path));
+    }
     const std::shared_ptr<Writer> writer =
         writes ? open_writer(path, options) : writer_registry.get().find(path);
     if (writer == nullptr || writer->open_count() == 0) return File::open_committed(path, options);
