@@ -25,7 +25,8 @@
  *
  * Threads. Any number may use a handle at once through the functions that take it as const. On a
  * file that is open for writing, their calls take turns. H5SLAB_THREADS in the environment sets how
- * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do.
+ * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do. A call
+ * on a URL may start up to 32, which mostly wait, unless its own options set a limit.
  *
  * libhdf5. Calls on a file that is open for writing use it, and so do some reads (see
  * h5slab_read_report). They may share the copy that the program has loaded. Unless that copy is
@@ -1013,7 +1014,7 @@ typedef struct h5slab_read_report {
   uint64_t chunks_unwritten; /* Of those touched; they read as the fill value. */
   uint64_t chunks_cached;    /* Of those touched; they were already decoded, on either side. */
   uint64_t pieces;         /* Units of work: a touched chunk, or part of a large unfiltered one. */
-  uint64_t reads;          /* System calls for data, metadata apart. */
+  uint64_t reads;          /* System calls or requests for data, metadata apart. */
   uint64_t fetched_nbytes; /* What those calls read. */
   uint64_t returned_nbytes;
   int threads;
