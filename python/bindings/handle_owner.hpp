@@ -36,7 +36,8 @@ class HandleOwner {
   bool is_closed_ = false;
 };
 
-// Closing some handles waits for the library's threads, which need the GIL to use a file object.
+// Closing some handles waits for the library's threads, which may wait for a server, or need the
+// GIL for a callback.
 template <class Handle>
 std::shared_ptr<Handle> share_handle(Handle handle) {
   if constexpr (std::is_same_v<Handle, h5slab::Object> || std::is_same_v<Handle, h5slab::Dataset> ||

@@ -7,34 +7,15 @@
 namespace bindings {
 namespace {
 
-// Takes the GIL on any thread, whether or not that has it already.
-class TakenGil {
- public:
-  // While Python shuts down, it never gives the GIL to a thread that it does not know.
-  static bool can_be_had() {
-    return Py_IsInitialized() != 0 || PyGILState_GetThisThreadState() != nullptr;
-  }
-
-  // ReleasedGil tells why it pauses.
-  TakenGil() noexcept {
-    try {
-      state_ = PyGILState_Ensure();
-    } catch (...) {
-      while (true) ::pause();
-    }
-  }
-  TakenGil(const TakenGil&) = delete;
-  TakenGil& operator=(const TakenGil&) = delete;
-  ~TakenGil() { PyGILState_Release(state_); }
-
- private:
-  PyGILState_STATE state_{};
-};
+// While Python shuts down, it never gives the GIL to a thread that it does not know.
+bool can_get_gil() {
+  return Py_IsInitialized() != 0 || PyGILState_GetThisThreadState() != nullptr;
+}
 
 template <class T>
 void delete_with_gil(const T* holder) {
-  if (!TakenGil::can_be_had()) return;
-  const TakenGil gil;
+  if (!can_get_gil()) return;
+  const HeldGil held;
   delete holder;
 }
 
@@ -125,8 +106,8 @@ class ObjectSource final : public h5slab::Source {
   // Only the text of an exception can cross the library. The source keeps the rest.
   template <class Action>
   std::invoke_result_t<Action> in_python(const Action& action) const {
-    if (!TakenGil::can_be_had()) throw std::runtime_error("Python is shutting down");
-    const TakenGil gil;
+    if (!can_get_gil()) throw std::runtime_error("Python is shutting down");
+    const HeldGil held;
     std::optional<PausedCollector> paused;
     if (writes_) paused.emplace();
     try {

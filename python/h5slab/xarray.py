@@ -20,13 +20,22 @@ from xarray.core import indexing
 
 from ._files.file_objects import is_file_object
 from ._files.memory import Image
+from ._files.storage_options import StorageOptions
+from ._files.urls import Url, is_url, without_secrets
 from ._io.dataset_state import DatasetState
 from ._objects import storage_keywords
 from ._xarray.lazy_array import HeldFile, LazyArray, Manager, SharedFile
 from ._xarray.netcdf_attributes import attributes_of
 from ._xarray.netcdf_layout import Layout, Scope, Variable
 
-_FILE_OPTIONS = ("locking", "missing_sources", "other_files", "rdcc_nbytes", "threads")
+_FILE_OPTIONS = (
+    "locking",
+    "missing_sources",
+    "other_files",
+    "rdcc_nbytes",
+    "storage_options",
+    "threads",
+)
 _DECODING_OPTIONS = (
     "concat_characters",
     "decode_coords",
@@ -41,10 +50,10 @@ _DECODING_OPTIONS = (
 class Backend(BackendEntrypoint):
     """The engine that `xarray.open_dataset(path, engine="h5slab")` uses.
 
-    It reads netCDF-4 and plain HDF5 files lazily. Besides xarray's options for decoding it takes
-    `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files` and `missing_sources` as
-    `h5slab.File` does. It never volunteers for a file, so installing it changes no program's
-    engine.
+    It reads netCDF-4 and plain HDF5 files lazily, by their path or their URL. Besides xarray's
+    options for decoding it takes `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files`,
+    `missing_sources` and `storage_options` as `h5slab.File` does. It never volunteers for a file,
+    so installing it changes no program's engine.
 
     ```python
     with xarray.open_dataset("run.h5", engine="h5slab", threads=4) as dataset:
@@ -94,6 +103,7 @@ def _opened(
 ) -> Iterator[tuple[Scope, Callable[[Scope], xr.Dataset]]]:
     """Yields the group, and a function that decodes any. A failure closes the file."""
     file_options = {key: options.pop(key) for key in _FILE_OPTIONS if key in options}
+    file_options["storage_options"] = StorageOptions.of(file_options.get("storage_options"))
     if unknown := sorted(options.keys() - set(_DECODING_OPTIONS)):
         raise TypeError(f"the engine h5slab has no option {unknown[0]!r}")
     manager, path = _manager_of(name, file_options)
@@ -126,9 +136,12 @@ def _manager_of(name: Any, options: dict[str, Any]) -> tuple[Manager, str]:
         shared = SharedFile(name, "r", **options)
         return HeldFile(shared), shared.file.filename
     if not isinstance(name, str | os.PathLike):
-        raise TypeError(f"expected a path, a file object or bytes, found {type(name).__name__}")
-    path = os.path.abspath(os.path.expanduser(os.fsdecode(name)))
-    return CachingFileManager(SharedFile, path, mode="r", kwargs=options), path
+        raise TypeError(f"expected a path, a URL, a file object or bytes, found {type(name).__name__}")
+    given = os.fsdecode(name)
+    # xarray hashes what opens a file, and may print it.
+    place = Url(given) if is_url(given) else os.path.abspath(os.path.expanduser(given))
+    manager = CachingFileManager(SharedFile, place, mode="r", kwargs=options)
+    return manager, without_secrets(os.fspath(place))
 
 
 class _UniquelyNamedVariable(xr.Variable):
@@ -155,6 +168,8 @@ def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
     """Returns whether other values may have the name that xarray would give to these."""
     if state is None:
         return False
+    if state.file.is_remote:  # xarray knows no time for a URL.
+        return True
     try:
         status = os.stat(os.path.expanduser(name))
     except OSError:
@@ -173,6 +188,7 @@ class _Store(AbstractDataStore):
             message = f"{scope.left_out} are left out, since xarray has no such type or shape"
             warnings.warn(message, stacklevel=1)
         self._manager = manager
+        self._path = path
         self._variables: dict[str, xr.Variable] = {}
         self.states: dict[Hashable, DatasetState] = {}
         for variable in scope.variables:
@@ -192,7 +208,7 @@ class _Store(AbstractDataStore):
         return self._attributes
 
     def get_encoding(self) -> dict[str, Any]:
-        return {"unlimited_dims": self._unlimited}
+        return {"unlimited_dims": self._unlimited, "source": self._path}
 
     def close(self) -> None:
         self._manager.close()

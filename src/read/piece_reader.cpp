@@ -9,7 +9,9 @@
 namespace slab {
 namespace {
 
-constexpr std::size_t kMaxFetches = 2048;
+std::size_t max_fetches(const DatasetPlan& plan) {
+  return plan.storage_profile().is_remote() ? PieceReader::kMaxRemoteFetches : 2048;
+}
 
 // From this size on, a system call of its own costs less than a second copy.
 constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
@@ -28,7 +30,7 @@ ReadCounts& ReadCounts::operator+=(const ReadCounts& other) {
 std::uint64_t PieceReader::working_nbytes(const DatasetPlan& plan) {
   // Two buffers serve any pipeline, by turns, and a raw tile can have twice the usual size.
   return 2 * plan.tile_nbytes() + plan.storage_profile().max_joined_nbytes +
-         kMaxFetches * sizeof(Fetch);
+         max_fetches(plan) * sizeof(Fetch);
 }
 
 std::uint64_t PieceReader::staging_nbytes(const DatasetPlan& plan) {
@@ -41,13 +43,15 @@ decltype(auto) PieceReader::in_chunk_context(std::size_t piece, const Action& ac
   return in_context([&] { return plan_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
 }
 
-PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy) {
+PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy,
+                              std::uint64_t spare_nbytes) {
   plan_ = &plan;
   header_ = &plan.dataset().header();
   is_plain_copy_ = is_plain_copy;
   state_ = is_small() ? take_reader_state(plan.dataset()) : std::make_unique<ReaderState>();
   state_->pages.begin_transfer();
   if (sink_ != nullptr) delivery_.emplace(plan, *sink_);
+  batch_.begin(plan, spare_nbytes);
   return state_->pieces;
 }
 
@@ -57,6 +61,7 @@ void PieceReader::read(const PieceList& pieces) {
   const auto read_afresh = [this] {
     state_->index.reset();  // A rewritten chunk may have moved.
     fetches_.clear();
+    batch_.clear();
     read_pieces();
   };
   const Dataset& dataset = plan_->dataset();
@@ -178,7 +183,7 @@ bool PieceReader::sink_can_decode(const ChunkLocation& location) const {
 
 void PieceReader::want(const Fetch& fetch) {
   fetches_.push_back(fetch);
-  if (fetches_.size() == kMaxFetches) fetch_all();
+  if (fetches_.size() == max_fetches(*plan_)) fetch_all();
 }
 
 void PieceReader::fetch_all() {
@@ -186,12 +191,13 @@ void PieceReader::fetch_all() {
   if (!std::ranges::is_sorted(fetches_, {}, address_of)) {
     std::ranges::sort(fetches_, {}, address_of);
   }
-  const bool is_serial = fetches_.size() <= plan_->storage_profile().max_serial_requests;
+  const SourceProfile& profile = plan_->storage_profile();
+  const bool is_serial = fetches_.size() <= profile.max_serial_requests;
   const std::uint64_t offset = plan_->storage_offset();
   reads_.clear();
   fetches_by_read_.clear();
   const auto add_read = [&](ByteRange read, std::span<const Fetch> served) {
-    ++counts_.reads;
+    counts_.reads += profile.is_remote() ? ceil_div(read.size(), profile.max_request_nbytes) : 1;
     counts_.fetched_nbytes += read.size();
     if (sink_ == nullptr) return;
     if (may_use_page_cache(served[0], read)) {
@@ -206,18 +212,19 @@ void PieceReader::fetch_all() {
       fetches_by_read_.push_back(served);
     }
   };
-  coalesce<Fetch>(fetches_, plan_->storage_profile(), add_read);
+  coalesce<Fetch>(fetches_, profile, add_read);
   if (!reads_.empty()) {
     plan_->storage().read_many(reads_, [this](std::size_t i, RangeFiller fill) {
       receive(fetches_by_read_[i], reads_[i].size(), fill);
     });
   }
+  if (batch_.is_in_use()) flush_batch();
   fetches_.clear();
 }
 
 bool PieceReader::may_use_page_cache(const Fetch& fetch, ByteRange read) const {
   return fetch.kind == Fetch::to_sink && state_->pages.takes(read.size()) &&
-         header_->external_segments.empty();
+         header_->external_segments.empty() && !plan_->storage_profile().is_remote();
 }
 
 bool PieceReader::can_land(const Pattern& pattern) const {
@@ -238,20 +245,42 @@ void PieceReader::receive(std::span<const Fetch> fetches, std::uint64_t nbytes, 
   const bool decodes_here = first.kind == Fetch::to_codecs;
   MutableBytes bytes = decodes_here ? MutableBytes() : sink_->staging(nbytes);
   if (bytes.empty()) {
-    bytes = (decodes_here && fetches.size() == 1 ? scratch_[0] : window_).reset(nbytes);
+    // A batch may pass earlier chunks through the scratch before this one has its turn.
+    const bool may_use_scratch = decodes_here && fetches.size() == 1 && !batch_.is_in_use();
+    bytes = (may_use_scratch ? scratch_[0] : window_).reset(nbytes);
   }
   read_into(bytes);
   const Byte* data = decodes_here ? bytes.data() : sink_->hold(bytes);
   for (const Fetch& fetch : fetches) {
     const Bytes own(data + (fetch.bytes.begin - first.bytes.begin), fetch.bytes.size());
     if (decodes_here) {
-      in_chunk_context(fetch.piece, [&] { decode(fetch, own); });
+      decode_or_collect(fetch, own);
     } else if (fetch.kind == Fetch::to_sink_decoder) {
       send_to_sink_decoder(fetch, own);
     } else {
       sink_->deliver({own.data(), fetch.first, header_->type->size, 1}, fetch.pattern);
     }
   }
+}
+
+void PieceReader::decode_or_collect(const Fetch& fetch, Bytes stored) {
+  if (!batch_.takes(stored.size(), fetch.skipped_filters)) {
+    return in_chunk_context(fetch.piece, [&] { decode(fetch, stored); });
+  }
+  if (!batch_.has_room(stored.size())) flush_batch();
+  batch_.add(&fetch - fetches_.data(), stored);
+}
+
+void PieceReader::flush_batch() {
+  batch_.flush([this](const InflateBatch::Chunk& chunk) {
+    const Fetch& fetch = fetches_[chunk.tag];
+    in_chunk_context(fetch.piece, [&] {
+      if (chunk.decoded == nullptr) return decode(fetch, chunk.stored);
+      delivery_->from_chunk({*pieces_, fetch.piece},
+                            {chunk.decoded->buffer.bytes(), chunk.decoded->arrangement});
+      if (plan_->uses_cache()) cache_chunk(plan_->dataset(), fetch.bytes.begin, chunk.decoded);
+    });
+  });
 }
 
 // Decodes straight into the place where the chunk is needed next: the cache, the caller's buffer,
