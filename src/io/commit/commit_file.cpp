@@ -58,6 +58,7 @@ void CommitFile::reload(const FoundState& found) {
 void CommitFile::start_from(CommittedState state) {
   committed_ = state;
   unfinished_.reset();
+  is_log_applied_ = false;
   is_in_doubt_ = false;
   changes_.emplace(*disk_, state.nbytes, &*claim_);
 }
@@ -169,7 +170,9 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
 
 void CommitFile::finish_commit() {
   const auto& [log, state] = *unfinished_;
-  log.apply(*disk_, claim_->bytes());  // So the file has a claim for as long as it has the log.
+  // So the file has a claim for as long as it has the log.
+  if (!is_log_applied_) log.apply(*disk_, claim_->bytes());
+  is_log_applied_ = true;
   claim_->renew(state);
   start_from(state);
 }

@@ -83,6 +83,7 @@ class CommitFile final : public ByteSource {
   std::optional<TailClaim> claim_;
   std::optional<UncommittedBytes> changes_;
   std::optional<std::pair<CommitLog, CommittedState>> unfinished_;
+  bool is_log_applied_ = false;  // It has been cut off, and a later step of the commit has failed.
 
   mutable std::mutex target_mutex_;
   std::optional<FileId> target_;
