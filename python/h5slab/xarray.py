@@ -136,7 +136,9 @@ def _manager_of(name: Any, options: dict[str, Any]) -> tuple[Manager, str]:
         shared = SharedFile(name, "r", **options)
         return HeldFile(shared), shared.file.filename
     if not isinstance(name, str | os.PathLike):
-        raise TypeError(f"expected a path, a URL, a file object or bytes, found {type(name).__name__}")
+        raise TypeError(
+            f"expected a path, a URL, a file object or bytes, found {type(name).__name__}"
+        )
     given = os.fsdecode(name)
     # xarray hashes what opens a file, and may print it.
     place = Url(given) if is_url(given) else os.path.abspath(os.path.expanduser(given))

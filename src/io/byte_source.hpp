@@ -51,6 +51,9 @@ struct SourceProfile {
   // for any other.
   std::uint64_t max_request_nbytes = 0;
 
+  // Each request is costly, though the source cannot have many under way for one thread.
+  bool is_slow = false;
+
   [[nodiscard]] bool is_remote() const { return max_request_nbytes != 0; }
 };
 

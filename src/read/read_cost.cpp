@@ -37,6 +37,13 @@ Index remote_run_length(const DatasetPlan& part, Index wanted) {
   return std::clamp(wanted, pieces_in(4 * kMiB), pieces_in(64 * kMiB));
 }
 
+// Only the ranges of one run are joined, so a run is to fill a request.
+Index slow_run_length(const DatasetPlan& part, Index most) {
+  const std::uint64_t nbytes_each = part.touched_nbytes() / part.pieces().piece_bound() + 1;
+  const std::uint64_t filling = ceil_div(part.storage_profile().max_joined_nbytes, nbytes_each);
+  return std::min(static_cast<Index>(filling), most);
+}
+
 }  // namespace
 
 void ReadCost::add(const DatasetPlan& part, std::uint64_t result_nbytes) {
@@ -74,6 +81,7 @@ Index choose_run_length(const DatasetPlan& part, std::uint64_t result_nbytes, in
   const Index pieces = part.pieces().piece_bound();
   if (pieces == 1) return 1;
   if (part.storage_profile().is_remote()) return remote_run_length(part, ceil_div(pieces, threads));
+  if (part.storage_profile().is_slow) return slow_run_length(part, ceil_div(pieces, threads));
   const auto by_cost =
       static_cast<Index>(kCostPerRun / (cost_of(part, result_nbytes) / pieces + 1));
   const Index by_balance = threads > 1 ? pieces / (kLeastRunsPerThread * threads) : pieces;

@@ -75,7 +75,9 @@ std::optional<CommitLog> find_unfinished_commit(const ByteSource& file) {
       return false;  // The superblock is torn, and a log would mend it.
     }
   };
-  if (file.profile().is_remote() && has_no_tail()) return std::nullopt;  // This saves a round trip.
+  // The end of the file would cost another round trip.
+  const SourceProfile profile = file.profile();
+  if ((profile.is_remote() || profile.is_slow) && has_no_tail()) return std::nullopt;
   std::optional<CommitLog> log = CommitLog::find(file);
   if (log && has_no_tail()) log.reset();
   return log;

@@ -17,12 +17,12 @@ void require_libcurl();
 
 #define H5SLAB_CURL_FUNCTIONS(EACH)                                                              \
   EACH(easy_cleanup)                                                                             \
-  EACH(easy_escape) EACH(easy_getinfo) EACH(easy_header) EACH(easy_init) EACH(easy_setopt)       \
-      EACH(easy_strerror) EACH(free) EACH(global_init) EACH(multi_add_handle)                    \
-          EACH(multi_info_read) EACH(multi_init) EACH(multi_perform) EACH(multi_poll)            \
-              EACH(multi_remove_handle) EACH(multi_setopt) EACH(multi_wakeup) EACH(slist_append) \
-                  EACH(slist_free_all) EACH(url) EACH(url_cleanup) EACH(url_get) EACH(url_set)   \
-                      EACH(url_strerror)
+  EACH(easy_escape)                                                                              \
+  EACH(easy_getinfo) EACH(easy_header) EACH(easy_init) EACH(easy_setopt) EACH(easy_strerror)     \
+      EACH(free) EACH(global_init) EACH(multi_add_handle) EACH(multi_info_read) EACH(multi_init) \
+          EACH(multi_perform) EACH(multi_poll) EACH(multi_remove_handle) EACH(multi_setopt)      \
+              EACH(multi_wakeup) EACH(slist_append) EACH(slist_free_all) EACH(url)               \
+                  EACH(url_cleanup) EACH(url_get) EACH(url_set) EACH(url_strerror)
 
 // Each member is the function whose name is "curl_" and then the member's.
 struct Libcurl {

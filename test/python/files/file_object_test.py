@@ -98,7 +98,7 @@ def test_ranges_are_joined_for_an_object_that_may_be_slow(image):
     x = h5slab.File(stream, threads=1)["x"]
     stream.hook = calls.append
     assert np.array_equal(x[::4], VALUES[::4])
-    assert len(calls) < 15  # There are 50 chunks, with a gap after each.
+    assert len(calls) < 10  # There are 50 chunks, with a gap after each.
 
 
 def test_opens_and_threads_share_one_object(image):
