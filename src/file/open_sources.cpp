@@ -175,6 +175,10 @@ SourcePtr keep_source_open(const Dataset& top, const Dataset& dataset, std::size
   return counted_as_used(opened);
 }
 
+void note_source_file(const Dataset& top, const File& file) {
+  record_of(top).note(file);
+}
+
 void require_sources_unchanged(const Dataset& top) {
   if (top.header().is_virtual()) record_of(top).require_unchanged();
 }

@@ -23,6 +23,9 @@ SourcePtr find_open_source(const Dataset& dataset, std::size_t source);
 // join.
 SourcePtr keep_source_open(const Dataset& top, const Dataset& dataset, std::size_t source);
 
+// Holds `top` to this version of a file, as if it had drawn on it.
+void note_source_file(const Dataset& top, const File& file);
+
 // Fails as "stale" unless each file that this handle has drawn on still has its name and its
 // values.
 void require_sources_unchanged(const Dataset& top);

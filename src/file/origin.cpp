@@ -1,7 +1,9 @@
 #include "file/origin.hpp"
 
 #include <set>
+#include <variant>
 
+#include "base/parallel.hpp"
 #include "file/open_sources.hpp"
 #include "file/other_files.hpp"
 #include "format/checksum.hpp"
@@ -48,21 +50,51 @@ Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& pat
   return origin;
 }
 
-// What keeps a source from being read is for the read to report.
+bool may_be_remote(const File& from, const std::string& name) {
+  return from.is_remote() || is_url(name);
+}
+
+// What keeps a source from being read is for the read to report. But a server's passing failure
+// must not make a file seem missing.
 template <class Action>
-bool succeeds(const Action& action) {
+bool succeeds(bool is_remote, const Action& action) {
   try {
     action();
     return true;
   } catch (const Error& error) {
-    if (error.cause() == Cause::cancelled) throw;
+    if (error.cause() == Cause::cancelled || (is_remote && error.cause() == Cause::io)) throw;
     return false;
   }
 }
 
+struct ExaminedSource {
+  std::shared_ptr<const File> file;  // This is the file that is named, if it opens.
+  Origin named;
+  std::optional<Dataset> found;  // A link may have led on from that file.
+};
+
+std::filesystem::path expected_place(const File& from, const std::string& name) {
+  if (is_url(name)) return without_secrets(name);
+  return from.absolute_path().parent_path() / name;
+}
+
+ExaminedSource examine_source(const std::shared_ptr<const File>& from,
+                              const VirtualSource& source) {
+  ExaminedSource it{nullptr, {.path = expected_place(*from, source.file)}, std::nullopt};
+  succeeds(may_be_remote(*from, source.file), [&] {
+    it.file = source.file == "." ? from : open_linked_file(*from, source.file, "HDF5_VDS_PREFIX");
+    it.named = origin_of(*it.file, 0);
+    const Object object = Object::root(it.file).open(source.dataset);
+    it.found.emplace(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
+    if (object.file == it.file) it.named.address = object.address;
+  });
+  return it;
+}
+
 class SourceWalk {
  public:
-  explicit SourceWalk(FunctionRef<void(const Origin&)> visit) : visit_(visit) {}
+  SourceWalk(const Dataset& top, FunctionRef<void(const Origin&)> visit)
+      : top_(top), visit_(visit) {}
 
   void visit_sources(const Object& object, const DatasetHeader& header, int depth) {
     if (depth > kMaxVirtualDepth + 1) return;  // A read refuses to go deeper.
@@ -71,21 +103,31 @@ class SourceWalk {
       visit_raw_data(*object.file, segment.name);
     }
     if (!header.is_virtual()) return;
+    constexpr std::size_t kMostTogether = 32;
+    std::vector<VirtualSource> waiting;
+    const auto visit_waiting = [&] {
+      if (!waiting.empty()) visit_together(object.file, std::exchange(waiting, {}), depth);
+    };
     for (const VirtualSource& source :
          read_virtual_sources(object.file->container(), header.layout)) {
       std::uint64_t last = 0;  // The first numbered source that is missing counts too.
-      if (source.is_numbered()) succeeds([&] { last = count_numbered_sources(object, source); });
+      const bool is_remote = may_be_remote(*object.file, source.file);
+      if (source.is_numbered())
+        succeeds(is_remote, [&] { last = count_numbered_sources(object, source); });
       for (std::uint64_t block = 0; block <= last; ++block) {
-        visit_source(object.file, source.of_block(block), depth);
+        if (!is_remote) visit_waiting();  // A writer's turn belongs to this thread.
+        waiting.push_back(source.of_block(block));
+        if (!is_remote || waiting.size() == kMostTogether) visit_waiting();
       }
     }
+    visit_waiting();
   }
 
  private:
   void visit_raw_data(const File& from, const std::string& name) {
     std::error_code ignored;
     Origin origin{.path = std::filesystem::absolute(find_raw_data(from, name), ignored)};
-    succeeds([&] {
+    succeeds(may_be_remote(from, name), [&] {
       const std::string place = allowed_raw_place(from, name);
       if (is_url(place)) origin.path = without_secrets(place);
       origin = origin_of_bytes(*open_raw_data(from.options(), place), origin.path, false);
@@ -93,24 +135,34 @@ class SourceWalk {
     visit_(origin);
   }
 
-  void visit_source(const std::shared_ptr<const File>& from, const VirtualSource& source,
-                    int depth) {
-    Origin named{.path = from->absolute_path().parent_path() / source.file};
-    std::shared_ptr<const File> file = from;
-    std::optional<Dataset> found;
-    succeeds([&] {
-      if (source.file != ".") file = open_linked_file(*from, source.file, "HDF5_VDS_PREFIX");
-      named = origin_of(*file, 0);
-      const Object object = Object::root(file).open(source.dataset);
-      found.emplace(object, "", DatasetHeader(object.header(ObjectKind::dataset)));
-    });
-    const bool is_linked = found && &found->file() != file.get();
-    if (found && !is_linked) named.address = found->object().address;
-    visit_(named);
-    if (is_linked) visit_(origin_of(found->file(), found->object().address));
-    if (found) visit_sources(found->object(), found->header(), depth + 1);
+  // Remote ones are opened together, since each takes a round trip or more.
+  void visit_together(const std::shared_ptr<const File>& from,
+                      std::span<const VirtualSource> sources, int depth) {
+    std::vector<ExaminedSource> examined(sources.size());
+    for_each_task<std::monostate>(
+        sources.size(), threads_for_requests(sources.size(), 0),
+        [&](std::size_t i, std::monostate) { examined[i] = examine_source(from, sources[i]); });
+    for (const ExaminedSource& source : examined) visit_source(source, depth);
   }
 
+  void visit_source(const ExaminedSource& source, int depth) {
+    const auto& [file, named, found] = source;
+    if (file == nullptr) return visit_(named);
+    visit_file(*file, named);
+    if (!found) return;
+    if (&found->file() != file.get()) {
+      visit_file(found->file(), origin_of(found->file(), found->object().address));
+    }
+    visit_sources(found->object(), found->header(), depth + 1);
+  }
+
+  // The caller cannot cheaply ask again about a remote file, so later reads must get this version.
+  void visit_file(const File& file, const Origin& origin) {
+    if (file.is_remote()) note_source_file(top_, file);
+    visit_(origin);
+  }
+
+  const Dataset& top_;
   FunctionRef<void(const Origin&)> visit_;
   std::set<std::pair<FileId, Address>> seen_;
 };
@@ -142,7 +194,7 @@ void for_each_source(const Dataset& dataset, FunctionRef<void(const Origin&)> vi
              [&] {
                // The walk goes by names, and the dataset may have values from earlier files.
                require_sources_unchanged(dataset);
-               SourceWalk(visit).visit_sources(dataset.object(), dataset.header(), 0);
+               SourceWalk(dataset, visit).visit_sources(dataset.object(), dataset.header(), 0);
              });
 }
 
