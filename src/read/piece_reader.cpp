@@ -13,6 +13,15 @@ std::size_t max_fetches(const DatasetPlan& plan) {
   return plan.storage_profile().is_remote() ? PieceReader::kMaxRemoteFetches : 2048;
 }
 
+// A remote source also joins the reads that were kept apart to land in place.
+void count_requests(std::span<const WantedRange> reads, const SourceProfile& profile,
+                    ReadCounts& counts) {
+  coalesce(reads, profile, [&](ByteRange joined, std::span<const WantedRange> /*served*/) {
+    counts.reads += ceil_div(joined.size(), profile.max_request_nbytes);
+    counts.fetched_nbytes += joined.size();
+  });
+}
+
 // From this size on, a system call of its own costs less than a second copy.
 constexpr std::uint64_t kMinLandingNbytes = 16 * kKiB;
 
@@ -196,9 +205,14 @@ void PieceReader::fetch_all() {
   const std::uint64_t offset = plan_->storage_offset();
   reads_.clear();
   fetches_by_read_.clear();
+  std::vector<WantedRange> remote_reads;
   const auto add_read = [&](ByteRange read, std::span<const Fetch> served) {
-    counts_.reads += profile.is_remote() ? ceil_div(read.size(), profile.max_request_nbytes) : 1;
-    counts_.fetched_nbytes += read.size();
+    if (profile.is_remote()) {
+      remote_reads.push_back({.bytes = read});
+    } else {
+      ++counts_.reads;
+      counts_.fetched_nbytes += read.size();
+    }
     if (sink_ == nullptr) return;
     if (may_use_page_cache(served[0], read)) {
       receive(served, read.size(), [&](MutableBytes out) {
@@ -213,6 +227,7 @@ void PieceReader::fetch_all() {
     }
   };
   coalesce<Fetch>(fetches_, profile, add_read);
+  count_requests(remote_reads, profile, counts_);
   if (!reads_.empty()) {
     plan_->storage().read_many(reads_, [this](std::size_t i, RangeFiller fill) {
       receive(fetches_by_read_[i], reads_[i].size(), fill);
