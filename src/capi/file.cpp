@@ -33,6 +33,14 @@ int h5slab_is_url(const char* path) {
   return path != nullptr && is_url(path) ? 1 : 0;
 }
 
+h5slab_status h5slab_path_without_secrets(const char* path, const char** shown) {
+  thread_local std::string latest;
+  return guarded([&] {
+    latest = without_secrets(required(path, "the path"));
+    *required(shown, "the result") = latest.c_str();
+  });
+}
+
 void h5slab_set_interrupt_check(int (*is_interrupted)()) {
   set_interrupt_check(is_interrupted);
 }
@@ -60,6 +68,22 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.request_count = container.source().traffic().request_count;
     result.fetched_nbytes = container.source().traffic().nbytes;
     export_struct(result, info, "the file info");
+  });
+}
+
+h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
+                                          size_t buffer_nbytes) {
+  return guarded([&] {
+    const File& held = *required(file, "the file")->file;
+    const FileAccess access(held);
+    const std::uint64_t nbytes = held.container().superblock().offset;
+    if (buffer_nbytes < nbytes) {
+      fail(Cause::short_buffer, "the user block has {} bytes, and the buffer {}", nbytes,
+           buffer_nbytes);
+    }
+    if (nbytes == 0) return;
+    const MutableBytes out(static_cast<unsigned char*>(required(buffer, "the buffer")), nbytes);
+    naming_the_file(held.path(), [&] { held.container().source().read(0, out); });
   });
 }
 

@@ -53,10 +53,10 @@ h5slab_check_report find_damage(const std::string& path, const CheckSettings& se
 // Returns the exit code. `json` may be null.
 int check_file(const std::string& path, const CheckSettings& settings, Printer& out,
                JsonWriter* json) {
-  const std::string name = without_secrets(path);
+  const std::string shown = without_secrets(path);
   if (json != nullptr) {
     json->begin_object();
-    json->key("file").value(name);
+    json->key("file").value(shown);
     json->key("findings").begin_array();
   }
   const h5slab_check_report totals = find_damage(
@@ -66,7 +66,7 @@ int check_file(const std::string& path, const CheckSettings& settings, Printer& 
   if (json == nullptr) {
     const std::array<std::string, 3> verdicts{
         "no damage found", "damaged in " + counted(totals.damaged, "place"), "not checked in full"};
-    out.print("{}: {}; {}, {}, {}, {}, {} of data\n", printable(name), verdicts.at(code),
+    out.print("{}: {}; {}, {}, {}, {}, {} of data\n", printable(shown), verdicts.at(code),
               counted(totals.objects, "object"), counted(totals.attributes, "attribute"),
               counted(totals.structures, "structure"), counted(totals.chunks, "chunk"),
               size_text(totals.data_nbytes));

@@ -239,7 +239,7 @@ def _opens_as_hdf5(url: str) -> bool:
         status = getattr(error, "status", None)
         if status not in ("not HDF5", "truncated", "corrupt"):
             raise
-        return status != "not HDF5"
+        return bool(status != "not HDF5")
     return True
 
 

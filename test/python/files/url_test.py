@@ -332,6 +332,26 @@ def test_an_array_notices_a_change_to_an_input_that_it_has_not_read_yet(server, 
         array[1, -1].compute()
 
 
+def test_an_array_looks_at_its_remote_inputs_together(server, tmp_path):
+    for i in range(30):
+        with h5py.File(tmp_path / f"{i}.h5", "w") as file:
+            file["x"] = [i]
+    joined = h5slab.concatenate([server.url(f"{i}.h5") for i in range(30)], "x")
+    server.forget_requests()
+    server.latency = 0.05
+    array = joined.to_dask()
+    assert server.rounds <= 8
+    assert array.compute().tolist() == list(range(30))
+
+
+def test_the_loss_of_an_input_shows_no_secret(server, path, values):
+    array = h5slab.stack([with_secrets(server.url(path))], "x").to_dask()
+    path.unlink()
+    with pytest.raises(h5slab.StaleError, match=r"file\.h5") as caught:
+        array.compute()
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
 def test_the_token_for_dask_follows_the_contents(server, path, values):
     def token():
         with h5slab.File(server.url(path)) as file:
