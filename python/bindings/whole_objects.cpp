@@ -29,9 +29,9 @@ nb::object visit_links(const Object& group, const nb::callable& function) {
 }
 
 // Damage is left to whoever opens the member.
-void prefetch_members(const Object& group) {
-  const auto stay = [](const h5slab::Visit& visit) {
-    return visit.parent == nullptr ? H5SLAB_VISIT_CONTINUE : H5SLAB_VISIT_SKIP;
+void prefetch_members(const Object& group, bool descends) {
+  const auto step = [&](const h5slab::Visit& visit) {
+    return descends || visit.parent == nullptr ? H5SLAB_VISIT_CONTINUE : H5SLAB_VISIT_SKIP;
   };
   const auto unless_damage = [](const std::string& /*path*/, const h5slab::Error& error) {
     const h5slab_status status = error.status();
@@ -41,7 +41,7 @@ void prefetch_members(const Object& group) {
     }
     throw error;
   };
-  group.call([&](const h5slab::Object& it) { it.visit(stay, {.on_failure = unless_damage}); });
+  group.call([&](const h5slab::Object& it) { it.visit(step, {.on_failure = unless_damage}); });
 }
 
 void copy_object(const Object& source, const Object& group, const nb::bytes& path, bool shallow,
@@ -89,7 +89,7 @@ nb::tuple block_shape(h5slab::Extents shape, const std::optional<h5slab::Extents
 void bind_whole_objects(nb::module_& module) {
   using namespace nb::literals;
   module.def("visit_links", visit_links);
-  module.def("prefetch_members", prefetch_members);
+  module.def("prefetch_members", prefetch_members, "group"_a, "descends"_a);
   module.def("copy_object", copy_object, "source"_a, "group"_a, "path"_a, "shallow"_a,
              "expand_soft"_a, "expand_external"_a, "expand_refs"_a, "without_attrs"_a, "threads"_a);
   module.def("block_shape", block_shape, "shape"_a, "chunks"_a.none(), "max_size"_a);

@@ -275,8 +275,8 @@ def visit_links(
     the visit, and is returned.
     """
 
-def prefetch_members(group: Object, /) -> None:
-    """Fetches the headers and attributes of a remote group's members together."""
+def prefetch_members(group: Object, descends: bool) -> None:
+    """Fetches the headers and attributes of a remote group's members together, or of all below."""
 
 def copy_object(
     source: Object,

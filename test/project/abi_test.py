@@ -37,7 +37,7 @@ def numbers(header):
         yield from ((name, name) for name in re.findall(r"H5SLAB_\w+", body))
     for struct, body in re.findall(r"typedef struct (\w+) {(.*?)}", header, re.DOTALL):
         for field in map(squeezed, body.split(";")[:-1]):
-            name = re.search(r"(\w+)(\[\w+\])?$", field)[1]
+            name = re.search(r"(\w+)(\[\w+\]|\)\(.*\))?$", field)[1]
             yield f"{struct}: {field} at", f"offsetof({struct}, {name})"
         grows = "struct_size" in body
         yield f"{struct}: {'a size so far' if grows else 'its size'}", f"sizeof({struct})"

@@ -91,7 +91,7 @@ def test_help_version_and_unknown_flags(h5slab, name):
     assert f"\n  {name} " in h5slab("--help").stdout
     assert f"Examples:\n  h5slab {name} " in h5slab(name, "--help").stdout
     assert re.fullmatch(r"h5slab: Version \d+\.\d+\.\d+\n", h5slab(name, "-V").stdout)
-    assert "option --vfd=core is not" in h5slab(name, "--vfd=core", "a", "b", expect=2).stderr
+    assert "option --vfd is not" in h5slab(name, "--vfd=core", "a", "b", expect=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -496,11 +496,10 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
         return dataset
 
-    def _names_to_open(self) -> Iterator[Name]:
-        """Yields the names for a caller who opens each, which would cost a round trip apiece."""
+    def _prefetch(self, *, descends: bool = False) -> None:
+        """Spares a caller who opens each member of a remote group a round trip apiece."""
         if is_url(self._info.file_path):
-            _core.prefetch_members(self._object)
-        return iter(self)
+            _core.prefetch_members(self._object, descends)
 
     def _require(self, name: Name, kind: type[T]) -> T:
         found = self[name]
@@ -537,14 +536,16 @@ class _Values(ValuesView[Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._mapping.get, self._mapping._names_to_open())
+        self._mapping._prefetch()
+        return map(self._mapping.get, self._mapping)
 
 
 class _Items(ItemsView[Name, Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[tuple[Name, Any]]:
-        return ((name, self._mapping.get(name)) for name in self._mapping._names_to_open())
+        self._mapping._prefetch()
+        return ((name, self._mapping.get(name)) for name in self._mapping)
 
 
 def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:

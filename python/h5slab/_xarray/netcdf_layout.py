@@ -95,6 +95,7 @@ class Layout:
         self._anywhere = Scope("", root)  # The last resort, for a scale in a group to the side.
         self._next_number = 0
         self._unknown_to_netcdf: list[tuple[Variable, list[Scope]]] = []
+        root._prefetch(descends=True)
         self.root = self._read("/", root, [])
         self._resolve([self.root, self._anywhere])
         for variable, lineage in self._unknown_to_netcdf:  # So they shift no other's phony names.

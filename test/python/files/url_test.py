@@ -388,3 +388,26 @@ def test_urls_and_paths_join(server, tmp_path):
     datasets = h5slab.File(inputs[0], storage_options=BEARER)["x"], h5slab.File(inputs[1])["x"]
     with pytest.raises(ValueError, match="storage_options"):
         h5slab.stack(datasets)
+
+
+def test_python_can_fork_and_exit_while_threads_call_back(server, tmp_path, run_python):
+    write(tmp_path / "bucket/a.h5")
+    script = """
+        import os, threading, warnings, h5slab
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python 3.12 warns of such a fork.
+        keys = {"credentials": lambda: {"key": "K", "secret": "s", "expires_at": 1}}
+        x = h5slab.File("s3://bucket/a.h5", storage_options=keys)["x"]
+        is_reading = threading.Event()
+
+        def read_on():
+            while True:
+                h5slab.File("s3://bucket/a.h5", storage_options=keys)["x"][::1000]
+                is_reading.set()
+
+        threading.Thread(target=read_on, daemon=True).start()
+        is_reading.wait()
+        if os.fork() == 0:
+            os._exit(int(x[::1000][-1] != 1_499_000))
+        print(os.wait()[1])
+    """
+    assert run_python(script) == "0\n"

@@ -14,12 +14,12 @@ SECRET = "hunter2"
 BEARER = {"headers": {"Authorization": f"Bearer {SECRET}"}}
 
 
-def write(path, first=0, count=2):
+def write(path, first=0, names=("v0", "v1", "inner/w")):
     """The variables' headers lie far apart, between their elements."""
     with h5py.File(path.with_suffix(".new"), "w") as file:
         file["t"] = np.arange(4.0)
         file["t"].make_scale("t")
-        for name in [*(f"v{i}" for i in range(count)), "inner/w"]:
+        for name in names:
             file[name] = first + np.arange(1 << 18, dtype="f4").reshape(4, -1)
             file[name].dims[0].attach_scale(file["t"])
             file[name].attrs["units"] = name
@@ -78,10 +78,11 @@ def test_a_changed_file_is_stale_and_has_other_tasks(path, url):
         old["v1"].load()
 
 
-def test_the_round_trips_of_an_open_do_not_grow_with_the_variables(server, path):
-    write(path, count=40)
+@pytest.mark.parametrize("pattern", ["v{}", "group{}/v"])
+def test_the_round_trips_of_an_open_do_not_grow_with_the_variables(server, path, pattern):
+    names = [pattern.format(i) for i in range(40)]
+    write(path, names=names)
     server.latency = 0.03
-    with xr.open_dataset(server.url(path), engine="h5slab") as dataset:
-        assert [it.units for it in dataset.values()] == list(dataset)
-        assert len(dataset) == 40
+    with xr.open_datatree(server.url(path), engine="h5slab") as tree:
+        assert [tree[it].units for it in names] == names
     assert server.rounds <= 15
