@@ -332,6 +332,26 @@ def test_an_array_notices_a_change_to_an_input_that_it_has_not_read_yet(server, 
         array[1, -1].compute()
 
 
+def test_an_array_looks_at_its_remote_inputs_together(server, tmp_path):
+    for i in range(30):
+        with h5py.File(tmp_path / f"{i}.h5", "w") as file:
+            file["x"] = [i]
+    joined = h5slab.concatenate([server.url(f"{i}.h5") for i in range(30)], "x")
+    server.forget_requests()
+    server.latency = 0.05
+    array = joined.to_dask()
+    assert server.rounds <= 8
+    assert array.compute().tolist() == list(range(30))
+
+
+def test_the_loss_of_an_input_shows_no_secret(server, path, values):
+    array = h5slab.stack([with_secrets(server.url(path))], "x").to_dask()
+    path.unlink()
+    with pytest.raises(h5slab.StaleError, match=r"file\.h5") as caught:
+        array.compute()
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
 def test_the_token_for_dask_follows_the_contents(server, path, values):
     def token():
         with h5slab.File(server.url(path)) as file:
@@ -368,3 +388,26 @@ def test_urls_and_paths_join(server, tmp_path):
     datasets = h5slab.File(inputs[0], storage_options=BEARER)["x"], h5slab.File(inputs[1])["x"]
     with pytest.raises(ValueError, match="storage_options"):
         h5slab.stack(datasets)
+
+
+def test_python_can_fork_and_exit_while_threads_call_back(server, tmp_path, run_python):
+    write(tmp_path / "bucket/a.h5")
+    script = """
+        import os, threading, warnings, h5slab
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python 3.12 warns of such a fork.
+        keys = {"credentials": lambda: {"key": "K", "secret": "s", "expires_at": 1}}
+        x = h5slab.File("s3://bucket/a.h5", storage_options=keys)["x"]
+        is_reading = threading.Event()
+
+        def read_on():
+            while True:
+                h5slab.File("s3://bucket/a.h5", storage_options=keys)["x"][::1000]
+                is_reading.set()
+
+        threading.Thread(target=read_on, daemon=True).start()
+        is_reading.wait()
+        if os.fork() == 0:
+            os._exit(int(x[::1000][-1] != 1_499_000))
+        print(os.wait()[1])
+    """
+    assert run_python(script) == "0\n"
