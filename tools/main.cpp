@@ -84,6 +84,9 @@ int run(std::span<char*> given) {
 }  // namespace
 }  // namespace h5slab::tools
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   return h5slab::tools::run(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "h5slab: %s\n", error.what());
+  return 1;
 }
