@@ -3,9 +3,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind 3 CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(h5slab_python NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(h5slab_python PRIVATE h5slab::h5slab)
+target_include_directories(h5slab_python PRIVATE bindings)
 h5slab_unify_by_folder(h5slab_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/h5slab)
 set_target_properties(h5slab_python PROPERTIES

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "bindings.hpp"
-#include "interrupts.hpp"
-#include "storage_options.hpp"
+#include "callbacks/interrupts.hpp"
+#include "callbacks/storage_options.hpp"
 
 namespace bindings {
 namespace {

@@ -1,7 +1,7 @@
+#include "callbacks/provided_bytes.hpp"
+#include "callbacks/storage_options.hpp"
 #include "conversions.hpp"
 #include "handle_owner.hpp"
-#include "sources.hpp"
-#include "storage_options.hpp"
 
 namespace bindings {
 namespace {

@@ -1,6 +1,6 @@
 #include "bindings.hpp"
+#include "callbacks/interrupts.hpp"
 #include "conversions.hpp"
-#include "interrupts.hpp"
 
 NB_MODULE(_core, module) {
   using namespace bindings;

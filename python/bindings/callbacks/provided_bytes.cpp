@@ -1,4 +1,4 @@
-#include "sources.hpp"
+#include "callbacks/provided_bytes.hpp"
 
 #include <string>
 

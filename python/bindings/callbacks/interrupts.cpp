@@ -1,4 +1,4 @@
-#include "interrupts.hpp"
+#include "callbacks/interrupts.hpp"
 
 #include "gil.hpp"
 

@@ -1,4 +1,4 @@
-#include "storage_options.hpp"
+#include "callbacks/storage_options.hpp"
 
 #include <nanobind/stl/string.h>
 
