@@ -70,7 +70,7 @@ TEST_CASE("an image is read where it lies, and released with its last handle") {
   CHECK(release_count == 1);
 
   CHECK(h5slab_file_open_memory(image.data(), 5, count_release, &release_count, nullptr, &raw) ==
-        H5SLAB_ERROR_NOT_HDF5);
+        H5SLAB_ERROR_TRUNCATED);
   CHECK(h5slab_file_open_memory(nullptr, 5, count_release, &release_count, nullptr, &raw) ==
         H5SLAB_ERROR_BAD_ARGUMENT);
   CHECK(raw == nullptr);

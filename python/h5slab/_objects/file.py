@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, cast
 
 from .._core import NO_CACHE, Format, MissingSources, Mode, OtherFiles
 from .._files.file_objects import FileObject, is_file_object
@@ -133,7 +133,7 @@ class File(Group, kind="file"):
         )
         if isinstance(name, Image) or is_file_object(name):
             session = open_in_memory(name, options)
-        elif is_url(filename := os.fsdecode(name)):
+        elif is_url(filename := os.fsdecode(cast("str | bytes | os.PathLike[str]", name))):
             options = dataclasses.replace(options, url=Url(filename))
             session = Session(without_secrets(filename), options)
         else:
