@@ -80,38 +80,42 @@ class ObjectSource final : public h5slab::Source {
   [[nodiscard]] bool is_thread_safe() const override { return !is_slow_; }
 
   std::uint64_t size() override {
-    return in_python([&] { return nb::cast<std::uint64_t>(call("size")); });
+    std::uint64_t nbytes = 0;
+    in_python([&] { nbytes = nb::cast<std::uint64_t>(call("size")); });
+    return nbytes;
   }
   std::size_t read(std::uint64_t offset, std::span<std::byte> out) override {
-    return in_python([&] {
-      return nb::cast<std::size_t>(call("read", offset, LentView(out, PyBUF_WRITE).get()));
+    std::size_t nbytes = 0;
+    in_python([&] {
+      nbytes = nb::cast<std::size_t>(call("read", offset, LentView(out, PyBUF_WRITE).get()));
     });
+    return nbytes;
   }
   void write(std::uint64_t offset, std::span<const std::byte> bytes) override {
-    in_python([&] { return call("write", offset, LentView(bytes, PyBUF_READ).get()).is_none(); });
+    in_python([&] { call("write", offset, LentView(bytes, PyBUF_READ).get()); });
   }
   void resize(std::uint64_t nbytes) override {
-    in_python([&] { return call("resize", nbytes).is_none(); });
+    in_python([&] { call("resize", nbytes); });
   }
   void flush() override {
-    in_python([&] { return call("flush").is_none(); });
+    in_python([&] { call("flush"); });
   }
 
  private:
   template <class... Args>
-  nb::object call(const char* method, Args... arguments) const {
+  nb::object call(const char* method, Args... arguments) {
     return call_back(nb::borrow<nb::callable>(source_.attr(method)), nb::make_tuple(arguments...));
   }
 
   // Only the text of an exception can cross the library. The source keeps the rest.
   template <class Action>
-  std::invoke_result_t<Action> in_python(const Action& action) const {
+  void in_python(const Action& action) {
     if (!can_get_gil()) throw std::runtime_error("Python is shutting down");
     const HeldGil held;
     std::optional<PausedCollector> paused;
     if (writes_) paused.emplace();
     try {
-      return writes_ ? putting_off_ctrl_c(action) : action();
+      writes_ ? putting_off_ctrl_c(action) : action();
     } catch (const nb::python_error& error) {
       throw std::runtime_error(note_failure(error));
     }
@@ -120,18 +124,17 @@ class ObjectSource final : public h5slab::Source {
   // A failure in the middle of a commit, or of undoing, can cost the earlier changes. So Ctrl-C is
   // left for the call's own next look, unless it comes twice. Any method may be repeated.
   template <class Action>
-  static std::invoke_result_t<Action> putting_off_ctrl_c(const Action& action) {
+  static void putting_off_ctrl_c(const Action& action) {
     try {
       return action();
     } catch (const nb::python_error& error) {
       if (!error.matches(PyExc_KeyboardInterrupt)) throw;
     }
-    const auto result = action();
+    action();
     PyErr_SetInterrupt();
-    return result;
   }
 
-  [[nodiscard]] std::string note_failure(const nb::python_error& error) const {
+  [[nodiscard]] std::string note_failure(const nb::python_error& error) {
     try {
       return nb::cast<nb::bytes>(call("note_failure", error.value())).c_str();
     } catch (const nb::python_error&) {
