@@ -25,7 +25,8 @@
  *
  * Threads. Any number may use a handle at once through the functions that take it as const. On a
  * file that is open for writing, their calls take turns. H5SLAB_THREADS in the environment sets how
- * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do.
+ * many threads a call starts; without it, the CPU affinity mask and the cgroup quota do. A call
+ * on a URL may start up to 32, which mostly wait, unless its own options set a limit.
  *
  * libhdf5. Calls on a file that is open for writing use it, and so do some reads (see
  * h5slab_read_report). They may share the copy that the program has loaded. Unless that copy is
@@ -105,7 +106,8 @@ typedef struct h5slab_file h5slab_file;
  * Raw data can be any file at all, so a file from a stranger could pass off your own as its data.
  */
 typedef enum h5slab_other_files {
-  /* HDF5 files anywhere; raw data in the file's folder or below, unless it is hidden. */
+  /* HDF5 files anywhere; raw data in the file's folder or below, unless it is hidden. But a local
+   * file reaches no URL, a URL only its own host or bucket, and a file in memory no other. */
   H5SLAB_OTHER_FILES_DEFAULT = 0,
   H5SLAB_OTHER_FILES_NONE = 1,
   H5SLAB_OTHER_FILES_ANY = 2 /* This also lets h5slab_merge_into take other files' data. */
@@ -133,6 +135,49 @@ typedef enum h5slab_format {
   H5SLAB_FORMAT_V1_10 = 3, /* Checksums on chunk indexes too. */
   H5SLAB_FORMAT_LATEST = 4 /* The only one that libhdf5 1.10 may be unable to read. */
 } h5slab_format;
+
+/* Keys for S3. */
+typedef struct h5slab_credentials {
+  size_t struct_size;
+  const char* key;
+  const char* secret;
+  const char* token;  /* NULL unless the keys are temporary. */
+  int64_t expires_at; /* In seconds since 1970, or 0 if that is not known. */
+} h5slab_credentials;
+
+/* Fills in fresh keys, and returns 0; anything else fails the call that needed them. The strings
+ * must last until the next call. It is called on any thread, but on one at a time: at first, a
+ * minute before the keys expire, and when the server refuses them. */
+typedef int (*h5slab_credentials_fn)(h5slab_credentials* credentials, void* context);
+
+/* How to reach a URL. All of it is copied. */
+typedef struct h5slab_storage_options {
+  size_t struct_size;
+  /* The next eight are for s3://. Keys come from the first of these that has some: the callback,
+   * `key` and `secret`, a `profile` that is given, AWS_ACCESS_KEY_ID and its kin, and the profile
+   * AWS_PROFILE or "default" in ~/.aws. Without any, requests are anonymous. */
+  const char* endpoint_url; /* Default: AWS_ENDPOINT_URL, the profile's, or Amazon's. */
+  const char* region;       /* Default: AWS_REGION, the profile's, or what the server says. */
+  const char* key;
+  const char* secret;
+  const char* token;
+  const char* profile;
+  int anon;           /* Nonzero: send no keys. */
+  int requester_pays; /* Nonzero: agree to pay for the requests. */
+  h5slab_credentials_fn credentials;
+  void* credentials_context;
+  /* If not NULL, it gets the context once nothing needs that any more, even if the open fails. */
+  void (*release_context)(void* context);
+  /* Lines such as "Authorization: Bearer abc". They go only to the scheme, host and port of the URL
+   * that is opened, wherever that redirects or links to. */
+  const char* const* headers;
+  size_t header_count;
+  /* The certificates to trust, in place of the system's. Default: AWS_CA_BUNDLE for s3://, and then
+   * CURL_CA_BUNDLE or SSL_CERT_FILE. */
+  const char* ca_file;
+  /* For how many seconds a server may be silent before a request is given up. Default: 30. */
+  double timeout;
+} h5slab_storage_options;
 
 typedef struct h5slab_file_options {
   size_t struct_size;
@@ -170,6 +215,7 @@ typedef struct h5slab_file_options {
   size_t user_block_nbytes;
   h5slab_missing_sources missing_sources;
   int reserved; /* 0 */
+  const h5slab_storage_options* storage;
 } h5slab_file_options;
 
 /* How libhdf5 finds space in a file. */
@@ -197,6 +243,9 @@ typedef struct h5slab_file_info {
   int keeps_free_space;       /* From one writer to the next. */
   uint64_t least_free_nbytes; /* Smaller pieces are not tracked. */
   uint64_t page_nbytes;
+  /* For a URL: what this open has asked of the server so far, with metadata and retries. */
+  uint64_t request_count;
+  uint64_t fetched_nbytes;
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
@@ -205,11 +254,31 @@ typedef struct h5slab_file_info {
  * like any other.
  *
  * Once a process has a file open for writing, its later opens share that one: they see what is
- * not yet committed, and a commit or a roll-back through any is one for all. */
+ * not yet committed, and a commit or a roll-back through any is one for all.
+ *
+ * `path` may be an http://, https:// or s3:// URL, which can only be read. A missing one gives
+ * H5SLAB_ERROR_NO_FILE, and a refusal H5SLAB_ERROR_FORBIDDEN. Once the file has changed on the
+ * server, a call that fetches anything gives H5SLAB_ERROR_STALE. In messages and infos, the URL
+ * lacks its password and its query. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,
                                           h5slab_file** file);
 
+/* Returns nonzero if h5slab_file_open takes this for a URL. */
+H5SLAB_API int h5slab_is_url(const char* path);
+
+/* Gives a URL as messages show it, without its password and its query, and any other path as it is.
+ * The text is valid until this thread calls this again. */
+H5SLAB_API h5slab_status h5slab_path_without_secrets(const char* path, const char** shown);
+
+/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times
+ * a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
+H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
+
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
+
+/* Reads the bytes before the HDF5 data, of which there are user_block_nbytes. */
+H5SLAB_API h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
+                                                     size_t buffer_nbytes);
 
 /* Makes all changes so far durable, in one step. After a kill, a power cut, a full disk or an I/O
  * error, the file holds exactly the last commit, or the one that was in progress.
@@ -252,6 +321,76 @@ H5SLAB_API h5slab_status h5slab_file_close(h5slab_file* file);
 
 /* The same, but it rolls back where that commits. */
 H5SLAB_API h5slab_status h5slab_file_abandon(h5slab_file* file);
+
+/* ---- Files in memory, or behind callbacks ---------------------------------------------------- */
+
+/* Such a file takes any mode, and an empty one counts as missing. It has no lock, shares nothing
+ * with other opens, and leads to no other file unless other_files is H5SLAB_OTHER_FILES_ANY. */
+
+/* Gets the context once the file and all that came from it are closed, or the open has failed. It
+ * may be called on any thread. */
+typedef void (*h5slab_release_fn)(void* context);
+
+/* Opens the bytes of a whole file where they lie. They are neither copied nor changed, and must
+ * stay as they are until they are released. `release` may be NULL.
+ *
+ * A writer keeps its changes in memory of its own, from which h5slab_file_read_image gets them. For
+ * a new file, pass NULL and 0 with a mode that creates one. */
+H5SLAB_API h5slab_status h5slab_file_open_memory(const void* image, size_t nbytes,
+                                                 h5slab_release_fn release, void* context,
+                                                 const h5slab_file_options* options,
+                                                 h5slab_file** file);
+
+/* Sets `*nbytes` to the size that the source has now.
+ *
+ * Each callback of a source returns NULL, or else a text that says why it failed. That becomes a
+ * part of the message of H5SLAB_ERROR_IO, and must last until this thread's next callback. */
+typedef const char* (*h5slab_source_size_fn)(uint64_t* nbytes, void* context);
+
+/* Reads up to `nbytes`, as pread does. If `*read_nbytes` is less, it is asked for the rest, so that
+ * must be 0 only at or past the end. */
+typedef const char* (*h5slab_source_read_fn)(uint64_t offset, void* buffer, size_t nbytes,
+                                             size_t* read_nbytes, void* context);
+
+/* Writes all of the bytes. If that leaves a gap after the end, the gap reads as zeros. */
+typedef const char* (*h5slab_source_write_fn)(uint64_t offset, const void* bytes, size_t nbytes,
+                                              void* context);
+
+/* Cuts the source to this size, or adds zeros. */
+typedef const char* (*h5slab_source_resize_fn)(uint64_t nbytes, void* context);
+
+/* Makes all earlier writes last. A commit is as durable as this makes it. */
+typedef const char* (*h5slab_source_flush_fn)(void* context);
+
+/* A file's bytes, wherever you keep them. The callbacks are called on the library's threads as well
+ * as on yours. They must not use this file, nor write to any other through h5slab. */
+typedef struct h5slab_source {
+  size_t struct_size;
+  const char* name; /* It is only for messages, and may be NULL. */
+  void* context;
+  h5slab_source_size_fn get_size;
+  h5slab_source_read_fn read;
+  h5slab_source_write_fn write; /* This and `resize` are needed only to write. */
+  h5slab_source_resize_fn resize;
+  h5slab_source_flush_fn flush; /* This and `release` may be NULL. */
+  h5slab_release_fn release;
+  /* Nonzero: many threads may be in the callbacks at once. By default they take turns. */
+  int is_thread_safe;
+  /* Nonzero: a call is costly, as over a network. Ranges with gaps of up to 512 KiB between them
+   * are then joined, into reads of about 4 MiB. */
+  int is_slow;
+} h5slab_source;
+
+/* Opens a file through callbacks. The struct is copied. While the file is open, nothing else may
+ * change the bytes. */
+H5SLAB_API h5slab_status h5slab_file_open_source(const h5slab_source* source,
+                                                 const h5slab_file_options* options,
+                                                 h5slab_file** file);
+
+/* Copies the bytes of any open file, with all changes so far, and sets `*nbytes` to their number.
+ * With a NULL buffer it only does the latter. It commits nothing. */
+H5SLAB_API h5slab_status h5slab_file_read_image(const h5slab_file* file, void* buffer,
+                                                size_t buffer_nbytes, uint64_t* nbytes);
 
 /* ---- Types ----------------------------------------------------------------------------------- */
 
@@ -945,7 +1084,7 @@ typedef struct h5slab_read_report {
   uint64_t chunks_unwritten; /* Of those touched; they read as the fill value. */
   uint64_t chunks_cached;    /* Of those touched; they were already decoded, on either side. */
   uint64_t pieces;         /* Units of work: a touched chunk, or part of a large unfiltered one. */
-  uint64_t reads;          /* System calls for data, metadata apart. */
+  uint64_t reads;          /* System calls or requests for data, metadata apart. */
   uint64_t fetched_nbytes; /* What those calls read. */
   uint64_t returned_nbytes;
   int threads;

@@ -3,11 +3,14 @@
 #include <cstring>
 
 #include "bindings.hpp"
+#include "callbacks/interrupts.hpp"
+#include "callbacks/storage_options.hpp"
 
 namespace bindings {
 namespace {
 
-PyObject* stale_error = nullptr;  // It lives as long as the process.
+PyObject* stale_error = nullptr;    // It lives as long as the process.
+PyObject* io_error_hook = nullptr;  // So does this, which may put another exception in one's place.
 
 PyObject* exception_for(h5slab_status status) {
   switch (status) {
@@ -28,15 +31,32 @@ PyObject* exception_for(h5slab_status status) {
   }
 }
 
+// What a callback raised is the refusal's cause, or comes in its place if it is such as Ctrl-C.
+nb::object with_credentials_failure(const nb::object& refusal) {
+  nb::object failure = take_credentials_failure();
+  if (failure.is_none()) return refusal;
+  if (!nb::isinstance(failure, PyExc_Exception)) return failure;
+  refusal.attr("__cause__") = failure;
+  return refusal;
+}
+
 void translate(const std::exception_ptr& failure, void* /*context*/) {
   try {
     std::rethrow_exception(failure);
   } catch (const h5slab::Error& error) {
+    if (raise_interruption()) return;
     const nb::object message =
         nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
     if (!message.is_valid()) return;
-    const nb::object exception = nb::handle(exception_for(error.status()))(message);
+    nb::object exception = nb::handle(exception_for(error.status()))(message);
     exception.attr("status") = h5slab_status_name(error.status());
+    if (std::strstr(error.what(), "credentials callback failed") != nullptr) {
+      exception = with_credentials_failure(exception);
+    }
+    if (error.status() == H5SLAB_ERROR_IO && io_error_hook != nullptr) {
+      exception = nb::steal(PyObject_CallOneArg(io_error_hook, exception.ptr()));
+      if (!exception.is_valid()) return;
+    }
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }
@@ -54,6 +74,7 @@ void bind_errors(nb::module_& module) {
       nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError)).ptr(), nullptr);
   if (stale_error == nullptr) throw nb::python_error();
   module.attr("StaleError") = nb::handle(stale_error);
+  module.def("set_io_error_hook", [](nb::callable hook) { io_error_hook = hook.release().ptr(); });
   nb::register_exception_translator(translate);
 }
 

@@ -20,6 +20,9 @@ UNLIMITED: int
 class StaleError(ValueError, RuntimeError):
     """The file is closed or belongs to the parent process, or the object is no longer in it."""
 
+def set_io_error_hook(hook: Callable[[OSError], BaseException], /) -> None:
+    """Each I/O error of the library goes to the hook, which returns what to raise."""
+
 class TypeClass(enum.Enum):
     INTEGER = 1
     FLOAT = 2
@@ -172,7 +175,12 @@ class FileOptions:
         user_block_nbytes: int,
         chunk_cache_nbytes: int,
         device_cache_nbytes: int,
-    ) -> None: ...
+        storage: object,
+    ) -> None:
+        """They serve one open. `storage` is a StorageOptions, or None."""
+
+def is_url(path: bytes, /) -> bool: ...
+def without_secrets(path: bytes, /) -> bytes: ...
 
 class File:
     """An open file. Closing it closes every handle that came from it."""
@@ -181,6 +189,13 @@ class File:
     user_block_nbytes: int
     @staticmethod
     def open(path: bytes, options: FileOptions, /) -> File: ...
+    @staticmethod
+    def open_image(image: Any, options: FileOptions, /) -> File:
+        """Borrows a buffer, until the last handle to the file is closed."""
+    @staticmethod
+    def open_object(source: Any, options: FileOptions, /) -> File:
+        """Takes an ObjectSource, and keeps it until the last handle to the file is closed."""
+    def image(self) -> bytes: ...
     @staticmethod
     def join(
         inputs: Sequence[tuple[bytes, bytes]],
@@ -191,6 +206,8 @@ class File:
         /,
     ) -> File:
         """Returns the file in memory that holds the joined dataset."""
+    def traffic(self) -> tuple[int, int]:
+        """Returns the requests to a server so far, and the bytes that they fetched."""
     def root(self) -> Object: ...
     def commit(self) -> None: ...
     def begin_transaction(self) -> None: ...
@@ -267,6 +284,9 @@ def visit_links(
     The first hard link to an object comes with that object. The first result that is not None ends
     the visit, and is returned.
     """
+
+def prefetch_members(group: Object, descends: bool) -> None:
+    """Fetches the headers and attributes of a remote group's members together, or of all below."""
 
 def copy_object(
     source: Object,

@@ -16,6 +16,7 @@ from .._dtypes.initial_contents import contents_of, to_shape
 from .._dtypes.references import Reference
 from .._dtypes.special_dtypes import check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
+from .._files.urls import is_url
 from .._files.walk import first_new_link, visit_objects
 from .._typing import DType, Name
 from . import storage_keywords
@@ -495,6 +496,11 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
         return dataset
 
+    def _prefetch(self, *, descends: bool = False) -> None:
+        """Spares a caller who opens each member of a remote group a round trip apiece."""
+        if is_url(self._info.file_path):
+            _core.prefetch_members(self._object, descends)
+
     def _require(self, name: Name, kind: type[T]) -> T:
         found = self[name]
         if not isinstance(found, kind):
@@ -530,6 +536,7 @@ class _Values(ValuesView[Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[Any]:
+        self._mapping._prefetch()
         return map(self._mapping.get, self._mapping)
 
 
@@ -537,6 +544,7 @@ class _Items(ItemsView[Name, Any]):
     _mapping: Group
 
     def __iter__(self) -> Iterator[tuple[Name, Any]]:
+        self._mapping._prefetch()
         return ((name, self._mapping.get(name)) for name in self._mapping)
 
 
