@@ -27,28 +27,29 @@ constinit std::atomic<const Libcurl*> loaded_libcurl = nullptr;
   pthread_atfork([] { curl_mutex.lock(); }, unlock, unlock);
 }
 
-Libcurl load_libcurl() {
+void* open_libcurl() {
   void* const library = ::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     fail(Cause::unsupported, "a URL needs libcurl, which cannot be loaded: {}", quote(::dlerror()));
   }
-  const auto find = [library]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(::dlsym(library, name));
-    if (function == nullptr) {
-      fail(Cause::unsupported, "a URL needs libcurl 7.84 or later, and this one lacks {}", name);
-    }
-  };
-  Libcurl curl{};
-#define H5SLAB_FIND(name) find(curl.name, "curl_" #name);
-  H5SLAB_CURL_FUNCTIONS(H5SLAB_FIND)
-#undef H5SLAB_FIND
-  if (const CURLcode code = curl.global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {
-    fail(Cause::io, "cannot start libcurl: {}", curl.easy_strerror(code));
-  }
-  return curl;
+  return library;
 }
 
 }  // namespace
+
+Libcurl::Libcurl() : library_(open_libcurl()) {
+  if (const CURLcode code = global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {
+    fail(Cause::io, "cannot start libcurl: {}", easy_strerror(code));
+  }
+}
+
+void* Libcurl::find(const char* name) const {
+  void* const function = ::dlsym(library_, name);
+  if (function == nullptr) {
+    fail(Cause::unsupported, "a URL needs libcurl 7.84 or later, and this one lacks {}", name);
+  }
+  return function;
+}
 
 void require_libcurl() {
   libcurl();
@@ -57,7 +58,7 @@ void require_libcurl() {
 const Libcurl& libcurl() {
   if (loaded_libcurl == nullptr) {
     const auto no_forks = keep_forks_out();
-    if (loaded_libcurl == nullptr) loaded_libcurl = new Libcurl(load_libcurl());
+    if (loaded_libcurl == nullptr) loaded_libcurl = new Libcurl;
   }
   return *loaded_libcurl;
 }

@@ -15,21 +15,44 @@ void require_libcurl();
 
 #ifdef H5SLAB_WITH_CURL
 
-#define H5SLAB_CURL_FUNCTIONS(EACH)                                                              \
-  EACH(easy_cleanup)                                                                             \
-  EACH(easy_escape)                                                                              \
-  EACH(easy_getinfo) EACH(easy_header) EACH(easy_init) EACH(easy_setopt) EACH(easy_strerror)     \
-      EACH(free) EACH(global_init) EACH(multi_add_handle) EACH(multi_info_read) EACH(multi_init) \
-          EACH(multi_perform) EACH(multi_poll) EACH(multi_remove_handle) EACH(multi_setopt)      \
-              EACH(multi_wakeup) EACH(slist_append) EACH(slist_free_all) EACH(url)               \
-                  EACH(url_cleanup) EACH(url_get) EACH(url_set) EACH(url_strerror)
-
 // Each member is the function whose name is "curl_" and then the member's.
-struct Libcurl {
+class Libcurl {
+  [[nodiscard]] void* find(const char* name) const;
+
+  void* library_;
+
+ public:
+  // Loads the library and starts it.
+  Libcurl();
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
-#define H5SLAB_DECLARE(name) decltype(&curl_##name) name;
-  H5SLAB_CURL_FUNCTIONS(H5SLAB_DECLARE)
-#undef H5SLAB_DECLARE
+#define H5SLAB_FIND(name) \
+  decltype(&curl_##name) name = reinterpret_cast<decltype(name)>(find("curl_" #name))
+  H5SLAB_FIND(easy_cleanup);
+  H5SLAB_FIND(easy_escape);
+  H5SLAB_FIND(easy_getinfo);
+  H5SLAB_FIND(easy_header);
+  H5SLAB_FIND(easy_init);
+  H5SLAB_FIND(easy_setopt);
+  H5SLAB_FIND(easy_strerror);
+  H5SLAB_FIND(free);
+  H5SLAB_FIND(global_init);
+  H5SLAB_FIND(multi_add_handle);
+  H5SLAB_FIND(multi_info_read);
+  H5SLAB_FIND(multi_init);
+  H5SLAB_FIND(multi_perform);
+  H5SLAB_FIND(multi_poll);
+  H5SLAB_FIND(multi_remove_handle);
+  H5SLAB_FIND(multi_setopt);
+  H5SLAB_FIND(multi_wakeup);
+  H5SLAB_FIND(slist_append);
+  H5SLAB_FIND(slist_free_all);
+  H5SLAB_FIND(url);
+  H5SLAB_FIND(url_cleanup);
+  H5SLAB_FIND(url_get);
+  H5SLAB_FIND(url_set);
+  H5SLAB_FIND(url_strerror);
+#undef H5SLAB_FIND
 };
 
 // Fails as require_libcurl() does.
