@@ -103,7 +103,7 @@ def home(tmp_path_factory, monkeypatch):
 def serve(home):
     """Starts a RangeServer of a folder, which lasts until the test ends."""
     with contextlib.ExitStack() as stack:
-        yield lambda folder: stack.enter_context(contextlib.closing(RangeServer(folder)))
+        yield lambda *arguments: stack.enter_context(contextlib.closing(RangeServer(*arguments)))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import http.server
 import os
 import re
 import socket
+import socketserver
 import sys
 import threading
 import time
@@ -57,7 +58,7 @@ class RangeServer:
     without which requests that were sent together may count as several rounds.
     """
 
-    def __init__(self, folder):
+    def __init__(self, folder, host="127.0.0.1"):
         self.folder = Path(folder)
         self.answer = self.serve_file
         self.latency = 0
@@ -65,9 +66,9 @@ class RangeServer:
         self._last_answered_round = 0
         self._lock = threading.Lock()
         self._is_closing = threading.Event()
-        self._listener = _Listener(self)
+        self._listener = _Listener(self, host)
         self.port = self._listener.server_address[1]
-        self.origin = f"http://127.0.0.1:{self.port}"
+        self.origin = f"http://{host}:{self.port}"
         self._thread = threading.Thread(target=self._listener.serve_forever, args=(0.01,))
         self._thread.start()
 
@@ -137,10 +138,14 @@ class _Listener(http.server.ThreadingHTTPServer):
     request_queue_size = 1024
     daemon_threads = False
 
-    def __init__(self, owner):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, owner, host):
+        super().__init__((host, 0), _Handler)
         self.owner = owner
         self.connections = set()
+
+    def server_bind(self):
+        """The base class would ask a name server for the host's name."""
+        socketserver.TCPServer.server_bind(self)
 
     def process_request(self, request, client_address):
         self.connections.add(request)
