@@ -8,6 +8,8 @@ product_packages=("${library_packages[@]}" libcli11-dev nlohmann-json3-dev libpn
 bench_packages=(libbenchmark-dev hdf5-tools)
 python_packages=(python3-dev python3-venv)
 test_packages=(catch2 gfortran hdf5-plugin-lzf netcdf-bin "${python_packages[@]}")
+# Only .ci/run installs these, since apt starts nginx as a service.
+server_packages=(nginx openssl)
 
 install_missing() {
   if ! command -v apt-get >/dev/null; then
