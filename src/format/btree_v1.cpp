@@ -1,5 +1,7 @@
 #include "format/btree_v1.hpp"
 
+#include "format/children_ahead.hpp"
+
 namespace slab {
 namespace {
 
@@ -50,6 +52,10 @@ void for_each_node(const Container& file, Address root, BtreeV1Node::Type type,
     budget.spend(node.block());
     visit(node);
     if (node.is_leaf()) return;
+    const auto range_of = [&](std::size_t i) {
+      return BtreeV1Node::likely_range(file, node.child(i), type, key_nbytes);
+    };
+    fetch_children_ahead(file, node.size(), range_of, BtreeV1Node::kWhat, Checksum::none);
     for (std::size_t i = 0; i < node.size(); ++i) self(self, node.child(i), &node);
   };
   descend(descend, root, nullptr);

@@ -2,6 +2,7 @@
 
 #include "base/search.hpp"
 #include "format/checksum.hpp"
+#include "format/children_ahead.hpp"
 #include "format/level_search.hpp"
 
 namespace slab {
@@ -103,6 +104,14 @@ void BtreeV2::search(const Child& child, Compare compare, Visit visit, WalkBudge
   const std::uint64_t count = child.record_count;
   const std::size_t first =
       count_leading(count, [&](std::size_t i) { return std::is_lt(compare(record_at(block, i))); });
+  if (child.depth > 0 && file_.source().profile().is_remote()) {
+    const std::size_t last = count_leading(
+        count, [&](std::size_t i) { return std::is_lteq(compare(record_at(block, i))); });
+    fetch_children_ahead(
+        file_, std::max(first, last) + 1 - first,
+        [&](std::size_t i) { return range_of(child_of(block, child, first + i)); }, kBtreeV2Node,
+        Checksum::trailing);
+  }
   for (std::uint64_t i = first;; ++i) {
     if (child.depth > 0) search(child_of(block, child, i), compare, visit, budget);
     if (i == count || std::is_neq(compare(record_at(block, i)))) return;

@@ -2,10 +2,12 @@
 
 #include "base/search.hpp"
 #include "format/btree_v1.hpp"
+#include "format/children_ahead.hpp"
 
 namespace slab {
 namespace {
 
+constexpr const char* kSymbolNode = "symbol table node";
 constexpr std::uint32_t kCachesSoftLink = 2;  // The last kind of an entry's cache.
 
 struct EntryTotal {
@@ -22,6 +24,20 @@ void verify_cache_kinds(const Block& entries, std::size_t entry_nbytes) {
   }
 }
 
+// Returns the bytes that hold a node of entries, unless the file has larger ones than is the
+// default.
+BlockRange likely_entries_range(const Container& file, Address node, std::size_t entry_nbytes) {
+  constexpr std::size_t kDefaultCapacity = 8;
+  return file.range_up_to(node, 8 + kDefaultCapacity * entry_nbytes, kSymbolNode);
+}
+
+void fetch_entries_ahead(const Container& file, const BtreeV1Node& leaf, std::size_t entry_nbytes) {
+  const auto range_of = [&](std::size_t i) {
+    return likely_entries_range(file, leaf.child(i), entry_nbytes);
+  };
+  fetch_children_ahead(file, leaf.size(), range_of, kSymbolNode, Checksum::none);
+}
+
 }  // namespace
 
 SymbolTable::SymbolTable(const Container& file, const Block& message)
@@ -35,16 +51,15 @@ SymbolTable::SymbolTable(const Container& file, Cursor message)
 
 // Format specification III.B, "Group Symbol Table Nodes".
 Block SymbolTable::read_entries(Address node) const {
-  constexpr const char* kWhat = "symbol table node";
-  constexpr std::size_t kDefaultCapacity = 8;
-  const Block start = file_.block_up_to(node, 8 + kDefaultCapacity * entry_nbytes_, kWhat);
+  const Block start =
+      file_.block(node, likely_entries_range(file_, node, entry_nbytes_).nbytes, kSymbolNode);
   Cursor cursor(start);
   cursor.expect_signature("SNOD");
   cursor.expect_version(1, 1);
   cursor.skip(1);
   const std::size_t nbytes = cursor.u16() * entry_nbytes_;
-  if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kWhat);
-  return file_.block(node + cursor.position(), nbytes, kWhat);
+  if (nbytes <= cursor.remaining()) return cursor.sub_block(nbytes, kSymbolNode);
+  return file_.block(node + cursor.position(), nbytes, kSymbolNode);
 }
 
 std::string SymbolTable::name_at(const Block& block, std::size_t position) {
@@ -95,6 +110,7 @@ void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
   for_each_node(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
                 [&](const BtreeV1Node& node) {
                   in_index(node.block().address, node.allocated_nbytes(sizes.group));
+                  if (node.is_leaf()) fetch_entries_ahead(file_, node, entry_nbytes_);
                   for (std::size_t i = 0; node.is_leaf() && i < node.size(); ++i) {
                     verify_cache_kinds(read_entries(node.child(i)), entry_nbytes_);
                     in_index(node.child(i), 8 + 2 * entry_nbytes_ * sizes.group_leaf);
@@ -105,6 +121,7 @@ void SymbolTable::for_each_run(const NodeSizes& sizes, RunVisitor in_index,
 void SymbolTable::for_each_node_of_entries(FunctionRef<void(const Block& entries)> visit) const {
   for_each_leaf(file_, root_, BtreeV1Node::Type::group, file_.widths().length,
                 [&](const BtreeV1Node& leaf) {
+                  fetch_entries_ahead(file_, leaf, entry_nbytes_);
                   for (std::size_t i = 0; i < leaf.size(); ++i) visit(read_entries(leaf.child(i)));
                 });
 }

@@ -96,6 +96,18 @@ def test_a_walk_fetches_headers_together(server, path, libver):
     assert server.sent_nbytes <= path.stat().st_size / 3
 
 
+@pytest.mark.parametrize(("libver", "count"), [("earliest", 400), ("latest", 2000)])
+def test_a_large_group_is_listed_without_a_round_for_each_node(server, path, libver, count):
+    with h5py.File(path, "w", libver=libver) as file:
+        for i in range(count):
+            dataset = file.create_dataset(f"{i:04}", (1 << 15,), "u1", fill_time="never")
+            dataset[0] = 1  # This takes the room, and leaves the file sparse.
+    server.latency = LATENCY
+    with h5slab.File(server.url(path)) as file:
+        assert list(file) == [f"{i:04}" for i in range(count)]
+    assert server.rounds <= 20
+
+
 def test_strings_are_fetched_together(server, path):
     words = [f"{i:<100000}".encode() for i in range(100)]
     with h5py.File(path, "w") as file:
