@@ -1060,8 +1060,8 @@ typedef enum h5slab_gather {
 
 /* Who undoes the filters, in a read into device memory.
  *
- * The device takes deflate and LZ4, with or without shuffle before them, and bitshuffle with LZ4;
- * each with or without Fletcher32 after it, unless the file is read beside a live writer. It gives
+ * The device takes deflate and LZ4, with or without shuffle before them, and bitshuffle and Blosc
+ * with LZ4; each with or without Fletcher32 after it, unless the file has a live writer. It gives
  * each chunk a small part of the GPU, so it is the faster side only for many chunks at once. AUTO
  * weighs their number and size against the host's threads, and goes back to the host if it gets no
  * device memory. Forcing the device is an error where it cannot serve, and changes nothing for a
@@ -1311,7 +1311,8 @@ H5SLAB_API h5slab_status h5slab_batches_open(const h5slab_dataset* dataset,
                                              h5slab_batches** batches);
 
 /* The same, with batches in the memory of GPU number `device`. There `batch_nbytes` limits the
- * output, and the options' staging_nbytes and scratch_nbytes the input.
+ * output, and the options' staging_nbytes and scratch_nbytes the input. Where the GPU may decode,
+ * the reads of two batches overlap, and each has half of those.
  *
  * A batch is complete when you get it. Work on it that is queued on `stream` by the time of your
  * next call on the reader may still be running: the memory is reused only after it, and closing
