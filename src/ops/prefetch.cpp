@@ -52,6 +52,21 @@ std::vector<Address> prefetch_object(const Container& file, Address address, boo
   return members;
 }
 
+// Neighbours often share a block, so each thread takes a stretch of them. If the threads took them
+// by turns, most would wait for the same few blocks.
+std::vector<std::vector<Address>> prefetch_round(const Container& file,
+                                                 std::span<const Address> objects, bool descends) {
+  std::vector<std::vector<Address>> members(objects.size());
+  const int threads = threads_for_requests(objects.size(), 0);
+  const auto start_of = [&](std::size_t stretch) { return stretch * objects.size() / threads; };
+  for_each_task<std::monostate>(threads, threads, [&](std::size_t stretch, std::monostate) {
+    for (std::size_t i = start_of(stretch); i < start_of(stretch + 1); ++i) {
+      members[i] = prefetch_object(file, objects[i], descends);
+    }
+  });
+  return members;
+}
+
 }  // namespace
 
 // Each round takes the first objects that are still to do, and puts their members in their places.
@@ -68,11 +83,7 @@ std::set<Address> prefetch_objects(const Container& file, std::span<const Addres
          ++next) {
       if (done.insert(*next).second) round.push_back(*next);
     }
-    std::vector<std::vector<Address>> members(round.size());
-    for_each_task<std::monostate>(round.size(), threads_for_requests(round.size(), 0),
-                                  [&](std::size_t i, std::monostate) {
-                                    members[i] = prefetch_object(file, round[i], descends);
-                                  });
+    const std::vector<std::vector<Address>> members = prefetch_round(file, round, descends);
     std::vector<Address> later;
     for (const std::vector<Address>& some : members)
       later.insert(later.end(), some.begin(), some.end());
