@@ -55,7 +55,7 @@ function(h5slab_find_headers name header)
 endfunction()
 
 h5slab_find_headers(zfp zfp/version.h) # This header came with version 1.0.
-h5slab_find_headers(curl curl/header.h) # This one came with 7.83.
+h5slab_find_headers(curl curl/websockets.h) # This one came with 7.86.
 
 # Debian 12 has no c-blosc2, but its makers ship it in the Python package blosc2. That archive is
 # linked in, so that nothing needs the package afterwards, and the copies of zstd, LZ4 and ZFP in

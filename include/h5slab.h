@@ -84,7 +84,8 @@ typedef enum h5slab_status {
   H5SLAB_ERROR_DEVICE_FAULT = 17,
   H5SLAB_ERROR_CANCELLED = 18,
   H5SLAB_ERROR_INTERNAL = 19, /* A fault in h5slab. */
-  H5SLAB_ERROR_EXISTS = 20    /* The name of a new file or link is taken. */
+  H5SLAB_ERROR_EXISTS = 20,   /* The name of a new file or link is taken. */
+  H5SLAB_ERROR_DENIED = 21    /* A server refuses, or wants a login. */
 } h5slab_status;
 
 /* A few words, such as "short buffer". */
@@ -257,7 +258,7 @@ typedef struct h5slab_file_info {
  * not yet committed, and a commit or a roll-back through any is one for all.
  *
  * `path` may be an http://, https:// or s3:// URL, which can only be read. A missing one gives
- * H5SLAB_ERROR_NO_FILE, and a refusal H5SLAB_ERROR_FORBIDDEN. Once the file has changed on the
+ * H5SLAB_ERROR_NO_FILE, and a refusal H5SLAB_ERROR_DENIED. Once the file has changed on the
  * server, a call that fetches anything gives H5SLAB_ERROR_STALE. In messages and infos, the URL
  * lacks its password and its query. */
 H5SLAB_API h5slab_status h5slab_file_open(const char* path, const h5slab_file_options* options,

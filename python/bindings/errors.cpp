@@ -19,6 +19,7 @@ PyObject* exception_for(h5slab_status status) {
     case H5SLAB_ERROR_NO_FILE: return PyExc_FileNotFoundError;
     case H5SLAB_ERROR_EXISTS: return PyExc_FileExistsError;
     case H5SLAB_ERROR_LOCKED: return PyExc_BlockingIOError;
+    case H5SLAB_ERROR_DENIED:
     case H5SLAB_ERROR_FORBIDDEN: return PyExc_PermissionError;
     case H5SLAB_ERROR_NOT_FOUND: return PyExc_KeyError;
     case H5SLAB_ERROR_OUT_OF_RANGE: return PyExc_IndexError;

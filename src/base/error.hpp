@@ -32,6 +32,7 @@ enum class Cause : std::uint8_t {
   cancelled,
   internal,
   exists,
+  denied,
 };
 
 class Error : public std::runtime_error {
@@ -42,7 +43,7 @@ class Error : public std::runtime_error {
 
   // Returns whether the failure says nothing about the file, so that the same call may yet succeed.
   [[nodiscard]] bool is_transient() const {
-    return cause_ == Cause::io || cause_ == Cause::no_memory || cause_ == Cause::forbidden ||
+    return cause_ == Cause::io || cause_ == Cause::no_memory || cause_ == Cause::denied ||
            cause_ == Cause::stale || cause_ == Cause::cancelled;
   }
 

@@ -8,15 +8,15 @@ namespace slab {
 namespace {
 
 static_assert(static_cast<int>(Cause::bad_argument) == H5SLAB_ERROR_BAD_ARGUMENT &&
-              static_cast<int>(Cause::exists) == H5SLAB_ERROR_EXISTS);
+              static_cast<int>(Cause::denied) == H5SLAB_ERROR_DENIED);
 
 // In the order of h5slab_status.
 constexpr std::array kStatusNames{
-    "ok",        "bad argument",   "no such file", "not HDF5",    "truncated", "corrupt",
-    "not found", "out of range",   "short buffer", "unsupported", "I/O error", "locked",
-    "forbidden", "stale",          "limit",        "no memory",   "no device", "device fault",
-    "cancelled", "internal error", "exists"};
-static_assert(kStatusNames.size() == H5SLAB_ERROR_EXISTS + 1);
+    "ok",        "bad argument",   "no such file", "not HDF5",     "truncated", "corrupt",
+    "not found", "out of range",   "short buffer", "unsupported",  "I/O error", "locked",
+    "forbidden", "stale",          "limit",        "no memory",    "no device", "device fault",
+    "cancelled", "internal error", "exists",       "access denied"};
+static_assert(kStatusNames.size() == H5SLAB_ERROR_DENIED + 1);
 
 thread_local std::string stored_message;
 thread_local const char* last_message = "";

@@ -31,12 +31,12 @@ std::shared_ptr<const File> File::open_committed(const std::string& path,
 }
 
 File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
-           std::shared_ptr<WriterView> writer, InputCheck input_check)
+           std::shared_ptr<WriterView> writer, JoinedInputs inputs)
     : url_(is_url(path) && !options.is_in_memory ? path : ""),
       path_(is_url(path) ? without_secrets(path) : std::move(path)),
       options_(std::move(options)),
       writer_(std::move(writer)),
-      input_check_(std::move(input_check)),
+      inputs_(std::move(inputs)),
       snapshot_(std::make_unique<Snapshot>(std::move(source), options_.limits,
                                            writer_ != nullptr ? writer_->edit_count() : 0)) {
   if (container().superblock().open_for_writing && !options_.ignore_locks) {
@@ -53,6 +53,11 @@ void File::follow_writer() const {
   writer_->flush_structure();
   if (snapshot_->version() == writer_->edit_count()) return;
   snapshot_ = std::make_unique<Snapshot>(writer_->bytes(), options_.limits, writer_->edit_count());
+}
+
+std::shared_ptr<const File> File::open_input(const std::string& name) const {
+  const auto url = inputs_.urls_by_name.find(name);
+  return open_other(url != inputs_.urls_by_name.end() ? url->second : name);
 }
 
 std::shared_ptr<const File> File::open_other(const std::string& path) const {

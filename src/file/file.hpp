@@ -27,6 +27,12 @@ struct DatasetHeader;
 using InputCheck = std::function<void(const std::string& file, const std::string& dataset,
                                       const DatasetHeader& now)>;
 
+struct JoinedInputs {
+  InputCheck check;
+  // A mapping can be shown or copied, so it names a URL without its secrets. This gives them back.
+  std::map<std::string, std::string> urls_by_name;
+};
+
 // A File is one open of a file. Its objects share it, and it closes with the last of them. It is
 // safe for many threads. open_file() in write/session/opening.hpp makes one in any mode.
 class File : public std::enable_shared_from_this<File> {
@@ -37,7 +43,7 @@ class File : public std::enable_shared_from_this<File> {
 
   // `path` names the file in messages, and is where the files that it points to are looked for.
   File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
-       std::shared_ptr<WriterView> writer = nullptr, InputCheck input_check = {});
+       std::shared_ptr<WriterView> writer = nullptr, JoinedInputs inputs = {});
 
   // This is fit for messages: of a URL, it lacks the secrets.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -49,8 +55,8 @@ class File : public std::enable_shared_from_this<File> {
   [[nodiscard]] const FileOptions& options() const { return options_; }
 
   // Such a file lives in memory. Its inputs count as files that the user has opened.
-  [[nodiscard]] bool joins_inputs() const { return input_check_ != nullptr; }
-  [[nodiscard]] const InputCheck& input_check() const { return input_check_; }
+  [[nodiscard]] bool joins_inputs() const { return inputs_.check != nullptr; }
+  [[nodiscard]] const InputCheck& input_check() const { return inputs_.check; }
 
   // Returns the path as it was at the open, whatever the working folder has become. For a file that
   // is on no disk, it is the same as path().
@@ -71,6 +77,9 @@ class File : public std::enable_shared_from_this<File> {
   // file share it for as long as anything uses it.
   [[nodiscard]] std::shared_ptr<const File> open_other(const std::string& path) const;
 
+  // Opens an input of a join, by its name in a mapping.
+  [[nodiscard]] std::shared_ptr<const File> open_input(const std::string& name) const;
+
   // The objects of a closed file can still read, but no longer write.
   void note_closed() const { is_closed_ = true; }
   [[nodiscard]] bool is_closed() const { return is_closed_; }
@@ -86,10 +95,17 @@ class File : public std::enable_shared_from_this<File> {
   std::filesystem::path working_folder_;
   FileOptions options_;
   std::shared_ptr<WriterView> writer_;
-  InputCheck input_check_;
+  JoinedInputs inputs_;
   mutable bool is_closed_ = false;  // The writer's lock guards this and the snapshot.
   mutable std::unique_ptr<const Snapshot> snapshot_;
   PerProcess<OtherOpens> others_;
 };
+
+// Returns whether a failure of work on the file is the doing of a server, or of the wait for one.
+// It then tells nothing of the object at hand, and the next would fare no better.
+inline bool is_from_network(const File& file, const Error& error) {
+  return error.cause() == Cause::cancelled || error.cause() == Cause::denied ||
+         (file.is_remote() && error.is_transient());
+}
 
 }  // namespace slab

@@ -39,7 +39,7 @@ struct FileOptions {
   OtherFiles other_files = OtherFiles::raw_data_nearby;
   MissingSources missing_sources = MissingSources::error;
   Limits limits;
-  std::shared_ptr<const StorageOptions> storage;  // Null stands for the defaults.
+  std::shared_ptr<const StorageOptions> storage{};  // Null stands for the defaults.
   bool is_in_memory = false;  // The caller provides the bytes, so the path is only a name.
 
   OpenMode mode = OpenMode::read;

@@ -62,7 +62,7 @@ bool succeeds(bool is_remote, const Action& action) {
     action();
     return true;
   } catch (const Error& error) {
-    if (error.cause() == Cause::cancelled || (is_remote && error.cause() == Cause::io)) throw;
+    if (error.cause() == Cause::cancelled || (is_remote && error.is_transient())) throw;
     return false;
   }
 }

@@ -125,7 +125,7 @@ void require_may_follow(const File& from, std::string_view name) {
 
 std::shared_ptr<const File> open_linked_file(const File& from, const std::string& name,
                                              const char* prefix_variable) {
-  if (from.joins_inputs()) return from.open_other(name);
+  if (from.joins_inputs()) return from.open_input(name);
   require_may_follow(from, name);
   require_may_leave_memory(from, name);
   if (is_url(name)) {

@@ -20,6 +20,7 @@ namespace {
 bool link_dangles(const Object& group, const std::string& name) try {
   return !group.find(name);
 } catch (const Error& error) {
+  if (is_from_network(*group.file, error)) throw;
   return error.cause() == Cause::limit;  // The links form a cycle.
 }
 
@@ -60,10 +61,7 @@ class Inspection {
   void attempt(const std::string& path, const Step& step, const Shape& chunk_start = {}) try {
     step();
   } catch (const Error& error) {
-    // What the network does is no damage.
-    const bool is_from_network =
-        root_.file->is_remote() && (error.cause() == Cause::io || error.cause() == Cause::stale);
-    if (error.cause() == Cause::cancelled || is_from_network) throw;
+    if (error.cause() == Cause::cancelled || is_from_network(*root_.file, error)) throw;
     report(path, error, chunk_start);
   }
 

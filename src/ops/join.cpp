@@ -214,6 +214,19 @@ std::vector<Byte> image_of_join(std::span<const JoinInput> inputs, const JoinMod
                              .mappings = mappings});
 }
 
+// Renames the inputs whose URLs hold secrets, and returns those URLs by the new names.
+std::map<std::string, std::string> take_out_secrets(std::span<JoinInput> inputs) {
+  std::map<std::string, std::string> urls_by_name;
+  for (JoinInput& input : inputs) {
+    const std::string shown = without_secrets(input.file);
+    if (shown == input.file) continue;
+    // Two URLs may differ only in their queries.
+    std::string name = fmt::format("{}#{}", shown, urls_by_name.size());
+    urls_by_name[name] = std::exchange(input.file, name);
+  }
+  return urls_by_name;
+}
+
 InputCheck check_of_inputs(std::vector<JoinInput> inputs, std::vector<InputShape> shapes,
                            TypePtr type) {
   std::map<JoinInput, InputShape> known;
@@ -250,11 +263,13 @@ Dataset join_datasets(std::vector<JoinInput> inputs, JoinKind kind, int axis,
   }
   const JoinModel model(open_input(inputs[0], options), kind, axis);
   ExaminedInputs examined = examine_inputs(inputs, model, options, work);
+  auto urls_by_name = take_out_secrets(inputs);
   std::shared_ptr<const ByteSource> image =
       make_memory_file(image_of_join(inputs, model, examined));
   const auto file = std::make_shared<File>(
       kind == JoinKind::stack ? "<stack>" : "<concatenation>", std::move(image), options, nullptr,
-      check_of_inputs(std::move(inputs), std::move(examined.shapes), model.type()));
+      JoinedInputs{check_of_inputs(std::move(inputs), std::move(examined.shapes), model.type()),
+                   std::move(urls_by_name)});
   return Dataset(Object::root(file).open(kJoinedName));
 }
 

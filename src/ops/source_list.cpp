@@ -9,7 +9,7 @@ std::optional<Error> failure_to_open(const Dataset& dataset, const VirtualSource
   std::ignore = Dataset(open_source(dataset.object(), source));
   return std::nullopt;
 } catch (const Error& error) {
-  if (error.cause() == Cause::cancelled) throw;
+  if (is_from_network(dataset.file(), error)) throw;
   return is_missing(error) ? Error(Cause::no_file, error.what()) : error;
 }
 

@@ -28,6 +28,7 @@ class TreeWalk {
       : options_(options), visit_(visit) {}
 
   void run(const Object& start) {
+    start_file_ = start.file;
     const Link link{.name = {}, .address = start.address};
     Visit first{options_.path, link};
     if (attempt(first.path, [&] { describe(start, first); })) pass_on(first);
@@ -64,7 +65,7 @@ class TreeWalk {
   } catch (const Error& error) {
     if (error.cause() == Cause::stale && group != nullptr && group->file->writer() != nullptr)
       return false;
-    if (!options_.on_failure || error.cause() == Cause::cancelled) throw;
+    if (!options_.on_failure || is_from_network(*start_file_, error)) throw;
     is_stopped_ = !options_.on_failure(path, error);
     return false;
   }
@@ -170,6 +171,7 @@ class TreeWalk {
   FunctionRef<VisitNext(const Visit&)> visit_;
   std::deque<Level> levels_;  // A new level moves none of the others.
   std::map<ObjectId, FirstVisit> seen_;
+  std::shared_ptr<const File> start_file_;
   std::shared_ptr<const File> prefetched_file_;
   std::set<Address> prefetched_;
   bool is_stopped_ = false;

@@ -230,7 +230,8 @@ class WaveBuilder::Expansion {
     for_each_task<std::monostate>(closed.size(), threads, [&](std::size_t i, std::monostate) {
       try {
         closed[i]->dataset = open_unless_missing(closed[i]->number);
-      } catch (const Error&) {
+      } catch (const Error& error) {
+        if (is_remote(closed[i]) && error.is_transient()) throw;  // The rest would fare no better.
         closed[i]->failure = std::current_exception();
       }
     });

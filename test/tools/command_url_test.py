@@ -174,3 +174,13 @@ def test_a_slow_read_shows_a_bar_on_a_terminal(build, server, url, tmp_path, lin
     os.close(screen), os.close(terminal)
     assert " s left" in shown
     assert SECRET not in shown
+
+
+@pytest.mark.parametrize("line", ["check", "dump", "ls --follow-symlinks"])
+def test_a_refused_link_is_no_dangling_one(h5slab, server, tmp_path, line):
+    with h5py.File(tmp_path / "main.h5", "w") as file:
+        file["x"] = h5py.ExternalLink("other.h5", "x")
+    server.answer = lambda it: Reply(403) if it.path == "/other.h5" else server.serve_file(it)
+    result = h5slab(*line.split(), server.url("main.h5"), expect=None)
+    assert result.returncode != 0
+    assert "403" in result.stdout + result.stderr

@@ -83,7 +83,7 @@ FileAndPath open_cut_at(const InputOptions& options, const std::string& argument
 
 // S3 refuses a missing key to whoever may not list the bucket.
 bool may_be_missing(const Error& error) {
-  return error.status() == H5SLAB_ERROR_NO_FILE || error.status() == H5SLAB_ERROR_FORBIDDEN;
+  return error.status() == H5SLAB_ERROR_NO_FILE || error.status() == H5SLAB_ERROR_DENIED;
 }
 
 FileAndPath open_start_of_url(const InputOptions& options, const std::string& argument,

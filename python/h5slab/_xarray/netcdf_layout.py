@@ -20,7 +20,7 @@ from .._typing import Shape
 
 _NOT_A_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
 _NOT_A_COORDINATE = "_nc4_non_coord_"
-_NO_FAULTS_OF_THE_FILE = ("I/O error", "forbidden", "stale")
+_NO_FAULTS_OF_THE_FILE = ("I/O error", "access denied", "forbidden", "stale")
 _DEFAULT_FILL_VALUES = {
     "i1": 1 - 2**7,
     "i2": 1 - 2**15,

@@ -25,7 +25,7 @@ S3Keys ask_for_keys(h5slab_credentials_fn callback, void* context) {
   constexpr std::int64_t kLatestSecond = std::int64_t{1} << 33;  // The clock ends soon after.
   h5slab_credentials given{};
   given.struct_size = sizeof given;
-  if (callback(&given, context) != 0) fail(Cause::forbidden, "the credentials callback failed");
+  if (callback(&given, context) != 0) fail(Cause::denied, "the credentials callback failed");
   S3Keys keys = to_keys(given.key, given.secret, given.token);
   if (given.expires_at > 0 && given.expires_at < kLatestSecond) {
     keys.expires_at = std::chrono::system_clock::from_time_t(given.expires_at);

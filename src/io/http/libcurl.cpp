@@ -38,6 +38,11 @@ void* open_libcurl() {
 }  // namespace
 
 Libcurl::Libcurl() : library_(open_libcurl()) {
+  // An earlier one signs too few of a request's headers for S3.
+  if (const auto* const own = version_info(CURLVERSION_FIRST);
+      own->version_num < CURL_VERSION_BITS(7, 86, 0)) {
+    fail(Cause::unsupported, "a URL needs libcurl 7.86 or later, and this is {}", own->version);
+  }
   if (const CURLcode code = global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {
     fail(Cause::io, "cannot start libcurl: {}", easy_strerror(code));
   }
@@ -46,7 +51,7 @@ Libcurl::Libcurl() : library_(open_libcurl()) {
 void* Libcurl::find(const char* name) const {
   void* const function = ::dlsym(library_, name);
   if (function == nullptr) {
-    fail(Cause::unsupported, "a URL needs libcurl 7.84 or later, and this one lacks {}", name);
+    fail(Cause::unsupported, "a URL needs libcurl 7.86 or later, and this one lacks {}", name);
   }
   return function;
 }

@@ -52,6 +52,7 @@ class Libcurl {
   H5SLAB_FIND(url_get);
   H5SLAB_FIND(url_set);
   H5SLAB_FIND(url_strerror);
+  H5SLAB_FIND(version_info);
 #undef H5SLAB_FIND
 };
 

@@ -45,6 +45,7 @@ std::string word_of_error(const HttpReply& reply, std::string_view tag) {
 
 std::string describe_reply(const HttpReply& reply) {
   if (reply.failure != HttpReply::Failure::none) return quote(reply.failure_text);
+  if (reply.status == 200) return "the whole file: it does not serve ranges now";
   const std::string code = word_of_error(reply, "Code");
   return fmt::format("HTTP {}{}{}", reply.status, code.empty() ? "" : " ", code);
 }
@@ -126,9 +127,12 @@ std::optional<Bytes> RemoteObject::judge(Attempt& attempt, const HttpReply& repl
   if (reply.failure == HttpReply::Failure::lasting) {
     fail(Cause::io, "the request to {} failed: {}", url_origin(attempt.url), describe_reply(reply));
   }
+  // A cache in front of the server may ignore a range now and then.
+  const bool lacks_range =
+      serves_ranges_ && reply.status == 200 && reply.is_cut_off && !is_web_page(reply);
   if (reply.failure == HttpReply::Failure::unreachable) {
     retry(attempt, reply, kPointsForUnreachable);
-  } else if (reply.failure == HttpReply::Failure::broken ||
+  } else if (reply.failure == HttpReply::Failure::broken || lacks_range ||
              is_one_of(reply.status, {408, 429, 500, 502, 503, 504})) {
     retry(attempt, reply, 1);
   } else if (learn_region(attempt, reply) || start_over(attempt, reply)) {
@@ -142,7 +146,7 @@ std::optional<Bytes> RemoteObject::judge(Attempt& attempt, const HttpReply& repl
 }
 
 // The wait is random, so that requests that failed together do not come back together.
-void RemoteObject::retry(Attempt& attempt, const HttpReply& reply, int points) const {
+void RemoteObject::retry(Attempt& attempt, const HttpReply& reply, int points) {
   using Seconds = std::chrono::duration<double>;
   attempt.failure_points += points;
   if (attempt.failure_points > kMostFailurePoints) {
@@ -156,7 +160,17 @@ void RemoteObject::retry(Attempt& attempt, const HttpReply& reply, int points) c
   if (std::uint64_t seconds = 0; take_number(asked, "", seconds)) {
     attempt.delay = std::max(attempt.delay, std::min(Seconds(seconds), options_->timeout));
   }
-  attempt.keeps_url = true;
+  // A mirror that a redirect once led to may be gone for good.
+  const bool has_lost_shortcut =
+      attempt.took_shortcut && attempt.failure_points >= kPointsForUnreachable;
+  if (has_lost_shortcut) drop_shortcut(attempt.url);
+  attempt.keeps_url = !has_lost_shortcut;
+}
+
+void RemoteObject::drop_shortcut(const std::string& url) {
+  Lessons& lessons = lessons_.get();
+  const std::scoped_lock lock(lessons.mutex);
+  if (lessons.shortcut == url) lessons.shortcut.clear();
 }
 
 bool RemoteObject::learn_region(Attempt& attempt, const HttpReply& reply) {
@@ -179,9 +193,7 @@ bool RemoteObject::start_over(Attempt& attempt, const HttpReply& reply) {
   if (!is_refused || attempt.has_started_over) return false;
   attempt.has_started_over = true;
   if (attempt.took_shortcut) {
-    Lessons& lessons = lessons_.get();
-    const std::scoped_lock lock(lessons.mutex);
-    if (lessons.shortcut == attempt.url) lessons.shortcut.clear();
+    drop_shortcut(attempt.url);
     return true;
   }
   return s3_ && attempt.keys && reply.status != 404 && s3_->keys(&*attempt.keys) != attempt.keys;
@@ -189,11 +201,11 @@ bool RemoteObject::start_over(Attempt& attempt, const HttpReply& reply) {
 
 void RemoteObject::follow(Attempt& attempt, const HttpReply& reply) {
   if (!is_url(reply.redirect_url) || is_s3_url(reply.redirect_url)) {
-    fail(Cause::forbidden, "the server redirects to a URL that is neither http:// nor https://");
+    fail(Cause::denied, "the server redirects to a URL that is neither http:// nor https://");
   }
   const std::string target = url_origin(reply.redirect_url);
   if (url_origin(attempt.url).starts_with("https:") && !target.starts_with("https:")) {
-    fail(Cause::forbidden, "the server redirects from TLS to {}, which has none", target);
+    fail(Cause::denied, "the server redirects from TLS to {}, which has none", target);
   }
   if (++attempt.redirect_count > kMostRedirects) {
     fail(Cause::io, "the server redirects more than {} times, last to {}", kMostRedirects, target);
@@ -212,11 +224,11 @@ void RemoteObject::fail_by_status(const Attempt& attempt, const HttpReply& reply
       s3_ && reply.status == 400 && word_of_error(reply, "Code").ends_with("Token");
   if (!is_one_of(reply.status, {401, 403}) && !has_bad_keys) fail(Cause::io, "{}", answer);
   if (!s3_) {
-    fail(Cause::forbidden,
+    fail(Cause::denied,
          "access is denied: {}; it may need a token or a login, or the URL may have expired",
          answer);
   }
-  fail(Cause::forbidden, "access is denied: {}; {}", answer,
+  fail(Cause::denied, "access is denied: {}; {}", answer,
        attempt.keys ? "the keys may be wrong or expired, or the bucket may need the option anon or "
                       "requester_pays"
                     : "no S3 keys were sent, and the bucket is not public or has no such key");
@@ -229,7 +241,7 @@ Bytes RemoteObject::accept(const Attempt& attempt, const HttpReply& reply) {
   }
   if (!is_one_of(reply.status, {200, 206})) fail_by_status(attempt, reply);
   if (is_web_page(reply) && (!version_ || reply.status == 200)) {
-    fail(Cause::forbidden,
+    fail(Cause::denied,
          "{} sends a web page in place of the file, perhaps a login page; it may need a token or a "
          "login, or this may not be the file's own URL",
          url_origin(attempt.url));
@@ -275,6 +287,7 @@ Bytes RemoteObject::accept(const Attempt& attempt, const HttpReply& reply) {
 void RemoteObject::require_version(std::uint64_t nbytes, const HttpReply& reply) {
   if (!version_) {
     version_ = {nbytes, reply.etag, reply.last_modified};
+    serves_ranges_ = reply.status == 206;
     if (version_->has_strong_etag()) version_->last_modified.clear();
   } else if (nbytes != version_->nbytes || reply.etag != version_->etag ||
              (!version_->has_strong_etag() && reply.last_modified != version_->last_modified)) {

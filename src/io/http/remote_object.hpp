@@ -62,7 +62,8 @@ class RemoteObject {
   };
 
   [[nodiscard]] std::string first_url(const std::string& region) const;
-  void retry(Attempt& attempt, const HttpReply& reply, int points) const;
+  void retry(Attempt& attempt, const HttpReply& reply, int points);
+  void drop_shortcut(const std::string& url);
   bool learn_region(Attempt& attempt, const HttpReply& reply);
   static void follow(Attempt& attempt, const HttpReply& reply);
   bool start_over(Attempt& attempt, const HttpReply& reply);
@@ -76,6 +77,7 @@ class RemoteObject {
   bool gets_headers_;
   std::string ca_file_;
   std::optional<Version> version_;
+  bool serves_ranges_ = false;  // The first reply was one.
   PerProcess<Lessons> lessons_;
   std::atomic<std::uint64_t> request_count_ = 0;
   std::atomic<std::uint64_t> fetched_nbytes_ = 0;

@@ -1,6 +1,7 @@
 #include "io/http/transport.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -82,10 +83,11 @@ class Exchange {
     set(CURLOPT_ERRORBUFFER, error_text_.data());
     set(CURLOPT_WRITEFUNCTION, &take_body);
     set(CURLOPT_WRITEDATA, this);
-    if (!request_.ca_file.empty()) {
-      set(CURLOPT_CAINFO, request_.ca_file.c_str());
-      set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-    }
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    // Otherwise giving up an exchange waits for its name lookup. An older libcurl may refuse this.
+    curl_.easy_setopt(handle(), CURLOPT_QUICK_EXIT, 1L);
+#endif
+    set_certificates();
     set_credentials();
     return is_set_up_ ? handle() : nullptr;
   }
@@ -125,6 +127,17 @@ class Exchange {
   template <class Value>
   void set(CURLoption option, Value value) {
     is_set_up_ = is_set_up_ && curl_.easy_setopt(handle(), option, value) == CURLE_OK;
+  }
+
+  // Beside a folder of certificates, libcurl would parse their bundle anew for each connection.
+  void set_certificates() {
+    const char* const usual_bundle = info<char*>(CURLINFO_CAINFO);
+    if (!request_.ca_file.empty()) {
+      set(CURLOPT_CAINFO, request_.ca_file.c_str());
+    } else if (usual_bundle == nullptr || ::access(usual_bundle, R_OK) != 0) {
+      return;
+    }
+    curl_.easy_setopt(handle(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
 
   void set_credentials() {
