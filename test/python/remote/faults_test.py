@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import gzip
+import itertools
 import socket
 import threading
 import time
@@ -166,10 +167,12 @@ def serve_ignoring_if_match(server, request, validator):
 def test_a_file_that_is_swapped_at_the_nth_request_is_stale(server, url, path, validator):
     # Without any validator, only another size can show the change.
     write_scattered(path.with_name("new.h5"), VALUES[: 31 if validator == "none" else 32] + 1)
-    swap_at = None
+    # Each open counts for itself, since requests of one that has failed may still be on their way.
+    numbers = collections.defaultdict(lambda: itertools.count(1))
 
     def answer(request):
-        if swap_at and request.number >= swap_at:
+        swap_at = request.query.get("swap_at")
+        if swap_at and next(numbers[swap_at]) >= int(swap_at):
             request.target = "/new.h5"
         if validator == "If-Match":
             return server.serve_file(request)
@@ -178,10 +181,9 @@ def test_a_file_that_is_swapped_at_the_nth_request_is_stale(server, url, path, v
     server.answer = answer
     assert_reads_right(url)
     count = len(server.requests)
-    for swap_at in [2, 3, 4, *range(5, count, 7), count]:  # noqa: B007
-        server.forget_requests()
+    for swap_at in [2, 3, 4, *range(5, count, 7), count]:
         with pytest.raises(h5slab.StaleError, match="changed on the server"):
-            assert_reads_right(url)
+            assert_reads_right(f"{url}?swap_at={swap_at}")
 
 
 @pytest.mark.parametrize("change", ["replace", "remove", "cut"])
