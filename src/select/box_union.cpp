@@ -102,12 +102,14 @@ class BoxUniter {
     RegionBuilder builder;
     for (Index x = 0; !sorted.empty() || !open.empty();) {
       if (open.empty()) x = sorted[0]->start;
-      const Index staying = std::ssize(open);
+      joining_.clear();
       for (; !sorted.empty() && sorted[0]->start == x; sorted = sorted.subspan(1)) {
-        open.push_back(sorted[0]);
+        joining_.push_back(sorted[0]);
       }
-      std::ranges::sort(open.begin() + staying, open.end(), {}, next_start_of);
-      std::ranges::inplace_merge(open, open.begin() + staying, {}, next_start_of);
+      std::ranges::sort(joining_, {}, next_start_of);
+      merged_.resize(open.size() + joining_.size());
+      std::ranges::merge(open, joining_, merged_.begin(), {}, next_start_of, next_start_of);
+      open.swap(merged_);
       Index end = sorted.empty() ? kMaxElements : sorted[0]->start;
       for (const Slice* slice : open) end = std::min(end, slice->end());
       builder.add({x, end}, unite_later_axes(open, rank));
@@ -117,7 +119,9 @@ class BoxUniter {
     return std::move(builder).finish();
   }
 
-  std::vector<Level> levels_;  // The last axis comes first.
+  std::vector<Level> levels_;          // The last axis comes first.
+  std::vector<const Slice*> joining_;  // These two hold nothing from one step to the next.
+  std::vector<const Slice*> merged_;
 };
 
 }  // namespace
