@@ -120,6 +120,14 @@ typedef enum h5slab_missing_sources {
   H5SLAB_MISSING_SOURCES_FILL = 1   /* Those elements get the fill value, as in libhdf5. */
 } h5slab_missing_sources;
 
+/* What a commit outlasts. */
+typedef enum h5slab_durability {
+  H5SLAB_DURABILITY_DISK = 0, /* A power cut too. It waits for the disk four times. */
+  /* Only the end of the process, however sudden. It never waits for the disk, so a power cut or a
+   * crash of the system may damage the file, with what was in it before. */
+  H5SLAB_DURABILITY_PROCESS = 1
+} h5slab_durability;
+
 typedef enum h5slab_mode {
   H5SLAB_MODE_READ = 0,
   H5SLAB_MODE_UPDATE = 1,  /* The file must exist. */
@@ -215,7 +223,8 @@ typedef struct h5slab_file_options {
   const void* user_block;
   size_t user_block_nbytes;
   h5slab_missing_sources missing_sources;
-  int reserved; /* 0 */
+  /* If a process has the file open for writing more than once, the safest choice counts. */
+  h5slab_durability durability;
   const h5slab_storage_options* storage;
 } h5slab_file_options;
 

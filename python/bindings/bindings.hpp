@@ -17,6 +17,7 @@ void bind_errors(nb::module_& module);
 void bind_types(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_values(nb::module_& module);
+void bind_strings(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_objects(nb::module_& module);
 void bind_datasets(nb::module_& module);

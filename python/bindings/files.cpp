@@ -10,15 +10,16 @@ namespace {
 class FileOptions {
  public:
   FileOptions(h5slab_mode mode, h5slab_format format, h5slab_other_files other_files,
-              h5slab_missing_sources missing_sources, bool track_order, bool ignore_locks,
-              std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
-              std::size_t device_cache_nbytes, nb::handle storage)
+              h5slab_missing_sources missing_sources, h5slab_durability durability,
+              bool track_order, bool ignore_locks, std::size_t user_block_nbytes,
+              std::size_t chunk_cache_nbytes, std::size_t device_cache_nbytes, nb::handle storage)
       : user_block_(user_block_nbytes) {
     if (!storage.is_none()) options_.storage = storage_.emplace(storage).get();
     options_.mode = mode;
     options_.format = format;
     options_.other_files = other_files;
     options_.missing_sources = missing_sources;
+    options_.durability = durability;
     options_.track_order = track_order ? 1 : 0;
     options_.ignore_locks = ignore_locks ? 1 : 0;
     options_.user_block = user_block_.data();
@@ -136,12 +137,16 @@ void bind_files(nb::module_& module) {
   nb::enum_<h5slab_missing_sources>(module, "MissingSources")
       .value("ERROR", H5SLAB_MISSING_SOURCES_ERROR)
       .value("FILL", H5SLAB_MISSING_SOURCES_FILL);
+  nb::enum_<h5slab_durability>(module, "Durability")
+      .value("DISK", H5SLAB_DURABILITY_DISK)
+      .value("PROCESS", H5SLAB_DURABILITY_PROCESS);
   nb::class_<FileOptions>(module, "FileOptions")
-      .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources, bool,
-                    bool, std::size_t, std::size_t, std::size_t, nb::handle>(),
-           "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "track_order"_a,
-           "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a, "device_cache_nbytes"_a,
-           "storage"_a.none());
+      .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources,
+                    h5slab_durability, bool, bool, std::size_t, std::size_t, std::size_t,
+                    nb::handle>(),
+           "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "durability"_a,
+           "track_order"_a, "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
+           "device_cache_nbytes"_a, "storage"_a.none());
   nb::class_<File>(module, "File")
       .def_static("open", open_file)
       .def_static("open_image", open_image)

@@ -16,6 +16,7 @@ NB_MODULE(_core, module) {
   bind_types(module);
   bind_spaces(module);
   bind_values(module);
+  bind_strings(module);
   bind_files(module);
   bind_objects(module);
   bind_datasets(module);

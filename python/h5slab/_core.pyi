@@ -73,6 +73,10 @@ class MissingSources(enum.Enum):
     ERROR = 0
     FILL = 1
 
+class Durability(enum.Enum):
+    DISK = 0
+    PROCESS = 1
+
 class ObjectKind(enum.Enum):
     GROUP = 1
     DATASET = 2
@@ -163,6 +167,13 @@ class Values:
     def offsets(self) -> bytes: ...
     def strings(self) -> list[bytes]: ...
 
+def encode_all(type: Type, strings: list[Any], /) -> Values: ...
+def decode_all(strings: list[bytes], encoding: str, errors: str, /) -> list[str]: ...
+def from_numpy_strings(type: Type, array: Array, /) -> Values:
+    """Takes a C-contiguous array of StringDType without missing values, as the next one does."""
+
+def into_numpy_strings(values: Values, array: Array, /) -> None: ...
+
 class FileOptions:
     def __init__(
         self,
@@ -170,6 +181,7 @@ class FileOptions:
         format: Format,
         other_files: OtherFiles,
         missing_sources: MissingSources,
+        durability: Durability,
         track_order: bool,
         ignore_locks: bool,
         user_block_nbytes: int,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <algorithm>
 
 #include <bit>
 #include <cstddef>
@@ -92,9 +93,22 @@ class Buffer {
   // Keeps the first `nbytes`, which it must have.
   void shrink(std::size_t nbytes) { size_ = nbytes; }
 
+  // Makes room for `nbytes`, and keeps the contents.
+  void reserve(std::size_t nbytes) {
+    if (nbytes <= capacity_) return;
+    Buffer larger(nbytes);
+    std::copy_n(data_, size_, larger.data_);
+    larger.size_ = size_;
+    *this = std::move(larger);
+  }
+
+  // Keeps the contents, and grows to `nbytes` if it is smaller. There must be room for them.
+  void extend_to(std::size_t nbytes) { size_ = std::max(size_, nbytes); }
+
   [[nodiscard]] Byte* data() { return data_; }
   [[nodiscard]] const Byte* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] MutableBytes bytes() { return {data_, size_}; }
   [[nodiscard]] Bytes bytes() const { return {data_, size_}; }
 

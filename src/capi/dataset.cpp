@@ -7,7 +7,7 @@ namespace {
 
 // For the parts that no write changes. They live as long as the handle.
 const DatasetHeader& header_of(const h5slab_dataset* dataset) {
-  const FileAccess access(required(dataset, "the dataset")->dataset.object());
+  const FileAccess access(required(dataset, "the dataset")->dataset.object(), Purpose::inquire);
   return dataset->dataset.header();
 }
 
@@ -82,16 +82,13 @@ h5slab_status with_chunk(const h5slab_dataset* dataset, const uint64_t* element,
 h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
                                   h5slab_dataset** dataset) {
   return open_handle(dataset, [&] {
-    const FileAccess access(*required(file, "the file")->file);
-    return Dataset(Object::root(file->file).open(required(path, "the path")));
+    const FileAccess access(*required(file, "the file")->file, Purpose::inquire);
+    return Dataset::for_handle(Object::root(file->file).open(required(path, "the path")));
   });
 }
 
 h5slab_status h5slab_dataset_from_object(const h5slab_object* object, h5slab_dataset** dataset) {
-  return open_handle(dataset, [&] {
-    const FileAccess access(required(object, "the object")->object);
-    return Dataset(object->object);
-  });
+  return open_handle(dataset, [&] { return open_dataset(required(object, "the object")->object); });
 }
 
 h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset, h5slab_object** object) {
@@ -109,11 +106,17 @@ h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
 }
 
 h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space) {
-  return open_handle(space, [&] { return Space(OpenedDataset(dataset)->header().extent); });
+  return open_handle(
+      space, [&] { return Space(current_extent(required(dataset, "the dataset")->dataset)); });
 }
 
 h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type) {
-  return open_handle(type, [&] { return stored_type_of(*OpenedDataset(dataset)); });
+  return open_handle(type, [&] {
+    const Dataset& opened = required(dataset, "the dataset")->dataset;
+    if (opened.is_part_of_header()) return stored_type_of(*OpenedDataset(dataset));
+    const FileAccess access(opened.object(), Purpose::inquire);
+    return stored_type_of(opened);
+  });
 }
 
 h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_dataset_info* info) {

@@ -2,10 +2,10 @@
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
 #include "format/dataset/datatype_message.hpp"
-#include "format/group/group.hpp"
 #include "ops/attributes.hpp"
 #include "ops/listing.hpp"
 #include "ops/paths.hpp"
+#include "ops/turns.hpp"
 
 using namespace slab;
 
@@ -16,9 +16,14 @@ template <class Action>
 auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
                  const Action& action) {
   const Object& object = required(handle, "the object")->object;
-  const FileAccess access(object);
-  return in_context([&] { return object.name_in_messages(); },
-                    [&] { return action(kind ? object.header(*kind) : object.header()); });
+  return inspecting(object, [&] { return action(kind ? object.header(*kind) : object.header()); });
+}
+
+// Calls one of the members of Object that need only a FileAccess to inquire.
+template <class Member, class... Arguments>
+auto ask(const h5slab_object* handle, Member member, const Arguments&... arguments) {
+  const Object& object = required(handle, "the object")->object;
+  return inquiring(object, [&] { return (object.*member)(arguments...); });
 }
 
 ListOrder to_list_order(const h5slab_order& order) {
@@ -30,7 +35,7 @@ ListOrder to_list_order(const h5slab_order& order) {
 h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
                                  h5slab_object** object) {
   return open_handle(object, [&] {
-    const FileAccess access(*required(file, "the file")->file);
+    const FileAccess access(*required(file, "the file")->file, Purpose::inquire);
     return Object::root(file->file).open(required(path, "the path"));
   });
 }
@@ -38,27 +43,29 @@ h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
 h5slab_status h5slab_object_open_at(const h5slab_object* group, const char* path,
                                     h5slab_object** object) {
   return open_handle(object, [&] {
-    const FileAccess access(required(group, "the group")->object);
+    const FileAccess access(required(group, "the group")->object, Purpose::inquire);
     return group->object.open(required(path, "the path"));
   });
 }
 
 h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_info* info) {
   return guarded([&] {
-    with_header(object, std::nullopt, [&](const ObjectHeader& header) {
-      const FileId id = header.file().source().id();
-      const std::string& comment = object->comment.get([&] { return read_comment(header); });
+    const Object& own = required(object, "the object")->object;
+    inquiring(own, [&] {
+      const ObjectSummary summary = own.summary();
+      const FileId id = own.file->container().source().id();
+      const std::string& comment = object->comment.get([&] { return summary.comment; });
       export_struct<h5slab_object_info>({0,
-                                         static_cast<h5slab_object_kind>(header.kind()),
-                                         header.link_count(),
+                                         static_cast<h5slab_object_kind>(summary.kind),
+                                         summary.link_count,
                                          {id.device, id.inode},
-                                         header.address(),
-                                         object->object.path.c_str(),
-                                         object->object.file->path().c_str(),
+                                         own.address,
+                                         own.path.c_str(),
+                                         own.file->path().c_str(),
                                          comment.c_str(),
-                                         header.modification_time(),
-                                         tracks_link_order(header),
-                                         header.tracks_attribute_order()},
+                                         summary.modification_time,
+                                         summary.tracks_link_order,
+                                         summary.tracks_attribute_order},
                                         info, "the object info");
     });
   });
@@ -101,9 +108,7 @@ h5slab_status h5slab_object_list_attributes(const h5slab_object* object, h5slab_
 h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* name,
                                       h5slab_list** list) {
   return open_handle(list, [&] {
-    const std::optional<Link> link = with_header(
-        group, ObjectKind::group,
-        [&](const ObjectHeader& header) { return find_link(header, required(name, "the name")); });
+    const std::optional<Link> link = ask(group, &Object::link_named, required(name, "the name"));
     return link ? std::vector{*link} : std::vector<Link>();
   });
 }
@@ -111,14 +116,14 @@ h5slab_status h5slab_object_find_link(const h5slab_object* group, const char* na
 h5slab_status h5slab_object_count_links(const h5slab_object* group, uint64_t* count) {
   return guarded([&] {
     required(count, "the place for the count");
-    *count = with_header(group, ObjectKind::group, count_links);
+    *count = ask(group, &Object::count_links);
   });
 }
 
 h5slab_status h5slab_object_count_attributes(const h5slab_object* object, uint64_t* count) {
   return guarded([&] {
     required(count, "the place for the count");
-    *count = with_header(object, std::nullopt, count_attributes);
+    *count = ask(object, &Object::count_attributes);
   });
 }
 

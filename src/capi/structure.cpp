@@ -3,6 +3,7 @@
 #include "capi/common/changing.hpp"
 #include "capi/common/opened_dataset.hpp"
 #include "capi/common/storage.hpp"
+#include "write/attribute_edits.hpp"
 #include "write/mapping_rules.hpp"
 #include "write/scatter.hpp"
 #include "write/session/unlinked.hpp"
@@ -19,7 +20,7 @@ h5slab_status at_path(const h5slab_object* group, const char* path, const Action
   return guarded([&] {
     const Object& from = required(group, "the group")->object;
     const std::string_view where = required(path, "the path");
-    const FileAccess access(from, FileAccess::Purpose::write);
+    const FileAccess access(from, Purpose::write);
     in_context([&] { return "file " + quote(from.file->path()) + ", path " + quote(where); },
                [&] { action(from, where); });
   });
@@ -64,9 +65,7 @@ void finish_dataset(const Object& from, std::string_view path, DatasetSpec spec,
   spec.tracks_order = spec.tracks_order || options.track_order != 0;
   set_fill_value(options, spec);
   Object object = create_dataset(from, path, std::move(spec));
-  if (created == nullptr) return;
-  from.file->follow_writer();
-  *created = new h5slab_dataset{Dataset(std::move(object))};
+  if (created != nullptr) *created = new h5slab_dataset{Dataset::for_handle(std::move(object))};
 }
 
 StoredSelection to_stored_selection(const h5slab_selection& given) {

@@ -20,6 +20,8 @@ struct Filter {
   std::string name;  // It comes from the file, and is often empty.
   FilterParameters parameters;
 
+  bool operator==(const Filter&) const = default;
+
   [[nodiscard]] std::uint32_t parameter_or(std::size_t i, std::uint32_t otherwise) const {
     return i < parameters.size() ? parameters[i] : otherwise;
   }

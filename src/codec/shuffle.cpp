@@ -19,6 +19,8 @@ Index element_nbytes_of(const Filter& filter) {
 }
 
 Bytes encode_shuffle(const Filter& filter, Bytes in, MutableBytes out) {
+  // libhdf5 records no size for strings and lists, and their chunks skip the filter.
+  if (filter.parameters.empty() && filter.is_optional) return {};
   const Index size = element_nbytes_of(filter);
   const Index count = std::ssize(in) / size;
   split_into_planes(in.data(), out.data(), count, size);

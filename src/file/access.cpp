@@ -18,15 +18,47 @@ FileAccess::~FileAccess() {
 }
 
 void FileAccess::enter(const File& file, const Object* object, Purpose purpose) {
-  const bool writes = purpose == Purpose::write;
-  if (writes && file.options().mode == OpenMode::read) {
+  if (purpose == Purpose::write && file.options().mode == OpenMode::read) {
     fail(Cause::bad_argument, "the file is open for reading only");
   }
   WriterView* const writer = file.writer();
   if (writer == nullptr) return;
   lock_ = writer->lock();
-  writer->begin_call(file, object, writes, lock_);
+  writer->begin_call(file, object, purpose, lock_);
   writer_ = writer;
+}
+
+// Reading an attribute or a fill value never calls back, and needs no other object.
+DatasetAccess::DatasetAccess(const Dataset& opened, Chunks chunks, Purpose purpose)
+    : access_(opened.object(), opened.is_part_of_header() ? Purpose::inquire : purpose),
+      opened_(opened) {
+  WriterView* const writer = opened.file().writer();
+  if (writer == nullptr) return;
+  if (!opened.is_part_of_header()) {
+    const bool needs_stored = chunks == Chunks::stored;
+    // A virtual dataset's sources are opened from the file's bytes.
+    if (opened.header().is_virtual() || purpose == Purpose::read) {
+      if (needs_stored || opened.header().is_virtual()) writer->store_all_for_reading();
+      opened.file().follow_writer();
+    } else if (needs_stored) {
+      writer->store_for_reading(opened.object().address);
+    }
+  }
+  now_.emplace(opened.as_of_now());
+}
+
+Dataset open_dataset(const Object& object) {
+  const FileAccess access(object, Purpose::inquire);
+  return Dataset::for_handle(object);
+}
+
+Extent current_extent(const Dataset& dataset) {
+  WriterView* const writer = dataset.file().writer();
+  if (writer == nullptr || dataset.is_part_of_header() || dataset.header().is_virtual()) {
+    return DatasetAccess(dataset)->header().extent;
+  }
+  const FileAccess access(dataset.object(), Purpose::inquire);
+  return writer->known_header(dataset.object()).extent;
 }
 
 JointAccess::JointAccess(std::vector<const Dataset*> datasets) {

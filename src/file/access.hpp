@@ -8,15 +8,10 @@
 
 namespace slab {
 
-// For as long as a FileAccess lives, the file's bytes show every change, and no other thread makes
-// one.
+// For as long as a FileAccess lives, the file's bytes show the changes that its purpose needs, and
+// no other thread makes one.
 class FileAccess {
  public:
-  enum class Purpose : std::uint8_t {
-    read,
-    write,  // The bytes may lag until File::follow_writer().
-  };
-
   explicit FileAccess(const File& file, Purpose purpose = Purpose::read);
 
   // Fails as "stale" if the object is gone.
@@ -41,11 +36,9 @@ class DatasetAccess {
     stored,  // None is dirty, so the index tells of them all.
   };
 
-  // `opened` must outlive this.
-  explicit DatasetAccess(const Dataset& opened, Chunks chunks = Chunks::anywhere)
-      : access_(opened.object()), opened_(opened) {
-    if (opened.file().writer() != nullptr) now_.emplace(opened.as_of_now(chunks == Chunks::stored));
-  }
+  // `opened` must outlive this. The purpose is one of the two for reading.
+  explicit DatasetAccess(const Dataset& opened, Chunks chunks = Chunks::anywhere,
+                         Purpose purpose = Purpose::read);
 
   const Dataset& operator*() const { return now_ ? *now_ : opened_; }
   const Dataset* operator->() const { return &**this; }
@@ -55,6 +48,10 @@ class DatasetAccess {
   const Dataset& opened_;
   std::optional<Dataset> now_;
 };
+
+// Each takes the file's turn itself, and seldom needs a flush.
+Dataset open_dataset(const Object& object);
+Extent current_extent(const Dataset& dataset);
 
 // Holds the turns of several datasets' files at once, taken in an order that cannot deadlock.
 class JointAccess {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "format/dataset/attribute.hpp"
-
 namespace slab {
 
 Dataset::Dataset(Object object)
@@ -25,20 +23,39 @@ Dataset::Dataset(Object object, std::string name, DatasetHeader header)
 Dataset::Dataset(Object object, const PendingDataset& pending)
     : object_(std::move(object)), header_(pending.header), pending_(&pending) {}
 
-Dataset Dataset::as_of_now(bool needs_stored_chunks) const {
-  if (attribute_name_) return attribute(object_, *attribute_name_);
-  if (!name_.empty()) return *this;  // A fill value never changes.
-  WriterView& writer = *file().writer();
-  // A virtual dataset's sources are opened from the file's bytes.
-  if (needs_stored_chunks || header_->is_virtual()) writer.store_all_for_reading();
-  file().follow_writer();
-  return header_->is_virtual() ? Dataset(object_) : Dataset(object_, writer.pending(object_));
+Dataset Dataset::for_handle(Object object) {
+  const File& file = *object.file;
+  WriterView* const writer = file.writer();
+  if (writer == nullptr) return Dataset(std::move(object));
+  const DatasetHeader& known =
+      in_context([&] { return object.name_in_messages(); },
+                 [&]() -> const DatasetHeader& { return writer->known_header(object); });
+  if (!known.is_virtual() &&
+      (writer->needs_flush_for(object.address) || writer->has_mixed_bytes())) {
+    return {std::move(object), "", known};
+  }
+  known.is_virtual() ? file.follow_writer() : file.follow_writer_for_contents(object.address);
+  return Dataset(std::move(object));
 }
 
-const Buffer* Dataset::dirty_chunk(Coordinates chunk) const {
-  if (pending_ == nullptr) return nullptr;
+Dataset Dataset::as_of_now() const {
+  if (attribute_name_ && found_at_ != file().writer()->edit_count()) {
+    return attribute(object_, *attribute_name_);
+  }
+  if (is_part_of_header()) {  // A fill value never changes.
+    if (header_->type->has_variable_part()) file().follow_writer_for_contents(object_.address);
+    return *this;
+  }
+  if (header_->is_virtual()) return Dataset(object_);
+  return {object_, file().writer()->pending(object_)};
+}
+
+Bytes Dataset::dirty_elements(Coordinates chunk, Buffer& room) const {
+  if (pending_ == nullptr) return {};
   const auto found = pending_->dirty.find(chunk);
-  return found != pending_->dirty.end() ? &found->second.elements : nullptr;
+  if (found == pending_->dirty.end()) return {};
+  CodecScratch scratch;
+  return pending_->all_elements(chunk, found->second, scratch, room);
 }
 
 void Dataset::for_each_dirty_chunk(FunctionRef<void(Coordinates chunk)> visit) const {
@@ -50,10 +67,11 @@ Dataset Dataset::attribute(const Object& object, std::string_view name) {
   const std::string described = "attribute " + quote(name);
   std::optional<DatasetHeader> header =
       in_context([&] { return object.name_in_messages() + ", " + described; },
-                 [&] { return find_attribute(object.header(), name); });
+                 [&] { return object.find_attribute(name); });
   if (!header) fail(Cause::not_found, "{}: there is no {}", object.name_in_messages(), described);
   Dataset attribute(object, described, *std::move(header));
   attribute.attribute_name_ = name;
+  if (const WriterView* writer = object.file->writer()) attribute.found_at_ = writer->edit_count();
   return attribute;
 }
 
@@ -106,7 +124,8 @@ void Dataset::locate_many(ChunkIndex& index, std::span<ChunkLookup> lookups) con
 bool Dataset::is_unwritten(ChunkIndex& index, Coordinates chunk) const {
   const bool is_indexed =
       header().layout.layout_class != LayoutClass::compact && !header().is_virtual();
-  return is_indexed && dirty_chunk(chunk) == nullptr && !index.find(chunk).is_written();
+  const bool is_dirty = pending_ != nullptr && pending_->dirty.contains(chunk);
+  return is_indexed && !is_dirty && !index.find(chunk).is_written();
 }
 
 void Dataset::for_each_chunk(ChunkVisitor visit) const {

@@ -21,11 +21,19 @@ class Dataset {
   // Makes a view of a dataset that is being written, which is valid while the file's lock is held.
   Dataset(Object object, const PendingDataset& pending);
 
-  // Fails as "not found" if the object has no such attribute.
+  // Needs only a FileAccess to inquire. With a writer, the result does not tell where chunks lie
+  // until a DatasetAccess has shown it as it is now.
+  static Dataset for_handle(Object object);
+
+  // Fails as "not found" if the object has no such attribute. It needs only a FileAccess to
+  // inquire, after which the attribute can be read until the next change.
   static Dataset attribute(const Object& object, std::string_view name);
 
   // Returns the same dataset or attribute as it is now. The file must have a writer.
-  [[nodiscard]] Dataset as_of_now(bool needs_stored_chunks) const;
+  [[nodiscard]] Dataset as_of_now() const;
+
+  // Returns whether this is an attribute or a fill value.
+  [[nodiscard]] bool is_part_of_header() const { return !name_.empty(); }
 
   // Returns the fill value as a scalar, which is all zeros if none was set.
   [[nodiscard]] Dataset fill_value() const;
@@ -53,8 +61,9 @@ class Dataset {
   // Returns whether the chunk reads as the fill value.
   [[nodiscard]] bool is_unwritten(ChunkIndex& index, Coordinates chunk) const;
 
-  // Returns all elements of a chunk that was written and is not stored yet, or else null.
-  [[nodiscard]] const Buffer* dirty_chunk(Coordinates chunk) const;
+  // Returns all elements of a chunk that was written and is not stored yet, or else no bytes. They
+  // may lie in `room`.
+  [[nodiscard]] Bytes dirty_elements(Coordinates chunk, Buffer& room) const;
   void for_each_dirty_chunk(FunctionRef<void(Coordinates chunk)> visit) const;
 
   // Visits the written chunks that lie within the dataset, with locations as locate() gives them.
@@ -84,6 +93,7 @@ class Dataset {
   Object object_;
   std::string name_;
   std::optional<std::string> attribute_name_;
+  std::uint64_t found_at_ = 0;  // The writer had this edit count when the attribute was found.
   std::shared_ptr<DatasetHeader> header_;
   const PendingDataset* pending_ = nullptr;
   std::shared_ptr<const Shared> shared_ = std::make_shared<Shared>();

@@ -51,7 +51,21 @@ File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptio
 
 void File::follow_writer() const {
   writer_->flush_structure();
-  if (snapshot_->version() == writer_->edit_count()) return;
+  if (snapshot_->version() != writer_->edit_count()) take_snapshot();
+}
+
+void File::follow_writer_for(Address object) const {
+  if (writer_ == nullptr) return;
+  if (writer_->needs_flush_for(object)) writer_->flush_structure();
+  if (snapshot_->version() < writer_->flushed_at()) take_snapshot();
+}
+
+void File::follow_writer_for_contents(Address object) const {
+  if (writer_ != nullptr && writer_->has_mixed_bytes()) writer_->flush_structure();
+  follow_writer_for(object);
+}
+
+void File::take_snapshot() const {
   snapshot_ = std::make_unique<Snapshot>(writer_->bytes(), options_.limits, writer_->edit_count());
 }
 

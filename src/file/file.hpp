@@ -73,6 +73,11 @@ class File : public std::enable_shared_from_this<File> {
   // Moves on to a snapshot of the writer's bytes, if those have changed since the last.
   void follow_writer() const;
 
+  // These do so only if there is a writer, and the snapshot may not show the object as it is: its
+  // header, links and chunks, or also the types and values that it shares with others.
+  void follow_writer_for(Address object) const;
+  void follow_writer_for_contents(Address object) const;
+
   // Opens a file that this one points to, with the same options, for reading. All links into one
   // file share it for as long as anything uses it.
   [[nodiscard]] std::shared_ptr<const File> open_other(const std::string& path) const;
@@ -89,6 +94,8 @@ class File : public std::enable_shared_from_this<File> {
     std::mutex mutex;
     std::map<FileId, std::weak_ptr<const File>> files;
   };
+
+  void take_snapshot() const;
 
   std::string url_;
   std::string path_;

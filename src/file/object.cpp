@@ -1,6 +1,8 @@
 #include "file/object.hpp"
 
 #include "file/other_files.hpp"
+#include "format/dataset/attribute.hpp"
+#include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
 
 namespace slab {
@@ -16,6 +18,84 @@ std::string join(const std::string& group, std::string_view name) {
 
 std::string describe(const Object& object) {
   return object.path.empty() ? fmt::format("at address {}", object.address) : quote(object.path);
+}
+
+// Passes libhdf5 to `ask` if that saves a flush, and otherwise the object's header to `parse`.
+template <class Ask, class Parse>
+auto inquire(const Object& object, const Ask& ask, const Parse& parse) {
+  std::invoke_result_t<Ask, Inspector&> answer{};
+  WriterView* const writer = object.file->writer();
+  if (writer != nullptr &&
+      writer->try_asking(object.address, [&](Inspector& libhdf5) { answer = ask(libhdf5); })) {
+    return answer;
+  }
+  return parse(current_header(*object.file, object.address));
+}
+
+[[noreturn]] void fail_as_other_kind(ObjectKind expected, ObjectKind found) {
+  fail(Cause::not_found, "expected a {}, found a {}", to_text(expected), to_text(found));
+}
+
+// `refuse` gets the kind of an object that is no group, and must fail.
+std::optional<Link> look_for_link(const Object& group, std::string_view name,
+                                  FunctionRef<void(ObjectKind)> refuse) {
+  return inquire(
+      group,
+      [&](Inspector& libhdf5) { return libhdf5.find_link(group.address, std::string(name)); },
+      [&](const ObjectHeader& header) {
+        if (header.kind() != ObjectKind::group) refuse(header.kind());
+        return find_link(header, name);
+      });
+}
+
+ObjectSummary parse_summary(const ObjectHeader& header) {
+  const std::optional<Block> text = header.find(MessageType::comment);
+  return {header.kind(),
+          header.link_count(),
+          header.modification_time(),
+          tracks_link_order(header),
+          header.tracks_attribute_order(),
+          std::string(text ? Cursor(*text).padded_text(text->bytes.size()) : "")};
+}
+
+std::optional<DatasetHeader> parse_attribute(const Object& object, std::string_view name) {
+  object.file->follow_writer_for_contents(object.address);
+  return find_attribute(object.header(), name);
+}
+
+bool is_same_in_memory(const Datatype& type) {
+  if (type.type_class == TypeClass::reference) return type.reference == ReferenceKind::object;
+  return !type.has_variable_part() && (type.base == nullptr || is_same_in_memory(*type.base)) &&
+         std::ranges::all_of(type.fields,
+                             [](const auto& field) { return is_same_in_memory(*field.type); });
+}
+
+std::optional<DatasetHeader> fetch_attribute(Inspector& libhdf5, const Object& object,
+                                             std::string_view name) {
+  constexpr std::uint64_t kMostNbytes = 4 * kMiB;
+  const Container& file = object.file->container();
+  const auto data = std::make_shared<Buffer>();
+  std::optional<DatasetHeader> header;
+  const auto room_for = [&](Bytes message, const Extent& extent) {
+    TypePtr type;
+    try {
+      type = parse_datatype({nullptr, message, kNoAddress, "datatype message", file.widths()},
+                            file.limits().nesting);
+    } catch (const Error& error) {
+      fail(Cause::unsupported, "{}", error.what());
+    }
+    const auto nbytes = saturating_multiply<std::uint64_t>(extent.size(), type->size);
+    if (!is_same_in_memory(*type) ||
+        nbytes > std::min(kMostNbytes, file.limits().attribute_nbytes)) {
+      fail(Cause::unsupported, "it is to be parsed");
+    }
+    std::ranges::fill(data->reset(nbytes), 0);
+    header.emplace(extent, type,
+                   Block{data, data->bytes(), kNoAddress, "attribute", file.widths()});
+    return data->bytes();
+  };
+  libhdf5.fetch_attribute(object.address, std::string(name), room_for);
+  return header;
 }
 
 class PathWalk {
@@ -36,12 +116,11 @@ class PathWalk {
 
  private:
   static Link find(const Object& group, std::string_view name) {
-    const ObjectHeader header = group.header();
-    if (header.kind() != ObjectKind::group) {
+    std::optional<Link> link = look_for_link(group, name, [&](ObjectKind kind) {
       fail(Cause::not_found, "the object {} is a {}, so there is no {} in it", describe(group),
-           to_text(header.kind()), quote(name));
-    }
-    if (std::optional<Link> link = find_link(header, name)) return *std::move(link);
+           to_text(kind), quote(name));
+    });
+    if (link) return *std::move(link);
     fail(Cause::not_found, "the group {} has nothing named {}", describe(group), quote(name));
   }
 
@@ -84,6 +163,20 @@ std::uint64_t deaths_so_far(const File* file) {
   return file->writer() != nullptr ? file->writer()->death_count() : 0;
 }
 
+ObjectHeader current_header(const File& file, Address object) {
+  file.follow_writer_for(object);
+  if (file.writer() == nullptr) return {file.container(), object};
+  // libhdf5 changes a committed type's count of links by itself, as its users go.
+  try {
+    ObjectHeader header(file.container(), object);
+    if (header.kind() != ObjectKind::datatype) return header;
+  } catch (const Error& error) {
+    if (error.cause() != Cause::corrupt) throw;  // It may be a type that is half written.
+  }
+  file.follow_writer();
+  return {file.container(), object};
+}
+
 Object Object::root(std::shared_ptr<const File> file) {
   const Address address = file->container().superblock().root;
   return {std::move(file), address, "/"};
@@ -119,10 +212,46 @@ std::optional<Object> Object::find(std::string_view relative_path) const {
 
 ObjectHeader Object::header(ObjectKind kind) const {
   ObjectHeader found = header();
-  if (found.kind() != kind) {
-    fail(Cause::not_found, "expected a {}, found a {}", to_text(kind), to_text(found.kind()));
-  }
+  if (found.kind() != kind) fail_as_other_kind(kind, found.kind());
   return found;
+}
+
+ObjectSummary Object::summary() const {
+  return inquire(
+      *this, [&](Inspector& libhdf5) { return libhdf5.summarize(address); }, parse_summary);
+}
+
+std::optional<Link> Object::link_named(std::string_view name) const {
+  return look_for_link(*this, name,
+                       [](ObjectKind kind) { fail_as_other_kind(ObjectKind::group, kind); });
+}
+
+std::uint64_t Object::count_links() const {
+  return inquire(
+      *this, [&](Inspector& libhdf5) { return libhdf5.count_links(address); },
+      [](const ObjectHeader& own) {
+        if (own.kind() != ObjectKind::group) fail_as_other_kind(ObjectKind::group, own.kind());
+        return slab::count_links(own);
+      });
+}
+
+bool Object::has_attribute(std::string_view name) const {
+  return inquire(
+      *this, [&](Inspector& libhdf5) { return libhdf5.has_attribute(address, std::string(name)); },
+      [&](const ObjectHeader& /*own*/) { return parse_attribute(*this, name).has_value(); });
+}
+
+std::optional<DatasetHeader> Object::find_attribute(std::string_view name) const {
+  std::optional<DatasetHeader> fetched;
+  const auto fetch = [&](Inspector& libhdf5) { fetched = fetch_attribute(libhdf5, *this, name); };
+  if (file->writer() != nullptr && file->writer()->try_asking(address, fetch)) return fetched;
+  return parse_attribute(*this, name);
+}
+
+std::uint64_t Object::count_attributes() const {
+  return inquire(
+      *this, [&](Inspector& libhdf5) { return libhdf5.count_attributes(address); },
+      slab::count_attributes);
 }
 
 std::string Object::name_in_messages() const {

@@ -7,12 +7,17 @@
 #include <string_view>
 
 #include "file/file.hpp"
+#include "format/dataset/dataset_header.hpp"
 #include "format/object_header.hpp"
 
 namespace slab {
 
 // Counts the objects that the file's writer has deleted or rolled back. Without one, it returns 0.
 std::uint64_t deaths_so_far(const File* file);
+
+// Parses an object's header after following the file's writer as far as that needs. It is valid
+// until the next such call.
+ObjectHeader current_header(const File& file, Address object);
 
 // Identifies the file that the user opened, from which links, references or sources led elsewhere.
 struct OpenedFile {
@@ -50,6 +55,15 @@ struct Object {
 
   // Fails as "not found" if the object is of another kind.
   [[nodiscard]] ObjectHeader header(ObjectKind kind) const;
+
+  // These need only a FileAccess to inquire, as open() and find() do. What has changed since the
+  // last flush they learn from libhdf5. Those on links fail as "not found" unless this is a group.
+  [[nodiscard]] ObjectSummary summary() const;
+  [[nodiscard]] std::optional<Link> link_named(std::string_view name) const;
+  [[nodiscard]] std::uint64_t count_links() const;
+  [[nodiscard]] bool has_attribute(std::string_view name) const;
+  [[nodiscard]] std::uint64_t count_attributes() const;
+  [[nodiscard]] std::optional<DatasetHeader> find_attribute(std::string_view name) const;
 
   // Names the file and the object, for the start of a message.
   [[nodiscard]] std::string name_in_messages() const;

@@ -44,6 +44,7 @@ struct FileOptions {
 
   OpenMode mode = OpenMode::read;
   Format format = Format::automatic;
+  Durability durability = Durability::disk;
   bool tracks_order = false;
   Bytes user_block{};  // These bytes are borrowed only while the file is being opened.
   std::size_t write_cache_nbytes = 64 * kMiB;

@@ -99,7 +99,7 @@ class WritableDiskFile final : public WritableFile {
   void write(std::uint64_t offset, Bytes bytes) override {
     // The disk works while we do, which shortens the next sync.
     const std::uint64_t before = written_nbytes_.fetch_add(bytes.size());
-    if (role_ != Role::scratch &&
+    if (role_ != Role::scratch && durability_ == Durability::disk &&
         (before + bytes.size()) / kSyncAheadNbytes != before / kSyncAheadNbytes) {
       ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
     }
@@ -144,6 +144,8 @@ class WritableDiskFile final : public WritableFile {
   void sync() override {
     if (::fdatasync(descriptor_.get()) != 0) fail_system("sync the file");
   }
+
+  void expect(Durability durability) override { durability_ = durability; }
 
   [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
     const off_t found = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_DATA);
@@ -231,6 +233,7 @@ class WritableDiskFile final : public WritableFile {
   Role role_;
   Locking locking_;
   DescriptorView old_;
+  Durability durability_ = Durability::disk;
   bool is_locked_ = false;
   std::optional<HostLock> host_lock_;
   std::atomic<std::uint64_t> written_nbytes_ = 0;

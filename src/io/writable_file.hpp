@@ -10,6 +10,9 @@
 
 namespace slab {
 
+// The values are those of h5slab_durability. Only the first has syncs.
+enum class Durability : std::uint8_t { disk, process };
+
 // Reads and writes are safe for many threads.
 class WritableFile : public ByteSource {
  public:
@@ -25,6 +28,9 @@ class WritableFile : public ByteSource {
 
   // Makes all earlier writes and resizes durable.
   virtual void sync() = 0;
+
+  // This hint tells whether writing to the disk early would shorten a later sync.
+  virtual void expect(Durability /*durability*/) {}
 
   // Skips a hole: the bytes from `offset` up to the result are zeros.
   [[nodiscard]] virtual std::uint64_t next_data(std::uint64_t offset) const = 0;

@@ -32,6 +32,10 @@ void grow_box(Shape& box, const Shape& goal, const Shape& shape, std::uint64_t m
   }
 }
 
+DatasetAccess access_alone(const Dataset& dataset) {
+  return DatasetAccess(dataset, DatasetAccess::Chunks::anywhere, Purpose::read_object);
+}
+
 // Otherwise its elements lie in its header, in other files or in other datasets.
 bool stores_own_chunks(const DatasetHeader& header) {
   return !header.is_virtual() && header.layout.layout_class != LayoutClass::compact &&
@@ -42,10 +46,6 @@ bool stores_own_chunks(const DatasetHeader& header) {
 
 std::uint64_t assumed_nbytes(const Datatype& type) {
   return type.size + (type.has_variable_part() ? kKiB : 0);
-}
-
-Extent current_extent(const Dataset& dataset) {
-  return DatasetAccess(dataset)->header().extent;
 }
 
 void for_each_written_chunk(const Dataset& now, ChunkVisitor visit) {
@@ -126,7 +126,7 @@ Index BlockGrid::select(const Shape& box, Index number, bool is_added, Space& sp
 }
 
 bool BlockGrid::add_written_cells(const Dataset& dataset, std::vector<Index>& cells) const {
-  const DatasetAccess now(dataset, DatasetAccess::Chunks::stored);
+  const DatasetAccess now(dataset, DatasetAccess::Chunks::stored, Purpose::read_object);
   const DatasetHeader& header = now->header();
   const Shape& shape = extent_.shape;
   if (header.extent.shape != shape) {
@@ -187,7 +187,7 @@ BlockReader::BlockReader(const Dataset& dataset, int threads, std::uint64_t part
 }
 
 Bytes BlockReader::read_elements(const Space& block) {
-  read_dense(*DatasetAccess(dataset_), *dataset_.header().type, block, options_, elements_);
+  read_dense(*access_alone(dataset_), *dataset_.header().type, block, options_, elements_);
   return elements_.bytes();
 }
 
@@ -195,7 +195,7 @@ void BlockReader::read_columns(const Space& block,
                                FunctionRef<void(const Space& part, const Column&)> use) {
   const TypePtr& type = dataset_.header().type;
   if (!type->has_variable_part()) {
-    const Column values = read_values(*DatasetAccess(dataset_), type, block, options_);
+    const Column values = read_values(*access_alone(dataset_), type, block, options_);
     return use(block, values);
   }
   BatchReader batches(dataset_, type, block, part_nbytes_, options_);

@@ -28,9 +28,6 @@ inline const Shape& chunk_shape_of(const Dataset& dataset) {
   return dataset.header().layout.chunk_shape;
 }
 
-// Returns the extent as it is now, which a writer may have changed. It takes the file's turn.
-Extent current_extent(const Dataset& dataset);
-
 // Visits the chunks that lie in the dataset's own file. The caller holds a DatasetAccess for stored
 // chunks, as it does for measure_written().
 void for_each_written_chunk(const Dataset& now, ChunkVisitor visit);

@@ -1,5 +1,6 @@
 // A copy has two stages. The first makes the objects and the links, in their order of creation. The
 // second fills in the attributes and the elements, whose references can by then lead to any copy.
+// A small object that has no references is filled in the first.
 #include "ops/copy.hpp"
 
 #include <algorithm>
@@ -19,6 +20,7 @@
 #include "ops/references.hpp"
 #include "ops/turns.hpp"
 #include "ops/visit.hpp"
+#include "write/attribute_edits.hpp"
 #include "write/session/unlinked.hpp"
 #include "write/spec_like.hpp"
 #include "write/structure.hpp"
@@ -40,12 +42,12 @@ auto while_copying(const Object& source, const Action& action) {
 }
 
 bool has_link(const Object& group, std::string_view name) {
-  return examining(group, [&] { return find_link(group.header(), name).has_value(); });
+  return inquiring(group, [&] { return group.link_named(name).has_value(); });
 }
 
 // Returns the object that holds a committed type of `user`. No link need lead to it.
 Object committed_type_at(const Object& user, Address address) {
-  Object type = examining(user, [&] { return user.root_of(user.file); });
+  Object type = inquiring(user, [&] { return user.root_of(user.file); });
   type.address = address;
   type.path.clear();
   return type;
@@ -95,6 +97,8 @@ class Copier {
     Object copy;
     bool was_there = false;  // The copy is a group that existed before.
     WrittenAmount elements{};
+    bool has_references = false;  // This speaks of its elements.
+    bool is_filled = false;       // Only its report is left.
   };
 
   // An object whose validity masks may lie outside the copied tree, with the place of its copy.
@@ -197,14 +201,16 @@ class Copier {
         const Link link =
             step.target ? Link{.name = {}, .address = copies_.at(*step.target).address} : step.link;
         changing(group, [&] { create_link(group, name, link); });
+        if (!made_.contains(group.address)) delete_on_failure(group, name);
       } else {
         const Object& source = planned_.at(*step.target);
         create_once(*step.target, source, group, name);
+        if (!made_.contains(group.address)) delete_on_failure(group, name);
+        try_filling_early(unfilled_.back());
         if (may_have_masks_outside(step, inner_links[*step.target])) {
           maybe_masked_.push_back({source, group, name});
         }
       }
-      if (!made_.contains(group.address)) delete_on_failure(group, name);
       advance(0);
     }
   }
@@ -212,7 +218,7 @@ class Copier {
   [[nodiscard]] bool may_have_masks_outside(const Step& step, std::uint32_t inner_links) const {
     if (is_whole_file_) return false;
     const Object& source = planned_.at(*step.target);
-    return examining(source, [&] { return source.header().link_count(); }) > inner_links ||
+    return inspecting(source, [&] { return source.header().link_count(); }) > inner_links ||
            (options_.is_shallow && kind_of(source) == ObjectKind::dataset &&
             has_link(planned_.at(step.parent), step.link.name + kMasksSuffix));
   }
@@ -258,22 +264,25 @@ class Copier {
   Object create(const Object& source, const Object& group, const std::string& path) {
     require_may_embed(source);
     WrittenAmount elements;
+    bool has_references = false;
     Object copy = while_copying(source, [&] {
       if (kind_of(source) != ObjectKind::dataset) {
         return create_without_elements(source, group, path);
       }
-      return create_like(open_dataset(source), group, path, elements);
+      const Dataset model = open_dataset(source);
+      has_references = model.header().type->has_references();
+      return create_like(model, group, path, elements);
     });
     made_.insert(copy.address);
     total_ += elements.nbytes;
-    unfilled_.push_back({source, copy, false, elements});
+    unfilled_.push_back({source, copy, false, elements, has_references});
     return copy;
   }
 
   static Object create_without_elements(const Object& source, const Object& group,
                                         const std::string& path) {
     TypePtr type;
-    const bool tracks_order = examining(source, [&] {
+    const bool tracks_order = inspecting(source, [&] {
       const ObjectHeader header = source.header();
       if (header.kind() == ObjectKind::datatype) {
         type =
@@ -295,7 +304,8 @@ class Copier {
     std::optional<Rows> fill_rows;
     DatasetSpec spec;
     {
-      const DatasetAccess now(model, DatasetAccess::Chunks::stored);
+      const DatasetAccess now(model, DatasetAccess::Chunks::stored,
+                              storage ? Purpose::read : Purpose::read_object);
       spec = in_context([&] { return now->name_in_messages(); },
                         [&] { return spec_like(*now, !storage, fill_rows); });
       if (storage || (!header.is_virtual() && header.external_segments.empty())) {
@@ -340,23 +350,54 @@ class Copier {
     return create_once(id_of(source), source, *draft_, std::to_string(draft_size_++));
   }
 
+  // libhdf5 still has a new object open, and opening it again would cost as much as a small one's
+  // contents. So they are copied at once, unless they point to something.
+  void try_filling_early(Unfilled& next) {
+    constexpr std::uint64_t kMostNbytes = 64 * kKiB;
+    const std::uint64_t size = std::max<std::uint64_t>(next.elements.nbytes, next.elements.count);
+    if (size > kMostNbytes || next.has_references) return;
+    while_copying(next.source, [&] {
+      const auto attributes = options_.without_attributes
+                                  ? std::optional(NamedAttributes())
+                                  : load_plain_attributes(next.source, kMostNbytes);
+      if (!attributes) return;
+      copy_comment(next);
+      for (const auto& [name, attribute] : *attributes) store_attribute(next.copy, name, attribute);
+      if (next.elements.count > 0) copy_elements_of(next, [](Index) {});
+      next.is_filled = true;
+    });
+  }
+
   void fill_in(const Unfilled& next) {
-    const Object& source = next.source;
+    const WrittenAmount& all = next.elements;
+    Index count = 0;
+    std::uint64_t nbytes = 0;
+    if (!next.is_filled) {
+      copy_comment(next);
+      if (!options_.without_attributes) copy_attributes(next);
+    }
+    if (!next.is_filled && all.count > 0) {
+      copy_elements_of(next, [&](Index step) {
+        count += step;
+        const std::uint64_t before = std::exchange(nbytes, all.nbytes_of(count));
+        advance(nbytes - before);
+      });
+    }
+    advance(all.nbytes - nbytes + 1);
+    if (options_.on_copied) options_.on_copied(next.source, next.copy);
+  }
+
+  void copy_comment(const Unfilled& next) {
     const Object& copy = next.copy;
     const auto comment_of = [](const Object& object) {
-      return examining(object, [&] { return read_comment(object.header()); });
+      return inquiring(object, [&] { return object.summary().comment; });
     };
-    const std::string comment = comment_of(source);
-    if (!comment.empty() && (!next.was_there || comment_of(copy).empty())) {
-      changing(copy, [&] { set_comment(copy, comment); });
-      if (next.was_there) {
-        undo_.emplace_back([copy] { changing(copy, [&] { set_comment(copy, ""); }); });
-      }
+    const std::string comment = comment_of(next.source);
+    if (comment.empty() || (next.was_there && !comment_of(copy).empty())) return;
+    changing(copy, [&] { set_comment(copy, comment); });
+    if (next.was_there) {
+      undo_.emplace_back([copy] { changing(copy, [&] { set_comment(copy, ""); }); });
     }
-    if (!options_.without_attributes) copy_attributes(next);
-    if (next.elements.count > 0) copy_elements_of(next);
-    advance(1);
-    if (options_.on_copied) options_.on_copied(source, copy);
   }
 
   void copy_attributes(const Unfilled& next) {
@@ -382,20 +423,11 @@ class Copier {
     }
   }
 
-  void copy_elements_of(const Unfilled& next) {
-    const WrittenAmount& all = next.elements;
-    Index count = 0;
-    std::uint64_t nbytes = 0;
+  void copy_elements_of(const Unfilled& next, FunctionRef<void(Index)> on_copied) {
     const auto translate_values = [&](Column& values) { translate(next.source, values); };
-    const auto on_copied = [&](Index step) {
-      count += step;
-      const std::uint64_t before = std::exchange(nbytes, all.nbytes_of(count));
-      advance(nbytes - before);
-    };
     copy_elements(
         open_dataset(next.source), open_dataset(next.copy),
         {options_.work.threads, options_.work.memory_nbytes, translate_values, on_copied});
-    done_ += all.nbytes - nbytes;
   }
 
   // ---- References ----
@@ -531,7 +563,7 @@ class Copier {
 
   void require_may_embed(const Object& source) const {
     if (options_.expands_external_links) return;
-    const FileAccess access(source);
+    const FileAccess access(source, Purpose::inquire);
     require_may_embed_object(source);
   }
 

@@ -77,14 +77,14 @@ void copy_stored_chunks(const Dataset& from, const Dataset& to, const ElementCop
 
   // The source's turn cannot last through a write, and its chunks may move between two turns.
   std::vector<Index> chunks;
-  for_each_written_chunk(*DatasetAccess(from, DatasetAccess::Chunks::stored),
+  for_each_written_chunk(*DatasetAccess(from, DatasetAccess::Chunks::stored, Purpose::read_object),
                          [&](Coordinates chunk, const ChunkLocation& /*location*/) {
                            chunks.insert(chunks.end(), chunk.begin(), chunk.end());
                          });
   for (std::size_t at = 0; at < chunks.size(); at += chunk_shape.size()) {
     const Coordinates chunk(&chunks[at], chunk_shape.size());
     {
-      const DatasetAccess now(from, DatasetAccess::Chunks::stored);
+      const DatasetAccess now(from, DatasetAccess::Chunks::stored, Purpose::read_object);
       const ChunkLocation location =
           now->locate(*open_chunk_index(now->file().container(), now->header()), chunk);
       if (!location.is_written()) continue;

@@ -7,6 +7,7 @@
 #include "ops/turns.hpp"
 #include "read/host_read.hpp"
 #include "values/values.hpp"
+#include "write/attribute_edits.hpp"
 #include "write/structure.hpp"
 
 namespace slab {

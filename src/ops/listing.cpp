@@ -36,9 +36,4 @@ std::vector<AttributeName> list_attributes(const ObjectHeader& object, ListOrder
   return in_list_order(read_attribute_names(object), order);
 }
 
-std::string read_comment(const ObjectHeader& object) {
-  const std::optional<Block> text = object.find(MessageType::comment);
-  return std::string(text ? Cursor(*text).padded_text(text->bytes.size()) : "");
-}
-
 }  // namespace slab

@@ -14,7 +14,4 @@ enum class ListOrder : std::uint8_t { by_name, by_creation };
 std::vector<Link> list_links(const ObjectHeader& group, ListOrder order);
 std::vector<AttributeName> list_attributes(const ObjectHeader& object, ListOrder order);
 
-// Returns an empty string if the object has none.
-std::string read_comment(const ObjectHeader& object);
-
 }  // namespace slab

@@ -5,31 +5,42 @@
 
 namespace slab {
 
-// Each runs `action` in the file's turn, and names the object in its failures.
+// Runs `action` in the file's turn, and names the object in its failures.
+template <class Action>
+auto in_turn_for(Purpose purpose, const Object& object, const Action& action) {
+  const FileAccess access(object, purpose);
+  return in_context([&] { return object.name_in_messages(); }, action);
+}
+
+// The action may parse anything in the file.
 template <class Action>
 auto examining(const Object& object, const Action& action) {
-  const FileAccess access(object);
-  return in_context([&] { return object.name_in_messages(); }, action);
+  return in_turn_for(Purpose::read, object, action);
+}
+
+// The action may parse only this object.
+template <class Action>
+auto inspecting(const Object& object, const Action& action) {
+  return in_turn_for(Purpose::read_object, object, action);
+}
+
+template <class Action>
+auto inquiring(const Object& object, const Action& action) {
+  return in_turn_for(Purpose::inquire, object, action);
 }
 
 template <class Action>
 auto changing(const Object& object, const Action& action) {
-  const FileAccess access(object, FileAccess::Purpose::write);
-  return in_context([&] { return object.name_in_messages(); }, action);
+  return in_turn_for(Purpose::write, object, action);
 }
 
 inline ObjectKind kind_of(const Object& object) {
-  return examining(object, [&] { return object.header().kind(); });
-}
-
-inline Dataset open_dataset(const Object& object) {
-  const FileAccess access(object);
-  return Dataset(object);
+  return inspecting(object, [&] { return object.header().kind(); });
 }
 
 // Does what Object::find does.
 inline std::optional<Object> look_up(const Object& group, std::string_view path) {
-  const FileAccess access(group);
+  const FileAccess access(group, Purpose::inquire);
   return group.find(path);
 }
 

@@ -15,11 +15,16 @@ namespace {
 constexpr std::size_t kMaxGroupDepth = 10'000;
 
 bool is_deleted(const Object& object) try {
-  const FileAccess access(object);
+  const FileAccess access(object, Purpose::inquire);
   return false;
 } catch (const Error& error) {
   if (error.cause() != Cause::stale) throw;
   return true;
+}
+
+// It changes whenever the file's links may have.
+std::uint64_t version_of(const File& file) {
+  return file.writer() != nullptr ? file.writer()->edit_count() : file.snapshot().version();
 }
 
 class TreeWalk {
@@ -76,9 +81,9 @@ class TreeWalk {
     std::optional<Object> target;
     bool is_there = true;
     const auto examine = [&] {
-      const FileAccess access(level.group);
-      if (level.group.file->snapshot().version() != level.listed_at) {
-        std::optional<Link> now = find_link(level.group.header(), link.name);
+      const FileAccess access(level.group, Purpose::inquire);
+      if (version_of(*level.group.file) != level.listed_at) {
+        std::optional<Link> now = level.group.link_named(link.name);
         is_there = now.has_value();
         if (!is_there) return;
         link = *std::move(now);
@@ -113,10 +118,10 @@ class TreeWalk {
   }
 
   void describe(const Object& object, Visit& visit) {
-    const FileAccess access(object);
+    const FileAccess access(object, Purpose::inquire);
     in_context([&] { return object.name_in_messages(); },
                [&] {
-                 const ObjectHeader header = object.header();
+                 const ObjectHeader header = current_header(*object.file, object.address);
                  visit.kind = header.kind();
                  visit.link_count = header.link_count();
                });
@@ -147,7 +152,7 @@ class TreeWalk {
   }
 
   void follow(const Visit& visit) {
-    const FileAccess access(*visit.parent);
+    const FileAccess access(*visit.parent, Purpose::inquire);
     const Object target = visit.parent->open(visit.link.name);
     Visit at_target{visit.path, visit.link};
     describe(target, at_target);
@@ -159,12 +164,12 @@ class TreeWalk {
       fail(Cause::limit, "file {}: groups are nested more than {} deep", quote(group.file->path()),
            kMaxGroupDepth);
     }
-    const FileAccess access(group);
+    const FileAccess access(group, Purpose::read_object);
     std::vector<Link> links =
         in_context([&] { return group.name_in_messages(); },
                    [&] { return list_links(group.header(), options_.order); });
     if (options_.is_descending) std::ranges::reverse(links);
-    levels_.push_back({group, path, group.file->snapshot().version(), std::move(links)});
+    levels_.push_back({group, path, version_of(*group.file), std::move(links)});
   }
 
   const VisitOptions& options_;
@@ -180,7 +185,7 @@ class TreeWalk {
 }  // namespace
 
 ObjectId id_of(const Object& object) {
-  const FileAccess access(*object.file);
+  const FileAccess access(*object.file, Purpose::inquire);
   return {object.file->container().source().id(), object.address};
 }
 

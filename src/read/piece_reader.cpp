@@ -126,10 +126,11 @@ void PieceReader::locate_together() {
 }
 
 bool PieceReader::deliver_if_dirty(std::size_t piece) {
-  const Buffer* dirty = plan_->dataset().dirty_chunk(pieces_->chunk(piece));
-  if (dirty == nullptr) return false;
+  Buffer room;
+  const Bytes dirty = plan_->dataset().dirty_elements(pieces_->chunk(piece), room);
+  if (dirty.empty()) return false;
   ++counts_.cache_hits;
-  if (delivery_) delivery_->from_chunk({*pieces_, piece}, {dirty->bytes(), Arrangement::plain});
+  if (delivery_) delivery_->from_chunk({*pieces_, piece}, {dirty, Arrangement::plain});
   return true;
 }
 

@@ -57,11 +57,9 @@ bool Datatype::Field::operator==(const Field& other) const {
 }
 
 bool Datatype::operator==(const Datatype& other) const {
-  return type_class == other.type_class && size == other.size && number == other.number &&
-         (base == nullptr || *base == *other.base) && same_in_any_order(fields, other.fields) &&
-         same_in_any_order(enumerators, other.enumerators) && array_shape == other.array_shape &&
-         tag == other.tag && padding == other.padding && is_utf8 == other.is_utf8 &&
-         reference == other.reference;
+  return has_properties_of(other) && (base == nullptr || *base == *other.base) &&
+         same_in_any_order(fields, other.fields) &&
+         same_in_any_order(enumerators, other.enumerators);
 }
 
 bool Datatype::has_references() const {

@@ -74,6 +74,13 @@ struct Datatype {
   // enumerators are listed is ignored.
   bool operator==(const Datatype& other) const;
 
+  // Compares all but the base, the fields and the enumerators.
+  [[nodiscard]] bool has_properties_of(const Datatype& other) const {
+    return type_class == other.type_class && size == other.size && number == other.number &&
+           array_shape == other.array_shape && tag == other.tag && padding == other.padding &&
+           is_utf8 == other.is_utf8 && reference == other.reference;
+  }
+
   // Returns whether it holds, at any depth, a part whose bytes are kept outside the element.
   [[nodiscard]] bool has_variable_part() const {
     return type_class == TypeClass::variable_string || type_class == TypeClass::variable_list ||
@@ -94,6 +101,16 @@ struct Datatype {
   // Fails as "not found" if there is no such field.
   [[nodiscard]] const Field& field_named(std::string_view name) const;
 };
+
+// Returns whether the types are equal, and list their fields and enumerators in the same order.
+inline bool are_identical(const Datatype& a, const Datatype& b) {
+  const auto are_same = [](const Datatype::Field& x, const Datatype::Field& y) {
+    return x.offset == y.offset && x.name == y.name && are_identical(*x.type, *y.type);
+  };
+  return &a == &b ||
+         (a.has_properties_of(b) && (a.base == nullptr || are_identical(*a.base, *b.base)) &&
+          a.enumerators == b.enumerators && std::ranges::equal(a.fields, b.fields, are_same));
+}
 
 TypePtr make_number_type(const NumberFormat& format);
 TypePtr make_complex_type(TypePtr part);

@@ -30,13 +30,19 @@ bool continues_dirty_chunk(const Object& dataset, std::uint64_t count, const Wri
     return false;
   }
   const std::size_t row_nbytes = header.chunk_nbytes / rows;
-  if (source.buffer.size() < count * row_nbytes) return false;
-  const MutableBytes added = dirty.elements.bytes().subspan(used * row_nbytes, count * row_nbytes);
+  const ByteRange run{used * row_nbytes, (used + count) * row_nbytes};
+  if (source.buffer.size() < run.size() || !dirty.reaches(run) ||
+      run.end - dirty.first_byte > dirty.elements.capacity()) {
+    return false;
+  }
+  dirty.elements.extend_to(run.end - dirty.first_byte);
+  const MutableBytes added =
+      dirty.elements.bytes().subspan(run.begin - dirty.first_byte, run.size());
   std::ranges::copy(source.buffer.first(added.size()), added.begin());
   state.spare_bits.clear(added);
   dirty.last_use = writer.cache().begin_use();
   shape[0] += static_cast<Index>(count);
-  state.has_grown = true;
+  writer.cache().note_growth(state);
   writer.note_change();
   return true;
 }

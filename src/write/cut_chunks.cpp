@@ -57,7 +57,7 @@ bool CutChunks::would_any_be_spoilt() {
 }
 
 void CutChunks::store_again() {
-  writer_.store_dirty(writer_.state(dataset_), 0);
+  writer_.store_dirty(writer_.state(dataset_));
   std::vector<ChunkLocation> old;  // Allocating early leaves chunks of fill values.
   old.reserve(chunks_.size());
   for (const auto& [chunk, stored] : chunks_) old.push_back(locate(chunk));
@@ -73,7 +73,7 @@ ChunkLocation CutChunks::locate(Coordinates chunk) const {
 }
 
 void CutChunks::take_last_along(std::size_t axis, Shape face) {
-  writer_.store_dirty(writer_.state(dataset_), 0);
+  writer_.store_dirty(writer_.state(dataset_));
   const Index last = std::exchange(face[axis], 1) - 1;
   for (Index i = 0; i < element_count(face); ++i) {
     Shape chunk = coordinates_at(i, face);

@@ -11,24 +11,38 @@
 namespace slab {
 namespace {
 
+// Returns whether a chunk of `nbytes` should be longer along an axis that can grow. A dataset may
+// stay small, and then pays for the rest of its last chunk unless a filter compresses that away. An
+// axis that starts empty promises more than one that has its first entries.
+bool is_too_short(Index length, Index nbytes, bool starts_empty, bool has_filters) {
+  if (nbytes < (has_filters ? Index{32 * kKiB} : Index{1 * kKiB})) return true;
+  return starts_empty && ((length < 1024 && nbytes <= Index{4 * kKiB}) ||
+                          (length < 16 && nbytes <= Index{64 * kKiB}));
+}
+
 // About as long on every axis, and of at most 1 MiB: that decodes in the second-level cache, and
-// makes the cost of a chunk negligible. A dataset that may stay small gets smaller ones.
-Shape choose_chunk_shape(const Extent& extent, Index element_nbytes) {
-  constexpr Index kLeastNbytes = 128 * kKiB;
+// makes the cost of a chunk negligible.
+Shape choose_chunk_shape(const Extent& extent, Index element_nbytes, bool has_filters) {
   constexpr Index kMostNbytes = 1 * kMiB;
+  // Frames often come one by one, and the write cache must hold all chunks that one touches.
+  constexpr Index kMostLayerNbytes = 32 * kMiB;
   Shape chunk = extent.shape;
   for (Index& length : chunk) length = std::max<Index>(length, 1);
   const auto nbytes = [&] { return saturating_multiply(element_count(chunk), element_nbytes); };
 
   for (bool grew = true; grew;) {
     grew = false;
-    for (std::size_t axis = 0; axis < chunk.size() && nbytes() < kLeastNbytes; ++axis) {
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
       const auto longer =
           static_cast<Index>(std::min<std::uint64_t>(2 * chunk[axis], extent.max_shape[axis]));
-      grew = grew || longer > chunk[axis];
-      chunk[axis] = std::max(chunk[axis], longer);
+      if (longer > chunk[axis] &&
+          is_too_short(chunk[axis], nbytes(), extent.shape[axis] == 0, has_filters)) {
+        chunk[axis] = longer;
+        grew = true;
+      }
     }
   }
+  while (nbytes() > kMostLayerNbytes && chunk[0] > 1) chunk[0] = ceil_div(chunk[0], 2);
   while (nbytes() > kMostNbytes && element_count(chunk) > 1) {
     Index& longest = *std::ranges::max_element(chunk);
     longest = ceil_div(longest, 2);
@@ -74,7 +88,7 @@ void complete_spec(DatasetSpec& spec) {
     fail(Cause::bad_argument, "a scalar or null dataset cannot be chunked");
   }
   if (spec.layout == LayoutClass::chunked && spec.chunk_shape.empty()) {
-    spec.chunk_shape = choose_chunk_shape(extent, spec.stored.type->size);
+    spec.chunk_shape = choose_chunk_shape(extent, spec.stored.type->size, !spec.filters.empty());
   }
   if (spec.layout != LayoutClass::chunked) {
     checked_multiply(extent.size(), spec.stored.type->size, Cause::limit, "the size of the data");

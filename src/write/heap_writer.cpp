@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codec/known_filters.hpp"
 #include "select/selection_part.hpp"
+#include "write/heap_collections.hpp"
+#include "write/piece_writer.hpp"
 #include "write/session/writer.hpp"
 #include "write/writable.hpp"
 
@@ -42,7 +45,64 @@ Points distinct_points(const Space& space, Coordinates shape, const Elements& el
   return points;
 }
 
+// Call this before the write. `last` is its last element in row-major order.
+void note_written_up_to(DatasetState& dataset, Coordinates last) {
+  const DatasetHeader& header = *dataset.header;
+  dataset.rows_with_values = std::max(dataset.rows_with_values, last.empty() ? 1 : last[0] + 1);
+  Shape chunk(last.size(), kMaxElements);
+  if (!last.empty()) chunk[0] = last[0] / header.chunk_shape[0];
+  dataset.note_stored(chunk);
+}
+
+// libhdf5 may leave the parameters of other filters incomplete for strings and lists.
+bool needs_no_parameters(const Filter& filter) {
+  constexpr std::array kIds{kDeflateId, kShuffleId, kZstdId, kLz4Id};
+  return std::ranges::count(kIds, filter.id) > 0;
+}
+
+bool can_store_descriptors(const DatasetHeader& header) {
+  return header.fill.bytes.empty() && header.type->size == kVariableNbytes &&
+         (header.layout.layout_class == LayoutClass::contiguous || is_encoded_by_us(header)) &&
+         std::ranges::all_of(header.pipeline.filters(), needs_no_parameters);
+}
+
 }  // namespace
+
+bool try_writing_in_bulk(const Object& dataset, const Space& file_space, const Column& values,
+                         const WorkOptions& options) {
+  constexpr Index kLeastCount = 512;
+  Writer& writer = writer_of(dataset);
+  DatasetState& state = writer.state(dataset);
+  const DatasetHeader& header = *state.header;
+  const Selection& selection = file_space.selection();
+  if (values.count < kLeastCount || !state.began_empty || !is_hyperslab(selection) ||
+      selected_element(selection, file_space.shape(), 0)[0] < state.rows_with_values ||
+      !can_store_descriptors(header) || !HeapCollections::can_hold(values, *header.type)) {
+    return false;
+  }
+  bool can_allocate = false;
+  writer.session().ask([&](Editor& editor) { can_allocate = editor.can_allocate(); });
+  if (!can_allocate) return false;
+
+  const HeapCollections collections(values, *header.type);
+  const Shape last = selected_element(selection, file_space.shape(), values.count - 1);
+  state.rows_with_values = last[0] + 1;
+  writer.undoably([&] {
+    std::uint64_t offset = 0;
+    writer.session().edit([&](Editor& editor) {
+      editor.drop_cached_chunks(dataset.address);
+      offset = editor.allocate(collections.nbytes());
+    });
+    const Buffer descriptors = collections.lay_out(
+        offset - state.superblock_offset, [&](std::uint64_t from_start, Bytes bytes) {
+          writer.session().write_in_place(offset + from_start, bytes);
+        });
+    const Datatype opaque{.type_class = TypeClass::opaque, .size = kVariableNbytes};
+    const Scatter scatter({opaque, nullptr, descriptors.bytes()}, opaque, selection, values.count);
+    write_pieces(dataset, scatter, file_space, options);
+  });
+  return true;
+}
 
 void write_through_libhdf5(const Object& dataset, const Space& file_space, const Rows& rows) {
   Elements elements = rows.elements();
@@ -59,10 +119,10 @@ void write_through_libhdf5(const Object& dataset, const Space& file_space, const
     elements.count = size_of(selection);
   }
   require_libhdf5_filters(dataset, *state.header);
+  const Shape last_element = selected_element(selection, extent.shape, elements.count - 1);
+  note_written_up_to(state, last_element);
   Product last;
-  for (const Index at : selected_element(selection, extent.shape, elements.count - 1)) {
-    last.axes.emplace_back(Slice::range(at, 1));
-  }
+  for (const Index at : last_element) last.axes.emplace_back(Slice::range(at, 1));
   const auto read_last = [address = dataset.address, extent, last,
                           type = with_pointers(state.header->type)](Editor& editor) {
     editor.can_read_elements(address, extent, last, *type);

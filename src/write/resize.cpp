@@ -42,12 +42,12 @@ void resize_plainly(const Object& dataset, std::span<const std::uint64_t> shape)
   const bool touches_chunks = shrinks || growth_touches_chunks(header);
   if (touches_chunks) {
     require_libhdf5_filters(dataset, header);
-    writer.store_dirty(state, 0);
+    writer.store_dirty(state);
   }
   const Shape before = std::exchange(state.header->extent.shape, wanted);
-  state.has_grown = true;
+  writer.cache().note_growth(state);
   try {
-    if (touches_chunks) writer.store_dirty(state, 0);
+    if (touches_chunks) writer.store_dirty(state);
   } catch (...) {
     state.header->extent.shape = before;
     state.has_grown = false;

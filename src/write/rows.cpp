@@ -43,6 +43,12 @@ TypePtr parts_given(const Datatype& given, const TypePtr& stored) {
 
 }  // namespace
 
+void require_no_nul(Bytes text, Index number) {
+  if (as_text(text).find('\0') != std::string_view::npos) {
+    fail(Cause::bad_argument, "string {} holds a NUL, at which HDF5 would cut it", number);
+  }
+}
+
 TypePtr with_pointers(const TypePtr& type) {
   if (!type->has_variable_part()) return type;
   if (type->type_class == TypeClass::array) {
@@ -73,6 +79,12 @@ Rows::Rows(const Elements& elements, const TypePtr& stored)
     Conversion(elements.type, *type_, Conversion::Purpose::store)
         .apply({elements.data, elements.type.size}, {top_, type_->size}, count_);
   }
+}
+
+std::size_t Rows::nbytes() const {
+  std::size_t total = 0;
+  for (const Buffer& buffer : memory_) total += buffer.size();
+  return total;
 }
 
 Byte* Rows::allocate(std::size_t nbytes) {
@@ -116,9 +128,7 @@ void Rows::put_strings(const Column& column, const GatherTarget& target) {
   for (Index i = 0; i < column.count; ++i) {
     if (column.null_count > 0 && (column.validity.data()[i / 8] >> (i % 8) & 1U) == 0) continue;
     const Bytes text = column.data.bytes().subspan(offsets[i], offsets[i + 1] - offsets[i]);
-    if (std::ranges::count(text, 0) > 0) {
-      fail(Cause::bad_argument, "string {} holds a NUL, at which HDF5 would cut it", i);
-    }
+    require_no_nul(text, i);
     store(target.element(i), next);
     next = std::ranges::copy(text, next).out + 1;
   }

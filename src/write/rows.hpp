@@ -8,6 +8,9 @@
 
 namespace slab {
 
+// `number` names the string in the error.
+void require_no_nul(Bytes text, Index number);
+
 // Returns the type with every variable part at the size that a C program gives it.
 TypePtr with_pointers(const TypePtr& type);
 
@@ -22,6 +25,9 @@ class Rows {
   Rows(const Elements& elements, const TypePtr& stored);
 
   [[nodiscard]] Elements elements() const { return {*type_, top_, count_}; }
+
+  // Returns the memory that they take.
+  [[nodiscard]] std::size_t nbytes() const;
 
  private:
   Rows(const Datatype& given, const TypePtr& stored, Index count);

@@ -2,8 +2,6 @@
 
 #include "base/parallel.hpp"
 #include "file/dataset.hpp"
-#include "file/fallback.hpp"
-#include "simd/gather.hpp"
 
 namespace slab {
 namespace {
@@ -54,9 +52,9 @@ class ShortChunkSearch {
 
   // Returns whether any chunk was short. All are found first, since storing one changes the file.
   bool complete() {
-    const int threads =
-        threads_for(saturating_multiply(header_.chunk_nbytes, suspects_.size()),
-                    std::min(suspects_.size(), kMostWorkingNbytes / header_.chunk_nbytes + 1), 0);
+    const int threads = threads_for(
+        saturating_multiply(header_.chunk_nbytes, suspects_.size()),
+        std::min(suspects_.size(), kMostWorkingNbytes / header_.chunk_nbytes + 1), state_.threads);
     for_each_task<Workspace>(suspects_.size(), threads, [&](std::size_t i, Workspace& space) {
       encode_if_short(suspects_[i], space);
     });
@@ -89,8 +87,8 @@ class ShortChunkSearch {
 
   void encode_if_short(Suspect& suspect, Workspace& space) const try {
     if (header_.pipeline.skips_all(suspect.location.skipped_filters) ||
-        !load_chunk(dataset_.file->container(), header_, suspect.chunk, suspect.location,
-                    space.scratch, space.elements.reset(header_.chunk_nbytes))) {
+        !state_.load(suspect.chunk, suspect.location, space.scratch,
+                     space.elements.reset(header_.chunk_nbytes))) {
       return;
     }
     const EncodedChunk encoded =
@@ -102,17 +100,13 @@ class ShortChunkSearch {
   }
 
   void store_completed(const Suspect& suspect) {
-    Shape first = suspect.chunk;
-    for (std::size_t axis = 0; axis < first.size(); ++axis) {
-      first[axis] *= header_.chunk_shape[axis];
-    }
-    writer_.chunks().store_encoded(header_, first,
+    writer_.chunks().store_encoded(state_, suspect.chunk,
                                    {suspect.completed, suspect.location.skipped_filters});
   }
 
   const Object& dataset_;
   Writer& writer_;
-  const DatasetState& state_;
+  DatasetState& state_;
   const DatasetHeader& header_;
   std::optional<Dataset> view_;
   std::unique_ptr<ChunkIndex> index_;
@@ -120,22 +114,6 @@ class ShortChunkSearch {
 };
 
 }  // namespace
-
-bool load_chunk(const Container& file, const DatasetHeader& header, Coordinates chunk,
-                const ChunkLocation& location, CodecScratch& scratch, MutableBytes elements) {
-  file.read(location.address, scratch[0].reset(location.nbytes));
-  const MutableBytes missing =
-      header.pipeline.decode_whole(scratch[0].bytes(), location.skipped_filters,
-                                   header.needed_nbytes(chunk), scratch, &kFallbackCodec, elements);
-  if (missing.empty()) return false;
-  // Strings and lists stay empty, since elements must not share the heap object of a fill value.
-  const Bytes value = header.fill.for_reading();
-  if (!value.empty() && !header.type->has_variable_part()) {
-    const Index size = header.type->size;
-    gather({value.data(), 0}, {missing.data(), size}, std::ssize(missing) / size, size);
-  }
-  return true;
-}
 
 void complete_short_chunks(const Object& dataset, const PieceList& pieces) {
   if (!filters_edge_chunks(*writer_of(dataset).state(dataset).header)) return;

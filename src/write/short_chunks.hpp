@@ -8,11 +8,6 @@
 
 namespace slab {
 
-// Decodes a stored chunk into `elements`, with the fill value for those that a short one lacks.
-// Returns whether it was short.
-bool load_chunk(const Container& file, const DatasetHeader& header, Coordinates chunk,
-                const ChunkLocation& location, CodecScratch& scratch, MutableBytes elements);
-
 // These store short chunks again, whole. They leave a chunk that cannot be decoded as it is.
 void complete_short_chunks(const Object& dataset, const PieceList& pieces);
 void complete_short_chunks_for_resize(const Object& dataset, const Shape& wanted);

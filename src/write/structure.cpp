@@ -4,7 +4,6 @@
 #include <set>
 
 #include "format/group/group.hpp"
-#include "write/rows.hpp"
 #include "write/session/unlinked.hpp"
 #include "write/session/writer.hpp"
 
@@ -42,11 +41,10 @@ std::vector<std::string> names_in(std::string_view path) {
 
 // Follows the path as far as it exists. `rest` gets the names after the result's.
 Place walk_to(const Object& from, std::string_view path, std::vector<std::string>& rest) {
-  from.file->follow_writer();
   rest = names_in(path);
   if (rest.empty()) fail(Cause::bad_argument, "the path {} ends in no name", quote(path));
   for (Object group = path.starts_with('/') ? Object::root(from.file) : from;;) {
-    Place place{group, rest.front(), find_link(group.header(ObjectKind::group), rest.front())};
+    Place place{group, rest.front(), group.link_named(rest.front())};
     rest.erase(rest.begin());
     if (!place.link || rest.empty()) return place;
     group = group.open(place.name);
@@ -75,54 +73,95 @@ Place free_place(const Object& from, std::string_view path, std::vector<std::str
   return place;
 }
 
-template <class Create>
-Object create_at(const Place& place, const Create& create) {
+// Says whether what is to be made can fail in libhdf5 only by being refused, without a trace.
+enum class Risk : std::uint8_t { none, converts_old_group, may_stop_halfway };
+
+bool is_safe(const Place& place, Risk risk) {
   Writer& writer = writer_of(place.group);
-  Address address = kNoAddress;
-  writer.session().edit([&](Editor& editor) { address = create(editor); });
-  if (address != kNoAddress) writer.objects().note_birth(address);
-  return place.object_at(address);
+  const bool may_convert_group =
+      risk == Risk::converts_old_group ||
+      std::ranges::any_of(place.name, [](unsigned char c) { return c >= 0x80; });
+  return risk != Risk::may_stop_halfway && writer.trusts_group(place.group.address) &&
+         (!may_convert_group || writer.objects().is_own(place.group.address));
 }
 
-// `create(editor, place)` returns the address of what it made, or none. If it fails, the groups
-// that were made on the way go again.
-template <class Create>
-Object create_at_path(const Object& from, std::string_view path, const Create& create) {
+// It gets a group and a free name in it, and returns the address of what it made, or none.
+using Create = FunctionRef<Address(Editor&, Address group, const std::string& name)>;
+
+// `rest` has the names after the place's. If this fails, the groups that were made on the way go.
+Object create_beyond(Place place, const std::vector<std::string>& rest, Risk risk, Create create) {
+  Writer& writer = writer_of(place.group);
+  const Address home = place.group.address;
+  const bool is_guarded = !is_safe(place, risk);
+  std::vector<Address> made;
+  const auto make_all = [&](Editor& editor) {
+    const auto last_group = [&] { return made.empty() ? home : made.back(); };
+    const auto next_name = [&]() -> auto& {
+      return made.empty() ? place.name : rest[made.size() - 1];
+    };
+    made.reserve(rest.size() + 1);
+    try {
+      while (made.size() < rest.size()) {
+        made.push_back(editor.create_group(last_group(), next_name(), false));
+      }
+      made.push_back(create(editor, last_group(), next_name()));
+    } catch (const Error&) {
+      if (!is_guarded && !made.empty()) editor.delete_link(home, place.name, made);
+      throw;
+    }
+  };
+  is_guarded ? writer.edit_undoably(make_all) : writer.session().edit(make_all);
+  for (const Address address : made) {
+    if (address != kNoAddress) writer.objects().note_birth(address);
+  }
+  writer.note_change();
+  if (is_guarded) writer.note_guarded_link(home);
+  for (std::size_t i = 0; i < rest.size(); ++i) place = {place.object_at(made[i]), rest[i], {}};
+  return place.object_at(made.back());
+}
+
+Object create_at_path(const Object& from, std::string_view path, Risk risk, Create create) {
   std::vector<std::string> rest;
   Place place = free_place(from, path, rest);
-  Writer& writer = writer_of(from);
-  std::optional<Object> created;
-  writer.undoably([&] {
-    for (std::string& name : rest) {
-      place.group = create_at(place, [&](Editor& editor) {
-        return editor.create_group(place.group.address, place.name, false);
-      });
-      place.name = std::move(name);
-    }
-    created = create_at(place, [&](Editor& editor) { return create(editor, place); });
-  });
-  writer.note_change();
-  return std::move(*created);
+  return create_beyond(std::move(place), rest, risk, create);
 }
 
-// Attributes often come by the thousand, so the flush before a savepoint is saved where nothing can
-// go wrong.
-void edit_attributes(const Object& object, FunctionRef<void(Editor&)> action) {
-  Writer& writer = writer_of(object);
-  writer.objects().is_own(object.address) ? writer.session().edit(action)
-                                          : writer.edit_undoably(action);
+// `add` is as Create is, but owns what it uses. Its link leads where `like` does.
+template <class Add>
+void link_at_path(const Object& from, std::string_view path, const Link& like, Risk risk, Add add) {
+  std::vector<std::string> rest;
+  const Place place = free_place(from, path, rest);
+  const std::size_t target_nbytes = like.path.size() + like.file.size();
+  require_fitting_link((rest.empty() ? place.name : rest.back()).size(), target_nbytes);
+  Writer& writer = writer_of(from);
+  if (like.kind == LinkKind::hard && !writer.objects().is_editable(like.address)) {
+    risk = Risk::may_stop_halfway;
+  }
+  if (!rest.empty() || is_safe(place, risk)) {
+    create_beyond(place, rest, risk, [&](Editor& editor, Address group, const std::string& name) {
+      add(editor, group, name);
+      return kNoAddress;
+    });
+    return;
+  }
+  writer.session().edit_repeatably(
+      {[add = std::move(add), group = place.group.address, name = place.name](Editor& editor) {
+         add(editor, group, name);
+       },
+       place.name.size() + like.name.size() + target_nbytes});
+  writer.note_change();
 }
 
 // Returns whether `group` is `top`, or hard links lead there from it.
-bool lies_below(const Container& file, Address top, Address group) {
+bool lies_below(const File& file, Address top, Address group) {
+  const Address root = file.container().superblock().root;
   std::set<Address> seen{top};
   for (std::vector<Address> open{top}; !open.empty() && !seen.contains(group);) {
-    const ObjectHeader header(file, open.back());
+    const ObjectHeader header = current_header(file, open.back());
     open.pop_back();
     if (header.kind() != ObjectKind::group) continue;
     for (const Link& link : read_links(header)) {
-      if (link.kind == LinkKind::hard && link.address != file.superblock().root &&
-          seen.insert(link.address).second) {
+      if (link.kind == LinkKind::hard && link.address != root && seen.insert(link.address).second) {
         open.push_back(link.address);
       }
     }
@@ -138,109 +177,82 @@ void require_free_path(const Object& from, std::string_view path) {
 }
 
 Object create_group(const Object& from, std::string_view path, bool tracks_order) {
-  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
-    return editor.create_group(place.group.address, place.name, tracks_order);
-  });
+  return create_at_path(from, path, Risk::none,
+                        [&](Editor& editor, Address group, const std::string& name) {
+                          return editor.create_group(group, name, tracks_order);
+                        });
 }
 
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec) {
   complete_spec(spec);
-  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
-    if (!spec.are_filters_copied) editor.require_filters(spec.filters);
-    return editor.create_dataset(place.group.address, place.name, spec);
-  });
+  Writer& writer = writer_of(from);
+  const bool has_use_for_precedent = writer.session().is_file_plain() && Precedents::apply_to(spec);
+  std::optional<DatasetHeader> header =
+      has_use_for_precedent ? writer.precedents().predict(spec) : std::nullopt;
+  Object dataset = create_at_path(from, path, header ? Risk::none : Risk::may_stop_halfway,
+                                  [&](Editor& editor, Address group, const std::string& name) {
+                                    if (!spec.are_filters_copied)
+                                      editor.require_filters(spec.filters);
+                                    const Address address =
+                                        editor.create_dataset(group, name, spec);
+                                    if (header && spec.layout == LayoutClass::chunked) {
+                                      header->layout.index = editor.index_kind(address);
+                                    }
+                                    return address;
+                                  });
+  if (header) {
+    header->address = dataset.address;
+    writer.add_state(dataset, *std::move(header));
+  } else if (has_use_for_precedent) {
+    writer.precedents().add(spec, *writer.fresh_state(dataset).header);
+  }
+  return dataset;
 }
 
 Object commit_type(const Object& from, std::string_view path, const Datatype& type,
                    bool tracks_order) {
-  return create_at_path(from, path, [&](Editor& editor, const Place& place) {
-    return editor.commit_type(place.group.address, place.name, type, tracks_order);
-  });
+  return create_at_path(from, path, Risk::may_stop_halfway,
+                        [&](Editor& editor, Address group, const std::string& name) {
+                          return editor.commit_type(group, name, type, tracks_order);
+                        });
 }
 
-void create_link(const Object& from, std::string_view path, Link link) {
+void create_link(const Object& from, std::string_view path, const Link& link) {
   if (link.kind != LinkKind::hard && link.path.empty()) {
     fail(Cause::bad_argument, "the target path is empty");
   }
   if (link.kind == LinkKind::external && link.file.empty()) {
     fail(Cause::bad_argument, "the target file's name is empty");
   }
-  create_at_path(from, path, [&](Editor& editor, const Place& place) {
-    link.name = place.name;
-    require_fitting_link(link.name.size(), link.path.size() + link.file.size());
-    editor.create_link(place.group.address, link);
-    return kNoAddress;
-  });
+  link_at_path(from, path, link,
+               link.kind == LinkKind::external ? Risk::converts_old_group : Risk::none,
+               [link](Editor& editor, Address group, const std::string& name) {
+                 Link named = link;
+                 named.name = name;
+                 editor.create_link(group, named);
+               });
 }
 
 void move_link(const Object& from, std::string_view path, std::string_view new_path) {
   const Place old = existing_place(from, path);
+  const Address parent = old.group.address;
   std::vector<std::string> rest;
   const Address target = walk_to(from, new_path, rest).group.address;
-  if (old.link->kind == LinkKind::hard && target != old.group.address &&
-      lies_below(from.file->container(), old.link->address, target)) {
+  if (old.link->kind == LinkKind::hard && target != parent &&
+      lies_below(*from.file, old.link->address, target)) {
     fail(Cause::bad_argument, "{} cannot move into itself, where it would be lost", quote(path));
   }
-  create_at_path(from, new_path, [&](Editor& editor, const Place& place) {
-    require_fitting_link(place.name.size(), old.link->path.size() + old.link->file.size());
-    editor.move_link(old.group.address, old.name, place.group.address, place.name);
-    return kNoAddress;
-  });
+  link_at_path(from, new_path, *old.link, Risk::may_stop_halfway,
+               [parent, link = *old.link](Editor& editor, Address group, const std::string& name) {
+                 editor.move_link(parent, link, group, name);
+               });
 }
 
 void delete_link(const Object& from, std::string_view path) {
   release_abandoned_objects(*from.file);  // Or replacing a dataset in a loop would fill the disk.
   writer_of(from).objects().require_alive(from);
   const Place place = existing_place(from, path);
-  const std::vector<Address> freed = place.link->kind == LinkKind::hard
-                                         ? prepare_to_unlink(*from.file, place.link->address)
-                                         : std::vector<Address>();
-  Writer& writer = writer_of(from);
-  writer.edit_to_delete(
-      [&](Editor& editor) { editor.delete_link(place.group.address, place.name); });
-  writer.note_change();
-  for (const Address object : freed) writer.note_death(object);
-}
-
-void write_attribute(const Object& object, const std::string& name, const StoredType& type,
-                     const Extent& extent, const Rows& rows) {
-  if (name.empty()) fail(Cause::bad_argument, "the attribute's name is empty");
-  require_fitting_message(name.size(), "the name");
-  if (rows.elements().count != extent.size()) {
-    fail(Cause::bad_argument, "the space has {} elements, and there are {} values", extent.size(),
-         rows.elements().count);
-  }
-  Writer& writer = writer_of(object);
-  // Returns false if it would have to replace another, and may not.
-  const auto put = [&](Editor& editor, bool may_replace) {
-    if (type.type->has_variable_part()) {
-      writer.session().continue_heap(
-          editor, object.address,
-          [address = object.address, name](Editor& later) { later.read_attribute(address, name); });
-    }
-    return editor.write_attribute(object.address, name, type, extent, rows.elements(), may_replace);
-  };
-  // Replacing can stop halfway, so only that needs a savepoint on an object of our own.
-  bool is_written = false;
-  if (writer.objects().is_own(object.address)) {
-    writer.session().edit([&](Editor& editor) { is_written = put(editor, false); });
-  }
-  if (!is_written) writer.edit_undoably([&](Editor& editor) { put(editor, true); });
-  writer.note_change();
-}
-
-void delete_attribute(const Object& object, const std::string& name) {
-  bool was_there = false;
-  edit_attributes(
-      object, [&](Editor& editor) { was_there = editor.delete_attribute(object.address, name); });
-  if (!was_there) fail(Cause::not_found, "there is no attribute {}", quote(name));
-  writer_of(object).note_change();
-}
-
-void set_comment(const Object& object, const std::string& comment) {
-  require_fitting_message(comment.size(), "the comment");
-  edit_attributes(object, [&](Editor& editor) { editor.set_comment(object.address, comment); });
-  writer_of(object).note_change();
+  unlink(place.group, *place.link);
 }
 
 void make_reference(const Object& target, const Datatype& type, const Reference& reference,

@@ -1,10 +1,9 @@
-// These change a file's groups, links and attributes, and all need a FileAccess for writing. A
+// These change a file's groups and links, and all need a FileAccess for writing. A
 // path starts at `from`, and missing groups on the way to a new name are created.
 #pragma once
 
 #include "file/object.hpp"
 #include "write/dataset_spec.hpp"
-#include "write/rows.hpp"
 
 namespace slab {
 
@@ -20,17 +19,10 @@ Object commit_type(const Object& from, std::string_view path, const Datatype& ty
                    bool tracks_order);
 
 // The link's own name is ignored.
-void create_link(const Object& from, std::string_view path, Link link);
+void create_link(const Object& from, std::string_view path, const Link& link);
 
 void move_link(const Object& from, std::string_view path, std::string_view new_path);
 void delete_link(const Object& from, std::string_view path);
-
-// The rows must have been made for `type`.
-void write_attribute(const Object& object, const std::string& name, const StoredType& type,
-                     const Extent& extent, const Rows& rows);
-void delete_attribute(const Object& object, const std::string& name);
-
-void set_comment(const Object& object, const std::string& comment);
 
 // Writes `reference`, which leads to `target`, into `element` as the file stores it.
 void make_reference(const Object& target, const Datatype& type, const Reference& reference,

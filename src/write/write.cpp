@@ -32,6 +32,7 @@ void write_values(const Object& dataset, const Column& values, const Space* file
     fail(Cause::bad_argument, "the file space selects {} elements, and there are {} values",
          space.selected_count(), values.count);
   }
+  if (try_writing_in_bulk(dataset, space, values, options)) return;
   const Rows rows(values, header.type);
   if (header.type->has_variable_part()) return write_through_libhdf5(dataset, space, rows);
   const Elements elements = rows.elements();
@@ -58,14 +59,14 @@ void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> st
   if (header.layout.edge_chunks_unfiltered) {
     fail(Cause::unsupported, "the dataset leaves its edge chunks unfiltered");
   }
-  Shape first;
+  Shape chunk;
   for (const std::uint64_t coordinate : start) {
-    const std::size_t axis = first.size();
+    const std::size_t axis = chunk.size();
     if (std::cmp_greater_equal(coordinate, header.extent.shape[axis]) ||
         coordinate % header.chunk_shape[axis] != 0) {
       fail(Cause::out_of_range, "no chunk starts at {}", to_text(start));
     }
-    first.push_back(static_cast<Index>(coordinate));
+    chunk.push_back(static_cast<Index>(coordinate) / header.chunk_shape[axis]);
   }
   const bool is_plain = header.pipeline.skips_all(skipped_filters);
   if (is_plain ? stored.size() != header.chunk_nbytes
@@ -74,9 +75,11 @@ void write_stored_chunk(const Object& dataset, std::span<const std::uint64_t> st
          stored.size());
   }
   Writer& writer = writer_of(dataset);
-  writer.store_dirty(writer.state(dataset), 0);
-  writer.state(dataset).axes_without_short_chunks = 0;
-  const auto put = [&] { writer.chunks().store_encoded(header, first, {stored, skipped_filters}); };
+  DatasetState& state = writer.state(dataset);
+  writer.store_dirty(state);
+  state.axes_without_short_chunks = 0;
+  state.unfinished.clear();
+  const auto put = [&] { writer.chunks().store_encoded(state, chunk, {stored, skipped_filters}); };
   writer.objects().is_own(dataset.address) ? put() : writer.undoably(put);
   writer.note_change();
 }

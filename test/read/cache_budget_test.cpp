@@ -126,7 +126,7 @@ TEST_CASE("a refresh or an edit drops what was cached before it") {
   if (options.mode == H5SLAB_MODE_READ) {
     x.refresh();
   } else {
-    std::ignore = file.object().create_group("g").info();
+    std::ignore = file.object().create_group("g").links();
   }
   CHECK(cached_nbytes() - before < 64 * slab::kKiB);
   CHECK(sample_every(x, kChunkSize) == 0);

@@ -271,19 +271,26 @@ TEST_CASE("rows that are appended one by one reach the disk once") {
 TEST_CASE("a chunk shape is chosen where one is needed") {
   const NewFile made;
   int count = 0;
+  h5slab::Storage storage{.filters = {{H5SLAB_FILTER_DEFLATE}}};
   const auto chosen = [&](const Extents& shape, const Extents& most) {
-    const auto info =
-        made.root
-            .create_dataset(std::to_string(++count), Type::of<float>(), h5slab::Space(shape, most),
-                            {.filters = {{H5SLAB_FILTER_DEFLATE}}})
-            .info();
+    const auto info = made.root
+                          .create_dataset(std::to_string(++count), Type::of<float>(),
+                                          h5slab::Space(shape, most), storage)
+                          .info();
     return Extents(info.chunk_shape, info.chunk_shape + shape.size());
   };
   CHECK(chosen({1 << 30}, {1 << 30}) == Extents{1 << 18});
   CHECK(chosen({8192, 8192}, {8192, 8192}) == Extents{512, 512});
-  CHECK(chosen({0, 4}, {H5SLAB_UNLIMITED, 4}) == Extents{8192, 4});
+  CHECK(chosen({0, 4}, {H5SLAB_UNLIMITED, 4}) == Extents{2048, 4});
   CHECK(chosen({3, 5}, {3, 5}) == Extents{3, 5});
   CHECK(chosen({0}, {0}) == Extents{1});
+  // The chunks that one frame touches fit the write cache.
+  CHECK(chosen({2048, 1024, 1024}, {2048, 1024, 1024}) == Extents{8, 128, 256});
+  CHECK(chosen({0, 512, 512}, {H5SLAB_UNLIMITED, 512, 512}) == Extents{1, 512, 512});
+  storage = {.layout = H5SLAB_LAYOUT_CHUNKED};
+  CHECK(chosen({1}, {H5SLAB_UNLIMITED}) == Extents{256});
+  CHECK(chosen({0}, {H5SLAB_UNLIMITED}) == Extents{1024});
+  CHECK(chosen({0, 1000}, {H5SLAB_UNLIMITED, 1000}) == Extents{16, 1000});
 }
 
 TEST_CASE("links of every kind are made, moved and deleted") {

@@ -50,6 +50,7 @@ class Script {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const ByteVector& empty_file() const { return empty_; }
   [[nodiscard]] const slab::FileOptions& options() const { return options_; }
+  void set_durability(slab::Durability durability) { options_.durability = durability; }
 
   // `tell` gets twice the number of commits that are done, plus 1 while one is in progress.
   void run(h5slab::File file, const std::function<void(std::size_t)>& tell) {
@@ -243,11 +244,13 @@ TEST_CASE("a file that is replaced in place is the old one or the new one when t
 TEST_CASE("no commit is lost when the writer is killed") {
   using Clock = std::chrono::steady_clock;
   const slab::Format format = default_or_latest();
+  const auto durability = GENERATE(slab::Durability::disk, slab::Durability::process);
   void* const shared =
       mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   auto& stage = *new (shared) std::atomic<std::size_t>;
   for_each_seed(1, [&](Random& random) {
     Script script(random, format);
+    script.set_durability(durability);
     const auto run = [&] {
       script.run(h5slab::File(new h5slab_file{slab::open_file(script.path(), script.options())}),
                  [&](std::size_t now) { stage = now; });

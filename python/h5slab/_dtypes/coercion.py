@@ -16,7 +16,7 @@ from .special_dtypes import (
     string_dtype,
 )
 from .type_mapping import UNCONVERTED, dtype_of, split_array_dtype
-from .value_columns import encode_string, object_array
+from .value_columns import encode_string, is_plain_text, object_array
 
 _SEQUENCES = (list, tuple, np.ndarray)
 _DTYPE_OF_CLASS: dict[type, DType] = {
@@ -45,6 +45,8 @@ def as_items(data: Any, stored: Type) -> Array:
     text = check_string_dtype(dtype)
     if stored.type_class == TypeClass.VARIABLE_LIST:
         return _as_lists(data, dtype)
+    if stored.type_class == TypeClass.VARIABLE_STRING and _holds_plain_text(data):
+        return np.asarray(data)
     if dtype.kind == "O":
         return _as_objects(data, dtype)
     if text is not None and _holds_text(data):
@@ -53,6 +55,8 @@ def as_items(data: Any, stored: Type) -> Array:
         return np.array(encoded, dtype).reshape(strings.shape)
     if not isinstance(data, np.ndarray) or data.dtype.kind == "O":
         return np.asarray(data, dtype)
+    if dtype.names is not None and data.dtype == dtype and not dtype.hasobject:
+        return data
     if dtype.names is not None:
         return _as_records(data, stored) if data.dtype.names else np.asarray(data, dtype)
     if data.dtype.kind == "c" and dtype.kind != "c":
@@ -83,6 +87,10 @@ def _classes_in(data: Any) -> set[type]:
     if isinstance(data, np.ndarray) and data.dtype.kind == "O" and not data.dtype.metadata:
         return set(map(type, data.flat))
     return {type(data)}
+
+
+def _holds_plain_text(data: Any) -> bool:
+    return isinstance(data, np.ndarray) and is_plain_text(data.dtype)
 
 
 def _holds_text(data: Any) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._typing import Array, DType
 from .special_dtypes import check_string_dtype
-from .value_columns import decode_strings
+from .value_columns import decode_strings, is_plain_text
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ def plain_form(dtype: DType) -> ReadForm:
 
 def converted_form(dtype: DType, stored: Callable[[], DType]) -> ReadForm:
     """Returns the form of `astype`. It calls `stored` only at need: NumPy may lack that dtype."""
+    if is_plain_text(dtype) and stored().kind == "O" and check_string_dtype(stored()):
+        return plain_form(dtype)
     if dtype.kind == "T":
         return text_form(stored(), "utf-8", "strict", dtype)
     is_string_cast = (

@@ -1,5 +1,6 @@
 """Maps HDF5's types to the dtypes that h5py gives them, and back."""
 
+import functools
 import math
 
 import numpy as np
@@ -24,6 +25,8 @@ from .special_dtypes import (
 
 _BOOL_NAMES: dict[Name, int] = {"FALSE": 0, "TRUE": 1}
 _NUMPY_TAG = b"NUMPY:"
+
+_cached_number = functools.cache(Type.number)
 
 # The library converts no number to these.
 UNCONVERTED = (TypeClass.BITFIELD, TypeClass.ENUM, TypeClass.OPAQUE)
@@ -120,16 +123,27 @@ def _integer_dtype(type_: Type) -> DType:
 def _float_dtype(type_: Type) -> DType:
     """Returns the smallest dtype that holds every value of the type."""
     fraction_bits = type_.mantissa_bits - (0 if type_.has_implied_one else 1)
+    exponent = type_.exponent_bits, type_.exponent_bias
+    dtype = _smallest_float(_order(type_), type_.nbytes, fraction_bits, *exponent)
+    if dtype is None:
+        raise ValueError(f"NumPy has no dtype as precise as {type_}; astype() can convert it")
+    return dtype
+
+
+@functools.lru_cache
+def _smallest_float(
+    order: str, nbytes: int, fraction_bits: int, exponent_bits: int, exponent_bias: int
+) -> DType | None:
     for candidate in (np.float16, np.float32, np.float64, np.longdouble):
         limits = np.finfo(candidate)
         if (
-            limits.dtype.itemsize >= type_.nbytes
+            limits.dtype.itemsize >= nbytes
             and limits.nmant >= fraction_bits
-            and limits.maxexp >= 2**type_.exponent_bits - 1 - type_.exponent_bias
-            and limits.minexp <= 1 - type_.exponent_bias
+            and limits.maxexp >= 2**exponent_bits - 1 - exponent_bias
+            and limits.minexp <= 1 - exponent_bias
         ):
-            return np.dtype(f"{_order(type_)}f{limits.dtype.itemsize}")
-    raise ValueError(f"NumPy has no dtype as precise as {type_}; astype() can convert it")
+            return np.dtype(f"{order}f{limits.dtype.itemsize}")
+    return None
 
 
 def _complex_dtype(order: str, part_nbytes: int) -> DType:
@@ -177,6 +191,7 @@ def _growth_in_libhdf5(type_: Type) -> int:
     return 0
 
 
+@functools.lru_cache(4)  # One write asks several times, for the very same object.
 def _compound_dtype(type_: Type) -> DType:
     fields = type_.fields()
     if type_.has_variable_part:
@@ -218,7 +233,7 @@ def _base_of(stored: Type | None, type_class: TypeClass) -> Type | None:
 def _number_type(dtype: DType) -> Type:
     if dtype.char == "G":  # The library has no complex type of long doubles.
         return type_of(np.dtype([(part, np.empty(0, dtype).real.dtype) for part in "ri"]))
-    number = Type.number(dtype.kind, dtype.itemsize, dtype.byteorder == ">")
+    number = _cached_number(dtype.kind, dtype.itemsize, dtype.byteorder == ">")
     if number is None:
         hint = {"U": "; see string_dtype()", "M": "; see opaque_dtype()"}.get(dtype.kind, "")
         raise TypeError(f"HDF5 has no type for {dtype!r}{hint}")

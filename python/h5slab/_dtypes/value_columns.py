@@ -6,6 +6,7 @@ from collections.abc import Sequence, Sized
 
 import numpy as np
 
+from .. import _core
 from .._core import ReferenceKind, Type, TypeClass, Values
 from .._typing import Array, DType, Shape
 from .references import Reference, RegionReference
@@ -16,6 +17,11 @@ from .type_mapping import split_array_dtype
 def object_array(items: Sequence[object], dtype: DType) -> Array:
     """Returns a one-dimensional array of the items, even if they are sequences."""
     return np.fromiter(items, dtype, len(items))
+
+
+def is_plain_text(dtype: DType) -> bool:
+    """Returns whether it is NumPy's StringDType without missing values, which moves in bulk."""
+    return dtype.kind == "T" and not hasattr(dtype, "na_object")
 
 
 def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
@@ -30,6 +36,9 @@ def array_of(values: Values, dtype: DType, shape: Shape) -> Array:
     if dtype.kind == "O":
         return object_array(_objects_of(values, dtype), dtype).reshape(shape)
     plain = np.empty(shape, dtype)
+    if dtype.kind == "T":
+        _core.into_numpy_strings(values, plain)
+        return plain
     if dtype.kind == "c" and values.type().type_class == TypeClass.COMPOUND:
         plain.real, plain.imag = (
             array_of(values.child(i), plain.real.dtype, shape) for i in (0, 1)
@@ -53,7 +62,7 @@ def payload_of(array: Array, memory_type: Type) -> Array | Values:
 
 
 def decode_strings(strings: Array, encoding: str, errors: str, dtype: DType) -> Array:
-    texts = [string.decode(encoding, errors) for string in strings.flat]
+    texts = _core.decode_all(strings.ravel().tolist(), encoding, errors)
     return np.array(texts, dtype).reshape(strings.shape)
 
 
@@ -105,12 +114,9 @@ def _values_of(array: Array, type_: Type) -> Values:
             columns = [_values_of(array[name], field) for name, (_, _, field) in fields]
             return Values.create(type_, count, b"", b"", columns)
         case TypeClass.VARIABLE_STRING:
-            encoding = "utf-8" if type_.is_utf8 else "ascii"
-            strings = [encode_string(string, encoding) for string in array.flat]
-            text = b"".join(strings)
-            if b"\0" in text:
-                raise ValueError("a string of variable length cannot hold a NUL")
-            return Values.create(type_, count, text, _offsets_of(strings), [])
+            if type_.is_utf8 and is_plain_text(array.dtype):
+                return _core.from_numpy_strings(type_, np.ascontiguousarray(array))
+            return _core.encode_all(type_, array.ravel().tolist())
         case TypeClass.VARIABLE_LIST:
             return _list_values(array, type_)
         case TypeClass.REFERENCE:

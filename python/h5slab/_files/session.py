@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._core import Format, MissingSources, Mode, OtherFiles, StaleError
+from .._core import Durability, Format, MissingSources, Mode, OtherFiles, StaleError
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
@@ -37,6 +37,7 @@ class Options:
     format: Format = Format.DEFAULT
     other_files: OtherFiles = OtherFiles.DEFAULT
     missing_sources: MissingSources = MissingSources.ERROR
+    durability: Durability = Durability.DISK
     track_order: bool = False
     ignore_locks: bool = False
     user_block_nbytes: int = 0

@@ -44,6 +44,18 @@ def assign(
         stored.handle.write_parts(memory_type, payloads, threads)
 
 
+def assign_all(stored: StoredDataset, items: Array) -> None:
+    """Fills a new dataset with what `as_items` has made for its type and shape."""
+    if items.flags.c_contiguous and items.dtype.kind in "iuf" and stored.dtype.kind in "iuf":
+        threads = stored.session.options.threads
+        with refusing_with(OSError):
+            stored.handle.write(
+                type_of(items.dtype, stored.type), stored.handle.space(), items, threads
+            )
+    else:
+        assign(stored, stored.select(...), items)
+
+
 def broadcast(items: Array, own_shape: Shape, shape: Shape) -> Array:
     """Broadcasts `items` from `own_shape` to `shape`. The axes within an element follow both."""
     inner = items.shape[len(own_shape) :]

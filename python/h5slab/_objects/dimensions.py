@@ -5,12 +5,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from .._base.errors import refusing_with
 from .._base.names import decode_name, encode_name
-from .._core import Object, ObjectInfo, Space, Type
+from .._core import Object, ObjectInfo, ReferenceKind, Space, Type
 from .._dtypes.references import Reference
 from .._dtypes.special_dtypes import ref_dtype, string_dtype, vlen_dtype
+from .._dtypes.type_mapping import type_of
 from .._dtypes.value_columns import object_array
-from .._typing import Name
+from .._typing import Array, Name
 from .attributes import AttributeManager
 
 _SCALE_CLASS = b"DIMENSION_SCALE"
@@ -18,6 +20,8 @@ _LABELS = "DIMENSION_LABELS"
 _SCALES = "DIMENSION_LIST"  # A dataset has a list of references there for each axis.
 _USERS = "REFERENCE_LIST"  # A scale lists there the datasets and axes that use it.
 _USER = np.dtype([("dataset", ref_dtype), ("dimension", "u4")], align=True)
+_USER_TYPE = type_of(_USER)
+_STORED_USER = np.dtype([("dataset", "u8"), ("dimension", "u4")], align=True)  # It has an address.
 
 
 class _Dataset(Protocol):
@@ -106,7 +110,8 @@ class Dimension(Generic[DatasetT]):
             make_scale(dset, None)
         lists = self._lists()
         if not any(_leads_to(it, dset) for it in lists[self._axis]):
-            _write_users(dset, [*self._other_users(dset), (own.ref, self._axis)])
+            user = np.array([(own._info.identity[2], self._axis)], _STORED_USER)
+            _write_users(dset, np.concatenate([self._other_users(dset), user], dtype=_STORED_USER))
             lists[self._axis].append(dset.ref)
             self._write_lists(lists)
 
@@ -176,10 +181,12 @@ class Dimension(Generic[DatasetT]):
         else:
             del self._dataset.attrs[_SCALES]
 
-    def _other_users(self, scale: DatasetT) -> list[tuple[Reference, int]]:
+    def _other_users(self, scale: DatasetT) -> Array:
         """Returns the datasets and axes that have the scale attached, apart from this axis."""
-        users = (tuple(user) for user in scale.attrs.get(_USERS, ()))
-        return [it for it in users if it[1] != self._axis or not _leads_to(it[0], self._dataset)]
+        users = _read_users(scale)
+        is_own = users["dataset"] == self._dataset._info.identity[2]
+        others: Array = users[~is_own | (users["dimension"] != self._axis)]
+        return others
 
 
 def _leads_to(reference: Reference, dataset: _Dataset) -> bool:
@@ -187,9 +194,27 @@ def _leads_to(reference: Reference, dataset: _Dataset) -> bool:
     return int.from_bytes(reference._element, "little") == dataset._info.identity[2]
 
 
-def _write_users(scale: _Dataset, users: list[tuple[Reference, int]]) -> None:
-    if users:
-        scale.attrs[_USERS] = np.array(users, _USER)
+def _read_users(scale: _Dataset) -> Array:
+    """Returns records of `_STORED_USER`. A scale may have too many to make objects of."""
+    if _USERS not in scale.attrs:
+        return np.empty(0, _STORED_USER)
+    attribute = scale._object.attribute(encode_name(_USERS))
+    fields = attribute.type().fields()
+    names = tuple(decode_name(name) for name, _, _ in fields)
+    if names == _USER.names and fields[0][2].reference_kind == ReferenceKind.OBJECT:
+        users = np.zeros(attribute.space().shape or (), _STORED_USER)
+        attribute.read(_USER_TYPE, users)
+        return users.ravel()
+    address_type = Type.reference(ReferenceKind.OBJECT)
+    pairs = [(reference._stored_as(address_type), axis) for reference, axis in scale.attrs[_USERS]]
+    return np.array([(int.from_bytes(it, "little"), axis) for it, axis in pairs], _STORED_USER)
+
+
+def _write_users(scale: _Dataset, users: Array) -> None:
+    if users.size > 0:
+        name, space = encode_name(_USERS), Space(users.shape)
+        with refusing_with(OSError):
+            scale._object.write_attribute(name, _USER_TYPE, space, _USER_TYPE, users)
     elif _USERS in scale.attrs:
         del scale.attrs[_USERS]
 

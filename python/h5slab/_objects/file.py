@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Self, TypeVar, cast
 
-from .._core import NO_CACHE, Format, MissingSources, Mode, OtherFiles
+from .._core import NO_CACHE, Durability, Format, MissingSources, Mode, OtherFiles
 from .._files.file_objects import FileObject, is_file_object
 from .._files.memory import Image, open_in_memory
 from .._files.session import Options, Session
@@ -40,6 +40,7 @@ _FORMATS = {
 }
 _OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": OtherFiles.ANY}
 _MISSING_SOURCES = {"error": MissingSources.ERROR, "fill": MissingSources.FILL}
+_DURABILITIES = {"disk": Durability.DISK, "process": Durability.PROCESS}
 
 
 class File(Group, kind="file"):
@@ -77,6 +78,9 @@ class File(Group, kind="file"):
             both. Only "any" lets a copy or a merge take in another file's data.
         missing_sources: What a read of a virtual dataset does if it needs a source that is missing.
             "error" raises `FileNotFoundError`, and "fill" gives the fill value, as h5py does.
+        durability: What a commit outlasts. With "disk" that includes a power cut. "process" never
+            waits for the disk: a commit is still whole after a kill, but a power cut may damage the
+            file.
         storage_options: How to reach a URL. `headers` is a mapping, which goes to the URL's own
             host alone. `timeout` is the seconds for which a server may be silent, and `ca_file`
             holds the certificates to trust. For S3 there are `endpoint_url`, `region`, `key`,
@@ -110,6 +114,7 @@ class File(Group, kind="file"):
         device_cache_nbytes: int = 0,
         other_files: Literal["default", "none", "any"] = "default",
         missing_sources: Literal["error", "fill"] = "error",
+        durability: Literal["disk", "process"] = "disk",
         storage_options: Mapping[str, Any] | None = None,
     ) -> None:
         if swmr and mode != "r":
@@ -128,6 +133,7 @@ class File(Group, kind="file"):
             ),
             mode=_choice("mode", mode, _MODES),
             format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
+            durability=_choice("durability", durability, _DURABILITIES),
             track_order=bool(track_order),
             user_block_nbytes=_count("userblock_size", userblock_size),
         )

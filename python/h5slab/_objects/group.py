@@ -18,6 +18,7 @@ from .._dtypes.special_dtypes import check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
 from .._files.urls import is_url
 from .._files.walk import first_new_link, visit_objects
+from .._io.writing import assign_all
 from .._typing import DType, Name
 from . import storage_keywords
 from .dataset import Dataset
@@ -333,7 +334,7 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         dataset: Dataset = node_of(self._session, handle.object())
         if contents.items is not None:
             try:
-                dataset[...] = contents.items
+                assign_all(dataset._stored, contents.items)
             except BaseException:
                 self._object.delete_link(new_link)
                 raise

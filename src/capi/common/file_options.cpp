@@ -12,7 +12,6 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   FileOptions result;
   // This comes first, since it takes over the callback's context.
   if (options.storage != nullptr) result.storage = to_storage_options(options.storage);
-  require_zero(options.reserved);
   if (options.max_nesting < 0 || options.max_nesting > kMaxNesting) {
     fail(Cause::bad_argument, "expected max_nesting from 0 to {}, found {}", kMaxNesting,
          options.max_nesting);
@@ -34,6 +33,7 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   result.missing_sources =
       checked_enum(options.missing_sources, MissingSources::fill, "missing_sources option");
   result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");
+  result.durability = checked_enum(options.durability, Durability::process, "durability");
   result.format = checked_enum(options.format, Format::latest, "format");
   result.tracks_order = options.track_order != 0;
   result.user_block = items(static_cast<const Byte*>(options.user_block), options.user_block_nbytes,

@@ -21,6 +21,8 @@ struct FillValue {
   FillTime time = FillTime::if_set;
   AllocationTime allocation = AllocationTime::by_layout;
 
+  bool operator==(const FillValue&) const = default;
+
   // Returns what an unwritten element reads as, or no bytes for zeros. Where the fill time is
   // "never", libhdf5 leaves the caller's buffer as it was. We write zeros, which is what h5py's
   // users see.

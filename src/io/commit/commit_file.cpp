@@ -83,7 +83,26 @@ void CommitFile::commit(std::uint64_t superblock_offset) {
     copy_into_replaced(next);
     finish_commit();
   }
-  if (is_name_durable_) return;
+  make_name_durable();
+}
+
+void CommitFile::set_durability(Durability durability) {
+  if (durability == Durability::disk && has_left_out_sync_) {
+    disk_->sync();
+    has_left_out_sync_ = false;
+  }
+  durability_ = durability;
+  disk_->expect(durability);
+  if (replaced_ != nullptr) replaced_->expect(durability);
+  make_name_durable();
+}
+
+void CommitFile::sync(WritableFile& file) {
+  durability_ == Durability::disk ? file.sync() : void(has_left_out_sync_ = true);
+}
+
+void CommitFile::make_name_durable() {
+  if (is_name_durable_ || durability_ != Durability::disk) return;
   is_in_doubt_ = true;
   disk_->sync_name();
   is_name_durable_ = true;
@@ -94,7 +113,7 @@ bool CommitFile::publish(CommittedState next) {
   if (!disk_->may_publish()) return false;
   disk_->resize(next.nbytes);
   is_in_doubt_ = true;  // After a failed sync, there is no telling which pages the kernel dropped.
-  disk_->sync();
+  sync(*disk_);
   is_in_doubt_ = false;
   if (claim_) claim_->verify();
   if (!disk_->publish()) return false;
@@ -163,7 +182,7 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
     is_in_doubt_ = false;
     throw;
   }
-  file.sync();
+  sync(file);
   claim_->verify();
   unfinished_.emplace(std::move(*log), next);
 }
@@ -171,7 +190,7 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
 void CommitFile::finish_commit() {
   const auto& [log, state] = *unfinished_;
   // So the file has a claim for as long as it has the log.
-  if (!is_log_applied_) log.apply(*disk_, claim_->bytes());
+  if (!is_log_applied_) log.apply(*disk_, claim_->bytes(), durability_);
   is_log_applied_ = true;
   claim_->renew(state);
   start_from(state);

@@ -38,6 +38,9 @@ class CommitFile final : public ByteSource {
   // The result is valid until the next commit, roll-back or reload.
   [[nodiscard]] UncommittedBytes& changes() { return *changes_; }
 
+  // A change to `disk` makes the earlier commits durable too.
+  void set_durability(Durability durability);
+
   // After a failure the changes are still there to be committed, unless is_in_doubt().
   void commit(std::uint64_t superblock_offset);
 
@@ -69,6 +72,8 @@ class CommitFile final : public ByteSource {
   void write_log(WritableFile& file, CommittedState next,
                  FunctionRef<void(CommitLog::Builder&)> fill, FunctionRef<void()> take_back);
   void finish_commit();
+  void make_name_durable();
+  void sync(WritableFile& file);
   void start_from(CommittedState state);
 
   std::unique_ptr<WritableFile> replaced_;
@@ -76,6 +81,8 @@ class CommitFile final : public ByteSource {
   std::unique_ptr<WritableFile> id_holder_;  // A spent replacement, so that no file reuses its id.
   FileId id_;
   bool is_nameless_;
+  Durability durability_ = Durability::disk;
+  bool has_left_out_sync_ = false;
   bool is_name_durable_ = true;
   bool is_in_doubt_ = false;
 

@@ -169,10 +169,13 @@ void CommitLog::overlay_head(const Head& head, std::uint64_t offset, MutableByte
 }
 
 // A disk may reorder the writes between two syncs, so each step has its own.
-void CommitLog::apply(WritableFile& file, Bytes past_end) const {
+void CommitLog::apply(WritableFile& file, Bytes past_end, Durability durability) const {
+  const auto sync = [&] {
+    if (durability == Durability::disk) file.sync();
+  };
   if (file.size() != end_) fail(Cause::locked, "another writer has taken the commit's log away");
   file.write(anchor_offset_, kMark);
-  file.sync();
+  sync();
   Buffer buffer;
   for (const Record& record : records_) {
     stream(file, record.position, record.nbytes, buffer,
@@ -182,9 +185,9 @@ void CommitLog::apply(WritableFile& file, Bytes past_end) const {
            });
   }
   if (!past_end.empty()) file.write(file_nbytes_, past_end);
-  file.sync();
+  sync();
   file.write(anchor_offset_, head_);
-  file.sync();
+  sync();
   // If a power cut undoes this, the log no longer counts. Another size means a writer that has come
   // since, and has cut the log off itself.
   if (file.size() == end_) file.resize(file_nbytes_);

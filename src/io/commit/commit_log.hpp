@@ -26,7 +26,8 @@ class CommitLog {
   //
   // `past_end` goes just past the file's new end before the mark is removed, where the log must
   // leave room for it.
-  void apply(WritableFile& file, Bytes past_end = {}) const;
+  void apply(WritableFile& file, Bytes past_end = {},
+             Durability durability = Durability::disk) const;
 
   // What `file`, which holds this log, will be once the log is applied.
   [[nodiscard]] std::shared_ptr<const ByteSource> view(std::shared_ptr<const ByteSource> file) &&;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/per_process.hpp"
 
 namespace slab {
 namespace {
@@ -19,6 +20,16 @@ constexpr std::chrono::milliseconds kClaimCheckInterval{1};
 // Two writers may both find the file unchanged, and both make a claim. Each looks again after this
 // long, when only the later claim is left.
 constexpr std::chrono::milliseconds kClaimSettlingTime{2};
+
+// Only a fork can lead into another.
+std::uint64_t own_process_namespace() {
+  thread_local std::optional<std::uint64_t> known_at;
+  thread_local std::uint64_t inode = 0;
+  if (std::exchange(known_at, fork_generation()) != fork_generation()) {
+    inode = id_of_path("/proc/self/ns/pid").value_or(FileId()).inode;
+  }
+  return inode;
+}
 
 // docs/commit-log.md describes it.
 struct Claimant {
@@ -33,7 +44,7 @@ struct Claimant {
     Claimant own{
         kClaimSignature,
         std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(),
-        id_of_path("/proc/self/ns/pid").value_or(FileId()).inode,
+        own_process_namespace(),
         ::getpid(),
         has_lock ? 1U : 0U,
         {}};

@@ -72,14 +72,12 @@ void UncommittedBytes::write(std::uint64_t offset, Bytes bytes) {
   raise_to(untouched_from_, range.end);
   raise_to(nbytes_, range.end);
   if (!waiting_.writes().empty()) return waiting_.add(offset, bytes);
-  if (savepoint_) {
-    save(range);
-    return put(offset, bytes);
-  }
   try {
+    if (savepoint_) save(range);
     put(offset, bytes);
-    written_pages_.add(pages_of(range));
+    if (!savepoint_) written_pages_.add(pages_of(range));
   } catch (const Error&) {
+    if (savepoint_ && savepoint_->if_refused == IfRefused::fail) throw;
     waiting_.add(offset, bytes);
   }
 }
@@ -95,13 +93,13 @@ void UncommittedBytes::catch_up() {
   waiting_.keep_first(0);
 }
 
-void UncommittedBytes::set_savepoint(IfFull if_full) {
+void UncommittedBytes::set_savepoint(IfFull if_full, IfRefused if_refused) {
   try {
     catch_up();
   } catch (const Error& error) {
     if (if_full == IfFull::fail || error.cause() != Cause::io) throw;
   }
-  savepoint_ = {nbytes_, untouched_from_, waiting_.writes().size()};
+  savepoint_ = {nbytes_, untouched_from_, waiting_.writes().size(), if_refused};
 }
 
 // Only bytes that were written since the commit need a copy. The others are committed, or zeros.

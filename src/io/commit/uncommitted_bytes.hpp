@@ -30,6 +30,7 @@ class UncommittedBytes {
 
   // Makes the writes that wait, or fails and lets them wait on.
   void catch_up();
+  [[nodiscard]] bool has_waiting_writes() const { return !waiting_.writes().empty(); }
 
   // Bytes that were cut off may show again if the file regrows.
   void resize(std::uint64_t nbytes) { nbytes_ = nbytes; }
@@ -40,8 +41,14 @@ class UncommittedBytes {
     wait_too,  // All writes up to its end join them. Only one thread may make those.
   };
 
+  // What becomes of a write that the disk refuses while there is a savepoint.
+  enum class IfRefused : std::uint8_t {
+    fail,
+    wait,  // It waits as it would without one. Only one thread may write.
+  };
+
   // There is one savepoint at a time. Releasing it and returning to it both end it.
-  void set_savepoint(IfFull if_full);
+  void set_savepoint(IfFull if_full, IfRefused if_refused = IfRefused::fail);
   void release_savepoint();
   void return_to_savepoint();
 
@@ -54,6 +61,7 @@ class UncommittedBytes {
     std::uint64_t nbytes;
     std::uint64_t untouched_from;
     std::size_t waiting_count;
+    IfRefused if_refused;
     RangeSet fresh_pages{};  // They were written for the first time since the commit.
     std::vector<std::pair<std::uint64_t, SpillStore::Room>> overwritten{};
   };

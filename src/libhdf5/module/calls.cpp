@@ -6,6 +6,7 @@ namespace slab {
 namespace {
 
 thread_local std::exception_ptr callback_failure;
+constinit int quiet_depth = 0;  // Only one thread at a time is in the module.
 
 // The innermost message is the cause.
 std::string libhdf5_error() {
@@ -23,11 +24,13 @@ std::string libhdf5_error() {
 
 }  // namespace
 
-QuietErrors::QuietErrors() : was_saved_(H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) >= 0) {
+QuietErrors::QuietErrors()
+    : was_saved_(quiet_depth++ == 0 && H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) >= 0) {
   if (was_saved_) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 QuietErrors::~QuietErrors() {
+  --quiet_depth;
   if (was_saved_) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 

@@ -42,6 +42,9 @@ class DeferredErrorFile final : public ByteSource,
   // The driver counts here how often libhdf5 has the file open.
   int driver_opens = 0;
 
+  // The driver sets this whenever libhdf5 writes anything but elements.
+  bool has_new_metadata = false;
+
  private:
   [[nodiscard]] bool is_writable() const {
     return !has_stopped_writing_ && !failure_ && !sink_->is_inherited();

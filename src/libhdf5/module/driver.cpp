@@ -49,6 +49,16 @@ herr_t read_bytes(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t
   return -1;
 }
 
+herr_t write_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address,
+                   std::size_t nbytes, const void* data) {
+  DeferredErrorFile& written = *file_of(file).settings.written;
+  const Bytes bytes(static_cast<const Byte*>(data), nbytes);
+  // libhdf5 passes the global heap off as raw data, so only its signature tells.
+  if (kind != H5FD_MEM_DRAW || as_text(bytes).starts_with("GCOL")) written.has_new_metadata = true;
+  written.write(address, bytes);
+  return 0;
+}
+
 H5FD_class_t describe_driver() {
   H5FD_class_t driver{};
 #ifdef H5FD_CLASS_VERSION
@@ -89,11 +99,7 @@ H5FD_class_t describe_driver() {
     return file_of(file).source->size();
   };
   driver.read = read_bytes;
-  driver.write = [](H5FD_t* file, H5FD_mem_t, hid_t, haddr_t address, std::size_t nbytes,
-                    const void* data) {
-    file_of(file).settings.written->write(address, {static_cast<const Byte*>(data), nbytes});
-    return herr_t{0};
-  };
+  driver.write = write_bytes;
   driver.truncate = [](H5FD_t* file, hid_t, hbool_t /*closing*/) {
     file_of(file).settings.written->resize(file_of(file).end_of_addresses);
     return herr_t{0};

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <list>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "libhdf5/module/attributes.hpp"
 #include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/filter_provider.hpp"
+#include "libhdf5/module/inspection.hpp"
+#include "libhdf5/module/open_objects.hpp"
 #include "libhdf5/module/references.hpp"
-#include "libhdf5/module/to_libhdf5.hpp"
+#include "libhdf5/module/translations.hpp"
 
 namespace slab {
 namespace {
@@ -19,27 +22,6 @@ void set_format(hid_t access, Format format) {
                                H5F_LIBVER_LATEST};
   const H5F_libver_t oldest = kOldest.at(static_cast<int>(format));
   checked(H5Pset_libver_bounds(access, oldest, std::max(oldest, H5F_LIBVER_V110)));
-}
-
-// Each flush goes through the whole cache, and we flush before every read that follows a change.
-void limit_metadata_cache(hid_t access) {
-  H5AC_cache_config_t config{};
-  config.version = H5AC__CURR_CACHE_CONFIG_VERSION;
-  checked(H5Pget_mdc_config(access, &config));
-  config.set_initial_size = true;
-  config.initial_size = config.min_size = 128 * kKiB;
-  checked(H5Pset_mdc_config(access, &config));
-}
-
-Id for_link(const std::string& name) {
-  return with_encoding_of(name, H5P_LINK_CREATE);
-}
-
-Id group_creation(hid_t kind, bool tracks_order) {
-  Id creation(H5Pcreate(kind));
-  checked(H5Pset_obj_track_times(creation, false));
-  if (tracks_order) track_creation_order(creation);
-  return creation;
 }
 
 bool lies_within(hid_t selection, hid_t space) {
@@ -65,6 +47,15 @@ bool try_reading(hid_t type, hid_t space, FunctionRef<herr_t(void*)> read) {
   return true;
 }
 
+bool has_shared_metadata(hid_t file, hid_t creation) {
+  unsigned index_count = 0;
+  checked(H5Pget_shared_mesg_nindexes(creation, &index_count));
+  haddr_t image_address = HADDR_UNDEF;
+  hsize_t image_nbytes = 0;
+  checked(H5Fget_mdc_image_info(file, &image_address, &image_nbytes));
+  return index_count > 0 || image_nbytes > 0;
+}
+
 class FileEditor final : public Editor {
  public:
   FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
@@ -74,7 +65,6 @@ class FileEditor final : public Editor {
     const hid_t access = access_;
     set_format(access, options.format);
     checked(H5Pset_cache(access, 0, 0, 0, 1));
-    limit_metadata_cache(access);
 #ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
     checked(H5Pset_relax_file_integrity_checks(access, H5F_RFIC_ALL));
 #endif
@@ -88,7 +78,7 @@ class FileEditor final : public Editor {
       file_ = Id(H5Fopen(DeferredErrorFile::kName, H5F_ACC_RDWR, access), Cause::unsupported);
     }
     const Id creation(H5Fget_create_plist(file_));
-    checked(H5Pget_file_space_strategy(creation, nullptr, &keeps_free_space_, nullptr));
+    checked(H5Pget_file_space_strategy(creation, &strategy_, &keeps_free_space_, nullptr));
     std::size_t address_nbytes = 0;
     std::size_t length_nbytes = 0;
     checked(H5Pget_sizes(creation, &address_nbytes, &length_nbytes));
@@ -96,6 +86,8 @@ class FileEditor final : public Editor {
       fail(Cause::unsupported,
            "the file keeps a record of its free space with short addresses, which libhdf5 garbles");
     }
+    is_file_plain_ = !keeps_free_space_ && std::min(address_nbytes, length_nbytes) >= 8 &&
+                     !has_shared_metadata(file_, creation);
   }
 
   ~FileEditor() override {
@@ -103,51 +95,91 @@ class FileEditor final : public Editor {
     if (was_shut_down()) {
       file_.release();  // These numbers may have passed to others.
       access_.release();
-      for (Open& object : open_) object.id.release();
+      objects_.disown();
+      translations_.disown();
     }
-    open_.clear();
+    objects_.drop();
     file_ = Id();
     written_->release_sink();
+  }
+
+  void run_quietly(FunctionRef<void(Editor&)> action) override {
+    const QuietErrors quiet;
+    action(*this);
   }
 
   // A file that keeps its free space is never flushed. libhdf5 would take the room for a list of
   // free space from that very list while it stores it, and so record live bytes as free or overrun
   // its buffer. Only closing the file settles the lists first.
   bool flush() override {
-    const QuietErrors quiet;
     if (keeps_free_space_) {
-      close_objects();
+      objects_.close_all();
       checked(H5Fclose(file_.release()));
       return false;
     }
+    objects_.close_unused();
     checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
+    changed_ = {};
+    written_->has_new_metadata = false;
     return true;
   }
 
   [[nodiscard]] std::exception_ptr io_failure() const override { return written_->failure(); }
   [[nodiscard]] bool was_shut_down() const override { return written_->driver_opens == 0; }
 
+  [[nodiscard]] bool has_changed(Address object) const override {
+    return changed_.contains(object);
+  }
+  [[nodiscard]] bool has_mixed_bytes() const override { return written_->has_new_metadata; }
+  [[nodiscard]] bool is_file_plain() const override { return is_file_plain_; }
+
+  ObjectSummary summarize(Address address) override { return summary_of(objects_.get(address)); }
+
+  std::optional<Link> find_link(Address group, const std::string& name) override {
+    std::optional<Link> link = link_in(objects_.get(group), name, was_link_found_);
+    was_link_found_ = link.has_value();
+    return link;
+  }
+
+  std::uint64_t count_links(Address group) override {
+    const auto known = link_counts_.find(group);
+    if (known != link_counts_.end()) return known->second;
+    return link_counts_[group] = link_count_of(objects_.get(group));
+  }
+
+  bool has_attribute(Address address, const std::string& name) override {
+    return checked(H5Aexists(objects_.get(address), name.c_str()), Cause::unsupported) > 0;
+  }
+
+  std::uint64_t count_attributes(Address address) override {
+    return attribute_count_of(objects_.get(address));
+  }
+
+  bool fetch_attribute(Address address, const std::string& name, RoomFor room_for) override {
+    if (!is_file_plain_) fail(Cause::unsupported, "its references may have another size");
+    if (!has_attribute(address, name)) return false;
+    fetch_attribute_of(objects_.get(address), name, room_for);
+    return true;
+  }
+
   Address create_group(Address parent, const std::string& name, bool tracks_order) override {
-    const QuietErrors quiet;
-    return keep(checked(H5Gcreate2(object(parent), name.c_str(), for_link(name),
-                                   group_creation(H5P_GROUP_CREATE, tracks_order), H5P_DEFAULT)));
+    Id group(H5Gcreate_anon(file_, translations_.for_group(tracks_order), H5P_DEFAULT));
+    link_new(parent, name, group);
+    return adopt(std::move(group));
   }
 
   Address create_dataset(Address parent, const std::string& name,
                          const DatasetSpec& spec) override {
-    const QuietErrors quiet;
-    const Id type = type_for(spec.stored);
-    stored_nbytes_of_type(type);
     // In two steps, since only the first can be refused without a trace.
-    Id dataset(H5Dcreate_anon(file_, type, to_libhdf5(spec.extent), to_libhdf5(spec), H5P_DEFAULT),
+    Id dataset(H5Dcreate_anon(file_, type_for(spec.stored).type, to_libhdf5(spec.extent),
+                              translations_.for_dataset(spec), H5P_DEFAULT),
                Cause::bad_argument);
-    checked(H5Olink(dataset, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
-    return keep(dataset.release());
+    link_new(parent, name, dataset);
+    return adopt(std::move(dataset));
   }
 
   Address commit_type(Address parent, const std::string& name, const Datatype& type,
                       bool tracks_order) override {
-    const QuietErrors quiet;
     Id committed = to_libhdf5(type);
     stored_nbytes_of_type(committed);
     const Id creation(H5Pcreate(H5P_DATATYPE_CREATE));
@@ -156,120 +188,133 @@ class FileEditor final : public Editor {
       checked(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     }
     checked(H5Tcommit_anon(file_, committed, creation, H5P_DEFAULT), Cause::bad_argument);
-    checked(H5Olink(committed, object(parent), name.c_str(), for_link(name), H5P_DEFAULT));
-    return keep(committed.release());
+    link_new(parent, name, committed);
+    return adopt(std::move(committed));
   }
 
   void create_link(Address parent, const Link& link) override {
-    const QuietErrors quiet;
-    const hid_t group = object(parent);
+    if (link.kind == LinkKind::hard) return link_hard(parent, link.name, changing(link.address));
+    const hid_t group = changing(parent);
     const char* name = link.name.c_str();
-    const Id creation = for_link(link.name);
-    if (link.kind == LinkKind::hard) {
-      checked(H5Olink(object(link.address), group, name, creation, H5P_DEFAULT));
-    } else if (link.kind == LinkKind::soft) {
-      checked(H5Lcreate_soft(link.path.c_str(), group, name, creation, H5P_DEFAULT));
-    } else {
-      checked(H5Lcreate_external(link.file.c_str(), link.path.c_str(), group, name, creation,
-                                 H5P_DEFAULT));
-    }
+    const hid_t creation = translations_.for_link(link.name);
+    checked(link.kind == LinkKind::soft
+                ? H5Lcreate_soft(link.path.c_str(), group, name, creation, H5P_DEFAULT)
+                : H5Lcreate_external(link.file.c_str(), link.path.c_str(), group, name, creation,
+                                     H5P_DEFAULT),
+            cause_of_failed_link(parent));
+    count_link(parent, 1);
   }
 
-  void move_link(Address parent, const std::string& name, Address new_parent,
+  void move_link(Address parent, const Link& link, Address new_parent,
                  const std::string& new_name) override {
-    const QuietErrors quiet;
+    if (link.kind == LinkKind::hard) changed_.insert(link.address);
     // H5Lmove crashes on a group that was opened by its address.
-    checked(H5Lcopy(object(parent), name.c_str(), object(new_parent), new_name.c_str(),
-                    for_link(new_name), H5P_DEFAULT));
-    checked(H5Ldelete(object(parent), name.c_str(), H5P_DEFAULT));
+    checked(H5Lcopy(changing(parent), link.name.c_str(), changing(new_parent), new_name.c_str(),
+                    translations_.for_link(new_name), H5P_DEFAULT));
+    checked(H5Ldelete(changing(parent), link.name.c_str(), H5P_DEFAULT));
+    count_link(new_parent, 1);
+    count_link(parent, -1);
   }
 
-  void delete_link(Address parent, const std::string& name) override {
-    const QuietErrors quiet;
-    close_objects();  // An open object would outlive its last link.
-    checked(H5Ldelete(Id(open_by_address(file_, parent)), name.c_str(), H5P_DEFAULT));
+  void delete_link(Address parent, const std::string& name,
+                   std::span<const Address> losing) override {
+    let_go_of(losing);
+    checked(H5Ldelete(changing(parent), name.c_str(), H5P_DEFAULT));
+    count_link(parent, -1);
+    let_go_of(losing);  // The parent may be one of them.
+  }
+
+  bool can_read_links(Address group, std::uint64_t flush_count) override {
+    const hid_t id = objects_.get(group);
+    if (!is_old_style(id)) return try_reading_links(id, flush_count);
+    read_upper_levels(id);
+    partly_read_.insert(group);
+    return true;
   }
 
   Address create_held_group() override {
-    const QuietErrors quiet;
-    Id group(H5Gcreate_anon(file_, group_creation(H5P_GROUP_CREATE, false), H5P_DEFAULT));
+    Id group(H5Gcreate_anon(file_, translations_.for_group(false), H5P_DEFAULT));
     checked(H5Oincr_refcount(group));
-    return keep(group.release());
+    return adopt(std::move(group));
   }
 
-  void hold(Address address) override {
-    const QuietErrors quiet;
-    checked(H5Oincr_refcount(object(address)));
-  }
+  void hold(Address address) override { checked(H5Oincr_refcount(changing(address))); }
 
-  void drop_hold(Address address) override {
-    const QuietErrors quiet;
-    close_objects();  // An open object would outlive its last link.
-    checked(H5Odecr_refcount(object(address)));
-    close_objects();
+  void drop_hold(Address address, std::span<const Address> losing) override {
+    let_go_of(losing);
+    checked(H5Odecr_refcount(changing(address)));
+    objects_.close(address);
   }
 
   bool write_attribute(Address address, const std::string& name, const StoredType& type,
                        const Extent& extent, const Elements& elements, bool may_replace) override {
-    const QuietErrors quiet;
-    const Id given = to_memory_type(elements.type);
-    const Id stored = type_for(type);
-    const Id attribute =
-        make_attribute(object(address), name, *type.type, stored, extent, may_replace);
+    const hid_t given = translations_.memory_type(elements.type);
+    const Id attribute = make_attribute(changing(address), name, translations_.for_attribute(name),
+                                        *type.type, type_for(type), extent, may_replace);
     if (attribute < 0) return false;
     if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
     return true;
   }
 
   void read_attribute(Address address, const std::string& name) override {
-    const QuietErrors quiet;
-    if (checked(H5Aexists(object(address), name.c_str())) == 0) return;
-    const Id attribute(H5Aopen(object(address), name.c_str(), H5P_DEFAULT));
+    if (checked(H5Aexists(objects_.get(address), name.c_str())) == 0) return;
+    const Id attribute(H5Aopen(objects_.get(address), name.c_str(), H5P_DEFAULT));
     const Id type(H5Aget_type(attribute));
     try_reading(type, Id(H5Aget_space(attribute)),
                 [&](void* elements) { return H5Aread(attribute, type, elements); });
   }
 
   bool delete_attribute(Address address, const std::string& name) override {
-    const QuietErrors quiet;
-    if (name.empty() || checked(H5Aexists(object(address), name.c_str())) == 0) return false;
-    checked(H5Adelete(object(address), name.c_str()));
+    if (name.empty() || checked(H5Aexists(objects_.get(address), name.c_str())) == 0) return false;
+    checked(H5Adelete(changing(address), name.c_str()));
     return true;
   }
 
   void set_comment(Address address, const std::string& comment) override {
-    const QuietErrors quiet;
-    checked(H5Oset_comment(object(address), comment.c_str()));
+    checked(H5Oset_comment(changing(address), comment.c_str()));
   }
 
   void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
                       MutableBytes element) override {
-    const QuietErrors quiet;
     const Id region = reference.region ? to_libhdf5(extent, *reference.region) : Id();
-    write_reference(object(reference.object), kind, region, reference.attribute, element);
+    write_reference(objects_.get(reference.object), kind, region, reference.attribute, element);
   }
 
-  void require_object(Address address) override {
-    const QuietErrors quiet;
-    object(address);
+  [[nodiscard]] bool can_allocate() const override {
+    return is_file_plain_ && strategy_ != H5F_FSPACE_STRATEGY_PAGE;
   }
+
+  // libhdf5 has no call for this. The room is that of a dataset that is held, and has no link.
+  std::uint64_t allocate(std::uint64_t nbytes) override {
+    const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+    checked(H5Pset_obj_track_times(creation, false));
+    checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+    checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    const hsize_t length = nbytes;
+    const Id holder(H5Dcreate_anon(file_, H5T_STD_U8LE, Id(H5Screate_simple(1, &length, nullptr)),
+                                   creation, H5P_DEFAULT));
+    checked(H5Oincr_refcount(holder));
+    const haddr_t offset = H5Dget_offset(holder);
+    check_call(offset == HADDR_UNDEF, Cause::corrupt);
+    return offset;
+  }
+
+  void require_object(Address address) override { objects_.get(address); }
 
   bool can_read_elements(Address dataset, const Extent& extent, const Selection& selection,
                          const Datatype& type) override {
-    const QuietErrors quiet;
     const Id file_space = to_libhdf5(extent, selection);
-    if (!lies_within(file_space, Id(H5Dget_space(object(dataset))))) return false;
+    if (!lies_within(file_space, Id(H5Dget_space(objects_.get(dataset))))) return false;
     const hsize_t count = checked(H5Sget_select_npoints(file_space));
-    const Id memory_type = to_memory_type(type);
+    const hid_t memory_type = translations_.memory_type(type);
     const Id memory_space(H5Screate_simple(1, &count, nullptr));
     return try_reading(memory_type, memory_space, [&](void* elements) {
-      return H5Dread(with_chunk_cache(dataset), memory_type, memory_space, file_space, H5P_DEFAULT,
-                     elements);
+      return H5Dread(objects_.get_with_chunk_cache(dataset), memory_type, memory_space, file_space,
+                     H5P_DEFAULT, elements);
     });
   }
 
   void require_filters(std::span<const Filter> filters) override {
-    const QuietErrors quiet;
     for (const Filter& filter : filters) {
       if (provide_filter(filter)) continue;
       fail(Cause::unsupported,
@@ -279,113 +324,112 @@ class FileEditor final : public Editor {
     }
   }
 
+  IndexKind index_kind(Address chunked_dataset) override {
+    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
+    checked(H5Dget_chunk_index_type(objects_.get(chunked_dataset), &kind));
+    return static_cast<IndexKind>(kind + 1);  // Ours begin with "none".
+  }
+
   void resize(Address address, Coordinates shape) override {
-    const QuietErrors quiet;
-    checked(H5Dset_extent(object(address), to_sizes(shape).data()));
+    checked(H5Dset_extent(changing(address), to_sizes(shape).data()));
   }
 
   void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
                    std::uint32_t skipped_filters) override {
-    const QuietErrors quiet;
-    checked(H5Dwrite_chunk(object(dataset), H5P_DEFAULT, skipped_filters,
+    checked(H5Dwrite_chunk(changing(dataset), H5P_DEFAULT, skipped_filters,
                            to_sizes(first_element).data(), encoded.size(), encoded.data()));
   }
 
   std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) override {
-    const QuietErrors quiet;
     hsize_t nbytes = 0;
-    return H5Dget_chunk_storage_size(object(dataset), to_sizes(first_element).data(), &nbytes) < 0
+    return H5Dget_chunk_storage_size(objects_.get(dataset), to_sizes(first_element).data(),
+                                     &nbytes) < 0
                ? 0
                : nbytes;
   }
 
   void write_elements(Address dataset, const Extent& extent, const Selection& selection,
                       const Elements& elements, bool may_cache) override {
-    const QuietErrors quiet;
     const hsize_t count = elements.count;
-    checked(H5Dwrite(may_cache ? with_chunk_cache(dataset) : object(dataset),
-                     to_memory_type(elements.type), Id(H5Screate_simple(1, &count, nullptr)),
-                     to_libhdf5(extent, selection), H5P_DEFAULT, elements.data));
+    changed_.insert(dataset);
+    checked(H5Dwrite(may_cache ? objects_.get_with_chunk_cache(dataset) : objects_.get(dataset),
+                     translations_.memory_type(elements.type),
+                     Id(H5Screate_simple(1, &count, nullptr)), to_libhdf5(extent, selection),
+                     H5P_DEFAULT, elements.data));
+  }
+
+  void drop_cached_chunks(Address dataset) override { objects_.close(dataset); }
+
+  void write_all_elements(Address dataset, const Elements& elements) override {
+    checked(H5Dwrite(changing(dataset), translations_.memory_type(elements.type), H5S_ALL, H5S_ALL,
+                     H5P_DEFAULT, elements.data));
   }
 
  private:
-  static constexpr std::size_t kMaxOpenObjects = 16;
-
-  struct Open {
-    Address address;
-    Id id;
-    bool has_chunk_cache = false;
-  };
-
-  [[nodiscard]] Id open(Address address) const {
-    return in_context(
-        [] {
-          return std::string(
-              "it cannot be changed, since it is damaged or needs a build with a newer libhdf5");
-        },
-        [&] { return Id(open_by_address(file_, address), Cause::unsupported); });
+  hid_t changing(Address address) {
+    changed_.insert(address);
+    return objects_.get(address);
   }
 
-  // Returns the open object at this address. The identifier is valid until several more have been
-  // asked for.
-  hid_t object(Address address) {
-    const auto found = std::ranges::find(open_, address, &Open::address);
-    if (found == open_.end()) {
-      remember(address, open(address));
-    } else {
-      open_.splice(open_.begin(), open_, found);
-    }
-    return open_.front().id;
-  }
-
-  // Of the ways to open by address, only a reference takes access properties.
-  hid_t with_chunk_cache(Address address) {
-    const hid_t plain = object(address);
-    if (open_.front().has_chunk_cache) return plain;
-    close_object(open_.begin());
-    const Id access(H5Pcreate(H5P_DATASET_ACCESS));
-    checked(H5Pset_chunk_cache(access, 521, 4 * kMiB, 1));
-    const hobj_ref_t reference = address;
-    remember(address, Id(H5Rdereference2(file_, access, H5R_OBJECT, &reference)));
-    open_.front().has_chunk_cache = true;
-    return open_.front().id;
-  }
-
-  Id type_for(const StoredType& stored) {
-    if (stored.committed == kNoAddress) return to_libhdf5(*stored.type);
-    const hid_t shared = object(stored.committed);
-    checked(H5Iinc_ref(shared));
-    return Id(shared);
-  }
-
-  Address keep(hid_t created) {
-    Id id(created);
-    const Address address = address_of(id);
-    remember(address, std::move(id));
+  Address adopt(Id created) {
+    const Address address = objects_.adopt(std::move(created));
+    changed_.insert(address);
+    partly_read_.erase(address);  // A deleted group may have had that address.
     return address;
   }
 
-  void remember(Address address, Id id) {
-    open_.push_front({address, std::move(id)});
-    if (open_.size() > kMaxOpenObjects) close_object(std::prev(open_.end()));
+  // An open object would outlive its last link.
+  void let_go_of(std::span<const Address> losing) {
+    for (const Address address : losing) {
+      changed_.insert(address);
+      link_counts_.erase(address);
+      objects_.close(address);
+    }
   }
 
-  // It can fail, since it stores the chunks that libhdf5 has cached.
-  void close_object(std::list<Open>::iterator place) {
-    const hid_t id = place->id.release();
-    open_.erase(place);
-    checked(H5Oclose(id));
+  void link_hard(Address parent, const std::string& name, hid_t target) {
+    checked(
+        H5Olink(target, changing(parent), name.c_str(), translations_.for_link(name), H5P_DEFAULT),
+        cause_of_failed_link(parent));
+    count_link(parent, 1);
   }
 
-  void close_objects() {
-    while (!open_.empty()) close_object(open_.begin());
+  // A new header of version 2 cannot record that it has no link. If libhdf5 dropped it from its
+  // cache while it makes the link, it would count two links afterwards, and yet delete the object.
+  void link_new(Address parent, const std::string& name, hid_t unlinked) {
+    checked(H5Odisable_mdc_flushes(unlinked));
+    link_hard(parent, name, unlinked);
+    checked(H5Oenable_mdc_flushes(unlinked));
+  }
+
+  // In such a group, libhdf5 can fail only on its way down to a leaf, before it changes anything.
+  [[nodiscard]] Cause cause_of_failed_link(Address group) const {
+    return partly_read_.contains(group) ? Cause::unsupported : Cause::corrupt;
+  }
+
+  void count_link(Address group, int change) {
+    const auto known = link_counts_.find(group);
+    if (known != link_counts_.end()) known->second += change;
+  }
+
+  Translations::Stored type_for(const StoredType& stored) {
+    if (stored.committed == kNoAddress) return translations_.stored_type(*stored.type);
+    const hid_t shared = changing(stored.committed);
+    return {shared, stored_nbytes_of_type(shared)};
   }
 
   std::shared_ptr<DeferredErrorFile> written_;
   Id access_;  // It keeps the driver registered, which libhdf5 frees too early in closing a file.
   Id file_;
-  std::list<Open> open_;  // The most recently used comes first.
+  OpenObjects objects_{file_};
+  Translations translations_;
+  std::unordered_set<Address> changed_;
+  std::unordered_set<Address> partly_read_;  // Of these old-style groups, the leaves were not read.
+  std::unordered_map<Address, std::uint64_t> link_counts_;  // An old-style group records none.
+  H5F_fspace_strategy_t strategy_ = H5F_FSPACE_STRATEGY_FSM_AGGR;
   hbool_t keeps_free_space_ = false;
+  bool is_file_plain_ = false;
+  bool was_link_found_ = false;  // Loops mostly look for links that are all there, or all new.
 };
 
 }  // namespace

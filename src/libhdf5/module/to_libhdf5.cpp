@@ -293,13 +293,6 @@ Id to_libhdf5(const DatasetSpec& spec) {
   return creation;
 }
 
-Id with_encoding_of(const std::string& name, hid_t kind) {
-  Id creation(H5Pcreate(kind));
-  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
-  if (!is_ascii) checked(H5Pset_char_encoding(creation, H5T_CSET_UTF8));
-  return creation;
-}
-
 std::size_t stored_nbytes_of_type(hid_t type) {
   std::size_t nbytes = 0;
   accepted(H5Tencode(type, nullptr, &nbytes));
@@ -307,9 +300,14 @@ std::size_t stored_nbytes_of_type(hid_t type) {
   return nbytes;
 }
 
-void track_creation_order(hid_t creation) {
-  checked(H5Pset_link_creation_order(creation, kTrackedOrder));
-  checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
+Id group_creation(hid_t kind, bool tracks_order) {
+  Id creation(H5Pcreate(kind));
+  checked(H5Pset_obj_track_times(creation, false));
+  if (tracks_order) {
+    checked(H5Pset_link_creation_order(creation, kTrackedOrder));
+    checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
+  }
+  return creation;
 }
 
 }  // namespace slab

@@ -22,14 +22,10 @@ Id to_libhdf5(const Extent& extent, const StoredSelection& selection);
 // Returns dataset creation properties, which borrow from the spec.
 Id to_libhdf5(const DatasetSpec& spec);
 
-// Returns creation properties of this kind for a link or an attribute. They say UTF-8 if the name
-// is not ASCII.
-Id with_encoding_of(const std::string& name, hid_t kind);
-
 // Returns the type's size as a header message. Fails if no message can hold it.
 std::size_t stored_nbytes_of_type(hid_t type);
 
-// Makes the creation properties of a group or a file track the order of links and attributes.
-void track_creation_order(hid_t creation);
+// Returns creation properties of this kind, for a group or a file.
+Id group_creation(hid_t kind, bool tracks_order);
 
 }  // namespace slab

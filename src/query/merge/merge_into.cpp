@@ -11,6 +11,7 @@
 #include "query/merge/merger.hpp"
 #include "query/row_space.hpp"
 #include "types/conversion.hpp"
+#include "write/attribute_edits.hpp"
 #include "write/filters_like.hpp"
 #include "write/session/unlinked.hpp"
 #include "write/session/writer.hpp"
@@ -108,7 +109,7 @@ class MergeOutput {
       }
       datasets_.push_back(create_dataset(parent, name, with_length(std::move(spec), rows)));
     };
-    const FileAccess access(group_, FileAccess::Purpose::write);
+    const FileAccess access(group_, Purpose::write);
     require_free_paths();
     const Object& draft = draft_.emplace(create_draft(group_));
     roll_backs_ = writer().roll_back_count();
@@ -136,7 +137,7 @@ class MergeOutput {
 
   void write_attributes(const MergeSchema& schema,
                         std::span<const MergedAttribute> attributes) const {
-    const FileAccess access(group_, FileAccess::Purpose::write);
+    const FileAccess access(group_, Purpose::write);
     require_no_roll_back();
     std::set<std::pair<Address, std::string>> written;
     for (const MergedAttribute& attribute : attributes) {
@@ -167,7 +168,7 @@ class MergeOutput {
   // `first` must be a multiple of 8.
   void write_rows(Index first, MergedRows rows) {
     const Index count = rows.columns[0].count;
-    const FileAccess access(group_, FileAccess::Purpose::write);
+    const FileAccess access(group_, Purpose::write);
     require_no_roll_back();
     if (record_type_ != nullptr) {
       put(datasets_[0], first,
@@ -185,7 +186,7 @@ class MergeOutput {
   }
 
   void finish() const {
-    const FileAccess access(group_, FileAccess::Purpose::write);
+    const FileAccess access(group_, Purpose::write);
     require_no_roll_back();
     require_free_paths();
     writer().undoably([&] {
@@ -199,7 +200,7 @@ class MergeOutput {
 
   void remove() const {
     if (!draft_ || !writer().session().is_sound()) return;
-    const FileAccess access(*draft_, FileAccess::Purpose::write);
+    const FileAccess access(*draft_, Purpose::write);
     delete_draft(*draft_);
   }
 
@@ -251,7 +252,7 @@ class MergeOutput {
     const Space rows = space_of_rows(header.extent, {first, end});
     write_values(dataset, values, &rows, options_);
     if (end / header.chunk_shape[0] > first / header.chunk_shape[0]) {
-      writer().store_dirty(writer().state(dataset), options_.threads);
+      writer().store_dirty(writer().state(dataset));
     }
   }
 

@@ -7,6 +7,12 @@
 namespace slab {
 namespace {
 
+Shape first_element_of(const DatasetHeader& header, Coordinates chunk) {
+  Shape first(chunk);
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header.chunk_shape[axis];
+  return first;
+}
+
 // Returns nothing if libhdf5 is to get the elements.
 std::optional<EncodedChunk> encode_for_storing(const DatasetHeader& header, Bytes elements,
                                                CodecScratch& scratch) {
@@ -22,6 +28,10 @@ std::optional<EncodedChunk> encode_for_storing(const DatasetHeader& header, Byte
 // libhdf5 takes a chunk's elements that lie within the dataset, and filters them itself.
 void store_through_libhdf5(Editor& editor, const DatasetHeader& header, Coordinates first,
                            Bytes elements) {
+  if (header.layout.layout_class != LayoutClass::chunked) {
+    return editor.write_all_elements(header.address,
+                                     {*header.type, elements.data(), header.extent.size()});
+  }
   const Shape steps = row_major_steps(header.chunk_shape);
   const Index size = header.type->size;
   Product box;
@@ -60,7 +70,8 @@ bool is_encoded_by_us(const DatasetHeader& header) {
 }
 
 bool may_outgrow_its_index(const DatasetHeader& header) {
-  if (header.layout.index != IndexKind::extensible_array) return false;
+  const IndexKind kind = header.layout.index;
+  if (kind != IndexKind::extensible_array && kind != IndexKind::fixed_array) return false;
   std::uint64_t slots = 1;
   for (std::size_t axis = 0; axis < header.chunk_shape.size(); ++axis) {
     const std::uint64_t most = header.extent.max_shape[axis];
@@ -73,11 +84,11 @@ bool may_outgrow_its_index(const DatasetHeader& header) {
 void ChunkStore::store(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old,
                        Bytes elements, CodecScratch& scratch) {
   const DatasetHeader& header = *dataset.header;
-  Shape first(chunk);
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header.chunk_shape[axis];
+  const Shape first = first_element_of(header, chunk);
   const std::optional<EncodedChunk> encoded = encode_for_storing(header, elements, scratch);
   session_.edit([&](Editor& editor) {
     push_shape(editor, dataset);
+    dataset.note_stored(chunk);
     if (!encoded) return store_through_libhdf5(editor, header, first, elements);
     const bool may_keep_mask =
         old.skipped_filters != encoded->skipped_filters && old.nbytes == encoded->bytes.size();
@@ -85,13 +96,16 @@ void ChunkStore::store(DatasetState& dataset, Coordinates chunk, const ChunkLoca
   });
 }
 
-void ChunkStore::store_encoded(const DatasetHeader& dataset, Coordinates first_element,
+void ChunkStore::store_encoded(DatasetState& dataset, Coordinates chunk,
                                const EncodedChunk& encoded) {
+  const DatasetHeader& header = *dataset.header;
+  const Shape first = first_element_of(header, chunk);
   session_.edit([&](Editor& editor) {
     const bool may_keep_mask =
-        !dataset.pipeline.empty() &&
-        editor.stored_chunk_nbytes(dataset.address, first_element) == encoded.bytes.size();
-    write_over(editor, dataset.address, first_element, encoded, may_keep_mask);
+        !header.pipeline.empty() && !dataset.is_surely_unstored(chunk) &&
+        editor.stored_chunk_nbytes(header.address, first) == encoded.bytes.size();
+    dataset.note_stored(chunk);
+    write_over(editor, header.address, first, encoded, may_keep_mask);
   });
 }
 
@@ -104,7 +118,7 @@ void ChunkStore::push_shape(Editor& editor, DatasetState& dataset) {
 
 void ChunkStore::end_savepoint(bool has_returned) {
   if (has_returned) {
-    for (DatasetState* dataset : pushed_since_savepoint_) dataset->has_grown = true;
+    for (DatasetState* dataset : pushed_since_savepoint_) cache_.note_growth(*dataset);
   }
   pushed_since_savepoint_.clear();
 }

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "codec/pipeline/encoder.hpp"
-#include "write/session/dataset_state.hpp"
 #include "write/session/edit_session.hpp"
+#include "write/session/write_cache.hpp"
 
 namespace slab {
 
@@ -21,16 +21,15 @@ bool may_outgrow_its_index(const DatasetHeader& header);
 // format provides for and every reader follows.
 class ChunkStore {
  public:
-  explicit ChunkStore(EditSession& session) : session_(session) {}
+  ChunkStore(EditSession& session, WriteCache& cache) : session_(session), cache_(cache) {}
 
-  // Encodes all elements of a chunk, and stores them in place of `old`. There must be a savepoint.
-  // Many threads may call it at once: they encode in parallel, and store in turn.
+  // Encodes all elements of a chunk, and stores them in place of `old`. From a savepoint,
+  // many threads may call it at once: they encode in parallel, and store in turn.
   void store(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old, Bytes elements,
              CodecScratch& scratch);
 
   // Stores a chunk that is encoded already. The dataset must be idle.
-  void store_encoded(const DatasetHeader& dataset, Coordinates first_element,
-                     const EncodedChunk& encoded);
+  void store_encoded(DatasetState& dataset, Coordinates chunk, const EncodedChunk& encoded);
 
   // Tells libhdf5 of a dataset's growth, which is put off because rows often come one by one.
   void push_shape(Editor& editor, DatasetState& dataset);
@@ -40,6 +39,7 @@ class ChunkStore {
 
  private:
   EditSession& session_;
+  WriteCache& cache_;
   std::vector<DatasetState*> pushed_since_savepoint_;
 };
 

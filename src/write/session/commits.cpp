@@ -12,7 +12,7 @@ namespace {
 // Passes the writer to `action`.
 template <class Action>
 void in_turn(const File& file, const Action& action) {
-  const FileAccess access(file, FileAccess::Purpose::write);
+  const FileAccess access(file, Purpose::write);
   naming_the_file(file.path(), [&] { action(writer_of(file)); });
 }
 

@@ -34,7 +34,7 @@ void EditSession::begin(const FileOptions& options) {
   failure_ = nullptr;
   file_->disk().lock(Lock::exclusive);
   if (!file_->is_nameless()) file_->reload(state_to_update(file_->disk()));
-  ++edit_count_;
+  note_flushed();
   editor_options_ = {format_for(*file_, options.format),
                      false,
                      options.tracks_order,
@@ -58,30 +58,101 @@ void EditSession::ask(Action action) {
 }
 
 void EditSession::edit(Action action) {
-  if (!has_savepoint()) file_->changes().catch_up();
+  if (!has_savepoint() && !lets_writes_wait_) prepare_to_go_on();
   const Libhdf5Turn turn;
   ++edit_count_;
   needs_flush_ = true;
   run_editor(action);
 }
 
+void EditSession::edit_repeatably(Repeatable edit, IfFull if_full) {
+  constexpr std::size_t kMostEdits = 1024;
+  constexpr std::size_t kMostNbytes = 4 * kMiB;
+  if (has_savepoint()) return this->edit(edit.action);
+  if (!series_ || series_->edits.size() == kMostEdits || series_->nbytes > kMostNbytes ||
+      file_->changes().has_waiting_writes()) {
+    flush();
+    file_->changes().set_savepoint(if_full, UncommittedBytes::IfRefused::wait);
+    series_.emplace();
+  }
+  series_->nbytes += edit.nbytes;
+  series_->edits.push_back(std::move(edit));
+  savepoint_edit_count_ = edit_count_;
+  try {
+    this->edit(series_->edits.back().action);
+  } catch (...) {
+    undo_last_of_series();
+    throw;
+  }
+  savepoint_edit_count_.reset();
+}
+
+void EditSession::end_series() {
+  if (!series_) return;
+  series_.reset();
+  file_->changes().release_savepoint();
+}
+
+void EditSession::undo_last_of_series() {
+  std::vector<Repeatable> edits = std::exchange(series_, std::nullopt)->edits;
+  edits.pop_back();
+  // The latest use of the heap may lie in an object that is yet to be made again, or is gone.
+  last_heap_use_.reset();
+  drop_editor();
+  return_to_savepoint([] {});
+  letting_writes_wait([&] {
+    for (const Repeatable& earlier : edits) {
+      edit(earlier.action);
+      last_heap_use_.reset();
+    }
+  });
+}
+
+void EditSession::run_without_fail(FunctionRef<void()> steps) {
+  if (has_savepoint()) return steps();
+  prepare_to_go_on();
+  letting_writes_wait(steps);
+}
+
+// Without a savepoint, there is no way back to before the next change.
+void EditSession::prepare_to_go_on() {
+  end_series();
+  file_->changes().catch_up();
+}
+
+void EditSession::letting_writes_wait(FunctionRef<void()> steps) {
+  lets_writes_wait_ = true;
+  try {
+    failing_for_good(steps);
+  } catch (...) {
+    lets_writes_wait_ = false;
+    throw;
+  }
+  lets_writes_wait_ = false;
+}
+
+void EditSession::note_flushed() {
+  needs_flush_ = false;
+  flushed_at_ = ++edit_count_;
+}
+
 void EditSession::flush() {
   require_sound();
+  end_series();
   if (!needs_flush_) return;
   failing_to_savepoint([this] {
     const Libhdf5Turn turn;
-    ++edit_count_;
     bool is_still_open = true;
     run_editor([&](Editor& editor) { is_still_open = editor.flush(); });
     if (!is_still_open) editor_.reset();
     mark_bytes_as_closed();
   });
-  needs_flush_ = false;
+  note_flushed();
 }
 
-void EditSession::set_savepoint(IfFull if_full) {
+void EditSession::set_savepoint() {
   flush();
-  file_->changes().set_savepoint(if_full);
+  file_->changes().set_savepoint(IfFull::fail);
   savepoint_edit_count_ = edit_count_;
 }
 
@@ -93,8 +164,7 @@ void EditSession::release_savepoint() {
 // libhdf5 had been flushed then, so it can start anew from the bytes alone.
 void EditSession::return_to_savepoint(FunctionRef<void()> forget) {
   if (std::exchange(savepoint_edit_count_, std::nullopt) != edit_count_.load()) drop_editor();
-  needs_flush_ = false;
-  ++edit_count_;
+  note_flushed();
   failing_for_good([&] {
     forget();
     file_->changes().return_to_savepoint();
@@ -120,8 +190,8 @@ void EditSession::commit() {
 
 void EditSession::roll_back() {
   drop_editor();
-  needs_flush_ = false;
-  ++edit_count_;
+  series_.reset();
+  note_flushed();
   failure_ = nullptr;
   failing_for_good([this] { file_->roll_back(); });
 }
@@ -159,7 +229,7 @@ void EditSession::run_editor(Action action) {
     failing_to_savepoint([this] { reopen_editor(); });
   }
   try {
-    action(*editor_);
+    editor_->run_quietly(action);
   } catch (...) {
     check_disk();
     if (!is_refusal(std::current_exception())) failing_to_savepoint([] { throw; });
@@ -173,7 +243,8 @@ void EditSession::reopen_editor() {
   editor_.reset();
   editor_options_.creates = file_->size() == 0;
   editor_ = open_editor(file_, editor_options_);
-  ++edit_count_;
+  is_file_plain_ = editor_->is_file_plain();
+  flushed_at_ = ++edit_count_;
   if (last_heap_use_) last_heap_use_->is_known_to_editor = false;
   if (editor_options_.creates) {
     needs_flush_ = true;

@@ -20,6 +20,13 @@ class EditSession {
   using Action = FunctionRef<void(Editor&)>;
   using IfFull = UncommittedBytes::IfFull;
 
+  // This action can be run again later, to the same effect. So it owns what it uses, which has
+  // about `nbytes`, and makes no object, which might get another address.
+  struct Repeatable {
+    std::function<void(Editor&)> action;
+    std::size_t nbytes = 0;
+  };
+
   explicit EditSession(std::shared_ptr<CommitFile> file) : file_(std::move(file)) {}
   EditSession(const EditSession&) = delete;
   EditSession& operator=(const EditSession&) = delete;
@@ -29,6 +36,23 @@ class EditSession {
 
   // This grows whenever the bytes may have changed.
   [[nodiscard]] std::uint64_t edit_count() const { return edit_count_; }
+
+  // This was the count when the bytes last showed all that libhdf5 had been told.
+  [[nodiscard]] std::uint64_t flushed_at() const { return flushed_at_; }
+
+  // Each returns false if nothing has been edited since then.
+  [[nodiscard]] bool has_changed(Address object) const {
+    return needs_flush_ && editor_ != nullptr && editor_->has_changed(object);
+  }
+  [[nodiscard]] bool has_mixed_bytes() const {
+    return needs_flush_ && (editor_ == nullptr || editor_->has_mixed_bytes());
+  }
+  [[nodiscard]] bool may_have_changed(Address object) const {
+    return needs_flush_ && (editor_ == nullptr || !is_file_plain_ || editor_->has_changed(object));
+  }
+
+  // The Editor tells what that is.
+  [[nodiscard]] bool is_file_plain() const { return is_file_plain_; }
 
   // Takes the file's exclusive lock, checks what other writers have left, and opens libhdf5.
   void begin(const FileOptions& options);
@@ -43,14 +67,22 @@ class EditSession {
   // last commit.
   void edit(Action action);
 
-  // Overwrites raw data that is in the file already. There must be a savepoint.
+  // If this edit fails, the file is again as it was before. Such edits in a row share a savepoint,
+  // and so one flush: the way back leads there, and on through those that had succeeded.
+  void edit_repeatably(Repeatable edit, IfFull if_full = IfFull::fail);
+
+  // Runs steps that only a failing disk can stop, and saves them a savepoint. What a full disk
+  // refuses waits in memory, and the next change fails before it begins unless there is room then.
+  void run_without_fail(FunctionRef<void()> steps);
+
+  // Overwrites raw data that is in the file already, from a savepoint or in run_without_fail().
   void write_in_place(std::uint64_t offset, Bytes bytes) { file_->changes().write(offset, bytes); }
 
   // Makes the bytes show all that libhdf5 has been told.
   void flush();
 
   // There is at most one savepoint. Setting it flushes.
-  void set_savepoint(IfFull if_full);
+  void set_savepoint();
   [[nodiscard]] bool has_savepoint() const { return savepoint_edit_count_.has_value(); }
   void release_savepoint();
 
@@ -79,6 +111,16 @@ class EditSession {
     bool is_known_to_editor = true;
   };
 
+  struct Series {
+    std::vector<Repeatable> edits;
+    std::size_t nbytes = 0;
+  };
+
+  void end_series();
+  void undo_last_of_series();
+  void prepare_to_go_on();
+  void letting_writes_wait(FunctionRef<void()> steps);
+  void note_flushed();
   void run_editor(Action action);
   void reopen_editor();
   void drop_editor() noexcept;
@@ -96,7 +138,12 @@ class EditSession {
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   std::atomic<std::uint64_t> edit_count_ = 0;
+  std::uint64_t flushed_at_ = 0;
   bool needs_flush_ = false;
+  bool is_file_plain_ = false;
+  bool lets_writes_wait_ = false;
+  std::optional<Series>
+      series_;  // With one the bytes have a savepoint, even if the session has none.
   std::optional<std::uint64_t> savepoint_edit_count_;
   std::optional<HeapUse> last_heap_use_;
 };

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "file/inspector.hpp"
 #include "file/options.hpp"
 #include "format/dataset/dataset_header.hpp"
 #include "format/dataset/reference.hpp"
@@ -65,17 +66,37 @@ struct DatasetSpec {
   std::vector<ExternalSegment> external_segments{};
 };
 
+// Returns whether the spec names no address, no memory and no other file.
+inline bool is_self_contained(const DatasetSpec& spec) {
+  return spec.stored.committed == kNoAddress && spec.layout != LayoutClass::virtual_dataset &&
+         spec.external_segments.empty() &&
+         (spec.fill.bytes.empty() || !spec.stored.type->has_variable_part());
+}
+
+// Compares what decides how elements are stored. `b` must be self-contained.
+inline bool are_alike_but_for_shapes(const DatasetSpec& a, const DatasetSpec& b) {
+  return a.layout == b.layout && are_identical(*a.stored.type, *b.stored.type) &&
+         a.filters == b.filters && a.are_filters_copied == b.are_filters_copied &&
+         a.fill == b.fill && is_self_contained(a);
+}
+
 // Call an Editor, and destroy it, only during a Libhdf5Turn. An I/O error on the file never reaches
 // libhdf5, which does not survive one; it is kept for io_failure(). A call that fails as "bad
 // argument", "unsupported" or "limit" has changed nothing, and any other may have stopped halfway.
-class Editor {
+// Destroying it writes nothing more to the file.
+class Editor : public Inspector {
  public:
-  Editor() = default;
-  Editor(const Editor&) = delete;
-  Editor& operator=(const Editor&) = delete;
+  // These three need no turn. The first two speak of the time since the last flush. The bytes are
+  // mixed once libhdf5 has written some of what it holds, to make room in its cache.
+  [[nodiscard]] virtual bool has_changed(Address object) const = 0;
+  [[nodiscard]] virtual bool has_mixed_bytes() const = 0;
 
-  // Writes nothing more to the file.
-  virtual ~Editor() = default;
+  // A plain file has long addresses, and nothing that every edit may have to read or to change: no
+  // lists of free space, no shared messages and no image of libhdf5's cache.
+  [[nodiscard]] virtual bool is_file_plain() const = 0;
+
+  // Keeps libhdf5 from printing errors meanwhile. All that calls libhdf5 belongs in such an action.
+  virtual void run_quietly(FunctionRef<void(Editor&)> action) = 0;
 
   // Writes out all that libhdf5 holds. Returns false if that took closing the file, after which
   // only io_failure() may be called.
@@ -92,17 +113,25 @@ class Editor {
   virtual Address commit_type(Address parent, const std::string& name, const Datatype& type,
                               bool tracks_order) = 0;
   virtual void create_link(Address parent, const Link& link) = 0;
-  virtual void move_link(Address parent, const std::string& name, Address new_parent,
+  virtual void move_link(Address parent, const Link& link, Address new_parent,
                          const std::string& new_name) = 0;
-  virtual void delete_link(Address parent, const std::string& name) = 0;
+
+  // `losing` lists all objects that lose a link thereby, as it does for drop_hold().
+  virtual void delete_link(Address parent, const std::string& name,
+                           std::span<const Address> losing) = 0;
+
+  // Returns whether libhdf5 has been able to read all that it needs to add links to the group, or
+  // else to refuse them. That leaves out external links and names that are not ASCII, for which it
+  // converts an old-style group. It does not try if that would take longer than so many flushes.
+  virtual bool can_read_links(Address group, std::uint64_t flush_count) = 0;
 
   // A hold counts as a link that has no name.
   virtual Address create_held_group() = 0;
   virtual void hold(Address object) = 0;
-  virtual void drop_hold(Address object) = 0;
+  virtual void drop_hold(Address object, std::span<const Address> losing) = 0;
 
-  // Returns false if one of another type or shape is in the way and may not be replaced. Replacing
-  // can stop halfway, whatever the failure's cause.
+  // Replacing an attribute can stop halfway, whatever the failure's cause. Unless it `may_replace`,
+  // this returns false where that could happen.
   [[nodiscard]] virtual bool write_attribute(Address object, const std::string& name,
                                              const StoredType& type, const Extent& extent,
                                              const Elements& elements, bool may_replace) = 0;
@@ -119,6 +148,11 @@ class Editor {
   virtual void make_reference(ReferenceKind kind, const Reference& reference, const Extent& extent,
                               MutableBytes element) = 0;
 
+  // Takes room in the file for good, and returns its offset. libhdf5 may later free parts of it, as
+  // it does with collections of the heap. That is safe only where can_allocate() says so.
+  [[nodiscard]] virtual bool can_allocate() const = 0;
+  virtual std::uint64_t allocate(std::uint64_t nbytes) = 0;
+
   // Fails as "unsupported" unless libhdf5 can open the object.
   virtual void require_object(Address object) = 0;
 
@@ -128,6 +162,7 @@ class Editor {
 
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;
+  virtual IndexKind index_kind(Address chunked_dataset) = 0;
   virtual void resize(Address dataset, Coordinates shape) = 0;
   virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
                            std::uint32_t skipped_filters) = 0;
@@ -136,10 +171,12 @@ class Editor {
   virtual std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) = 0;
 
   // libhdf5 does the mapping, converting and filtering. The selection is of distinct points, or a
-  // product of forward slices. It may cache chunks only of a dataset to which we write none
-  // ourselves.
+  // product of forward slices. If it may cache chunks, those must be dropped before we write any
+  // of that dataset ourselves.
   virtual void write_elements(Address dataset, const Extent& extent, const Selection& selection,
                               const Elements& elements, bool may_cache) = 0;
+  virtual void drop_cached_chunks(Address dataset) = 0;
+  virtual void write_all_elements(Address dataset, const Elements& elements) = 0;
 };
 
 // Loads the module, and admits one thread to libhdf5. A fork waits until that thread has left.

@@ -11,60 +11,82 @@
 namespace slab {
 namespace {
 
-// Returns the objects that go when `object` loses one link, and each of `unheld` its hold.
-std::vector<Address> left_without_links(const Container& file, Address object,
-                                        const std::set<Address>& unheld) {
-  std::vector<Address> freed;
+struct Unlinking {
+  std::vector<Address> losing;  // These objects lose a link.
+  std::vector<Address> freed;   // These lose their last.
+  std::vector<Address>
+      chunked{};  // These do too, and may have an index that libhdf5 does not know.
+};
+
+// Deleting is how a caller clears up after a full disk, so this works on one.
+void edit_to_delete(Writer& writer, EditSession::Repeatable edit) {
+  writer.session().edit_repeatably(std::move(edit), EditSession::IfFull::wait_too);
+}
+
+bool is_plain_layout(const Block& message) try {
+  const LayoutClass found = parse_layout(message).layout_class;
+  return found == LayoutClass::contiguous || found == LayoutClass::compact;
+} catch (const Error&) {
+  return false;
+}
+
+// Works out what follows when `object` loses one link, and each of `unheld` its hold.
+Unlinking foresee(const File& file, Address object, const std::set<Address>& unheld = {}) {
+  Unlinking result;
   std::map<Address, std::uint32_t> links_lost;
-  for (std::vector<Address> losing{object}; !losing.empty();) {
-    const ObjectHeader header(file, losing.back());
-    losing.pop_back();
-    if (++links_lost[header.address()] + unheld.count(header.address()) != header.link_count()) {
-      continue;
-    }
-    freed.push_back(header.address());
+  for (std::vector<Address> pending{object}; !pending.empty();) {
+    const Address address = pending.back();
+    pending.pop_back();
+    const ObjectHeader header = current_header(file, address);
+    const std::uint32_t lost = ++links_lost[address];
+    if (lost == 1) result.losing.push_back(address);
+    if (lost + unheld.count(address) != header.link_count()) continue;
+    result.freed.push_back(address);
     if (header.kind() == ObjectKind::group) {
       for (const Link& link : read_links(header)) {
-        if (link.kind == LinkKind::hard) losing.push_back(link.address);
+        if (link.kind == LinkKind::hard) pending.push_back(link.address);
       }
-    } else if (const Message* type = header.first(MessageType::datatype); type->is_shared) {
+      continue;
+    }
+    const Message* const layout = header.first(MessageType::layout);
+    if (layout != nullptr && !is_plain_layout(layout->body)) result.chunked.push_back(address);
+    if (const Message* type = header.first(MessageType::datatype); type->is_shared) {
       if (const Address committed = shared_object_address(type->body); committed != kNoAddress) {
-        losing.push_back(committed);
+        pending.push_back(committed);
       }
     }
   }
-  return freed;
+  return result;
 }
 
-// Holds the kept objects that would go if `object` lost one link, and returns those that still
-// will.
-std::vector<Address> hold_kept_objects_below(const File& file, Address object) {
+// Holds the kept objects among those that `object` would take with it. Returns what follows then.
+Unlinking spare_kept_objects(const File& file, Address object, Unlinking unspared) {
   Writer& writer = writer_of(file);
-  file.follow_writer();
-  std::vector<Address> freed = left_without_links(file.container(), object, {});
   std::vector<Address> kept;
-  std::ranges::copy_if(freed, std::back_inserter(kept),
+  std::ranges::copy_if(unspared.freed, std::back_inserter(kept),
                        [&](Address address) { return writer.kept().has_keeper(address); });
-  if (kept.empty()) return freed;
-  writer.edit_to_delete([&](Editor& editor) {
-    for (const Address address : kept) editor.hold(address);
-  });
+  if (kept.empty()) return unspared;
+  edit_to_delete(writer, {[kept](Editor& editor) {
+                            for (const Address address : kept) editor.hold(address);
+                          },
+                          sizeof(Address) * kept.size()});
   for (const Address address : kept) writer.kept().note_hold(address);
   writer.note_change();
-  file.follow_writer();
-  return left_without_links(file.container(), object, {});
+  if (std::ranges::count(kept, object) > 0) return {{object}, {}};
+  return foresee(file, object);
 }
 
-// `freed` lists the objects that go with the hold.
-void drop_hold(const File& file, Address object, const std::vector<Address>& freed) {
+void drop_hold(const File& file, Address object, const Unlinking& outcome) {
   Writer& writer = writer_of(file);
-  writer.edit_to_delete([&](Editor& editor) { editor.drop_hold(object); });
-  for (const Address address : freed) writer.note_death(address);
+  edit_to_delete(writer, {[object, losing = outcome.losing](Editor& editor) {
+                            editor.drop_hold(object, losing);
+                          },
+                          sizeof(Address) * outcome.losing.size()});
+  for (const Address address : outcome.freed) writer.note_death(address);
 }
 
 void drop_hold_sparing_none(const File& file, Address object) {
-  file.follow_writer();
-  drop_hold(file, object, left_without_links(file.container(), object, {}));
+  drop_hold(file, object, foresee(file, object));
 }
 
 // An object that cannot be deleted costs its space, and must not cost the call.
@@ -87,20 +109,30 @@ std::shared_ptr<const Keeper> keep_object(const Object& object) {
   return writer.kept().keeper_of(object.address);
 }
 
-std::vector<Address> prepare_to_unlink(const File& file, Address object) {
+void unlink(const Object& group, const Link& link) {
+  const File& file = *group.file;
   Writer& writer = writer_of(file);
-  for (const Address doomed : left_without_links(file.container(), object, writer.kept().held())) {
-    writer.require_editable(doomed);
+  Unlinking outcome;
+  if (link.kind == LinkKind::hard) {
+    outcome = foresee(file, link.address, writer.kept().held());
+    for (const Address doomed : outcome.chunked) writer.require_editable(doomed);
+    if (!writer.kept().held().empty()) outcome = foresee(file, link.address);
+    outcome = spare_kept_objects(file, link.address, std::move(outcome));
   }
-  return hold_kept_objects_below(file, object);
+  edit_to_delete(writer, {[parent = group.address, name = link.name, losing = outcome.losing](
+                              Editor& editor) { editor.delete_link(parent, name, losing); },
+                          link.name.size() + sizeof(Address) * outcome.losing.size()});
+  writer.note_change();
+  for (const Address object : outcome.freed) writer.note_death(object);
 }
 
 void release_abandoned_objects(const File& file) {
   Writer& writer = writer_of(file);
   for (const Address object : writer.kept().take_abandoned()) {
     if (!writer.kept().held().contains(object)) continue;  // It was listed twice.
-    try_to_release(writer, object,
-                   [&] { drop_hold(file, object, hold_kept_objects_below(file, object)); });
+    try_to_release(writer, object, [&] {
+      drop_hold(file, object, spare_kept_objects(file, object, foresee(file, object)));
+    });
   }
 }
 

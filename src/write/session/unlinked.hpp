@@ -10,9 +10,9 @@ namespace slab {
 // Takes the file's turn itself. Returns null if the file has no writer.
 std::shared_ptr<const Keeper> keep_object(const Object& object);
 
-// Call this before `object` loses a link. It puts a hold on each kept object that would go too, and
-// returns those that will. Fails unless libhdf5 can delete them, and those that will go later.
-std::vector<Address> prepare_to_unlink(const File& file, Address object);
+// Deletes one of the group's links, and puts a hold on each kept object that would go with it.
+// Fails unless libhdf5 can delete all that goes, now or later.
+void unlink(const Object& group, const Link& link);
 
 // Both drop holds, and so delete what has no link. The first spares what is still kept.
 void release_abandoned_objects(const File& file);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -8,7 +9,7 @@
 namespace slab {
 
 // The write cache holds the datasets that are being written, with their dirty chunks. It does no
-// I/O: it chooses the chunks that are to leave, and the Writer stores them.
+// writing: it chooses the chunks that are to leave, and the Writer stores them.
 class WriteCache {
  public:
   // Points to a dirty chunk, until that is removed.
@@ -23,12 +24,18 @@ class WriteCache {
 
   [[nodiscard]] std::size_t budget_nbytes() const { return budget_nbytes_; }
   void set_budget_nbytes(std::size_t nbytes) { budget_nbytes_ = nbytes; }
+  [[nodiscard]] bool has_room_for(std::uint64_t nbytes) const {
+    return dirty_nbytes_ + nbytes <= budget_nbytes_;
+  }
 
   // Returns null if the dataset has no state yet.
   [[nodiscard]] DatasetState* find(Address dataset);
-  DatasetState& add(DatasetHeader header);
+  DatasetState& add(PendingDataset dataset);
+  [[nodiscard]] bool is_idle();
+
+  // Only this may set a state's `has_grown`.
+  void note_growth(DatasetState& dataset);
   [[nodiscard]] std::vector<DatasetState*> grown_datasets();
-  [[nodiscard]] bool is_idle() const;
 
   // A use is one write. Its chunks are the last to leave.
   std::uint64_t begin_use() { return ++latest_use_; }
@@ -36,14 +43,19 @@ class WriteCache {
 
   void add_dirty(DatasetState& dataset, Coordinates chunk, DirtyChunk dirty);
 
+  // These give a patch room for so many bytes in all, or all elements of its chunk. Neither changes
+  // what the chunk reads as.
+  void reserve(DirtyChunk& patch, std::uint64_t nbytes);
+  void make_whole(const DatasetState& dataset, Coordinates chunk, DirtyChunk& patch);
+
   [[nodiscard]] static Entries dirty_chunks_of(DatasetState& dataset);
   [[nodiscard]] Entries all_dirty_chunks();
 
-  // Returns the chunks that must leave before `nbytes` more fit. None is of the latest use.
+  // Returns the chunks that are to leave before `nbytes` more come. None is of the latest use.
   [[nodiscard]] Entries choose_to_evict(std::uint64_t nbytes);
 
-  void remove(const Entries& entries);
-  void remove_chunks_used_after(std::uint64_t use);
+  void remove_stored(const Entries& entries);
+  void undo_uses_after(std::uint64_t use);
   void remove_dataset(Address dataset);
   void clear();
 
@@ -52,8 +64,10 @@ class WriteCache {
 
  private:
   std::unordered_map<Address, DatasetState> datasets_;
+  std::map<Address, DatasetState*> busy_;  // It has at least those that are not idle.
   std::size_t budget_nbytes_ = 0;
   std::uint64_t dirty_nbytes_ = 0;
+  std::uint64_t whole_nbytes_ = 0;  // So much has come whole since the last eviction.
   std::uint64_t latest_use_ = 0;
   std::size_t next_sweep_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "write/session/writer.hpp"
 
+#include <bit>
+
 #include "base/parallel.hpp"
 
 namespace slab {
@@ -18,7 +20,8 @@ WriterView::Lock Writer::lock() {
   return Lock(mutex_);
 }
 
-void Writer::begin_call(const File& file, const Object* object, bool writes, Lock& lock) {
+void Writer::begin_call(const File& file, const Object* object, Purpose purpose, Lock& lock) {
+  const bool writes = purpose == Purpose::write;
   if (call_depth_ > 0 && (writes || is_call_writing_)) fail_in_callback();
   if (writes && object != nullptr && !file.is_closed()) sharing_.admit(file, lock);
   if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
@@ -28,12 +31,19 @@ void Writer::begin_call(const File& file, const Object* object, bool writes, Loc
     session_.require_sound();
     objects_.require_alive(*object);
   }
-  if (writes) {
-    ++write_call_count_;
-  } else {
-    file.follow_writer();
-  }
+  if (writes) ++write_call_count_;
+  if (purpose == Purpose::read) file.follow_writer();
+  if (purpose == Purpose::read_object) file.follow_writer_for_contents(object->address);
   ++call_depth_;
+}
+
+bool Writer::try_asking(Address object, FunctionRef<void(Inspector&)> question) try {
+  if (!session_.has_changed(object)) return false;
+  session_.ask([&](Editor& editor) { question(editor); });
+  return true;
+} catch (const Error& error) {
+  if (error.cause() != Cause::unsupported) throw;
+  return false;
 }
 
 bool Writer::writes_to(const std::string& path) const {
@@ -42,8 +52,12 @@ bool Writer::writes_to(const std::string& path) const {
 }
 
 void Writer::open(const FileOptions& options) {
-  if (open_count_++ > 0) return;
+  const bool is_first = open_count_++ == 0;
   try {
+    if (is_first || options.durability == Durability::disk) {
+      session_.file()->set_durability(options.durability);
+    }
+    if (!is_first) return;
     cache_.set_budget_nbytes(options.write_cache_nbytes);
     session_.begin(options);
     has_changes_ = session_.file()->is_nameless();
@@ -58,6 +72,7 @@ void Writer::leave() noexcept {
   const std::scoped_lock lock(mutex_);
   if (--open_count_ > 0) return;
   objects_.distrust_all();
+  precedents_.clear();
   forget_uncommitted();
   session_.end();
 }
@@ -86,13 +101,14 @@ void Writer::forget_uncommitted() {
   cache_.clear();
   kept_.note_roll_back();
   undo_births_after(0);
+  objects_.distrust_groups();
   has_changes_ = false;
   ++roll_back_count_;
 }
 
-void Writer::undoably(FunctionRef<void()> change, IfFull if_full) {
+void Writer::undoably(FunctionRef<void()> change) {
   if (session_.has_savepoint()) return change();
-  session_.set_savepoint(if_full);
+  session_.set_savepoint();
   const std::uint64_t latest_use = cache_.latest_use();
   const std::size_t birth_count = objects_.birth_count();
   const bool had_changes = has_changes_;
@@ -101,7 +117,8 @@ void Writer::undoably(FunctionRef<void()> change, IfFull if_full) {
   } catch (...) {
     has_changes_ = had_changes;
     chunks_.end_savepoint(true);
-    cache_.remove_chunks_used_after(latest_use);
+    cache_.undo_uses_after(latest_use);
+    objects_.distrust_groups();
     session_.return_to_savepoint([&] { undo_births_after(birth_count); });
     throw;
   }
@@ -117,8 +134,15 @@ void Writer::edit_undoably(EditSession::Action action) {
   undoably([&] { session_.edit(action); });
 }
 
-void Writer::edit_to_delete(EditSession::Action action) {
-  undoably([&] { session_.edit(action); }, IfFull::wait_too);
+void Writer::note_guarded_link(Address group) try {
+  if (!session_.is_file_plain() || trusts_group(group)) return;
+  const std::uint64_t count = objects_.count_guarded_link(group);
+  if (count < 2 || !std::has_single_bit(count)) return;
+  session_.ask([&](Editor& editor) {
+    if (editor.can_read_links(group, count)) objects_.note_sound_group(group);
+  });
+} catch (const Error& error) {
+  if (error.cause() != Cause::unsupported) throw;
 }
 
 void Writer::require_editable(Address object) {
@@ -145,12 +169,13 @@ DatasetState& Writer::state(const Object& dataset) {
 }
 
 DatasetState& Writer::fresh_state(const Object& dataset) {
-  dataset.file->follow_writer();
+  dataset.file->follow_writer_for(dataset.address);
   DatasetState* known = cache_.find(dataset.address);
-  if (known != nullptr && known->parsed_at == edit_count()) return *known;
+  if (known != nullptr && known->parsed_at >= flushed_at()) return *known;
+  dataset.file->follow_writer_for_contents(dataset.address);  // Its type may be a committed one.
   DatasetHeader header(dataset.header(ObjectKind::dataset));
   if (known == nullptr) {
-    known = &cache_.add(std::move(header));
+    known = &add_state(dataset, std::move(header));
   } else {
     known->header->layout = std::move(header.layout);  // Only resize() changes the rest.
   }
@@ -158,12 +183,27 @@ DatasetState& Writer::fresh_state(const Object& dataset) {
   return *known;
 }
 
+DatasetState& Writer::add_state(const Object& dataset, DatasetHeader header) {
+  return cache_.add({std::make_shared<DatasetHeader>(std::move(header)), session_.file().get(),
+                     dataset.file->container().superblock().offset});
+}
+
+// Rows that are appended are often read back, and each read would put their chunk together again.
+const PendingDataset& Writer::pending(const Object& dataset) {
+  DatasetState& known = fresh_state(dataset);
+  if (call_depth_ == 1 && !known.dirty.empty() && cache_.has_room_for(known.header->chunk_nbytes)) {
+    auto& [chunk, last] = *known.dirty.rbegin();
+    if (known.is_patch(last)) cache_.make_whole(known, chunk, last);
+  }
+  return known;
+}
+
 void Writer::make_room(std::uint64_t nbytes, int threads) {
   evict(cache_.choose_to_evict(nbytes), threads);
 }
 
-void Writer::store_dirty(DatasetState& dataset, int threads) {
-  evict(WriteCache::dirty_chunks_of(dataset), threads);
+void Writer::store_dirty(DatasetState& dataset) {
+  evict(WriteCache::dirty_chunks_of(dataset), 0);
   if (dataset.has_grown)
     edit_undoably([&](Editor& editor) { chunks_.push_shape(editor, dataset); });
 }
@@ -183,19 +223,40 @@ void Writer::store_all_for_reading() {
   store_all();
 }
 
+void Writer::store_for_reading(Address dataset) {
+  DatasetState* const known = cache_.find(dataset);
+  if (known == nullptr || known->is_idle()) return;
+  if (call_depth_ > 1) fail_in_callback();
+  store_dirty(*known);
+}
+
 void Writer::evict(const WriteCache::Entries& entries, int threads) {
+  constexpr std::uint64_t kMostWorkingNbytes = 1024 * kMiB;
+  struct Workspace {
+    Buffer elements;
+    CodecScratch scratch;
+  };
   if (entries.empty()) return;
   std::uint64_t nbytes = 0;
-  for (const WriteCache::Entry& entry : entries) nbytes += entry.chunk->second.elements.size();
-  const auto store = [&](std::size_t i, CodecScratch& scratch) {
+  std::uint64_t largest_nbytes = 1;
+  for (const WriteCache::Entry& entry : entries) {
+    nbytes += entry.dataset->header->chunk_nbytes;
+    largest_nbytes = std::max(largest_nbytes, entry.dataset->header->chunk_nbytes);
+    const int limit = entry.dataset->threads;
+    if (limit > 0 && (threads == 0 || limit < threads)) threads = limit;
+  }
+  // Patches take little room in the cache, but a thread holds their whole chunk and its encodings.
+  const std::size_t affordable = std::min(entries.size(), kMostWorkingNbytes / 4 / largest_nbytes);
+  const auto store = [&](std::size_t i, Workspace& space) {
+    DatasetState& dataset = *entries[i].dataset;
     const auto& [chunk, dirty] = *entries[i].chunk;
-    chunks_.store(*entries[i].dataset, chunk, dirty.old, dirty.elements.bytes(), scratch);
+    chunks_.store(dataset, chunk, dirty.old,
+                  dataset.all_elements(chunk, dirty, space.scratch, space.elements), space.scratch);
   };
   undoably([&] {
-    for_each_task<CodecScratch>(entries.size(), threads_for(nbytes, entries.size(), threads),
-                                store);
+    for_each_task<Workspace>(entries.size(), threads_for(nbytes, affordable, threads), store);
   });
-  cache_.remove(entries);
+  cache_.remove_stored(entries);
 }
 
 }  // namespace slab

@@ -5,6 +5,7 @@
 #include "write/session/chunk_store.hpp"
 #include "write/session/kept_objects.hpp"
 #include "write/session/object_ledger.hpp"
+#include "write/session/precedents.hpp"
 #include "write/session/sharing.hpp"
 #include "write/session/write_cache.hpp"
 
@@ -14,23 +15,29 @@ namespace slab {
 // it, and its lock. It keeps its parts in step through undoing, commits and roll-backs.
 //
 // A change passes through up to three stages: the WriteCache, libhdf5's cache, and the CommitFile.
-// Our parser reads the first and the last, so libhdf5 is flushed before it does.
+// Our parser reads the first and the last, so libhdf5 is flushed before it reads what has changed.
 //
 // Hold lock() for all but leave().
 class Writer final : public WriterView {
  public:
-  using IfFull = EditSession::IfFull;
-
   explicit Writer(std::shared_ptr<CommitFile> file) : session_(std::move(file)) {}
 
   [[nodiscard]] Lock lock() override;
-  void begin_call(const File& file, const Object* object, bool writes, Lock& lock) override;
+  void begin_call(const File& file, const Object* object, Purpose purpose, Lock& lock) override;
   void end_call() noexcept override { --call_depth_; }
   void flush_structure() override { session_.flush(); }
   void store_all_for_reading() override;
+  void store_for_reading(Address dataset) override;
   [[nodiscard]] std::shared_ptr<const ByteSource> bytes() const override { return session_.file(); }
-  [[nodiscard]] const PendingDataset& pending(const Object& dataset) override {
-    return fresh_state(dataset);
+  [[nodiscard]] bool needs_flush_for(Address object) const override {
+    return session_.may_have_changed(object);
+  }
+  [[nodiscard]] bool has_mixed_bytes() const override { return session_.has_mixed_bytes(); }
+  [[nodiscard]] std::uint64_t flushed_at() const override { return session_.flushed_at(); }
+  [[nodiscard]] bool try_asking(Address object, FunctionRef<void(Inspector&)> question) override;
+  [[nodiscard]] const PendingDataset& pending(const Object& dataset) override;
+  [[nodiscard]] const DatasetHeader& known_header(const Object& dataset) override {
+    return *state(dataset).header;
   }
   [[nodiscard]] std::uint64_t edit_count() const override { return session_.edit_count(); }
   [[nodiscard]] std::uint64_t write_call_count() const override { return write_call_count_; }
@@ -43,6 +50,7 @@ class Writer final : public WriterView {
   [[nodiscard]] WriteCache& cache() { return cache_; }
   [[nodiscard]] ObjectLedger& objects() { return objects_; }
   [[nodiscard]] KeptObjects& kept() { return kept_; }
+  [[nodiscard]] Precedents& precedents() { return precedents_; }
   [[nodiscard]] Sharing& sharing() { return sharing_; }
 
   // Counts one more writable open. The first takes the exclusive lock, and checks what other
@@ -59,11 +67,17 @@ class Writer final : public WriterView {
 
   // Runs `change`. If that fails, the file is again as it was before. It must leave alone the
   // chunks that were dirty before. Within another such change it is part of that.
-  void undoably(FunctionRef<void()> change, IfFull if_full = IfFull::fail);
+  void undoably(FunctionRef<void()> change);
   void edit_undoably(EditSession::Action action);
 
-  // Deleting is how a caller clears up after a full disk, so this works on one.
-  void edit_to_delete(EditSession::Action action);
+  // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group.
+  [[nodiscard]] bool trusts_group(Address group) const {
+    return session_.is_file_plain() && objects_.is_sound_group(group);
+  }
+
+  // Call this when adding a link has taken a savepoint. Once those have cost as much as it would to
+  // examine the whole group, this does so.
+  void note_guarded_link(Address group);
 
   // Fails as "unsupported" if libhdf5 cannot open the object. Found out later, in the middle of a
   // change or a commit, that would cost all since the last commit.
@@ -76,11 +90,12 @@ class Writer final : public WriterView {
   // The shape and the dirty chunks are current. The layout's addresses are too in a fresh state.
   DatasetState& state(const Object& dataset);
   DatasetState& fresh_state(const Object& dataset);
+  DatasetState& add_state(const Object& dataset, DatasetHeader header);
 
   // These store dirty chunks: enough for `nbytes` more to fit, a dataset's, or all. The last two
   // leave their datasets idle.
   void make_room(std::uint64_t nbytes, int threads);
-  void store_dirty(DatasetState& dataset, int threads);
+  void store_dirty(DatasetState& dataset);
   void store_all();
 
  private:
@@ -91,8 +106,9 @@ class Writer final : public WriterView {
   std::uint64_t generation_ = fork_generation();
   std::recursive_mutex mutex_;
   EditSession session_;
-  ChunkStore chunks_{session_};
   WriteCache cache_;
+  ChunkStore chunks_{session_, cache_};
+  Precedents precedents_;
   ObjectLedger objects_;
   KeptObjects kept_;
   Sharing sharing_;

@@ -3,6 +3,7 @@
 import contextlib
 
 import h5py
+import numpy as np
 import pytest
 
 import h5slab
@@ -76,3 +77,20 @@ def test_damage_elsewhere_does_not_hide_a_name(tmp_path):
         raw.write(b"none")
     with h5slab.File(tmp_path / "a.h5") as f:
         assert f[f.attrs["ref"]].name == "/b"
+
+
+@pytest.mark.parametrize("kind", ["group", "dataset", "type"])
+def test_a_new_member_survives_the_conversion_of_a_large_old_group(tmp_path, kind):
+    # A name that is not ASCII has libhdf5 rewrite all links, which turns its cache over.
+    with h5py.File(tmp_path / "a.h5", "w", libver="earliest") as f:
+        for i in range(30_000):
+            f.id.links.create_soft(b"%0100d" % i, b"/")
+    with h5slab.File(tmp_path / "a.h5", "r+", libver="v108") as f:
+        if kind == "group":
+            f.create_group("é")
+        else:
+            f["é"] = [1, 2] if kind == "dataset" else np.dtype("f4")
+        f["é"].attrs["n"] = 7
+    with h5py.File(tmp_path / "a.h5") as f:
+        assert f["é"].attrs["n"] == 7
+        assert h5py.h5o.get_info(f["é"].id).rc == 1
