@@ -12,7 +12,8 @@ endif()
 
 find_package(benchmark REQUIRED)
 add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp command_cases.cpp
-  sweep_cases.cpp scale_cases.cpp)
+  sweep_cases.cpp scale_cases.cpp write_sweep/job.cpp write_sweep/structure_jobs.cpp
+  write_sweep/element_jobs.cpp)
 target_link_libraries(h5slab_bench PRIVATE h5slab_bench_data benchmark::benchmark)
 if(H5SLAB_HAS_CUDA)
   add_executable(h5slab_device_matrix device/device_matrix.cpp device/matrix_data.cpp)

@@ -58,6 +58,10 @@ std::string time_text(double seconds) {
   return seconds < 10 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
 }
 
+std::string ratio_text(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 2 : 1);
+}
+
 class Harness {
  public:
   void measure(benchmark::State& state, const Case& which, const Contender& contender) try {
@@ -113,7 +117,7 @@ class Harness {
                                                   1));
       }
       fmt::print(kRow, which.name, time(ours), time(theirs),
-                 theirs != nullptr ? fmt::format("{:.1f}", theirs->median() / ours->median()) : "",
+                 theirs != nullptr ? ratio_text(theirs->median() / ours->median()) : "",
                  time(floor != nullptr ? floor : fastest(which, Role::ceiling)), memory(ours),
                  memory(theirs), differ ? "DIFFERENT" : agreement, forced_text(which) + " |");
     }

@@ -62,6 +62,7 @@ std::vector<Case> sweep_cases();
 std::vector<Case> scale_cases();
 std::vector<Case> thread_cases();
 std::vector<Case> write_cases();
+std::vector<Case> write_sweep_cases();
 std::vector<Case> command_cases();
 std::vector<Case> device_cases();
 std::vector<Case> device_query_cases();

@@ -38,11 +38,13 @@ int main(int argc, char** argv) {
   const std::map<std::string, std::vector<bench::Case> (*)()> suites{
       {"", bench::usual_cases},
       {"sweep", bench::sweep_cases},
+      {"writes", bench::write_sweep_cases},
       {"scale", bench::scale_cases},
       {"threads", bench::thread_cases}};
   const auto suite = suites.find(argc > 1 ? argv[1] : "");
   if (argc > 2 || suite == suites.end()) {
-    std::cerr << "expected Google Benchmark's flags, and at most one of sweep, scale and threads\n";
+    std::cerr << "expected Google Benchmark's flags, and at most one of sweep, writes, scale and "
+                 "threads\n";
     return 2;
   }
   return bench::run_cases(suite->second()) ? 0 : 1;
