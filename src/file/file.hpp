@@ -62,7 +62,8 @@ class File : public std::enable_shared_from_this<File> {
   // is on no disk, it is the same as path().
   [[nodiscard]] std::filesystem::path absolute_path() const { return working_folder_ / path_; }
 
-  // With a writer, these references are valid only until the next follow_writer().
+  // With a writer, these references are valid only until the file next follows it. Any inquiry
+  // of an Object may do that, unless the FileAccess is one to read.
   [[nodiscard]] const Snapshot& snapshot() const { return *snapshot_; }
   [[nodiscard]] const Container& container() const { return snapshot_->container(); }
 

@@ -161,7 +161,8 @@ class PieceWriter {
       if (jobs_[i].route == Route::in_place) {
         nbytes += Piece{pieces_, i}.chunk_extent().size() * size_;
       } else if (jobs_[i].route == Route::through) {
-        if (!is_own() || !state_.is_allocated_as_written()) return false;
+        if (!is_own() || !state_.is_allocated_as_written() || !writer_.session().is_file_plain())
+          return false;
         nbytes += header_.chunk_nbytes;
       }
     }
@@ -176,10 +177,18 @@ class PieceWriter {
     const std::size_t direct = std::ranges::count_if(jobs_, goes_into_file);
     if (direct < fresh) write_located_pieces(fresh - direct, Route::to_cache);
     if (direct == 0) return;
+    std::vector<Bytes> in_place(jobs_.size());
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      Job& job = jobs_[i];
+      if (job.route != Route::in_place) continue;
+      in_place[i] = bytes_in_place({pieces_, i}, job.old, job.fresh.elements);
+    }
     writer_.session().run_without_fail([&] {
       Workspace space;
       for (std::size_t i = 0; i < jobs_.size(); ++i) {
-        if (goes_into_file(jobs_[i])) write_piece({pieces_, i}, jobs_[i], space);
+        Job& job = jobs_[i];
+        if (job.route == Route::in_place) write_in_place({pieces_, i}, job.old, in_place[i]);
+        if (job.route == Route::through) write_piece({pieces_, i}, job, space);
       }
     });
   }
@@ -345,7 +354,9 @@ class PieceWriter {
   }
 
   void write_piece(const Piece& piece, Job& job, Workspace& space) {
-    if (job.route == Route::in_place) return write_in_place(piece, job.old, space.elements);
+    if (job.route == Route::in_place) {
+      return write_in_place(piece, job.old, bytes_in_place(piece, job.old, space.elements));
+    }
     if (job.route == Route::to_cache && try_as_patch(piece, job)) return;
     const Bytes own = job.route == Route::through ? scatter_.as_it_lies(piece) : Bytes();
     if (own.size() == header_.chunk_nbytes) {
@@ -402,15 +413,20 @@ class PieceWriter {
     }
   }
 
-  void write_in_place(const Piece& piece, const ChunkLocation& chunk, Buffer& buffer) const {
+  // Returns the chunk's bytes from the piece's first element to its last, as they are to be.
+  Bytes bytes_in_place(const Piece& piece, const ChunkLocation& chunk, Buffer& buffer) const {
+    if (const Bytes own = scatter_.as_it_lies(piece); !own.empty()) return own;
     const Interval extent = piece.chunk_extent();
-    const Address address = chunk.address + extent.begin * size_;
-    Bytes bytes = scatter_.as_it_lies(piece);
-    if (bytes.empty()) {
-      bytes = buffer.reset(extent.size() * size_);
-      if (distinct_count(piece) != extent.size()) file().read(address, buffer.bytes());
-      scatter_.run(piece, buffer.data(), extent.begin);
+    buffer.reset(extent.size() * size_);
+    if (distinct_count(piece) != extent.size()) {
+      file().read(chunk.address + extent.begin * size_, buffer.bytes());
     }
+    scatter_.run(piece, buffer.data(), extent.begin);
+    return buffer.bytes();
+  }
+
+  void write_in_place(const Piece& piece, const ChunkLocation& chunk, Bytes bytes) const {
+    const Address address = chunk.address + piece.chunk_extent().begin * size_;
     writer_.session().write_in_place(offset_of(address), bytes);
   }
 

@@ -259,6 +259,8 @@ TEST_CASE("damage in a group fails the links that meet it, and costs no other ch
       // The later names come after all others, where a search stops before it reaches a leaf.
       const std::string path = fmt::format("g/{} {}/x", i < 100 || i % 2 == 0 ? "a" : "z", i);
       try {
+        if (i == 150) file.object().move_link(made.front(), "g/zz");  // It may be undone.
+        if (i == 150) made.front() = "g/zz";
         file.object().create_dataset(path, Type::of<int>(), {3}).write(counting(3));
         made.push_back(path);
       } catch (const h5slab::Error&) {
@@ -283,6 +285,39 @@ TEST_CASE("a dataset that is refused takes the groups that were made for it alon
   CHECK(home.count_links() == 1);
   home.create_dataset("a/b/x", Type::of<int>(), {4}, {.chunk_shape = {4}}).write(counting(4));
   CHECK(file.dataset("home/a/b/x").read<int>() == counting(4));
+}
+
+TEST_CASE("a dataset reads while the header of its committed type shrinks") {
+  const Sample sample([](hid_t file) {
+    const Id type(H5Tcopy(H5T_NATIVE_INT));
+    ok(H5Tcommit2(file, "type", type, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    peer::write_all(peer::create_dataset(file, "x", {.type = type, .shape = {3}}),
+                    counting(3).data());
+  });
+  const File file(sample.path(), H5SLAB_MODE_UPDATE);
+  const std::vector<int> values = counting(7500);
+  const h5slab::Space space(Extents{values.size()});
+  file.object().create_dataset("precedent", Type::of<int>(), {1});
+  file.object("type").write_attribute("a", Type::of<int>(), values.data(), 30'000, &space);
+  file.commit();
+  file.object("type").delete_attribute("a");
+  file.object().create_dataset("y", Type::of<int>(), space).write(values);
+  CHECK(file.dataset("x").read<int>() == counting(3));
+}
+
+TEST_CASE("a file does not grow past what its addresses reach") {
+  const Sample sample([](hid_t) {}, peer::Format::earliest,
+                      [](hid_t creation) { ok(H5Pset_sizes(creation, 2, 4)); });
+  {
+    File file(sample.path(), H5SLAB_MODE_UPDATE);
+    file.object().create_dataset("small", Type::of<int>(), {9}).write(counting(9));
+    const h5slab::Dataset large =
+        file.object().create_dataset("large", Type::of<int>(), {20'000}, {.chunk_shape = {1000}});
+    require_error(H5SLAB_ERROR_IO, {"short addresses"}, [&] { large.write(counting(20'000)); });
+    file.close();
+  }
+  CHECK(sample.open("small").read<int>() == counting(9));
+  CHECK(sample.open("large").read<int>() == std::vector(20'000, 0));
 }
 
 TEST_CASE("commits that need not outlast a power cut make no syncs, until an open wants them") {

@@ -88,13 +88,15 @@ void CommitFile::commit(std::uint64_t superblock_offset) {
 
 void CommitFile::set_durability(Durability durability) {
   if (durability == Durability::disk && has_left_out_sync_) {
+    const bool was_in_doubt = std::exchange(is_in_doubt_, true);
     disk_->sync();
+    is_in_doubt_ = was_in_doubt;
     has_left_out_sync_ = false;
   }
   durability_ = durability;
   disk_->expect(durability);
   if (replaced_ != nullptr) replaced_->expect(durability);
-  make_name_durable();
+  if (!is_in_doubt_) make_name_durable();
 }
 
 void CommitFile::sync(WritableFile& file) {

@@ -12,7 +12,7 @@
 
 namespace slab {
 
-// Reads are safe for many threads, and so are writes while there is a savepoint.
+// Reads are safe for many threads, and so are writes from a savepoint at which they may fail.
 class UncommittedBytes {
  public:
   // Borrows both. A nameless file has no committed bytes, and needs no claim.

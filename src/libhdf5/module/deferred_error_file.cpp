@@ -15,7 +15,7 @@ std::size_t DeferredErrorFile::read_up_to(std::uint64_t offset, MutableBytes out
   try {
     std::ranges::fill(out.subspan(sink_->read_up_to(offset, out)), 0);
   } catch (...) {  // libhdf5 may be halfway through a change.
-    if (!failure_) failure_ = std::current_exception();
+    if (!failure_ && !is_only_asked) failure_ = std::current_exception();
     throw;
   }
   remembered_.overlay(offset, out);
@@ -34,6 +34,13 @@ void DeferredErrorFile::write(std::uint64_t offset, Bytes bytes) noexcept {
       if (!failure_) failure_ = std::current_exception();
     }
   }
+}
+
+void DeferredErrorFile::note_end_of_addresses(std::uint64_t end) noexcept try {
+  if (end <= address_limit || failure_) return;
+  fail(Cause::io, "the file is full: its short addresses reach only {} bytes", address_limit);
+} catch (...) {
+  failure_ = std::current_exception();
 }
 
 void DeferredErrorFile::resize(std::uint64_t nbytes) {

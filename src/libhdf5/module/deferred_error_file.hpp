@@ -29,6 +29,10 @@ class DeferredErrorFile final : public ByteSource,
   void write(std::uint64_t offset, Bytes bytes) noexcept;
   void resize(std::uint64_t nbytes);
 
+  // libhdf5 would cut addresses that are too long for the file, so passing the limit is a failure.
+  void note_end_of_addresses(std::uint64_t end) noexcept;
+  std::uint64_t address_limit = UINT64_MAX;
+
   // From now on, writes are only remembered.
   void stop_writing() { has_stopped_writing_ = true; }
 
@@ -44,6 +48,9 @@ class DeferredErrorFile final : public ByteSource,
 
   // The driver sets this whenever libhdf5 writes anything but elements.
   bool has_new_metadata = false;
+
+  // While this is set libhdf5 changes nothing, so a read that fails costs only its own call.
+  bool is_only_asked = false;
 
  private:
   [[nodiscard]] bool is_writable() const {

@@ -93,6 +93,7 @@ H5FD_class_t describe_driver() {
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return file_of(file).end_of_addresses; };
   driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
     static_cast<DriverFile*>(file)->end_of_addresses = end;
+    file_of(file).settings.written->note_end_of_addresses(end);
     return herr_t{0};
   };
   driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) -> haddr_t {

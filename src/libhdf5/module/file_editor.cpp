@@ -86,6 +86,10 @@ class FileEditor final : public Editor {
       fail(Cause::unsupported,
            "the file keeps a record of its free space with short addresses, which libhdf5 garbles");
     }
+    if (address_nbytes < 8) {
+      // The superblock states the end with the user block, and the last address stands for none.
+      written_->address_limit = (std::uint64_t{1} << 8 * address_nbytes) - 2;
+    }
     is_file_plain_ = !keeps_free_space_ && std::min(address_nbytes, length_nbytes) >= 8 &&
                      !has_shared_metadata(file_, creation);
   }
@@ -119,7 +123,8 @@ class FileEditor final : public Editor {
     }
     objects_.close_unused();
     checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-    changed_ = {};
+    changed_ = std::unordered_set<Address>();  // Clearing it would keep all its buckets.
+    may_have_changed_type_ = false;
     written_->has_new_metadata = false;
     return true;
   }
@@ -130,13 +135,20 @@ class FileEditor final : public Editor {
   [[nodiscard]] bool has_changed(Address object) const override {
     return changed_.contains(object);
   }
-  [[nodiscard]] bool has_mixed_bytes() const override { return written_->has_new_metadata; }
+  [[nodiscard]] bool has_mixed_bytes() const override {
+    return written_->has_new_metadata || may_have_changed_type_;
+  }
   [[nodiscard]] bool is_file_plain() const override { return is_file_plain_; }
 
-  ObjectSummary summarize(Address address) override { return summary_of(objects_.get(address)); }
+  [[nodiscard]] bool has_examined(Address group) const override {
+    return examined_.contains(group) && !was_shut_down();
+  }
+
+  ObjectSummary summarize(Address address) override { return ask(address, summary_of); }
 
   std::optional<Link> find_link(Address group, const std::string& name) override {
-    std::optional<Link> link = link_in(objects_.get(group), name, was_link_found_);
+    std::optional<Link> link =
+        ask(group, [&](hid_t id) { return link_in(id, name, was_link_found_); });
     was_link_found_ = link.has_value();
     return link;
   }
@@ -144,22 +156,24 @@ class FileEditor final : public Editor {
   std::uint64_t count_links(Address group) override {
     const auto known = link_counts_.find(group);
     if (known != link_counts_.end()) return known->second;
-    return link_counts_[group] = link_count_of(objects_.get(group));
+    const std::uint64_t count = ask(group, link_count_of);
+    return link_counts_[group] = count;
   }
 
   bool has_attribute(Address address, const std::string& name) override {
-    return checked(H5Aexists(objects_.get(address), name.c_str()), Cause::unsupported) > 0;
+    return ask(address, [&](hid_t id) { return checked(H5Aexists(id, name.c_str())) > 0; });
   }
 
   std::uint64_t count_attributes(Address address) override {
-    return attribute_count_of(objects_.get(address));
+    return ask(address, attribute_count_of);
   }
 
   bool fetch_attribute(Address address, const std::string& name, RoomFor room_for) override {
     if (!is_file_plain_) fail(Cause::unsupported, "its references may have another size");
-    if (!has_attribute(address, name)) return false;
-    fetch_attribute_of(objects_.get(address), name, room_for);
-    return true;
+    return has_attribute(address, name) && ask(address, [&](hid_t id) {
+             fetch_attribute_of(id, name, room_for);
+             return true;
+           });
   }
 
   Address create_group(Address parent, const std::string& name, bool tracks_order) override {
@@ -224,12 +238,16 @@ class FileEditor final : public Editor {
     let_go_of(losing);  // The parent may be one of them.
   }
 
-  bool can_read_links(Address group, std::uint64_t flush_count) override {
-    const hid_t id = objects_.get(group);
-    if (!is_old_style(id)) return try_reading_links(id, flush_count);
-    read_upper_levels(id);
-    partly_read_.insert(group);
-    return true;
+  void try_examining(Address group, std::uint64_t flush_count) override {
+    ask(group, [&](hid_t id) {
+      if (is_old_style(id)) {
+        read_upper_levels(id);
+        examined_[group] = Depth::upper_levels;
+      } else if (try_reading_links(id, flush_count)) {
+        examined_[group] = Depth::all;
+      }
+      return true;
+    });
   }
 
   Address create_held_group() override {
@@ -248,6 +266,7 @@ class FileEditor final : public Editor {
 
   bool write_attribute(Address address, const std::string& name, const StoredType& type,
                        const Extent& extent, const Elements& elements, bool may_replace) override {
+    may_have_changed_type_ = may_have_changed_type_ || may_replace;
     const hid_t given = translations_.memory_type(elements.type);
     const Id attribute = make_attribute(changing(address), name, translations_.for_attribute(name),
                                         *type.type, type_for(type), extent, may_replace);
@@ -266,6 +285,7 @@ class FileEditor final : public Editor {
 
   bool delete_attribute(Address address, const std::string& name) override {
     if (name.empty() || checked(H5Aexists(objects_.get(address), name.c_str())) == 0) return false;
+    may_have_changed_type_ = true;
     checked(H5Adelete(changing(address), name.c_str()));
     return true;
   }
@@ -358,7 +378,10 @@ class FileEditor final : public Editor {
                      H5P_DEFAULT, elements.data));
   }
 
-  void drop_cached_chunks(Address dataset) override { objects_.close(dataset); }
+  void drop_cached_chunks(Address dataset) override {
+    changed_.insert(dataset);
+    objects_.close(dataset);
+  }
 
   void write_all_elements(Address dataset, const Elements& elements) override {
     checked(H5Dwrite(changing(dataset), translations_.memory_type(elements.type), H5S_ALL, H5S_ALL,
@@ -366,20 +389,39 @@ class FileEditor final : public Editor {
   }
 
  private:
+  enum class Depth : std::uint8_t { upper_levels, all };
+
+  // Passes the object to `question`, whose failures all become refusals.
+  template <class Question>
+  std::invoke_result_t<Question, hid_t> ask(Address address, const Question& question) {
+    const hid_t id = objects_.get(address);
+    const auto end = [](DeferredErrorFile* file) { file->is_only_asked = false; };
+    const std::unique_ptr<DeferredErrorFile, decltype(end)> asked(written_.get(), end);
+    asked->is_only_asked = true;
+    try {
+      return question(id);
+    } catch (const Error& error) {
+      fail(Cause::unsupported, "{}", error.what());
+    }
+  }
+
   hid_t changing(Address address) {
     changed_.insert(address);
-    return objects_.get(address);
+    const hid_t id = objects_.get(address);
+    may_have_changed_type_ = may_have_changed_type_ || H5Iget_type(id) == H5I_DATATYPE;
+    return id;
   }
 
   Address adopt(Id created) {
     const Address address = objects_.adopt(std::move(created));
     changed_.insert(address);
-    partly_read_.erase(address);  // A deleted group may have had that address.
+    examined_.erase(address);  // A deleted group may have had that address.
     return address;
   }
 
   // An open object would outlive its last link.
   void let_go_of(std::span<const Address> losing) {
+    may_have_changed_type_ = true;
     for (const Address address : losing) {
       changed_.insert(address);
       link_counts_.erase(address);
@@ -402,9 +444,12 @@ class FileEditor final : public Editor {
     checked(H5Oenable_mdc_flushes(unlinked));
   }
 
-  // In such a group, libhdf5 can fail only on its way down to a leaf, before it changes anything.
+  // Once libhdf5 has read the upper levels of an old-style group, it can fail only on its way down
+  // to a leaf, before it changes anything.
   [[nodiscard]] Cause cause_of_failed_link(Address group) const {
-    return partly_read_.contains(group) ? Cause::unsupported : Cause::corrupt;
+    const auto found = examined_.find(group);
+    const bool is_such = found != examined_.end() && found->second == Depth::upper_levels;
+    return is_such ? Cause::unsupported : Cause::corrupt;
   }
 
   void count_link(Address group, int change) {
@@ -424,10 +469,11 @@ class FileEditor final : public Editor {
   OpenObjects objects_{file_};
   Translations translations_;
   std::unordered_set<Address> changed_;
-  std::unordered_set<Address> partly_read_;  // Of these old-style groups, the leaves were not read.
+  std::unordered_map<Address, Depth> examined_;
   std::unordered_map<Address, std::uint64_t> link_counts_;  // An old-style group records none.
   H5F_fspace_strategy_t strategy_ = H5F_FSPACE_STRATEGY_FSM_AGGR;
   hbool_t keeps_free_space_ = false;
+  bool may_have_changed_type_ = false;  // A committed type also changes when a user of it goes.
   bool is_file_plain_ = false;
   bool was_link_found_ = false;  // Loops mostly look for links that are all there, or all new.
 };

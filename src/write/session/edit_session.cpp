@@ -178,10 +178,18 @@ bool EditSession::finish_interrupted_commit() {
   return true;
 }
 
+void EditSession::set_durability(Durability durability) {
+  failing_if_in_doubt([&] { file_->set_durability(durability); });
+}
+
 void EditSession::commit() {
   flush();
+  failing_if_in_doubt([this] { file_->commit(read_superblock(*file_).offset); });
+}
+
+void EditSession::failing_if_in_doubt(FunctionRef<void()> step) {
   try {
-    file_->commit(read_superblock(*file_).offset);
+    step();
   } catch (...) {
     if (file_->is_in_doubt()) failing_for_good([] { throw; });
     throw;

@@ -51,7 +51,10 @@ class EditSession {
     return needs_flush_ && (editor_ == nullptr || !is_file_plain_ || editor_->has_changed(object));
   }
 
-  // The Editor tells what that is.
+  // The Editor tells what these mean.
+  [[nodiscard]] bool has_examined(Address group) const {
+    return editor_ != nullptr && editor_->has_examined(group);
+  }
   [[nodiscard]] bool is_file_plain() const { return is_file_plain_; }
 
   // Takes the file's exclusive lock, checks what other writers have left, and opens libhdf5.
@@ -81,7 +84,7 @@ class EditSession {
   // Makes the bytes show all that libhdf5 has been told.
   void flush();
 
-  // There is at most one savepoint. Setting it flushes.
+  // There is at most one savepoint. Setting it flushes. A repeatable edit has one while it runs.
   void set_savepoint();
   [[nodiscard]] bool has_savepoint() const { return savepoint_edit_count_.has_value(); }
   void release_savepoint();
@@ -91,6 +94,7 @@ class EditSession {
 
   // Finishes a commit that failed after it had begun to count, and returns whether there was one.
   bool finish_interrupted_commit();
+  void set_durability(Durability durability);
   void commit();
   void roll_back();
 
@@ -130,6 +134,9 @@ class EditSession {
   // unless there is a savepoint to return to.
   void failing_for_good(FunctionRef<void()> step);
   void failing_to_savepoint(FunctionRef<void()> step);
+
+  // If the step fails, this leaves the session unsound where the CommitFile says so.
+  void failing_if_in_doubt(FunctionRef<void()> step);
 
   std::uint64_t generation_ = fork_generation();
   std::shared_ptr<CommitFile> file_;

@@ -87,7 +87,8 @@ inline bool are_alike_but_for_shapes(const DatasetSpec& a, const DatasetSpec& b)
 class Editor : public Inspector {
  public:
   // These three need no turn. The first two speak of the time since the last flush. The bytes are
-  // mixed once libhdf5 has written some of what it holds, to make room in its cache.
+  // mixed once libhdf5 has written some of what it holds, to make room in its cache, or may have
+  // changed a committed type.
   [[nodiscard]] virtual bool has_changed(Address object) const = 0;
   [[nodiscard]] virtual bool has_mixed_bytes() const = 0;
 
@@ -120,10 +121,12 @@ class Editor : public Inspector {
   virtual void delete_link(Address parent, const std::string& name,
                            std::span<const Address> losing) = 0;
 
-  // Returns whether libhdf5 has been able to read all that it needs to add links to the group, or
-  // else to refuse them. That leaves out external links and names that are not ASCII, for which it
-  // converts an old-style group. It does not try if that would take longer than so many flushes.
-  virtual bool can_read_links(Address group, std::uint64_t flush_count) = 0;
+  // Has libhdf5 read so much of a group that it can add a link to it, or else refuse that without a
+  // trace. That leaves out external links and names that are not ASCII, for which it converts an
+  // old-style group. It does not try if that would take longer than so many flushes. The second
+  // tells whether it has, and needs no turn.
+  virtual void try_examining(Address group, std::uint64_t flush_count) = 0;
+  [[nodiscard]] virtual bool has_examined(Address group) const = 0;
 
   // A hold counts as a link that has no name.
   virtual Address create_held_group() = 0;

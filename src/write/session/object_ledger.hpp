@@ -20,7 +20,6 @@ class ObjectLedger {
   void note_death(Address object) {
     own_.erase(object);
     editable_.erase(object);
-    sound_groups_.erase(object);
     guarded_counts_.erase(object);
     died_at_[object] = ++death_count_;
   }
@@ -53,12 +52,6 @@ class ObjectLedger {
   }
   void note_editable(Address object) { editable_.insert(object); }
 
-  // A group is sound if libhdf5 has made it, or has read all that it needs to add links.
-  [[nodiscard]] bool is_sound_group(Address group) const {
-    return is_own(group) || sound_groups_.contains(group);
-  }
-  void note_sound_group(Address group) { sound_groups_.insert(group); }
-
   // Counts one more link that took a savepoint to add to the group, and returns the count.
   std::uint64_t count_guarded_link(Address group) { return ++guarded_counts_[group]; }
 
@@ -66,12 +59,6 @@ class ObjectLedger {
   void distrust_all() {
     own_.clear();
     editable_.clear();
-    distrust_groups();
-  }
-
-  // Call this after a return to earlier bytes, in which a group may have damage that it lost since.
-  void distrust_groups() {
-    sound_groups_.clear();
     guarded_counts_.clear();
   }
 
@@ -79,7 +66,6 @@ class ObjectLedger {
   std::vector<Address> born_;
   std::unordered_set<Address> own_;
   std::unordered_set<Address> editable_;
-  std::unordered_set<Address> sound_groups_;
   std::unordered_map<Address, std::uint64_t> guarded_counts_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;

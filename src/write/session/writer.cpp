@@ -27,10 +27,8 @@ void Writer::begin_call(const File& file, const Object* object, Purpose purpose,
   if (writes && file.is_closed()) fail(Cause::stale, "the file has been closed");
   if (call_depth_ == 0) cache_.forget_idle_datasets();
   is_call_writing_ = writes;
-  if (object != nullptr) {
-    session_.require_sound();
-    objects_.require_alive(*object);
-  }
+  if (object != nullptr || !writes) session_.require_sound();
+  if (object != nullptr) objects_.require_alive(*object);
   if (writes) ++write_call_count_;
   if (purpose == Purpose::read) file.follow_writer();
   if (purpose == Purpose::read_object) file.follow_writer_for_contents(object->address);
@@ -55,7 +53,7 @@ void Writer::open(const FileOptions& options) {
   const bool is_first = open_count_++ == 0;
   try {
     if (is_first || options.durability == Durability::disk) {
-      session_.file()->set_durability(options.durability);
+      session_.set_durability(options.durability);
     }
     if (!is_first) return;
     cache_.set_budget_nbytes(options.write_cache_nbytes);
@@ -101,7 +99,6 @@ void Writer::forget_uncommitted() {
   cache_.clear();
   kept_.note_roll_back();
   undo_births_after(0);
-  objects_.distrust_groups();
   has_changes_ = false;
   ++roll_back_count_;
 }
@@ -118,7 +115,6 @@ void Writer::undoably(FunctionRef<void()> change) {
     has_changes_ = had_changes;
     chunks_.end_savepoint(true);
     cache_.undo_uses_after(latest_use);
-    objects_.distrust_groups();
     session_.return_to_savepoint([&] { undo_births_after(birth_count); });
     throw;
   }
@@ -138,9 +134,7 @@ void Writer::note_guarded_link(Address group) try {
   if (!session_.is_file_plain() || trusts_group(group)) return;
   const std::uint64_t count = objects_.count_guarded_link(group);
   if (count < 2 || !std::has_single_bit(count)) return;
-  session_.ask([&](Editor& editor) {
-    if (editor.can_read_links(group, count)) objects_.note_sound_group(group);
-  });
+  session_.ask([&](Editor& editor) { editor.try_examining(group, count); });
 } catch (const Error& error) {
   if (error.cause() != Cause::unsupported) throw;
 }

@@ -72,7 +72,7 @@ class Writer final : public WriterView {
 
   // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group.
   [[nodiscard]] bool trusts_group(Address group) const {
-    return session_.is_file_plain() && objects_.is_sound_group(group);
+    return session_.is_file_plain() && (objects_.is_own(group) || session_.has_examined(group));
   }
 
   // Call this when adding a link has taken a savepoint. Once those have cost as much as it would to
