@@ -115,7 +115,7 @@ Object create_beyond(Place place, const std::vector<std::string>& rest, Risk ris
     if (address != kNoAddress) writer.objects().note_birth(address);
   }
   writer.note_change();
-  if (is_guarded) writer.note_guarded_link(home);
+  if (is_guarded) writer.objects().note_guarded_link(home);
   for (std::size_t i = 0; i < rest.size(); ++i) place = {place.object_at(made[i]), rest[i], {}};
   return place.object_at(made.back());
 }
@@ -123,6 +123,7 @@ Object create_beyond(Place place, const std::vector<std::string>& rest, Risk ris
 Object create_at_path(const Object& from, std::string_view path, Risk risk, Create create) {
   std::vector<std::string> rest;
   Place place = free_place(from, path, rest);
+  writer_of(from).examine_group(place.group.address);
   return create_beyond(std::move(place), rest, risk, create);
 }
 
@@ -134,6 +135,7 @@ void link_at_path(const Object& from, std::string_view path, const Link& like, R
   const std::size_t target_nbytes = like.path.size() + like.file.size();
   require_fitting_link((rest.empty() ? place.name : rest.back()).size(), target_nbytes);
   Writer& writer = writer_of(from);
+  writer.examine_group(place.group.address);
   if (like.kind == LinkKind::hard && !writer.objects().is_editable(like.address)) {
     risk = Risk::may_stop_halfway;
   }

@@ -251,16 +251,16 @@ TEST_CASE("damage in a group fails the links that meet it, and costs no other ch
   const Sample sample([](hid_t file) { add_numbered_datasets(peer::create_group(file, "g"), 300); },
                       format);
   damage_last(sample.path(), format == peer::Format::earliest ? "SNOD" : "BTLF");
-  std::vector<std::string> made;
+  std::vector<std::string> made{"other"};
   int failures = 0;
   {
     File file(sample.path(), H5SLAB_MODE_UPDATE);
+    file.object().create_dataset("other", Type::of<int>(), {3}).write(counting(3));
     for (int i = 0; i < 200; ++i) {
       // The later names come after all others, where a search stops before it reaches a leaf.
       const std::string path = fmt::format("g/{} {}/x", i < 100 || i % 2 == 0 ? "a" : "z", i);
       try {
-        if (i == 150) file.object().move_link(made.front(), "g/zz");  // It may be undone.
-        if (i == 150) made.front() = "g/zz";
+        if (i == 150) file.object().move_link("g/a 0/x", "g/zz");
         file.object().create_dataset(path, Type::of<int>(), {3}).write(counting(3));
         made.push_back(path);
       } catch (const h5slab::Error&) {
@@ -269,8 +269,8 @@ TEST_CASE("damage in a group fails the links that meet it, and costs no other ch
     }
     file.close();
   }
-  CHECK(failures > 0);
-  CHECK(made.size() > 20);
+  // A new-style group shifts links between neighbouring leaves, so it takes none at all.
+  CHECK(failures == (format == peer::Format::earliest ? 51 : 200));
   const File file(sample.path());
   for (const std::string& path : made) REQUIRE(file.dataset(path).read<int>() == counting(3));
 }

@@ -52,8 +52,12 @@ class ObjectLedger {
   }
   void note_editable(Address object) { editable_.insert(object); }
 
-  // Counts one more link that took a savepoint to add to the group, and returns the count.
-  std::uint64_t count_guarded_link(Address group) { return ++guarded_counts_[group]; }
+  // These count the links that were added to a group with a way back.
+  void note_guarded_link(Address group) { ++guarded_counts_[group]; }
+  [[nodiscard]] std::uint64_t guarded_link_count(Address group) const {
+    const auto found = guarded_counts_.find(group);
+    return found != guarded_counts_.end() ? found->second : 0;
+  }
 
   // Call this once other programs may change the file.
   void distrust_all() {

@@ -1,7 +1,5 @@
 #include "write/session/writer.hpp"
 
-#include <bit>
-
 #include "base/parallel.hpp"
 
 namespace slab {
@@ -130,13 +128,20 @@ void Writer::edit_undoably(EditSession::Action action) {
   undoably([&] { session_.edit(action); });
 }
 
-void Writer::note_guarded_link(Address group) try {
-  if (!session_.is_file_plain() || trusts_group(group)) return;
-  const std::uint64_t count = objects_.count_guarded_link(group);
-  if (count < 2 || !std::has_single_bit(count)) return;
-  session_.ask([&](Editor& editor) { editor.try_examining(group, count); });
-} catch (const Error& error) {
-  if (error.cause() != Cause::unsupported) throw;
+void Writer::examine_group(Address group) {
+  constexpr std::uint64_t kFlushesSpentAtOnce = 16;
+  if (objects_.is_own(group) || session_.has_examined(group)) return;
+  const std::uint64_t guarded_count = objects_.guarded_link_count(group);
+  // Such a file's groups are never trusted, and its editor may forget them at every flush.
+  if (!session_.is_file_plain() && guarded_count > 0) return;
+  require_editable(group);
+  try {
+    session_.ask(
+        [&](Editor& editor) { editor.try_examining(group, kFlushesSpentAtOnce + guarded_count); });
+  } catch (const Error& error) {
+    if (error.cause() != Cause::unsupported) throw;
+    fail(Cause::corrupt, "the group is damaged, so nothing can be added to it: {}", error.what());
+  }
 }
 
 void Writer::require_editable(Address object) {

@@ -70,14 +70,17 @@ class Writer final : public WriterView {
   void undoably(FunctionRef<void()> change);
   void edit_undoably(EditSession::Action action);
 
-  // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group.
-  [[nodiscard]] bool trusts_group(Address group) const {
-    return session_.is_file_plain() && (objects_.is_own(group) || session_.has_examined(group));
-  }
+  // Call this before adding a link. It fails if it finds the group damaged, but examines a large
+  // one only once the savepoints for its new links have cost as much.
+  void examine_group(Address group);
 
-  // Call this when adding a link has taken a savepoint. Once those have cost as much as it would to
-  // examine the whole group, this does so.
-  void note_guarded_link(Address group);
+  // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group. It reads the
+  // free space of a group's heap only in doing so, which is why the first link is always guarded.
+  [[nodiscard]] bool trusts_group(Address group) const {
+    return session_.is_file_plain() &&
+           (objects_.is_own(group) ||
+            (session_.has_examined(group) && objects_.guarded_link_count(group) > 0));
+  }
 
   // Fails as "unsupported" if libhdf5 cannot open the object. Found out later, in the middle of a
   // change or a commit, that would cost all since the last commit.
