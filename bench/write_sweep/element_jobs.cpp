@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "bench/data.hpp"
 #include "bench/write_sweep/job.hpp"
 
@@ -20,7 +22,7 @@ struct Chunks {
 
   [[nodiscard]] std::string text() const {
     const std::uint64_t nbytes = length * sizeof(float);
-    const int shift = nbytes >> 20 != 0 ? 20 : (nbytes >> 10 != 0 ? 10 : 0);
+    const int shift = std::min(std::countr_zero(nbytes) / 10 * 10, 20);
     return fmt::format("{} chunks of {} {}", is_compressed ? "gzip" : "raw", nbytes >> shift,
                        std::array{"B", "KiB", "MiB"}[shift / 10]);
   }
@@ -140,7 +142,8 @@ WriteJob strings(std::uint64_t count, std::uint64_t step, bool is_compressed) {
             ok(H5Tset_size(type, H5T_VARIABLE));
             const Id x = create(file, "x", type, peer::make_space({count}), chunks.for_libhdf5());
             for (std::uint64_t first = 0; first < count; first += step) {
-              peer::write_box(x, {first}, {step}, pointers(first).data(), type);
+              peer::write_box(x, {first}, {step}, static_cast<const void*>(pointers(first).data()),
+                              type);
             }
           }};
 }

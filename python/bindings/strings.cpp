@@ -136,7 +136,7 @@ Values from_numpy_strings(const h5slab::Type& type, nb::handle array) {
 // NumPy takes whatever it is given for UTF-8, so this raises what decoding would.
 void require_utf8(const Values& values) {
   const auto decode = [](std::string_view text) {
-    checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "strict"));
+    checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "strict"));
   };
   for (std::uint64_t i = 0; i < values.size(); ++i) {
     const std::string_view text = values.string(i);

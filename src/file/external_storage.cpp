@@ -22,9 +22,9 @@ class RemoteRawData {
     if (const auto found = opened.files.find(url); found != opened.files.end())
       return found->second;
     lock.unlock();
-    std::shared_ptr<const ByteSource> fresh = open_raw_data(options, url);
+    const std::shared_ptr<const ByteSource> fresh = open_raw_data(options, url);
     lock.lock();
-    return opened.files.try_emplace(url, std::move(fresh)).first->second;
+    return opened.files.try_emplace(url, fresh).first->second;
   }
 
  private:

@@ -24,9 +24,9 @@ std::string describe(const Object& object) {
 template <class Ask, class Parse>
 auto inquire(const Object& object, const Ask& ask, const Parse& parse) {
   std::invoke_result_t<Ask, Inspector&> answer{};
-  WriterView* const writer = object.file->writer();
-  if (writer != nullptr &&
-      writer->try_asking(object.address, [&](Inspector& libhdf5) { answer = ask(libhdf5); })) {
+  const auto question = [&](Inspector& libhdf5) { answer = ask(libhdf5); };
+  if (object.file->writer() != nullptr &&
+      object.file->writer()->try_asking(object.address, question)) {
     return answer;
   }
   return parse(current_header(*object.file, object.address));

@@ -221,7 +221,7 @@ std::map<std::string, std::string> take_out_secrets(std::span<JoinInput> inputs)
     const std::string shown = without_secrets(input.file);
     if (shown == input.file) continue;
     // Two URLs may differ only in their queries.
-    std::string name = fmt::format("{}#{}", shown, urls_by_name.size());
+    const std::string name = fmt::format("{}#{}", shown, urls_by_name.size());
     urls_by_name[name] = std::exchange(input.file, name);
   }
   return urls_by_name;

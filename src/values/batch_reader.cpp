@@ -19,7 +19,7 @@ BatchReader::BatchReader(Dataset dataset, TypePtr memory_type, Space file_space,
       space_(std::move(file_space)),
       batch_nbytes_(std::min<std::size_t>(batch_nbytes, kMaxElements)),
       options_(std::move(options)),
-      target_(target) {
+      target_(std::move(target)) {
   std::ignore = mark_callers_work();  // Checks the GPU and the stream.
   const DatasetAccess now(dataset_);
   std::optional<ColumnBuilder> builder;

@@ -22,7 +22,8 @@ class HeapCollections {
 
   // Passes the collections, which are to lie at `address`, to `write` in parts. Returns the
   // elements that point into them.
-  Buffer lay_out(Address address, FunctionRef<void(std::uint64_t from_start, Bytes)> write) const;
+  [[nodiscard]] Buffer lay_out(Address address,
+                               FunctionRef<void(std::uint64_t from_start, Bytes)> write) const;
 
  private:
   struct Collection {

@@ -85,6 +85,18 @@ std::string told_of(const h5slab::Dataset& dataset) {
   return text;
 }
 
+// It may lift the limits in `max_shape`.
+h5slab::Storage random_storage(Random& random, bool is_for_int, Extents& max_shape) {
+  h5slab::Storage storage;
+  if (is_for_int && random.one_in(2)) storage.fill_value = {7, 0, 0, 0};
+  if (random.one_in(3)) return storage;
+  storage.chunk_shape = Extents(max_shape.size(), random.one_of<std::uint64_t>({3, 4}));
+  for (auto& length : max_shape) length = random.one_in(2) ? H5SLAB_UNLIMITED : length;
+  if (random.one_in(2)) storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE}};
+  if (is_for_int && random.one_in(2)) storage.filters = {{H5Z_FILTER_SCALEOFFSET, {2, 0}}};
+  return storage;
+}
+
 // Spoils the signature of the last structure that has it.
 void damage_last(const std::string& path, std::string_view signature) {
   ByteVector bytes = load_file(path);
@@ -181,14 +193,7 @@ TEST_CASE("a dataset that follows a precedent is described as the parser finds i
       const std::size_t kind = random.below(types.size());
       const Extents shape(random.between(1, 2), random.between(4, 9));
       Extents most = shape;
-      h5slab::Storage storage;
-      if (kind == 0 && random.one_in(2)) storage.fill_value = {7, 0, 0, 0};
-      if (!random.one_in(3)) {
-        storage.chunk_shape = Extents(shape.size(), random.one_of<std::uint64_t>({3, 4}));
-        for (auto& length : most) length = random.one_in(2) ? H5SLAB_UNLIMITED : length;
-        if (random.one_in(2)) storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE}};
-        if (kind == 0 && random.one_in(2)) storage.filters = {{H5Z_FILTER_SCALEOFFSET, {2, 0}}};
-      }
+      const h5slab::Storage storage = random_storage(random, kind == 0, most);
       at_first.push_back(told_of(file.object().create_dataset(
           name_of(i), types[kind], h5slab::Space(shape, most), storage)));
     }

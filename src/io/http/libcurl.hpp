@@ -25,9 +25,10 @@ class Libcurl {
   // Loads the library and starts it.
   Libcurl();
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name.
 #define H5SLAB_FIND(name) \
   decltype(&curl_##name) name = reinterpret_cast<decltype(name)>(find("curl_" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   H5SLAB_FIND(easy_cleanup);
   H5SLAB_FIND(easy_escape);
   H5SLAB_FIND(easy_getinfo);

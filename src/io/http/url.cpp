@@ -1,7 +1,5 @@
 #include "io/http/url.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -16,8 +14,9 @@ namespace {
 constexpr std::string_view kS3Scheme = "s3://";
 
 bool has_scheme(std::string_view path, std::string_view scheme) {
-  return path.size() >= scheme.size() &&
-         ::strncasecmp(path.data(), scheme.data(), scheme.size()) == 0;
+  return std::ranges::equal(path.substr(0, scheme.size()), scheme, [](char a, char b) {
+    return a == b || (a >= 'A' && a <= 'Z' && a - 'A' + 'a' == b);
+  });
 }
 
 #ifdef H5SLAB_WITH_CURL
