@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cpu_count.hpp"
 #include "read/read_cost.hpp"
 
 namespace slab {
@@ -39,6 +40,8 @@ class TransferReader final : public RunReader {
   PieceReader reader_;
   const Transfer* transfer_ = nullptr;
 };
+
+constexpr auto kChunksInBatch = static_cast<Index>(InflateBatch::kMaxChunks);
 
 ReadCost cost_of_transfers(Transfers transfers) {
   ReadCost cost;
@@ -85,9 +88,18 @@ ReadSummary BufferOutput::read_all(const ReadOptions& options) {
 }
 
 int BufferOutput::count_workers(const ReadOptions& options) {
+  // A tiny read would notice the estimate.
+  if (transfers_.size() == 1 && transfers_[0]->plan().pieces().piece_bound() == 1) {
+    return summary_.threads = admit_workers(1);
+  }
   const ReadCost cost = cost_of_transfers(transfers_);
   summary_.threads = admit_workers(cost.count_threads(options));
   if (allows_batches()) spare_nbytes_ = cost.spare_nbytes(options, summary_.threads);
+  Index piece_bound = 0;
+  for (const Transfer* transfer : transfers_) {
+    piece_bound += std::min(transfer->plan().pieces().piece_bound(), kChunksInBatch * kMaxThreads);
+  }
+  has_batch_for_each_thread_ = piece_bound >= kChunksInBatch * summary_.threads;
   return summary_.threads;
 }
 
@@ -95,10 +107,8 @@ Index BufferOutput::pieces_per_run(std::size_t part) const {
   const Transfer& transfer = *transfers_[part];
   const DatasetPlan& plan = transfer.plan();
   const Index length = choose_run_length(plan, transfer.nbytes(), summary_.threads);
-  constexpr auto kBatch = static_cast<Index>(InflateBatch::kMaxChunks);
-  const bool fills_batches = InflateBatch::suits(plan, spare_nbytes_) &&
-                             plan.pieces().piece_bound() >= kBatch * summary_.threads;
-  return fills_batches ? ceil_div(length, kBatch) * kBatch : length;
+  const bool fills_batches = has_batch_for_each_thread_ && InflateBatch::suits(plan, spare_nbytes_);
+  return fills_batches ? ceil_div(length, kChunksInBatch) * kChunksInBatch : length;
 }
 
 std::uint64_t BufferOutput::progress_per_element(std::size_t part) const {

@@ -83,7 +83,8 @@ class BufferOutput : public Output {
   Transfers transfers_;
   std::mutex counts_mutex_;
   ReadSummary summary_;
-  std::uint64_t spare_nbytes_ = 0;  // Each worker may take this much for its batches.
+  std::uint64_t spare_nbytes_ = 0;          // Each worker may take this much for its batches.
+  bool has_batch_for_each_thread_ = false;  // The chunks of all transfers count together.
 };
 
 }  // namespace slab
