@@ -34,13 +34,31 @@ ObjectInfo info_of(const Object& object) {
           info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
 }
 
-// Makes no Python object but the names, since a group can have millions.
+// Returns a str, or bytes if the name is not UTF-8.
+nb::object decoded(std::string_view name) {
+  PyObject* const text =
+      PyUnicode_DecodeUTF8(name.data(), static_cast<Py_ssize_t>(name.size()), "strict");
+  if (text != nullptr) return nb::steal(text);
+  if (PyErr_ExceptionMatches(PyExc_UnicodeDecodeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return to_bytes(name);
+}
+
+// Copies nothing but the names, since a group can have millions.
 template <auto List>
 nb::list names_of(const Object& object) {
+  const std::unique_ptr<h5slab_list, decltype(&h5slab_list_close)> list(
+      object.call([](const h5slab::Object& it) {
+        h5slab_list* made = nullptr;
+        h5slab::check(List(it.get(), H5SLAB_BY_CREATION, &made));
+        return made;
+      }),
+      h5slab_list_close);
   nb::list names;
-  for (const h5slab::Entry& entry :
-       object.call([](const h5slab::Object& it) { return (it.*List)(H5SLAB_BY_CREATION); })) {
-    names.append(to_bytes(entry.name));
+  auto entry = h5slab::defaults<h5slab_entry>();
+  for (std::size_t i = 0; i < h5slab_list_count(list.get()); ++i) {
+    h5slab::check(h5slab_list_get(list.get(), i, &entry));
+    names.append(decoded(entry.name));
   }
   return names;
 }
@@ -141,8 +159,8 @@ void bind_objects(nb::module_& module) {
   nb::class_<Object>(module, "Object")
       .def("info", info_of)
       .def("type", with_names<&Raw::type>)
-      .def("link_names", names_of<&Raw::links>)
-      .def("attribute_names", names_of<&Raw::attributes>)
+      .def("link_names", names_of<h5slab_object_list_links>)
+      .def("attribute_names", names_of<h5slab_object_list_attributes>)
       .def("count_links", with_names<&Raw::count_links>)
       .def("count_attributes", with_names<&Raw::count_attributes>)
       .def("has_attribute", with_names<&Raw::has_attribute, Name>)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import refusing_with
-from .._base.names import Names, decode_name, encode_name
+from .._base.names import Names, encode_name
 from .._dtypes.initial_contents import Contents, contents_of
 from .._dtypes.special_dtypes import Empty, check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of, with_items
@@ -56,7 +56,7 @@ class AttributeManager(MutableMapping[Name, Any]):
 
     def __iter__(self) -> Iterator[Name]:
         """Yields the names. One that is not UTF-8 comes as bytes."""
-        return map(decode_name, self._owner.attribute_names())
+        return iter(self._owner.attribute_names())
 
     def __len__(self) -> int:
         """Returns the number of attributes."""

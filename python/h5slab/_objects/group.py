@@ -95,11 +95,11 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
 
     def __iter__(self) -> Iterator[Name]:
         """Yields the members' names. One that is not UTF-8 comes as bytes."""
-        return map(decode_name, self._object.link_names())
+        return iter(self._object.link_names())
 
     def __reversed__(self) -> Iterator[Name]:
         """Yields the members' names from the last to the first."""
-        return map(decode_name, reversed(self._object.link_names()))
+        return reversed(self._object.link_names())
 
     def __len__(self) -> int:
         """Returns the number of links in the group itself, without those further down."""
