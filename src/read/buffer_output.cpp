@@ -88,18 +88,17 @@ ReadSummary BufferOutput::read_all(const ReadOptions& options) {
 }
 
 int BufferOutput::count_workers(const ReadOptions& options) {
-  // A tiny read would notice the estimate.
-  if (transfers_.size() == 1 && transfers_[0]->plan().pieces().piece_bound() == 1) {
-    return summary_.threads = admit_workers(1);
+  Index piece_count = 0;
+  for (const Transfer* transfer : transfers_) {
+    if (transfer->plan().element_count() == 0) continue;  // It has no plan of pieces.
+    piece_count += std::min(transfer->plan().pieces().piece_bound(), kChunksInBatch * kMaxThreads);
   }
+  // A tiny read would notice the estimate.
+  if (piece_count == 1) return summary_.threads = admit_workers(1);
   const ReadCost cost = cost_of_transfers(transfers_);
   summary_.threads = admit_workers(cost.count_threads(options));
   if (allows_batches()) spare_nbytes_ = cost.spare_nbytes(options, summary_.threads);
-  Index piece_bound = 0;
-  for (const Transfer* transfer : transfers_) {
-    piece_bound += std::min(transfer->plan().pieces().piece_bound(), kChunksInBatch * kMaxThreads);
-  }
-  has_batch_for_each_thread_ = piece_bound >= kChunksInBatch * summary_.threads;
+  has_batch_for_each_thread_ = piece_count >= kChunksInBatch * summary_.threads;
   return summary_.threads;
 }
 

@@ -73,7 +73,7 @@ void EditSession::edit_repeatably(Repeatable edit, IfFull if_full) {
       file_->changes().has_waiting_writes()) {
     flush();
     file_->changes().set_savepoint(if_full, UncommittedBytes::IfRefused::wait);
-    series_.emplace();
+    series_ = Series{};
   }
   series_->nbytes += edit.nbytes;
   series_->edits.push_back(std::move(edit));
