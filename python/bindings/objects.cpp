@@ -36,7 +36,7 @@ ObjectInfo info_of(const Object& object) {
 
 // Returns a str, or bytes if the name is not UTF-8.
 nb::object decoded(std::string_view name) {
-  PyObject* const text =
+  const PyObject* const text =
       PyUnicode_DecodeUTF8(name.data(), static_cast<Py_ssize_t>(name.size()), "strict");
   if (text != nullptr) return nb::steal(text);
   if (PyErr_ExceptionMatches(PyExc_UnicodeDecodeError) == 0) throw nb::python_error();
