@@ -1,4 +1,4 @@
-#include "ops/copy.hpp"
+#include "ops/copy/copy.hpp"
 
 #include "capi/common/boundary.hpp"
 #include "capi/common/handles.hpp"

@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "support/file_model.hpp"
 #include "support/testing.hpp"
+#include "support/zoo.hpp"
 
 namespace test {
 namespace {
@@ -123,6 +125,58 @@ TEST_CASE("a copy gets the chunks and filters that its callback chooses") {
     CHECK(file.dataset("g/b").info().layout == H5SLAB_LAYOUT_CONTIGUOUS);
   }
   CHECK(elements_by_libhdf5(path, "g/a") == counting(40));
+}
+
+TEST_CASE("a copy of many small objects within their file is whole, and can be changed") {
+  for_each_seed(12, [](Random& random) {
+    const peer::TemporaryFolder folder;
+    auto options = h5slab::defaults<h5slab_file_options>();
+    options.format = static_cast<h5slab_format>(random.below(5));
+    options.track_order = static_cast<int>(random.below(2));
+    h5slab::File file(folder / "file.h5", H5SLAB_MODE_CREATE, options);
+    FileModel model(random.bits());
+    while (model.now().size() < 12) model.change(file);
+    const h5slab::Object root = file.object();
+    std::ignore = root.create_group("top");
+    for (const auto& link : root.links()) {
+      if (link.name != "top") root.move_link(link.name, "top/" + link.name);
+    }
+    if (random.one_in(2)) file.commit();
+
+    Contents expected{{"/", model.now().at("/")}};
+    for (const std::string top : {"/top", "/copy"}) {
+      for (const auto& [path, node] : model.now()) {
+        path == "/" ? expected[top] = {} : expected[top + path] = node;
+      }
+    }
+    file.object("top").copy_to(root, "copy");
+    require_contents(contents_by_us(file), expected);
+    file.object("copy").copy_to(root, "copy/again");
+    root.delete_link("copy/again");
+    file.close();
+    require_contents(contents_by_libhdf5(folder / "file.h5"), expected);
+    CHECK(h5slab::File(folder / "file.h5").check_all().damaged == 0);
+  });
+}
+
+TEST_CASE("each object of the zoo can be copied among small ones, and rolled back") {
+  const Sample sample(write_zoo, GENERATE(peer::Format::earliest, peer::Format::latest));
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  const h5slab::Object root = file.object();
+  for (const auto& link : root.links()) {
+    CAPTURE(link.name);
+    const std::string box = "box of " + link.name;
+    for (int i = 0; i < 8; ++i) std::ignore = root.create_group(box + "/g/" + std::to_string(i));
+    root.move_link(link.name, box + "/it");
+    file.commit();
+    file.object(box).copy_to(root, "dropped");
+    const h5slab::Object inner = file.object("dropped/g/7");
+    file.rollback();
+    require_error(H5SLAB_ERROR_STALE, {}, [&] { std::ignore = inner.links(); });
+    file.object(box).copy_to(root, "copy of " + link.name);
+  }
+  file.close();
+  CHECK(h5slab::File(sample.path()).check_all().damaged == 0);
 }
 
 TEST_CASE("a copy that is cancelled at any step leaves nothing") {

@@ -1,23 +1,27 @@
 // A copy has two stages. The first makes the objects and the links, in their order of creation. The
 // second fills in the attributes and the elements, whose references can by then lead to any copy.
 // A small object that has no references is filled in the first.
-#include "ops/copy.hpp"
+//
+// H5Ocopy would be faster for small objects, but is not safe. It files cached metadata under the
+// wrong object, so libhdf5 1.10 fails in a later copy once that object is deleted, and then
+// crashes.
+#include "ops/copy/copy.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "file/embedding.hpp"
 #include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
 #include "ops/blocks.hpp"
-#include "ops/copy_elements.hpp"
-#include "ops/copy_masks.hpp"
+#include "ops/copy/elements.hpp"
+#include "ops/copy/masks.hpp"
+#include "ops/copy/references.hpp"
+#include "ops/copy/scales.hpp"
 #include "ops/dimension_scales.hpp"
 #include "ops/places.hpp"
-#include "ops/references.hpp"
 #include "ops/turns.hpp"
 #include "ops/visit.hpp"
 #include "write/attribute_edits.hpp"
@@ -31,18 +35,9 @@ namespace {
 // A fill value may refer to a dataset whose fill value does too, and each takes room on the stack.
 constexpr std::size_t kMaxFillValueChain = 256;
 
-std::string short_name_of(const Object& object) {
-  return object.path.empty() ? fmt::format("the object at address {}", object.address)
-                             : quote(object.path);
-}
-
 template <class Action>
 auto while_copying(const Object& source, const Action& action) {
   return in_context([&] { return "cannot copy " + short_name_of(source); }, action);
-}
-
-bool has_link(const Object& group, std::string_view name) {
-  return inquiring(group, [&] { return group.link_named(name).has_value(); });
 }
 
 // Returns the object that holds a committed type of `user`. No link need lead to it.
@@ -53,15 +48,16 @@ Object committed_type_at(const Object& user, Address address) {
   return type;
 }
 
-class Copier {
+class Copier final : public CopyJob {
  public:
-  Copier(const Object& group, const CopyOptions& options) : group_(group), options_(options) {}
+  using CopyJob::CopyJob;
 
   void run(const Object& source, const std::optional<std::string>& path) {
-    changing(group_, [] {});  // A file that cannot be written is refused before any work.
+    changing(top_group(), [] {});  // A file that cannot be written is refused before any work.
+    on_failure([this] { delete_own_draft(); });
     try {
-      is_whole_file_ = options_.references == CopyReferences::redirect && !options_.is_shallow &&
-                       !options_.expands_soft_links && !options_.expands_external_links &&
+      is_whole_file_ = options().references == CopyReferences::redirect && !options().is_shallow &&
+                       !options().expands_soft_links && !options().expands_external_links &&
                        examining(source, [&] {
                          return source.address == source.file->container().superblock().root;
                        });
@@ -75,13 +71,13 @@ class Copier {
         unfilled_.pop_front();
         while_copying(next.source, [&] { fill_in(next); });
       }
-      for (const auto& [address, scale] : scales_) register_users(scale);
+      scales_.register_users();
       delete_own_draft();
     } catch (...) {
       undo();
       throw;
     }
-    if (options_.work.progress) options_.work.progress(total_, total_);
+    report_end();
   }
 
  private:
@@ -108,38 +104,33 @@ class Copier {
     std::string path;
   };
 
-  // A scale in the copy's file, with the copies that have been attached to it.
-  struct UsedScale {
-    Object object;
-    std::vector<ScaleUser> users{};
-  };
-
   // ---- Links ----
 
   void copy_to_path(const Object& source, std::string path) {
     while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-    const std::size_t slash = path.rfind('/');
-    folder_ = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+    if (const std::size_t slash = path.rfind('/'); slash != std::string::npos) {
+      scales_.set_folder(path.substr(0, slash + 1));
+    }
     // A loop that copies each member of a group comes to what earlier copies have brought along.
     if (!is_at_home(source) && is_dimension_scale(source)) {
-      const std::optional<Object> there = look_up(group_, path);
+      const std::optional<Object> there = look_up(top_group(), path);
       if (there && are_equal_scales(source, *there)) return;
     }
-    if (const std::optional<Object> masks = find_copied_masks(source, group_, path)) {
+    if (const std::optional<Object> masks = find_copied_masks(source, top_group(), path)) {
       std::vector<Step> steps = plan(source);
       std::erase_if(steps, [&, top = id_of(source)](const Step& step) {
         return step.parent == top && has_link(*masks, step.link.name);
       });
       return merge_into(source, *masks, steps);
     }
-    copy_tree(source, group_, path);
+    copy_tree(source, top_group(), path);
   }
 
   void copy_into_group(const Object& source) {
-    for (const Object* each : {&source, &group_}) {
+    for (const Object* each : {&source, &top_group()}) {
       examining(*each, [&] { return each->header(ObjectKind::group); });
     }
-    merge_into(source, group_, plan(source));
+    merge_into(source, top_group(), plan(source));
   }
 
   void merge_into(const Object& source, const Object& group, const std::vector<Step>& steps) {
@@ -149,7 +140,8 @@ class Copier {
     make_links(steps);
   }
 
-  const Object& copy_tree(const Object& source, const Object& group, const std::string& path) {
+  const Object& copy_tree(const Object& source, const Object& group,
+                          const std::string& path) override {
     const std::vector<Step> steps = plan(source);
     const std::string first_link = first_missing_link(group, path);
     const Object& copy = create_once(id_of(source), source, group, path);
@@ -169,9 +161,9 @@ class Copier {
       const std::optional<ObjectId> id = target ? std::optional(id_of(*target)) : std::nullopt;
       if (visit.parent != nullptr) steps.push_back({id_of(*visit.parent), visit.link, id});
       if (!id || !planned_.try_emplace(*id, *target).second) return VisitNext::skip;
-      ++total_;
+      expect(1);
       advance(0);
-      return visit.parent != nullptr && options_.is_shallow ? VisitNext::skip : VisitNext::enter;
+      return visit.parent != nullptr && options().is_shallow ? VisitNext::skip : VisitNext::enter;
     });
     return steps;
   }
@@ -184,8 +176,8 @@ class Copier {
            "cannot copy {}: only the program that defined its kind of link can make one",
            quote(visit.path));
     }
-    const bool is_expanded = visit.link.kind == LinkKind::soft ? options_.expands_soft_links
-                                                               : options_.expands_external_links;
+    const bool is_expanded = visit.link.kind == LinkKind::soft ? options().expands_soft_links
+                                                               : options().expands_external_links;
     return is_expanded ? look_up(*visit.parent, visit.link.name) : std::nullopt;
   }
 
@@ -219,7 +211,7 @@ class Copier {
     if (is_whole_file_) return false;
     const Object& source = planned_.at(*step.target);
     return inspecting(source, [&] { return source.header().link_count(); }) > inner_links ||
-           (options_.is_shallow && kind_of(source) == ObjectKind::dataset &&
+           (options().is_shallow && kind_of(source) == ObjectKind::dataset &&
             has_link(planned_.at(step.parent), step.link.name + kMasksSuffix));
   }
 
@@ -237,7 +229,7 @@ class Copier {
           fail(Cause::exists, "the copy's validity bits belong at {}, which is taken", quote(path));
         }
         const std::string first_link = first_missing_link(group, path);
-        ++total_;
+        expect(1);
         create(mask.object(), group, path);  // Columns that share a mask get a copy each.
         delete_on_failure(group, first_link);
       }
@@ -274,7 +266,7 @@ class Copier {
       return create_like(model, group, path, elements);
     });
     made_.insert(copy.address);
-    total_ += elements.nbytes;
+    expect(elements.nbytes);
     unfilled_.push_back({source, copy, false, elements, has_references});
     return copy;
   }
@@ -300,7 +292,7 @@ class Copier {
                      WrittenAmount& elements) {
     const DatasetHeader& header = model.header();
     std::optional<DatasetSpec> storage =
-        options_.choose_storage ? options_.choose_storage(model) : std::nullopt;
+        options().choose_storage ? options().choose_storage(model) : std::nullopt;
     std::optional<Rows> fill_rows;
     DatasetSpec spec;
     {
@@ -322,7 +314,7 @@ class Copier {
     }
     spec.stored = type_for(model.object(), {header.type, header.committed_type});
     if (!header.fill.bytes.empty() && header.type->has_references()) {
-      spec.fill.bytes = translated_fill_value(model);
+      spec.fill.bytes = translated_fill_value(*this, model);
     }
     return changing(group, [&] { return create_dataset(group, path, std::move(spec)); });
   }
@@ -333,12 +325,11 @@ class Copier {
     const Object type = committed_type_at(user, stored.committed);
     if (const Object* copy = copy_if_planned(type)) return {stored.type, copy->address};
     if (is_at_home(type)) return stored;
-    ++total_;
+    expect(1);
     return {stored.type, create_without_name(type).address};
   }
 
-  // Returns null unless the object is part of the copy. Its turn may not have come yet.
-  const Object* copy_if_planned(const Object& source) {
+  const Object* copy_if_planned(const Object& source) override {
     const ObjectId id = id_of(source);
     if (const auto made = copies_.find(id); made != copies_.end()) return &made->second;
     const auto planned = planned_.find(id);
@@ -346,7 +337,7 @@ class Copier {
   }
 
   const Object& create_without_name(const Object& source) {
-    if (!draft_) draft_ = changing(group_, [&] { return create_draft(group_); });
+    if (!draft_) draft_ = changing(top_group(), [&] { return create_draft(top_group()); });
     return create_once(id_of(source), source, *draft_, std::to_string(draft_size_++));
   }
 
@@ -357,7 +348,7 @@ class Copier {
     const std::uint64_t size = std::max<std::uint64_t>(next.elements.nbytes, next.elements.count);
     if (size > kMostNbytes || next.has_references) return;
     while_copying(next.source, [&] {
-      const auto attributes = options_.without_attributes
+      const auto attributes = options().without_attributes
                                   ? std::optional(NamedAttributes())
                                   : load_plain_attributes(next.source, kMostNbytes);
       if (!attributes) return;
@@ -374,7 +365,7 @@ class Copier {
     std::uint64_t nbytes = 0;
     if (!next.is_filled) {
       copy_comment(next);
-      if (!options_.without_attributes) copy_attributes(next);
+      if (!options().without_attributes) copy_attributes(next);
     }
     if (!next.is_filled && all.count > 0) {
       copy_elements_of(next, [&](Index step) {
@@ -384,7 +375,7 @@ class Copier {
       });
     }
     advance(all.nbytes - nbytes + 1);
-    if (options_.on_copied) options_.on_copied(next.source, next.copy);
+    if (options().on_copied) options().on_copied(next.source, next.copy);
   }
 
   void copy_comment(const Unfilled& next) {
@@ -396,7 +387,7 @@ class Copier {
     if (comment.empty() || (next.was_there && !comment_of(copy).empty())) return;
     changing(copy, [&] { set_comment(copy, comment); });
     if (next.was_there) {
-      undo_.emplace_back([copy] { changing(copy, [&] { set_comment(copy, ""); }); });
+      on_failure([copy] { changing(copy, [&] { set_comment(copy, ""); }); });
     }
   }
 
@@ -408,8 +399,8 @@ class Copier {
       if (!is_whole_file_ && name == kUserListName && is_dimension_scale(source)) continue;
       WholeAttribute attribute = load_attribute(source, name);
       if (is_whole_file_ || next.was_there || !is_scale_list(name, *attribute.stored.type)) {
-        translate(source, attribute.values);
-      } else if (!attach_scales(source, copy, attribute.values)) {
+        translate_references(*this, source, attribute.values);
+      } else if (!scales_.attach(source, copy, attribute.values)) {
         continue;
       }
       attribute.stored = type_for(source, attribute.stored);
@@ -418,193 +409,35 @@ class Copier {
              quote(name));
       }
       store_attribute(copy, name, attribute);
-      if (next.was_there) undo_.emplace_back([copy, name] { remove_attribute(copy, name); });
+      if (next.was_there) on_failure([copy, name] { remove_attribute(copy, name); });
       advance(0);
     }
   }
 
   void copy_elements_of(const Unfilled& next, FunctionRef<void(Index)> on_copied) {
-    const auto translate_values = [&](Column& values) { translate(next.source, values); };
+    const auto translate_values = [&](Column& values) {
+      translate_references(*this, next.source, values);
+    };
     copy_elements(
         open_dataset(next.source), open_dataset(next.copy),
-        {options_.work.threads, options_.work.memory_nbytes, translate_values, on_copied});
-  }
-
-  // ---- References ----
-
-  void translate(const Object& origin, Column& values) {
-    for_each_reference(values, [&](const Datatype& type, MutableBytes element) {
-      translate_reference(origin, type, element, false);
-    });
-  }
-
-  std::vector<Byte> translated_fill_value(const Dataset& model) {
-    const Datatype& type = *model.header().type;
-    if (type.has_variable_part()) {
-      fail(Cause::unsupported, "its fill value holds both references and data of variable length");
-    }
-    std::vector<Byte> value = model.header().fill.bytes;
-    for_each_reference_in(type, value, [&](const Datatype& part, MutableBytes element) {
-      translate_reference(model.object(), part, element, true);
-    });
-    return value;
-  }
-
-  void translate_reference(const Object& origin, const Datatype& type, MutableBytes element,
-                           bool is_fill_value) {
-    if (options_.references == CopyReferences::as_libhdf5) {
-      if (!is_at_home(origin)) std::ranges::fill(element, 0);
-      return;
-    }
-    bool is_dangling = false;
-    const std::optional<Referent> target = try_to_follow(origin, type, element, is_dangling);
-    if (!target && !is_dangling) return;
-    const Object* copy = target ? copy_if_planned(target->object) : nullptr;
-    if (copy == nullptr && options_.references == CopyReferences::expand) {
-      if (is_dangling) fail(Cause::not_found, "a reference leads nowhere");
-      if (is_fill_value) {
-        fail(Cause::bad_argument,
-             "the fill value of {} holds a reference, which cannot be expanded",
-             short_name_of(origin));
-      }
-      copy = &copy_referent(target->object);
-    }
-    if (copy != nullptr) return point_at(*copy, target->reference, type, element);
-    if (is_at_home(origin)) return;
-    if (target && id_of(target->object).file != id_of(origin).file) {
-      fail(Cause::unsupported, "it has a reference into another file");
-    }
-    // What no link in a whole file leads to has been deleted, though its bytes may linger.
-    const bool is_gone = is_dangling || is_whole_file_;
-    warn(origin, is_gone ? "a reference leads nowhere"
-                         : "a reference leads out of the copy, and becomes null");
-    std::ranges::fill(element, 0);
-    // Its old address might hit an object in the copy. This one lies within the superblock.
-    if (is_gone && type.reference == ReferenceKind::object) element[0] = 1;
-  }
-
-  static void point_at(const Object& target, Reference reference, const Datatype& type,
-                       MutableBytes element) {
-    reference.object = target.address;
-    reference.file.reset();
-    changing(target, [&] { make_reference(target, type, reference, element); });
-  }
-
-  const Object& copy_referent(const Object& target) {
-    const Object root = examining(group_, [&] { return Object::root(group_.file); });
-    std::string name = fmt::format("~obj_pointed_by_{}", target.address);
-    while (has_link(root, name)) name += '~';
-    return copy_tree(target, root, name);
-  }
-
-  // ---- Dimension scales ----
-
-  // Makes `list`, which is the source's, right for the copy. Returns whether a scale is left in it.
-  bool attach_scales(const Object& source, const Object& copy, Column& list) {
-    return filter_scale_list(list, [&](Index axis, const Datatype& type, MutableBytes element) {
-      bool is_dangling = false;
-      const std::optional<Referent> target = try_to_follow(source, type, element, is_dangling);
-      const std::optional<Object> scale = target ? scale_for(target->object, source) : std::nullopt;
-      if (!scale) {
-        warn(source, "one of its dimension scales is gone");
-        return false;
-      }
-      point_at(*scale, {}, type, element);
-      scales_.try_emplace(scale->address, UsedScale{*scale})
-          .first->second.users.push_back({copy, axis});
-      return true;
-    });
-  }
-
-  // Returns what stands for a scale of `user` in the copy's file, or none if the scale is gone.
-  std::optional<Object> scale_for(const Object& scale, const Object& user) {
-    if (!is_dimension_scale(scale)) return std::nullopt;
-    if (const Object* copy = copy_if_planned(scale)) return *copy;
-    const auto [known, is_new] = outside_scales_.try_emplace(id_of(scale));
-    if (!is_new) return known->second;
-    const std::optional<std::string> name = find_name_of(scale, user);
-    if (!name) return std::nullopt;
-    // The source may have been reached through an open that cannot write.
-    if (is_at_home(scale)) return known->second = Object{group_.file, scale.address, {}};
-    return known->second = find_or_bring_scale(scale, *name);
-  }
-
-  Object find_or_bring_scale(const Object& scale, std::string name) {
-    const Object home = examining(group_, [&] { return group_.open(folder_); });
-    std::vector<Object> groups = groups_above(home);
-    groups.insert(groups.begin(), home);
-    for (;; name += '~') {
-      for (const Object& group : groups) {
-        const std::optional<Object> there = look_up(group, name);
-        if (there && there->file == group_.file && are_equal_scales(scale, *there)) return *there;
-      }
-      if (!has_link(home, name)) return copy_tree(scale, home, name);
-    }
-  }
-
-  void register_users(const UsedScale& scale) {
-    const Object& object = scale.object;
-    std::shared_ptr<const WholeAttribute> before;
-    if (has_attribute(object, kUserListName)) {
-      before = std::make_shared<WholeAttribute>(load_attribute(object, kUserListName));
-    }
-    add_scale_users(object, scale.users);
-    undo_.emplace_back([object, before] {
-      before != nullptr ? store_attribute(object, kUserListName, *before)
-                        : remove_attribute(object, kUserListName);
-    });
+        {options().work.threads, options().work.memory_nbytes, translate_values, on_copied});
   }
 
   // ---- Bookkeeping ----
 
-  [[nodiscard]] bool is_at_home(const Object& source) const {
-    return source.file->writer() == group_.file->writer();
-  }
+  [[nodiscard]] bool is_whole_file() const override { return is_whole_file_; }
 
   void require_may_embed(const Object& source) const {
-    if (options_.expands_external_links) return;
+    if (options().expands_external_links) return;
     const FileAccess access(source, Purpose::inquire);
     require_may_embed_object(source);
-  }
-
-  void advance(std::uint64_t amount) {
-    done_ += amount;
-    // Only the last call says that all is done.
-    if (options_.work.progress && !options_.work.progress(std::min(done_, total_ - 1), total_)) {
-      fail_cancelled();
-    }
-  }
-
-  void warn(const Object& source, const std::string& text) {
-    std::pair warning(id_of(source), text);
-    if (!options_.on_warning || warning == last_warning_) return;
-    last_warning_ = std::move(warning);
-    options_.on_warning(source, text);
-  }
-
-  void delete_on_failure(const Object& group, const std::string& path) {
-    undo_.emplace_back([group, path] { changing(group, [&] { delete_link(group, path); }); });
   }
 
   void delete_own_draft() {
     if (draft_) changing(*draft_, [&] { delete_draft(*draft_); });
   }
 
-  void undo() {
-    undo_.insert(undo_.begin(), [this] { delete_own_draft(); });
-    for (const std::function<void()>& step : std::views::reverse(undo_)) {
-      try {
-        step();
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure tells more.
-      }
-    }
-  }
-
-  const Object& group_;
-  const CopyOptions& options_;
-  std::string folder_ = ".";  // It leads from group_ to the group that holds the copy.
-
-  // Then nothing lies outside the source, and the lists of scales are references like any others.
+  // Then the lists of scales are references like any others.
   bool is_whole_file_ = false;
 
   std::map<ObjectId, Object> planned_;  // These are the sources that are to get a link.
@@ -613,17 +446,11 @@ class Copier {
   std::vector<ObjectId> under_way_;
   std::deque<Unfilled> unfilled_;
   std::vector<MaybeMasked> maybe_masked_;
-  std::map<ObjectId, std::optional<Object>> outside_scales_;
-  std::map<Address, UsedScale> scales_;
+  ScaleCopier scales_{*this};
 
   // It holds the copies that a type or a fill value needs before they have a link, or without one.
   std::optional<Object> draft_;
   std::size_t draft_size_ = 0;
-
-  std::vector<std::function<void()>> undo_;
-  std::uint64_t done_ = 0;
-  std::uint64_t total_ = 0;
-  std::pair<ObjectId, std::string> last_warning_;
 };
 
 }  // namespace

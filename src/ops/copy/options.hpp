@@ -1,4 +1,3 @@
-// Copies an object and all below it, within a file or into another.
 #pragma once
 
 #include <functional>
@@ -29,9 +28,5 @@ struct CopyOptions {
   std::function<void(const Object& source, const std::string& text)> on_warning{};
   std::function<void(const Object& source, const Object& copy)> on_copied{};
 };
-
-// Does what h5slab_object_copy documents. It takes the files' turns itself, one at a time.
-void copy_object(const Object& source, const Object& group, const std::optional<std::string>& path,
-                 const CopyOptions& options);
 
 }  // namespace slab

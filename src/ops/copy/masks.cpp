@@ -1,4 +1,4 @@
-#include "ops/copy_masks.hpp"
+#include "ops/copy/masks.hpp"
 
 #include <algorithm>
 

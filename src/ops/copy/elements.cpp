@@ -1,4 +1,4 @@
-#include "ops/copy_elements.hpp"
+#include "ops/copy/elements.hpp"
 
 #include <algorithm>
 #include <array>
