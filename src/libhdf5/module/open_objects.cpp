@@ -16,8 +16,7 @@ hid_t OpenObjects::get(Address address) {
             "it cannot be changed, since it is damaged or needs a build with a newer libhdf5");
       },
       [&] { return Id(open_by_address(file_, address), Cause::unsupported); });
-  if (opened_before_.size() == kMostCapacity) opened_before_.clear();
-  if (!opened_before_.insert(address).second) capacity_ = std::min(capacity_ + 1, kMostCapacity);
+  if (opened_before_.contains(address)) capacity_ = std::min(capacity_ + 1, kMostCapacity);
   return remember(address, std::move(opened));
 }
 
@@ -43,6 +42,8 @@ Address OpenObjects::adopt(Id created) {
 }
 
 hid_t OpenObjects::remember(Address address, Id id) {
+  if (opened_before_.size() == kMostCapacity) opened_before_.clear();
+  opened_before_.insert(address);
   open_.push_front({address, std::move(id)});
   places_[address] = open_.begin();
   if (open_.size() > capacity_) close(open_.back().address);
