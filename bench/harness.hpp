@@ -65,6 +65,7 @@ std::vector<Case> write_cases();
 std::vector<Case> write_sweep_cases();
 std::vector<Case> command_cases();
 std::vector<Case> device_cases();
+std::vector<Case> device_write_cases();
 std::vector<Case> device_query_cases();
 std::vector<Case> inflate_cases();
 

@@ -19,6 +19,7 @@ std::vector<Case> usual_cases() {
 #ifdef H5SLAB_WITH_CUDA
   if (h5slab::device_count() > 0) {
     add(device_cases());
+    add(device_write_cases());
     add(device_query_cases());
     add(inflate_cases());
   } else {

@@ -52,25 +52,17 @@ class WriteFixture final : public Fixture {
     return std::filesystem::file_size(path_);
   }
 
-  void with_h5slab() {
-    h5slab::File file(path_, H5SLAB_MODE_UPDATE_OR_CREATE);
-    h5slab::Storage storage{.chunk_shape = data_.chunks};
-    if (data_.is_compressed) {
-      storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE, {4}}};
-    }
-    const h5slab::Dataset x =
-        job_ == Job::every_fifth
-            ? file.dataset("x")
-            : file.object().create_dataset("x", h5slab::Type::of<float>(),
-                                           h5slab::Space(first_shape(), max_shape()), storage);
-    if (job_ == Job::append_rows) {
-      for (std::size_t at = 0; at < values_.size(); at += data_.shape[1]) {
-        x.append(0, 1, &values_[at], data_.shape[1] * sizeof(float));
-      }
-    } else {
-      x.write(values_, &x.space().select_hyperslab(Extents(count_.size()), stride_, count_));
-    }
-    file.close();
+  void keep_values_on_device() {
+    on_device_.emplace(values_.size() * sizeof(float));
+    on_device_->copy_from(values_.data());
+  }
+
+  void with_h5slab() { write_with_h5slab(nullptr); }
+  void with_h5slab_from_device() { write_with_h5slab(on_device_->get()); }
+
+  void with_libhdf5_from_device() {
+    on_device_->copy_to(values_.data());
+    with_libhdf5();
   }
 
   void with_libhdf5() {
@@ -89,6 +81,29 @@ class WriteFixture final : public Fixture {
   }
   [[nodiscard]] Extents max_shape() const {
     return job_ == Job::append_rows ? Extents{H5S_UNLIMITED, data_.shape[1]} : data_.shape;
+  }
+
+  void write_with_h5slab(const void* on_device) {
+    h5slab::File file(path_, H5SLAB_MODE_UPDATE_OR_CREATE);
+    h5slab::Storage storage{.chunk_shape = data_.chunks};
+    if (data_.is_compressed) {
+      storage.filters = {{H5SLAB_FILTER_SHUFFLE}, {H5SLAB_FILTER_DEFLATE, {4}}};
+    }
+    const h5slab::Dataset x =
+        job_ == Job::every_fifth
+            ? file.dataset("x")
+            : file.object().create_dataset("x", h5slab::Type::of<float>(),
+                                           h5slab::Space(first_shape(), max_shape()), storage);
+    if (job_ == Job::append_rows) {
+      for (std::size_t at = 0; at < values_.size(); at += data_.shape[1]) {
+        x.append(0, 1, &values_[at], data_.shape[1] * sizeof(float));
+      }
+    } else if (on_device != nullptr) {
+      x.write_device(on_device, values_.size() * sizeof(float), nullptr);
+    } else {
+      x.write(values_, &x.space().select_hyperslab(Extents(count_.size()), stride_, count_));
+    }
+    file.close();
   }
 
   void write_with_libhdf5(hid_t x) {
@@ -116,6 +131,7 @@ class WriteFixture final : public Fixture {
   Extents count_;
   Extents stride_;
   std::vector<float> values_;
+  std::optional<h5slab::DeviceBuffer> on_device_;
   std::string path_ = data_folder() / "written.h5";
 };
 
@@ -126,7 +142,32 @@ Case write_case(const std::string& name, const DataFile& data, Job job) {
            contender<WriteFixture>("libhdf5", Role::peer, &WriteFixture::with_libhdf5)}};
 }
 
+Case device_write_case(const std::string& name, const DataFile& data) {
+  const auto make_fixture = [=] {
+    auto fixture = std::make_unique<WriteFixture>(data, Job::create);
+    fixture->keep_values_on_device();
+    return fixture;
+  };
+  return {name,
+          make_fixture,
+          {contender<WriteFixture>("h5slab", Role::ours, &WriteFixture::with_h5slab_from_device),
+           contender<WriteFixture>("libhdf5", Role::peer, &WriteFixture::with_libhdf5_from_device),
+           contender<WriteFixture>("from the host", Role::floor, &WriteFixture::with_h5slab)}};
+}
+
 }  // namespace
+
+std::vector<Case> device_write_cases() {
+  const Extents cube{256, 1024, 1024};
+  return {
+      device_write_case("GPU write, gzip", line_gzip()),
+      device_write_case("GPU write, raw",
+                        {.name = "line", .shape = {1 << 28}, .chunks = {1 << 18}}),
+      device_write_case(
+          "GPU write, gzip pillars",
+          {.name = "cube", .shape = cube, .chunks = {256, 32, 32}, .is_compressed = true}),
+  };
+}
 
 std::vector<Case> write_cases() {
   const DataFile cube_raw{

@@ -48,6 +48,12 @@ void download(Bytes /*source*/, MutableBytes /*out*/, void* /*stream*/) {
   fail_absent();
 }
 
+std::unique_ptr<Downloads> open_downloads(Bytes /*source*/, void* /*stream*/,
+                                          std::size_t /*part_nbytes*/,
+                                          std::size_t /*memory_nbytes*/) {
+  fail_absent();
+}
+
 std::shared_ptr<Byte> allocate_pooled(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();
 }

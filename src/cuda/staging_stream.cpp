@@ -16,10 +16,12 @@ namespace {
 // The pool is never destroyed, since CUDA may be gone by the time static destructors run.
 class StagingStreamPool {
  public:
-  std::unique_ptr<StagingStream> take(int device, std::size_t slot_nbytes) {
+  std::unique_ptr<StagingStream> take(int device, std::size_t slot_nbytes,
+                                      StagingStream::Direction direction) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(idle_, [&](const auto& stream) {
-      return stream->device() == device && stream->slot_nbytes() == slot_nbytes;
+      return stream->device() == device && stream->slot_nbytes() == slot_nbytes &&
+             stream->direction() == direction;
     });
     if (found == idle_.end()) return nullptr;
     std::unique_ptr<StagingStream> stream = std::move(*found);
@@ -52,11 +54,12 @@ constinit ProcessGlobal<StagingStreamPool> pool;
 
 }  // namespace
 
-StagingStream::StagingStream(int device, std::size_t slot_nbytes)
+StagingStream::StagingStream(int device, std::size_t slot_nbytes, Direction direction)
     : device_(device), slot_nbytes_(slot_nbytes) {
   void* memory = nullptr;
   check_cuda(cudaMallocHost(&memory, kSlots * slot_nbytes), "allocate pinned staging memory");
   pinned_.reset(static_cast<Byte*>(memory));
+  if (direction == Direction::from_device) return;
   check_cuda(cudaMalloc(&memory, slot_nbytes), "allocate staging memory on the GPU");
   device_slot_.reset(static_cast<Byte*>(memory));
 }
@@ -96,12 +99,14 @@ void sleep_until_ended(cudaStream_t stream) {
   check_cuda(cudaStreamSynchronize(stream), "finish the work on the GPU");
 }
 
-StagingStreamLease::StagingStreamLease(int device, std::size_t slot_nbytes)
+StagingStreamLease::StagingStreamLease(int device, std::size_t slot_nbytes,
+                                       StagingStream::Direction direction)
     : scope_(device),
       pinned_(process_gauges().pinned, StagingStream::kSlots * slot_nbytes),
-      device_slot_(process_gauges().device, slot_nbytes) {
-  stream_ = pool.get().take(device, slot_nbytes);
-  if (stream_ == nullptr) stream_ = std::make_unique<StagingStream>(device, slot_nbytes);
+      device_slot_(process_gauges().device,
+                   direction == StagingStream::Direction::to_device ? slot_nbytes : 0) {
+  stream_ = pool.get().take(device, slot_nbytes, direction);
+  if (stream_ == nullptr) stream_ = std::make_unique<StagingStream>(device, slot_nbytes, direction);
 }
 
 StagingStreamLease::~StagingStreamLease() {

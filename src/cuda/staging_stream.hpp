@@ -20,11 +20,17 @@ class StagingStream {
   static constexpr std::size_t kSlots = 2;
   static constexpr std::size_t kSideStreams = 8;
 
+  // A stream from the device has no device slot, so it works on a GPU whose memory is full.
+  enum class Direction : std::uint8_t { to_device, from_device };
+
   // Create it within a DeviceScope of `device`, and destroy it within one of any GPU.
-  StagingStream(int device, std::size_t slot_nbytes);
+  StagingStream(int device, std::size_t slot_nbytes, Direction direction);
 
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] std::size_t slot_nbytes() const { return slot_nbytes_; }
+  [[nodiscard]] Direction direction() const {
+    return device_slot_ != nullptr ? Direction::to_device : Direction::from_device;
+  }
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
 
   // Returns the pinned slot that the worker may fill now.
@@ -81,7 +87,8 @@ void sleep_until_ended(cudaStream_t stream);
 // ended, nothing still writes to the caller's buffer.
 class StagingStreamLease {
  public:
-  StagingStreamLease(int device, std::size_t slot_nbytes);
+  StagingStreamLease(int device, std::size_t slot_nbytes,
+                     StagingStream::Direction direction = StagingStream::Direction::to_device);
   StagingStreamLease(const StagingStreamLease&) = delete;
   StagingStreamLease& operator=(const StagingStreamLease&) = delete;
   ~StagingStreamLease();

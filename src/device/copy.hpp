@@ -1,9 +1,11 @@
-// Plain copies between the host and a GPU. Each returns when its bytes have arrived.
+// Plain copies between the host and a GPU. Each function returns when its bytes have arrived.
 // cuda/ implements these functions, and they fail with "no device" if there is no GPU.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "base/bytes.hpp"
 #include "base/function_ref.hpp"
@@ -24,6 +26,34 @@ void check_device_source(Bytes source, void* stream);
 
 // Fills `out` from the start of `source`, after the work that is on the stream now.
 void download(Bytes source, MutableBytes out, void* stream);
+
+// These are `count` runs of `nbytes` each in device memory, whose beginnings lie `step` apart.
+struct DeviceRuns {
+  std::size_t offset;
+  std::size_t nbytes;
+  std::size_t step;
+  std::size_t count;
+};
+
+// Brings parts of a buffer to the host, each with its runs side by side. Requests and takes must
+// alternate. The next part may cross the link while the caller works on the one that it took last.
+class Downloads {
+ public:
+  Downloads() = default;
+  Downloads(const Downloads&) = delete;
+  Downloads& operator=(const Downloads&) = delete;
+  virtual ~Downloads() = default;
+
+  virtual void request(std::vector<DeviceRuns> runs) = 0;
+
+  // The result is valid until the next take.
+  virtual Bytes take() = 0;
+};
+
+// The parts have at most `part_nbytes`, and follow the work that is on the stream now. They overlap
+// only if two of them fit into `memory_nbytes`. The result belongs to the calling thread.
+std::unique_ptr<Downloads> open_downloads(Bytes source, void* stream, std::size_t part_nbytes,
+                                          std::size_t memory_nbytes);
 
 // Copies in either direction, after the work on the default stream of the memory's GPU. It serves
 // programs that do not use CUDA themselves.

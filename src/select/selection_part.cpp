@@ -13,32 +13,6 @@ Index coordinate_at(const AxisSelection& axis, Index place) {
   return slice.coordinate(slice.reversed ? slice.size() - 1 - place : place);
 }
 
-Shape sizes_of(const Product& product) {
-  Shape sizes;
-  for (const AxisSelection& axis : product.axes) sizes.push_back(size_of(axis));
-  return sizes;
-}
-
-// Returns at most `most` coordinates from the `first`th on.
-AxisSelection axis_part(const AxisSelection& axis, Index chunk_extent, Index first, Index most) {
-  most = std::min(most, size_of(axis) - first);
-  if (const auto* list = std::get_if<IndexList>(&axis)) {
-    return IndexList(list->begin() + first, list->begin() + first + most);
-  }
-  const auto& slice = std::get<Slice>(axis);
-  if (first + most < slice.size()) {
-    const Index cut_chunk = coordinate_at(axis, first + most) / chunk_extent * chunk_extent;
-    const Index before_it = slice.reversed
-                                ? slice.size() - slice.count_below(cut_chunk + chunk_extent)
-                                : slice.count_below(cut_chunk);
-    if (before_it > first) most = before_it - first;
-  }
-  if (!slice.reversed) return slice.part(first, most);
-  Slice part = slice.part(slice.size() - first - most, most);  // A backward slice has no blocks.
-  part.reversed = true;
-  return part;
-}
-
 Product product_part(const Product& product, Coordinates chunk_shape, Index first, Index max_size) {
   const Shape sizes = sizes_of(product);
   const Shape weights = row_major_steps(sizes);
@@ -83,6 +57,31 @@ RegionPtr region_part(const RegionPtr& region, Coordinates shape, Interval ordin
 }
 
 }  // namespace
+
+Shape sizes_of(const Product& product) {
+  Shape sizes;
+  for (const AxisSelection& axis : product.axes) sizes.push_back(size_of(axis));
+  return sizes;
+}
+
+AxisSelection axis_part(const AxisSelection& axis, Index chunk_extent, Index first, Index most) {
+  most = std::min(most, size_of(axis) - first);
+  if (const auto* list = std::get_if<IndexList>(&axis)) {
+    return IndexList(list->begin() + first, list->begin() + first + most);
+  }
+  const auto& slice = std::get<Slice>(axis);
+  if (first + most < slice.size()) {
+    const Index cut_chunk = coordinate_at(axis, first + most) / chunk_extent * chunk_extent;
+    const Index before_it = slice.reversed
+                                ? slice.size() - slice.count_below(cut_chunk + chunk_extent)
+                                : slice.count_below(cut_chunk);
+    if (before_it > first) most = before_it - first;
+  }
+  if (!slice.reversed) return slice.part(first, most);
+  Slice part = slice.part(slice.size() - first - most, most);  // A backward slice has no blocks.
+  part.reversed = true;
+  return part;
+}
 
 Shape selected_element(const Selection& selection, Coordinates shape, Index ordinal) {
   if (const auto* points = std::get_if<Points>(&selection)) {

@@ -398,6 +398,19 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t nbytes, cudaMemcp
   });
 }
 
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  cudaError_t status =
+      std::min(to_pitch, from_pitch) < width ? cudaErrorInvalidPitchValue : cudaSuccess;
+  for (size_t row = 0; row < height && status == cudaSuccess; ++row) {
+    status =
+        cudaMemcpyAsync(static_cast<char*>(to) + row * to_pitch,
+                        static_cast<const char*>(from) + row * from_pitch, width, kind, stream);
+  }
+  return status;
+}
+
 cudaError_t cudaMemcpy(void* to, const void* from, size_t nbytes, cudaMemcpyKind kind) {
   const cudaError_t status = cudaMemcpyAsync(to, from, nbytes, kind, nullptr);
   return status != cudaSuccess ? status : cudaStreamSynchronize(nullptr);
