@@ -203,7 +203,7 @@ typedef struct h5slab_file_options {
   uint64_t max_expansion_nbytes;
   /* How deeply datatypes may nest. Default: 64; at most 1024. */
   int max_nesting;
-  /* Nonzero: take no lock, and read a file that is marked as open for writing. */
+  /* Nonzero: take no lock, and read a file that libhdf5 has open for writing. */
   int ignore_locks;
   h5slab_other_files other_files; /* They are opened for reading, with these same options. */
   h5slab_mode mode;
@@ -226,6 +226,12 @@ typedef struct h5slab_file_options {
   /* If a process has the file open for writing more than once, the safest choice counts. */
   h5slab_durability durability;
   const h5slab_storage_options* storage;
+  /* Nonzero: a reader does not keep later writers out, and holds one commit beside them. */
+  int swmr;
+  int reserved; /* It must be 0. */
+  /* Such a reader's commit lasts until writers have overwritten this much since. They keep those
+   * bytes in memory. Default: 1 GiB; at most 256 GiB. */
+  uint64_t max_kept_nbytes;
 } h5slab_file_options;
 
 /* How libhdf5 finds space in a file. */
@@ -256,12 +262,17 @@ typedef struct h5slab_file_info {
   /* For a URL: what this open has asked of the server so far, with metadata and retries. */
   uint64_t request_count;
   uint64_t fetched_nbytes;
+  int holds_commit; /* It shows one commit, while h5slab writers may go on. */
+  int has_writer;   /* It does, and such a writer has the file now. */
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
  * HDF5_USE_FILE_LOCKING is obeyed. Without locks a second writer gets H5SLAB_ERROR_LOCKED all the
- * same, at the latest when it commits. A file that a SWMR writer is appending to opens for reading
- * like any other.
+ * same, at the latest when it commits.
+ *
+ * A file that an h5slab writer in another process has opens for reading all the same, at its latest
+ * commit; see h5slab_file_refresh. Both must run on one machine, with the file on a local file
+ * system. A file that libhdf5's SWMR writer is appending to opens for reading too.
  *
  * Once a process has a file open for writing, its later opens share that one: they see what is
  * not yet committed, and a commit or a roll-back through any is one for all.
@@ -280,8 +291,9 @@ H5SLAB_API int h5slab_is_url(const char* path);
  * The text is valid until this thread calls this again. */
 H5SLAB_API h5slab_status h5slab_path_without_secrets(const char* path, const char** shown);
 
-/* Sets a function for the whole process, or none. A call that waits for a server asks it ten times
- * a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if it returns nonzero. */
+/* Sets a function for the whole process, or none. A call that waits for a server or for a writer
+ * asks it at least ten times a second, on the caller's thread, and gives H5SLAB_ERROR_CANCELLED if
+ * it returns nonzero. */
 H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
@@ -289,6 +301,21 @@ H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_fi
 /* Reads the bytes before the HDF5 data, of which there are user_block_nbytes. */
 H5SLAB_API h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
                                                      size_t buffer_nbytes);
+
+/* Moves the file on to its latest commit, with the objects, datasets and attributes that came from
+ * it. Each stands for what is now at its path. It gives H5SLAB_ERROR_STALE while nothing is there,
+ * or a dataset of another type. Tables, batches and the calls under way keep their commit.
+ *
+ * A reader beside a writer sees exactly one commit between two refreshes. A read that can no longer
+ * have it gives H5SLAB_ERROR_STALE, which a refresh mends. A file that was deleted gives way to the
+ * one at its path, and a URL is opened anew. A file that this process writes is always current. */
+H5SLAB_API h5slab_status h5slab_file_refresh(const h5slab_file* file);
+
+/* Waits for a later commit than the one that the file shows, refreshes it, and sets `has_moved` to
+ * 1. That is 0 after `timeout` seconds, which may be INFINITY, and at once where no commit can
+ * come: the file is on no disk, this process writes it, or this open keeps writers out. */
+H5SLAB_API h5slab_status h5slab_file_wait_for_commit(const h5slab_file* file, double timeout,
+                                                     int* has_moved);
 
 /* Makes all changes so far durable, in one step. After a kill, a power cut, a full disk or an I/O
  * error, the file holds exactly the last commit, or the one that was in progress.
@@ -689,7 +716,7 @@ typedef enum h5slab_object_kind {
   H5SLAB_OBJECT_TYPE = 3
 } h5slab_object_kind;
 
-/* Strings in it live as long as the object's handle. */
+/* Strings in it live as long as the object's handle, and the comment at most until a refresh. */
 typedef struct h5slab_object_info {
   size_t struct_size;
   h5slab_object_kind kind;
@@ -918,8 +945,13 @@ H5SLAB_API h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset,
                                                h5slab_object** object);
 
 /* A dataset keeps the shape that it had when it was opened, unless this process changes it. This
- * sees what a SWMR writer has added since. No other thread may be using the handle. */
+ * sees what libhdf5's SWMR writer has added since. A file that holds a commit is refreshed whole.
+ */
 H5SLAB_API h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset);
+
+/* A new handle that stays on the present commit when the file is refreshed. It lets several calls
+ * agree while another thread refreshes. */
+H5SLAB_API h5slab_status h5slab_dataset_hold(const h5slab_dataset* dataset, h5slab_dataset** held);
 
 /* A new space with the dataset's shape. */
 H5SLAB_API h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space);
@@ -982,6 +1014,9 @@ typedef struct h5slab_stamp {
   int64_t changed_at; /* No program can set it back. A new name or mode moves it too. */
   /* 0 unless this process has the file open for writing. Then it grows with each change. */
   uint64_t write_count;
+  /* Names the commit that a reader holds beside a writer, or is 0. With one, only the file_id of
+   * the rest says anything about the values. */
+  uint64_t commit;
   uint32_t mode;
   uint32_t link_count;
   uint32_t owner;
@@ -992,7 +1027,7 @@ typedef struct h5slab_stamp {
 typedef struct h5slab_origin_info {
   size_t struct_size;
   uint64_t address;     /* Of the object; 0 for raw data, and for a source that the file lacks. */
-  h5slab_stamp at_open; /* The same as `now` if the file was live, or has been refreshed. */
+  h5slab_stamp at_open; /* The same as `now` if it was live, refreshed, or holds a commit. */
   h5slab_stamp now;
   uint32_t head_checksum; /* Of the first 16 KiB. */
   int has_moved;          /* The path by which it was opened no longer leads to it. */

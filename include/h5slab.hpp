@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <exception>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -858,6 +859,9 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
   }
 
   void refresh() { check(h5slab_dataset_refresh(get())); }
+  [[nodiscard]] Dataset held() const {
+    return Dataset(detail::opened<h5slab_dataset>(h5slab_dataset_hold, get()));
+  }
 
   template <Native T>
   [[nodiscard]] std::vector<T> read(const Space& file_space) const {
@@ -1444,6 +1448,16 @@ class File : public Handle<h5slab_file, h5slab_file_close> {
   [[nodiscard]] h5slab_file_info info() const {
     return detail::filled<h5slab_file_info>(h5slab_file_get_info, get());
   }
+  void refresh() const { check(h5slab_file_refresh(get())); }
+
+  // Returns whether a later commit has come, which the file then shows.
+  [[nodiscard]] bool wait_for_commit(
+      double seconds = std::numeric_limits<double>::infinity()) const {
+    int has_moved = 0;
+    check(h5slab_file_wait_for_commit(get(), seconds, &has_moved));
+    return has_moved != 0;
+  }
+
   [[nodiscard]] std::vector<char> user_block() const {
     std::vector<char> block(info().user_block_nbytes);
     check(h5slab_file_read_user_block(get(), block.data(), block.size()));

@@ -19,6 +19,7 @@ nav:
       - docs/command.md
       - docs/reading.md
       - docs/writing.md
+      - docs/live.md
       - docs/remote.md
       - docs/memory.md
       - docs/gpu.md
@@ -37,6 +38,7 @@ nav:
       - docs/architecture.md
       - docs/testing.md
       - docs/commit-log.md
+      - docs/live-protocol.md
 
 theme:
   name: readthedocs

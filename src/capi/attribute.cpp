@@ -18,8 +18,9 @@ h5slab_status as_dataset(const h5slab_attribute* attribute, const Call& call) {
 h5slab_status h5slab_attribute_open(const h5slab_object* object, const char* name,
                                     h5slab_attribute** attribute) {
   return open_handle(attribute, [&] {
-    const FileAccess access(required(object, "the object")->object, Purpose::inquire);
-    return h5slab_attribute{{Dataset::attribute(object->object, required(name, "the name"))}, name};
+    const auto owner = required(object, "the object")->now();
+    const FileAccess access(owner->value, Purpose::inquire);
+    return Derived{Dataset::attribute(owner->value, required(name, "the name")), owner->lineage};
   });
 }
 

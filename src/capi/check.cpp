@@ -9,7 +9,7 @@ using namespace slab;
 h5slab_status h5slab_file_check(const h5slab_file* file, const h5slab_check_options* options,
                                 h5slab_check_report* report) {
   return guarded([&] {
-    required(file, "the file");
+    const auto opened = file_of(file);
     struct_size_of(report, "the report");
     const h5slab_check_options given = import_struct(options, "the check options");
     CheckOptions how{.work = work_options(given.threads, 0, given.progress, given.context),
@@ -26,7 +26,7 @@ h5slab_status h5slab_file_check(const h5slab_file* file, const h5slab_check_opti
         return given.on_finding(&finding, given.context) == 0;
       };
     }
-    const CheckTotals totals = check_file(file->file, how);
+    const CheckTotals totals = check_file(opened, how);
     const auto [damaged, unchecked, notes] = totals.findings;
     export_struct<h5slab_check_report>(
         {0, damaged, unchecked, notes, totals.objects, totals.attributes, totals.structures,

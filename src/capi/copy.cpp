@@ -10,7 +10,7 @@ using namespace slab;
 namespace {
 
 std::optional<DatasetSpec> ask_for_storage(const h5slab_copy_options& given, const Dataset& model) {
-  const h5slab_dataset lent{model};
+  const h5slab_dataset lent(model);
   h5slab_dataset_options storage{};
   storage.struct_size = sizeof storage;
   if (given.choose_storage(&lent, &storage, given.context) != 0) fail_cancelled();
@@ -25,7 +25,7 @@ std::optional<DatasetSpec> ask_for_storage(const h5slab_copy_options& given, con
 
 void tell_of_event(const h5slab_copy_options& given, const Object& source,
                    const h5slab_object* copy, const char* warning) {
-  const h5slab_object lent{source};
+  const h5slab_object lent(source);
   const h5slab_copy_event event{sizeof event, &lent, copy, warning};
   if (given.on_event(&event, given.context) != 0) fail_cancelled();
 }
@@ -49,7 +49,7 @@ CopyOptions to_copy_options(const h5slab_copy_options& given) {
     tell_of_event(given, source, nullptr, text.c_str());
   };
   options.on_copied = [&](const Object& source, const Object& copy) {
-    const h5slab_object lent{copy};
+    const h5slab_object lent(copy);
     tell_of_event(given, source, &lent, nullptr);
   };
   return options;
@@ -61,7 +61,7 @@ h5slab_status h5slab_object_copy(const h5slab_object* source, const h5slab_objec
                                  const char* path, const h5slab_copy_options* options) {
   return guarded([&] {
     const h5slab_copy_options given = import_struct(options, "the copy options");
-    copy_object(required(source, "the source")->object, required(group, "the group")->object,
+    copy_object(object_of(source, "the source"), object_of(group, "the group"),
                 path != nullptr ? std::optional<std::string>(path) : std::nullopt,
                 to_copy_options(given));
   });

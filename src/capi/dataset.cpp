@@ -5,10 +5,11 @@ using namespace slab;
 
 namespace {
 
-// For the parts that no write changes. They live as long as the handle.
-const DatasetHeader& header_of(const h5slab_dataset* dataset) {
-  const FileAccess access(required(dataset, "the dataset")->dataset.object(), Purpose::inquire);
-  return dataset->dataset.header();
+// This is for the parts that no write changes. They live until the handle is closed or refreshed.
+std::shared_ptr<const DatasetHeader> header_of(const h5slab_dataset* handle) {
+  const std::shared_ptr<const Dataset> dataset = dataset_of(handle);
+  const FileAccess access(dataset->object(), Purpose::inquire);
+  return {dataset, &dataset->header()};
 }
 
 h5slab_allocation_time allocation_time_of(const DatasetHeader& header) {
@@ -22,14 +23,16 @@ h5slab_allocation_time allocation_time_of(const DatasetHeader& header) {
   }
 }
 
-const std::vector<VirtualMapping>& mappings_of(const h5slab_dataset* handle) {
-  const Dataset& dataset = required(handle, "the dataset")->dataset;
+std::shared_ptr<const std::vector<VirtualMapping>> mappings_of(const h5slab_dataset* handle) {
+  const auto state = required(handle, "the dataset")->now();
+  const Dataset& dataset = state->value;
   const FileAccess access(dataset.object());
-  return handle->mappings.get([&] {
+  const auto& mappings = state->mappings.get([&] {
     return in_context(
         [&] { return dataset.name_in_messages(); },
         [&] { return read_virtual_mappings(dataset.file().container(), dataset.header().layout); });
   });
+  return {state, &mappings};
 }
 
 h5slab_chunk_info chunk_info(const Dataset& dataset, Coordinates chunk,
@@ -82,46 +85,64 @@ h5slab_status with_chunk(const h5slab_dataset* dataset, const uint64_t* element,
 h5slab_status h5slab_dataset_open(const h5slab_file* file, const char* path,
                                   h5slab_dataset** dataset) {
   return open_handle(dataset, [&] {
-    const FileAccess access(*required(file, "the file")->file, Purpose::inquire);
-    return Dataset::for_handle(Object::root(file->file).open(required(path, "the path")));
+    return required(file, "the file")->derive([&](const std::shared_ptr<const File>& opened) {
+      const FileAccess access(*opened, Purpose::inquire);
+      return Dataset::for_handle(Object::root(opened).open(required(path, "the path")));
+    });
   });
 }
 
 h5slab_status h5slab_dataset_from_object(const h5slab_object* object, h5slab_dataset** dataset) {
-  return open_handle(dataset, [&] { return open_dataset(required(object, "the object")->object); });
+  return open_handle(dataset, [&] {
+    const auto state = required(object, "the object")->now();
+    return Derived{open_dataset(state->value), state->lineage};
+  });
 }
 
 h5slab_status h5slab_dataset_object(const h5slab_dataset* dataset, h5slab_object** object) {
-  return open_handle(object, [&] { return required(dataset, "the dataset")->dataset.object(); });
+  return open_handle(object, [&] {
+    const auto state = required(dataset, "the dataset")->now();
+    return Derived{state->value.object(), state->lineage};
+  });
 }
 
 h5slab_status h5slab_dataset_refresh(h5slab_dataset* dataset) {
   return guarded([&] {
-    const Dataset& old = required(dataset, "the dataset")->dataset;
+    OpenFile* const open = required(dataset, "the dataset")->open_file();
+    if (open != nullptr && open->edition()->file->holds_commits()) open->refresh();
+    const auto state = dataset->now();
+    const Dataset& old = state->value;
     const FileAccess access(old.object());
-    if (old.file().writer() != nullptr) return;  // It is always current.
+    if (old.file().writer() != nullptr || old.file().pin() != nullptr) return;  // It is current.
     in_context([&] { return old.name_in_messages(); }, [&] { old.file().snapshot().refresh(); });
-    *dataset = {Dataset(old.object())};
+    dataset->replace({Dataset(old.object()), state->lineage});
+  });
+}
+
+h5slab_status h5slab_dataset_hold(const h5slab_dataset* dataset, h5slab_dataset** held) {
+  return guarded([&] {
+    *required(held, "the place for the new handle") = nullptr;
+    *held = new h5slab_dataset(Staying(), *required(dataset, "the dataset"));
   });
 }
 
 h5slab_status h5slab_dataset_space(const h5slab_dataset* dataset, h5slab_space** space) {
-  return open_handle(
-      space, [&] { return Space(current_extent(required(dataset, "the dataset")->dataset)); });
+  return open_handle(space, [&] { return Space(current_extent(*dataset_of(dataset))); });
 }
 
 h5slab_status h5slab_dataset_type(const h5slab_dataset* dataset, h5slab_type** type) {
   return open_handle(type, [&] {
-    const Dataset& opened = required(dataset, "the dataset")->dataset;
-    if (opened.is_part_of_header()) return stored_type_of(*OpenedDataset(dataset));
-    const FileAccess access(opened.object(), Purpose::inquire);
-    return stored_type_of(opened);
+    const std::shared_ptr<const Dataset> opened = dataset_of(dataset);
+    if (opened->is_part_of_header()) return stored_type_of(*OpenedDataset(dataset));
+    const FileAccess access(opened->object(), Purpose::inquire);
+    return stored_type_of(*opened);
   });
 }
 
 h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_dataset_info* info) {
   return guarded([&] {
-    const DatasetHeader& header = header_of(dataset);
+    const auto held = header_of(dataset);
+    const DatasetHeader& header = *held;
     h5slab_dataset_info result{};
     result.layout = static_cast<h5slab_layout>(header.layout.layout_class);
     result.chunk_index = static_cast<h5slab_chunk_index>(header.layout.index);
@@ -139,7 +160,8 @@ h5slab_status h5slab_dataset_get_info(const h5slab_dataset* dataset, h5slab_data
 h5slab_status h5slab_dataset_get_filter(const h5slab_dataset* dataset, size_t i,
                                         h5slab_filter_info* info) {
   return guarded([&] {
-    const Filter& filter = item_at(header_of(dataset).pipeline.filters(), i, "filters");
+    const auto header = header_of(dataset);
+    const Filter& filter = item_at(header->pipeline.filters(), i, "filters");
     export_struct<h5slab_filter_info>(
         {0, filter.id, filter.is_optional, find_codec(filter) != nullptr, filter.name.c_str(),
          filter.parameters.size(), filter.parameters.data()},
@@ -150,21 +172,22 @@ h5slab_status h5slab_dataset_get_filter(const h5slab_dataset* dataset, size_t i,
 h5slab_status h5slab_dataset_get_external(const h5slab_dataset* dataset, size_t i,
                                           h5slab_external_info* info) {
   return guarded([&] {
-    const ExternalSegment& segment =
-        item_at(header_of(dataset).external_segments, i, "external segments");
+    const auto header = header_of(dataset);
+    const ExternalSegment& segment = item_at(header->external_segments, i, "external segments");
     export_struct<h5slab_external_info>({0, segment.name.c_str(), segment.offset, segment.nbytes},
                                         info, "the external info");
   });
 }
 
 h5slab_status h5slab_dataset_count_mappings(const h5slab_dataset* dataset, size_t* count) {
-  return guarded([&] { *required(count, "the count") = mappings_of(dataset).size(); });
+  return guarded([&] { *required(count, "the count") = mappings_of(dataset)->size(); });
 }
 
 h5slab_status h5slab_dataset_get_mapping(const h5slab_dataset* dataset, size_t i,
                                          h5slab_mapping_info* info) {
   return guarded([&] {
-    const VirtualMapping& mapping = item_at(mappings_of(dataset), i, "mappings");
+    const auto mappings = mappings_of(dataset);
+    const VirtualMapping& mapping = item_at(*mappings, i, "mappings");
     export_struct<h5slab_mapping_info>(
         {0, mapping.source.file.c_str(), mapping.source.dataset.c_str(),
          to_selection(mapping.in_source), to_selection(mapping.in_virtual)},
@@ -187,7 +210,8 @@ h5slab_status h5slab_dataset_find_sources(const h5slab_dataset* dataset, h5slab_
 }
 
 h5slab_status h5slab_dataset_fill_value(const h5slab_dataset* dataset, h5slab_attribute** value) {
-  return open_handle(value, [&] { return h5slab_dataset{OpenedDataset(dataset)->fill_value()}; });
+  return open_handle(value,
+                     [&] { return Derived{OpenedDataset(dataset)->fill_value(), Lineage()}; });
 }
 
 h5slab_status h5slab_dataset_find_chunk(const h5slab_dataset* dataset, const uint64_t* element,

@@ -1,9 +1,12 @@
+#include <cmath>
+
 #include "base/thread_pool.hpp"
 #include "capi/common/boundary.hpp"
 #include "capi/common/file_options.hpp"
 #include "capi/common/handles.hpp"
 #include "file/access.hpp"
 #include "format/file_settings.hpp"
+#include "io/live/pinned_file.hpp"
 #include "write/session/commits.hpp"
 #include "write/session/opening.hpp"
 #include "write/session/recovery.hpp"
@@ -15,7 +18,7 @@ namespace {
 h5slab_status closing(h5slab_file* file, void (*close)(const File&)) {
   const std::unique_ptr<h5slab_file> handle(file);
   return guarded([&] {
-    if (handle != nullptr) close(*handle->file);
+    if (handle != nullptr) close(*handle->now());
   });
 }
 
@@ -47,8 +50,9 @@ void h5slab_set_interrupt_check(int (*is_interrupted)()) {
 
 h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info) {
   return guarded([&] {
-    const FileAccess access(*required(file, "the file")->file);
-    const Container& container = file->file->container();
+    const auto opened = file_of(file);
+    const FileAccess access(*opened);
+    const Container& container = opened->container();
     h5slab_file_info result{};
     result.nbytes = container.source().size();
     result.stated_nbytes = container.superblock().file_nbytes;
@@ -67,6 +71,8 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.page_nbytes = settings.page_nbytes;
     result.request_count = container.source().traffic().request_count;
     result.fetched_nbytes = container.source().traffic().nbytes;
+    result.holds_commit = opened->pin() != nullptr;
+    result.has_writer = opened->pin() != nullptr && opened->pin()->has_writer();
     export_struct(result, info, "the file info");
   });
 }
@@ -74,7 +80,8 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
 h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
                                           size_t buffer_nbytes) {
   return guarded([&] {
-    const File& held = *required(file, "the file")->file;
+    const auto opened = file_of(file);
+    const File& held = *opened;
     const FileAccess access(held);
     const std::uint64_t nbytes = held.container().superblock().offset;
     if (buffer_nbytes < nbytes) {
@@ -87,20 +94,35 @@ h5slab_status h5slab_file_read_user_block(const h5slab_file* file, void* buffer,
   });
 }
 
+h5slab_status h5slab_file_refresh(const h5slab_file* file) {
+  return guarded([&] { required(file, "the file")->open->refresh(); });
+}
+
+h5slab_status h5slab_file_wait_for_commit(const h5slab_file* file, double timeout, int* has_moved) {
+  return guarded([&] {
+    *required(has_moved, "the place for the answer") = 0;
+    if (std::isnan(timeout) || timeout < 0) {
+      fail(Cause::bad_argument, "expected a timeout of 0 or more seconds, found {}", timeout);
+    }
+    *has_moved =
+        required(file, "the file")->open->wait_for_commit(std::chrono::duration<double>(timeout));
+  });
+}
+
 h5slab_status h5slab_file_commit(const h5slab_file* file) {
-  return guarded([&] { commit(*required(file, "the file")->file); });
+  return guarded([&] { commit(*file_of(file)); });
 }
 
 h5slab_status h5slab_file_rollback(const h5slab_file* file) {
-  return guarded([&] { roll_back(*required(file, "the file")->file); });
+  return guarded([&] { roll_back(*file_of(file)); });
 }
 
 h5slab_status h5slab_file_begin_transaction(const h5slab_file* file) {
-  return guarded([&] { begin_transaction(*required(file, "the file")->file); });
+  return guarded([&] { begin_transaction(*file_of(file)); });
 }
 
 h5slab_status h5slab_file_end_transaction(const h5slab_file* file, int commits) {
-  return guarded([&] { end_transaction(*required(file, "the file")->file, commits != 0); });
+  return guarded([&] { end_transaction(*file_of(file), commits != 0); });
 }
 
 h5slab_status h5slab_file_recover(const char* path, int* changed) {

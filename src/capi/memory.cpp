@@ -63,7 +63,8 @@ h5slab_status h5slab_file_open_source(const h5slab_source* source,
 h5slab_status h5slab_file_read_image(const h5slab_file* file, void* buffer, size_t buffer_nbytes,
                                      uint64_t* nbytes) {
   return guarded([&] {
-    const File& opened = *required(file, "the file")->file;
+    const auto held = file_of(file);
+    const File& opened = *held;
     required(nbytes, "the place for the size");
     const FileAccess access(opened);
     naming_the_file(opened.path(), [&] {

@@ -31,7 +31,7 @@ void visit_structures(const Container& file, const Owner& owner, h5slab_structur
 h5slab_status h5slab_object_visit_structures(const h5slab_object* object, h5slab_structure_fn visit,
                                              void* context) {
   return guarded([&] {
-    const Object& owner = required(object, "the object")->object;
+    const Object owner = object_of(object);
     const FileAccess access(owner);
     in_context([&] { return owner.name_in_messages(); },
                [&] { visit_structures(owner.file->container(), owner.header(), visit, context); });
@@ -41,7 +41,8 @@ h5slab_status h5slab_object_visit_structures(const h5slab_object* object, h5slab
 h5slab_status h5slab_file_visit_structures(const h5slab_file* file, h5slab_structure_fn visit,
                                            void* context) {
   return guarded([&] {
-    const File& owner = *required(file, "the file")->file;
+    const auto held = file_of(file);
+    const File& owner = *held;
     const FileAccess access(owner);
     in_context([&] { return "file " + quote(owner.path()); },
                [&] { visit_structures(owner.container(), owner.container(), visit, context); });

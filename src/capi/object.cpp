@@ -15,14 +15,16 @@ namespace {
 template <class Action>
 auto with_header(const h5slab_object* handle, std::optional<ObjectKind> kind,
                  const Action& action) {
-  const Object& object = required(handle, "the object")->object;
+  const auto state = required(handle, "the object")->now();
+  const Object& object = state->value;
   return inspecting(object, [&] { return action(kind ? object.header(*kind) : object.header()); });
 }
 
 // Calls one of the members of Object that need only a FileAccess to inquire.
 template <class Member, class... Arguments>
 auto ask(const h5slab_object* handle, Member member, const Arguments&... arguments) {
-  const Object& object = required(handle, "the object")->object;
+  const auto state = required(handle, "the object")->now();
+  const Object& object = state->value;
   return inquiring(object, [&] { return (object.*member)(arguments...); });
 }
 
@@ -35,33 +37,39 @@ ListOrder to_list_order(const h5slab_order& order) {
 h5slab_status h5slab_object_open(const h5slab_file* file, const char* path,
                                  h5slab_object** object) {
   return open_handle(object, [&] {
-    const FileAccess access(*required(file, "the file")->file, Purpose::inquire);
-    return Object::root(file->file).open(required(path, "the path"));
+    return required(file, "the file")->derive([&](const std::shared_ptr<const File>& opened) {
+      const FileAccess access(*opened, Purpose::inquire);
+      return Object::root(opened).open(required(path, "the path"));
+    });
   });
 }
 
 h5slab_status h5slab_object_open_at(const h5slab_object* group, const char* path,
                                     h5slab_object** object) {
   return open_handle(object, [&] {
-    const FileAccess access(required(group, "the group")->object, Purpose::inquire);
-    return group->object.open(required(path, "the path"));
+    const auto from = required(group, "the group")->now();
+    const FileAccess access(from->value, Purpose::inquire);
+    return Derived{from->value.open(required(path, "the path")), from->lineage};
   });
 }
 
 h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_info* info) {
   return guarded([&] {
-    const Object& own = required(object, "the object")->object;
+    const auto state = required(object, "the object")->now();
+    const Object& own = state->value;
     inquiring(own, [&] {
       const ObjectSummary summary = own.summary();
       const FileId id = own.file->container().source().id();
-      const std::string& comment = object->comment.get([&] { return summary.comment; });
+      const std::string& comment = state->comment.get([&] { return summary.comment; });
+      const auto& [path, file_path] =
+          object->paths.get([&] { return std::pair(own.path, own.file->path()); });
       export_struct<h5slab_object_info>({0,
                                          static_cast<h5slab_object_kind>(summary.kind),
                                          summary.link_count,
                                          {id.device, id.inode},
                                          own.address,
-                                         own.path.c_str(),
-                                         own.file->path().c_str(),
+                                         path.c_str(),
+                                         file_path.c_str(),
                                          comment.c_str(),
                                          summary.modification_time,
                                          summary.tracks_link_order,
@@ -73,11 +81,13 @@ h5slab_status h5slab_object_get_info(const h5slab_object* object, h5slab_object_
 
 h5slab_status h5slab_object_type(const h5slab_object* object, h5slab_type** type) {
   return open_handle(type, [&] {
-    return with_header(object, ObjectKind::datatype, [&](const ObjectHeader& header) {
+    const Object own = object_of(object);
+    return inspecting(own, [&] {
+      const ObjectHeader header = own.header(ObjectKind::datatype);
       return h5slab_type{
           parse_datatype(header.require(MessageType::datatype), header.file().limits().nesting),
           header.address(),
-          {{object->object.file, object->object.opened_at}}};
+          {{own.file, own.opened_at}}};
     });
   });
 }
@@ -131,14 +141,13 @@ h5slab_status h5slab_object_has_attribute(const h5slab_object* object, const cha
                                           int* is_there) {
   return guarded([&] {
     required(is_there, "the place for the answer");
-    *is_there =
-        has_attribute(required(object, "the object")->object, required(name, "the name")) ? 1 : 0;
+    *is_there = has_attribute(object_of(object), required(name, "the name")) ? 1 : 0;
   });
 }
 
 h5slab_status h5slab_object_find_path(const h5slab_object* object, h5slab_list** list) {
   return open_handle(list, [&] {
-    const Object& target = required(object, "the object")->object;
+    const Object target = object_of(object);
     const std::optional<std::string> path = find_path_of(target);
     return path ? std::vector{Link{.name = *path, .address = target.address}} : std::vector<Link>();
   });

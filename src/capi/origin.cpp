@@ -7,13 +7,14 @@ using namespace slab;
 
 namespace {
 
-h5slab_stamp to_stamp(const struct stat& status, std::uint64_t write_count) {
+h5slab_stamp to_stamp(const struct stat& status, std::uint64_t write_count, std::uint64_t commit) {
   const FileStamp stamp = stamp_of(status);
   return {{stamp.id.device, stamp.id.inode},
           stamp.nbytes,
           stamp.modified_at,
           stamp.changed_at,
           write_count,
+          commit,
           status.st_mode,
           static_cast<std::uint32_t>(status.st_nlink),
           status.st_uid,
@@ -24,8 +25,8 @@ h5slab_origin_info to_origin_info(const Origin& origin) {
   h5slab_origin_info info{};
   info.struct_size = sizeof info;
   info.address = origin.address;
-  info.at_open = to_stamp(origin.at_open, origin.write_count);
-  info.now = to_stamp(origin.now, origin.write_count);
+  info.at_open = to_stamp(origin.at_open, origin.write_count, origin.commit);
+  info.now = to_stamp(origin.now, origin.write_count, origin.commit);
   info.head_checksum = origin.head_checksum;
   info.has_moved = origin.has_moved ? 1 : 0;
   info.is_live = origin.is_live ? 1 : 0;
@@ -38,7 +39,7 @@ h5slab_origin_info to_origin_info(const Origin& origin) {
 
 h5slab_status h5slab_object_file(const h5slab_object* object, h5slab_file** file) {
   return open_handle(file, [&] {
-    const Object& held = required(object, "the object")->object;
+    const Object held = object_of(object);
     if (held.file->options().mode != OpenMode::read) {
       fail(Cause::bad_argument, "{}: expected a file that was opened for reading",
            held.name_in_messages());
@@ -49,15 +50,17 @@ h5slab_status h5slab_object_file(const h5slab_object* object, h5slab_file** file
 
 h5slab_status h5slab_object_get_stamp(const h5slab_object* object, h5slab_stamp* stamp) {
   return guarded([&] {
-    const FileAccess access(required(object, "the object")->object);
-    const File& file = *object->object.file;
-    *required(stamp, "the stamp") = to_stamp(status_of(file), write_count_of(file));
+    const Object held = object_of(object);
+    const FileAccess access(held);
+    const File& file = *held.file;
+    *required(stamp, "the stamp") =
+        to_stamp(status_of(file), write_count_of(file), commit_of(file));
   });
 }
 
 h5slab_status h5slab_object_get_origin(const h5slab_object* object, h5slab_origin_info* info) {
   return guarded([&] {
-    const Object& held = required(object, "the object")->object;
+    const Object held = object_of(object);
     const FileAccess access(held);
     const Origin origin =
         naming_the_file(held.file->path(), [&] { return origin_of(*held.file, held.address); });

@@ -22,7 +22,8 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
   hand_over({}, region);
   hand_over({}, attribute);
   return guarded([&] {
-    const Object& from = required(origin, "the origin")->object;
+    const auto state = required(origin, "the origin")->now();
+    const Object& from = state->value;
     const FileAccess access(from);
     in_context([&] { return from.name_in_messages() + ", reference"; },
                [&] {
@@ -33,7 +34,8 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
                  const Object& target = found->object;
                  const Reference& reference = found->reference;
 
-                 auto found_object = std::make_unique<h5slab_object>(h5slab_object{target});
+                 auto found_object =
+                     std::make_unique<h5slab_object>(Derived{target, state->lineage});
                  std::unique_ptr<h5slab_space> found_region;
                  std::unique_ptr<h5slab_attribute> found_attribute;
                  if (reference.region && region != nullptr) {
@@ -41,8 +43,8 @@ h5slab_status h5slab_reference_open(const h5slab_object* origin, const h5slab_ty
                    found_region->stored = std::make_shared<StoredSelection>(*reference.region);
                  }
                  if (reference.attribute && attribute != nullptr) {
-                   found_attribute = std::make_unique<h5slab_attribute>(h5slab_attribute{
-                       {Dataset::attribute(target, *reference.attribute)}, *reference.attribute});
+                   found_attribute = std::make_unique<h5slab_attribute>(
+                       Derived{Dataset::attribute(target, *reference.attribute), state->lineage});
                  }
                  hand_over(std::move(found_object), object);
                  hand_over(std::move(found_region), region);

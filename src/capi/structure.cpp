@@ -18,7 +18,7 @@ namespace {
 template <class Action>
 h5slab_status at_path(const h5slab_object* group, const char* path, const Action& action) {
   return guarded([&] {
-    const Object& from = required(group, "the group")->object;
+    const Object from = object_of(group, "the group");
     const std::string_view where = required(path, "the path");
     const FileAccess access(from, Purpose::write);
     in_context([&] { return "file " + quote(from.file->path()) + ", path " + quote(where); },
@@ -80,7 +80,7 @@ StoredSelection to_stored_selection(const h5slab_selection& given) {
 template <class MakeRows>
 void put_attribute(const h5slab_object* handle, const char* name, const h5slab_type& type,
                    const h5slab_space* space, const MakeRows& make_rows) {
-  const Object& object = required(handle, "the object")->object;
+  const Object object = object_of(handle);
   const std::string text = required(name, "the name");
   changing(object, [&] {
     in_context([&] { return "attribute " + quote(text); },
@@ -189,7 +189,7 @@ h5slab_status h5slab_type_commit(const h5slab_object* group, const char* path,
 
 h5slab_status h5slab_object_set_comment(const h5slab_object* object, const char* comment) {
   return guarded([&] {
-    const Object& owner = required(object, "the object")->object;
+    const Object owner = object_of(object);
     changing(owner, [&] { set_comment(owner, required(comment, "the comment")); });
   });
 }
@@ -198,7 +198,7 @@ h5slab_status h5slab_reference_create(const h5slab_object* target, const h5slab_
                                       const h5slab_selection* region, const char* attribute,
                                       void* element, size_t element_nbytes) {
   return guarded([&] {
-    const Object& object = required(target, "the target")->object;
+    const Object object = object_of(target, "the target");
     changing(object, [&] {
       Reference reference{object.address};
       if (attribute != nullptr) reference.attribute = attribute;
@@ -212,7 +212,7 @@ h5slab_status h5slab_reference_create(const h5slab_object* target, const h5slab_
 h5slab_status h5slab_link_create_hard(const h5slab_object* group, const char* path,
                                       const h5slab_object* target) {
   return at_path(group, path, [&](const Object& from, std::string_view where) {
-    const Object& object = required(target, "the target")->object;
+    const Object object = object_of(target, "the target");
     if (object.file->writer() != from.file->writer()) {
       fail(Cause::bad_argument, "a hard link cannot lead to another file");
     }
@@ -254,7 +254,7 @@ h5slab_status h5slab_link_delete(const h5slab_object* group, const char* path) {
 
 h5slab_status h5slab_object_keep(const h5slab_object* object) {
   return guarded([&] {
-    const Object& kept = required(object, "the object")->object;
+    const Object kept = object_of(object);
     in_context([&] { return kept.name_in_messages(); },
                [&] { object->keeper.get([&] { return keep_object(kept); }); });
   });
@@ -288,7 +288,7 @@ h5slab_status h5slab_attribute_write_values(const h5slab_object* object, const c
 
 h5slab_status h5slab_attribute_delete(const h5slab_object* object, const char* name) {
   return guarded([&] {
-    const Object& owner = required(object, "the object")->object;
+    const Object owner = object_of(object);
     changing(owner, [&] { delete_attribute(owner, required(name, "the name")); });
   });
 }

@@ -9,9 +9,11 @@ using namespace slab;
 
 namespace {
 
-VisitNext pass_to_caller(const Visit& visit, h5slab_visit_fn callback, void* context) {
-  const auto lend = [](const Object* object) {
-    return object != nullptr ? std::optional(h5slab_object{*object}) : std::nullopt;
+VisitNext pass_to_caller(const Visit& visit, const Lineage& lineage, h5slab_visit_fn callback,
+                         void* context) {
+  const auto lend = [&](const Object* object) -> std::optional<h5slab_object> {
+    if (object == nullptr) return std::nullopt;
+    return std::optional<h5slab_object>(std::in_place, Staying(), Derived{*object, lineage});
   };
   const std::optional<h5slab_object> parent = lend(visit.parent);
   const std::optional<h5slab_object> object = lend(visit.object);
@@ -45,7 +47,7 @@ BlockOptions to_block_options(const h5slab_block_options& given, std::size_t ran
 h5slab_status h5slab_object_visit(const h5slab_object* start, const h5slab_visit_options* options,
                                   h5slab_visit_fn visit, void* context) {
   return guarded([&] {
-    const Object& top = required(start, "the start")->object;
+    const auto top = required(start, "the start")->now();
     required(visit, "the callback");
     const h5slab_visit_options given = import_struct(options, "the visit options");
     VisitOptions how{.path = given.path != nullptr ? given.path : "",
@@ -57,7 +59,9 @@ h5slab_status h5slab_object_visit(const h5slab_object* start, const h5slab_visit
                                 error.what(), context) == 0;
       };
     }
-    visit_objects(top, how, [&](const Visit& it) { return pass_to_caller(it, visit, context); });
+    visit_objects(top->value, how, [&](const Visit& it) {
+      return pass_to_caller(it, top->lineage, visit, context);
+    });
   });
 }
 
@@ -69,10 +73,11 @@ h5slab_status h5slab_space_visit_blocks(const h5slab_space* space,
     const Extent& extent = required(space, "the space")->space.extent();
     required(visit, "the callback");
     const h5slab_block_options given = import_struct(options, "the block options");
+    std::vector<std::shared_ptr<const Dataset>> held;
     std::vector<const Dataset*> written_in;
     for (const h5slab_dataset* each :
          items(given.written_in, given.written_in_count, "the datasets")) {
-      written_in.push_back(&required(each, "a dataset")->dataset);
+      written_in.push_back(held.emplace_back(dataset_of(each, "a dataset")).get());
     }
     const BlockGrid grid(extent, to_block_options(given, extent.shape.size()));
     h5slab_block_info info{sizeof info, nullptr, {}};

@@ -35,6 +35,9 @@ class Dataset {
   // Returns whether this is an attribute or a fill value.
   [[nodiscard]] bool is_part_of_header() const { return !name_.empty(); }
 
+  // Returns none unless this is an attribute.
+  [[nodiscard]] const std::optional<std::string>& attribute_name() const { return attribute_name_; }
+
   // Returns the fill value as a scalar, which is all zeros if none was set.
   [[nodiscard]] Dataset fill_value() const;
 

@@ -1,14 +1,16 @@
 #include "file/file.hpp"
 
-#include "format/whole_file/committed_state.hpp"
-#include "io/file_watch.hpp"
+#include "file/committed_bytes.hpp"
 #include "io/http/remote_file.hpp"
-#include "io/local_file.hpp"
+#include "io/live/page_keeper.hpp"
 
 namespace slab {
 namespace {
 
-// A live file is read afresh each time, so it has no state to fall behind.
+// Each takes a descriptor. A dataset whose source is past these may become stale instead.
+constexpr std::size_t kMostHeldFiles = 128;
+
+// A live file is read afresh each time, so it has no state to fall behind, and a pin is to last.
 bool are_of_one_state(const File& earlier, const File& later) {
   const FileWatch* const before = earlier.container().source().watch();
   const FileWatch* const now = later.container().source().watch();
@@ -20,14 +22,11 @@ bool are_of_one_state(const File& earlier, const File& later) {
 
 std::shared_ptr<const File> File::open_committed(const std::string& path,
                                                  const FileOptions& options) {
-  std::shared_ptr<const ByteSource> source =
-      is_url(path)
-          ? open_remote_file(path, options.storage)
-          : open_local_file(path, options.ignore_locks ? Locking::off : locking_from_environment());
-  if (std::optional<CommitLog> log = find_unfinished_commit(*source)) {
-    source = std::move(*log).view(source);
-  }
-  return std::make_shared<File>(path, std::move(source), options);
+  return std::make_shared<File>(
+      path,
+      is_url(path) ? with_unfinished_commit(open_remote_file(path, options.storage))
+                   : open_committed_bytes(path, options),
+      options);
 }
 
 File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptions options,
@@ -37,6 +36,7 @@ File::File(std::string path, std::shared_ptr<const ByteSource> source, FileOptio
       options_(std::move(options)),
       writer_(std::move(writer)),
       inputs_(std::move(inputs)),
+      pin_(dynamic_cast<const PinnedFile*>(source.get())),
       snapshot_(std::make_unique<Snapshot>(std::move(source), options_.limits,
                                            writer_ != nullptr ? writer_->edit_count() : 0)) {
   if (container().superblock().open_for_writing && !options_.ignore_locks) {
@@ -69,20 +69,90 @@ void File::take_snapshot() const {
   snapshot_ = std::make_unique<Snapshot>(writer_->bytes(), options_.limits, writer_->edit_count());
 }
 
+const FileWatch* File::disk() const {
+  if (writer_ != nullptr) return nullptr;
+  return pin_ != nullptr ? &pin_->disk() : container().source().watch();
+}
+
+bool File::is_replaced() const {
+  return disk() != nullptr && disk()->now().st_nlink == 0 && id_of_path(absolute_path());
+}
+
+bool File::any_other(FunctionRef<bool(const File&)> has_it) const {
+  std::vector<std::shared_ptr<const File>> files;
+  {
+    OtherOpens& others = others_.get();
+    const std::scoped_lock lock(others.mutex);
+    for (const auto& [id, known] : others.files) files.push_back(known.lock());
+  }
+  return std::ranges::any_of(files, [&](const auto& it) { return it != nullptr && has_it(*it); });
+}
+
+bool File::holds_commits() const {
+  return pin_ != nullptr || any_other(std::mem_fn(&File::holds_commits));
+}
+
+bool File::lets_writers_in() const {
+  return pin_ != nullptr ||
+         (disk() != nullptr && (container().is_live() || options_.ignore_locks)) ||
+         any_other(std::mem_fn(&File::lets_writers_in));
+}
+
+bool File::is_outdated() const {
+  const auto has_been_written = [](const FileWatch& watch) {
+    const FileStamp before = stamp_of(watch.at_open());
+    const FileStamp now = stamp_of(watch.now());
+    return now.modified_at != before.modified_at || now.nbytes != before.nbytes;
+  };
+  return (pin_ != nullptr ? pin_->is_outdated() : disk() != nullptr && has_been_written(*disk())) ||
+         is_replaced() || any_other(std::mem_fn(&File::is_outdated));
+}
+
+std::shared_ptr<const ByteSource> File::latest_bytes() const {
+  if (is_remote()) return with_unfinished_commit(open_remote_file(url_, options_.storage));
+  if (is_replaced()) return open_committed_bytes(absolute_path(), options_, pin_);
+  if (disk() == nullptr || (pin_ != nullptr && pin_->is_latest()))
+    return container().shared_source();
+  const bool is_in_place = id_of_path(absolute_path()) == container().source().id();
+  return open_committed_bytes(is_in_place ? absolute_path().string() : disk()->file().own_path(),
+                              options_, pin_);
+}
+
+std::shared_ptr<const File> File::latest() const {
+  if (writer_ != nullptr) return shared_from_this();
+  return naming_the_file(path_, [&]() -> std::shared_ptr<const File> {
+    std::shared_ptr<const ByteSource> bytes = latest_bytes();
+    if (bytes.get() == pin_ && !has_led_elsewhere_) return shared_from_this();
+    const auto fresh = std::make_shared<File>(is_remote() ? url_ : path_, std::move(bytes),
+                                              options_, nullptr, inputs_);
+    fresh->working_folder_ = working_folder_;
+    return fresh;
+  });
+}
+
 std::shared_ptr<const File> File::open_input(const std::string& name) const {
   const auto url = inputs_.urls_by_name.find(name);
   return open_other(url != inputs_.urls_by_name.end() ? url->second : name);
 }
 
 std::shared_ptr<const File> File::open_other(const std::string& path) const {
-  // Another file that this process is writing stays locked: following a link would need its turn.
+  // Another file that this process is writing stays locked. Following a link would need its turn,
+  // and its last commit would lack the process's own changes.
   if (writer_ != nullptr && writer_->writes_to(path)) return shared_from_this();
+  if (pin_ != nullptr && id_of_path(path) == pin_->id()) return shared_from_this();
+  has_led_elsewhere_ = true;
   FileOptions options = options_;
   options.mode = OpenMode::read;
   options.is_in_memory = false;
   if (joins_inputs()) options = with_given_path(std::move(options), path);
-  std::shared_ptr<const File> opened =
-      naming_the_file(path, [&] { return open_committed(path, options); });
+  std::shared_ptr<const File> opened = naming_the_file(path, [&] {
+    auto file = open_committed(path, options);
+    if (file->pin_ != nullptr && !options.swmr &&
+        PageKeeper::is_in_this_process(file->pin_->id())) {
+      fail_locked_out(Lock::shared);
+    }
+    return file;
+  });
   OtherOpens& others = others_.get();
   const std::scoped_lock lock(others.mutex);
   std::weak_ptr<const File>& known = others.files[opened->container().source().id()];
@@ -90,6 +160,7 @@ std::shared_ptr<const File> File::open_other(const std::string& path) const {
     return shared;
   }
   known = opened;
+  if (opened->pin_ != nullptr && others.held.size() < kMostHeldFiles) others.held.push_back(opened);
   return opened;
 }
 

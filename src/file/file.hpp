@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "base/per_process.hpp"
 #include "file/options.hpp"
@@ -21,6 +23,7 @@ auto naming_the_file(const std::string& path, const Action& action) {
 }
 
 struct DatasetHeader;
+class PinnedFile;
 
 // A file that joins inputs has one of these. It gets each input as that is opened, by the names in
 // its mapping, and fails if it is no longer what was joined.
@@ -79,6 +82,22 @@ class File : public std::enable_shared_from_this<File> {
   void follow_writer_for(Address object) const;
   void follow_writer_for_contents(Address object) const;
 
+  // Returns null unless the file holds one commit while writers in other processes may go on.
+  [[nodiscard]] const PinnedFile* pin() const { return pin_; }
+
+  // Returns whether it has a pin, or a file that it has led to does.
+  [[nodiscard]] bool holds_commits() const;
+
+  // Returns whether a writer can change it, or a file that it has led to, while it is open.
+  [[nodiscard]] bool lets_writers_in() const;
+
+  // Returns whether latest() would show a change.
+  [[nodiscard]] bool is_outdated() const;
+
+  // Opens the file as it is now, with nothing cached. It may return this one if that is the same.
+  // It follows a file that was renamed, and takes the one at its path if it was deleted.
+  [[nodiscard]] std::shared_ptr<const File> latest() const;
+
   // Opens a file that this one points to, with the same options, for reading. All links into one
   // file share it for as long as anything uses it.
   [[nodiscard]] std::shared_ptr<const File> open_other(const std::string& path) const;
@@ -94,9 +113,14 @@ class File : public std::enable_shared_from_this<File> {
   struct OtherOpens {
     std::mutex mutex;
     std::map<FileId, std::weak_ptr<const File>> files;
+    std::vector<std::shared_ptr<const File>> held;  // Another open would get another commit.
   };
 
   void take_snapshot() const;
+  [[nodiscard]] const FileWatch* disk() const;
+  [[nodiscard]] bool is_replaced() const;
+  [[nodiscard]] std::shared_ptr<const ByteSource> latest_bytes() const;
+  [[nodiscard]] bool any_other(FunctionRef<bool(const File&)> has_it) const;
 
   std::string url_;
   std::string path_;
@@ -104,9 +128,11 @@ class File : public std::enable_shared_from_this<File> {
   FileOptions options_;
   std::shared_ptr<WriterView> writer_;
   JoinedInputs inputs_;
+  const PinnedFile* pin_;
   mutable bool is_closed_ = false;  // The writer's lock guards this and the snapshot.
   mutable std::unique_ptr<const Snapshot> snapshot_;
   PerProcess<OtherOpens> others_;
+  mutable std::atomic<bool> has_led_elsewhere_ = false;
 };
 
 // Returns whether a failure of work on the file is the doing of a server, or of the wait for one.

@@ -8,8 +8,7 @@
 #include <map>
 #include <mutex>
 
-#include "io/file_watch.hpp"
-#include "io/writable_file.hpp"
+#include "io/live/pinned_file.hpp"
 
 namespace slab {
 namespace {
@@ -87,9 +86,12 @@ class SourceRecord {
 
   void note(const File& file) const {
     const ByteSource& bytes = file.container().source();
-    if (bytes.watch() == nullptr && !file.is_remote()) return;
-    const FileStamp now = file.is_remote() ? FileStamp{bytes.id(), bytes.size(), 0, 0}
-                                           : stamp_of(bytes.watch()->at_open());
+    const PinnedFile* const pin = file.pin();
+    if (bytes.watch() == nullptr && pin == nullptr && !file.is_remote()) return;
+    const FileStamp now = file.is_remote()
+                              ? FileStamp{bytes.id(), bytes.size(), 0, 0}
+                              : stamp_of(pin != nullptr ? pin->status() : bytes.watch()->at_open());
+    const std::uint64_t commit = pin != nullptr ? pin->commit() : 0;
     VersionIndex& index = index_.get();
     const std::scoped_lock lock(index.mutex);
     for (const Version* it = index.versions.empty() ? newest_.load() : nullptr; it != nullptr;
@@ -98,16 +100,19 @@ class SourceRecord {
     }
     const std::string path = file.is_remote() ? file.url() : file.absolute_path().string();
     const Version*& first = index.versions[path];
-    if (first == nullptr)
-      newest_ = first = new Version{path, now, file.container().is_live(), newest_};
-    if (!first->matches(now)) fail_as_changed(path);
+    if (first == nullptr) {
+      newest_ = first =
+          new Version{path, now, commit, file.container().is_live(), pin != nullptr, newest_};
+    }
+    if (!first->matches(now, commit)) fail_as_changed(path);
   }
 
   void require_unchanged() const {
     for (const Version* version = newest_; version != nullptr; version = version->older) {
-      if (!version->stamp.id.is_on_disk()) continue;  // Each request checks that.
+      if (!version->stamp.id.is_on_disk() || version->is_pinned)
+        continue;  // Each open checks those.
       struct stat status{};
-      if (::stat(version->path.c_str(), &status) != 0 || !version->matches(stamp_of(status))) {
+      if (::stat(version->path.c_str(), &status) != 0 || !version->matches(stamp_of(status), 0)) {
         fail_as_changed(version->path);
       }
     }
@@ -117,11 +122,14 @@ class SourceRecord {
   struct Version {
     std::string path;
     FileStamp stamp;
+    std::uint64_t commit;
     bool is_live;
+    bool is_pinned;
     const Version* older;
 
-    [[nodiscard]] bool matches(const FileStamp& now) const {
-      return now.id == stamp.id && (is_live || now.modified_at == stamp.modified_at);
+    [[nodiscard]] bool matches(const FileStamp& now, std::uint64_t commit_now) const {
+      return now.id == stamp.id && commit_now == commit &&
+             (is_live || commit != 0 || now.modified_at == stamp.modified_at);
     }
   };
   struct VersionIndex {

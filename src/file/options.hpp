@@ -36,6 +36,8 @@ struct FileOptions {
   SharedBudget chunk_budget = default_chunk_budget();  // The files that this one opens share it.
   std::size_t device_cache_nbytes = 0;
   bool ignore_locks = false;
+  bool swmr = false;
+  std::uint64_t kept_nbytes = 1024 * kMiB;
   OtherFiles other_files = OtherFiles::raw_data_nearby;
   MissingSources missing_sources = MissingSources::error;
   Limits limits;

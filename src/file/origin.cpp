@@ -8,8 +8,7 @@
 #include "file/other_files.hpp"
 #include "format/checksum.hpp"
 #include "format/dataset/virtual_sources.hpp"
-#include "io/file_watch.hpp"
-#include "io/writable_file.hpp"
+#include "io/live/pinned_file.hpp"
 
 namespace slab {
 namespace {
@@ -28,18 +27,12 @@ struct stat status_of_bytes(const ByteSource& bytes, const std::filesystem::path
   return found;
 }
 
-Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& path, bool is_live) {
+// Returns an origin that has only what follows from the file's names and its first bytes.
+Origin locate_bytes(const ByteSource& bytes, const std::filesystem::path& path,
+                    const FileWatch* watch) {
   constexpr std::size_t kHeadNbytes = 16 * kKiB;
-  const FileWatch* const watch = bytes.watch();
   Origin origin{.path = path,
-                .has_moved = bytes.id().is_on_disk() && id_of_path(path) != bytes.id(),
-                .is_live = is_live};
-  const std::optional<FileStamp> settled =
-      watch != nullptr && !is_live ? watch->settle(FileWatch::Patience::seconds) : std::nullopt;
-  origin.now = status_of_bytes(bytes, path);
-  origin.at_open = watch != nullptr ? watch->at_open() : origin.now;
-  // A remote file's version is part of its id.
-  origin.is_settled = settled == stamp_of(origin.now) || bytes.profile().is_remote();
+                .has_moved = bytes.id().is_on_disk() && id_of_path(path) != bytes.id()};
   if (watch != nullptr && origin.has_moved) {
     if (auto moved = watch->whereabouts(); id_of_path(moved) == bytes.id()) {
       origin.path = std::move(moved);
@@ -47,6 +40,27 @@ Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& pat
   }
   Buffer head(kHeadNbytes);
   origin.head_checksum = lookup3(head.bytes().first(bytes.read_up_to(0, head.bytes())));
+  return origin;
+}
+
+Origin origin_of_pin(const PinnedFile& pin, const std::filesystem::path& path) {
+  Origin origin = locate_bytes(pin, path, &pin.disk());
+  origin.at_open = origin.now = pin.status();
+  origin.commit = pin.commit();
+  origin.is_settled = true;
+  return origin;
+}
+
+Origin origin_of_bytes(const ByteSource& bytes, const std::filesystem::path& path, bool is_live) {
+  const FileWatch* const watch = bytes.watch();
+  const std::optional<FileStamp> settled =
+      watch != nullptr && !is_live ? watch->settle(FileWatch::Patience::seconds) : std::nullopt;
+  Origin origin = locate_bytes(bytes, path, watch);
+  origin.is_live = is_live;
+  origin.now = status_of_bytes(bytes, path);
+  origin.at_open = watch != nullptr ? watch->at_open() : origin.now;
+  // A remote file's version is part of its id.
+  origin.is_settled = settled == stamp_of(origin.now) || bytes.profile().is_remote();
   return origin;
 }
 
@@ -156,9 +170,10 @@ class SourceWalk {
     visit_sources(found->object(), found->header(), depth + 1);
   }
 
-  // The caller cannot cheaply ask again about a remote file, so later reads must get this version.
+  // The caller cannot cheaply ask again about a remote file or a pin, so later reads must get this
+  // version.
   void visit_file(const File& file, const Origin& origin) {
-    if (file.is_remote()) note_source_file(top_, file);
+    if (file.is_remote() || file.pin() != nullptr) note_source_file(top_, file);
     visit_(origin);
   }
 
@@ -170,6 +185,7 @@ class SourceWalk {
 }  // namespace
 
 struct stat status_of(const File& file) {
+  if (file.pin() != nullptr) return file.pin()->status();
   return status_of_bytes(file.container().source(), file.absolute_path());
 }
 
@@ -178,11 +194,17 @@ std::uint64_t write_count_of(const File& file) {
   return writer != nullptr && writer->open_count() > 0 ? writer->write_call_count() + 1 : 0;
 }
 
+std::uint64_t commit_of(const File& file) {
+  return file.pin() != nullptr ? file.pin()->commit() : 0;
+}
+
 Origin origin_of(const File& file, Address object) {
   const Container& container = file.container();
   const bool was_live = container.superblock().has_swmr_writer || container.is_live();
   const bool is_live = was_live && read_superblock(container.source()).has_swmr_writer;
-  Origin origin = origin_of_bytes(container.source(), file.absolute_path(), is_live);
+  Origin origin = file.pin() != nullptr
+                      ? origin_of_pin(*file.pin(), file.absolute_path())
+                      : origin_of_bytes(container.source(), file.absolute_path(), is_live);
   origin.address = object;
   origin.write_count = write_count_of(file);
   if (was_live || file.snapshot().was_refreshed()) origin.at_open = origin.now;

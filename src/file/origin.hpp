@@ -17,6 +17,7 @@ struct Origin {
   struct stat at_open{};
   struct stat now{};
   std::uint64_t write_count = 0;
+  std::uint64_t commit = 0;
   std::uint32_t head_checksum = 0;
   bool has_moved = false;
   bool is_live = false;
@@ -29,6 +30,9 @@ struct stat status_of(const File& file);
 // Returns 0 unless this process has the file open for writing. Then the count grows with each call
 // that may write.
 std::uint64_t write_count_of(const File& file);
+
+// Returns 0 unless the file holds a commit of a writer that had it at the time.
+std::uint64_t commit_of(const File& file);
 
 Origin origin_of(const File& file, Address object);
 

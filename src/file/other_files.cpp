@@ -179,8 +179,7 @@ std::string allowed_raw_place(const File& from, const std::string& name, const f
 }
 
 std::unique_ptr<ByteSource> open_raw_data(const FileOptions& options, const std::string& place) {
-  return is_url(place) ? open_remote_file(place, options.storage)
-                       : open_local_file(place, Locking::off);
+  return is_url(place) ? open_remote_file(place, options.storage) : open_local_file(place);
 }
 
 }  // namespace slab

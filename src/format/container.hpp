@@ -46,6 +46,7 @@ class Container {
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
   [[nodiscard]] const ByteSource& source() const { return *source_; }
+  [[nodiscard]] const std::shared_ptr<const ByteSource>& shared_source() const { return source_; }
 
   // A file is live while a SWMR writer has it. Then it grows, and its metadata is not cached.
   [[nodiscard]] bool is_live() const { return is_live_.load(std::memory_order_relaxed); }

@@ -63,6 +63,12 @@ FileStamp stamp_of(const struct stat& status) {
           nanoseconds(status.st_ctim)};
 }
 
+std::optional<FileId> id_of_path(const std::string& path) {
+  struct stat found{};
+  if (::stat(path.c_str(), &found) != 0) return std::nullopt;
+  return FileId{found.st_dev, found.st_ino};
+}
+
 FileStamp DescriptorView::stamp() const {
   return stamp_of(status());
 }
@@ -89,17 +95,25 @@ bool DescriptorView::can_take_lease(int kind) const {
          ::fcntl(number_, F_SETLEASE, F_UNLCK) == 0;
 }
 
+void fail_locked_out(Lock wanted) {
+  fail(Cause::locked, "the file is locked: it is open for {}",
+       wanted == Lock::shared ? "writing" : "reading or writing");
+}
+
 bool DescriptorView::lock(Lock kind, Locking locking) const {
+  const std::optional<bool> is_locked = try_lock(kind, locking);
+  if (!is_locked) fail_locked_out(kind);
+  return *is_locked;
+}
+
+std::optional<bool> DescriptorView::try_lock(Lock kind, Locking locking) const {
   if (locking == Locking::off) return false;
   const int operation = kind == Lock::exclusive ? LOCK_EX : LOCK_SH;
   if (::flock(number_, kind == Lock::none ? LOCK_UN : operation | LOCK_NB) == 0) {
     return kind != Lock::none;
   }
   const int error = errno;
-  if (error == EWOULDBLOCK) {
-    fail(Cause::locked, "the file is locked: it is open for {}",
-         kind == Lock::shared ? "writing" : "reading or writing");
-  }
+  if (error == EWOULDBLOCK) return std::nullopt;
   // Cluster file systems answer in all of these ways. 524 is the kernel's own ENOTSUPP.
   const bool unsupported =
       error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP || error == 524;

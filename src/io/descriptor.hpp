@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <optional>
 #include <string>
 
 #include "io/byte_source.hpp"
@@ -26,6 +27,12 @@ int open_existing(const std::string& path, int access);
 
 FileStamp stamp_of(const struct stat& status);
 
+// Returns none if there is no such file.
+std::optional<FileId> id_of_path(const std::string& path);
+
+// Fails as "locked", for a flock of this kind that was refused.
+[[noreturn]] void fail_locked_out(Lock wanted);
+
 // It borrows the descriptor, and does not close it.
 class DescriptorView {
  public:
@@ -42,6 +49,12 @@ class DescriptorView {
 
   // Takes the flock that libhdf5 does, and never waits. Returns whether there is a lock now.
   bool lock(Lock kind, Locking locking) const;  // NOLINT(modernize-use-nodiscard): few care.
+
+  // Does the same, but returns none where that fails as "locked".
+  [[nodiscard]] std::optional<bool> try_lock(Lock kind, Locking locking) const;
+
+  // Returns a path that leads to this very file, whatever has become of its names.
+  [[nodiscard]] std::string own_path() const { return "/proc/self/fd/" + std::to_string(number_); }
 
   // Returns whether the kernel would grant a lease, which is F_RDLCK or F_WRLCK. It grants the
   // file's owner the first if nobody has the file open or mapped for writing, and the second if

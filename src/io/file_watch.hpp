@@ -22,6 +22,7 @@ class FileWatch {
   // It borrows the descriptor, which is open for reading alone.
   explicit FileWatch(int descriptor) : descriptor_(descriptor), at_open_(now()) {}
 
+  [[nodiscard]] DescriptorView file() const { return DescriptorView(descriptor_); }
   [[nodiscard]] const struct stat& at_open() const { return at_open_; }
   [[nodiscard]] struct stat now() const;
   [[nodiscard]] bool has_first_stamp() const { return stamp_of(now()) == stamp_of(at_open_); }
@@ -35,8 +36,6 @@ class FileWatch {
   [[nodiscard]] std::filesystem::path whereabouts() const;
 
  private:
-  [[nodiscard]] bool outwait_tick(const FileStamp& stamp, bool is_local, Patience patience) const;
-
   int descriptor_;
   struct stat at_open_;
   std::chrono::steady_clock::time_point opened_at_ = std::chrono::steady_clock::now();
@@ -44,5 +43,14 @@ class FileWatch {
   // This is the `changed_at` of the latest stamp that was settled.
   mutable std::atomic<std::int64_t> settled_change_ = -1;
 };
+
+// Returns whether the file lies on a file system that is known to be this machine's alone.
+bool is_on_local_file_system(DescriptorView file);
+
+// Reads the clock that stamps such files, in nanoseconds since 1970. It moves in ticks.
+std::int64_t file_clock_now();
+
+// Returns once a change to such a file would give it another stamp than this.
+void outwait_tick_of(const FileStamp& stamp);
 
 }  // namespace slab

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <cstdlib>
-#include <optional>
 #include <string_view>
 
 #include "io/file_watch.hpp"
@@ -13,21 +12,19 @@ namespace {
 
 class LocalFile final : public ByteSource {
  public:
-  LocalFile(const std::string& path, Locking locking) : descriptor_(open_existing(path, O_RDONLY)) {
-    descriptor_.lock(Lock::shared, locking);
-    watch_.emplace(descriptor_.get());
-  }
+  explicit LocalFile(std::unique_ptr<Descriptor> descriptor)
+      : descriptor_(std::move(descriptor)), watch_(descriptor_->get()) {}
 
-  [[nodiscard]] FileId id() const override { return stamp_of(watch_->at_open()).id; }
-  [[nodiscard]] std::uint64_t size() const override { return descriptor_.status().st_size; }
-  [[nodiscard]] const FileWatch* watch() const override { return &*watch_; }
+  [[nodiscard]] FileId id() const override { return stamp_of(watch_.at_open()).id; }
+  [[nodiscard]] std::uint64_t size() const override { return descriptor_->status().st_size; }
+  [[nodiscard]] const FileWatch* watch() const override { return &watch_; }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
-    return descriptor_.read_up_to(offset, out);
+    return descriptor_->read_up_to(offset, out);
   }
 
  private:
-  Descriptor descriptor_;
-  std::optional<FileWatch> watch_;  // It starts once the lock keeps writers out.
+  std::unique_ptr<Descriptor> descriptor_;
+  FileWatch watch_;
 };
 
 }  // namespace
@@ -40,8 +37,12 @@ Locking locking_from_environment() {
   return Locking::best_effort;
 }
 
-std::unique_ptr<ByteSource> open_local_file(const std::string& path, Locking locking) {
-  return std::make_unique<LocalFile>(path, locking);
+std::unique_ptr<ByteSource> local_file_on(std::unique_ptr<Descriptor> descriptor) {
+  return std::make_unique<LocalFile>(std::move(descriptor));
+}
+
+std::unique_ptr<ByteSource> open_local_file(const std::string& path) {
+  return local_file_on(std::make_unique<Descriptor>(open_existing(path, O_RDONLY)));
 }
 
 }  // namespace slab

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "io/local_file.hpp"
 
@@ -31,6 +29,13 @@ class WritableFile : public ByteSource {
 
   // This hint tells whether writing to the disk early would shorten a later sync.
   virtual void expect(Durability /*durability*/) {}
+
+  // These bracket the part of a commit that overwrites committed bytes or cuts them off, while the
+  // file has the mark. The first keeps those bytes for the file's readers, and may be repeated. The
+  // second returns whether there are any readers.
+  virtual void before_overwrite(std::span<const ByteRange> /*ascending*/,
+                                std::uint64_t /*new_nbytes*/) {}
+  virtual bool after_overwrite() { return false; }
 
   // Skips a hole: the bytes from `offset` up to the result are zeros.
   [[nodiscard]] virtual std::uint64_t next_data(std::uint64_t offset) const = 0;
@@ -61,17 +66,5 @@ class WritableFile : public ByteSource {
   // Makes a nameless file, on the same file system if the folder can be written to.
   [[nodiscard]] virtual std::unique_ptr<WritableFile> make_scratch() const = 0;
 };
-
-// The result has an exclusive lock.
-std::unique_ptr<WritableFile> open_writable_file(const std::string& path, Locking locking);
-
-// The result has an exclusive lock, and the rights of `model` if that is given. It is nameless
-// until it is published at `path`, or where a symbolic link there leads. On a file system without
-// nameless files it has that name at once, and loses it unless it is published.
-std::unique_ptr<WritableFile> make_new_file(const std::string& path, Locking locking,
-                                            const std::optional<std::string>& model = {});
-
-// Returns none if there is no such file.
-std::optional<FileId> id_of_path(const std::string& path);
 
 }  // namespace slab

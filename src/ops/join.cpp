@@ -92,7 +92,7 @@ class JoinModel {
                  require_fitting_type(*header.type);
                });
     return {{header.extent.shape.begin(), header.extent.shape.end()},
-            input.file().container().is_live()};
+            input.file().container().is_live() || input.file().pin() != nullptr};
   }
 
   // Returns the shape of the place that an input takes in the result.

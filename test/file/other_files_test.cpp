@@ -53,7 +53,7 @@ TEST_CASE("external links are looked for where libhdf5 looks") {
   CHECK(value_of("absolute") == 2);
   CHECK(value_of("moved") == 1);
   const h5slab::Object first = file->object("beside");
-  CHECK(first.get()->object.file == file->object("moved").get()->object.file);
+  CHECK(first.get()->now()->value.file == file->object("moved").get()->now()->value.file);
   require_error(H5SLAB_ERROR_LIMIT, {"cycle"}, [&] { value_of("loop"); });
   require_error(H5SLAB_ERROR_NO_FILE, {"\"far.h5\"", "HDF5_EXT_PREFIX"},
                 [&] { value_of("by prefix"); });

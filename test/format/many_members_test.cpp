@@ -120,7 +120,7 @@ TEST_CASE("a search for a path stops at the object, and later ones build on it")
   for (int i = 0; i < kCount; ++i) objects.push_back(file.object(path_of(i)));
   int searches = 0;
   for (int i = 0; i < kCount; ++i) {
-    file.get()->file->container().refresh();  // Without cached blocks, any search shows as reads.
+    file.get()->now()->container().refresh();  // Without cached blocks, any search shows as reads.
     watched.reads = 0;
     REQUIRE(objects[i].find_path() == path_of(i));
     if (watched.reads > 0) ++searches;

@@ -9,7 +9,7 @@ peer::DatasetSpec chunked() {
 }
 
 int version_of(const Sample& sample) {
-  return h5slab::File(sample.path()).get()->file->container().superblock().version;
+  return h5slab::File(sample.path()).get()->now()->container().superblock().version;
 }
 
 }  // namespace

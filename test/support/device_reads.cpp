@@ -98,7 +98,7 @@ std::optional<std::uint64_t> read_through_cache_on_host(const h5slab::Dataset& d
                                                         ByteVector& buffer) {
   const h5slab::Type native = dataset.type().to_native();
   const h5slab::Space whole = dataset.space();
-  const slab::DatasetAccess now(dataset.get()->dataset);
+  const slab::DatasetAccess now(dataset.get()->now()->value);
   const slab::Transfer transfer(
       {*now, *(how.memory_type != nullptr ? *how.memory_type : native).get()->type,
        how.memory_space != nullptr ? &how.memory_space->get()->space : nullptr,

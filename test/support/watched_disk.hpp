@@ -35,6 +35,7 @@ class WatchedDisk {
   }
 
   std::vector<Call> calls;
+  std::function<void()> before_call;
   // The calls with these numbers fail. A write does so halfway, unless it lies in the first sector.
   std::size_t first_failing = SIZE_MAX;
   std::size_t last_failing = SIZE_MAX;
@@ -77,6 +78,10 @@ class WatchedDisk {
     }
     void sync() override { note({Call::Kind::sync}); }  // A real one would only slow the test.
     void sync_name() override { note({Call::Kind::sync_name}); }
+    void before_overwrite(std::span<const slab::ByteRange> ranges, std::uint64_t nbytes) override {
+      disk_->before_overwrite(ranges, nbytes);
+    }
+    bool after_overwrite() override { return disk_->after_overwrite(); }
     [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
       return disk_->next_data(offset);
     }
@@ -98,6 +103,7 @@ class WatchedDisk {
    private:
     void note(Call call) {
       const std::scoped_lock lock(mutex_);
+      if (watch_.before_call) watch_.before_call();
       const std::size_t number = watch_.calls.size();
       call.file = id();
       watch_.calls.push_back(std::move(call));

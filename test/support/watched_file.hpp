@@ -32,7 +32,7 @@ class WatchedFile {
   class Source final : public slab::ByteSource {
    public:
     explicit Source(WatchedFile& watch)
-        : watch_(watch), disk_(slab::open_local_file(watch.path_, slab::Locking::off)) {}
+        : watch_(watch), disk_(slab::open_local_file(watch.path_)) {}
 
     [[nodiscard]] slab::FileId id() const override { return disk_->id(); }
     [[nodiscard]] std::uint64_t size() const override { return disk_->size(); }

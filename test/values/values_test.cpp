@@ -35,7 +35,7 @@ TEST_CASE("heap items come in consecutive parts, unless the elements are scatter
   const RandomStrings strings(kCount, 100);
   const Sample sample = strings.sample({kCount}, {});
   const h5slab::Dataset x = sample.open();
-  const slab::Dataset& dataset = x.get()->dataset;
+  const slab::Dataset& dataset = x.get()->now()->value;
   const auto fetch_in_parts = [&](const h5slab::Space& space,
                                   std::size_t max_nbytes) -> std::optional<std::string> {
     const slab::TypePtr& type = dataset.header().type;

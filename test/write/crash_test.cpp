@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "io/commit/commit_file.hpp"
+#include "io/disk/disk_file.hpp"
 #include "support/file_model.hpp"
 #include "support/watched_disk.hpp"
 

@@ -77,7 +77,7 @@ TEST_CASE("one writer at a time, of either library") {
   {
     const h5slab::File file = for_update(sample);
     for (const h5slab_mode mode : {H5SLAB_MODE_READ, H5SLAB_MODE_UPDATE, H5SLAB_MODE_REPLACE}) {
-      CHECK(is_locked_for(sample.path(), mode));
+      CHECK(is_locked_for(sample.path(), mode) == (mode != H5SLAB_MODE_READ));
     }
     CHECK_THROWS(peer::open_file(sample.path()));
     require_error(H5SLAB_ERROR_LOCKED, {"locked"}, [&] { h5slab::File::recover(sample.path()); });

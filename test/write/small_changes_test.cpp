@@ -34,7 +34,7 @@ void add_numbered_datasets(hid_t group, int count) {
 
 // Returns after how many of the steps libhdf5 had been flushed.
 int count_flushes(const File& file, int steps, const std::function<void(int)>& step) {
-  const slab::Writer& writer = slab::writer_of(*file.get()->file);
+  const slab::Writer& writer = slab::writer_of(*file.get()->now());
   int count = 0;
   for (int i = 0; i < steps; ++i) {
     const std::uint64_t before = writer.flushed_at();
@@ -206,7 +206,7 @@ TEST_CASE("old objects read right while libhdf5 writes out parts of its cache") 
   constexpr int kOld = 20;
   const Sample sample([](hid_t file) { add_numbered_datasets(file, kOld); }, old_or_new());
   const File file(sample.path(), H5SLAB_MODE_UPDATE);
-  const slab::Writer& writer = slab::writer_of(*file.get()->file);
+  const slab::Writer& writer = slab::writer_of(*file.get()->now());
   const Object made = file.object().create_group("made");
   int mixed_count = 0;
   for (int i = 0; i < 600; ++i) {

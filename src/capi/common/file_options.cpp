@@ -8,6 +8,7 @@ namespace slab {
 FileOptions to_file_options(const h5slab_file_options* given) {
   // Deep enough for anyone, and shallow enough for the recursion to fit a small stack.
   constexpr int kMaxNesting = 1024;
+  constexpr std::uint64_t kMostKeptNbytes = std::uint64_t{256} << 30;
   const h5slab_file_options options = import_struct(given, "the file options");
   FileOptions result;
   // This comes first, since it takes over the callback's context.
@@ -29,6 +30,13 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   if (options.max_nesting != 0) result.limits.nesting = options.max_nesting;
   result.device_cache_nbytes = options.device_cache_nbytes;
   result.ignore_locks = options.ignore_locks != 0;
+  result.swmr = options.swmr != 0;
+  require_zero(options.reserved);
+  if (options.max_kept_nbytes > kMostKeptNbytes) {
+    fail(Cause::bad_argument, "expected max_kept_nbytes of at most 256 GiB, found {}",
+         options.max_kept_nbytes);
+  }
+  if (options.max_kept_nbytes != 0) result.kept_nbytes = options.max_kept_nbytes;
   result.other_files = checked_enum(options.other_files, OtherFiles::any, "other_files option");
   result.missing_sources =
       checked_enum(options.missing_sources, MissingSources::fill, "missing_sources option");

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/lazy.hpp"
+#include "capi/common/boundary.hpp"
+#include "capi/common/following.hpp"
 #include "format/dataset/virtual_sources.hpp"
 #include "format/group/link_message.hpp"
 #include "types/native_type.hpp"
@@ -16,10 +18,48 @@
 namespace slab {
 class Keeper;
 class Table;
+
+struct ObjectInHandle {
+  ObjectInHandle(Object object, Lineage from)
+      : value(std::move(object)), lineage(std::move(from)) {}
+
+  Object value;
+  Lineage lineage;
+  Lazy<std::string> comment;
+};
+
+struct DatasetInHandle {
+  DatasetInHandle(Dataset dataset, Lineage from)
+      : value(std::move(dataset)), lineage(std::move(from)) {}
+
+  [[nodiscard]] const TypePtr& own_native_type() const {
+    return native_type.get([this] { return slab::native_type(value.header().type); });
+  }
+
+  Dataset value;
+  Lineage lineage;
+  Lazy<TypePtr> native_type;
+  Lazy<std::vector<VirtualMapping>> mappings;
+};
+
 }  // namespace slab
 
 struct h5slab_file {
-  std::shared_ptr<const slab::File> file;
+  explicit h5slab_file(std::shared_ptr<const slab::File> file)
+      : open(std::make_shared<slab::OpenFile>(std::move(file))) {}
+
+  [[nodiscard]] std::shared_ptr<const slab::File> now() const { return open->edition()->file; }
+
+  // Passes the file to `find`, and returns what that does as the makings of a new handle.
+  template <class Find>
+  [[nodiscard]] auto derive(const Find& find) const {
+    const auto edition = open->edition();
+    const bool is_always_current = edition->file->writer() != nullptr;
+    return slab::Derived{find(edition->file),
+                         is_always_current ? slab::Lineage() : slab::Lineage{open, edition}};
+  }
+
+  std::shared_ptr<slab::OpenFile> open;
 };
 
 struct h5slab_type {
@@ -40,10 +80,12 @@ struct h5slab_space {
   std::shared_ptr<const slab::StoredSelection> stored{};  // If it came from a reference.
 };
 
-struct h5slab_object {
-  slab::Object object;
-  slab::Lazy<std::string> comment{};
-  slab::Lazy<std::shared_ptr<const slab::Keeper>> keeper{};
+struct h5slab_object : slab::Following<slab::ObjectInHandle> {
+  using Following::Following;
+
+  // The path and the file's path are lent to the caller, and a refresh must not take them away.
+  slab::Lazy<std::pair<std::string, std::string>> paths;
+  slab::Lazy<std::shared_ptr<const slab::Keeper>> keeper;
 };
 
 struct h5slab_list {
@@ -51,19 +93,16 @@ struct h5slab_list {
   bool holds_links = true;
 };
 
-struct h5slab_dataset {
-  slab::Dataset dataset;
-  slab::Lazy<slab::TypePtr> native_type{};
-  slab::Lazy<std::vector<slab::VirtualMapping>> mappings{};
-
-  [[nodiscard]] const slab::TypePtr& own_native_type() const {
-    return native_type.get([this] { return slab::native_type(dataset.header().type); });
-  }
+struct h5slab_dataset : slab::Following<slab::DatasetInHandle> {
+  using Following::Following;
 };
 
 struct h5slab_attribute {
+  explicit h5slab_attribute(slab::Derived<slab::Dataset> derived)
+      : name(derived.value.attribute_name().value_or("")), contents(std::move(derived)) {}
+
+  std::string name;
   h5slab_dataset contents;
-  std::string name{};
 };
 
 struct h5slab_values {
@@ -92,6 +131,22 @@ struct h5slab_batches {
 };
 
 namespace slab {
+
+// These two return what a handle stands for now. `name` names it in the error for NULL.
+inline Object object_of(const h5slab_object* handle, const char* name = "the object") {
+  return required(handle, name)->now()->value;
+}
+
+inline std::shared_ptr<const Dataset> dataset_of(const h5slab_dataset* handle,
+                                                 const char* name = "the dataset") {
+  h5slab_dataset::Pointer state = required(handle, name)->now();
+  const Dataset* const dataset = &state->value;
+  return {std::move(state), dataset};
+}
+
+inline std::shared_ptr<const File> file_of(const h5slab_file* handle) {
+  return required(handle, "the file")->now();
+}
 
 inline h5slab_type stored_type_of(const Dataset& dataset) {
   return {dataset.header().type,

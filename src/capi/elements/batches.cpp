@@ -10,7 +10,7 @@ BatchReader open_batches(const h5slab_dataset* dataset, const h5slab_type* memor
                          const ReadSettings& settings, std::optional<int> device) {
   const OpenedDataset now(dataset);
   std::optional<Space> whole;
-  return {dataset->dataset,
+  return {now.in_handle->value,
           now.type_or_native(memory_type),
           now.space_or_whole(file_space, whole),
           batch_nbytes != 0 ? batch_nbytes : 64 * kMiB,

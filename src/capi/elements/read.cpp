@@ -118,9 +118,10 @@ void run_one(const h5slab_read_request& request, Mode mode, h5slab_location loca
 void run_many(const h5slab_read_request* requests, std::size_t count, h5slab_location location,
               const ReadSettings& settings) {
   if (location == H5SLAB_DEVICE) count_devices();
+  std::vector<std::shared_ptr<const Dataset>> held;
   std::vector<const Dataset*> datasets;
   for_each_struct(requests, count, "request", [&](const h5slab_read_request& request) {
-    datasets.push_back(&required(request.dataset, "the dataset")->dataset);
+    datasets.push_back(held.emplace_back(dataset_of(request.dataset)).get());
   });
   const JointAccess access(std::move(datasets));
   std::deque<PreparedTransfer> prepared;

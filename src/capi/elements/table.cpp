@@ -42,8 +42,7 @@ struct MergeArguments {
 }  // namespace
 
 h5slab_status h5slab_table_open(const h5slab_object* object, h5slab_table** table) {
-  return open_handle(
-      table, [&] { return std::make_shared<Table>(required(object, "the object")->object); });
+  return open_handle(table, [&] { return std::make_shared<Table>(object_of(object)); });
 }
 
 h5slab_status h5slab_table_type(const h5slab_table* table, h5slab_type** type) {
@@ -107,7 +106,7 @@ h5slab_status h5slab_merge_into(const h5slab_table* const* tables, size_t table_
                                items(keys, key_count, "the keys"), options);
     DatasetSpec spec{.stored = {}, .extent = {{0}, {0}}};
     set_storage(import_struct(storage, "the dataset options"), spec);
-    merge_into(given.tables, given.keys, required(group, "the group")->object,
-               required(path, "the path"), storage != nullptr ? &spec : nullptr, given.options);
+    merge_into(given.tables, given.keys, object_of(group, "the group"), required(path, "the path"),
+               storage != nullptr ? &spec : nullptr, given.options);
   });
 }

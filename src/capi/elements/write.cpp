@@ -26,8 +26,9 @@ const Space* space_or_null(const h5slab_space* handle) {
 
 WriteSource to_source(const h5slab_dataset& dataset, const h5slab_type* memory_type,
                       const h5slab_space* memory_space, const void* buffer, std::size_t nbytes) {
-  return {of_fixed_size(memory_type != nullptr ? memory_type->type : dataset.own_native_type()),
-          space_or_null(memory_space), source_bytes(buffer, nbytes)};
+  return {
+      of_fixed_size(memory_type != nullptr ? memory_type->type : dataset.now()->own_native_type()),
+      space_or_null(memory_space), source_bytes(buffer, nbytes)};
 }
 
 // Takes the parts of a write from the caller's function.
@@ -56,7 +57,8 @@ class CallbackProducer final : public ChunkProducer {
 template <class Action>
 h5slab_status changing_dataset(const h5slab_dataset* dataset, const Action& action) {
   return guarded([&] {
-    const Object& object = required(dataset, "the dataset")->dataset.object();
+    const std::shared_ptr<const Dataset> opened = dataset_of(dataset);
+    const Object& object = opened->object();
     changing(object, [&] { action(object); });
   });
 }
@@ -107,7 +109,7 @@ h5slab_status h5slab_dataset_write_values(const h5slab_dataset* dataset,
 
 h5slab_status h5slab_dataset_resize(const h5slab_dataset* dataset, const uint64_t* shape) {
   return changing_dataset(dataset, [&](const Object& object) {
-    resize(object, items(shape, dataset->dataset.header().extent.shape.size(), "the shape"));
+    resize(object, items(shape, dataset_of(dataset)->header().extent.shape.size(), "the shape"));
   });
 }
 
@@ -134,7 +136,7 @@ h5slab_status h5slab_dataset_write_chunk(const h5slab_dataset* dataset, const ui
                                          size_t buffer_nbytes) {
   return changing_dataset(dataset, [&](const Object& object) {
     write_stored_chunk(object,
-                       items(start, dataset->dataset.header().extent.shape.size(), "the start"),
+                       items(start, dataset_of(dataset)->header().extent.shape.size(), "the start"),
                        skipped_filters, source_bytes(buffer, buffer_nbytes));
   });
 }

@@ -79,7 +79,8 @@ std::optional<CommitLog> find_unfinished_commit(const ByteSource& file) {
   const SourceProfile profile = file.profile();
   if ((profile.is_remote() || profile.is_slow) && has_no_tail()) return std::nullopt;
   std::optional<CommitLog> log = CommitLog::find(file);
-  if (log && has_no_tail()) log.reset();
+  // A marked file has no superblock to ask, and asking would wait for a torn one to mend.
+  if (log && !CommitLog::is_marked(file) && has_no_tail()) log.reset();
   return log;
 }
 

@@ -58,7 +58,7 @@ void CommitFile::reload(const FoundState& found) {
 void CommitFile::start_from(CommittedState state) {
   committed_ = state;
   unfinished_.reset();
-  is_log_applied_ = false;
+  is_claim_left_.reset();
   is_in_doubt_ = false;
   changes_.emplace(*disk_, state.nbytes, &*claim_);
 }
@@ -192,9 +192,8 @@ void CommitFile::write_log(WritableFile& file, CommittedState next,
 void CommitFile::finish_commit() {
   const auto& [log, state] = *unfinished_;
   // So the file has a claim for as long as it has the log.
-  if (!is_log_applied_) log.apply(*disk_, claim_->bytes(), durability_);
-  is_log_applied_ = true;
-  claim_->renew(state);
+  if (!is_claim_left_) is_claim_left_ = log.apply(*disk_, claim_->bytes(), durability_);
+  claim_->renew(state, *is_claim_left_);
   start_from(state);
 }
 

@@ -90,7 +90,8 @@ class CommitFile final : public ByteSource {
   std::optional<TailClaim> claim_;
   std::optional<UncommittedBytes> changes_;
   std::optional<std::pair<CommitLog, CommittedState>> unfinished_;
-  bool is_log_applied_ = false;  // It has been cut off, and a later step of the commit has failed.
+  // This is known once the log has been cut off, after which a step of the commit can still fail.
+  std::optional<bool> is_claim_left_;
 
   mutable std::mutex target_mutex_;
   std::optional<FileId> target_;

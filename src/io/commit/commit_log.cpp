@@ -51,14 +51,21 @@ std::uint32_t extend_crc(std::uint32_t crc, Bytes bytes) {
 #endif
 }
 
-// Passes the range to `consume` in parts, each with its distance from the start.
+// Cuts so many bytes into parts, and passes on each one's distance from the start, and room for it.
 template <class Consume>
-void stream(const ByteSource& file, std::uint64_t start, std::uint64_t nbytes, Buffer& buffer,
-            const Consume& consume) {
+void in_parts(std::uint64_t nbytes, Buffer& buffer, const Consume& consume) {
   for (std::uint64_t done = 0; done < nbytes; done += buffer.size()) {
-    file.read(start + done, buffer.reset(std::min(nbytes - done, kLogBufferNbytes)));
-    consume(done, buffer.bytes());
+    consume(done, buffer.reset(std::min(nbytes - done, kLogBufferNbytes)));
   }
+}
+
+std::optional<Trailer> read_trailer(const ByteSource& file, std::uint64_t file_end) {
+  Trailer trailer{};
+  const bool is_there =
+      file_end >= sizeof trailer &&
+      file.read_up_to(file_end - sizeof trailer, bytes_of(trailer)) == sizeof trailer &&
+      trailer.signature == kLogSignature;
+  return is_there ? std::optional(trailer) : std::nullopt;
 }
 
 }  // namespace
@@ -73,8 +80,7 @@ class CommitLog::View final : public ByteSource {
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     out = out.first(std::min(out.size(), size() - std::min(size(), offset)));
     out = out.first(file_->read_up_to(offset, out));
-    log_.overlay_records(*file_, offset, out);
-    log_.overlay_head(log_.head_, offset, out);
+    log_.overlay_changes(*file_, offset, out);
     return out.size();
   }
 
@@ -83,14 +89,27 @@ class CommitLog::View final : public ByteSource {
   std::shared_ptr<const ByteSource> file_;
 };
 
+std::uint64_t CommitLog::nbytes_at_end_of(const ByteSource& file) {
+  const std::uint64_t nbytes = file.size();
+  const std::optional<Trailer> trailer = read_trailer(file, nbytes);
+  return trailer ? nbytes - std::min(nbytes, trailer->log_start) : 0;
+}
+
+bool CommitLog::is_mark(const Head& head) {
+  return head == kMark;
+}
+
+bool CommitLog::is_marked(const ByteSource& file) {
+  Head head{};
+  return file.read_up_to(0, head) == head.size() && is_mark(head);
+}
+
 std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
   const std::uint64_t nbytes = file.size();
-  Trailer trailer{};
+  const std::optional<Trailer> at_end = read_trailer(file, nbytes);
+  if (!at_end) return std::nullopt;
+  const Trailer& trailer = *at_end;
   const std::uint64_t records_end = nbytes - sizeof trailer;
-  if (nbytes < sizeof trailer || file.read_up_to(records_end, bytes_of(trailer)) < sizeof trailer ||
-      trailer.signature != kLogSignature) {
-    return std::nullopt;
-  }
   if (trailer.version > kLogVersion) {
     fail(Cause::unsupported,
          "the file has an unfinished commit, in a log of version {}; it needs a later h5slab",
@@ -102,8 +121,9 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
     return std::nullopt;
   }
 
-  CommitLog log(trailer.file_nbytes, trailer.anchor_offset);
-  if (!log.read_records(file, trailer.log_start, records_end)) return std::nullopt;
+  CommitLog log(trailer.file_nbytes, trailer.anchor_offset, trailer.log_start);
+  log.end_ = nbytes;
+  if (!log.read_records(file, records_end)) return std::nullopt;
   const Anchor applied = log.complete(file, trailer.anchor);
   Anchor found = trailer.anchor;
   const std::size_t known = std::min(found.size(), trailer.file_nbytes - trailer.anchor_offset);
@@ -120,13 +140,16 @@ std::optional<CommitLog> CommitLog::find(const ByteSource& file) {
 
   std::uint32_t crc = 0;
   Buffer buffer;
-  stream(file, trailer.log_start, records_end + offsetof(Trailer, crc) - trailer.log_start, buffer,
-         [&](std::uint64_t /*done*/, Bytes part) { crc = extend_crc(crc, part); });
+  in_parts(records_end + offsetof(Trailer, crc) - trailer.log_start, buffer,
+           [&](std::uint64_t done, MutableBytes part) {
+             file.read(trailer.log_start + done, part);
+             crc = extend_crc(crc, part);
+           });
   return crc == trailer.crc ? std::optional(std::move(log)) : std::nullopt;
 }
 
-bool CommitLog::read_records(const ByteSource& file, std::uint64_t start, std::uint64_t end) {
-  for (std::uint64_t position = start, covered = 0; position < end;) {
+bool CommitLog::read_records(const ByteSource& file, std::uint64_t end) {
+  for (std::uint64_t position = start_, covered = 0; position < end;) {
     RecordHead head{};
     if (end - position < sizeof head) return false;
     file.read(position, bytes_of(head));
@@ -143,7 +166,6 @@ bool CommitLog::read_records(const ByteSource& file, std::uint64_t start, std::u
 }
 
 CommitLog::Anchor CommitLog::complete(const ByteSource& file, Anchor anchor) {
-  end_ = file.size();
   overlay_records(file, anchor_offset_, anchor);
   std::copy_n(anchor.begin(), head_.size(), head_.begin());
   return anchor;
@@ -156,41 +178,64 @@ void CommitLog::overlay_records(const ByteSource& file, std::uint64_t offset,
   for (auto record = std::ranges::upper_bound(records_, offset, {}, end_of);
        record != records_.end() && record->offset < wanted.end; ++record) {
     const ByteRange shared = wanted.within({record->offset, end_of(*record)});
-    file.read(record->position + (shared.begin - record->offset),
-              bytes.subspan(shared.begin - offset, shared.size()));
+    read_own_bytes(file, record->position + (shared.begin - record->offset),
+                   bytes.subspan(shared.begin - offset, shared.size()));
   }
 }
 
-void CommitLog::overlay_head(const Head& head, std::uint64_t offset, MutableBytes bytes) const {
-  const ByteRange shared = ByteRange{offset, offset + bytes.size()}.within(
-      {anchor_offset_, anchor_offset_ + head.size()});
-  if (shared.empty()) return;
-  std::copy_n(&head[shared.begin - anchor_offset_], shared.size(), &bytes[shared.begin - offset]);
+void CommitLog::overlay_changes(const ByteSource& file, std::uint64_t offset,
+                                MutableBytes bytes) const {
+  overlay_records(file, offset, bytes);
+  overlay(anchor_offset_, head_, offset, bytes);
+}
+
+void CommitLog::load(const ByteSource& file) {
+  loaded_.resize(end_ - start_);
+  file.read(start_, loaded_);
+}
+
+void CommitLog::read_own_bytes(const ByteSource& file, std::uint64_t position,
+                               MutableBytes out) const {
+  loaded_.empty() ? file.read(position, out) : overlay(start_, loaded_, position, out);
+}
+
+// The log starts past the old end of the file, which may lie past the new.
+std::vector<ByteRange> CommitLog::ranges_lost() const {
+  std::vector<ByteRange> ranges;
+  ranges.reserve(records_.size() + 1);
+  for (const Record& record : records_) {
+    ranges.push_back({record.offset, record.offset + record.nbytes});
+  }
+  ranges.push_back({file_nbytes_, start_});
+  return ranges;
 }
 
 // A disk may reorder the writes between two syncs, so each step has its own.
-void CommitLog::apply(WritableFile& file, Bytes past_end, Durability durability) const {
+bool CommitLog::apply(WritableFile& file, Bytes past_end, Durability durability) const {
   const auto sync = [&] {
     if (durability == Durability::disk) file.sync();
   };
   if (file.size() != end_) fail(Cause::locked, "another writer has taken the commit's log away");
   file.write(anchor_offset_, kMark);
   sync();
+  file.before_overwrite(ranges_lost(), file_nbytes_);
   Buffer buffer;
   for (const Record& record : records_) {
-    stream(file, record.position, record.nbytes, buffer,
-           [&](std::uint64_t done, MutableBytes part) {
-             overlay_head(kMark, record.offset + done, part);
-             file.write(record.offset + done, part);
-           });
+    in_parts(record.nbytes, buffer, [&](std::uint64_t done, MutableBytes part) {
+      read_own_bytes(file, record.position + done, part);
+      overlay(anchor_offset_, kMark, record.offset + done, part);
+      file.write(record.offset + done, part);
+    });
   }
   if (!past_end.empty()) file.write(file_nbytes_, past_end);
   sync();
   file.write(anchor_offset_, head_);
   sync();
+  const bool has_readers = file.after_overwrite();
   // If a power cut undoes this, the log no longer counts. Another size means a writer that has come
   // since, and has cut the log off itself.
-  if (file.size() == end_) file.resize(file_nbytes_);
+  if (file.size() == end_) file.resize(file_nbytes_ + (has_readers ? past_end.size() : 0));
+  return has_readers;
 }
 
 std::shared_ptr<const ByteSource> CommitLog::view(std::shared_ptr<const ByteSource> file) && {
@@ -198,7 +243,7 @@ std::shared_ptr<const ByteSource> CommitLog::view(std::shared_ptr<const ByteSour
 }
 
 CommitLog::Builder::Builder(WritableFile& file, std::uint64_t file_nbytes)
-    : file_(file), start_(file.size()), written_end_(start_), log_(file_nbytes, 0) {}
+    : file_(file), written_end_(file.size()), log_(file_nbytes, 0, written_end_) {}
 
 void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
   if (offset + bytes.size() > reserved_end_) reserved_end_ = file_.reserve(offset, bytes.size());
@@ -210,11 +255,13 @@ void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
 }
 
 CommitLog CommitLog::Builder::finish() && {
-  Trailer trailer{{}, 0, start_, log_.file_nbytes_, 0, kLogVersion, kLogSignature};
+  Trailer trailer{{}, 0, log_.start_, log_.file_nbytes_, 0, kLogVersion, kLogSignature};
   std::ignore = file_.read_up_to(0, trailer.anchor);
   trailer.crc = extend_crc(crc_, bytes_of(trailer).first(offsetof(Trailer, crc)));
   append(bytes_of(trailer));
+  if (written_end_ == log_.start_) log_.loaded_ = pending_;  // A small log need not be read back.
   write_pending();
+  log_.end_ = written_end_;
   log_.complete(file_, trailer.anchor);
   return std::move(log_);
 }

@@ -99,8 +99,8 @@ TailClaim::TailClaim(WritableFile& file, const FoundState& found)
       seen_(found.seen),
       superblock_start_(superblock_start()) {}
 
-void TailClaim::renew(CommittedState state) {
-  is_taken_ = has_begun_ = false;
+void TailClaim::renew(CommittedState state, bool is_claim_left) {
+  is_taken_ = has_begun_ = is_claim_left;
   committed_ = state;
   seen_ = Sighting(file_);
   seen_.nbytes = state.nbytes;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "format/checksum.hpp"
-#include "io/writable_file.hpp"
+#include "io/disk/disk_file.hpp"
 
 namespace slab {
 namespace {
@@ -38,7 +38,7 @@ SideFile::SideFile(const File& data, const FileStamp& stamp, const std::filesyst
 }
 
 void SideFile::read_if_sound() {
-  const auto file = open_local_file(path_, Locking::off);
+  const auto file = open_local_file(path_);
   const std::uint64_t nbytes = file->size();
   if (nbytes < kSideFileHeadNbytes + kChecksumNbytes || nbytes > kMaxSideFileNbytes) return;
   std::vector<Byte> bytes(nbytes);

@@ -3,7 +3,8 @@
 #include <array>
 #include <atomic>
 
-#include "format/whole_file/committed_state.hpp"
+#include "file/committed_bytes.hpp"
+#include "io/disk/disk_file.hpp"
 #include "write/session/recovery.hpp"
 #include "write/session/writer.hpp"
 
@@ -147,10 +148,7 @@ std::shared_ptr<const File> open_bytes_to_read(const std::string& name,
                                                FileOptions options) {
   options.is_in_memory = true;
   return naming_the_file(name, [&] {
-    if (std::optional<CommitLog> log = find_unfinished_commit(*bytes)) {
-      bytes = std::move(*log).view(bytes);
-    }
-    return std::make_shared<File>(name, std::move(bytes), options);
+    return std::make_shared<File>(name, with_unfinished_commit(std::move(bytes)), options);
   });
 }
 

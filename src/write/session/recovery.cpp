@@ -2,6 +2,7 @@
 
 #include "file/file.hpp"
 #include "format/whole_file/committed_state.hpp"
+#include "io/disk/disk_file.hpp"
 
 namespace slab {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/writable_file.hpp"
+#include "io/disk/disk_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -17,8 +17,9 @@
 #include "base/error.hpp"
 #include "base/per_process.hpp"
 #include "io/descriptor.hpp"
-#include "io/file_properties.hpp"
-#include "io/host_lock.hpp"
+#include "io/disk/file_properties.hpp"
+#include "io/disk/host_lock.hpp"
+#include "io/live/page_keeper.hpp"
 
 namespace slab {
 namespace {
@@ -84,7 +85,8 @@ class WritableDiskFile final : public WritableFile {
   ~WritableDiskFile() override {
     if (generation_ != fork_generation()) return;
     if (role_ == Role::provisional) ::unlink(path_.c_str());
-    host_lock_.reset();  // It goes first, so that whoever gets the other lock gets this one too.
+    const std::optional<Signals::Passage> passage = pass();
+    give_up_writing();
     if (is_locked_) ::flock(descriptor_.get(), LOCK_UN);
   }
 
@@ -97,6 +99,7 @@ class WritableDiskFile final : public WritableFile {
   }
 
   void write(std::uint64_t offset, Bytes bytes) override {
+    before_write();
     // The disk works while we do, which shortens the next sync.
     const std::uint64_t before = written_nbytes_.fetch_add(bytes.size());
     if (role_ != Role::scratch && durability_ == Durability::disk &&
@@ -116,12 +119,14 @@ class WritableDiskFile final : public WritableFile {
   }
 
   void resize(std::uint64_t nbytes) override {
+    before_write();
     while (::ftruncate(descriptor_.get(), static_cast<off_t>(nbytes)) != 0) {
       if (errno != EINTR) fail_system(fmt::format("resize the file to {} bytes", nbytes));
     }
   }
 
   void erase(std::uint64_t offset, std::uint64_t nbytes) override {
+    before_write();
     if (::fallocate(descriptor_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                     static_cast<off_t>(offset), static_cast<off_t>(nbytes)) == 0) {
       return;
@@ -135,6 +140,7 @@ class WritableDiskFile final : public WritableFile {
   std::uint64_t reserve(std::uint64_t offset, std::uint64_t nbytes) override {
     const off_t hole = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_HOLE);
     if (std::cmp_greater_equal(hole, offset + nbytes)) return hole;
+    before_write();
     errno = ::posix_fallocate(descriptor_.get(), static_cast<off_t>(offset),
                               static_cast<off_t>(nbytes));
     if (errno == ENOSPC || errno == EDQUOT) fail_system("find room for the commit");
@@ -147,6 +153,12 @@ class WritableDiskFile final : public WritableFile {
 
   void expect(Durability durability) override { durability_ = durability; }
 
+  void before_overwrite(std::span<const ByteRange> ascending, std::uint64_t new_nbytes) override {
+    if (keeper_ != nullptr) keeper_->before_overwrite(*this, ascending, new_nbytes);
+  }
+
+  bool after_overwrite() override { return keeper_ != nullptr && keeper_->after_overwrite(); }
+
   [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
     const off_t found = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_DATA);
     if (found >= 0) return found;
@@ -158,9 +170,12 @@ class WritableDiskFile final : public WritableFile {
   }
 
   void lock(Lock kind) override {
-    if (kind != Lock::exclusive) host_lock_.reset();
+    if (kind == Lock::exclusive && host_lock_) return;
+    if (!signals_) signals_ = Signals::on(descriptor_);
+    const std::optional<Signals::Passage> passage = pass();
+    if (kind == Lock::exclusive) return take_up_writing();
+    give_up_writing();
     is_locked_ = descriptor_.lock(kind, locking_);
-    if (kind == Lock::exclusive && !host_lock_) host_lock_.emplace(id());
   }
 
   [[nodiscard]] Exclusion exclusion() const override {
@@ -215,8 +230,36 @@ class WritableDiskFile final : public WritableFile {
   }
 
  private:
+  [[nodiscard]] std::optional<Signals::Passage> pass() const {
+    if (!signals_) return std::nullopt;
+    return std::optional<Signals::Passage>(std::in_place, *signals_, Signals::Passer::writer);
+  }
+
+  void take_up_writing() {
+    const auto try_locking = [&] {
+      const std::optional<bool> taken = descriptor_.try_lock(Lock::exclusive, locking_);
+      is_locked_ = taken.value_or(false);
+      return taken.has_value();
+    };
+    if (!(signals_ ? signals_->keep_trying(Signals::Passer::reader, try_locking) : try_locking())) {
+      fail_locked_out(Lock::exclusive);
+    }
+    host_lock_.emplace(id());
+    if (signals_) keeper_ = PageKeeper::arrive(*signals_);
+  }
+
+  // These go before the flock, so that whoever gets that one gets the others too.
+  void give_up_writing() noexcept {
+    if (keeper_ != nullptr) std::exchange(keeper_, nullptr)->leave();
+    host_lock_.reset();
+  }
+
+  void before_write() {
+    if (keeper_ != nullptr) keeper_->before_write();
+  }
+
   [[nodiscard]] bool link_at(const fs::path& name) const {
-    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_.get());
+    const std::string self = descriptor_.own_path();
     return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
   }
 
@@ -236,6 +279,8 @@ class WritableDiskFile final : public WritableFile {
   Durability durability_ = Durability::disk;
   bool is_locked_ = false;
   std::optional<HostLock> host_lock_;
+  std::optional<Signals> signals_;
+  std::unique_ptr<PageKeeper> keeper_;
   std::atomic<std::uint64_t> written_nbytes_ = 0;
   std::uint64_t generation_ = fork_generation();
 };
@@ -269,12 +314,6 @@ std::unique_ptr<WritableFile> make_new_file(const std::string& path, Locking loc
   if (model) take_rights(file->descriptor(), Descriptor(open_existing(*model, O_RDONLY)));
   file->lock(Lock::exclusive);
   return file;
-}
-
-std::optional<FileId> id_of_path(const std::string& path) {
-  struct stat found{};
-  if (::stat(path.c_str(), &found) != 0) return std::nullopt;
-  return FileId{found.st_dev, found.st_ino};
 }
 
 }  // namespace slab

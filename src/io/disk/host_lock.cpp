@@ -1,4 +1,4 @@
-#include "io/host_lock.hpp"
+#include "io/disk/host_lock.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

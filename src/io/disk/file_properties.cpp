@@ -1,4 +1,4 @@
-#include "io/file_properties.hpp"
+#include "io/disk/file_properties.hpp"
 
 #include <fcntl.h>
 #include <linux/fs.h>

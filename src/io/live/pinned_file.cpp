@@ -1,0 +1,94 @@
+#include "io/live/pinned_file.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "io/borrowed_file.hpp"
+
+namespace slab {
+
+PinnedFile::PinnedFile(std::unique_ptr<Descriptor> descriptor, Signals signals, Locking locking,
+                       Pin pin)
+    : descriptor_(std::move(descriptor)),
+      signals_(signals),
+      pin_(std::move(pin)),
+      custody_(signals_, locking, *pin_.store),
+      disk_(descriptor_->get()) {}
+
+// A writer keeps a page before it overwrites it. So whatever the fetch has seen of a later commit,
+// the store has the old bytes by the time that the fetch ends.
+std::size_t PinnedFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
+  out = out.first(std::min(out.size(), size() - std::min(size(), offset)));
+  if (out.empty()) return 0;
+  std::ranges::fill(out.subspan(descriptor_->read_up_to(offset, out)), 0);
+  overlay_kept_pages(offset, out);
+  if (!custody_.is_unbroken()) {
+    fail(Cause::stale,
+         "the file has been changed by a writer that kept nothing for this reader; refresh it");
+  }
+  if (has_lost_pages()) {
+    fail(Cause::stale,
+         "its writer has overwritten more since this commit than max_kept_nbytes allows to be "
+         "kept; refresh the file");
+  }
+  overlay(0, pin_.head, offset, out);
+  if (pin_.log) pin_.log->overlay_changes(*this, offset, out);
+  return out.size();
+}
+
+void PinnedFile::overlay_kept_pages(std::uint64_t offset, MutableBytes bytes) const {
+  const std::uint64_t end = pin_.store->ledger().end;
+  if (end <= pin_.position || has_lost_pages()) return;
+  KeptPages& kept = kept_.get();
+  std::shared_lock lock(kept.mutex);
+  if (kept.seen_up_to < end) {
+    lock.unlock();
+    catch_up(kept, end);
+    lock.lock();
+  }
+  for (auto page = kept.positions.lower_bound(offset - offset % PageStore::kPageNbytes);
+       page != kept.positions.end() && page->first < offset + bytes.size(); ++page) {
+    overlay(page->first, Bytes(pin_.store->page_at(page->second), PageStore::kPageNbytes), offset,
+            bytes);
+  }
+}
+
+void PinnedFile::catch_up(KeptPages& kept, std::uint64_t end) const {
+  const std::scoped_lock lock(kept.mutex);
+  kept.seen_up_to = std::max(kept.seen_up_to, pin_.position);
+  for (; kept.seen_up_to < end && !has_lost_pages(); ++kept.seen_up_to) {
+    const std::uint64_t offset =
+        pin_.store->offset_at(kept.seen_up_to).load(std::memory_order_acquire);
+    if (offset < size()) kept.positions.try_emplace(offset, kept.seen_up_to);
+  }
+}
+
+// Whatever was copied from the store before this says no had not been overwritten yet.
+bool PinnedFile::has_lost_pages() const {
+  std::atomic<std::uint64_t>& first = pin_.store->ledger().first;
+#if defined(__x86_64__) || defined(__SANITIZE_THREAD__)
+  std::atomic_signal_fence(std::memory_order_acquire);  // The processor keeps loads in order.
+#else
+  std::atomic_thread_fence(std::memory_order_acquire);
+#endif
+  return first > pin_.position;
+}
+
+std::uint64_t PinnedFile::commit() const {
+  return pin_.sign ? pin_.sign->commit(pin_.log.has_value()) : 0;
+}
+
+bool PinnedFile::is_outdated() const {
+  const std::uint64_t latest = pin_.store->ledger().latest_commit;
+  return (latest != pin_.latest_commit && latest != commit()) || has_lost_pages() ||
+         !custody_.is_unbroken();
+}
+
+// A writer that is killed just after it has marked the file takes no step, but its commit counts.
+bool PinnedFile::is_latest() const {
+  return signals_.writer() == pin_.sign && !is_outdated() &&
+         (pin_.sign ? CommitLog::is_marked(BorrowedFile(descriptor_->get())) == pin_.log.has_value()
+                    : descriptor_->stamp() == stamp_of(pin_.status));
+}
+
+}  // namespace slab
