@@ -118,20 +118,14 @@ std::optional<h5slab::Extents> chunk_shape_of(const h5slab::Dataset& dataset) {
   return h5slab::Extents(info.chunk_shape, info.chunk_shape + dataset.space().rank());
 }
 
-auto filters_of(const h5slab::Dataset& dataset) {
+auto filters_of(const h5slab::Dataset& moving) {
+  const h5slab::Dataset dataset = moving.held();  // The parameters point into it.
   std::vector<std::pair<int, std::vector<std::uint32_t>>> filters(dataset.info().filter_count);
   for (std::size_t i = 0; i < filters.size(); ++i) {
     const h5slab_filter_info info = dataset.filter(i);
     filters[i] = {info.id, {info.parameters, info.parameters + info.parameter_count}};
   }
   return filters;
-}
-
-// Returns a new handle, since other threads may be reading through the old one.
-h5slab::Dataset refreshed(const h5slab::Dataset& dataset) {
-  h5slab::Dataset fresh(dataset.object());
-  fresh.refresh();
-  return fresh;
 }
 
 Batches open_batches(const Dataset& dataset, const Type& type, const Space& space,
@@ -168,7 +162,8 @@ void bind_datasets(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def("object", opened<&Raw::object>)
       .def("fill_value", opened<&Raw::fill_value>)
-      .def("refreshed", opened<refreshed>)
+      .def("held", opened<&Raw::held>)
+      .def("refresh", [](const Dataset& dataset) { dataset.call(std::mem_fn(&Raw::refresh)); })
       .def("type", called<&Raw::type>)
       .def("space", called<&Raw::space>)
       .def("chunk_shape", called<chunk_shape_of>)

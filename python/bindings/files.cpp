@@ -11,8 +11,9 @@ class FileOptions {
  public:
   FileOptions(h5slab_mode mode, h5slab_format format, h5slab_other_files other_files,
               h5slab_missing_sources missing_sources, h5slab_durability durability,
-              bool track_order, bool ignore_locks, std::size_t user_block_nbytes,
-              std::size_t chunk_cache_nbytes, std::size_t device_cache_nbytes, nb::handle storage)
+              bool track_order, bool ignore_locks, bool swmr, std::uint64_t max_kept_nbytes,
+              std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
+              std::size_t device_cache_nbytes, nb::handle storage)
       : user_block_(user_block_nbytes) {
     if (!storage.is_none()) options_.storage = storage_.emplace(storage).get();
     options_.mode = mode;
@@ -22,6 +23,8 @@ class FileOptions {
     options_.durability = durability;
     options_.track_order = track_order ? 1 : 0;
     options_.ignore_locks = ignore_locks ? 1 : 0;
+    options_.swmr = swmr ? 1 : 0;
+    options_.max_kept_nbytes = max_kept_nbytes;
     options_.user_block = user_block_.data();
     options_.user_block_nbytes = user_block_.size();
     options_.chunk_cache_nbytes = chunk_cache_nbytes;
@@ -62,6 +65,10 @@ File open_object(nb::handle object_source, FileOptions& options) {
     return h5slab::File(h5slab::File::open_source(source, options.get()).release());
   };
   return {std::make_shared<HandleOwner>(), without_gil(open)};
+}
+
+h5slab_file_info file_info_of(const File& file) {
+  return file.call(std::mem_fn(&h5slab::File::info));
 }
 
 // It reads straight into the result. Another thread may write between two calls.
@@ -142,11 +149,11 @@ void bind_files(nb::module_& module) {
       .value("PROCESS", H5SLAB_DURABILITY_PROCESS);
   nb::class_<FileOptions>(module, "FileOptions")
       .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources,
-                    h5slab_durability, bool, bool, std::size_t, std::size_t, std::size_t,
-                    nb::handle>(),
+                    h5slab_durability, bool, bool, bool, std::uint64_t, std::size_t, std::size_t,
+                    std::size_t, nb::handle>(),
            "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "durability"_a,
-           "track_order"_a, "ignore_locks"_a, "user_block_nbytes"_a, "chunk_cache_nbytes"_a,
-           "device_cache_nbytes"_a, "storage"_a.none());
+           "track_order"_a, "ignore_locks"_a, "swmr"_a, "max_kept_nbytes"_a, "user_block_nbytes"_a,
+           "chunk_cache_nbytes"_a, "device_cache_nbytes"_a, "storage"_a.none());
   nb::class_<File>(module, "File")
       .def_static("open", open_file)
       .def_static("open_image", open_image)
@@ -155,13 +162,18 @@ void bind_files(nb::module_& module) {
       .def("image", image_of)
       .def_prop_ro("is_closed", [](const File& file) { return file.owner().is_closed(); })
       .def_prop_ro("user_block_nbytes",
-                   [](const File& file) {
-                     return file.call(std::mem_fn(&h5slab::File::info)).user_block_nbytes;
-                   })
+                   [](const File& file) { return file_info_of(file).user_block_nbytes; })
       .def("traffic",
            [](const File& file) {
-             const h5slab_file_info info = file.call(std::mem_fn(&h5slab::File::info));
+             const h5slab_file_info info = file_info_of(file);
              return std::pair(info.request_count, info.fetched_nbytes);
+           })
+      .def("holds_commit", [](const File& file) { return file_info_of(file).holds_commit != 0; })
+      .def("has_writer", [](const File& file) { return file_info_of(file).has_writer != 0; })
+      .def("refresh", [](const File& file) { file.call(std::mem_fn(&h5slab::File::refresh)); })
+      .def("wait_for_commit",
+           [](const File& file, double seconds) {
+             return file.call([&](auto& it) { return it.wait_for_commit(seconds); });
            })
       .def("root", [](const File& file) { return file.open([](auto& it) { return it.object(); }); })
       .def("commit", [](const File& file) { file.call(std::mem_fn(&h5slab::File::commit)); })

@@ -35,7 +35,8 @@ Object create_virtual_dataset(const Object& group, const nb::bytes& path, const 
 }
 
 nb::list mappings_of(const Dataset& dataset) {
-  const auto handle = dataset.hold();  // The mappings point into it.
+  // The mappings point into it.
+  const auto handle = dataset.open(std::mem_fn(&h5slab::Dataset::held)).hold();
   nb::list mappings;
   for (const h5slab_mapping_info& it : without_gil([&] { return handle->mappings(); })) {
     mappings.append(nb::make_tuple(to_bytes(it.file), to_bytes(it.dataset),

@@ -8,7 +8,7 @@ namespace {
 
 nb::tuple stamp_as_tuple(const h5slab_stamp& stamp) {
   return nb::make_tuple(stamp.file_id[0], stamp.file_id[1], stamp.nbytes, stamp.modified_at,
-                        stamp.changed_at, stamp.write_count,
+                        stamp.changed_at, stamp.write_count, stamp.commit,
                         nb::make_tuple(stamp.mode, stamp.link_count, stamp.owner, stamp.group));
 }
 

@@ -67,8 +67,9 @@ std::optional<Slices> parse_slices(std::span<PyObject* const> items,
 
 nb::object read_slices(const Dataset& dataset, nb::handle key, const h5slab::Type& type,
                        nb::handle allocate, nb::handle dtype, int threads) {
-  const auto handle = dataset.hold();
-  h5slab::Space space = without_gil([&] { return handle->space(); });
+  // Another thread may refresh the file between the shape and the read.
+  std::optional<h5slab::Dataset> held;
+  h5slab::Space space = dataset.call([&](auto& it) { return held.emplace(it.held()).space(); });
   const h5slab_space_info info = space.info();
 
   PyObject* const only = key.ptr();
@@ -81,8 +82,8 @@ nb::object read_slices(const Dataset& dataset, nb::handle key, const h5slab::Typ
   nb::object array = allocate(slices->result_shape, dtype);
   const Memory memory(array, Memory::Access::write);
   interruptibly<h5slab_read_options>(threads, [&](const h5slab_read_options* options) {
-    handle->read(memory.data(), memory.nbytes(),
-                 {&type, nullptr, &space.select_axes(slices->axes), options});
+    held->read(memory.data(), memory.nbytes(),
+               {&type, nullptr, &space.select_axes(slices->axes), options});
   });
   if (slices->result_shape.empty()) return array[nb::tuple()];
   return array;

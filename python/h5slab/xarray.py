@@ -30,10 +30,12 @@ from ._xarray.netcdf_layout import Layout, Scope, Variable
 
 _FILE_OPTIONS = (
     "locking",
+    "max_kept_nbytes",
     "missing_sources",
     "other_files",
     "rdcc_nbytes",
     "storage_options",
+    "swmr",
     "threads",
 )
 _DECODING_OPTIONS = (
@@ -52,8 +54,8 @@ class Backend(BackendEntrypoint):
 
     It reads netCDF-4 and plain HDF5 files lazily, by their path or their URL. Besides xarray's
     options for decoding it takes `group`, and `threads`, `rdcc_nbytes`, `locking`, `other_files`,
-    `missing_sources` and `storage_options` as `h5slab.File` does. It never volunteers for a file,
-    so installing it changes no program's engine.
+    `missing_sources`, `swmr`, `max_kept_nbytes` and `storage_options` as `h5slab.File` does. It
+    never volunteers for a file, so installing it changes no program's engine.
 
     ```python
     with xarray.open_dataset("run.h5", engine="h5slab", threads=4) as dataset:
@@ -177,7 +179,8 @@ def _needs_own_name(name: Any, state: DatasetState | None) -> bool:
     except OSError:
         return True
     file = state.file
-    if state.sources or file.is_live or file.file_id != (status.st_dev, status.st_ino):
+    is_changing = file.is_live or file.stamp.commit
+    if state.sources or is_changing or file.file_id != (status.st_dev, status.st_ino):
         return True
     return _first_states.setdefault((os.fsdecode(name), status.st_mtime), file.stamp) != file.stamp
 

@@ -22,6 +22,7 @@ class Stamp(NamedTuple):
     modified_at: int
     changed_at: int
     write_count: int  # It is 0 unless this process has the file open for writing.
+    commit: int  # It is 0 unless a reader holds that commit beside a writer. It then says all.
     access: tuple[int, ...]  # The mode, the number of links, the owner and the group.
 
     def is_unwritten_since(self, earlier: "Stamp", *, has_moved: bool) -> bool:
@@ -76,6 +77,8 @@ class FileState(NamedTuple):
             return False
         if self.is_remote:  # Its stamp is the same on every machine.
             return now == then and self.head_checksum == earlier.head_checksum
+        if now.commit or then.commit:
+            return now.commit == then.commit
         # Each machine has its own device numbers, and with FUSE its own inode numbers too.
         is_renumbered = self.host != earlier.host and now.changed_at == then.changed_at
         if now.inode != then.inode and not is_renumbered:

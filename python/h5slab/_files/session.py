@@ -13,12 +13,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .. import _core
+from .._base.lazy import lazy
 from .._core import Durability, Format, MissingSources, Mode, OtherFiles, StaleError
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
 from .storage_options import StorageOptions
 from .urls import Url, is_url
+
+_TURN_SECONDS = 0.1
 
 
 class Join(NamedTuple):
@@ -40,6 +43,8 @@ class Options:
     durability: Durability = Durability.DISK
     track_order: bool = False
     ignore_locks: bool = False
+    swmr: bool = False
+    max_kept_nbytes: int = 0
     user_block_nbytes: int = 0
     chunk_cache_nbytes: int = 0
     device_cache_nbytes: int = 0
@@ -73,6 +78,7 @@ class Session:
         self.copied_at: int | None = None  # In a group's copy, other files must be older than this.
         self.options = options
         self.is_writable = options.mode != Mode.READ
+        self.swmr_mode = options.swmr
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
         # The library decides whose turn a transaction is. This only counts the `with` blocks that
         # `close` must outlast, and one thread's may begin before another's has quite ended.
@@ -151,6 +157,32 @@ class Session:
     def require_open(self) -> None:
         if self.handle.is_closed:
             raise StaleError(f"the file {self.filename!r} is closed")
+
+    @lazy
+    def holds_commit(self) -> bool:
+        return not self.is_writable and self.handle.holds_commit()
+
+    def refresh(self) -> None:
+        self.handle.refresh()
+        self._note_refresh()
+
+    def wait_for_commit(self, timeout: float) -> bool:
+        """Waits in short turns, so that Ctrl-C and another thread's `close` end the wait."""
+        deadline = time.monotonic() + timeout
+        while True:
+            started = time.monotonic()
+            turn = min(max(deadline - started, 0), _TURN_SECONDS)
+            if self.handle.wait_for_commit(turn):
+                self._note_refresh()
+                return True
+            if turn < _TURN_SECONDS or time.monotonic() - started < turn:  # Then none can come.
+                return False
+
+    def _note_refresh(self) -> None:
+        if not self.is_writable:
+            self.opened_at, self.copied_at = time.time_ns(), None
+            self.holds_commit = self.handle.holds_commit()
+            self._file_id = self.root.info().identity[:2]
 
     def flush(self) -> None:
         self.require_open()

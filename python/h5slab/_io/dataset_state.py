@@ -87,13 +87,15 @@ class DatasetState:
         if not self.sources:
             return own
         working_folder = os.stat(".").st_ino  # Sources may be looked for there.
-        return own, working_folder, [_glance_at_path(it.path) for it in self.sources]
+        # Another open may hold another commit of a source that has not changed since.
+        places = [_glance_at_path(it.path) for it in self.sources]
+        return own, dataset.session.opened_at, working_folder, places
 
     def _sample_of(self, dataset: StoredDataset) -> bytes:
         """Hashes both ends of a live dataset. No stamp tells a grown file from one begun again."""
         digest = hashlib.blake2b()
         fresh = StoredDataset(dataset.session, dataset.object, dataset.info)
-        fresh.handle = fresh.handle.refreshed()
+        fresh.handle.refresh()
         shape = fresh.shape
         if self.shape is None or shape is None:
             return b""

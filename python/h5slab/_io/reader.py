@@ -1,5 +1,6 @@
 """Reading a selection into host memory."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,16 @@ class Reader:
             if result is not None:
                 return result
 
+        return self._held()._get_by_selection(key)
+
+    def _held(self) -> "Reader":
+        if not self.stored.session.holds_commit:
+            return self
+        held = copy.copy(self)
+        held.stored = self.stored.held()
+        return held
+
+    def _get_by_selection(self, key: Any) -> Any:
         names, key = split_field_names(key)
         if names:
             form = fields_form(self.form.dtype, names[0] if len(names) == 1 else names)

@@ -1,5 +1,6 @@
 """A dataset's handle, with what every transfer needs to know of it."""
 
+import copy
 from typing import Any
 
 from .. import _core
@@ -41,7 +42,18 @@ class StoredDataset:
     def dtype(self) -> DType:
         return dtype_of(self.type)
 
+    def held(self) -> "StoredDataset":
+        """Returns one that stays on the present commit, though another thread refreshes."""
+        held = copy.copy(self)
+        held.handle = self.handle.held()
+        return held
+
     @lazy
+    def is_chunked(self) -> bool:
+        """It is asked once, which suits a file that is being written."""
+        return self.chunks is not None
+
+    @property
     def chunks(self) -> Shape | None:
         shape = self.handle.chunk_shape()
         return None if shape is None else tuple(shape)

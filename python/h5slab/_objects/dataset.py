@@ -56,7 +56,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
     def _reader(self) -> Reader:
         return Reader(self._stored, plain_form(self.dtype))
 
-    @lazy
+    @property
     def _filters(self) -> dict[int, list[int]]:
         return dict(self._stored.handle.filters())
 
@@ -248,7 +248,7 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
             TypeError: The dataset is not chunked, or the shape has another number of axes.
             RuntimeError: The shape exceeds `maxshape`.
         """
-        if self.chunks is None:
+        if not self._stored.is_chunked:
             raise TypeError("only a chunked dataset can be resized")
         old = self.shape
         if axis is not None:
@@ -267,8 +267,14 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         self._session.flush()
 
     def refresh(self) -> None:
-        """Takes in what a SWMR writer has added, so that `shape` and later reads show it."""
-        self._stored.handle = self._stored.handle.refreshed()
+        """Takes in what the file's writer has added, so that `shape` and later reads show it.
+
+        Beside an h5slab writer it is `File.refresh`, so that all objects stay on one commit.
+        """
+        if self._session.holds_commit:
+            self._session.refresh()
+        else:
+            self._stored.handle.refresh()
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """Yields a tuple of slices for each chunk, which indexes the elements of that chunk.

@@ -1,6 +1,7 @@
 """An open file, as h5py presents it."""
 
 import dataclasses
+import math
 import operator
 import os
 from collections.abc import Mapping
@@ -19,7 +20,6 @@ T = TypeVar("T")
 
 _MOST_THREADS = 1024
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_NO_SWMR_WRITING = "h5slab reads beside a SWMR writer, but cannot be one"
 _MODES = {
     "r": Mode.READ,
     "r+": Mode.UPDATE,
@@ -50,6 +50,9 @@ class File(Group, kind="file"):
     leaving `with` in any way, dropping the last reference and the interpreter's exit all commit.
     Only `transaction()` rolls back.
 
+    A file that h5slab is writing in another process opens at its latest commit, and shows that one
+    until `refresh()`.
+
     Any number of threads can read one file at once. The objects of a read-only file survive `fork`,
     and can be pickled for as long as the file does not change.
 
@@ -63,7 +66,8 @@ class File(Group, kind="file"):
         libver: The oldest libhdf5 that must be able to read new objects, from "earliest" through
             "v108" and "v110" to "latest". Of a pair, only the first counts.
         userblock_size: The bytes to leave free at the start of a new file.
-        swmr: It is accepted with mode "r", but a file under a SWMR writer is read without it too.
+        swmr: Whether a reader lets later writers in. A file that a writer already has is read
+            without it too.
         rdcc_nslots: It is accepted for h5py's sake, and has no effect.
         rdcc_nbytes: The most that is kept of decoded chunks, for all of the file's datasets
             together. 0 keeps none. By default, all open files share 16 MiB.
@@ -81,6 +85,8 @@ class File(Group, kind="file"):
         durability: What a commit outlasts. With "disk" that includes a power cut. "process" never
             waits for the disk: a commit is still whole after a kill, but a power cut may damage the
             file.
+        max_kept_nbytes: How much writers may overwrite before a reader beside them becomes stale.
+            They keep it in memory. The default is 1 GiB.
         storage_options: How to reach a URL. `headers` is a mapping, which goes to the URL's own
             host alone. `timeout` is the seconds for which a server may be silent, and `ca_file`
             holds the certificates to trust. For S3 there are `endpoint_url`, `region`, `key`,
@@ -115,10 +121,9 @@ class File(Group, kind="file"):
         other_files: Literal["default", "none", "any"] = "default",
         missing_sources: Literal["error", "fill"] = "error",
         durability: Literal["disk", "process"] = "disk",
+        max_kept_nbytes: float | None = None,
         storage_options: Mapping[str, Any] | None = None,
     ) -> None:
-        if swmr and mode != "r":
-            raise ValueError(_NO_SWMR_WRITING)
         if driver not in (None, "fileobj" if is_file_object(name) else "sec2"):
             raise ValueError(f"h5slab has no drivers but the default one, found {driver!r}")
         options = dataclasses.replace(
@@ -134,6 +139,8 @@ class File(Group, kind="file"):
             mode=_choice("mode", mode, _MODES),
             format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
             durability=_choice("durability", durability, _DURABILITIES),
+            swmr=bool(swmr),
+            max_kept_nbytes=_count("max_kept_nbytes", max_kept_nbytes),
             track_order=bool(track_order),
             user_block_nbytes=_count("userblock_size", userblock_size),
         )
@@ -194,13 +201,27 @@ class File(Group, kind="file"):
 
     @property
     def swmr_mode(self) -> bool:
-        """Always False, since h5slab cannot be a SWMR writer. Setting it raises `ValueError`."""
-        return False
+        """Whether `swmr=True` was given, or this was set.
+
+        Readers can always follow an h5slab writer, so setting it only commits. It does not let
+        libhdf5 read the file meanwhile.
+        """
+        return self._session.swmr_mode
 
     @swmr_mode.setter
     def swmr_mode(self, wanted: bool) -> None:
+        if wanted and not self._session.is_writable:
+            raise RuntimeError("the file is open for reading only; open it with swmr=True")
         if wanted:
-            raise ValueError(_NO_SWMR_WRITING)
+            self._session.flush()
+        elif self._session.swmr_mode:
+            raise ValueError("swmr_mode cannot be turned off")
+        self._session.swmr_mode = bool(wanted)
+
+    @property
+    def has_writer(self) -> bool:
+        """Whether this reads beside an h5slab writer that still has the file. h5py lacks it."""
+        return self._session.handle.has_writer()
 
     @property
     def userblock_size(self) -> int:
@@ -225,6 +246,35 @@ class File(Group, kind="file"):
         into the transaction waits for that end, and gets `StaleError` if it rolls back.
         """
         self._session.flush()
+
+    def refresh(self) -> None:
+        """Moves on to the file's latest commit, with all the objects that came from it.
+
+        Each then stands for what is at its path, and raises `StaleError` if nothing is there, or a
+        dataset of another type. Dask arrays and running queries keep their commit. h5py has no such
+        method.
+        """
+        self._session.refresh()
+
+    def wait_for_commit(self, timeout: float | None = None) -> bool:
+        """Waits for a later commit than the one that the file shows, and refreshes it.
+
+        ```python
+        with h5slab.File("run.h5", swmr=True) as live:
+            while live.wait_for_commit(timeout=0.1):
+                print(len(live["x"]))
+        ```
+
+        Args:
+            timeout: The most seconds to wait. By default there is no limit.
+
+        Returns:
+            Whether one has come. It is False at once where none can, as when this open keeps
+            writers out.
+        """
+        if timeout is not None and not timeout >= 0:
+            raise ValueError(f"expected a timeout of 0 or more seconds, found {timeout}")
+        return self._session.wait_for_commit(math.inf if timeout is None else timeout)
 
     def close(self) -> None:
         """Commits as `flush` does, and closes all the objects that came from this file.

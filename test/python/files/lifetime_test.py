@@ -129,8 +129,9 @@ def test_closing_waits_for_the_batch_that_is_read_ahead(path, rng):
 
 def test_h5pys_arguments_work_or_are_refused(path):
     with h5slab.File(path, "w", None, rdcc_nbytes=1e6) as file:
-        with pytest.raises(ValueError, match="SWMR"):
-            file.swmr_mode = True
+        file.swmr_mode = True
+        with pytest.raises(ValueError, match="swmr_mode"):
+            file.swmr_mode = False
     with pytest.raises(ValueError, match="'core'"):
         h5slab.File(path, driver="core")
 
