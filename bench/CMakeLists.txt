@@ -10,6 +10,9 @@ if(H5SLAB_ONLY_DEMO)
   return()
 endif()
 
+add_executable(h5slab_live_bench live.cpp)
+target_link_libraries(h5slab_live_bench PRIVATE h5slab_bench_data)
+
 find_package(benchmark REQUIRED)
 add_executable(h5slab_bench main.cpp harness.cpp host_cases.cpp write_cases.cpp command_cases.cpp
   sweep_cases.cpp scale_cases.cpp write_sweep/job.cpp write_sweep/structure_jobs.cpp

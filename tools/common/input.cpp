@@ -165,7 +165,8 @@ void InputOptions::declare(CommandLine& line) {
   line.choice("--missing-sources", {"error", "fill"}, file.missing_sources,
               "Whether a virtual dataset's missing source is an error, or reads as the fill value");
   line.flag(
-      "--ignore-locks", [this] { file.ignore_locks = 1; }, "Read a file that is open for writing");
+      "--ignore-locks", [this] { file.ignore_locks = 1; },
+      "Read a file that libhdf5 has open for writing");
   urls.declare(line);
 }
 

@@ -24,8 +24,8 @@ void QueryArguments::check_device() const {
   }
 }
 
-Query::Query(const QueryArguments& arguments)
-    : dataset(open_dataset(arguments.input.open(arguments.file), arguments.dataset)),
+Query::Query(const QueryArguments& arguments, const File& file)
+    : dataset(open_dataset(file, arguments.dataset)),
       space(dataset.space()),
       options(arguments.input.read) {
   const Slicing slicing = parse_slicing(arguments.slice, space.shape());

@@ -25,7 +25,9 @@ struct QueryArguments {
 
 // The dataset that they name, opened and selected.
 struct Query {
-  explicit Query(const QueryArguments& arguments);
+  explicit Query(const QueryArguments& arguments)
+      : Query(arguments, arguments.input.open(arguments.file)) {}
+  Query(const QueryArguments& arguments, const File& file);
 
   [[nodiscard]] Read read_as(const Type& type) const {
     return {.memory_type = &type, .file_space = &space, .options = &options};

@@ -9,6 +9,7 @@
 #include "tools/common/printer.hpp"
 #include "tools/common/progress.hpp"
 #include "tools/common/text.hpp"
+#include "tools/plot/follow.hpp"
 #include "tools/plot/terminal.hpp"
 
 namespace h5slab::tools {
@@ -24,6 +25,7 @@ struct PlotArguments : QueryArguments {
   std::optional<double> greatest;
   std::uint64_t most_nbytes = UINT64_MAX;
   PixelValue pixel_value = PixelValue::extreme;
+  bool follows = false;
 };
 
 bool wants_colour() {
@@ -102,8 +104,8 @@ std::pair<std::string, std::string> end_labels(const h5slab_axis& axis) {
   return {std::to_string(axis.start), std::to_string(axis.start + (axis.count - 1) * axis.step)};
 }
 
-void draw_in_terminal(const Picture& picture, const Range& range, const Query& query,
-                      Printer& out) {
+std::string as_text(const Picture& picture, const Range& range, const Query& query) {
+  std::string text;
   const std::vector<std::size_t> shown = long_axes(query);
   const bool is_image = shown.size() == 2;
   const bool in_colour = wants_colour();
@@ -115,21 +117,74 @@ void draw_in_terminal(const Picture& picture, const Range& range, const Query& q
   const std::size_t margin = std::max({kLabelColumns - 1, top.size(), bottom.size()});
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string below_top = i + 1 == lines.size() ? bottom : "";
-    out.print("{:>{}}|{}\n", i == 0 ? top : below_top, margin, lines[i]);
+    text += fmt::format("{:>{}}|{}\n", i == 0 ? top : below_top, margin, lines[i]);
   }
   const std::size_t columns = is_image ? picture.width : picture.width / 2;
   if (!shown.empty()) {
     const auto [left, right] = end_labels(query.axes[shown.back()]);
-    out.print("{:{}}{} {:>{}}\n", "", margin + 1, left, right,
-              columns - std::min(columns, left.size() + 1));
+    text += fmt::format("{:{}}{} {:>{}}\n", "", margin + 1, left, right,
+                        columns - std::min(columns, left.size() + 1));
   }
-  if (!is_image) return;
+  if (!is_image) return text;
   Picture scale(18, 2);
   for (std::size_t i = 0; i < scale.levels.size(); ++i) {
     scale.levels[i] = static_cast<float>(i % scale.width) / static_cast<float>(scale.width - 1);
   }
-  out.print("{:>{}} {} {}\n", label(range.least, range), margin, as_shades(scale, in_colour)[0],
-            label(range.greatest, range));
+  return text + fmt::format("{:>{}} {} {}\n", label(range.least, range), margin,
+                            as_shades(scale, in_colour)[0], label(range.greatest, range));
+}
+
+struct Drawing {
+  std::string text;
+  std::string png;
+
+  bool operator==(const Drawing&) const = default;
+};
+
+// It opens a PNG's `output` before the read, which may be long.
+Drawing draw_plot(const PlotArguments& arguments, const File& file,
+                  std::optional<OutputFile>& output) {
+  const Query query(arguments, file);
+  refuse_to_overwrite(arguments.file, arguments.output);
+  refuse_to_overwrite(query.dataset.object(), arguments.output);
+  const std::size_t rank = long_axes(query).size();
+  if (query.space.selected_count() == 0) {
+    throw Error(arguments.follows ? H5SLAB_ERROR_OUT_OF_RANGE : H5SLAB_ERROR_BAD_ARGUMENT,
+                "there are no elements to plot");
+  }
+  if (rank > 2) {
+    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
+                fmt::format("{} has {} axes, and a plot at most 2; give a slice with single "
+                            "indices, such as '0' or ':,:,0'",
+                            shape_text(query.result_shape), rank));
+  }
+  const bool is_png = !arguments.output.empty();
+  if (is_png && !output && output.emplace(arguments.output).is_terminal()) {
+    throw UsageError("a PNG file is not for a terminal");
+  }
+  auto [width, height] = choose_size(arguments, query);
+  if (rank == 2 && !is_png && !wants_colour()) height = (height + 1) / 2;  // One pixel a character.
+  const Grid grid = read_grid(query, {height, width, arguments.most_nbytes, arguments.field});
+  const Range range = choose_range(arguments, grid.all);
+  const Picture picture = rank == 2 ? draw_image(grid, arguments.pixel_value, range, width, height)
+                                    : draw_line(grid, range, width, height);
+  const std::string title = caption(arguments, query, grid) + '\n';
+  if (is_png) return {title, encode_png(picture)};
+  return {title + as_text(picture, range, query), {}};
+}
+
+void show(const PlotArguments& arguments, const Drawing& drawing,
+          std::optional<OutputFile>& output) {
+  if (output) {
+    output->write(drawing.png);
+    output->commit();
+    output.reset();
+    if (arguments.output == "-") return;
+  }
+  Printer out;
+  if (arguments.follows && out.is_terminal()) out.write("\x1b[H\x1b[J");  // It clears the screen.
+  out.write(drawing.text);
+  out.finish();
 }
 
 }  // namespace
@@ -162,49 +217,30 @@ int run_plot(CommandLine& line) {
   line.flag(
       "--mean", [&] { arguments.pixel_value = PixelValue::mean; },
       "Give each pixel of an image the mean of its values. Default: the most extreme one");
+  line.flag("-f,--follow", arguments.follows,
+            "Draw again after each commit of a writer, until Ctrl-C");
   arguments.declare(line);
   line.parse(R"(
   h5slab plot run.h5 /x                          a line, however long the dataset
   h5slab plot run.h5 /cube 100 -o layer.png      an image of one layer
-  h5slab plot run.h5 /events :1e6 --field t      one field of a table)");
+  h5slab plot run.h5 /events :1e6 --field t      one field of a table
+  h5slab plot run.h5 /frames -1 --follow         the latest frame, while it is being written)");
   if (arguments.least && arguments.greatest && *arguments.least >= *arguments.greatest) {
     throw UsageError("--min must be less than --max");
   }
 
-  const Query query(arguments);
-  refuse_to_overwrite(arguments.file, arguments.output);
-  refuse_to_overwrite(query.dataset.object(), arguments.output);
-  const std::size_t rank = long_axes(query).size();
-  if (query.space.selected_count() == 0) {
-    throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "there are no elements to plot");
+  arguments.input.file.swmr = arguments.follows ? 1 : 0;
+  const File file = arguments.input.open(arguments.file);
+  std::optional<OutputFile> output;
+  if (!arguments.follows) {
+    show(arguments, draw_plot(arguments, file, output), output);
+    return 0;
   }
-  if (rank > 2) {
-    throw Error(H5SLAB_ERROR_BAD_ARGUMENT,
-                fmt::format("{} has {} axes, and a plot at most 2; give a slice with single "
-                            "indices, such as '0' or ':,:,0'",
-                            shape_text(query.result_shape), rank));
-  }
-  std::optional<OutputFile> file;
-  if (!arguments.output.empty() && file.emplace(arguments.output).is_terminal()) {
-    throw UsageError("a PNG file is not for a terminal");
-  }
-  auto [width, height] = choose_size(arguments, query);
-  if (rank == 2 && !file && !wants_colour()) height = (height + 1) / 2;  // One pixel a character.
-  const Grid grid = read_grid(query, {height, width, arguments.most_nbytes, arguments.field});
-  const Range range = choose_range(arguments, grid.all);
-  const Picture picture = rank == 2 ? draw_image(grid, arguments.pixel_value, range, width, height)
-                                    : draw_line(grid, range, width, height);
-
-  if (file) {
-    file->write(encode_png(picture));
-    file->commit();
-    if (arguments.output == "-") return 0;
-  }
-  Printer out;
-  out.print("{}\n", caption(arguments, query, grid));
-  if (arguments.output.empty()) draw_in_terminal(picture, range, query, out);
-  out.finish();
-  return 0;
+  Drawing shown;
+  follow_commits(file, [&] {
+    Drawing drawing = draw_plot(arguments, file, output);
+    if (drawing != shown) show(arguments, shown = std::move(drawing), output);
+  });
 }
 
 }  // namespace h5slab::tools
