@@ -94,10 +94,16 @@ bool is_url(std::string_view path) {
   return has_scheme(path, "http://") || has_scheme(path, "https://") || is_s3_url(path);
 }
 
+bool is_url_after_stray_text(std::string_view path) {
+  const auto start = std::ranges::find_if(
+      path, [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '/'; });
+  return start != path.begin() && is_url({start, path.end()});
+}
+
 // It must serve a URL that no parser takes, since the error about that names it too. A password
 // that is not escaped may hold a slash, which shows by a port that is no number.
 std::string without_secrets(std::string_view path) {
-  if (!is_url(path)) return std::string(path);
+  if (!is_url(path) && !is_url_after_stray_text(path)) return std::string(path);
   const std::string_view scheme = path.substr(0, path.find("//") + 2);
   std::string_view rest = path.substr(scheme.size());
   const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));

@@ -1,5 +1,5 @@
 // A URL is http://, https:// or s3://. After the bucket, an S3 URL holds the key as it is, with
-// nothing escaped and no query. The functions after the first two need libcurl, and their errors
+// nothing escaped and no query. The functions after the first three need libcurl, and their errors
 // never repeat the URL.
 #pragma once
 
@@ -9,6 +9,9 @@
 namespace slab {
 
 bool is_url(std::string_view path);
+
+// Such text is a space, a quotation mark or a byte order mark that was pasted with the URL.
+bool is_url_after_stray_text(std::string_view path);
 
 // Returns a URL without its user, password and query, any of which may be a secret. Any other path
 // stays as it is.

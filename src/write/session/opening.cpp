@@ -129,6 +129,9 @@ std::shared_ptr<const File> open_file(const std::string& path, const FileOptions
         fail(Cause::unsupported, "a URL can only be read; write a local file, and upload that");
       return File::open_committed(path, with_given_path(options, path));
     }
+    if (is_url_after_stray_text(path) && !id_of_path(path)) {
+      fail(Cause::no_file, "no such file; to open it as a URL, remove what stands before that");
+    }
     const std::shared_ptr<Writer> writer =
         writes ? open_writer(path, options) : writer_registry.get().find(path);
     if (writer == nullptr || writer->open_count() == 0) return File::open_committed(path, options);

@@ -411,3 +411,10 @@ def test_python_can_fork_and_exit_while_threads_call_back(server, tmp_path, run_
         print(os.wait()[1])
     """
     assert run_python(script) == "0\n"
+
+
+@pytest.mark.parametrize("stray", [" ", "\t", '"', "<", "\ufeff"])
+def test_a_url_after_pasted_text_is_named_without_its_secrets(server, path, stray):
+    with pytest.raises(FileNotFoundError, match="remove what stands before") as caught:
+        h5slab.File(stray + with_secrets(server.url(path)))
+    assert SECRET not in str(caught.value)
