@@ -296,6 +296,12 @@ H5SLAB_API h5slab_status h5slab_path_without_secrets(const char* path, const cha
  * it returns nonzero. */
 H5SLAB_API void h5slab_set_interrupt_check(int (*is_interrupted)(void));
 
+/* A fork waits for any thread that is within libhdf5, which may be in a source's callback. If that
+ * needs a lock which the forking thread holds, as in an interpreter, call the first function before
+ * the fork without that lock. Then call the second in both processes, on the same thread. */
+H5SLAB_API void h5slab_before_fork(void);
+H5SLAB_API void h5slab_after_fork(void);
+
 H5SLAB_API h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info);
 
 /* Reads the bytes before the HDF5 data, of which there are user_block_nbytes. */
@@ -818,6 +824,10 @@ H5SLAB_API h5slab_status h5slab_attribute_type(const h5slab_attribute* attribute
 H5SLAB_API h5slab_status h5slab_attribute_read(const h5slab_attribute* attribute,
                                                const h5slab_type* memory_type, void* buffer,
                                                size_t buffer_nbytes);
+
+/* It is to an attribute what h5slab_dataset_hold is to a dataset. */
+H5SLAB_API h5slab_status h5slab_attribute_hold(const h5slab_attribute* attribute,
+                                               h5slab_attribute** held);
 
 H5SLAB_API h5slab_status h5slab_attribute_close(h5slab_attribute* attribute);
 

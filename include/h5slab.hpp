@@ -473,6 +473,9 @@ class Attribute : public Handle<h5slab_attribute, h5slab_attribute_close> {
   using Handle::Handle;
 
   [[nodiscard]] std::string name() const { return h5slab_attribute_name(get()); }
+  [[nodiscard]] Attribute held() const {
+    return Attribute(detail::opened<h5slab_attribute>(h5slab_attribute_hold, get()));
+  }
   [[nodiscard]] Space space() const {
     return Space(detail::opened<h5slab_space>(h5slab_attribute_space, get()));
   }

@@ -23,6 +23,7 @@ UNNAMED_CLASSES = {
     "Dataset.regionref": "RegionReferences",
     "Dataset.virtual_sources()[]": "VirtualMapping",
     "Dataset.virtual_sources()[].vspace": "MappedSpace",
+    "Dataset.id": "DatasetID",
     "File.id": "FileID",
     "check_string_dtype()": "StringInfo",
 }

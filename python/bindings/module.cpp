@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "callbacks/interrupts.hpp"
 #include "conversions.hpp"
+#include "gil.hpp"
 
 NB_MODULE(_core, module) {
   using namespace bindings;
@@ -11,6 +12,8 @@ NB_MODULE(_core, module) {
   module.def("is_url", [](const nb::bytes& path) { return h5slab::is_url(path.c_str()); });
   module.def("without_secrets",
              [](const nb::bytes& path) { return to_bytes(h5slab::without_secrets(path.c_str())); });
+  module.def("before_fork", [] { without_gil(h5slab_before_fork); });
+  module.def("after_fork", h5slab_after_fork);
   h5slab::set_interrupt_check(is_interrupted);
   bind_errors(module);
   bind_types(module);

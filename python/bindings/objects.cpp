@@ -135,6 +135,8 @@ void bind_descriptions(nb::module_& module) {
 
 void bind_attributes(nb::module_& module) {
   nb::class_<Attribute>(module, "Attribute")
+      .def("held",
+           [](const Attribute& it) { return it.open(std::mem_fn(&h5slab::Attribute::held)); })
       .def("type",
            [](const Attribute& it) { return it.call(std::mem_fn(&h5slab::Attribute::type)); })
       .def("space",

@@ -53,6 +53,13 @@ h5slab_status h5slab_attribute_read_values(const h5slab_attribute* attribute,
   });
 }
 
+h5slab_status h5slab_attribute_hold(const h5slab_attribute* attribute, h5slab_attribute** held) {
+  return guarded([&] {
+    *required(held, "the place for the new handle") = nullptr;
+    *held = new h5slab_attribute(Staying(), *required(attribute, "the attribute"));
+  });
+}
+
 h5slab_status h5slab_attribute_close(h5slab_attribute* attribute) {
   return close_handle(attribute);
 }

@@ -8,6 +8,7 @@
 #include "format/file_settings.hpp"
 #include "io/live/pinned_file.hpp"
 #include "write/session/commits.hpp"
+#include "write/session/editor.hpp"
 #include "write/session/opening.hpp"
 #include "write/session/recovery.hpp"
 
@@ -46,6 +47,14 @@ h5slab_status h5slab_path_without_secrets(const char* path, const char** shown) 
 
 void h5slab_set_interrupt_check(int (*is_interrupted)()) {
   set_interrupt_check(is_interrupted);
+}
+
+void h5slab_before_fork() {
+  take_turn_for_fork();
+}
+
+void h5slab_after_fork() {
+  end_turn_for_fork();
 }
 
 h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* info) {

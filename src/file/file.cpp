@@ -118,6 +118,23 @@ std::shared_ptr<const ByteSource> File::latest_bytes() const {
                               options_, pin_);
 }
 
+// Their next commits can then be waited for, even before anything is read again.
+void File::hold_others_of(const File& earlier) const {
+  std::vector<std::shared_ptr<const File>> held;
+  {
+    OtherOpens& others = earlier.others_.get();
+    const std::scoped_lock lock(others.mutex);
+    held = others.held;
+  }
+  for (const std::shared_ptr<const File>& file : held) {
+    try {
+      std::ignore = open_other(file->absolute_path());
+    } catch (const Error& error) {
+      if (error.cause() == Cause::cancelled) throw;  // The read that needs it reports the rest.
+    }
+  }
+}
+
 std::shared_ptr<const File> File::latest() const {
   if (writer_ != nullptr) return shared_from_this();
   return naming_the_file(path_, [&]() -> std::shared_ptr<const File> {
@@ -126,6 +143,7 @@ std::shared_ptr<const File> File::latest() const {
     const auto fresh = std::make_shared<File>(is_remote() ? url_ : path_, std::move(bytes),
                                               options_, nullptr, inputs_);
     fresh->working_folder_ = working_folder_;
+    fresh->hold_others_of(*this);
     return fresh;
   });
 }
@@ -139,7 +157,10 @@ std::shared_ptr<const File> File::open_other(const std::string& path) const {
   // Another file that this process is writing stays locked. Following a link would need its turn,
   // and its last commit would lack the process's own changes.
   if (writer_ != nullptr && writer_->writes_to(path)) return shared_from_this();
-  if (pin_ != nullptr && id_of_path(path) == pin_->id()) return shared_from_this();
+  const std::shared_ptr<const File> top = top_.lock();
+  const File& owner = top != nullptr ? *top : *this;
+  if (owner.pin_ != nullptr && id_of_path(path) == owner.pin_->id())
+    return owner.shared_from_this();
   has_led_elsewhere_ = true;
   FileOptions options = options_;
   options.mode = OpenMode::read;
@@ -153,7 +174,9 @@ std::shared_ptr<const File> File::open_other(const std::string& path) const {
     }
     return file;
   });
-  OtherOpens& others = others_.get();
+  opened->top_ = owner.weak_from_this();
+  // A commit must outlast the files on the way to it, which may be closed and opened again.
+  OtherOpens& others = (opened->pin_ != nullptr ? owner : *this).others_.get();
   const std::scoped_lock lock(others.mutex);
   std::weak_ptr<const File>& known = others.files[opened->container().source().id()];
   if (auto shared = known.lock(); shared != nullptr && are_of_one_state(*shared, *opened)) {

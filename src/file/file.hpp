@@ -120,6 +120,7 @@ class File : public std::enable_shared_from_this<File> {
   [[nodiscard]] const FileWatch* disk() const;
   [[nodiscard]] bool is_replaced() const;
   [[nodiscard]] std::shared_ptr<const ByteSource> latest_bytes() const;
+  void hold_others_of(const File& earlier) const;
   [[nodiscard]] bool any_other(FunctionRef<bool(const File&)> has_it) const;
 
   std::string url_;
@@ -131,6 +132,7 @@ class File : public std::enable_shared_from_this<File> {
   const PinnedFile* pin_;
   mutable bool is_closed_ = false;  // The writer's lock guards this and the snapshot.
   mutable std::unique_ptr<const Snapshot> snapshot_;
+  mutable std::weak_ptr<const File> top_;  // The user opened that one, and it has led to this.
   PerProcess<OtherOpens> others_;
   mutable std::atomic<bool> has_led_elsewhere_ = false;
 };

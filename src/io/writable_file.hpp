@@ -31,11 +31,13 @@ class WritableFile : public ByteSource {
   virtual void expect(Durability /*durability*/) {}
 
   // These bracket the part of a commit that overwrites committed bytes or cuts them off, while the
-  // file has the mark. The first keeps those bytes for the file's readers, and may be repeated. The
-  // second returns whether there are any readers.
+  // file has the mark. The first keeps those bytes for the file's readers, and may be repeated.
   virtual void before_overwrite(std::span<const ByteRange> /*ascending*/,
                                 std::uint64_t /*new_nbytes*/) {}
-  virtual bool after_overwrite() { return false; }
+  virtual void after_overwrite() {}
+
+  // Tells of the readers that the latest write came upon.
+  [[nodiscard]] virtual bool has_readers() const { return false; }
 
   // Skips a hole: the bytes from `offset` up to the result are zeros.
   [[nodiscard]] virtual std::uint64_t next_data(std::uint64_t offset) const = 0;

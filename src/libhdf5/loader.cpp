@@ -17,10 +17,10 @@ namespace {
 
 constinit std::mutex module_mutex;
 constinit Libhdf5* module = nullptr;  // It is never unloaded.
+constinit thread_local int fork_turn_depth = 0;
 
 [[gnu::constructor]] void keep_forks_out_of_libhdf5() {
-  const auto unlock = [] { module_mutex.unlock(); };
-  pthread_atfork([] { module_mutex.lock(); }, unlock, unlock);
+  pthread_atfork(take_turn_for_fork, end_turn_for_fork, end_turn_for_fork);
 }
 
 class CommitSink final : public FileSink {
@@ -98,13 +98,22 @@ Libhdf5* load_module() {
 }  // namespace
 
 Libhdf5Turn::Libhdf5Turn() {
-  std::unique_lock lock(module_mutex);
+  std::unique_lock lock(module_mutex, std::defer_lock);
+  if (fork_turn_depth == 0) lock.lock();
   if (module == nullptr) module = load_module();
   lock.release();
 }
 
 Libhdf5Turn::~Libhdf5Turn() {
-  module_mutex.unlock();
+  if (fork_turn_depth == 0) module_mutex.unlock();
+}
+
+void take_turn_for_fork() {
+  if (fork_turn_depth++ == 0) module_mutex.lock();
+}
+
+void end_turn_for_fork() {
+  if (fork_turn_depth > 0 && --fork_turn_depth == 0) module_mutex.unlock();
 }
 
 Libhdf5* Libhdf5Lock::operator->() const {

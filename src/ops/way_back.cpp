@@ -11,12 +11,22 @@ std::string path_by_search(const Object& object) try {
   return {};  // Its commit is past reading.
 }
 
+// The object's path may also start at the root of another file, by which it was reached.
+bool leads_to(const File& top, const Object& object) try {
+  if (top.pin() == nullptr || object.path.empty()) return false;  // Only then can links change.
+  const std::optional<Object> found = Object::root(top.shared_from_this()).find(object.path);
+  return found && found->address == object.address &&
+         found->file->container().source().id() == object.file->container().source().id();
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 WayBack::WayBack(const Object& object, const File& top)
     : like_(object), name_(object.name_in_messages()), path_(object.path) {
   const File& file = *std::exchange(like_.file, nullptr);
-  if (&file != &top) {
+  if (&file != &top && !leads_to(top, object)) {
     other_file_ = file.is_remote() ? file.url() : file.absolute_path().string();
     if (!object.hard_path.empty()) path_ = object.hard_path;
   }

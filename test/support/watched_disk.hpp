@@ -81,7 +81,8 @@ class WatchedDisk {
     void before_overwrite(std::span<const slab::ByteRange> ranges, std::uint64_t nbytes) override {
       disk_->before_overwrite(ranges, nbytes);
     }
-    bool after_overwrite() override { return disk_->after_overwrite(); }
+    void after_overwrite() override { disk_->after_overwrite(); }
+    [[nodiscard]] bool has_readers() const override { return disk_->has_readers(); }
     [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
       return disk_->next_data(offset);
     }

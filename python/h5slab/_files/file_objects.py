@@ -225,3 +225,7 @@ _sharings: weakref.WeakValueDictionary[int, _Sharing] = weakref.WeakValueDiction
 _failed: weakref.WeakValueDictionary[str, ObjectSource] = weakref.WeakValueDictionary()
 _core.set_io_error_hook(_with_cause)
 os.register_at_fork(after_in_child=_renew_locks)
+# A fork waits for libhdf5, which may be calling a file object, and so must not hold the GIL then.
+os.register_at_fork(
+    before=_core.before_fork, after_in_parent=_core.after_fork, after_in_child=_core.after_fork
+)

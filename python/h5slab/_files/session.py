@@ -79,6 +79,7 @@ class Session:
         self.options = options
         self.is_writable = options.mode != Mode.READ
         self.swmr_mode = options.swmr
+        self.refresh_count = 0
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
         # The library decides whose turn a transaction is. This only counts the `with` blocks that
         # `close` must outlast, and one thread's may begin before another's has quite ended.
@@ -180,6 +181,7 @@ class Session:
 
     def _note_refresh(self) -> None:
         if not self.is_writable:
+            self.refresh_count += 1
             self.opened_at, self.copied_at = time.time_ns(), None
             self.holds_commit = self.handle.holds_commit()
             self._file_id = self.root.info().identity[:2]

@@ -81,7 +81,7 @@ class DeviceIndexer:
 
     def _resolve(self, key: Any) -> tuple[Reader, Selection]:
         names, key = split_field_names(key)
-        reader = self._reader
+        reader = self._reader.held()
         if names:
             form = fields_form(reader.form.dtype, names[0] if len(names) == 1 else names)
             reader = reader.in_form(form)

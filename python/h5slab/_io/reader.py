@@ -49,10 +49,11 @@ class Reader:
             if result is not None:
                 return result
 
-        return self._held()._get_by_selection(key)
+        return self.held()._get_by_selection(key)
 
-    def _held(self) -> "Reader":
-        if not self.stored.session.holds_commit:
+    def held(self) -> "Reader":
+        """Returns one that stays on the present commit, for work that takes several calls."""
+        if self.stored.session.is_writable:
             return self
         held = copy.copy(self)
         held.stored = self.stored.held()

@@ -30,7 +30,7 @@ class AttributeManager(MutableMapping[Name, Any]):
 
         Strings of variable length come as `str`, and all other strings as bytes.
         """
-        array = read_attribute(self._owner.attribute(encode_name(name)))
+        array = read_attribute(self._owner.attribute(encode_name(name)).held())
         if isinstance(array, Empty):
             return array
         if array.dtype.kind == "O" and check_string_dtype(array.dtype):

@@ -219,14 +219,14 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
             raise TypeError("expected a NumPy array that is C-contiguous and writable")
         if self.shape is None:
             raise TypeError("the dataset is empty, so it has no element to read")
-        reader = self.astype(dest.dtype)._reader
-        selection = self._stored.select(index_of(source_sel))
+        reader = self.astype(dest.dtype)._reader.held()
+        selection = reader.stored.select(index_of(source_sel))
         target = select(index_of(dest_sel), dest.shape)
         is_paired = _squeezed(selection.shape) == _squeezed(target.shape)
         if is_paired and reader.form.finish is None and not dest.dtype.hasobject:
             spaces = selection.space(), dest, target.space()
             with refusing_with(OSError):
-                self._stored.handle.read(reader.memory_type, *spaces, reader.threads)
+                reader.stored.handle.read(reader.memory_type, *spaces, reader.threads)
         else:
             items = reader.read(selection)
             items = items.reshape(target.shape) if is_paired else items
@@ -275,6 +275,12 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
             self._session.refresh()
         else:
             self._stored.handle.refresh()
+            self._session.refresh_count += 1  # A source's writer makes that refresh the file.
+
+    @property
+    def id(self) -> "DatasetID":
+        """The part of h5py's low-level API that its SWMR recipes use: `refresh` and `flush`."""
+        return DatasetID(self)
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """Yields a tuple of slices for each chunk, which indexes the elements of that chunk.
@@ -301,6 +307,21 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     def _describe(self) -> str:
         return f"{self.name!r}: shape {self.shape}, {self._stored.type}"
+
+
+class DatasetID:
+    """What `Dataset.id` gives."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    def refresh(self) -> None:
+        """Does what `Dataset.refresh` does."""
+        self._dataset.refresh()
+
+    def flush(self) -> None:
+        """Does what `Dataset.flush` does."""
+        self._dataset.flush()
 
 
 def dataset_of(stored: StoredDataset) -> Dataset:

@@ -46,7 +46,7 @@ def concatenate(inputs: Inputs, name: Name | None = None, axis: int = 0, **optio
         IndexError: There is no such axis.
         FileNotFoundError: A file is missing.
         KeyError: A file has no such dataset.
-        BlockingIOError: A file is open for writing.
+        BlockingIOError: This process, or libhdf5, has a file open for writing.
     """
     return _join(inputs, name, options, is_stack=False, axis=axis)
 
@@ -120,7 +120,10 @@ def _present_path_of_file(dataset: Dataset) -> bytes:
     if home.options.url is not None:
         return os.fsencode(home.options.url)
     state = FileState.of(_core.origin_of(dataset._object))
-    if not (state.is_live or state.seems_in_place()):
+    is_written = home.holds_commit and os.path.exists(
+        state.path
+    )  # It is read at its latest commit.
+    if not (state.is_live or is_written or state.seems_in_place()):
         raise _core.StaleError(f"the file {home.filename!r} was replaced or removed after its open")
     return os.fsencode(state.path)
 

@@ -58,9 +58,21 @@ class Node:
     def __init__(self, session: Session, handle: _core.Object, info: _core.ObjectInfo) -> None:
         self._session = session
         self._object = handle
-        self._info = info
+        self._known_info = info
+        self._known_at = session.refresh_count
         if session.is_writable:
             handle.keep()  # Users of h5py count on it, as in `f["new"] = f.pop("old")`.
+
+    @property
+    def _info(self) -> _core.ObjectInfo:
+        """A refresh may have found another object at the path. Without any, it stays as it was."""
+        if self._known_at != (now := self._session.refresh_count):
+            with contextlib.suppress(_core.StaleError):
+                self._known_info, self._known_at = self._object.info(), now
+        return self._known_info
+
+    def _is_gone(self) -> bool:
+        return bool(self) and self._known_at != self._session.refresh_count
 
     @property
     def attrs(self) -> AttributeManager:
@@ -99,7 +111,8 @@ class Node:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node):
             return NotImplemented  # So an array compares its elements with a dataset's.
-        return self._info.identity == other._info.identity
+        is_same = self._info.identity == other._info.identity
+        return self is other or (is_same and not self._is_gone() and not other._is_gone())
 
     def __hash__(self) -> int:
         return hash(self._info.identity)

@@ -67,7 +67,8 @@ class OuterIndexer:
 
     def __getitem__(self, key: Any) -> Any:
         """Reads every combination of the indices, as NumPy does with `np.ix_`."""
-        array = self._reader.read(select_outer(key, self._reader.stored.extent))
+        reader = self._reader.held()
+        array = reader.read(select_outer(key, reader.stored.extent))
         return array if array.ndim > 0 else array[()]
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -178,7 +179,10 @@ class View:
 
     def __iter__(self) -> Iterator[Any]:
         """Yields `self[0]`, `self[1]` and so on, with a read for each. `batches` is faster."""
-        return map(self.__getitem__, range(len(self)))
+        reader = self._reader.held()
+        if not (shape := reader.stored.shape):
+            raise TypeError("a dataset without axes has no length")
+        return map(reader.get, range(shape[0]))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """Reads all the elements, for `np.asarray(d)`."""
@@ -188,7 +192,8 @@ class View:
             raise TypeError("the dataset is empty, so it cannot become an array")
         if dtype is not None and self is self._dataset and _are_alike(self.dtype, np.dtype(dtype)):
             return View(self, converted_form(np.dtype(dtype), lambda: self.dtype)).__array__()
-        array = self._reader.read(self._reader.stored.select(()))
+        reader = self._reader.held()
+        array = reader.read(reader.stored.select(()))
         return array if dtype is None else array.astype(dtype, copy=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -221,7 +226,7 @@ class View:
             max_bytes: The most bytes in a batch, unless one row is larger.
             device: True or a GPU's number gives each batch as a `DeviceArray` on that GPU.
         """
-        reader = self._reader
+        reader = self._reader.held()
         selection = reader.stored.select(index_of(sel))
         require_positive(max_bytes)
         if not selection.shape:
@@ -246,7 +251,7 @@ class View:
             sel: An index, such as `np.s_[::10]`. The default is everything.
             device: True explains `self.device[sel]`, not `self[sel]`. That needs no GPU.
         """
-        reader = self._reader
+        reader = self._reader.held()
         space = reader.stored.select(index_of(sel)).space()
         with refusing_with(OSError):
             fields = reader.stored.handle.explain(

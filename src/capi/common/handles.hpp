@@ -100,6 +100,8 @@ struct h5slab_dataset : slab::Following<slab::DatasetInHandle> {
 struct h5slab_attribute {
   explicit h5slab_attribute(slab::Derived<slab::Dataset> derived)
       : name(derived.value.attribute_name().value_or("")), contents(std::move(derived)) {}
+  h5slab_attribute(slab::Staying tag, const h5slab_attribute& other)
+      : name(other.name), contents(tag, other.contents) {}
 
   std::string name;
   h5slab_dataset contents;

@@ -70,7 +70,7 @@ void CommitFile::commit(std::uint64_t superblock_offset) {
     claim_->take();
     claim_->verify();
     const std::uint64_t log_start = log_start_for(next);
-    disk_->resize(log_start);
+    if (disk_->size() != log_start) disk_->resize(log_start);
     write_log(
         *disk_, next,
         [&](CommitLog::Builder& log) {
@@ -199,8 +199,11 @@ void CommitFile::finish_commit() {
 
 void CommitFile::roll_back() {
   if (unfinished_) return finish_commit();
+  if (!is_nameless_) {
+    claim_->cut_off_tail();
+    return start_from(committed_);
+  }
   if (claim_) claim_->give_up();
-  if (!is_nameless_) return start_from(committed_);
   disk_->resize(0);
   changes_.emplace(*disk_, 0, nullptr);
   is_in_doubt_ = false;
@@ -212,6 +215,7 @@ void CommitFile::let_go() {
     claim_.reset();
     replaced_.reset();
   } else {
+    claim_->give_up();
     disk_->lock(Lock::shared);
   }
 }

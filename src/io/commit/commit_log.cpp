@@ -231,7 +231,8 @@ bool CommitLog::apply(WritableFile& file, Bytes past_end, Durability durability)
   sync();
   file.write(anchor_offset_, head_);
   sync();
-  const bool has_readers = file.after_overwrite();
+  file.after_overwrite();
+  const bool has_readers = file.has_readers();
   // If a power cut undoes this, the log no longer counts. Another size means a writer that has come
   // since, and has cut the log off itself.
   if (file.size() == end_) file.resize(file_nbytes_ + (has_readers ? past_end.size() : 0));

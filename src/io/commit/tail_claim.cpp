@@ -154,6 +154,12 @@ void TailClaim::verify() const {
   }
 }
 
+void TailClaim::cut_off_tail() {
+  if (!is_taken_ || !file_.has_readers()) return give_up();
+  verify();
+  file_.resize(committed_.nbytes + kNbytes);
+}
+
 void TailClaim::give_up() {
   if (!has_begun_) return;
   if (is_taken_) verify();

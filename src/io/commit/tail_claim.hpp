@@ -63,6 +63,9 @@ class TailClaim {
   // Cuts the file back to its committed end, if the claim was made.
   void give_up();
 
+  // Does the same, but leaves the claim itself if the file has readers, as a commit does.
+  void cut_off_tail();
+
   // Takes the state that this writer's own commit has left as the one to build on. The commit may
   // have left the claim at the new end, by which readers can tell what a killed writer left.
   void renew(CommittedState state, bool is_claim_left = false);

@@ -79,7 +79,11 @@ class WritableDiskFile final : public WritableFile {
 
   WritableDiskFile(int opened, fs::path path, Role role, Locking locking,
                    DescriptorView old = DescriptorView(-1))
-      : descriptor_(opened), path_(std::move(path)), role_(role), locking_(locking), old_(old) {}
+      : descriptor_(opened), path_(std::move(path)), role_(role), locking_(locking), old_(old) {
+    // A read after each write would have the kernel store a new time of access. Only an owner may
+    // ask.
+    ::fcntl(descriptor_.get(), F_SETFL, O_NOATIME);
+  }
 
   // A forked child shares the lock, so closing alone would not release it.
   ~WritableDiskFile() override {
@@ -157,7 +161,13 @@ class WritableDiskFile final : public WritableFile {
     if (keeper_ != nullptr) keeper_->before_overwrite(*this, ascending, new_nbytes);
   }
 
-  bool after_overwrite() override { return keeper_ != nullptr && keeper_->after_overwrite(); }
+  void after_overwrite() override {
+    if (keeper_ != nullptr) keeper_->after_overwrite();
+  }
+
+  [[nodiscard]] bool has_readers() const override {
+    return keeper_ != nullptr && keeper_->has_readers();
+  }
 
   [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
     const off_t found = ::lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_DATA);

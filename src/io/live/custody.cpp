@@ -79,11 +79,7 @@ void Custody::seal_as(const FileStamp& stamp) const {
 
 bool Custody::settle(Signals signals, Locking locking, const FileStamp& stamp) {
   outwait_tick_of(stamp);
-  if (locking == Locking::off) return true;
-  const Signals::Passage passage(signals, Signals::Passer::reader);
-  if (!signals.file().try_lock(Lock::shared, locking).has_value()) return false;
-  signals.file().lock(Lock::none, locking);
-  return true;
+  return locking == Locking::off || !signals.has_exclusive_flock();
 }
 
 }  // namespace slab

@@ -112,10 +112,14 @@ void PageKeeper::before_overwrite(const ByteSource& file, std::span<const ByteRa
   }
 }
 
-bool PageKeeper::after_overwrite() {
+void PageKeeper::after_overwrite() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, served] : served_) served.ledger().latest_commit = sign_.commit(false);
   take_step();
+}
+
+bool PageKeeper::has_readers() {
+  const std::scoped_lock lock(mutex_);
   return !served_.empty();
 }
 

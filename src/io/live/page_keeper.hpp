@@ -28,7 +28,9 @@ class PageKeeper {
   // These bracket the overwriting of committed bytes, as WritableFile's members of the same names.
   void before_overwrite(const ByteSource& file, std::span<const ByteRange> ranges,
                         std::uint64_t new_nbytes);
-  bool after_overwrite();
+  void after_overwrite();
+
+  [[nodiscard]] bool has_readers();
 
  private:
   // Brings `served_` up to date, and returns false if there is a store that it lacks.

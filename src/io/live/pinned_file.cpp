@@ -20,25 +20,39 @@ PinnedFile::PinnedFile(std::unique_ptr<Descriptor> descriptor, Signals signals, 
 std::size_t PinnedFile::read_up_to(std::uint64_t offset, MutableBytes out) const {
   out = out.first(std::min(out.size(), size() - std::min(size(), offset)));
   if (out.empty()) return 0;
-  std::ranges::fill(out.subspan(descriptor_->read_up_to(offset, out)), 0);
-  overlay_kept_pages(offset, out);
-  if (!custody_.is_unbroken()) {
-    fail(Cause::stale,
-         "the file has been changed by a writer that kept nothing for this reader; refresh it");
-  }
+  const std::size_t fetched = descriptor_->read_up_to(offset, out);
+  const bool is_hole = is_from_emptied_file(out.first(fetched));
+  const std::size_t covered = overlay_kept_pages(offset, out, fetched);
   if (has_lost_pages()) {
     fail(Cause::stale,
          "its writer has overwritten more since this commit than max_kept_nbytes allows to be "
          "kept; refresh the file");
+  }
+  if (covered < out.size() || is_hole || !custody_.is_unbroken()) {
+    fail(Cause::stale,
+         "the file has been changed by a writer that kept nothing for this reader; refresh it");
   }
   overlay(0, pin_.head, offset, out);
   if (pin_.log) pin_.log->overlay_changes(*this, offset, out);
   return out.size();
 }
 
-void PinnedFile::overlay_kept_pages(std::uint64_t offset, MutableBytes bytes) const {
+// libhdf5 empties a file that it is to create before it asks for the lock. If our writer then goes
+// on, what was cut off reads as zeros.
+bool PinnedFile::is_from_emptied_file(Bytes fetched) const {
+  constexpr CommitLog::Head kZeros{};
+  const Bytes last = fetched.last(std::min(fetched.size(), kZeros.size()));
+  if (pin_.head == kZeros || !std::ranges::equal(last, Bytes(kZeros).first(last.size())))
+    return false;
+  CommitLog::Head head{};
+  std::ignore = descriptor_->read_up_to(0, head);
+  return head == kZeros;
+}
+
+std::size_t PinnedFile::overlay_kept_pages(std::uint64_t offset, MutableBytes bytes,
+                                           std::size_t covered) const {
   const std::uint64_t end = pin_.store->ledger().end;
-  if (end <= pin_.position || has_lost_pages()) return;
+  if (end <= pin_.position || has_lost_pages()) return covered;
   KeptPages& kept = kept_.get();
   std::shared_lock lock(kept.mutex);
   if (kept.seen_up_to < end) {
@@ -50,7 +64,11 @@ void PinnedFile::overlay_kept_pages(std::uint64_t offset, MutableBytes bytes) co
        page != kept.positions.end() && page->first < offset + bytes.size(); ++page) {
     overlay(page->first, Bytes(pin_.store->page_at(page->second), PageStore::kPageNbytes), offset,
             bytes);
+    if (page->first <= offset + covered) {
+      covered = std::max<std::size_t>(covered, page->first + PageStore::kPageNbytes - offset);
+    }
   }
+  return covered;
 }
 
 void PinnedFile::catch_up(KeptPages& kept, std::uint64_t end) const {

@@ -61,7 +61,11 @@ class PinnedFile final : public ByteSource {
     std::map<std::uint64_t, std::uint64_t> positions;  // The keys are offsets in the file.
   };
 
-  void overlay_kept_pages(std::uint64_t offset, MutableBytes bytes) const;
+  [[nodiscard]] bool is_from_emptied_file(Bytes fetched) const;
+
+  // So many of the bytes were `covered` by the fetch. Returns how far the pages carry that on.
+  [[nodiscard]] std::size_t overlay_kept_pages(std::uint64_t offset, MutableBytes bytes,
+                                               std::size_t covered) const;
   void catch_up(KeptPages& kept, std::uint64_t end) const;
   [[nodiscard]] bool has_lost_pages() const;
 

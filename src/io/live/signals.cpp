@@ -1,14 +1,17 @@
 #include "io/live/signals.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <thread>
 
 #include "base/thread_pool.hpp"
 #include "io/file_watch.hpp"
+#include "io/live/unstoppable.hpp"
 
 namespace slab {
 namespace {
@@ -104,6 +107,16 @@ std::optional<Signals> Signals::on(DescriptorView file) {
 bool Signals::has_passer(Passer passer) const {
   const std::optional<ByteRange> found = find_byte_lock(file_, byte_of(passer), F_WRLCK);
   return found && found->size() == 1;
+}
+
+// Only taking the flock tells, and a process that was stopped just then would keep writers out.
+bool Signals::has_exclusive_flock() const {
+  return run_unstoppably([this] {
+    const Passage passage(*this, Passer::reader);
+    if (::flock(file_.get(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+    ::flock(file_.get(), LOCK_UN);
+    return false;
+  });
 }
 
 // A process that dies loses its signals just before its flock, so one look is not enough.

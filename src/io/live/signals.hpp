@@ -64,6 +64,9 @@ class Signals {
 
   [[nodiscard]] bool has_passer(Passer passer) const;
 
+  // Returns whether another open has the flock of a writer. This one must have none.
+  [[nodiscard]] bool has_exclusive_flock() const;
+
   // Calls attempt() until that succeeds, or has failed a few times with no such passer in sight.
   [[nodiscard]] bool keep_trying(Passer passer, FunctionRef<bool()> attempt) const;
 

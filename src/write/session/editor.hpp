@@ -191,6 +191,10 @@ class Libhdf5Turn {
   ~Libhdf5Turn();
 };
 
+// Every fork is bracketed by these. They nest, and the thread may use libhdf5 in between.
+void take_turn_for_fork();
+void end_turn_for_fork();
+
 // The caller must have a Libhdf5Turn.
 std::unique_ptr<Editor> open_editor(std::shared_ptr<CommitFile> file, const EditorOptions& options);
 

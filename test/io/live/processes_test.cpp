@@ -184,4 +184,19 @@ TEST_CASE("readers see the model of their commit, while both sides are stopped a
   munmap(shared, sizeof(Board));
 }
 
+TEST_CASE("a reader that is stopped in its open keeps no writer out") {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return skip("under a sanitizer, a reader tests the flock in its own process");
+#endif
+  const Sample sample({.shape = {10}});
+  const Worker reader([&](Random&) { open_with_swmr(sample.path()); }, 0);
+  Random random(1);
+  for (int i = 0; i < 400; ++i) {
+    std::this_thread::sleep_for(std::chrono::microseconds(random.below(300)));
+    reader.send(SIGSTOP);
+    REQUIRE_NOTHROW(open_hasty_writer(sample.path()));
+    reader.send(SIGCONT);
+  }
+}
+
 }  // namespace test

@@ -390,3 +390,23 @@ def test_a_forked_child_uses_no_position_of_its_parent(run_python, image, path):
         print(plain.raw.tell() == position)
     """
     assert run_python(script, path).split() == [str(VALUES[100, 0])] * 2 + ["True"] * 2
+
+
+def test_a_fork_goes_ahead_while_another_thread_writes_to_a_file_object():
+    has_written = threading.Event()
+
+    def write():
+        for _ in range(20):
+            with h5slab.File(io.BytesIO(), "w") as file:
+                for i in range(20):
+                    file[f"{i}/x"] = i
+                    file.flush()
+        has_written.set()
+
+    thread = threading.Thread(target=write)
+    thread.start()
+    while thread.is_alive():
+        if (child := os.fork()) == 0:
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+    assert has_written.is_set()

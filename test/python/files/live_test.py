@@ -17,6 +17,7 @@ from support.writer_process import WriterProcess
 import h5slab
 
 GROW = "x.resize(len(x) + 10, axis=0); x[...] = len(x); f.flush()"
+ROLL_BACK = GROW + "; t = f.transaction(); t.__enter__(); f['large'] = np.ones(1 << 20); del t"
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_the_recipe_of_h5py_runs(build, path):
             dataset = file["data"]
             for length in (8, 12):
                 writer(f"d.resize(({length},)); d[-4:] = np.arange({length})[-4:]; d.flush()")
-                dataset.refresh()
+                dataset.refresh() if length == 8 else dataset.id.refresh()
                 assert list(dataset) == list(range(length))
 
 
@@ -88,7 +89,7 @@ def test_libhdf5_is_locked_out_and_later_finds_a_plain_file(path, writer):
     assert os.listdir(path.parent) == [path.name]
 
 
-@pytest.mark.parametrize("last_deed", ["pass", GROW, "f['large'] = np.ones(1 << 20)"])
+@pytest.mark.parametrize("last_deed", ["pass", GROW, "f['large'] = np.ones(1 << 20)", ROLL_BACK])
 def test_a_reader_goes_on_after_its_writer_is_killed(build, path, writer, last_deed):
     with h5slab.File(path, rdcc_nbytes=0) as file:
         writer(last_deed)
@@ -128,11 +129,67 @@ def test_waiting(path, writer):
 def test_an_index_is_of_one_commit_while_another_thread_refreshes(path, writer):
     with h5slab.File(path) as file:
         x = file["x"]
-        grower = threading.Thread(target=lambda: [(writer(GROW), x.refresh()) for _ in range(100)])
+        grow = "x.attrs['copy'] = np.full(len(x), len(x)); " + GROW
+        grower = threading.Thread(target=lambda: [(writer(grow), x.refresh()) for _ in range(100)])
         grower.start()
         while grower.is_alive():
-            for values in (x[:], x[None][0]):
-                assert has_length(values, len(values))
+            reads = x[:], x[None][0], np.asarray(x), x.oindex[:], x.attrs.get("copy", [])
+            assert all(has_length(values, len(values)) for values in reads)
+
+
+def test_batches_and_iterators_keep_their_commit_through_a_refresh(path, writer):
+    with h5slab.File(path) as file:
+        iterators = file["x"].batches(max_bytes=8), iter(file["x"])
+        writer(GROW)
+        file.refresh()
+        assert all(has_length(np.hstack(list(each)), 10) for each in iterators)
+
+
+def test_after_a_refresh_an_object_equals_what_is_at_its_path(path, writer):
+    writer("f['p'] = f['q'] = 1; f.flush()")
+    with h5slab.File(path) as file:
+        p, q = file["p"], file["q"]
+        writer("del f['p'], f['q']; f['a'] = f['b'] = f['p'] = 2; f.flush()")
+        file.refresh()
+        assert [name for name in file if file[name] in (p, q)] == ["p"]
+        assert file["p"] in {p}
+
+
+def test_an_object_follows_an_external_link_that_has_changed(path, writer, tmp_path):
+    for number in (1, 2):
+        with h5py.File(tmp_path / f"{number}.h5", "w") as other:
+            other["y"] = number
+    writer("f['latest'] = h5slab.ExternalLink('1.h5', 'y'); f.flush()")
+    with h5slab.File(path) as file:
+        latest = file["latest"]
+        writer("del f['latest']; f['latest'] = h5slab.ExternalLink('2.h5', 'y'); f.flush()")
+        file.refresh()
+        assert latest[()] == 2
+
+
+def test_a_live_file_behind_closed_ones_keeps_its_commit_and_is_waited_for(path, writer, tmp_path):
+    for name, target in (("middle.h5", path.name), ("top.h5", "middle.h5")):
+        with h5py.File(tmp_path / name, "w") as file:
+            file["x"] = h5py.ExternalLink(target, "x")
+    with h5slab.File(tmp_path / "top.h5") as top:
+        assert has_length(top["x"][:], 10)
+        writer(GROW)
+        assert has_length(top["x"][:], 10)
+        assert top.wait_for_commit(0)
+        writer(GROW)
+        assert top.wait_for_commit(0)
+        assert has_length(top["x"][:], 30)
+
+
+@pytest.mark.parametrize("regrown_nbytes", [0, 1 << 20])
+def test_a_file_that_libhdf5_has_emptied_is_stale(path, writer, regrown_nbytes):
+    with h5slab.File(path) as file:
+        x = file["x"]
+        with pytest.raises(BlockingIOError):
+            h5py.File(path, "w")
+        os.truncate(path, regrown_nbytes)
+        with pytest.raises(h5slab.StaleError):
+            x[:]
 
 
 def test_a_forked_child_keeps_the_commit_after_its_parent_has_let_go(path, writer):
