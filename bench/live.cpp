@@ -31,9 +31,8 @@ double median(std::vector<double> values) {
 
 template <class T>
 T& shared_with_children() {
-  void* const memory =
-      mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  return *new (memory) T();
+  return *new (mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
+      T();
 }
 
 // Each child runs `work`, which calls its argument when it is ready, until it is killed.

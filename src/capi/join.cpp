@@ -20,7 +20,7 @@ h5slab_status joining(JoinKind kind, const h5slab_input* inputs, std::size_t cou
       named.push_back(
           {required(input.file, "an input's file"), required(input.dataset, "an input's dataset")});
     }
-    const Dataset whole =
+    Dataset whole =
         join_datasets(std::move(named), kind, axis, file_options,
                       work_options(given.threads, 0, given.progress, given.progress_context));
     return h5slab_file(whole.object().file).derive([&](const auto& /*file*/) { return whole; });

@@ -28,8 +28,9 @@ class _Dataset(Protocol):
     """What dimension scales need of a dataset."""
 
     _object: Object
-    _info: ObjectInfo
 
+    @property
+    def _info(self) -> ObjectInfo: ...
     @property
     def attrs(self) -> AttributeManager: ...
     @property

@@ -95,9 +95,11 @@ bool is_url(std::string_view path) {
 }
 
 bool is_url_after_stray_text(std::string_view path) {
-  const auto start = std::ranges::find_if(
-      path, [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '/'; });
-  return start != path.begin() && is_url({start, path.end()});
+  const auto may_start_path = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '/';
+  };
+  const std::size_t start = std::ranges::find_if(path, may_start_path) - path.begin();
+  return start != 0 && is_url(path.substr(start));
 }
 
 // It must serve a URL that no parser takes, since the error about that names it too. A password

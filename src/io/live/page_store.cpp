@@ -38,7 +38,7 @@ std::shared_ptr<PageStore> map_store(int id, FileId file,
                                      FunctionRef<bool(const shmid_ds&)> suits) {
   shmid_ds before{};
   if (::shmctl(id, IPC_STAT, &before) != 0 || !suits(before)) return nullptr;
-  std::shared_ptr<PageStore> store = map_segment(id, before.shm_segsz);
+  const std::shared_ptr<PageStore> store = map_segment(id, before.shm_segsz);
   shmid_ds after{};
   const bool is_right = store != nullptr && ::shmctl(id, IPC_STAT, &after) == 0 && suits(after) &&
                         after.shm_segsz == before.shm_segsz &&

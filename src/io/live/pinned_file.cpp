@@ -83,13 +83,12 @@ void PinnedFile::catch_up(KeptPages& kept, std::uint64_t end) const {
 
 // Whatever was copied from the store before this says no had not been overwritten yet.
 bool PinnedFile::has_lost_pages() const {
-  std::atomic<std::uint64_t>& first = pin_.store->ledger().first;
 #if defined(__x86_64__) || defined(__SANITIZE_THREAD__)
   std::atomic_signal_fence(std::memory_order_acquire);  // The processor keeps loads in order.
 #else
   std::atomic_thread_fence(std::memory_order_acquire);
 #endif
-  return first > pin_.position;
+  return pin_.store->ledger().first > pin_.position;
 }
 
 std::uint64_t PinnedFile::commit() const {

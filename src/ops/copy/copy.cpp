@@ -80,6 +80,26 @@ class Copier final : public CopyJob {
     report_end();
   }
 
+  const Object& copy_tree(const Object& source, const Object& group,
+                          const std::string& path) override {
+    const std::vector<Step> steps = plan(source);
+    const std::string first_link = first_missing_link(group, path);
+    const Object& copy = create_once(id_of(source), source, group, path);
+    delete_on_failure(group, first_link);
+    make_links(steps);
+    if (!is_whole_file_) maybe_masked_.push_back({source, group, path});
+    return copy;
+  }
+
+  const Object* copy_if_planned(const Object& source) override {
+    const ObjectId id = id_of(source);
+    if (const auto made = copies_.find(id); made != copies_.end()) return &made->second;
+    const auto planned = planned_.find(id);
+    return planned != planned_.end() ? &create_without_name(planned->second) : nullptr;
+  }
+
+  [[nodiscard]] bool is_whole_file() const override { return is_whole_file_; }
+
  private:
   // A link to make. It has a target unless it stays a soft or an external link.
   struct Step {
@@ -138,17 +158,6 @@ class Copier final : public CopyJob {
     copies_.emplace(id_of(source), group);
     unfilled_.push_back({source, group, true});
     make_links(steps);
-  }
-
-  const Object& copy_tree(const Object& source, const Object& group,
-                          const std::string& path) override {
-    const std::vector<Step> steps = plan(source);
-    const std::string first_link = first_missing_link(group, path);
-    const Object& copy = create_once(id_of(source), source, group, path);
-    delete_on_failure(group, first_link);
-    make_links(steps);
-    if (!is_whole_file_) maybe_masked_.push_back({source, group, path});
-    return copy;
   }
 
   // Lists the links below `top` before any is made, since the copy may lie within the source.
@@ -329,13 +338,6 @@ class Copier final : public CopyJob {
     return {stored.type, create_without_name(type).address};
   }
 
-  const Object* copy_if_planned(const Object& source) override {
-    const ObjectId id = id_of(source);
-    if (const auto made = copies_.find(id); made != copies_.end()) return &made->second;
-    const auto planned = planned_.find(id);
-    return planned != planned_.end() ? &create_without_name(planned->second) : nullptr;
-  }
-
   const Object& create_without_name(const Object& source) {
     if (!draft_) draft_ = changing(top_group(), [&] { return create_draft(top_group()); });
     return create_once(id_of(source), source, *draft_, std::to_string(draft_size_++));
@@ -424,8 +426,6 @@ class Copier final : public CopyJob {
   }
 
   // ---- Bookkeeping ----
-
-  [[nodiscard]] bool is_whole_file() const override { return is_whole_file_; }
 
   void require_may_embed(const Object& source) const {
     if (options().expands_external_links) return;
