@@ -15,6 +15,7 @@ option(H5SLAB_BUILD_FUZZERS "Build the fuzzers, with clang. Such a library check
 option(H5SLAB_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is several times faster" ${PROJECT_IS_TOP_LEVEL})
 set(H5SLAB_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO for whenever nvcc is found")
+set(H5SLAB_FORTRAN AUTO CACHE STRING "Build the Fortran module: ON, OFF, or AUTO for whenever a compiler is found")
 set(H5SLAB_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
 
 # `./dev demo` passes -DH5SLAB_ONLY_DEMO=ON. It is not cached, so that a later installation from
@@ -40,6 +41,9 @@ if(H5SLAB_ONLY_DEMO)
 endif()
 
 add_subdirectory(tools)
+if(H5SLAB_FORTRAN)
+  add_subdirectory(fortran)
+endif()
 include(cmake/Install.cmake)
 if(H5SLAB_BUILD_PYTHON)
   add_subdirectory(python)

@@ -12,7 +12,7 @@ if(TARGET h5slab_module)
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-# The library has no public dependency, so its exported target is the whole CMake package.
+# The library has no public dependency, so the exported targets are the whole CMake package.
 install(EXPORT h5slab NAMESPACE h5slab:: FILE h5slabConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(h5slabConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/h5slabConfigVersion.cmake DESTINATION ${package_dir})
@@ -22,3 +22,13 @@ set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pc_dir} OUTPUT_VARIABLE pc_to_include)
 configure_file(cmake/h5slab.pc.in h5slab.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/h5slab.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET h5slab_fortran)
+  install(TARGETS h5slab_fortran EXPORT h5slab)
+  # The modules get a folder of their own, since pkg-config drops -I/usr/include and gfortran does
+  # not look there.
+  get_target_property(module_dir h5slab_fortran Fortran_MODULE_DIRECTORY)
+  install(DIRECTORY ${module_dir}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/h5slab)
+  configure_file(cmake/h5slab_fortran.pc.in h5slab_fortran.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/h5slab_fortran.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

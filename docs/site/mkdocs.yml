@@ -16,6 +16,7 @@ nav:
   - release_docs/INSTALL.md
   - Guides:
       - docs/python.md
+      - docs/fortran.md
       - docs/command.md
       - docs/reading.md
       - docs/writing.md

@@ -10,6 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from support.fortran import STRICT, compile_program
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("*docs/*.md"))]
@@ -48,8 +49,11 @@ RUN_ELSEWHERE = re.compile(
 
 # The changelog also names what is gone.
 PAGES_OF_TODAY = [it for it in PAGES if it.name != "CHANGELOG.md"]
-SOURCE_FOLDERS = ".ci bench cmake docs examples include python release_docs src test tools".split()
+SOURCE_FOLDERS = (
+    ".ci bench cmake docs examples fortran include python release_docs src test tools".split()
+)
 SOURCE_SUFFIXES = {"", ".c", ".cmake", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py", ".sh", ".txt"}
+SOURCE_SUFFIXES |= {".f90", ".inc"}
 
 # These names are other projects' or an example's, or the source spells them in another way.
 NAMES_FROM_ELSEWHERE = set(
@@ -137,7 +141,7 @@ def run(build, tmp_path, on_loopback):
 
 def test_each_block_is_tested_here_or_is_plain_text():
     languages = {example.values[0] for example in examples()}
-    assert languages <= {"", "c", "cmake", "console", "cpp", "python", "sh"}
+    assert languages <= {"", "c", "cmake", "console", "cpp", "fortran", "python", "sh"}
 
 
 @pytest.mark.parametrize(("language", "code"), list(examples("c", "cpp")))
@@ -148,6 +152,11 @@ def test_c_and_cpp_compile(language, code, run):
     hdf5 = subprocess.check_output(["pkg-config", "--cflags", "hdf5"], text=True).split()
     compiler = ["cc", "-xc", "-std=c99"] if language == "c" else ["c++", "-xc++", "-std=c++20"]
     run(*compiler, "-fsyntax-only", "-Werror", f"-I{ROOT / 'include'}", *hdf5, "-", text=program)
+
+
+@pytest.mark.parametrize(("language", "code"), list(examples("fortran")))
+def test_fortran_runs(language, code, build, run, tmp_path):
+    run(compile_program(build, tmp_path / "example", code, *STRICT))
 
 
 @pytest.mark.parametrize(("language", "code"), list(examples("cmake")))
