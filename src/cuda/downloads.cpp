@@ -13,10 +13,10 @@ constexpr std::size_t kLeastPinnedPartNbytes = 1 * kMiB;
 constexpr std::size_t kMostPinnedPartNbytes = 128 * kMiB;
 
 // Lays the runs side by side from `out` on, and returns their size.
-std::size_t queue_copies(Bytes source, std::span<const DeviceRuns> all, Byte* out,
+std::size_t queue_copies(Bytes source, std::span<const DownloadRuns> all, Byte* out,
                          cudaStream_t stream) {
   std::size_t done = 0;
-  for (const DeviceRuns& runs : all) {
+  for (const DownloadRuns& runs : all) {
     const Byte* const first = source.data() + runs.offset;
     if (runs.count > 1 && runs.step <= INT32_MAX) {  // CUDA takes no longer pitch.
       check_cuda(cudaMemcpy2DAsync(out + done, runs.nbytes, first, runs.step, runs.nbytes,
@@ -46,7 +46,7 @@ class PinnedDownloads final : public Downloads {
     check_cuda(cudaStreamWaitEvent(own_->get(), queued.get(), 0), "wait for the stream");
   }
 
-  void request(std::vector<DeviceRuns> runs) override {
+  void request(std::vector<DownloadRuns> runs) override {
     nbytes_ = queue_copies(source_, runs, own_->slot(), own_->get());
   }
 
@@ -70,7 +70,7 @@ class PageableDownloads final : public Downloads {
   PageableDownloads(Bytes source, void* stream, std::size_t part_nbytes)
       : source_(source), stream_(static_cast<cudaStream_t>(stream)), part_(part_nbytes) {}
 
-  void request(std::vector<DeviceRuns> runs) override { runs_ = std::move(runs); }
+  void request(std::vector<DownloadRuns> runs) override { runs_ = std::move(runs); }
 
   Bytes take() override {
     const DeviceScope scope(device_of(source_.data(), 0));
@@ -83,7 +83,7 @@ class PageableDownloads final : public Downloads {
   Bytes source_;
   cudaStream_t stream_;
   Buffer part_;
-  std::vector<DeviceRuns> runs_;
+  std::vector<DownloadRuns> runs_;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ void check_device_source(Bytes source, void* stream);
 void download(Bytes source, MutableBytes out, void* stream);
 
 // These are `count` runs of `nbytes` each in device memory, whose beginnings lie `step` apart.
-struct DeviceRuns {
+struct DownloadRuns {
   std::size_t offset;
   std::size_t nbytes;
   std::size_t step;
@@ -44,7 +44,7 @@ class Downloads {
   Downloads& operator=(const Downloads&) = delete;
   virtual ~Downloads() = default;
 
-  virtual void request(std::vector<DeviceRuns> runs) = 0;
+  virtual void request(std::vector<DownloadRuns> runs) = 0;
 
   // The result is valid until the next take.
   virtual Bytes take() = 0;

@@ -53,7 +53,7 @@ class DeviceProducer final : public ChunkProducer {
     const auto nbytes_of = [&](Index count) {
       return static_cast<std::size_t>(count * type_.size);
     };
-    std::vector<DeviceRuns> runs;
+    std::vector<DownloadRuns> runs;
     runs.reserve(part->ordinals.size());
     for (const OrdinalRuns& it : part->ordinals) {
       runs.push_back({nbytes_of(it.first), nbytes_of(it.length), nbytes_of(it.step),
