@@ -96,6 +96,9 @@ H5SLAB_API const char* h5slab_status_name(h5slab_status status);
  * escaped, so it is safe to print. */
 H5SLAB_API const char* h5slab_last_error(void);
 
+/* Loads the libhdf5 that writers use, and gives its major, minor and release numbers. */
+H5SLAB_API h5slab_status h5slab_get_libhdf5_version(int* major, int* minor, int* release);
+
 /* ---- Files ----------------------------------------------------------------------------------- */
 
 typedef struct h5slab_file h5slab_file;
@@ -144,6 +147,14 @@ typedef enum h5slab_format {
   H5SLAB_FORMAT_V1_10 = 3, /* Checksums on chunk indexes too. */
   H5SLAB_FORMAT_LATEST = 4 /* The only one that libhdf5 1.10 may be unable to read. */
 } h5slab_format;
+
+/* How libhdf5 finds space in a file. */
+typedef enum h5slab_strategy {
+  H5SLAB_STRATEGY_DEFAULT = 0, /* Free-space managers and aggregators. */
+  H5SLAB_STRATEGY_PAGES = 1,
+  H5SLAB_STRATEGY_AGGREGATORS = 2,
+  H5SLAB_STRATEGY_NONE = 3
+} h5slab_strategy;
 
 /* Keys for S3. */
 typedef struct h5slab_credentials {
@@ -232,15 +243,20 @@ typedef struct h5slab_file_options {
   /* Such a reader's commit lasts until writers have overwritten this much since. They keep those
    * bytes in memory. Default: 1 GiB; at most 256 GiB. */
   uint64_t max_kept_nbytes;
+  /* The rest is for writing too, where the first open decides. What would need a newer format than
+   * this one is refused. It cannot be the earliest. Default: 1.10, or `format` if that is later. */
+  h5slab_format newest_format;
+  /* The next five are stored in a new file, and have no effect on one that exists. */
+  int track_times; /* Nonzero: its root records when it was made and changed. */
+  h5slab_strategy space_strategy;
+  int keep_free_space; /* Nonzero: later writers can use it. That makes each change slower. */
+  uint64_t least_free_nbytes; /* Smaller pieces of free space are not tracked. Default: 1. */
+  uint64_t page_nbytes;       /* For H5SLAB_STRATEGY_PAGES, from 512 on. Default: 4,096. */
+  /* All that is added to the file starts at a multiple of the first, if it is at least as large as
+   * the second. A file with pages ignores both. Default: 1 and 1. */
+  uint64_t alignment_nbytes;
+  uint64_t least_aligned_nbytes;
 } h5slab_file_options;
-
-/* How libhdf5 finds space in a file. */
-typedef enum h5slab_strategy {
-  H5SLAB_STRATEGY_DEFAULT = 0, /* Free-space managers and aggregators. */
-  H5SLAB_STRATEGY_PAGES = 1,
-  H5SLAB_STRATEGY_AGGREGATORS = 2,
-  H5SLAB_STRATEGY_NONE = 3
-} h5slab_strategy;
 
 typedef struct h5slab_file_info {
   size_t struct_size;
@@ -264,6 +280,9 @@ typedef struct h5slab_file_info {
   uint64_t fetched_nbytes;
   int holds_commit; /* It shows one commit, while h5slab writers may go on. */
   int has_writer;   /* It does, and such a writer has the file now. */
+  /* The bounds within which this process writes the file, or both 0 if it does not. */
+  h5slab_format format;
+  h5slab_format newest_format;
 } h5slab_file_info;
 
 /* Opens a file under libhdf5's lock: shared for reading, and exclusive for writing.
@@ -1430,6 +1449,8 @@ typedef struct h5slab_group_options {
   size_t struct_size;
   int track_order; /* Nonzero: it keeps the order in which its links and attributes were created. */
   int reserved;    /* 0 */
+  int track_times; /* Nonzero: it records when it was made and changed, from the format 1.8 on. */
+  int reserved_2;  /* 0 */
 } h5slab_group_options;
 
 /* With the parameters that each takes when a dataset is created. These are encoded on every core.
@@ -1464,6 +1485,9 @@ typedef enum h5slab_filter_id {
  * The folder need not exist. */
 H5SLAB_API h5slab_status h5slab_plugin_folder_add(const char* path);
 
+/* Returns 1 if this build has a codec of its own for the filter with this number, and else 0. */
+H5SLAB_API int h5slab_filter_is_native(int id);
+
 /* The parameters may also be those that another dataset has stored. */
 typedef struct h5slab_filter {
   int id;
@@ -1482,12 +1506,28 @@ typedef struct h5slab_dataset_options {
   const h5slab_filter* filters; /* In the order in which they are applied. */
   const void* fill_value;       /* One element of the dataset's type. Default: zeros. */
   size_t fill_value_nbytes;
+  /* For a type with a variable part, this takes the place of fill_value: one element, with all the
+   * fields in the type's order, and no reference. */
+  const h5slab_values* fill_values;
+  h5slab_fill_time fill_time;
+  int track_times; /* Nonzero: it records when it was made, and when its header was changed. */
+  /* The elements lie in these parts of other files, one after another, and the layout is
+   * contiguous. Such a dataset can only be read, since no commit could cover those files. */
+  size_t external_count;
+  const h5slab_external_info* externals;
 } h5slab_dataset_options;
 
 /* `created` may be NULL, here and for a dataset. */
 H5SLAB_API h5slab_status h5slab_group_create(const h5slab_object* group, const char* path,
                                              const h5slab_group_options* options,
                                              h5slab_object** created);
+
+/* A group in the file of `place` that no link leads to yet. It is kept as by h5slab_object_keep, so
+ * the next commit deletes it, with all that has no link from elsewhere. For an anonymous dataset,
+ * create one in such a group. */
+H5SLAB_API h5slab_status h5slab_group_create_anonymous(const h5slab_object* place,
+                                                       const h5slab_group_options* options,
+                                                       h5slab_object** created);
 
 /* The space gives the shape and the maximum shape. Complex numbers are stored as h5py stores them,
  * in a compound of "r" and "i". But the type of a dataset, an attribute or a committed type is
@@ -1503,8 +1543,9 @@ H5SLAB_API h5slab_status h5slab_dataset_create(const h5slab_object* group, const
  *
  *   type     NULL is the model's. Another must be equal to it, such as a committed one.
  *   options  A fill value in them replaces the model's, which is dropped if it holds references. If
- *            they give a layout, their chunk shape and filters count too. Otherwise all is as in
- *            the model: its mappings, its external files, and its filters, which need no plugin. */
+ *            they give a layout, their chunk shape, filters and external files count too. Otherwise
+ *            all is as in the model: its mappings, its external files, and its filters, which need
+ *            no plugin. */
 H5SLAB_API h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char* path,
                                                     const h5slab_dataset* model,
                                                     const h5slab_type* type,
@@ -1517,7 +1558,7 @@ H5SLAB_API h5slab_status h5slab_dataset_create_like(const h5slab_object* group, 
  *             of elements, and are not points. They may both be unlimited on one axis, and then
  *             match on the others. Or only the count of `in_virtual` is, and a name holds "%b":
  *             then each block has a source of its own. The array may be NULL if the count is 0.
- *   options   Only the fill value and track_order may be set. */
+ *   options   They give no other layout, and no chunk shape, filter or external file. */
 H5SLAB_API h5slab_status h5slab_dataset_create_virtual(
     const h5slab_object* group, const char* path, const h5slab_type* type,
     const h5slab_space* space, const h5slab_mapping_info* mappings, size_t mapping_count,

@@ -8,6 +8,7 @@
 
 #include <h5slab.h>
 
+#include <array>
 #include <bit>
 #include <complex>
 #include <cstddef>
@@ -362,46 +363,6 @@ struct Filter {
   std::vector<std::uint32_t> parameters{};
 };
 
-// An h5slab_dataset_options that owns its parts.
-struct Storage {
-  Extents chunk_shape{};
-  std::vector<Filter> filters{};
-  std::vector<std::uint8_t> fill_value{};
-  h5slab_layout layout{};
-  bool track_order = false;
-};
-
-namespace detail {
-
-// The result points into `storage` and `filters`. The caller has checked the chunk shape's rank.
-inline h5slab_dataset_options to_options(const Storage& storage, const std::uint64_t* chunk_shape,
-                                         std::vector<h5slab_filter>& filters) {
-  filters.clear();
-  filters.reserve(storage.filters.size());
-  for (const Filter& filter : storage.filters) {
-    filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
-  }
-  auto options = defaults<h5slab_dataset_options>();
-  options.layout = storage.layout;
-  options.track_order = storage.track_order ? 1 : 0;
-  options.chunk_shape = chunk_shape;
-  options.filter_count = filters.size();
-  options.filters = filters.data();
-  options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
-  options.fill_value_nbytes = storage.fill_value.size();
-  return options;
-}
-
-// Passes the same to `use`.
-template <class Use>
-auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, const Use& use) {
-  std::vector<h5slab_filter> filters;
-  const h5slab_dataset_options options = to_options(storage, chunk_shape, filters);
-  return use(&options);
-}
-
-}  // namespace detail
-
 class Values : public Handle<h5slab_values, h5slab_values_close> {
  public:
   explicit Values(h5slab_values* raw)
@@ -456,6 +417,76 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
  private:
   h5slab_values_info info_;
 };
+
+// An h5slab_external_info that owns its name.
+struct External {
+  std::string name;
+  std::uint64_t offset = 0;
+  std::uint64_t nbytes = H5SLAB_UNLIMITED;
+};
+
+// An h5slab_dataset_options that owns its parts, but for `fill_values`.
+struct Storage {
+  Extents chunk_shape{};
+  std::vector<Filter> filters{};
+  std::vector<std::uint8_t> fill_value{};
+  h5slab_layout layout{};
+  bool track_order = false;
+  const Values* fill_values = nullptr;
+  h5slab_fill_time fill_time{};
+  bool track_times = false;
+  std::vector<External> externals{};
+};
+
+namespace detail {
+
+struct StorageArrays {
+  std::vector<h5slab_filter> filters;
+  std::vector<h5slab_external_info> externals;
+};
+
+// The result points into `storage` and `arrays`. The caller has checked the chunk shape's rank.
+inline h5slab_dataset_options to_options(const Storage& storage, const std::uint64_t* chunk_shape,
+                                         StorageArrays& arrays) {
+  arrays = {};
+  for (const Filter& filter : storage.filters) {
+    arrays.filters.push_back({filter.id, filter.parameters.size(), filter.parameters.data()});
+  }
+  for (const auto& [name, offset, nbytes] : storage.externals) {
+    arrays.externals.push_back({sizeof(h5slab_external_info), name.c_str(), offset, nbytes});
+  }
+  auto options = defaults<h5slab_dataset_options>();
+  options.layout = storage.layout;
+  options.track_order = storage.track_order ? 1 : 0;
+  options.chunk_shape = chunk_shape;
+  options.filter_count = arrays.filters.size();
+  options.filters = arrays.filters.data();
+  options.fill_value = storage.fill_value.empty() ? nullptr : storage.fill_value.data();
+  options.fill_value_nbytes = storage.fill_value.size();
+  options.fill_values = raw(storage.fill_values);
+  options.fill_time = storage.fill_time;
+  options.track_times = storage.track_times ? 1 : 0;
+  options.external_count = arrays.externals.size();
+  options.externals = arrays.externals.data();
+  return options;
+}
+
+// Passes the same to `use`.
+template <class Use>
+auto with_options(const Storage& storage, const std::uint64_t* chunk_shape, const Use& use) {
+  StorageArrays arrays;
+  const h5slab_dataset_options options = to_options(storage, chunk_shape, arrays);
+  return use(&options);
+}
+
+inline h5slab_group_options group_options(bool track_order, bool track_times) {
+  auto options = defaults<h5slab_group_options>();
+  options.track_order = track_order ? 1 : 0;
+  options.track_times = track_times ? 1 : 0;
+  return options;
+}
+
+}  // namespace detail
 
 class Batches : public Handle<h5slab_batches, h5slab_batches_close> {
  public:
@@ -689,9 +720,9 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
   [[nodiscard]] Referent follow(const Type& type, const void* element) const;
 
   // NOLINTBEGIN(modernize-use-nodiscard): to create is reason enough to call these.
-  Object create_group(const std::string& path, bool track_order = false) const {
-    auto options = defaults<h5slab_group_options>();
-    options.track_order = track_order ? 1 : 0;
+  Object create_group(const std::string& path, bool track_order = false,
+                      bool track_times = false) const {
+    const h5slab_group_options options = detail::group_options(track_order, track_times);
     return Object(
         detail::opened<h5slab_object>(h5slab_group_create, get(), path.c_str(), &options));
   }
@@ -707,6 +738,12 @@ class Object : public Handle<h5slab_object, h5slab_object_close> {
                                                 track_order ? 1 : 0));
   }
   // NOLINTEND(modernize-use-nodiscard)
+
+  [[nodiscard]] Object create_anonymous_group(bool track_order = false,
+                                              bool track_times = false) const {
+    const h5slab_group_options options = detail::group_options(track_order, track_times);
+    return Object(detail::opened<h5slab_object>(h5slab_group_create_anonymous, get(), &options));
+  }
 
   void set_comment(const std::string& comment) const {
     check(h5slab_object_set_comment(get(), comment.c_str()));
@@ -1152,7 +1189,7 @@ inline void Object::copy(const Object& group, const char* path, const CopyOption
   using Base = detail::CallWith<CopyOptions>;
   struct Call : Base {
     Storage storage{};
-    std::vector<h5slab_filter> filters{};
+    detail::StorageArrays arrays{};
   } call{{{}, how}};
 
   const auto choose_storage = [](const h5slab_dataset* raw, h5slab_dataset_options* chosen,
@@ -1162,7 +1199,7 @@ inline void Object::copy(const Object& group, const char* path, const CopyOption
       const detail::Borrowed<Dataset> dataset(raw);
       it.storage = it.how.choose_storage(*dataset).value_or(Storage());
       *chosen = detail::to_options(it.storage, (*dataset).space().per_axis(it.storage.chunk_shape),
-                                   it.filters);
+                                   it.arrays);
     });
   };
   const auto on_event = [](const h5slab_copy_event* event, void* context) {
@@ -1539,6 +1576,19 @@ inline std::string without_secrets(const std::string& path) {
 
 inline void set_interrupt_check(int (*is_interrupted)()) noexcept {
   h5slab_set_interrupt_check(is_interrupted);
+}
+
+// Returns the major, minor and release numbers.
+inline std::array<int, 3> libhdf5_version() {
+  int major = 0;
+  int minor = 0;
+  int release = 0;
+  check(h5slab_get_libhdf5_version(&major, &minor, &release));
+  return {major, minor, release};
+}
+
+inline bool is_filter_native(int id) {
+  return h5slab_filter_is_native(id) != 0;
 }
 
 // Adds a folder that holds the plugins of the Python package hdf5plugin.

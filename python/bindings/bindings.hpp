@@ -20,6 +20,7 @@ void bind_values(nb::module_& module);
 void bind_strings(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_objects(nb::module_& module);
+void bind_creation(nb::module_& module);
 void bind_datasets(nb::module_& module);
 void bind_mappings(nb::module_& module);
 void bind_whole_objects(nb::module_& module);

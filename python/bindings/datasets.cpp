@@ -128,6 +128,28 @@ auto filters_of(const h5slab::Dataset& moving) {
   return filters;
 }
 
+// The names point into the dataset that is held.
+nb::list filter_names_of(const Dataset& moving) {
+  const auto dataset = moving.open(std::mem_fn(&h5slab::Dataset::held)).hold();
+  const std::size_t count = without_gil([&] { return dataset->info(); }).filter_count;
+  nb::list names;
+  for (std::size_t i = 0; i < count; ++i) {
+    names.append(to_bytes(without_gil([&] { return dataset->filter(i); }).name));
+  }
+  return names;
+}
+
+nb::list externals_of(const Dataset& moving) {
+  const auto dataset = moving.open(std::mem_fn(&h5slab::Dataset::held)).hold();
+  const std::size_t count = without_gil([&] { return dataset->info(); }).external_count;
+  nb::list externals;
+  for (std::size_t i = 0; i < count; ++i) {
+    const h5slab_external_info info = without_gil([&] { return dataset->external(i); });
+    externals.append(nb::make_tuple(to_bytes(info.name), info.offset, info.nbytes));
+  }
+  return externals;
+}
+
 Batches open_batches(const Dataset& dataset, const Type& type, const Space& space,
                      std::size_t nbytes, int threads) {
   auto options = h5slab::defaults<h5slab_read_options>();
@@ -168,6 +190,8 @@ void bind_datasets(nb::module_& module) {
       .def("space", called<&Raw::space>)
       .def("chunk_shape", called<chunk_shape_of>)
       .def("filters", called<filters_of>)
+      .def("filter_names", filter_names_of)
+      .def("externals", externals_of)
       .def("has_fill_value",
            [](const Dataset& it) { return called<&Raw::info>(it).has_fill_value != 0; })
       .def("is_virtual",

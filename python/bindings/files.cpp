@@ -9,26 +9,38 @@ namespace {
 // These are an h5slab_file_options, with all that it points to. They serve one open.
 class FileOptions {
  public:
-  FileOptions(h5slab_mode mode, h5slab_format format, h5slab_other_files other_files,
-              h5slab_missing_sources missing_sources, h5slab_durability durability,
-              bool track_order, bool ignore_locks, bool swmr, std::uint64_t max_kept_nbytes,
-              std::size_t user_block_nbytes, std::size_t chunk_cache_nbytes,
-              std::size_t device_cache_nbytes, nb::handle storage)
-      : user_block_(user_block_nbytes) {
-    if (!storage.is_none()) options_.storage = storage_.emplace(storage).get();
-    options_.mode = mode;
-    options_.format = format;
-    options_.other_files = other_files;
-    options_.missing_sources = missing_sources;
-    options_.durability = durability;
-    options_.track_order = track_order ? 1 : 0;
-    options_.ignore_locks = ignore_locks ? 1 : 0;
-    options_.swmr = swmr ? 1 : 0;
-    options_.max_kept_nbytes = max_kept_nbytes;
+  // `given` has an attribute for each option.
+  explicit FileOptions(nb::handle given) {
+    const auto take = [&]<class T>(const char* name, T& option) {
+      if (!nb::try_cast(given.attr(name), option)) {
+        throw nb::value_error((std::string(name) + " is out of range").c_str());
+      }
+    };
+    const auto flag = [&](const char* name) { return nb::cast<bool>(given.attr(name)) ? 1 : 0; };
+    take("mode", options_.mode);
+    take("format", options_.format);
+    take("newest_format", options_.newest_format);
+    take("other_files", options_.other_files);
+    take("missing_sources", options_.missing_sources);
+    take("durability", options_.durability);
+    take("max_kept_nbytes", options_.max_kept_nbytes);
+    take("user_block_nbytes", options_.user_block_nbytes);
+    take("chunk_cache_nbytes", options_.chunk_cache_nbytes);
+    take("device_cache_nbytes", options_.device_cache_nbytes);
+    take("space_strategy", options_.space_strategy);
+    take("least_free_nbytes", options_.least_free_nbytes);
+    take("page_nbytes", options_.page_nbytes);
+    take("alignment_nbytes", options_.alignment_nbytes);
+    take("least_aligned_nbytes", options_.least_aligned_nbytes);
+    options_.track_order = flag("track_order");
+    options_.track_times = flag("track_times");
+    options_.keep_free_space = flag("keep_free_space");
+    options_.ignore_locks = flag("ignore_locks");
+    options_.swmr = flag("swmr");
+    user_block_.resize(options_.user_block_nbytes);
     options_.user_block = user_block_.data();
-    options_.user_block_nbytes = user_block_.size();
-    options_.chunk_cache_nbytes = chunk_cache_nbytes;
-    options_.device_cache_nbytes = device_cache_nbytes;
+    const nb::object storage = given.attr("storage");
+    if (!storage.is_none()) options_.storage = storage_.emplace(storage).get();
   }
   FileOptions(const FileOptions&) = delete;
   FileOptions& operator=(const FileOptions&) = delete;
@@ -123,7 +135,6 @@ void close_file(const File& file) {
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  using namespace nb::literals;
   module.attr("NO_CACHE") = H5SLAB_NO_CACHE;
   nb::enum_<h5slab_mode>(module, "Mode")
       .value("READ", H5SLAB_MODE_READ)
@@ -147,13 +158,12 @@ void bind_files(nb::module_& module) {
   nb::enum_<h5slab_durability>(module, "Durability")
       .value("DISK", H5SLAB_DURABILITY_DISK)
       .value("PROCESS", H5SLAB_DURABILITY_PROCESS);
-  nb::class_<FileOptions>(module, "FileOptions")
-      .def(nb::init<h5slab_mode, h5slab_format, h5slab_other_files, h5slab_missing_sources,
-                    h5slab_durability, bool, bool, bool, std::uint64_t, std::size_t, std::size_t,
-                    std::size_t, nb::handle>(),
-           "mode"_a, "format"_a, "other_files"_a, "missing_sources"_a, "durability"_a,
-           "track_order"_a, "ignore_locks"_a, "swmr"_a, "max_kept_nbytes"_a, "user_block_nbytes"_a,
-           "chunk_cache_nbytes"_a, "device_cache_nbytes"_a, "storage"_a.none());
+  nb::enum_<h5slab_strategy>(module, "Strategy")
+      .value("DEFAULT", H5SLAB_STRATEGY_DEFAULT)
+      .value("PAGES", H5SLAB_STRATEGY_PAGES)
+      .value("AGGREGATORS", H5SLAB_STRATEGY_AGGREGATORS)
+      .value("NONE", H5SLAB_STRATEGY_NONE);
+  nb::class_<FileOptions>(module, "FileOptions").def(nb::init<nb::handle>());
   nb::class_<File>(module, "File")
       .def_static("open", open_file)
       .def_static("open_image", open_image)
@@ -163,6 +173,11 @@ void bind_files(nb::module_& module) {
       .def_prop_ro("is_closed", [](const File& file) { return file.owner().is_closed(); })
       .def_prop_ro("user_block_nbytes",
                    [](const File& file) { return file_info_of(file).user_block_nbytes; })
+      .def("formats",
+           [](const File& file) {
+             const h5slab_file_info info = file_info_of(file);
+             return std::pair(info.format, info.newest_format);
+           })
       .def("traffic",
            [](const File& file) {
              const h5slab_file_info info = file_info_of(file);

@@ -19,15 +19,13 @@ nb::tuple selection_as_tuple(const h5slab_selection& selection) {
 
 Object create_virtual_dataset(const Object& group, const nb::bytes& path, const h5slab::Type& type,
                               const h5slab::Space& space, const nb::list& given,
-                              const nb::bytes& fill_value) {
+                              const h5slab::Storage& storage) {
   std::vector<h5slab::Mapping> mappings;
   mappings.reserve(given.size());
   for (const nb::handle it : given) {
     mappings.push_back({c_string(nb::cast<nb::bytes>(it[0])), c_string(nb::cast<nb::bytes>(it[1])),
                         to_mapped_selection(it[2]), to_mapped_selection(it[3])});
   }
-  const h5slab::Storage storage{
-      .fill_value = {fill_value.c_str(), fill_value.c_str() + fill_value.size()}};
   const char* const name = c_string(path);
   return group.open([&](const h5slab::Object& it) {
     return it.create_virtual_dataset(name, type, space, mappings, storage).object();

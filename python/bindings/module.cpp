@@ -9,6 +9,11 @@ NB_MODULE(_core, module) {
   module.attr("version") = h5slab_version();
   module.def("add_plugin_folder",
              [](const nb::bytes& folder) { h5slab::add_plugin_folder(folder.c_str()); });
+  module.def("libhdf5_version", [] {
+    const auto [major, minor, release] = without_gil(h5slab::libhdf5_version);
+    return nb::make_tuple(major, minor, release);
+  });
+  module.def("is_filter_native", h5slab::is_filter_native);
   module.def("is_url", [](const nb::bytes& path) { return h5slab::is_url(path.c_str()); });
   module.def("without_secrets",
              [](const nb::bytes& path) { return to_bytes(h5slab::without_secrets(path.c_str())); });
@@ -22,6 +27,7 @@ NB_MODULE(_core, module) {
   bind_strings(module);
   bind_files(module);
   bind_objects(module);
+  bind_creation(module);
   bind_datasets(module);
   bind_mappings(module);
   bind_whole_objects(module);

@@ -24,14 +24,18 @@ struct ObjectInfo {
   nb::bytes path;
   nb::bytes file_path;
   bool tracks_order;
+  bool tracks_times;
 };
 
 ObjectInfo info_of(const Object& object) {
   const auto handle = object.hold();
   const h5slab_object_info info = without_gil([&] { return handle->info(); });
-  return {info.kind, nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
-          to_bytes(info.path), to_bytes(info.file_path),
-          info.tracks_link_order != 0 || info.tracks_attribute_order != 0};
+  return {info.kind,
+          nb::make_tuple(info.file_id[0], info.file_id[1], info.address),
+          to_bytes(info.path),
+          to_bytes(info.file_path),
+          info.tracks_link_order != 0 || info.tracks_attribute_order != 0,
+          info.modification_time != 0};
 }
 
 // Returns a str, or bytes if the name is not UTF-8.
@@ -84,20 +88,6 @@ nb::bytes region_reference(const Object& target, const Type& type, h5slab_select
   return nb::bytes(element.data(), element.size());
 }
 
-Dataset create_dataset(const Object& group, const nb::bytes& path, const Type& type,
-                       const Space& space, bool is_chunked, h5slab::Extents chunk_shape,
-                       const std::vector<std::pair<int, std::vector<std::uint32_t>>>& filters,
-                       const nb::bytes& fill_value, bool track_order) {
-  h5slab::Storage storage{
-      .chunk_shape = std::move(chunk_shape),
-      .fill_value = {fill_value.c_str(), fill_value.c_str() + fill_value.size()},
-      .track_order = track_order};
-  if (is_chunked) storage.layout = H5SLAB_LAYOUT_CHUNKED;
-  for (const auto& [id, parameters] : filters) storage.filters.push_back({id, parameters});
-  const char* const name = c_string(path);
-  return group.open([&](auto& it) { return it.create_dataset(name, type, space, storage); });
-}
-
 void write_attribute(const Object& object, const nb::bytes& name, const Type& type,
                      const Space& space, const Type& memory_type, nb::handle data) {
   const char* const text = c_string(name);
@@ -125,7 +115,8 @@ void bind_descriptions(nb::module_& module) {
       .def_ro("identity", &ObjectInfo::identity)
       .def_ro("path", &ObjectInfo::path)
       .def_ro("file_path", &ObjectInfo::file_path)
-      .def_ro("tracks_order", &ObjectInfo::tracks_order);
+      .def_ro("tracks_order", &ObjectInfo::tracks_order)
+      .def_ro("tracks_times", &ObjectInfo::tracks_times);
   using h5slab::Entry;
   nb::class_<Entry>(module, "Entry")
       .def_ro("link_kind", &Entry::link_kind)
@@ -188,22 +179,21 @@ void bind_objects(nb::module_& module) {
            })
       .def("region_reference", region_reference)
       .def("create_group",
-           [](const Object& group, const Name& path, bool track_order) {
+           [](const Object& group, const Name& path, bool track_order, bool track_times) {
              const char* const name = c_string(path);
-             return group.open([&](const Raw& it) { return it.create_group(name, track_order); });
+             return group.open(
+                 [&](const Raw& it) { return it.create_group(name, track_order, track_times); });
            })
-      .def("create_dataset", create_dataset)
+      .def("create_anonymous_group",
+           [](const Object& place, bool track_order, bool track_times) {
+             return place.open([&](const Raw& it) {
+               return it.create_anonymous_group(track_order, track_times);
+             });
+           })
       .def("commit_type",
            [](const Object& group, const Name& path, const Type& type) {
              const char* const name = c_string(path);
              return group.open([&](const Raw& it) { return it.commit_type(name, type); });
-           })
-      .def("create_dataset_like",
-           [](const Object& group, const Name& path, const Dataset& model) {
-             const char* const name = c_string(path);
-             const auto held = model.hold();
-             return group.open(
-                 [&](const Raw& it) { return it.create_dataset_like(name, *held).object(); });
            })
       .def("link_hard",
            [](const Object& group, const Name& path, const Object& target) {

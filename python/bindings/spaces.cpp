@@ -72,6 +72,11 @@ void bind_spaces(nb::module_& module) {
       .def("select_none", [](Space& space) { space.select_none(); })
       .def("select_axes", select_axes)
       .def("select_union", select_union)
+      .def("select_hyperslab",
+           [](Space& space, const h5slab::Extents& start, const h5slab::Extents& stride,
+              const h5slab::Extents& count, const h5slab::Extents& block) {
+             space.select_hyperslab(start, stride, count, block);
+           })
       .def("select_indices",
            [](Space& space, nb::handle indices) {
              const Memory memory(indices);

@@ -11,17 +11,20 @@ import types as _types
 # NumPy comes first. In a conda environment it loads that one's libstdc++, which PyTorch may need.
 import numpy as _numpy  # noqa: F401
 
-from . import _core
+from . import _core, filters, version
 from ._base.plugins import find_hdf5plugin as _find_hdf5plugin
 from ._core import StaleError, device_count
 from ._dtypes.references import Reference, RegionReference
 from ._dtypes.special_dtypes import (
     Empty,
+    check_complex_dtype,
+    check_dtype,
     check_enum_dtype,
     check_opaque_dtype,
     check_ref_dtype,
     check_string_dtype,
     check_vlen_dtype,
+    complex_compat_dtype,
     enum_dtype,
     opaque_dtype,
     ref_dtype,
@@ -32,6 +35,7 @@ from ._dtypes.special_dtypes import (
 )
 from ._gpu.device_array import DeviceArray
 from ._indexing.mapped_space import UNLIMITED
+from ._indexing.multi_block import MultiBlockSlice
 from ._objects.attributes import AttributeManager
 from ._objects.dataset import Dataset
 from ._objects.file import File, is_hdf5
@@ -39,7 +43,7 @@ from ._objects.group import Group
 from ._objects.joining import concatenate, stack
 from ._objects.links import ExternalLink, HardLink, SoftLink
 from ._objects.merge import merge
-from ._objects.node import Datatype
+from ._objects.node import Datatype, HLObject
 from ._objects.query_results import Hits, Rows
 from ._objects.view import ReadReport, View
 from ._objects.virtual import VirtualLayout, VirtualSource
@@ -56,8 +60,10 @@ __all__ = [
     "ExternalLink",
     "File",
     "Group",
+    "HLObject",
     "HardLink",
     "Hits",
+    "MultiBlockSlice",
     "ReadReport",
     "Reference",
     "RegionReference",
@@ -67,14 +73,18 @@ __all__ = [
     "View",
     "VirtualLayout",
     "VirtualSource",
+    "check_complex_dtype",
+    "check_dtype",
     "check_enum_dtype",
     "check_opaque_dtype",
     "check_ref_dtype",
     "check_string_dtype",
     "check_vlen_dtype",
+    "complex_compat_dtype",
     "concatenate",
     "device_count",
     "enum_dtype",
+    "filters",
     "is_hdf5",
     "merge",
     "opaque_dtype",
@@ -83,6 +93,7 @@ __all__ = [
     "special_dtype",
     "stack",
     "string_dtype",
+    "version",
     "vlen_dtype",
 ]
 

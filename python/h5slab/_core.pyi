@@ -77,6 +77,17 @@ class Durability(enum.Enum):
     DISK = 0
     PROCESS = 1
 
+class Strategy(enum.Enum):
+    DEFAULT = 0
+    PAGES = 1
+    AGGREGATORS = 2
+    NONE = 3
+
+class FillTime(enum.Enum):
+    IF_SET = 0
+    ALWAYS = 1
+    NEVER = 2
+
 class ObjectKind(enum.Enum):
     GROUP = 1
     DATASET = 2
@@ -140,6 +151,9 @@ class Space:
     def select_none(self) -> None: ...
     def select_axes(self, axes: list[range | Array], /) -> None: ...
     def select_union(self, starts: Array, stride: Shape, count: Shape, /) -> None: ...
+    def select_hyperslab(
+        self, start: Shape, stride: Shape, count: Shape, block: Shape, /
+    ) -> None: ...
     def select_indices(self, indices: Array, /) -> None: ...
     def select_mask(self, mask: Array, /) -> None: ...
     def points(self, first: int, count: int, /) -> bytes: ...
@@ -175,26 +189,13 @@ def from_numpy_strings(type: Type, array: Array, /) -> Values:
 def into_numpy_strings(values: Values, array: Array, /) -> None: ...
 
 class FileOptions:
-    def __init__(
-        self,
-        mode: Mode,
-        format: Format,
-        other_files: OtherFiles,
-        missing_sources: MissingSources,
-        durability: Durability,
-        track_order: bool,
-        ignore_locks: bool,
-        swmr: bool,
-        max_kept_nbytes: int,
-        user_block_nbytes: int,
-        chunk_cache_nbytes: int,
-        device_cache_nbytes: int,
-        storage: object,
-    ) -> None:
-        """They serve one open. `storage` is a StorageOptions, or None."""
+    def __init__(self, options: object, /) -> None:
+        """They serve one open, and are taken from the attributes of an Options."""
 
 def before_fork() -> None: ...
 def after_fork() -> None: ...
+def libhdf5_version() -> tuple[int, int, int]: ...
+def is_filter_native(number: int, /) -> bool: ...
 def is_url(path: bytes, /) -> bool: ...
 def without_secrets(path: bytes, /) -> bytes: ...
 
@@ -222,6 +223,7 @@ class File:
         /,
     ) -> File:
         """Returns the file in memory that holds the joined dataset."""
+    def formats(self) -> tuple[Format, Format]: ...
     def traffic(self) -> tuple[int, int]:
         """Returns the requests to a server so far, and the bytes that they fetched."""
     def holds_commit(self) -> bool: ...
@@ -240,6 +242,7 @@ class ObjectInfo:
     path: bytes
     file_path: bytes
     tracks_order: bool
+    tracks_times: bool
 
 class Entry:
     link_kind: LinkKind
@@ -271,20 +274,8 @@ class Object:
     def region_reference(
         self, type: Type, kind: SelectionKind, rank: int, numbers: Array, /
     ) -> bytes: ...
-    def create_group(self, path: bytes, track_order: bool, /) -> Object: ...
-    def create_dataset(
-        self,
-        path: bytes,
-        type: Type,
-        space: Space,
-        is_chunked: bool,
-        chunk_shape: Shape,
-        filters: Sequence[tuple[int, Sequence[int]]],
-        fill_value: bytes,
-        track_order: bool,
-        /,
-    ) -> Dataset: ...
-    def create_dataset_like(self, path: bytes, model: Dataset, /) -> Object: ...
+    def create_group(self, path: bytes, track_order: bool, track_times: bool, /) -> Object: ...
+    def create_anonymous_group(self, track_order: bool, track_times: bool, /) -> Object: ...
     def commit_type(self, path: bytes, type: Type, /) -> Object: ...
     def link_hard(self, path: bytes, target: Object, /) -> None: ...
     def link_soft(self, path: bytes, target_path: bytes, /) -> None: ...
@@ -350,6 +341,8 @@ class Dataset:
     def space(self) -> Space: ...
     def chunk_shape(self) -> list[int] | None: ...
     def filters(self) -> list[tuple[int, list[int]]]: ...
+    def filter_names(self) -> list[bytes]: ...
+    def externals(self) -> list[tuple[bytes, int, int]]: ...
     def is_virtual(self) -> bool: ...
     def has_fill_value(self) -> bool: ...
     def fill_value(self) -> Attribute: ...
@@ -375,6 +368,27 @@ class Dataset:
     ) -> None: ...
     def resize(self, shape: Shape, /) -> None: ...
 
+class Storage:
+    """The options of a new dataset."""
+
+def make_storage(
+    is_chunked: bool,
+    chunk_shape: Shape,
+    filters: Sequence[tuple[int, Sequence[int]]],
+    fill_value: bytes | Values,
+    fill_time: FillTime,
+    track_order: bool,
+    track_times: bool,
+    externals: list[tuple[bytes, int, int]],
+    /,
+) -> Storage: ...
+def create_dataset(
+    group: Object, path: bytes, type: Type, space: Space, storage: Storage, /
+) -> Object: ...
+def create_dataset_like(
+    group: Object, path: bytes, model: Dataset, track_times: bool, /
+) -> Object: ...
+
 # A selection has its kind, its rank and its numbers.
 _Selection: TypeAlias = tuple[SelectionKind, int, tuple[int, ...]]
 # A mapping has the names of the source, the selection there, and that in the virtual dataset.
@@ -387,7 +401,7 @@ def create_virtual_dataset(
     type: Type,
     space: Space,
     mappings: list[_Mapping],
-    fill_value: bytes,
+    storage: Storage,
     /,
 ) -> Object: ...
 

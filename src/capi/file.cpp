@@ -11,6 +11,7 @@
 #include "write/session/editor.hpp"
 #include "write/session/opening.hpp"
 #include "write/session/recovery.hpp"
+#include "write/session/writer.hpp"
 
 using namespace slab;
 
@@ -82,6 +83,11 @@ h5slab_status h5slab_file_get_info(const h5slab_file* file, h5slab_file_info* in
     result.fetched_nbytes = container.source().traffic().nbytes;
     result.holds_commit = opened->pin() != nullptr;
     result.has_writer = opened->pin() != nullptr && opened->pin()->has_writer();
+    if (opened->writer() != nullptr) {
+      const EditorOptions& editing = writer_of(*opened).session().editor_options();
+      result.format = static_cast<h5slab_format>(editing.format);
+      result.newest_format = static_cast<h5slab_format>(editing.newest_format);
+    }
     export_struct(result, info, "the file info");
   });
 }

@@ -51,7 +51,7 @@ void set_fill_value(const h5slab_dataset_options& options, DatasetSpec& spec) {
   if (fill.empty()) return;
   const Datatype& type = *spec.stored.type;
   if (type.has_variable_part()) {
-    fail(Cause::unsupported, "variable-length data cannot have a fill value");
+    fail(Cause::unsupported, "variable-length data takes its fill value from fill_values");
   }
   if (std::ssize(fill) != type.size) {
     fail(Cause::bad_argument, "expected a fill value of {} bytes, found {}", type.size,
@@ -60,10 +60,41 @@ void set_fill_value(const h5slab_dataset_options& options, DatasetSpec& spec) {
   spec.fill.bytes.assign(fill.begin(), fill.end());
 }
 
+// The spec's fill value points into the result.
+Rows set_fill_values(const Column& values, DatasetSpec& spec) {
+  const TypePtr& type = spec.stored.type;
+  if (!type->has_variable_part() || type->has_references()) {
+    fail(Cause::bad_argument, "fill_values is for a type with a variable part and no reference");
+  }
+  Rows rows(values, type);
+  const Elements fill = rows.elements();
+  if (fill.count != 1 || fill.type != *type_of_whole_rows(type)) {
+    fail(Cause::bad_argument, "expected one fill value of {}, found {} of {}", to_text(*type),
+         fill.count, to_text(*values.type));
+  }
+  spec.fill.bytes.assign(fill.data, fill.data + fill.type.size);
+  return rows;
+}
+
+Tracking tracking_of(const h5slab_group_options* options) {
+  const h5slab_group_options settings = import_struct(options, "the group options");
+  require_zero(settings.reserved);
+  require_zero(settings.reserved_2);
+  return {.order = settings.track_order != 0, .times = settings.track_times != 0};
+}
+
 void finish_dataset(const Object& from, std::string_view path, DatasetSpec spec,
                     const h5slab_dataset_options& options, h5slab_dataset** created) {
-  spec.tracks_order = spec.tracks_order || options.track_order != 0;
+  spec.tracking = {.order = spec.tracking.order || options.track_order != 0,
+                   .times = options.track_times != 0};
+  if (number_of(options.fill_time) != 0) {
+    spec.fill.time = checked_enum(options.fill_time, FillTime::never, "fill time");
+  }
   set_fill_value(options, spec);
+  std::optional<Rows> fill_rows;
+  if (options.fill_values != nullptr) {
+    fill_rows.emplace(set_fill_values(options.fill_values->in_host_memory(), spec));
+  }
   Object object = create_dataset(from, path, std::move(spec));
   if (created != nullptr) *created = new h5slab_dataset{Dataset::for_handle(std::move(object))};
 }
@@ -99,10 +130,23 @@ h5slab_status h5slab_group_create(const h5slab_object* group, const char* path,
                                   const h5slab_group_options* options, h5slab_object** created) {
   if (created != nullptr) *created = nullptr;
   return at_path(group, path, [&](const Object& from, std::string_view where) {
-    const h5slab_group_options settings = import_struct(options, "the group options");
-    require_zero(settings.reserved);
-    Object object = create_group(from, where, settings.track_order != 0);
+    Object object = create_group(from, where, tracking_of(options));
     if (created != nullptr) *created = new h5slab_object{std::move(object)};
+  });
+}
+
+h5slab_status h5slab_group_create_anonymous(const h5slab_object* place,
+                                            const h5slab_group_options* options,
+                                            h5slab_object** created) {
+  if (created != nullptr) *created = nullptr;
+  return guarded([&] {
+    required(created, "the result");
+    const Object anywhere = object_of(place, "the place");
+    changing(anywhere, [&] {
+      AnonymousGroup made = create_anonymous_group(anywhere, tracking_of(options));
+      *created = new h5slab_object{std::move(made.group)};
+      (*created)->keeper.get([&] { return made.keeper; });
+    });
   });
 }
 
@@ -116,6 +160,7 @@ h5slab_status h5slab_dataset_create(const h5slab_object* group, const char* path
     DatasetSpec spec{to_stored_type(*required(type, "the type"), from),
                      required(space, "the space")->space.extent()};
     set_storage(settings, spec);
+    set_external_files(settings, spec);
     finish_dataset(from, where, std::move(spec), settings, created);
   });
 }
@@ -144,7 +189,10 @@ h5slab_status h5slab_dataset_create_like(const h5slab_object* group, const char*
   if (status != H5SLAB_OK) return status;
   return at_path(group, path, [&](const Object& from, std::string_view where) {
     spec.stored = to_stored_type(type != nullptr && type->origin ? *type : own_type, from);
-    if (number_of(settings.layout) != 0) set_storage(settings, spec);
+    if (number_of(settings.layout) != 0) {
+      set_storage(settings, spec);
+      set_external_files(settings, spec);
+    }
     finish_dataset(from, where, std::move(spec), settings, created);
   });
 }
@@ -160,8 +208,9 @@ h5slab_status h5slab_dataset_create_virtual(const h5slab_object* group, const ch
     const h5slab_dataset_options settings = import_struct(options, "the dataset options");
     const int layout = number_of(settings.layout);
     if ((layout != 0 && layout != H5SLAB_LAYOUT_VIRTUAL) || settings.chunk_shape != nullptr ||
-        settings.filter_count > 0) {
-      fail(Cause::bad_argument, "a virtual dataset has no other layout, no chunks and no filters");
+        settings.filter_count > 0 || settings.external_count > 0) {
+      fail(Cause::bad_argument,
+           "a virtual dataset has no other layout, no chunks, no filters and no external files");
     }
     DatasetSpec spec{to_stored_type(*required(type, "the type"), from),
                      required(space, "the space")->space.extent(), LayoutClass::virtual_dataset};

@@ -57,6 +57,12 @@ const KnownFilter& row_of(const Filter& filter) {
 
 }  // namespace
 
+bool has_codec(std::uint16_t id) {
+  return std::ranges::any_of(kKnownFilters, [&](const KnownFilter& row) {
+    return row.id == id && row.codec != nullptr && row.codec->decode != nullptr;
+  });
+}
+
 const Codec* find_codec(const Filter& filter) {
   const Codec* const codec = row_of(filter).codec;
   if (codec == nullptr || codec->decode == nullptr) return nullptr;

@@ -51,6 +51,9 @@ extern const Codec kZfp;
 extern const Codec kZstd;
 extern const Codec kBlosc2;
 
+// Returns whether this build can decode the filter with at least some parameters.
+bool has_codec(std::uint16_t id);
+
 // Returns null if this build cannot decode the filter with these parameters.
 const Codec* find_codec(const Filter& filter);
 

@@ -23,6 +23,26 @@ enum class OpenMode : std::uint8_t { read, update, create, replace, update_or_cr
 // h5slab_format.
 enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
 
+// The values are those of h5slab_strategy.
+enum class SpaceStrategy : std::uint8_t { managers, pages, aggregators, none };
+
+// Says how a writer finds room in a file. All but the alignment is stored in a new one.
+struct SpaceOptions {
+  SpaceStrategy strategy = SpaceStrategy::managers;
+  bool keeps_free_space = false;
+  std::uint64_t least_free_nbytes = 1;
+  std::uint64_t page_nbytes = 4 * kKiB;
+  std::uint64_t alignment_nbytes = 1;
+  std::uint64_t least_aligned_nbytes = 1;
+};
+
+// Says whether a new object records the order of its links and attributes, and when it changes.
+struct Tracking {
+  bool order = false;
+  bool times = false;
+  bool operator==(const Tracking&) const = default;
+};
+
 inline constexpr std::size_t kDefaultChunkCacheNbytes = 16 * kMiB;
 
 // Returns the part of the process's budget that all files share for their decoded chunks.
@@ -46,8 +66,10 @@ struct FileOptions {
 
   OpenMode mode = OpenMode::read;
   Format format = Format::automatic;
+  Format newest_format = Format::automatic;
   Durability durability = Durability::disk;
-  bool tracks_order = false;
+  Tracking tracking{};
+  SpaceOptions space{};
   Bytes user_block{};  // These bytes are borrowed only while the file is being opened.
   std::size_t write_cache_nbytes = 64 * kMiB;
   // Tests use this to watch the disk, or to make it fail.

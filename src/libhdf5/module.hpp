@@ -2,6 +2,7 @@
 // module, which is loaded on first use and reached through this interface.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -42,6 +43,9 @@ class Libhdf5 {
   Libhdf5(const Libhdf5&) = delete;
   Libhdf5& operator=(const Libhdf5&) = delete;
   virtual ~Libhdf5() = default;
+
+  // Returns the major, minor and release numbers of the libhdf5 that is loaded.
+  [[nodiscard]] virtual std::array<unsigned, 3> version() const = 0;
 
   // Returns whether it can do so without our codec.
   virtual bool has_plugin(std::uint16_t id) = 0;

@@ -71,7 +71,9 @@ void complete_filter(Filter& filter) {
 
 void complete_spec(DatasetSpec& spec) {
   const Extent& extent = spec.extent;
-  spec.fill_type = with_pointers(spec.stored.type);
+  const TypePtr& type = spec.stored.type;
+  const bool has_rows_for_fill = !spec.fill.bytes.empty() && type->has_variable_part();
+  spec.fill_type = has_rows_for_fill ? type_of_whole_rows(type) : with_pointers(type);
   SpareBits(*spec.fill_type).clear(spec.fill.bytes);
   const bool may_grow =
       !std::ranges::equal(extent.shape, extent.max_shape,

@@ -64,6 +64,10 @@ TypePtr with_pointers(const TypePtr& type) {
   return std::make_shared<Datatype>(std::move(result));
 }
 
+TypePtr type_of_whole_rows(const TypePtr& stored) {
+  return with_pointers(parts_given(*stored, stored));
+}
+
 Rows::Rows(const Datatype& given, const TypePtr& stored, Index count)
     : type_(with_pointers(parts_given(given, stored))),
       count_(count),

@@ -14,6 +14,9 @@ void require_no_nul(Bytes text, Index number);
 // Returns the type with every variable part at the size that a C program gives it.
 TypePtr with_pointers(const TypePtr& type);
 
+// Returns the type that Rows of whole elements have.
+TypePtr type_of_whole_rows(const TypePtr& stored);
+
 // Rows owns elements in the form that libhdf5 takes (see Elements). Their numbers are converted
 // here, so that the values do not depend on who stores them.
 class Rows {

@@ -11,7 +11,7 @@ DatasetSpec spec_like(const Dataset& model, bool with_storage, std::optional<Row
   DatasetSpec spec{.stored = {},
                    .extent = header.extent,
                    .fill = header.fill,
-                   .tracks_order = model.object().header().tracks_attribute_order()};
+                   .tracking = {.order = model.object().header().tracks_attribute_order()}};
   if (header.type->has_references()) spec.fill.bytes.clear();
   if (!spec.fill.bytes.empty() && header.type->has_variable_part()) {
     const Elements fill =

@@ -102,7 +102,7 @@ Object create_beyond(Place place, const std::vector<std::string>& rest, Risk ris
     made.reserve(rest.size() + 1);
     try {
       while (made.size() < rest.size()) {
-        made.push_back(editor.create_group(last_group(), next_name(), false));
+        made.push_back(editor.create_group(last_group(), next_name(), {}));
       }
       made.push_back(create(editor, last_group(), next_name()));
     } catch (const Error&) {
@@ -178,10 +178,10 @@ void require_free_path(const Object& from, std::string_view path) {
   free_place(from, path, rest);
 }
 
-Object create_group(const Object& from, std::string_view path, bool tracks_order) {
+Object create_group(const Object& from, std::string_view path, Tracking tracking) {
   return create_at_path(from, path, Risk::none,
                         [&](Editor& editor, Address group, const std::string& name) {
-                          return editor.create_group(group, name, tracks_order);
+                          return editor.create_group(group, name, tracking);
                         });
 }
 

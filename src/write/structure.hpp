@@ -10,7 +10,7 @@ namespace slab {
 // Fails as "exists" if there is such a link.
 void require_free_path(const Object& from, std::string_view path);
 
-Object create_group(const Object& from, std::string_view path, bool tracks_order);
+Object create_group(const Object& from, std::string_view path, Tracking tracking);
 
 // The spec need not be complete.
 Object create_dataset(const Object& from, std::string_view path, DatasetSpec spec);

@@ -59,7 +59,7 @@ SOURCE_SUFFIXES |= {".f90", ".inc"}
 NAMES_FROM_ELSEWHERE = set(
     """
     CMAKE_ARGS CMAKE_PREFIX_PATH H5Dread_async H5Dread_multi H5SLAB_PASSED_ O_PATH h5slabWC
-    HLObject MultiBlockSlice check_dtype filter_names identical
+    dapl get_config identical register_driver
     BSCALE BZERO TNULLn TSCALn TZEROn _Unsigned no_data_value scaling_factor scl_inter scl_slope
     unitDimension unitSI valid_max valid_min valid_range
     energy_scale is_good http_proxy https_proxy no_proxy

@@ -6,7 +6,10 @@ import graphlib
 import pytest
 
 # Each may import those before it. "" is the package's own __init__.py.
-LAYERS = [*"_typing _core _base _dtypes _indexing _files _io _gpu _objects".split(), ""]
+LAYERS = [
+    *"_typing _core _base _dtypes _indexing _files _io _gpu _objects filters version".split(),
+    "",
+]
 LAYERS += ["_xarray", "xarray"]
 MOST_MODULES = 20
 

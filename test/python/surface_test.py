@@ -33,7 +33,7 @@ UNNAMED = {
 }
 PUBLIC = {name: getattr(h5slab, name) for name in h5slab.__all__} | UNNAMED
 CONSTRUCTED_BY_USERS = {"Empty", "ExternalLink", "File", "HardLink", "SoftLink"}
-CONSTRUCTED_BY_USERS |= {"VirtualLayout", "VirtualSource"}
+CONSTRUCTED_BY_USERS |= {"MultiBlockSlice", "VirtualLayout", "VirtualSource"}
 READ_BY_XARRAY = {"description", "open_dataset_parameters", "supports_groups"}
 PROTOCOLS = (
     "array bool contains cuda_array_interface delitem dlpack dlpack_device enter exit getitem iter "

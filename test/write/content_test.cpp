@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "support/file_comparison.hpp"
+#include "support/new_file.hpp"
 #include "support/spelling.hpp"
 #include "support/watched_disk.hpp"
 #include "support/zoo.hpp"
@@ -61,19 +62,6 @@ void find_datasets(const h5slab::Object& group, std::map<std::uint64_t, std::str
     if (child.info().kind == H5SLAB_OBJECT_DATASET) paths[link.address] = child.info().path;
   }
 }
-
-struct NewFile {
-  peer::TemporaryFolder folder;
-  std::string path = folder / "new.h5";
-  h5slab::File file{path, H5SLAB_MODE_CREATE};
-  h5slab::Object root = file.object();
-
-  // Lets go of every handle, and so of the lock.
-  void close() {
-    file.close();
-    h5slab_object_close(root.release());
-  }
-};
 
 std::vector<int> ints_by_libhdf5(const std::string& path, const std::string& name) {
   const Id dataset = peer::open_dataset(path, name);

@@ -1,4 +1,4 @@
-"""The arguments that mean the same in every method: `sel`, `device` and `max_bytes`."""
+"""The arguments that mean the same in every method, such as `sel`, `device` and `max_bytes`."""
 
 from typing import Any, TypeAlias
 
@@ -40,3 +40,9 @@ def gpu_or_host(device: Device) -> int | None:
 def require_positive(max_bytes: int) -> None:
     if max_bytes < 1:
         raise ValueError(f"expected a positive max_bytes, found {max_bytes}")
+
+
+def tracks_times(track_times: Any) -> bool:
+    if track_times not in (None, False, True):
+        raise TypeError(f"expected track_times to be True or False, found {track_times!r}")
+    return bool(track_times)

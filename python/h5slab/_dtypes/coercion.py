@@ -105,9 +105,11 @@ def _as_objects(data: Any, dtype: DType) -> Array:
 
 
 def _as_lists(data: Any, dtype: DType) -> Array:
-    if isinstance(data, np.ndarray) and data.dtype.kind == "O":
-        return _as_objects(data, dtype)
     items, inner = split_array_dtype(check_vlen_dtype(dtype))
+    if isinstance(data, np.ndarray) and data.dtype.kind == "O":
+        # Strings are the items of a list, where any other object is a whole list.
+        if not (data.size > 0 and all(isinstance(it, str | bytes) for it in data.flat)):
+            return _as_objects(data, dtype)
     try:
         regular = np.asarray(data, items)
         is_ragged = items.kind == "O" and any(isinstance(it, _SEQUENCES) for it in regular.flat)

@@ -48,7 +48,10 @@ def contents_of(data: Any, shape: Any, dtype: Any) -> Contents:
     if stored.kind == "f" and stored.itemsize == 2:
         data = np.asarray(data, stored)  # h5py leaves this rounding to NumPy.
     items = as_items(data, type_)
-    own_shape = outer_shape(items, stored)
+    try:
+        own_shape = outer_shape(items, stored)
+    except TypeError as error:
+        raise ValueError(*error.args) from None
     shape = own_shape if shape is None else to_shape(shape)
     if math.prod(shape) != math.prod(own_shape):
         raise ValueError(f"data of the shape {own_shape} does not fill the shape {shape}")

@@ -40,15 +40,37 @@ def converted_form(dtype: DType, stored: Callable[[], DType]) -> ReadForm:
     is_string_cast = (
         dtype.kind in "OS" and stored().kind != dtype.kind and check_string_dtype(stored())
     )
-    if is_string_cast or (dtype.kind == "b" and stored().kind in "iuf"):
+    if is_string_cast:
         return ReadForm(dtype, stored(), operator.methodcaller("astype", dtype))
+    if _has_booleans(dtype) and (read_dtype := _with_stored_numbers(dtype, stored())) != dtype:
+        return ReadForm(dtype, read_dtype, operator.methodcaller("astype", dtype.base))
     return plain_form(stored() if dtype.kind == "O" and stored().kind == "O" else dtype)
+
+
+def _has_booleans(dtype: DType) -> bool:
+    if dtype.subdtype is not None:
+        return _has_booleans(dtype.base)
+    return dtype.kind == "b" or any(_has_booleans(dtype[name]) for name in dtype.names or ())
+
+
+def _with_stored_numbers(dtype: DType, stored: DType) -> DType:
+    """Replaces the booleans that are stored as numbers, as PyTables' are. NumPy casts those."""
+    if dtype.subdtype is not None:
+        return np.dtype((_with_stored_numbers(dtype.base, stored.base), dtype.shape))
+    if dtype.names is None or stored.names is None:
+        return stored if dtype.kind == "b" and stored.kind in "iuf" else dtype
+    formats = [
+        _with_stored_numbers(dtype[name], stored[name]) if name in stored.names else dtype[name]
+        for name in dtype.names
+    ]
+    is_same = formats == [dtype[name] for name in dtype.names]
+    return dtype if is_same else np.dtype({"names": dtype.names, "formats": formats})
 
 
 def text_form(stored: DType, encoding: str | None, errors: str, dtype: DType) -> ReadForm:
     text = check_string_dtype(stored)
     if text is None:
-        raise TypeError(f"expected a dataset of strings, found {stored}")
+        raise TypeError(f"expected a dataset of an HDF5 string datatype, found {stored}")
     encoding = encoding or text.encoding
     decode = functools.partial(decode_strings, encoding=encoding, errors=errors, dtype=dtype)
     return ReadForm(dtype, stored, decode)

@@ -33,7 +33,8 @@ class Reference:
         if not self or self._type is None:
             return bytes(type_.nbytes)
         if self._type.reference_kind != type_.reference_kind:
-            raise TypeError(f"expected {type_}, found {self._type}")
+            own, wanted = (it.reference_kind.name.lower() for it in (self._type, type_))
+            raise TypeError(f"cannot convert {own} references to {wanted} references")
         return self._element.ljust(type_.nbytes, b"\0")
 
 

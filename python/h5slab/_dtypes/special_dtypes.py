@@ -155,3 +155,49 @@ def check_ref_dtype(dt: DType) -> type[Reference] | None:
     if kind is None:
         return None
     return RegionReference if kind.__name__ == "RegionReference" else Reference  # Or h5py's own.
+
+
+def check_dtype(*, vlen: Any = None, enum: Any = None, ref: Any = None) -> Any:
+    """Examines a special dtype in h5py's older way. Give exactly one argument.
+
+    Args:
+        vlen: A dtype for `check_vlen_dtype`.
+        enum: A dtype for `check_enum_dtype`.
+        ref: A dtype for `check_ref_dtype`.
+    """
+    if [vlen is None, enum is None, ref is None].count(False) != 1:
+        raise TypeError("expected exactly one of vlen, enum and ref")
+    if vlen is not None:
+        return check_vlen_dtype(vlen)
+    return check_ref_dtype(ref) if enum is None else check_enum_dtype(enum)
+
+
+def complex_compat_dtype(complex_dtype: DTypeLike, names: tuple[str, str] = ("r", "i")) -> DType:
+    """Returns the records of two floats as which complex numbers are stored.
+
+    Args:
+        complex_dtype: A dtype of complex numbers.
+        names: Those of the real and the imaginary part. Only the default reads back as complex.
+    """
+    dtype = np.dtype(complex_dtype)
+    if dtype.kind != "c":
+        raise TypeError(f"expected a dtype of complex numbers, found {dtype}")
+    real, imaginary = names
+    part = f"{dtype.byteorder}f{dtype.itemsize // 2}"
+    return np.dtype([(real, part), (imaginary, part)])
+
+
+def check_complex_dtype(dt: DType, names: tuple[str, str] | None = ("r", "i")) -> DType | None:
+    """Returns the complex dtype that is `dt`, or that its records stand for, or else None.
+
+    Args:
+        dt: Any dtype.
+        names: Those that the two fields of such records must have. None allows any.
+    """
+    if dt.kind == "c":
+        return dt
+    if dt.names is None or len(dt.names) != 2 or (names is not None and dt.names != tuple(names)):
+        return None
+    part = dt[0]
+    is_pair = part == dt[1] and part.kind == "f" and part.itemsize > 2
+    return np.dtype(f"{part.byteorder}c{2 * part.itemsize}") if is_pair else None

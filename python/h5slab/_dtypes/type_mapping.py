@@ -25,6 +25,7 @@ from .special_dtypes import (
 
 _BOOL_NAMES: dict[Name, int] = {"FALSE": 0, "TRUE": 1}
 _NUMPY_TAG = b"NUMPY:"
+_COMPLEX_PARTS = "fdg"  # NumPy has no complex number of two float16.
 
 _cached_number = functools.cache(Type.number)
 
@@ -198,7 +199,7 @@ def _compound_dtype(type_: Type) -> DType:
         fields.sort(key=lambda field: field[1])
     names = [name_as_text(name) for name, _, _ in fields]
     formats = [dtype_of(field) for _, _, field in fields]
-    if names == ["r", "i"] and formats[0] == formats[1] and formats[0].kind == "f":
+    if names == ["r", "i"] and formats[0] == formats[1] and formats[0].char in _COMPLEX_PARTS:
         return _complex_dtype(formats[0].str[0], formats[0].itemsize)
 
     offsets = {}

@@ -127,6 +127,8 @@ def _values_of(array: Array, type_: Type) -> Values:
 
 def _list_values(array: Array, type_: Type) -> Values:
     dtype, inner = split_array_dtype(check_vlen_dtype(array.dtype))
+    if dtype.kind == "O" and any(isinstance(items, str | bytes) for items in array.flat):
+        raise TypeError(f"expected a list of {type_.base()}, found a lone string")
     lists = [
         object_array(items, dtype) if dtype.kind == "O" and not inner else np.asarray(items, dtype)
         for items in array.flat

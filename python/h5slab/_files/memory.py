@@ -25,12 +25,13 @@ class Image:
             self.buffer = buffer if may_borrow or type(buffer) is bytes else view.tobytes()
 
 
-def open_in_memory(place: Image | FileObject, options: Options) -> Session:
+def open_in_memory(place: Image | FileObject, options: Options, name: str = "") -> Session:
+    """Without a `name`, the session has the one that the library makes up for messages."""
     for_library = options.for_library()
     if isinstance(place, Image):
         handle = _core.File.open_image(place.buffer, for_library)
     else:
         source = ObjectSource(place, writes=options.mode != Mode.READ)
         handle = _core.File.open_object(source, for_library)
-    label = os.fsdecode(handle.root().info().file_path)
+    label = name or os.fsdecode(handle.root().info().file_path)
     return Session(label, dataclasses.replace(options, is_in_memory=True), handle)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._base.lazy import lazy
-from .._core import Durability, Format, MissingSources, Mode, OtherFiles, StaleError
+from .._core import Durability, Format, MissingSources, Mode, OtherFiles, StaleError, Strategy
 from .._typing import FileId
 from .file_state import FileState, fail_as_changed, file_state
 from .overwritten_blocks import note_rollback
@@ -38,10 +38,18 @@ class Options:
 
     mode: Mode = Mode.READ
     format: Format = Format.DEFAULT
+    newest_format: Format = Format.DEFAULT
     other_files: OtherFiles = OtherFiles.DEFAULT
     missing_sources: MissingSources = MissingSources.ERROR
     durability: Durability = Durability.DISK
     track_order: bool = False
+    track_times: bool = False
+    space_strategy: Strategy = Strategy.DEFAULT
+    keep_free_space: bool = False
+    least_free_nbytes: int = 0
+    page_nbytes: int = 0
+    alignment_nbytes: int = 0
+    least_aligned_nbytes: int = 0
     ignore_locks: bool = False
     swmr: bool = False
     max_kept_nbytes: int = 0
@@ -49,6 +57,7 @@ class Options:
     chunk_cache_nbytes: int = 0
     device_cache_nbytes: int = 0
     threads: int = 0
+    driver: str = dataclasses.field(default="sec2", compare=False)  # It is only h5py's label.
     join: Join | None = None  # With one, the file is made in memory, and its name is only a label.
     is_in_memory: bool = False  # The caller has provided the bytes, so no name leads to them.
     url: Url | None = None  # With one, that is opened, and the name is the URL without its secrets.
@@ -61,11 +70,13 @@ class Options:
             return dataclasses.replace(self, url=url)
         url = Url(filename) if is_url(filename) else None
         storage = self.storage and dataclasses.replace(self.storage, headers=())
-        return dataclasses.replace(self, url=url, storage=storage, is_in_memory=False)
+        driver = "sec2" if url is None else "ros3"
+        return dataclasses.replace(
+            self, url=url, storage=storage, is_in_memory=False, driver=driver
+        )
 
     def for_library(self) -> _core.FileOptions:
-        own = ("threads", "join", "url", "is_in_memory")
-        return _core.FileOptions(**{key: it for key, it in vars(self).items() if key not in own})
+        return _core.FileOptions(self)
 
 
 class Session:

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import SelectionKind
 from .._typing import Shape
+from .multi_block import Blocks, BlockSelection, blocks_of
 from .numpy_index import select
 from .selection import Pick, Preselected
 
@@ -18,8 +19,6 @@ UNLIMITED: int = _core.UNLIMITED
 It may also stand for None in a `maxshape`.
 """
 
-# These are the start, the stride, the count and the block along one axis.
-_Axis: TypeAlias = tuple[int, int, int, int]
 _Regular: TypeAlias = tuple[Shape, Shape, Shape, Shape]
 
 
@@ -38,7 +37,7 @@ class MappedSpace:
         return MappedSpace(SelectionKind.ALL, 0, ())
 
     @staticmethod
-    def _of_axes(axes: list[_Axis]) -> "MappedSpace":
+    def _of_axes(axes: list[Blocks]) -> "MappedSpace":
         return MappedSpace(SelectionKind.REGULAR, len(axes), tuple(itertools.chain(*axes)))
 
     def is_regular_hyperslab(self) -> bool:
@@ -85,12 +84,12 @@ class MappedSpace:
             raise ValueError(f"the selection is of {kind.name.lower()}, and has no coordinates")
         return np.array(numbers, np.int64).reshape(-1, 2, rank)
 
-    def _limited_axes(self) -> list[_Axis] | None:
+    def _limited_axes(self) -> list[Blocks] | None:
         if self._is_unlimited:
             raise ValueError("the selection is unlimited")
         return self._axes()
 
-    def _axes(self) -> list[_Axis] | None:
+    def _axes(self) -> list[Blocks] | None:
         """Older formats list every block of a regular hyperslab, so that must be recognised."""
         kind, rank, numbers = self._stored
         if kind == SelectionKind.REGULAR:
@@ -123,6 +122,9 @@ def select_mapped(key: Any, extent: Shape) -> tuple[MappedSpace, Shape]:
     if not extent:
         return MappedSpace._of_everything(), selection.shape
     endless = _endless_axes(key if isinstance(key, tuple) else (key,), extent)
+    if isinstance(selection, BlockSelection) and selection.size and (axes := selection.hyperslab()):
+        axes = [endless.get(axis, blocks) for axis, blocks in enumerate(axes)]
+        return MappedSpace._of_axes(axes), selection.shape
     runs = [
         [endless[axis]] if axis in endless else _runs_of(it)
         for axis, it in enumerate(selection.picks)
@@ -138,7 +140,7 @@ def select_mapped(key: Any, extent: Shape) -> tuple[MappedSpace, Shape]:
     return MappedSpace(kind, len(extent), tuple(corners)), selection.shape
 
 
-def _endless_axes(items: tuple[Any, ...], extent: Shape) -> dict[int, _Axis]:
+def _endless_axes(items: tuple[Any, ...], extent: Shape) -> dict[int, Blocks]:
     """Finds the slices that stop at UNLIMITED. Their start may lie beyond the present extent."""
     items = tuple(it for it in items if it is not None)
     axis, found = 0, {}
@@ -151,13 +153,11 @@ def _endless_axes(items: tuple[Any, ...], extent: Shape) -> dict[int, _Axis]:
     return found
 
 
-def _runs_of(pick: Pick) -> list[_Axis]:
+def _runs_of(pick: Pick) -> list[Blocks]:
     """Returns an entry for a slice that is not empty, or for each run of neighbours in a list."""
     if isinstance(run := pick.coordinates, range):
         _require_forwards(run.step)
-        if run.step == 1 or len(run) <= 1:
-            return [(run.start, 1, 1, len(run))] if run else []
-        return [(run.start, run.step, len(run), 1)]
+        return [blocks_of(run)] if run else []
     indices = run.ravel()
     steps = np.diff(indices)
     _require_forwards(int(steps.min(initial=1)))
@@ -165,7 +165,7 @@ def _runs_of(pick: Pick) -> list[_Axis]:
     return [(int(part[0]), 1, 1, len(part)) for part in parts if len(part) > 0]
 
 
-def _intervals_of(runs: list[_Axis]) -> list[tuple[int, int]]:
+def _intervals_of(runs: list[Blocks]) -> list[tuple[int, int]]:
     return [
         (first, first + block - 1)
         for start, stride, count, block in runs

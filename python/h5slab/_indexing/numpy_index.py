@@ -8,9 +8,10 @@ import numpy as np
 
 from .._core import Space
 from .._typing import Array, Shape
+from .multi_block import Blocks, BlockSelection, MultiBlockSlice
 from .selection import Pick, Preselected, Selection
 
-Item: TypeAlias = int | slice | Array | EllipsisType | None
+Item: TypeAlias = int | slice | MultiBlockSlice | Array | EllipsisType | None
 
 
 def select(key: Any, extent: Shape) -> Selection:
@@ -41,6 +42,8 @@ def _parse_item(item: Any) -> Item:
         return item
     if isinstance(item, int | np.integer):  # As in h5py, that includes True and False.
         return int(item)
+    if isinstance(item, MultiBlockSlice):
+        return item
     if not hasattr(item, "__array__") and hasattr(item, "__index__"):
         return operator.index(item)
     array = np.asarray(item)
@@ -100,6 +103,7 @@ class _Builder:
         self.extent = extent
         self.shape: list[int] = []
         self.picks: list[Pick] = []
+        self.blocks: dict[int, Blocks] = {}
 
     def add_basic(self, item: Item) -> None:
         axis = len(self.picks)
@@ -113,8 +117,14 @@ class _Builder:
             _require_within(item, axis, self.extent)
             index = item % self.extent[axis]
             self.picks.append(Pick(range(index, index + 1), ()))
+        elif isinstance(item, MultiBlockSlice):
+            self.blocks[axis] = _, _, count, block = item.indices(self.extent[axis])
+            self.picks.append(Pick(range(count * block), (len(self.shape),)))
+            self.shape.append(count * block)
 
     def selection(self) -> Selection:
+        if self.blocks:
+            return BlockSelection(self.extent, tuple(self.shape), self.picks, self.blocks)
         return Selection(self.extent, tuple(self.shape), self.picks)
 
 

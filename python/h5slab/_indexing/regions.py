@@ -10,34 +10,42 @@ from .._base.errors import refusing_with
 from .._core import SelectionKind
 from .._dtypes.references import RegionReference
 from .._typing import Array, Shape
+from .multi_block import BlockSelection, blocks_of
 from .numpy_index import select
 from .selection import Preselected, Selection
 
 
 class RegionReferences:
-    """What `d.regionref` gives: it makes references to parts of the dataset, and describes them."""
+    """What `regionref` gives: it makes references to parts of a dataset, and describes them."""
 
-    def __init__(self, dataset: _core.Dataset, owner: object) -> None:
-        self._dataset = dataset
+    def __init__(self, handle: _core.Object, owner: object) -> None:
+        self._object = handle
         self._owner = owner  # It keeps the file open.
 
     def __getitem__(self, key: Any) -> RegionReference:
         """Returns a reference to the elements that an index selects. The file must be writable."""
-        selection = select(key, self._dataset.space().shape or ())
+        if self._object.info().kind != _core.ObjectKind.DATASET:
+            raise TypeError("only a dataset has regions to refer to")
+        selection = select(key, self._object.dataset().space().shape or ())
         type_ = _core.Type.reference(_core.ReferenceKind.REGION)
         kind, numbers = _stored_form(selection)
         with refusing_with(RuntimeError):
-            target = self._dataset.object()
-            element = target.region_reference(type_, kind, len(selection.extent), numbers)
+            element = self._object.region_reference(type_, kind, len(selection.extent), numbers)
         return RegionReference(element, type_)
 
     def shape(self, ref: RegionReference) -> Shape:
-        """Returns the shape of the whole dataset, into which `ref` must lead."""
-        return select_region(ref, self._dataset).extent
+        """Returns the shape of the whole dataset into which `ref` leads."""
+        return self._region_of(ref).shape or ()
 
     def selection(self, ref: RegionReference) -> Shape:
         """Returns the shape that `d[ref]` has."""
-        return select_region(ref, self._dataset).shape
+        return _shape_of(self._region_of(ref))
+
+    def _region_of(self, reference: RegionReference) -> _core.Space:
+        region = reference._follow(self._object)[1]
+        if region is None:
+            raise TypeError("expected a RegionReference, found a reference to a whole object")
+        return region
 
 
 def select_region(reference: RegionReference, dataset: _core.Dataset) -> Selection:
@@ -81,16 +89,13 @@ def _stored_form(selection: Selection) -> tuple[SelectionKind, Array]:
     if selection.size == 0 or not selection.extent:
         kind = SelectionKind.ALL if selection.size else SelectionKind.NONE
         return kind, np.empty(0, np.int64)
+    if isinstance(selection, BlockSelection) and (axes := selection.hyperslab()):
+        return SelectionKind.REGULAR, np.array(axes, np.int64)
     runs = [it.coordinates for it in selection.picks if isinstance(it.coordinates, range)]
     if isinstance(selection, Preselected) or selection.needs_points:
         return SelectionKind.POINTS, selection.points()
     if len(runs) == len(selection.extent) and all(run.step > 0 for run in runs):
-        # One block where there is no stride, since the older format lists every block.
-        numbers = [
-            (run.start, 1, 1, len(run)) if run.step == 1 else (run.start, run.step, len(run), 1)
-            for run in runs
-        ]
-        return SelectionKind.REGULAR, np.array(numbers, np.int64)
+        return SelectionKind.REGULAR, np.array([blocks_of(run) for run in runs], np.int64)
     points = selection.points()
     if all((np.diff(pick.as_array().ravel()) > 0).all() for pick in selection.picks):
         return SelectionKind.BLOCKS, np.hstack([points, points])

@@ -79,7 +79,7 @@ class Selection:
     @property
     def needs_points(self) -> bool:
         """Whether the picks share or reorder dimensions, so that only points can express them."""
-        dims = [dim for pick in self.picks for dim in pick.dims]
+        dims = [dim for pick in self._picks for dim in pick.dims]
         return dims != sorted(set(dims))
 
     def numpy_index(self) -> tuple[Array, ...]:

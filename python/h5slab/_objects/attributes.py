@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import refusing_with
-from .._base.names import Names, encode_name
+from .._base.names import Names, completions_of, encode_name
 from .._dtypes.initial_contents import Contents, contents_of
 from .._dtypes.special_dtypes import Empty, check_string_dtype
 from .._dtypes.type_mapping import dtype_of, type_of, with_items
@@ -58,6 +58,10 @@ class AttributeManager(MutableMapping[Name, Any]):
         """Yields the names. One that is not UTF-8 comes as bytes."""
         return iter(self._owner.attribute_names())
 
+    def __reversed__(self) -> Iterator[Name]:
+        """Yields the names from the last to the first."""
+        return reversed(self._owner.attribute_names())
+
     def __len__(self) -> int:
         """Returns the number of attributes."""
         return self._owner.count_attributes()
@@ -98,6 +102,9 @@ class AttributeManager(MutableMapping[Name, Any]):
         except ValueError as error:
             raise TypeError(*error.args) from None
         return self._write(name, contents)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return completions_of(self)
 
     def _write(self, name: Name, contents: Contents) -> None:
         dtype = dtype_of(contents.type)

@@ -1,5 +1,6 @@
 """A dataset, as h5py presents it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, SupportsIndex
 
@@ -24,7 +25,6 @@ from .._files.overwritten_blocks import note_resize, note_write
 from .._files.session import Session
 from .._indexing.blocks import blocks_within
 from .._indexing.numpy_index import select
-from .._indexing.regions import RegionReferences
 from .._io.dataset_state import DatasetState
 from .._io.reader import Reader
 from .._io.stored_dataset import StoredDataset
@@ -68,6 +68,15 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
     def dtype(self) -> DType:
         """The NumPy dtype of the elements, with h5py's metadata for strings, enums and the like."""
         return self._stored.dtype
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis, or None if the dataset is `Empty`. Assigning to it resizes."""
+        return self._stored.shape  # type: ignore[return-value]
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        self.resize(shape)
 
     @property
     def nbytes(self) -> int:
@@ -125,6 +134,18 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         return tuple(number for number, _ in self._stored.handle.filters())
 
     @property
+    def filter_names(self) -> tuple[str, ...]:
+        """The names that the file gives those filters."""
+        stored = zip(self.filter_ids, self._stored.handle.filter_names(), strict=True)
+        return tuple(storage_keywords.filter_name_of(number, name) for number, name in stored)
+
+    @property
+    def external(self) -> list[tuple[str, int, int]] | None:
+        """The name, offset and size of each part of another file that holds elements, or None."""
+        parts = self._stored.handle.externals()
+        return [(os.fsdecode(name), offset, size) for name, offset, size in parts] or None
+
+    @property
     def fillvalue(self) -> Any:
         """The value that an element has until it is written."""
         return np.asarray(read_attribute(self._stored.handle.fill_value()))[()]
@@ -139,11 +160,6 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
         if not self.is_virtual:
             raise RuntimeError("the dataset is not virtual")
         return mappings_of(self._stored)
-
-    @property
-    def regionref(self) -> RegionReferences:
-        """Makes references to parts of the dataset: `d[d.regionref[2:5]]` reads `d[2:5]`."""
-        return RegionReferences(self._stored.handle, self)
 
     @property
     def dims(self) -> Dimensions["Dataset"]:
@@ -235,6 +251,8 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     def write_direct(self, source: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
         """Writes `source[source_sel]` to `self[dest_sel]`. An index of None means everything."""
+        if self.shape is None:
+            raise TypeError("the dataset is empty, so it has no element to write")
         self[index_of(dest_sel)] = source[... if source_sel is None else source_sel]
 
     def resize(self, size: Any, axis: int | None = None) -> None:

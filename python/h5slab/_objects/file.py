@@ -2,45 +2,24 @@
 
 import dataclasses
 import math
-import operator
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self
 
-from .._core import NO_CACHE, Durability, Format, MissingSources, Mode, OtherFiles
-from .._files.file_objects import FileObject, is_file_object
-from .._files.memory import Image, open_in_memory
-from .._files.session import Options, Session
-from .._files.storage_options import StorageOptions
-from .._files.urls import Url, is_url, without_secrets
+from .._base.arguments import tracks_times
+from .._core import Format
+from .._files import open_arguments
+from .._files.drivers import open_session
+from .._files.file_objects import FileObject
+from .._files.memory import Image
+from .._files.open_arguments import choice, count
+from .._files.session import Session
+from .._files.urls import is_url
 from .group import Group
 
-T = TypeVar("T")
-
-_MOST_THREADS = 1024
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_MODES = {
-    "r": Mode.READ,
-    "r+": Mode.UPDATE,
-    "w": Mode.REPLACE,
-    "w-": Mode.CREATE,
-    "x": Mode.CREATE,
-    "a": Mode.UPDATE_OR_CREATE,
-}
-_FORMATS = {
-    None: Format.DEFAULT,
-    "earliest": Format.EARLIEST,
-    "v108": Format.V1_8,
-    "v110": Format.V1_10,
-    "v112": Format.V1_10,
-    "v114": Format.V1_10,
-    "v200": Format.LATEST,
-    "latest": Format.LATEST,
-}
-_OTHER_FILES = {"default": OtherFiles.DEFAULT, "none": OtherFiles.NONE, "any": OtherFiles.ANY}
-_MISSING_SOURCES = {"error": MissingSources.ERROR, "fill": MissingSources.FILL}
-_DURABILITIES = {"disk": Durability.DISK, "process": Durability.PROCESS}
+_META_BLOCK_NBYTES = 2048  # This is libhdf5's default, which our editor keeps.
 
 
 class File(Group, kind="file"):
@@ -62,18 +41,36 @@ class File(Group, kind="file"):
         mode: "r" reads, "r+" also writes, "w" replaces any file, "w-" and "x" create one that must
             not exist, and "a" opens or creates. Unlike in h5py, "w" keeps the old contents until
             the first commit.
-        driver: None, or "sec2" for a path and "fileobj" for a file object. There are no others.
-        libver: The oldest libhdf5 that must be able to read new objects, from "earliest" through
-            "v108" and "v110" to "latest". Of a pair, only the first counts.
+        driver: It follows from `name`: "sec2" for a path, "fileobj" for a file object and "ros3"
+            for a URL. "stdio" and "core" open a path as "sec2" does, but see `backing_store`.
+        libver: The oldest version of the format that new objects use, from "earliest" through
+            "v108" and "v110" to "latest". A pair also gives the newest, which is "v110" by default.
         userblock_size: The bytes to leave free at the start of a new file.
         swmr: Whether a reader lets later writers in. A file that a writer already has is read
             without it too.
-        rdcc_nslots: It is accepted for h5py's sake, and has no effect.
+        rdcc_nslots: A hint for libhdf5's cache, which h5slab has no use for.
         rdcc_nbytes: The most that is kept of decoded chunks, for all of the file's datasets
             together. 0 keeps none. By default, all open files share 16 MiB.
-        rdcc_w0: It is accepted for h5py's sake, and has no effect.
+        rdcc_w0: A hint like `rdcc_nslots`.
         track_order: Whether the root group of a new file keeps the order of creation.
-        locking: False or "false" ignores the locks that other programs have on the file.
+        fs_strategy: How a new file finds space: "fsm", "page", "aggregate" or "none". "page" keeps
+            the metadata together, which helps those who read it from a server.
+        fs_persist: Whether a new file records its free space for later writers. That makes each
+            change slower.
+        fs_threshold: The size in bytes below which a new file forgets a piece of free space.
+        fs_page_size: The bytes in a page. The default is 4,096.
+        page_buf_size: A hint like `rdcc_nslots`. As in h5py, a new file must then have pages.
+        min_meta_keep: A hint like `rdcc_nslots`.
+        min_raw_keep: A hint like `rdcc_nslots`.
+        locking: False or "false" ignores the locks that other programs have on the file. True,
+            "true" and "best-effort" take a lock wherever the file system has them.
+        alignment_threshold: The size in bytes from which on what is added to the file is aligned.
+        alignment_interval: The number of bytes at a multiple of which it then starts.
+        meta_block_size: A hint that h5slab has no use for. `fs_strategy="page"` serves its purpose.
+        track_times: Whether the root group of a new file records when it was made and changed.
+        backing_store: With the driver "core", False keeps all changes in memory, and never writes
+            to the path.
+        block_size: A hint for the driver "core", which h5slab has no use for.
         threads: The most threads that one call uses. The default is `H5SLAB_THREADS`, or else the
             number of cores at hand.
         device_cache_nbytes: The GPU memory in which decoded chunks stay for later reads.
@@ -106,8 +103,7 @@ class File(Group, kind="file"):
         self,
         name: str | bytes | os.PathLike[str] | os.PathLike[bytes] | FileObject | Image,
         mode: str = "r",
-        driver: Literal["sec2", "fileobj"] | None = None,
-        *,
+        driver: Literal["sec2", "stdio", "core", "fileobj", "ros3"] | None = None,
         libver: str | tuple[str, str] | None = None,
         userblock_size: int | None = None,
         swmr: bool = False,
@@ -115,7 +111,21 @@ class File(Group, kind="file"):
         rdcc_nbytes: float | None = None,
         rdcc_w0: float | None = None,
         track_order: bool | None = None,
+        *,
+        fs_strategy: Literal["fsm", "page", "aggregate", "none"] | None = None,
+        fs_persist: bool = False,
+        fs_threshold: int = 1,
+        fs_page_size: int | None = None,
+        page_buf_size: int | None = None,
+        min_meta_keep: int = 0,
+        min_raw_keep: int = 0,
         locking: bool | str | None = None,
+        alignment_threshold: int = 1,
+        alignment_interval: int = 1,
+        meta_block_size: int | None = None,
+        track_times: bool | None = None,
+        backing_store: bool | None = None,
+        block_size: int | None = None,
         threads: int | None = None,
         device_cache_nbytes: int = 0,
         other_files: Literal["default", "none", "any"] = "default",
@@ -124,10 +134,11 @@ class File(Group, kind="file"):
         max_kept_nbytes: float | None = None,
         storage_options: Mapping[str, Any] | None = None,
     ) -> None:
-        if driver not in (None, "fileobj" if is_file_object(name) else "sec2"):
-            raise ValueError(f"h5slab has no drivers but the default one, found {driver!r}")
+        if driver != "core" and (backing_store is not None or block_size is not None):
+            raise TypeError("backing_store and block_size are for the driver 'core'")
+        own_mode = choice("mode", mode, open_arguments.MODES)
         options = dataclasses.replace(
-            reading_options(
+            open_arguments.reading_options(
                 rdcc_nbytes=rdcc_nbytes,
                 locking=locking,
                 threads=threads,
@@ -136,21 +147,25 @@ class File(Group, kind="file"):
                 missing_sources=missing_sources,
                 storage_options=storage_options,
             ),
-            mode=_choice("mode", mode, _MODES),
-            format=_choice("libver", libver[0] if isinstance(libver, tuple) else libver, _FORMATS),
-            durability=_choice("durability", durability, _DURABILITIES),
+            mode=own_mode,
+            durability=choice("durability", durability, open_arguments.DURABILITIES),
             swmr=bool(swmr),
-            max_kept_nbytes=_count("max_kept_nbytes", max_kept_nbytes),
+            max_kept_nbytes=count("max_kept_nbytes", max_kept_nbytes),
             track_order=bool(track_order),
-            user_block_nbytes=_count("userblock_size", userblock_size),
+            track_times=tracks_times(track_times),
+            user_block_nbytes=open_arguments.user_block_nbytes(own_mode, userblock_size),
+            alignment_nbytes=count("alignment_interval", alignment_interval),
+            least_aligned_nbytes=count("alignment_threshold", alignment_threshold),
+            **open_arguments.format_options(libver),
+            **open_arguments.space_options(
+                own_mode, fs_strategy, fs_persist, fs_threshold, fs_page_size, page_buf_size
+            ),
         )
-        if isinstance(name, Image) or is_file_object(name):
-            session = open_in_memory(name, options)
-        elif is_url(filename := os.fsdecode(cast("str | bytes | os.PathLike[str]", name))):
-            options = dataclasses.replace(options, url=Url(filename))
-            session = Session(without_secrets(filename), options)
-        else:
-            session = Session(filename, options)
+        has_backing_store = backing_store is None or bool(backing_store)
+        session = open_session(name, options, driver, has_backing_store=has_backing_store)
+        if userblock_size and (found := session.handle.user_block_nbytes) != userblock_size:
+            session.close()
+            raise ValueError(f"the file has a user block of {found} bytes, not {userblock_size}")
         super().__init__(session, session.root, session.root.info())
 
     @classmethod
@@ -177,10 +192,10 @@ class File(Group, kind="file"):
             mode: With "r", which h5py lacks, many threads can read at once. Then no buffer is
                 copied, and it must not change while the file is open. With "r+" a buffer is copied
                 unless it is `bytes`.
-            block_size: It is accepted for h5py's sake, and has no effect.
+            block_size: A hint that h5slab has no use for.
             **options: The other keyword arguments of `File`.
         """
-        own_mode = _choice("mode", mode, {"r": "r", "r+": "a"})
+        own_mode = choice("mode", mode, {"r": "r", "r+": "w" if file_image is None else "a"})
         image = Image(b"" if file_image is None else file_image, may_borrow=mode == "r")
         return cls(image, own_mode, None, **options)
 
@@ -198,6 +213,27 @@ class File(Group, kind="file"):
     def mode(self) -> str:
         """The text "r+" if the file is open for writing, and otherwise "r", as in h5py."""
         return "r+" if self._session.is_writable else "r"
+
+    @property
+    def driver(self) -> str:
+        """The driver that was given, or else h5py's for such a file: see the argument."""
+        return self._session.options.driver
+
+    @property
+    def libver(self) -> tuple[str, str]:
+        """The oldest and the newest version of the format that new objects use.
+
+        A file that is only read has the bounds of what h5slab can read.
+        """
+        oldest, newest = self._session.handle.formats()
+        if oldest == Format.DEFAULT:
+            return "earliest", "v200"
+        return open_arguments.libver_of(oldest), open_arguments.libver_of(newest)
+
+    @property
+    def meta_block_size(self) -> int:
+        """The bytes that libhdf5 sets aside for metadata at a time, whatever was asked for."""
+        return _META_BLOCK_NBYTES
 
     @property
     def swmr_mode(self) -> bool:
@@ -350,39 +386,3 @@ def _opens_as_hdf5(url: str) -> bool:
             raise
         return bool(status != "not HDF5")
     return True
-
-
-def reading_options(
-    *,
-    rdcc_nbytes: float | None = None,
-    locking: bool | str | None = None,
-    threads: int | None = None,
-    device_cache_nbytes: int = 0,
-    other_files: str = "default",
-    missing_sources: str = "error",
-    storage_options: Mapping[str, Any] | None = None,
-) -> Options:
-    """Checks those arguments of `File` that concern reading."""
-    return Options(
-        other_files=_choice("other_files", other_files, _OTHER_FILES),
-        missing_sources=_choice("missing_sources", missing_sources, _MISSING_SOURCES),
-        ignore_locks=locking in (False, "false"),
-        chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else _count("rdcc_nbytes", rdcc_nbytes),
-        device_cache_nbytes=_count("device_cache_nbytes", device_cache_nbytes),
-        threads=min(_count("threads", threads), _MOST_THREADS),
-        storage=StorageOptions.of(storage_options),
-    )
-
-
-def _choice(name: str, value: Any, choices: dict[Any, T]) -> T:
-    if value not in choices:
-        raise ValueError(f"expected {name} to be one of {list(choices)}, found {value!r}")
-    return choices[value]
-
-
-def _count(name: str, value: float | None) -> int:
-    """Returns a size or a count as an int, with 0 for None. It may be written as 1e9."""
-    count = int(value) if isinstance(value, float) else operator.index(value or 0)
-    if count < 0:
-        raise ValueError(f"{name} is negative: {value}")
-    return count

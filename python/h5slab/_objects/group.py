@@ -1,33 +1,31 @@
 """A group, as h5py presents it."""
 
-import contextlib
 import os
 from collections.abc import Callable, ItemsView, Iterable, Iterator, MutableMapping, ValuesView
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from .. import _core
-from .._base.arguments import require_positive
+from .._base.arguments import require_positive, tracks_times
 from .._base.errors import refusing_with
-from .._base.names import Names, decode_name, encode_name
+from .._base.names import Names, completions_of, decode_name, encode_name
 from .._core import LinkKind
-from .._dtypes.initial_contents import contents_of, to_shape
+from .._dtypes.initial_contents import to_shape
 from .._dtypes.references import Reference
-from .._dtypes.special_dtypes import check_string_dtype
-from .._dtypes.type_mapping import dtype_of, type_of
+from .._dtypes.type_mapping import type_of
+from .._files.external_links import link_options, open_across_links
 from .._files.urls import is_url
-from .._files.walk import first_new_link, visit_objects
-from .._io.writing import assign_all
-from .._typing import DType, Name
+from .._files.walk import visit_objects
+from .._typing import Name
 from . import storage_keywords
 from .dataset import Dataset
+from .dataset_creation import DatasetCreator, refuse_prefixes
 from .links import ExternalLink, HardLink, SoftLink
 from .merge import Descending, Key, keys_of, objects_of, warn_of_differing_attributes
 from .node import Node, node_of
-from .other_files import require_own_elements, suggesting
+from .other_files import suggesting
 from .queries import Queryable
-from .virtual import VirtualLayout
 
 T = TypeVar("T")
 
@@ -35,7 +33,7 @@ T = TypeVar("T")
 _BROKEN_LINKS = ("no such file", "limit", "unsupported")
 
 
-class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
+class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
     """A folder in a file: a mapping from names and paths to groups, datasets and committed types.
 
     A path that starts with "/" starts at the root, and any other at this group. The names come in
@@ -118,7 +116,14 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         return _Items(self)
 
     def get(
-        self, name: Name, default: Any = None, getclass: bool = False, getlink: bool = False
+        self,
+        name: Name,
+        default: Any = None,
+        getclass: bool = False,
+        getlink: bool = False,
+        elink_mode: Literal["r", "r+"] | None = None,
+        elink_locking: bool | str | None = None,
+        elink_swmr: bool | None = None,
     ) -> Any:
         """Returns the member at a path, or `default` if there is none.
 
@@ -128,9 +133,17 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             getclass: Whether to return only the class of what was found, such as `Dataset`.
             getlink: Whether to return the `HardLink`, `SoftLink` or `ExternalLink` itself, and not
                 follow it.
+            elink_mode: The mode of a file that an external link leads to, which is "r" by default.
+                With "r+" that file has its own commits, as any `File` does.
+            elink_locking: `File`'s `locking` for such a file. The default is as for this one.
+            elink_swmr: `File`'s `swmr` for such a file. The default is as for this one.
         """
         try:
-            found = self._find_link(encode_name(name)) if getlink else self[name]
+            if elink_mode is None and elink_locking is None and elink_swmr is None:
+                found = self._find_link(encode_name(name)) if getlink else self[name]
+            else:
+                changes = link_options(self._session, elink_mode, elink_locking, elink_swmr)
+                found = self._get_across_links(encode_name(name), changes, getlink=getlink)
         except KeyError:
             return default
         if found is None:
@@ -232,18 +245,27 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             with refusing_with(ValueError):
                 self._object.move_link(encode_name(source), encode_name(dest))
 
-    def create_group(self, name: Name, track_order: bool | None = None) -> "Group":
+    def create_group(
+        self, name: Name | None, track_order: bool | None = None, *, track_times: bool | None = None
+    ) -> "Group":
         """Creates a group, and any that are missing on the way to it, and returns it.
 
         Args:
-            name: The new group's name or path.
+            name: The new group's name or path. None makes it anonymous: the next commit deletes it,
+                unless it has a link by then.
             track_order: Whether its members and attributes keep the order of their creation.
+            track_times: Whether it records when it was made and changed. A group of the earliest
+                format cannot, unless it also tracks the order.
 
         Raises:
             ValueError: The name is taken.
         """
+        tracking = bool(track_order), tracks_times(track_times)
         with refusing_with(ValueError):
-            handle = self._object.create_group(encode_name(name), bool(track_order))
+            if name is None:
+                handle = self._object.create_anonymous_group(*tracking)
+            else:
+                handle = self._object.create_group(encode_name(name), *tracking)
         return Group(self._session, handle, handle.info())
 
     def require_group(self, name: Name) -> "Group":
@@ -252,164 +274,6 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
         Raises `TypeError` if something other than a group is there.
         """
         return self._require(name, Group) if name in self else self.create_group(name)
-
-    def create_dataset(
-        self,
-        name: Name,
-        shape: Any = None,
-        dtype: Any = None,
-        data: Any = None,
-        *,
-        chunks: Any = None,
-        maxshape: Any = None,
-        compression: Any = None,
-        compression_opts: Any = None,
-        shuffle: bool | None = None,
-        fletcher32: bool | None = None,
-        scaleoffset: int | None = None,
-        fillvalue: Any = None,
-        track_order: bool | None = None,
-        track_times: bool | None = None,
-    ) -> Dataset:
-        """Creates a dataset from `data`, or from a `shape` and a `dtype`, and returns it.
-
-        ```python
-        t = f.create_dataset("t", data=np.ones((20, 3)), maxshape=(None, 3), compression="gzip")
-        ```
-
-        Args:
-            name: The new dataset's name or path. Groups that are missing on the way are created.
-            shape: The length of each axis. The default is the shape of `data`. With neither, the
-                dataset is `Empty`.
-            dtype: The dtype or the `Datatype` to store. The default is that of `data`, or float32.
-            data: The first contents: anything that NumPy makes an array of.
-            chunks: The shape of a chunk, or True to have one chosen. By default the dataset has
-                chunks only if a filter or `maxshape` needs them.
-            maxshape: The largest shape that `resize` is to allow, with None for an unlimited axis.
-            compression: "gzip", "lzf", "szip", "zstd", "lz4", "bitshuffle", "bzip2", "blosc" or
-                "blosc2"; a gzip level from 0 to 9; a filter's registered number; or an object such
-                as `hdf5plugin.Zfp(rate=8)`.
-            compression_opts: The compressor's level, or the tuple of its parameters.
-            shuffle: Whether to regroup the elements' bytes first, which helps numbers compress.
-            fletcher32: Whether each chunk gets a checksum.
-            scaleoffset: The number of decimals to keep of floats, or of bits of integers. That
-                loses precision, except that 0 for integers keeps as many bits as they need.
-            fillvalue: The value that an element has until it is written. The default is zero.
-            track_order: Whether its attributes keep the order of their creation.
-            track_times: It must be False or None, since h5slab records no times.
-
-        Raises:
-            ValueError: The name is taken, or the shapes or the filters do not fit together.
-            TypeError: HDF5 has no type for the dtype, or a dataset without axes is to have chunks.
-        """
-        if track_times:
-            raise ValueError("track_times must be False, since h5slab records no times")
-        if data is None and dtype is None:
-            if shape is None:
-                raise TypeError("a dataset needs data, a shape or a dtype")
-            dtype = np.float32
-        if isinstance(data, Dataset):
-            require_own_elements(data._object, data._session, "data=dataset[...]")
-        contents = contents_of(data, shape, dtype)
-        stored = dtype_of(contents.type)
-        filters = storage_keywords.filters_of(
-            stored, compression, compression_opts, shuffle, fletcher32, scaleoffset
-        )
-        needs_chunks = bool(filters) or (maxshape is not None and maxshape != ())
-        is_chunked = needs_chunks or (chunks is not None and chunks is not False)
-        if is_chunked and not contents.shape:
-            raise TypeError("a dataset without axes cannot have chunks, filters or a maxshape")
-        if needs_chunks and chunks is False:
-            raise ValueError("filters and a maxshape need chunks")
-        space = storage_keywords.space_of(contents.shape, maxshape)
-        storage = is_chunked, storage_keywords.chunk_shape_of(chunks, space), filters
-        fill = b"" if fillvalue is None else _fill_bytes(fillvalue, stored, contents.type)
-
-        path = encode_name(name)
-        with refusing_with(ValueError, also=("unsupported",)):
-            new_link = path if contents.items is None else first_new_link(self._object, path)
-            handle = self._object.create_dataset(
-                path, contents.type, space, *storage, fill, bool(track_order)
-            )
-        dataset: Dataset = node_of(self._session, handle.object())
-        if contents.items is not None:
-            try:
-                assign_all(dataset._stored, contents.items)
-            except BaseException:
-                self._object.delete_link(new_link)
-                raise
-        return dataset
-
-    def create_dataset_like(self, name: Name, other: Any, **kwupdate: Any) -> Dataset:
-        """Creates a dataset with the shape, the dtype and the storage of another, and returns it.
-
-        Args:
-            name: The new dataset's name or path.
-            other: A dataset of h5slab or h5py. Its elements and attributes are not copied.
-            **kwupdate: Arguments of `create_dataset` that replace the settings of `other`.
-        """
-        if isinstance(other, Dataset) and other.chunks and not kwupdate:  # This needs no plugin.
-            with refusing_with(ValueError):
-                made = self._object.create_dataset_like(encode_name(name), other._stored.handle)
-            return Dataset(self._session, made, made.info())
-        storage = (
-            "chunks",
-            "compression",
-            "compression_opts",
-            "scaleoffset",
-            "shuffle",
-            "fletcher32",
-        )
-        settings = {key: getattr(other, key) for key in ("shape", "dtype", "fillvalue", *storage)}
-        if other.dtype.hasobject and not check_string_dtype(other.dtype):
-            del settings["fillvalue"]
-        if other.maxshape != other.shape:
-            settings["maxshape"] = other.maxshape
-        if isinstance(other, Dataset):
-            settings["track_order"] = other._info.tracks_order
-        return self.create_dataset(name, **settings | kwupdate)
-
-    def create_virtual_dataset(
-        self, name: Name, layout: VirtualLayout, fillvalue: Any = None
-    ) -> Dataset:
-        """Creates a dataset whose elements lie in other datasets, and returns it.
-
-        Args:
-            name: The new dataset's name or path. Groups that are missing on the way are created.
-            layout: Its shape, its dtype and its mappings. Their sources need not exist yet.
-            fillvalue: The value of the elements that no mapping covers. The default is zero.
-
-        Raises:
-            ValueError: The name is taken, or a mapping is invalid.
-        """
-        type_ = contents_of(None, layout.shape, layout.dtype).type
-        space = storage_keywords.space_of(layout.shape, layout.maxshape)
-        mappings = layout._mappings_for(self.file.filename)
-        fill = b"" if fillvalue is None else _fill_bytes(fillvalue, dtype_of(type_), type_)
-        with refusing_with(ValueError, also=("unsupported",)):
-            made = _core.create_virtual_dataset(
-                self._object, encode_name(name), type_, space, mappings, fill
-            )
-        return Dataset(self._session, made, made.info())
-
-    @contextlib.contextmanager
-    def build_virtual_dataset(
-        self, name: Name, shape: Any, dtype: Any, maxshape: Any = None, fillvalue: Any = None
-    ) -> Iterator[VirtualLayout]:
-        """Gives a `with` block a `VirtualLayout` to fill, and then creates the dataset from it.
-
-        The arguments are those of `VirtualLayout` and `create_virtual_dataset`. If the block
-        raises an exception, nothing is created.
-
-        ```python
-        with f.build_virtual_dataset("both", (2, 1000), "f8") as layout:
-            layout[0] = h5slab.VirtualSource("1.h5", "x", shape=(1000,))
-            layout[1] = h5slab.VirtualSource("2.h5", "x", shape=(1000,))
-        ```
-        """
-        layout = VirtualLayout(shape, dtype, maxshape, self.file.filename)
-        yield layout
-        self.create_virtual_dataset(name, layout, fillvalue)
 
     def create_merged(
         self,
@@ -495,7 +359,25 @@ class Group(Queryable, MutableMapping[Name, Any], kind=_core.ObjectKind.GROUP):
             raise TypeError(f"expected the shape {shape}, found {dataset!r}")
         if not (dataset.dtype == dtype if exact else np.can_cast(dtype, dataset.dtype)):
             raise TypeError(f"expected a dataset for {np.dtype(dtype)}, found {dataset!r}")
+        prefixes = kwds.get("efile_prefix"), kwds.get("virtual_prefix")
+        if any(prefixes):
+            names = [it[0] for it in dataset.external or ()]
+            refuse_prefixes(*prefixes, names, is_virtual=dataset.is_virtual)
         return dataset
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return completions_of(self)
+
+    def _get_across_links(self, path: bytes, changes: dict[str, Any], *, getlink: bool) -> Any:
+        """Does what `get` does, with these changes to the options of other files."""
+        if not path:
+            return None
+        folder, last = os.path.split(path.rstrip(b"/") or b"/") if getlink else (path, b"")
+        with refusing_with(KeyError, also=_BROKEN_LINKS):
+            found = node_of(*open_across_links(self._session, self._object, folder, changes))
+        if not getlink:
+            return found
+        return found._find_link(last or b".") if isinstance(found, Group) else None
 
     def _prefetch(self, *, descends: bool = False) -> None:
         """Spares a caller who opens each member of a remote group a round trip apiece."""
@@ -540,6 +422,13 @@ class _Values(ValuesView[Any]):
         self._mapping._prefetch()
         return map(self._mapping.get, self._mapping)
 
+    def __contains__(self, value: object) -> bool:
+        return any(it is value or it == value for it in self)
+
+    def __reversed__(self) -> Iterator[Any]:
+        self._mapping._prefetch()
+        return map(self._mapping.get, reversed(self._mapping))
+
 
 class _Items(ItemsView[Name, Any]):
     _mapping: Group
@@ -548,13 +437,10 @@ class _Items(ItemsView[Name, Any]):
         self._mapping._prefetch()
         return ((name, self._mapping.get(name)) for name in self._mapping)
 
+    def __contains__(self, item: Any) -> bool:
+        name, value = item
+        return name in self._mapping and bool(self._mapping.get(name) == value)
 
-def _fill_bytes(value: Any, dtype: DType, type_: _core.Type) -> bytes:
-    """Returns the fill value as one element of the type, or b"" for the default."""
-    if dtype.hasobject and isinstance(value, str | bytes) and not value:
-        return b""  # That is the default.
-    if dtype.hasobject:
-        raise ValueError("a fill value cannot hold strings of variable length, lists or references")
-    element = np.zeros((), dtype)
-    element[...] = contents_of(value, (), type_).items
-    return element.tobytes()
+    def __reversed__(self) -> Iterator[tuple[Name, Any]]:
+        self._mapping._prefetch()
+        return ((name, self._mapping.get(name)) for name in reversed(self._mapping))

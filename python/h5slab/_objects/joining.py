@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 from .. import _core
 from .._base.names import encode_name
 from .._files.file_state import FileState
+from .._files.open_arguments import reading_options
 from .._files.session import Join, Options, Session
 from .._files.urls import is_url, repr_without_secrets
 from .._typing import Name
 from .dataset import Dataset
-from .file import reading_options
 from .node import node_of
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]

@@ -29,7 +29,7 @@ class SoftLink:
 class ExternalLink:
     """A link into another file, made by `f["name"] = ExternalLink("other.h5", "/path")`.
 
-    Unlike in h5py, what it leads to can only be read.
+    Unlike in h5py, what it leads to can only be read, unless `get` has `elink_mode="r+"`.
 
     Attributes:
         filename: The other file's path.

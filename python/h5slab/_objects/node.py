@@ -23,6 +23,7 @@ from .._files.file_state import moment_after
 from .._files.locations import home_of, path_of, require_path
 from .._files.session import Session
 from .._files.walk import visit_objects
+from .._indexing.regions import RegionReferences
 from .._io.dataset_state import DatasetState
 from .._io.stored_dataset import StoredDataset
 from .._typing import DType, Name
@@ -42,12 +43,10 @@ _MOST_LANDMARKS = 16
 
 
 class Node:
-    """An object in an open file.
+    """An object in an open file: the base of `File`, `Group`, `Dataset` and `Datatype`."""
 
-    A subclass names the `kind` of object that it stands for. So a node can make its file, its
-    members and the targets of its references without knowing their classes.
-    """
-
+    # A subclass names the `kind` of object that it stands for. So a node can make its file, its
+    # members and the targets of its references without knowing their classes.
     _classes: ClassVar[dict[Kind, type["Node"]]] = {}
 
     def __init_subclass__(cls, kind: Kind | None = None) -> None:
@@ -104,6 +103,14 @@ class Node:
         type_ = _core.Type.reference(_core.ReferenceKind.OBJECT)
         return Reference(self._object.info().identity[2].to_bytes(type_.nbytes, "little"), type_)
 
+    @property
+    def regionref(self) -> RegionReferences:
+        """Makes references to parts of a dataset: `d[d.regionref[2:5]]` reads `d[2:5]`.
+
+        That of any object can describe such a reference into its file.
+        """
+        return RegionReferences(self._object, self)
+
     def __bool__(self) -> bool:
         """Returns whether the object's file is still open."""
         return not self._session.handle.is_closed
@@ -147,6 +154,9 @@ class Node:
 
     def _require_name(self) -> Name:
         return decode_name(require_path(self._session, self._object, self._info))
+
+
+HLObject: TypeAlias = Node
 
 
 class Datatype(Node, kind=_core.ObjectKind.TYPE):

@@ -1,21 +1,24 @@
-"""Translates h5py's keywords for chunks and filters to the file's own terms, and back."""
+"""Translates h5py's keywords for a dataset's storage to the file's own terms, and back."""
 
 import operator
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._base.names import name_as_text
 from .._core import UNLIMITED, Space
 from .._dtypes.initial_contents import to_shape
 from .._typing import DType, Shape
 
 Filter: TypeAlias = tuple[int, Sequence[int]]
+External: TypeAlias = tuple[bytes, int, int]  # These are a name, an offset and a size.
 
 DEFLATE, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET = 1, 2, 3, 4, 5, 6
 LZF, BITSHUFFLE = 32000, 32008
 
-_COMPRESSORS = {
+COMPRESSORS = {
     "gzip": DEFLATE,
     "lzf": LZF,
     "szip": SZIP,
@@ -25,6 +28,15 @@ _COMPRESSORS = {
     "bzip2": 307,
     "blosc": 32001,
     "blosc2": 32026,
+}
+# From the format 1.8 on, a file leaves these names out.
+_BUILT_IN_NAMES = {
+    DEFLATE: "deflate",
+    SHUFFLE: "shuffle",
+    FLETCHER32: "fletcher32",
+    SZIP: "szip",
+    NBIT: "nbit",
+    SCALE_OFFSET: "scaleoffset",
 }
 _SZIP_CODINGS = {"ec": 4, "nn": 32}
 _SCALE_DECIMALS, _SCALE_INTEGERS = 0, 2
@@ -85,6 +97,27 @@ def filters_of(
     return filters
 
 
+def externals_of(external: Any) -> list[External]:
+    """Takes None, one file's name, or an iterable of a name, an offset and a size."""
+    if external is None:
+        return []
+    if isinstance(external, str | bytes | os.PathLike):
+        return [(os.fsencode(external), 0, UNLIMITED)]
+    return [_external_of(part) for part in external]
+
+
+def _external_of(part: Any) -> External:
+    if not isinstance(part, tuple):
+        raise TypeError(f"expected a tuple of a name, an offset and a size, found {part!r}")
+    name, offset, size = part
+    offset, size = to_shape((offset, size))
+    return os.fsencode(name), offset, size
+
+
+def filter_name_of(number: int, stored_name: bytes) -> str:
+    return name_as_text(stored_name) or _BUILT_IN_NAMES.get(number, "")
+
+
 def describe_compression(filters: Mapping[int, Sequence[int]]) -> tuple[str | None, Any]:
     """Returns h5py's `compression` and `compression_opts` for the filters."""
     name, options = _named_compression(filters)
@@ -118,7 +151,7 @@ def _with_filters_of(compression: _Compression, options: Any, before: list[Filte
     if options != compression.options:
         if compression == "unknown" and len(chosen) > 1:
             raise TypeError(f"compression_opts could be for any of the filters {list(chosen)}")
-        number = _COMPRESSORS.get(compression, next(iter(chosen)))
+        number = COMPRESSORS.get(compression, next(iter(chosen)))
         chosen[number] = _compressor(number if number > SZIP else str(compression), options)[1]
     if NBIT in chosen:  # It must see the elements as they are.
         before = [(NBIT, chosen.pop(NBIT)), *before]
@@ -140,13 +173,17 @@ def _compressor(compression: Any, options: Any) -> Filter:
         return _compressor(compression["compression"], compression.get("compression_opts"))
     if compression is True:
         compression = "gzip"
+    elif compression == DEFLATE and isinstance(options, tuple) and len(options) == 1:
+        compression, options = "gzip", options[0]  # This is how filters.Gzip gives it.
     elif compression in range(10):
         if options is not None:
             raise TypeError("compression is a gzip level, so compression_opts cannot be another")
         compression, options = "gzip", compression
-    number = _COMPRESSORS.get(compression, compression)
+    number = COMPRESSORS.get(compression, compression)
     if isinstance(number, str):
-        raise ValueError(f"expected one of {list(_COMPRESSORS)} or a number, found {number!r}")
+        raise ValueError(f"expected one of {list(COMPRESSORS)} or a number, found {number!r}")
+    if compression == "lzf" and options is not None:
+        raise ValueError(f"lzf takes no compression_opts, found {options!r}")
     if number == DEFLATE and options is not None and options not in range(10):
         raise ValueError(f"expected a gzip level from 0 to 9, found {options!r}")
     if number == SZIP:

@@ -159,7 +159,8 @@ class View:
     def __getitem__(self, key: Any) -> Any:
         """Reads the elements that an index selects, as a NumPy array or a scalar.
 
-        The index is any of NumPy's, with or without names of fields; or else a region reference.
+        The index is any of NumPy's, with or without names of fields and `MultiBlockSlice`s; or else
+        a region reference.
         Beyond what h5py takes, steps may be negative, and lists may be several, unsorted and with
         repeats. As in h5py, the axis of a lone list stays in its place: `d[0, :, [2, 1]]` has the
         shape `(n, 2)`, where NumPy gives `(2, n)`.
@@ -187,7 +188,7 @@ class View:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """Reads all the elements, for `np.asarray(d)`."""
         if copy is False:
-            raise ValueError("a dataset cannot become an array without a copy")
+            raise ValueError("a dataset lies in a file, so a memory allocation cannot be avoided")
         if self.shape is None:
             raise TypeError("the dataset is empty, so it cannot become an array")
         if dtype is not None and self is self._dataset and _are_alike(self.dtype, np.dtype(dtype)):

@@ -112,7 +112,8 @@ class VirtualLayout:
             expected = None  # The library compares these.
         if expected is not None and expected != math.prod(source.shape):
             raise ValueError(
-                f"the index selects {expected} elements, and the source {math.prod(source.shape)}"
+                f"the index selects {expected} elements, and the source a different number: "
+                f"{math.prod(source.shape)}"
             )
         if place._stored[0] != SelectionKind.NONE and expected != 0:
             self._assigned.append((copy.copy(source), place))

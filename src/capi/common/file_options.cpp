@@ -4,6 +4,28 @@
 #include "capi/common/storage_options.hpp"
 
 namespace slab {
+namespace {
+
+SpaceOptions to_space_options(const h5slab_file_options& options) {
+  constexpr std::uint64_t kLeastPageNbytes = 512;
+  constexpr std::uint64_t kMostNbytes = 1024 * kMiB;
+  SpaceOptions space{checked_enum(options.space_strategy, SpaceStrategy::none, "space strategy"),
+                     options.keep_free_space != 0};
+  if (options.least_free_nbytes != 0) space.least_free_nbytes = options.least_free_nbytes;
+  if (options.page_nbytes != 0) space.page_nbytes = options.page_nbytes;
+  if (options.alignment_nbytes != 0) space.alignment_nbytes = options.alignment_nbytes;
+  if (options.least_aligned_nbytes != 0) space.least_aligned_nbytes = options.least_aligned_nbytes;
+  if (space.page_nbytes < kLeastPageNbytes || space.page_nbytes > kMostNbytes) {
+    fail(Cause::bad_argument, "expected pages of 512 bytes to 1 GiB, found {}", space.page_nbytes);
+  }
+  if (space.alignment_nbytes > kMostNbytes) {
+    fail(Cause::bad_argument, "expected an alignment of at most 1 GiB, found {}",
+         space.alignment_nbytes);
+  }
+  return space;
+}
+
+}  // namespace
 
 FileOptions to_file_options(const h5slab_file_options* given) {
   // Deep enough for anyone, and shallow enough for the recursion to fit a small stack.
@@ -43,7 +65,13 @@ FileOptions to_file_options(const h5slab_file_options* given) {
   result.mode = checked_enum(options.mode, OpenMode::update_or_create, "mode");
   result.durability = checked_enum(options.durability, Durability::process, "durability");
   result.format = checked_enum(options.format, Format::latest, "format");
-  result.tracks_order = options.track_order != 0;
+  result.newest_format = checked_enum(options.newest_format, Format::latest, "newest format");
+  if (result.newest_format != Format::automatic &&
+      result.newest_format < std::max(result.format, Format::v1_8)) {
+    fail(Cause::bad_argument, "the newest format cannot be older than 1.8, nor than the oldest");
+  }
+  result.tracking = {.order = options.track_order != 0, .times = options.track_times != 0};
+  result.space = to_space_options(options);
   result.user_block = items(static_cast<const Byte*>(options.user_block), options.user_block_nbytes,
                             "the user block");
   if (const std::size_t nbytes = options.user_block_nbytes;

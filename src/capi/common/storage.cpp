@@ -13,6 +13,14 @@ Filter to_filter(const h5slab_filter& given) {
   return {static_cast<std::uint16_t>(given.id), false, {}, {parameters.begin(), parameters.end()}};
 }
 
+ExternalSegment to_segment(const h5slab_external_info& given) {
+  if (*required(given.name, "the name") == '\0') fail(Cause::bad_argument, "the name is empty");
+  if (!std::in_range<std::int64_t>(given.offset)) {
+    fail(Cause::bad_argument, "no file has the offset {}", given.offset);
+  }
+  return {given.name, given.offset, given.nbytes};
+}
+
 }  // namespace
 
 void set_storage(const h5slab_dataset_options& options, DatasetSpec& spec) {
@@ -25,6 +33,19 @@ void set_storage(const h5slab_dataset_options& options, DatasetSpec& spec) {
   }
   for (const h5slab_filter& filter : items(options.filters, options.filter_count, "the filters")) {
     spec.filters.push_back(to_filter(filter));
+  }
+}
+
+void set_external_files(const h5slab_dataset_options& options, DatasetSpec& spec) {
+  for_each_struct(options.externals, options.external_count, "external file",
+                  [&](const h5slab_external_info& given) {
+                    spec.external_segments.push_back(to_segment(given));
+                  });
+  const bool is_contiguous =
+      spec.layout.value_or(LayoutClass::contiguous) == LayoutClass::contiguous &&
+      spec.chunk_shape.empty() && spec.filters.empty();
+  if (options.external_count > 0 && !is_contiguous) {
+    fail(Cause::bad_argument, "a dataset in external files is contiguous, and has no filters");
   }
 }
 

@@ -20,8 +20,18 @@ std::size_t capture(unsigned /*flags*/, std::size_t /*parameter_count*/,
   return 1;
 }
 
+std::array<unsigned, 3> loaded_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  return {major, minor, release};
+}
+
 class Module final : public Libhdf5 {
  public:
+  [[nodiscard]] std::array<unsigned, 3> version() const override { return loaded_version(); }
+
   bool has_plugin(std::uint16_t id) override {
     const QuietErrors quiet;
     return provide_plugin(id);
@@ -63,10 +73,7 @@ extern "C" [[gnu::visibility("default")]] slab::Libhdf5* h5slab_libhdf5_module(
     fail(Cause::unsupported, "h5slab {} found the libhdf5 module of {}", host.version,
          H5SLAB_VERSION_TEXT);
   }
-  unsigned major = 0;
-  unsigned minor = 0;
-  unsigned release = 0;
-  H5get_libversion(&major, &minor, &release);
+  const auto [major, minor, release] = loaded_version();
   if (major != H5_VERS_MAJOR || minor != H5_VERS_MINOR) {
     fail(Cause::unsupported, "h5slab was built for libhdf5 {}.{}, and found {}.{}.{}",
          H5_VERS_MAJOR, H5_VERS_MINOR, major, minor, release);

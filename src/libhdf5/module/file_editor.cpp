@@ -16,12 +16,10 @@
 namespace slab {
 namespace {
 
-// Unless asked otherwise, allows nothing that libhdf5 1.10 cannot read.
-void set_format(hid_t access, Format format) {
-  constexpr std::array kOldest{H5F_LIBVER_V18, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
+H5F_libver_t bound_of(Format format) {
+  constexpr std::array kBounds{H5F_LIBVER_V18, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
                                H5F_LIBVER_LATEST};
-  const H5F_libver_t oldest = kOldest.at(static_cast<int>(format));
-  checked(H5Pset_libver_bounds(access, oldest, std::max(oldest, H5F_LIBVER_V110)));
+  return kBounds.at(static_cast<int>(format));
 }
 
 bool lies_within(hid_t selection, hid_t space) {
@@ -76,15 +74,16 @@ class FileEditor final : public Editor {
     const QuietErrors quiet;
     access_ = access_for_writing(*written_);
     const hid_t access = access_;
-    set_format(access, options.format);
+    checked(
+        H5Pset_libver_bounds(access, bound_of(options.format), bound_of(options.newest_format)));
+    checked(H5Pset_alignment(access, options.space.least_aligned_nbytes,
+                             options.space.alignment_nbytes));
     checked(H5Pset_cache(access, 0, 0, 0, 1));
 #ifdef H5F_RFIC_ALL  // Or it takes numbers with many unused bits for damage.
     checked(H5Pset_relax_file_integrity_checks(access, H5F_RFIC_ALL));
 #endif
     if (options.creates) {
-      const Id wanted = group_creation(H5P_FILE_CREATE, options.tracks_order);
-      checked(H5Pset_userblock(wanted, options.user_block.size()), Cause::bad_argument);
-      file_ = Id(H5Fcreate(DeferredErrorFile::kName, H5F_ACC_TRUNC, wanted, access),
+      file_ = Id(H5Fcreate(DeferredErrorFile::kName, H5F_ACC_TRUNC, file_creation(options), access),
                  Cause::unsupported);
       if (!options.user_block.empty()) written_->write(0, options.user_block);
     } else {
@@ -189,8 +188,8 @@ class FileEditor final : public Editor {
            });
   }
 
-  Address create_group(Address parent, const std::string& name, bool tracks_order) override {
-    Id group(H5Gcreate_anon(file_, translations_.for_group(tracks_order), H5P_DEFAULT));
+  Address create_group(Address parent, const std::string& name, Tracking tracking) override {
+    Id group(H5Gcreate_anon(file_, translations_.for_group(tracking), H5P_DEFAULT));
     link_new(parent, name, group);
     return adopt(std::move(group));
   }
@@ -263,8 +262,8 @@ class FileEditor final : public Editor {
     });
   }
 
-  Address create_held_group() override {
-    Id group(H5Gcreate_anon(file_, translations_.for_group(false), H5P_DEFAULT));
+  Address create_held_group(Tracking tracking) override {
+    Id group(H5Gcreate_anon(file_, translations_.for_group(tracking), H5P_DEFAULT));
     checked(H5Oincr_refcount(group));
     return adopt(std::move(group));
   }

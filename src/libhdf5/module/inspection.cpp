@@ -120,7 +120,7 @@ ObjectSummary summary_of(hid_t object) {
       info.type == H5O_TYPE_DATASET ? ObjectKind::dataset : ObjectKind::datatype;
   return {is_group ? ObjectKind::group : other,
           info.rc,
-          info.mtime,
+          info.mtime != 0 ? info.mtime : info.ctime,  // It gives an old header's time as ctime.
           is_group && tracks_link_order(object),
           tracks_attribute_order(object),
           comment_of(object)};

@@ -267,8 +267,8 @@ Id to_libhdf5(const Extent& extent, const StoredSelection& selection) {
 
 Id to_libhdf5(const DatasetSpec& spec) {
   Id creation(H5Pcreate(H5P_DATASET_CREATE));
-  checked(H5Pset_obj_track_times(creation, false));  // Then the same calls give the same file.
-  if (spec.tracks_order) checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
+  checked(H5Pset_obj_track_times(creation, spec.tracking.times));
+  if (spec.tracking.order) checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
   if (spec.layout == LayoutClass::compact) checked(H5Pset_layout(creation, H5D_COMPACT));
   if (spec.layout == LayoutClass::chunked) {
     accepted(H5Pset_chunk(creation, static_cast<int>(spec.chunk_shape.size()),
@@ -300,13 +300,23 @@ std::size_t stored_nbytes_of_type(hid_t type) {
   return nbytes;
 }
 
-Id group_creation(hid_t kind, bool tracks_order) {
+Id group_creation(hid_t kind, Tracking tracking) {
   Id creation(H5Pcreate(kind));
-  checked(H5Pset_obj_track_times(creation, false));
-  if (tracks_order) {
+  checked(H5Pset_obj_track_times(creation, tracking.times));
+  if (tracking.order) {
     checked(H5Pset_link_creation_order(creation, kTrackedOrder));
     checked(H5Pset_attr_creation_order(creation, kTrackedOrder));
   }
+  return creation;
+}
+
+Id file_creation(const EditorOptions& options) {
+  const SpaceOptions& space = options.space;
+  Id creation = group_creation(H5P_FILE_CREATE, options.tracking);
+  accepted(H5Pset_userblock(creation, options.user_block.size()));
+  accepted(H5Pset_file_space_strategy(creation, static_cast<H5F_fspace_strategy_t>(space.strategy),
+                                      space.keeps_free_space, space.least_free_nbytes));
+  accepted(H5Pset_file_space_page_size(creation, space.page_nbytes));
   return creation;
 }
 

@@ -26,6 +26,8 @@ Id to_libhdf5(const DatasetSpec& spec);
 std::size_t stored_nbytes_of_type(hid_t type);
 
 // Returns creation properties of this kind, for a group or a file.
-Id group_creation(hid_t kind, bool tracks_order);
+Id group_creation(hid_t kind, Tracking tracking);
+
+Id file_creation(const EditorOptions& options);
 
 }  // namespace slab

@@ -53,15 +53,15 @@ hid_t Translations::for_attribute(const std::string& name) {
   return for_name(name, H5P_ATTRIBUTE_CREATE, utf8_attribute_);
 }
 
-hid_t Translations::for_group(bool tracks_order) {
-  Id& known = groups_[tracks_order ? 1 : 0];
-  if (known < 0) known = group_creation(H5P_GROUP_CREATE, tracks_order);
+hid_t Translations::for_group(Tracking tracking) {
+  Id& known = groups_[(tracking.order ? 1 : 0) + (tracking.times ? 2 : 0)];
+  if (known < 0) known = group_creation(H5P_GROUP_CREATE, tracking);
   return known;
 }
 
 hid_t Translations::for_dataset(const DatasetSpec& spec) {
   const bool is_known = dataset_spec_ && spec.chunk_shape == dataset_spec_->chunk_shape &&
-                        spec.tracks_order == dataset_spec_->tracks_order &&
+                        spec.tracking == dataset_spec_->tracking &&
                         are_alike_but_for_shapes(spec, *dataset_spec_);
   if (is_known) return dataset_;
   dataset_spec_.reset();

@@ -24,7 +24,7 @@ class Translations {
   // These return creation properties.
   hid_t for_link(const std::string& name);
   hid_t for_attribute(const std::string& name);
-  hid_t for_group(bool tracks_order);
+  hid_t for_group(Tracking tracking);
   hid_t for_dataset(const DatasetSpec& spec);
 
   // Forgets all without closing it, for a libhdf5 that was shut down.
@@ -46,7 +46,7 @@ class Translations {
   std::list<KnownType> types_;  // The most recently used comes first.
   Id utf8_link_;
   Id utf8_attribute_;
-  std::array<Id, 2> groups_;
+  std::array<Id, 4> groups_;  // There is one for each kind of Tracking.
   Id dataset_;
   std::optional<DatasetSpec> dataset_spec_;  // It is null if the properties cannot be used again.
 };

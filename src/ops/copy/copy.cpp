@@ -293,7 +293,7 @@ class Copier final : public CopyJob {
     });
     return changing(group, [&] {
       return type != nullptr ? commit_type(group, path, *type, tracks_order)
-                             : create_group(group, path, tracks_order);
+                             : create_group(group, path, {.order = tracks_order});
     });
   }
 

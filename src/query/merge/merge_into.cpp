@@ -114,7 +114,7 @@ class MergeOutput {
     const Object& draft = draft_.emplace(create_draft(group_));
     roll_backs_ = writer().roll_back_count();
     if (model.form() == Table::Form::group) {
-      const Object& table = table_.emplace(create_group(draft, kTable, true));
+      const Object& table = table_.emplace(create_group(draft, kTable, {.order = true}));
       for (const MergeSchema::Member& member : schema.members) {
         const std::size_t i = datasets_.size();  // The model's columns come first.
         require_link_name(member.name);
@@ -235,7 +235,7 @@ class MergeOutput {
   void create_masks(const MergeSchema& schema, Index rows) {
     for (std::size_t i = 0; i < schema.members.size(); ++i) {
       if (!schema.members[i].may_be_missing) continue;
-      if (!mask_group_) mask_group_ = create_group(draft_.value(), kMasks, false);
+      if (!mask_group_) mask_group_ = create_group(draft_.value(), kMasks, {});
       require_link_name(schema.members[i].name);
       DatasetSpec spec;
       spec.stored.type = byte_type_;

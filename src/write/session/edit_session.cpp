@@ -35,10 +35,14 @@ void EditSession::begin(const FileOptions& options) {
   file_->disk().lock(Lock::exclusive);
   if (!file_->is_nameless()) file_->reload(state_to_update(file_->disk()));
   note_flushed();
-  editor_options_ = {format_for(*file_, options.format),
-                     false,
-                     options.tracks_order,
-                     {options.user_block.begin(), options.user_block.end()}};
+  const Format format = format_for(*file_, options.format);
+  const bool is_bounded = options.newest_format != Format::automatic;
+  editor_options_ = {
+      .format = format,
+      .newest_format = is_bounded ? options.newest_format : std::max(format, Format::v1_10),
+      .tracking = options.tracking,
+      .space = options.space,
+      .user_block = {options.user_block.begin(), options.user_block.end()}};
   ask([](Editor&) {});
 }
 

@@ -33,6 +33,7 @@ class EditSession {
   ~EditSession();
 
   [[nodiscard]] const std::shared_ptr<CommitFile>& file() const { return file_; }
+  [[nodiscard]] const EditorOptions& editor_options() const { return editor_options_; }
 
   // This grows whenever the bytes may have changed.
   [[nodiscard]] std::uint64_t edit_count() const { return edit_count_; }

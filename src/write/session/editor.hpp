@@ -31,8 +31,10 @@ inline void require_fitting_message(std::uint64_t nbytes, const char* what) {
 
 struct EditorOptions {
   Format format = Format::v1_8;
+  Format newest_format = Format::v1_10;
   bool creates = false;
-  bool tracks_order = false;  // This applies to the root group of a new file.
+  Tracking tracking{};  // This applies to the root group of a new file.
+  SpaceOptions space{};
   std::vector<Byte> user_block{};
 };
 
@@ -58,11 +60,9 @@ struct DatasetSpec {
   std::vector<Filter> filters{};  // They have a user's parameters, unless they are copied.
   FillValue fill{};
   TypePtr fill_type{};  // The fill value is one of the Elements of this type.
-  bool tracks_order = false;
+  Tracking tracking{};
   std::vector<VirtualMapping> mappings{};
-
-  // These are set when the spec comes from another dataset.
-  bool are_filters_copied = false;
+  bool are_filters_copied = false;  // The spec then comes from another dataset.
   std::vector<ExternalSegment> external_segments{};
 };
 
@@ -108,7 +108,7 @@ class Editor : public Inspector {
   // in good order, and the editor is of no more use.
   [[nodiscard]] virtual bool was_shut_down() const = 0;
 
-  virtual Address create_group(Address parent, const std::string& name, bool tracks_order) = 0;
+  virtual Address create_group(Address parent, const std::string& name, Tracking tracking) = 0;
   virtual Address create_dataset(Address parent, const std::string& name,
                                  const DatasetSpec& spec) = 0;
   virtual Address commit_type(Address parent, const std::string& name, const Datatype& type,
@@ -129,7 +129,7 @@ class Editor : public Inspector {
   [[nodiscard]] virtual bool has_examined(Address group) const = 0;
 
   // A hold counts as a link that has no name.
-  virtual Address create_held_group() = 0;
+  virtual Address create_held_group(Tracking tracking) = 0;
   virtual void hold(Address object) = 0;
   virtual void drop_hold(Address object, std::span<const Address> losing) = 0;
 

@@ -99,6 +99,15 @@ void try_to_release(Writer& writer, Address object, FunctionRef<void()> drop) {
   writer.kept().note_release(object);
 }
 
+Object create_held_group(const Object& anywhere, Tracking tracking) {
+  Writer& writer = writer_of(anywhere);
+  Address address = kNoAddress;
+  writer.edit_undoably([&](Editor& editor) { address = editor.create_held_group(tracking); });
+  writer.objects().note_birth(address);
+  writer.note_change();
+  return {anywhere.file, address, {}};
+}
+
 }  // namespace
 
 std::shared_ptr<const Keeper> keep_object(const Object& object) {
@@ -144,13 +153,17 @@ void release_kept_objects(const File& file) {
   }
 }
 
+AnonymousGroup create_anonymous_group(const Object& anywhere, Tracking tracking) {
+  release_abandoned_objects(*anywhere.file);  // Or making one in a loop would fill the disk.
+  KeptObjects& kept = writer_of(anywhere).kept();
+  AnonymousGroup made{create_held_group(anywhere, tracking), nullptr};
+  made.keeper = kept.keeper_of(made.group.address);
+  kept.note_hold(made.group.address);
+  return made;
+}
+
 Object create_draft(const Object& anywhere) {
-  Writer& writer = writer_of(anywhere);
-  Address address = kNoAddress;
-  writer.edit_undoably([&](Editor& editor) { address = editor.create_held_group(); });
-  writer.objects().note_birth(address);
-  writer.note_change();
-  return {anywhere.file, address, {}};
+  return create_held_group(anywhere, {});
 }
 
 void delete_draft(const Object& draft) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "file/object.hpp"
+#include "file/options.hpp"
 #include "write/session/kept_objects.hpp"
 
 namespace slab {
@@ -17,6 +18,13 @@ void unlink(const Object& group, const Link& link);
 // Both drop holds, and so delete what has no link. The first spares what is still kept.
 void release_abandoned_objects(const File& file);
 void release_kept_objects(const File& file);
+
+// The group lives as any kept object does that has lost its last link.
+struct AnonymousGroup {
+  Object group;
+  std::shared_ptr<const Keeper> keeper;
+};
+AnonymousGroup create_anonymous_group(const Object& anywhere, Tracking tracking);
 
 // A draft is a group that nothing links to, in which something can be built over many calls. It
 // outlives commits, so a crash leaves its space unused in the file.

@@ -132,8 +132,8 @@ def test_h5pys_arguments_work_or_are_refused(path):
         file.swmr_mode = True
         with pytest.raises(ValueError, match="swmr_mode"):
             file.swmr_mode = False
-    with pytest.raises(ValueError, match="'core'"):
-        h5slab.File(path, driver="core")
+    with pytest.raises(ValueError, match="'split'"):
+        h5slab.File(path, driver="split")
 
 
 @pytest.mark.parametrize(
