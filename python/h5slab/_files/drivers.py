@@ -35,11 +35,8 @@ def _with_driver(options: Options, driver: str | None, place: str, *drivers: str
     """The first of `drivers` is the default."""
     if driver is not None and driver not in drivers:
         raise ValueError(f"expected a driver of {list(drivers)} for {place}, found {driver!r}")
-    return (
-        options
-        if (name := driver or drivers[0]) == options.driver
-        else dataclasses.replace(options, driver=name)
-    )
+    name = driver or drivers[0]
+    return options if name == options.driver else dataclasses.replace(options, driver=name)
 
 
 def _first_bytes(filename: str, options: Options) -> bytes:

@@ -1,4 +1,4 @@
-"""Checks the arguments of `File`, and turns them into the library's options."""
+"""Checks the arguments of `File`, and turns them into fields of `Options`."""
 
 import operator
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from .. import _core
 from .._core import NO_CACHE, Durability, Format, MissingSources, Mode, OtherFiles, Strategy
-from .session import Options
 from .storage_options import StorageOptions
 
 T = TypeVar("T")
@@ -56,17 +55,17 @@ def reading_options(
     other_files: str = "default",
     missing_sources: str = "error",
     storage_options: Mapping[str, Any] | None = None,
-) -> Options:
-    """Checks those arguments of `File` that concern reading."""
-    return Options(
-        other_files=choice("other_files", other_files, _OTHER_FILES),
-        missing_sources=choice("missing_sources", missing_sources, _MISSING_SOURCES),
-        ignore_locks=ignores_locks(locking),
-        chunk_cache_nbytes=NO_CACHE if rdcc_nbytes == 0 else count("rdcc_nbytes", rdcc_nbytes),
-        device_cache_nbytes=count("device_cache_nbytes", device_cache_nbytes),
-        threads=min(count("threads", threads), _MOST_THREADS),
-        storage=StorageOptions.of(storage_options),
-    )
+) -> dict[str, Any]:
+    """Returns the options that concern reading."""
+    return {
+        "other_files": choice("other_files", other_files, _OTHER_FILES),
+        "missing_sources": choice("missing_sources", missing_sources, _MISSING_SOURCES),
+        "ignore_locks": ignores_locks(locking),
+        "chunk_cache_nbytes": NO_CACHE if rdcc_nbytes == 0 else count("rdcc_nbytes", rdcc_nbytes),
+        "device_cache_nbytes": count("device_cache_nbytes", device_cache_nbytes),
+        "threads": min(count("threads", threads), _MOST_THREADS),
+        "storage": StorageOptions.of(storage_options),
+    }
 
 
 def ignores_locks(locking: bool | str | None) -> bool:

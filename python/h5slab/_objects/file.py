@@ -1,6 +1,5 @@
 """An open file, as h5py presents it."""
 
-import dataclasses
 import math
 import os
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from .._files.drivers import open_session
 from .._files.file_objects import FileObject
 from .._files.memory import Image
 from .._files.open_arguments import choice, count
-from .._files.session import Session
+from .._files.session import Options, Session
 from .._files.urls import is_url
 from .group import Group
 
@@ -137,8 +136,8 @@ class File(Group, kind="file"):
         if driver != "core" and (backing_store is not None or block_size is not None):
             raise TypeError("backing_store and block_size are for the driver 'core'")
         own_mode = choice("mode", mode, open_arguments.MODES)
-        options = dataclasses.replace(
-            open_arguments.reading_options(
+        options = Options(
+            **open_arguments.reading_options(
                 rdcc_nbytes=rdcc_nbytes,
                 locking=locking,
                 threads=threads,

@@ -70,7 +70,7 @@ def _join(
     if isinstance(inputs, str | bytes | os.PathLike | Dataset):
         raise TypeError(f"expected several paths or datasets, found {repr_without_secrets(inputs)}")
     if name is not None:
-        names, options = _names_in_files(inputs, name), reading_options(**given)
+        names, options = _names_in_files(inputs, name), Options(**reading_options(**given))
     elif given:
         raise TypeError(f"options need paths and a name, found {', '.join(given)} without a name")
     else:
