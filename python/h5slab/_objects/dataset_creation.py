@@ -22,7 +22,7 @@ from .._io.writing import assign_all
 from .._typing import DType, Name
 from . import storage_keywords
 from .dataset import Dataset
-from .node import Node
+from .node import HLObject
 from .other_files import require_own_elements
 from .virtual import VirtualLayout
 
@@ -36,7 +36,7 @@ _FILL_TIMES = {
 _PASSING_NAME = b"anonymous"
 
 
-class DatasetCreator(Node):
+class DatasetCreator(HLObject):
     """The base that gives a `Group` these methods."""
 
     def create_dataset(

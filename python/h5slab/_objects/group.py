@@ -23,7 +23,7 @@ from .dataset import Dataset
 from .dataset_creation import DatasetCreator, refuse_prefixes
 from .links import ExternalLink, HardLink, SoftLink
 from .merge import Descending, Key, keys_of, objects_of, warn_of_differing_attributes
-from .node import Node, node_of
+from .node import HLObject, node_of
 from .other_files import suggesting
 from .queries import Queryable
 
@@ -62,13 +62,13 @@ class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.Obj
         becomes the data of a new dataset.
         """
         path = encode_name(name)
-        if not isinstance(value, Node | SoftLink | ExternalLink | np.dtype):
+        if not isinstance(value, HLObject | SoftLink | ExternalLink | np.dtype):
             if name in self:
                 raise OSError(f"the name {name!r} is taken")
             self.create_dataset(name, data=value)
             return
         with refusing_with(OSError):
-            if isinstance(value, Node):
+            if isinstance(value, HLObject):
                 self._object.link_hard(path, value._object)
             elif isinstance(value, SoftLink):
                 self._object.link_soft(path, encode_name(value.path))
@@ -185,7 +185,7 @@ class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.Obj
 
     def copy(
         self,
-        source: Name | Node,
+        source: Name | HLObject,
         dest: "Name | Group",
         name: Name | None = None,
         shallow: bool = False,
@@ -217,9 +217,9 @@ class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.Obj
             RuntimeError: There is no such source, or the copy's name is taken.
         """
         with refusing_with(RuntimeError):
-            if not isinstance(source, Node):
+            if not isinstance(source, HLObject):
                 source = node_of(self._session, self._object.open(encode_name(source)))
-            assert isinstance(source, Node)
+            assert isinstance(source, HLObject)
             if isinstance(dest, Group):
                 group = dest
                 path = os.path.basename(source._require_name()) if name is None else name
@@ -278,7 +278,7 @@ class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.Obj
     def create_merged(
         self,
         name: Name,
-        tables: Iterable[Node],
+        tables: Iterable[HLObject],
         key: Key,
         *,
         descending: Descending = False,

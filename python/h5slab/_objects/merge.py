@@ -7,7 +7,7 @@ from typing import TypeAlias
 from .. import _core
 from .._base.arguments import Device, gpu_or_host, is_gpu
 from .._base.names import encode_name
-from .node import Node
+from .node import HLObject
 from .query_results import Rows, column_types
 
 Key: TypeAlias = str | Sequence[str]
@@ -17,7 +17,7 @@ _FIRST_VALUE = " (merged value 1)"
 
 
 def merge(
-    tables: Iterable[Node], key: Key, *, descending: Descending = False, device: Device = False
+    tables: Iterable[HLObject], key: Key, *, descending: Descending = False, device: Device = False
 ) -> Rows:
     """Merges tables that are each sorted into one sorted table in memory. h5py lacks it.
 
@@ -47,9 +47,9 @@ def merge(
     return Rows(values, column_types(values.type()), is_gpu(device))
 
 
-def objects_of(tables: Sequence[Node]) -> list[_core.Object]:
+def objects_of(tables: Sequence[HLObject]) -> list[_core.Object]:
     for table in tables:
-        if not isinstance(table, Node):
+        if not isinstance(table, HLObject):
             raise TypeError(f"expected h5slab's datasets or groups, found {type(table)}")
     return [table._object for table in tables]
 
@@ -63,7 +63,7 @@ def keys_of(key: Key, descending: Descending) -> list[tuple[bytes, bool]]:
     return [(encode_name(name), bool(order)) for name, order in zip(names, orders, strict=True)]
 
 
-def warn_of_differing_attributes(*merged: Node) -> None:
+def warn_of_differing_attributes(*merged: HLObject) -> None:
     for node in merged:
         for name in node.attrs:
             if isinstance(name, str) and name.endswith(_FIRST_VALUE):

@@ -35,24 +35,24 @@ if TYPE_CHECKING:
     from .file import File
     from .group import Group
 
-T = TypeVar("T", bound="Node")
+T = TypeVar("T", bound="HLObject")
 Kind: TypeAlias = _core.ObjectKind | Literal["file"]
 
 # Of a live file, a group's pickle samples the datasets among this many objects.
 _MOST_LANDMARKS = 16
 
 
-class Node:
+class HLObject:
     """An object in an open file: the base of `File`, `Group`, `Dataset` and `Datatype`."""
 
     # A subclass names the `kind` of object that it stands for. So a node can make its file, its
     # members and the targets of its references without knowing their classes.
-    _classes: ClassVar[dict[Kind, type["Node"]]] = {}
+    _classes: ClassVar[dict[Kind, type["HLObject"]]] = {}
 
     def __init_subclass__(cls, kind: Kind | None = None) -> None:
         super().__init_subclass__()
         if kind is not None:
-            Node._classes[kind] = cls
+            HLObject._classes[kind] = cls
 
     def __init__(self, session: Session, handle: _core.Object, info: _core.ObjectInfo) -> None:
         self._session = session
@@ -88,7 +88,7 @@ class Node:
     def file(self) -> "File":
         """The file that holds the object, to which an external link may have led."""
         home = self._home()
-        return cast("File", _node_as(Node._classes["file"], home, home.root))
+        return cast("File", _node_as(HLObject._classes["file"], home, home.root))
 
     @property
     def parent(self) -> "Group":
@@ -116,7 +116,7 @@ class Node:
         return not self._session.handle.is_closed
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Node):
+        if not isinstance(other, HLObject):
             return NotImplemented  # So an array compares its elements with a dataset's.
         is_same = self._info.identity == other._info.identity
         return self is other or (is_same and not self._is_gone() and not other._is_gone())
@@ -156,10 +156,10 @@ class Node:
         return decode_name(require_path(self._session, self._object, self._info))
 
 
-HLObject: TypeAlias = Node
+Node: TypeAlias = HLObject  # This is the word for it within the package.
 
 
-class Datatype(Node, kind=_core.ObjectKind.TYPE):
+class Datatype(HLObject, kind=_core.ObjectKind.TYPE):
     """A type that is stored under a name of its own, as by `f["name"] = np.dtype("f4")`.
 
     Datasets and attributes that are created with it as their `dtype` share it.
@@ -182,13 +182,13 @@ def node_of(session: Session, handle: _core.Object) -> Any:
     info = handle.info()
     if session.copied_at:
         session.require_home_older_than_copy(handle, info)
-    return Node._classes[info.kind](session, handle, info)
+    return HLObject._classes[info.kind](session, handle, info)
 
 
 def _node_as(kind: type[T], session: Session, handle: _core.Object) -> T:
     """Makes a node without its class's constructor, which for a File would open a path."""
     node = kind.__new__(kind)
-    Node.__init__(node, session, handle, handle.info())
+    HLObject.__init__(node, session, handle, handle.info())
     return node
 
 
@@ -211,9 +211,9 @@ def _reopen(
     session: Session,
     path: bytes,
     landmarks: dict[bytes, DatasetState],
-    kind: type[Node],
+    kind: type[HLObject],
     copied_at: int,
-) -> Node:
+) -> HLObject:
     """Loads the pickle of any node but a dataset."""
     for landmark, state in landmarks.items():
         state.reopen(session, landmark)

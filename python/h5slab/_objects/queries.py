@@ -15,14 +15,14 @@ from .._core import Type, TypeClass
 from .._dtypes.type_mapping import dtype_of, split_array_dtype, type_of, with_items
 from .._gpu.device_array import is_number
 from .._indexing.numpy_index import select
-from .node import Node
+from .node import HLObject
 from .query_results import ELEMENT, Hits, column_types
 
 Columns: TypeAlias = str | Sequence[str] | None
 IndexPlace: TypeAlias = bool | str | os.PathLike[str]
 
 
-class Queryable(Node):
+class Queryable(HLObject):
     """A dataset, or a group of 1-D datasets of one length, as a table.
 
     Its columns are the dataset's fields or the group's datasets; or else the element, named x.
@@ -154,7 +154,7 @@ class Queryable(Node):
 class _Query:
     """A table and a condition, opened in the library for one call of a query method."""
 
-    def __init__(self, node: Node, condition: str, sel: Any, index: IndexPlace) -> None:
+    def __init__(self, node: HLObject, condition: str, sel: Any, index: IndexPlace) -> None:
         if not isinstance(condition, str):
             raise TypeError(f"expected a condition such as 'x > 3', found {type(condition)}")
         self.table = _core.Table.open(node._object)
