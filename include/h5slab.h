@@ -2115,7 +2115,7 @@ typedef struct h5slab_device_usage {
 H5SLAB_API h5slab_status h5slab_device_get_usage(h5slab_device_usage* usage);
 H5SLAB_API h5slab_status h5slab_device_reset_peaks(void);
 
-/* ---- Reads meant for the program's own libhdf5 ----------------------------------------------- */
+/* ---- Calls meant for the program's own libhdf5 ----------------------------------------------- */
 
 /* h5slab_hdf5.h and `h5slab run` are built on these. An int64_t here is an hid_t. */
 
@@ -2126,20 +2126,22 @@ typedef struct h5slab_libhdf5 h5slab_libhdf5;
 typedef void (*h5slab_function)(void);
 typedef h5slab_function (*h5slab_find_fn)(const char* name, void* context);
 
-/* Whether h5slab served a read, or why it passed. */
+/* Whether h5slab served a read or a write, or why it passed. */
 typedef enum h5slab_verdict {
   H5SLAB_SERVED = 0,
   H5SLAB_PASSED_SMALL = 1,     /* libhdf5 is as fast. */
   H5SLAB_PASSED_CHANGING = 2,  /* The file is open for writing or for SWMR, or has changed. */
-  H5SLAB_PASSED_DRIVER = 3,    /* It is not on the sec2 driver and the native connector. */
-  H5SLAB_PASSED_LAYOUT = 4,    /* The dataset is virtual, or has external storage. */
-  H5SLAB_PASSED_FILTER = 5,    /* Scale-offset, the program's own, or one that a library lacks. */
+  H5SLAB_PASSED_DRIVER = 3,    /* Its driver or its connector is not one that is served. */
+  H5SLAB_PASSED_LAYOUT = 4,    /* External storage, or mappings that libhdf5 must resolve. */
+  H5SLAB_PASSED_FILTER = 5,    /* The program's own, a disputed one, or one a library lacks. */
   H5SLAB_PASSED_TYPE = 6,      /* Variable-length, references, a disputed or changed conversion. */
   H5SLAB_PASSED_SELECTION = 7, /* An offset, points in memory, or a file space of another shape. */
-  H5SLAB_PASSED_TRANSFER = 8,  /* The transfer list asks for more than a plain read. */
+  H5SLAB_PASSED_TRANSFER = 8,  /* The transfer list asks for more than a plain transfer. */
   H5SLAB_PASSED_UNWRITTEN = 9, /* It meets unwritten chunks that libhdf5 fills in its own way. */
   H5SLAB_PASSED_ERROR = 10,    /* An argument is wrong, or h5slab failed. */
-  H5SLAB_PASSED_LIBRARY = 11   /* h5slab is not attached to this libhdf5. */
+  H5SLAB_PASSED_LIBRARY = 11,  /* h5slab is not attached to this libhdf5. */
+  H5SLAB_PASSED_UNFILTERED = 12, /* A write has no filter to apply. */
+  H5SLAB_PASSED_PARTIAL = 13     /* A write is not of one box of whole chunks. */
 } h5slab_verdict;
 
 /* A few words, or NULL past the last verdict. */
@@ -2152,11 +2154,25 @@ H5SLAB_API h5slab_status h5slab_libhdf5_attach(h5slab_find_fn find, void* contex
 
 /* Takes the arguments of H5Dread, and does its work if that gives the same bytes sooner. After any
  * other verdict, call H5Dread. libhdf5 is called on this thread alone, and prints nothing. With
- * H5SLAB_SERVE_SMALL=1 in the environment at the attach, no read is passed as small. */
+ * H5SLAB_SERVE_SMALL=1 in the environment at the attach, no call is passed as small. */
 H5SLAB_API h5slab_verdict h5slab_libhdf5_offer_read(const h5slab_libhdf5* libhdf5, int64_t dataset,
                                                     int64_t memory_type, int64_t memory_space,
                                                     int64_t file_space, int64_t transfer_list,
                                                     void* buffer);
+
+/* The same for H5Dread_multi. If it serves some of the reads, it has libhdf5 do the others. If it
+ * serves none, the verdict is that on the first. */
+H5SLAB_API h5slab_verdict h5slab_libhdf5_offer_read_multi(
+    const h5slab_libhdf5* libhdf5, size_t count, const int64_t* datasets,
+    const int64_t* memory_types, const int64_t* memory_spaces, const int64_t* file_spaces,
+    int64_t transfer_list, void* const* buffers);
+
+/* The same for H5Dwrite. It encodes whole chunks on every core, and libhdf5 stores them. After any
+ * other verdict, call H5Dwrite, which also writes again what a failure has left half done. */
+H5SLAB_API h5slab_verdict h5slab_libhdf5_offer_write(const h5slab_libhdf5* libhdf5, int64_t dataset,
+                                                     int64_t memory_type, int64_t memory_space,
+                                                     int64_t file_space, int64_t transfer_list,
+                                                     const void* buffer);
 
 /* See h5slab_H5Dread_device. */
 H5SLAB_API h5slab_status h5slab_libhdf5_read_device(const h5slab_libhdf5* libhdf5, int64_t dataset,
@@ -2164,10 +2180,11 @@ H5SLAB_API h5slab_status h5slab_libhdf5_read_device(const h5slab_libhdf5* libhdf
                                                     int64_t file_space, int64_t transfer_list,
                                                     void* buffer, void* stream);
 
-/* The preloaded library counts into an array of these, with one for each verdict. It lies in the
- * sealed memory file that H5SLAB_TALLY names, which all of a program's processes share. */
+/* The preloaded library counts into an array of these, with one for each verdict on reads, and then
+ * one for each verdict on writes. It lies in the sealed memory file that H5SLAB_TALLY names, which
+ * all of a program's processes share. */
 typedef struct h5slab_tally {
-  uint64_t reads;
+  uint64_t reads; /* Or writes. */
   uint64_t nanoseconds;
 } h5slab_tally;
 

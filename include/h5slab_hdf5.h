@@ -1,7 +1,7 @@
-/* h5slab for code that holds hid_t's: call h5slab_H5Dread in place of H5Dread.
+/* h5slab for code that holds hid_t's: put h5slab_ before H5Dread, H5Dread_multi or H5Dwrite.
  *
  * The code here is compiled into your program, so it uses the libhdf5 that you link, static or
- * shared. Link libh5slab as well. docs/existing-programs.md says which reads are served.
+ * shared. Link libh5slab as well. docs/existing-programs.md says which calls are served.
  */
 #ifndef H5SLAB_HDF5_H
 #define H5SLAB_HDF5_H
@@ -50,30 +50,39 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
   } linked[] = {
       H5SLAB_LINKED(H5get_libversion),
       H5SLAB_LINKED(H5Dget_access_plist),
+      H5SLAB_LINKED(H5Dget_chunk_storage_size),
       H5SLAB_LINKED(H5Dget_create_plist),
       H5SLAB_LINKED(H5Dget_offset),
       H5SLAB_LINKED(H5Dget_space),
       H5SLAB_LINKED(H5Dget_type),
       H5SLAB_LINKED(H5Dread),
+      H5SLAB_LINKED(H5Dwrite_chunk),
       H5SLAB_LINKED(H5Eauto_is_v2),
       H5SLAB_LINKED(H5Eclear2),
       H5SLAB_LINKED(H5Eget_auto2),
       H5SLAB_LINKED(H5Eset_auto2),
       H5SLAB_LINKED(H5Fget_access_plist),
+      H5SLAB_LINKED(H5Fget_filesize),
       H5SLAB_LINKED(H5Fget_intent),
       H5SLAB_LINKED(H5Fget_name),
       H5SLAB_LINKED(H5Fget_vfd_handle),
       H5SLAB_LINKED(H5Idec_ref),
       H5SLAB_LINKED(H5Iget_file_id),
       H5SLAB_LINKED(H5Iget_type),
+      H5SLAB_LINKED(H5Pfill_value_defined),
       H5SLAB_LINKED(H5Pget_buffer),
       H5SLAB_LINKED(H5Pget_chunk),
       H5SLAB_LINKED(H5Pget_chunk_cache),
+      H5SLAB_LINKED(H5Pget_chunk_opts),
       H5SLAB_LINKED(H5Pget_data_transform),
       H5SLAB_LINKED(H5Pget_driver),
+      H5SLAB_LINKED(H5Pget_fill_time),
+      H5SLAB_LINKED(H5Pget_fill_value),
+      H5SLAB_LINKED(H5Pget_filter2),
       H5SLAB_LINKED(H5Pget_layout),
       H5SLAB_LINKED(H5Pget_nfilters),
       H5SLAB_LINKED(H5Pget_type_conv_cb),
+      H5SLAB_LINKED(H5Pget_virtual_prefix),
       H5SLAB_LINKED(H5Pset_fapl_sec2),
       H5SLAB_LINKED(H5Screate_simple),
       H5SLAB_LINKED(H5Sget_regular_hyperslab),
@@ -92,15 +101,19 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
       H5SLAB_LINKED(H5Tget_member_type),
       H5SLAB_LINKED(H5Tget_size),
       H5SLAB_LINKED(H5Zfilter_avail),
+      H5SLAB_LINKED(H5Zget_filter_info),
       {"MPI_Initialized", h5slab_weak_mpi_has_started},
 #ifdef H5_HAVE_PARALLEL
+      H5SLAB_LINKED(H5Fget_mpi_atomicity),
       H5SLAB_LINKED(H5Pget_dxpl_mpio),
 #endif
 #ifndef H5_NO_DEPRECATED_SYMBOLS
       H5SLAB_LINKED(H5Eget_auto1),
       H5SLAB_LINKED(H5Eset_auto1),
+      H5SLAB_LINKED(H5Rcreate),
 #endif
 #if H5_VERSION_GE(1, 12, 0)
+      H5SLAB_LINKED(H5Fget_fileno),
       H5SLAB_LINKED(H5Oget_info3),
       H5SLAB_LINKED(H5VLget_connector_name),
       H5SLAB_LINKED(H5VLnative_token_to_addr),
@@ -141,7 +154,30 @@ static inline herr_t h5slab_H5Dread(hid_t dset_id, hid_t mem_type_id, hid_t mem_
   return H5Dread(dset_id, mem_type_id, mem_space_id, file_space_id, dxpl_id, buf);
 }
 
-/* The same into CUDA device memory, under the rules of h5slab_dataset_read_device for `stream`.
+#if H5_VERSION_GE(1, 14, 0)
+/* H5Dread_multi, in the same way. */
+static inline herr_t h5slab_H5Dread_multi(size_t count, hid_t dset_id[], hid_t mem_type_id[],
+                                          hid_t mem_space_id[], hid_t file_space_id[],
+                                          hid_t dxpl_id, void* buf[]) {
+  if (h5slab_libhdf5_offer_read_multi(h5slab_libhdf5_linked(), count, dset_id, mem_type_id,
+                                      mem_space_id, file_space_id, dxpl_id, buf) == H5SLAB_SERVED) {
+    return 0;
+  }
+  return H5Dread_multi(count, dset_id, mem_type_id, mem_space_id, file_space_id, dxpl_id, buf);
+}
+#endif
+
+/* H5Dwrite, in the same way. The chunks hold the same values, but may be encoded differently. */
+static inline herr_t h5slab_H5Dwrite(hid_t dset_id, hid_t mem_type_id, hid_t mem_space_id,
+                                     hid_t file_space_id, hid_t dxpl_id, const void* buf) {
+  if (h5slab_libhdf5_offer_write(h5slab_libhdf5_linked(), dset_id, mem_type_id, mem_space_id,
+                                 file_space_id, dxpl_id, buf) == H5SLAB_SERVED) {
+    return 0;
+  }
+  return H5Dwrite(dset_id, mem_type_id, mem_space_id, file_space_id, dxpl_id, buf);
+}
+
+/* H5Dread into CUDA device memory, under the rules of h5slab_dataset_read_device for `stream`.
  * After a negative result, h5slab_last_error() has the message.
  *
  * What h5slab cannot serve, libhdf5 reads into a host copy of the buffer, up to its last selected

@@ -48,7 +48,7 @@ inline constexpr std::array kSubcommands{
     Subcommand{"where", run_where, "Find the elements or rows that meet a condition"},
     Subcommand{"merge", run_merge, "Merge sorted tables into one"},
     Subcommand{"searchsorted", run_searchsorted, "Find where numbers belong in a sorted column"},
-    Subcommand{"run", run_run, "Run an unchanged HDF5 program, with faster reads", 125},
+    Subcommand{"run", run_run, "Run an unchanged HDF5 program, with faster reads and writes", 125},
 };
 
 }  // namespace h5slab::tools

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "dropin/borrowed_object.hpp"
 #include "dropin/driver.hpp"
 #include "dropin/spaces.hpp"
+#include "format/dataset/dataset_header.hpp"
 
 namespace slab::hdf5 {
 namespace {
@@ -36,12 +38,9 @@ struct ChunkSpan {
 
 ChunkSpan span_of(const Api& api, const DatasetProfile& profile, Hid space) {
   const std::size_t rank = profile.chunk_shape.size();
-  PerAxis low;
-  PerAxis high;
-  std::fill_n(low.begin(), rank, 0);
-  std::ranges::transform(profile.shape, high.begin(), [](Index extent) { return extent - 1; });
-  if (space != kWholeSpace && rank > 0) api.bounds.checked(space, low.data(), high.data());
   ChunkSpan span;
+  if (rank == 0) return span;
+  const auto [low, high] = Bounds(api, space, profile.shape);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const Index chunk = profile.chunk_shape[axis];
     const auto length = static_cast<Index>(high[axis] - low[axis] + 1);
@@ -88,29 +87,45 @@ std::size_t chunk_cache_nbytes(const Api& api, Hid dataset) {
 
 DatasetProfile::DatasetProfile(const Api& api, Hid dataset) {
   const QuietErrors quiet(api);
-  // This comes first, since the ranks that share a file may have to read its metadata together.
-  if (api.may_use_mpi() && !has_descriptor(api, dataset)) {
-    obstacle = Verdict::driver;
-    return;
-  }
+  is_shared = may_be_shared(api, dataset);
+  is_shared ? parse_header(api, dataset) : ask_libhdf5(api, dataset);
+  // Once MPI has started, libhdf5 cannot be asked where it looks for sources.
+  if (is_virtual && api.may_use_mpi()) obstacle = Verdict::layout;
+  if (is_virtual || !chunk_shape.empty()) cache_nbytes = chunk_cache_nbytes(api, dataset);
+}
+
+void DatasetProfile::ask_libhdf5(const Api& api, Hid dataset) {
   if (api.dataset_offset(dataset) < 0) {  // Only contiguous data has one, and it is quick to ask.
     const OwnedId creation(api, api.dataset_creation.checked(dataset));
     const LayoutType layout = api.layout.checked(creation);
-    if (layout == LayoutType::virtual_dataset) {
-      obstacle = Verdict::layout;
-      return;  // Asking for its shape could change that.
-    }
+    is_virtual = layout == LayoutType::virtual_dataset;
     if (layout == LayoutType::chunked) {
       PerAxis extents;
       const int rank = api.chunk_shape.checked(creation, kMaxRank, extents.data());
       chunk_shape = checked_shape(std::span(extents).first(rank));
       is_filtered = api.filter_count.checked(creation) > 0;
-      cache_nbytes = chunk_cache_nbytes(api, dataset);
     }
   }
-  shape = shape_of(api, OwnedId(api, api.dataset_space.checked(dataset)));
+  if (!is_virtual) shape = extent_of(api, OwnedId(api, api.dataset_space.checked(dataset))).shape;
   element_nbytes =
       static_cast<Index>(api.type_size(OwnedId(api, api.dataset_type.checked(dataset))));
+}
+
+// libhdf5 is not asked, since the ranks that share a file may have to read its metadata together.
+void DatasetProfile::parse_header(const Api& api, Hid dataset) try {
+  const auto found = BorrowedObject::find(api, dataset, {});
+  if (const Verdict* verdict = std::get_if<Verdict>(&found)) {
+    obstacle = *verdict;
+    return;
+  }
+  const DatasetHeader header(std::get<BorrowedObject>(found).object.header(ObjectKind::dataset));
+  is_virtual = header.is_virtual();
+  shape = header.extent.shape;
+  element_nbytes = header.type->size;
+  if (header.layout.layout_class == LayoutClass::chunked) chunk_shape = header.chunk_shape;
+  is_filtered = !header.pipeline.empty();
+} catch (const Error&) {
+  obstacle = Verdict::driver;
 }
 
 bool CostModel::favours_us(const Api& api, const DatasetProfile& profile, const ReadCall& call,

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <optional>
 
+#include "base/bytes.hpp"
 #include "dropin/hdf5_api.hpp"
 #include "dropin/verdict.hpp"
 
@@ -14,9 +15,11 @@ namespace slab::hdf5 {
 struct DatasetProfile {
   DatasetProfile(const Api& api, Hid dataset);
 
-  // If no read can be served, this is the reason, and the other members are not set.
+  // If no read can be served, this is the reason, and the other members may not be set.
   std::optional<Verdict> obstacle;
-  Shape shape;
+  bool is_shared = false;  // Other ranks may have the file open too.
+  bool is_virtual = false;
+  Shape shape;  // That of a virtual dataset is not set, since asking for it could change it.
   Index element_nbytes = 0;
   Shape chunk_shape;  // This is empty unless the dataset is chunked.
   bool is_filtered = false;
@@ -25,10 +28,20 @@ struct DatasetProfile {
   [[nodiscard]] std::uint64_t chunk_nbytes() const {
     return element_count(chunk_shape) * element_nbytes;
   }
+
+ private:
+  void ask_libhdf5(const Api& api, Hid dataset);
+  void parse_header(const Api& api, Hid dataset);
 };
 
 // A read of fewer elements is passed to libhdf5 with no look at its dataset.
 inline constexpr Index kMinServedElements = 16;
+
+// A smaller read of a virtual dataset does not pay for opening its sources.
+inline constexpr std::uint64_t kMinServedVirtualNbytes = 1 * kMiB;
+
+// A smaller write is left to libhdf5's chunk cache.
+inline constexpr std::uint64_t kMinServedWriteNbytes = 32 * kKiB;
 
 // A CostModel follows the reads of one dataset, to tell whether libhdf5's chunk cache would be of
 // use to them. Many threads may call it at once.

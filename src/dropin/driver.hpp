@@ -7,9 +7,14 @@ namespace slab::hdf5 {
 
 bool has_native_connector(const Api& api, Hid dataset);
 
-// Returns whether the driver's handle is the descriptor of a regular file, as sec2's is. That of a
-// driver for MPI is not, and asking involves no other rank.
-bool has_descriptor(const Api& api, Hid dataset);
+// Returns whether other ranks may have the file open together with this one. Asking involves none
+// of them.
+bool may_be_shared(const Api& api, Hid dataset);
+
+// These are intents. Any other is for SWMR.
+inline constexpr unsigned kReadOnly = 0;
+inline constexpr unsigned kReadWrite = 1;
+unsigned intent_of(const Api& api, Hid file);
 
 // Returns whether the file is on libhdf5's default driver. This copies the file's access list,
 // which is collective if that holds a communicator.

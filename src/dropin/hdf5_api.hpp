@@ -129,6 +129,7 @@ struct Api {
   Function<int(AnyFunction, void*)> set_old_handler{find, "H5Eset_auto1", false};
 
   Function<Hid(Hid)> file_access{find, "H5Fget_access_plist"};
+  Function<int(Hid, std::uint64_t*)> file_number{find, "H5Fget_fileno", false};
   Function<int(Hid, unsigned*)> file_intent{find, "H5Fget_intent"};
   Function<std::int64_t(Hid, char*, std::size_t)> file_name{find, "H5Fget_name"};
   Function<int(Hid, Hid, void**)> driver_handle{find, "H5Fget_vfd_handle"};
@@ -145,6 +146,8 @@ struct Api {
   Function<LayoutType(Hid)> layout{find, "H5Pget_layout"};
   Function<int(Hid)> filter_count{find, "H5Pget_nfilters"};
   Function<int(Hid, AnyFunction*, void**)> conversion_callback{find, "H5Pget_type_conv_cb"};
+  Function<std::int64_t(Hid, char*, std::size_t)> virtual_prefix{find, "H5Pget_virtual_prefix",
+                                                                 false};
   Function<int(Hid)> use_sec2{find, "H5Pset_fapl_sec2"};
 
   Function<Hid(int, const Size*, const Size*)> create_space{find, "H5Screate_simple"};
@@ -169,7 +172,25 @@ struct Api {
   Function<int(bool, int, const FilterClass**)> filter_class{find, "H5Z_find", false};
   Function<const FilterClass*(int)> old_filter_class{find, "H5Z_find", false};
 
+  // Only writes need these.
+  Function<int(Hid, const Size*, Size*)> stored_chunk_size{find, "H5Dget_chunk_storage_size",
+                                                           false};
+  Function<int(Hid, Hid, std::uint32_t, const Size*, std::size_t, const void*)> write_chunk{
+      find, "H5Dwrite_chunk", false};
+  Function<int(Hid, int*)> fill_origin{find, "H5Pfill_value_defined", false};
+  Function<int(Hid, unsigned*)> chunk_options{find, "H5Pget_chunk_opts", false};
+  Function<int(Hid, int*)> fill_time{find, "H5Pget_fill_time", false};
+  Function<int(Hid, Hid, void*)> fill_value{find, "H5Pget_fill_value", false};
+  Function<int(Hid, unsigned, unsigned*, std::size_t*, unsigned*, std::size_t, char*, unsigned*)>
+      filter{find, "H5Pget_filter2", false};
+  Function<int(int, unsigned*)> filter_abilities{find, "H5Zget_filter_info", false};
+
+  // Only files under MPI-IO need these.
+  Function<int(Hid, Size*)> file_size{find, "H5Fget_filesize", false};
+  Function<int(void*, Hid, const char*, int, Hid)> make_reference{find, "H5Rcreate", false};
+
   // Only a parallel libhdf5 has these.
+  Function<int(Hid, unsigned*)> mpi_atomicity{find, "H5Fget_mpi_atomicity", false};
   Function<int(Hid, TransferMode*)> transfer_mode{find, "H5Pget_dxpl_mpio", false};
   Function<int(int*)> mpi_has_started{find, "MPI_Initialized", false};
 
@@ -193,14 +214,21 @@ struct Api {
   }
 };
 
-// A ReadCall holds the arguments of H5Dread.
-struct ReadCall {
+// A Call holds the arguments that H5Dread and H5Dwrite have in common.
+struct Call {
   Hid dataset;
   Hid memory_type;
   Hid memory_space;
   Hid file_space;
   Hid transfer_list;
+};
+
+struct ReadCall : Call {
   void* buffer;
+};
+
+struct WriteCall : Call {
+  const void* buffer;
 };
 
 // An OwnedId releases its identifier when it dies.

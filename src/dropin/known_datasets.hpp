@@ -7,6 +7,7 @@
 #include "base/lazy.hpp"
 #include "base/per_process.hpp"
 #include "dropin/shadow_dataset.hpp"
+#include "dropin/write_target.hpp"
 
 namespace slab::hdf5 {
 
@@ -16,6 +17,7 @@ struct KnownDataset {
   const DatasetProfile profile;
   CostModel cost_model;
   Lazy<std::variant<ShadowDataset, Verdict>> shadow;
+  Lazy<std::variant<WriteTarget, Verdict>> target;
 };
 
 // KnownDatasets keeps what we have learnt of libhdf5's open datasets. Many threads may call it at

@@ -40,14 +40,19 @@ bool belongs_to_plugin(AnyFunction decoder, int id) {
   return offered != nullptr && offered->id == id && offered->filter == decoder;
 }
 
+// These versions refuse a sound chunk of scale-offset, if its numbers need all of their bits.
+bool is_disputed(const Api& api, const Filter& filter) {
+  return filter.id == kScaleOffsetId && api.version >= Version{1, 14, 4} &&
+         api.version < Version{2};
+}
+
 }  // namespace
 
 std::optional<PluginDecoders> PluginDecoders::find(const Api& api,
                                                    std::span<const Filter> filters) {
   PluginDecoders decoders;
   for (const Filter& filter : filters) {
-    // Versions of libhdf5 disagree on which chunks of scale-offset are valid.
-    if (filter.id == kScaleOffsetId || api.has_filter(filter.id) <= 0) return std::nullopt;
+    if (api.has_filter(filter.id) <= 0 || is_disputed(api, filter)) return std::nullopt;
     if (filter.id < kFirstPluginId) continue;
     const AnyFunction function = decoder_in_force(api, filter.id);
     if (!belongs_to_plugin(function, filter.id)) return std::nullopt;

@@ -3,27 +3,14 @@
 #include <algorithm>
 #include <limits>
 
-#include "dropin/driver.hpp"
+#include "dropin/borrowed_object.hpp"
 #include "dropin/spaces.hpp"
+#include "dropin/transfer_list.hpp"
 #include "dropin/types.hpp"
 #include "ops/explain.hpp"
 
 namespace slab::hdf5 {
 namespace {
-
-Address header_address(const Api& api, Hid dataset) {
-  constexpr unsigned kBasicInfo = 1;
-  if (!api.has_connectors) {
-    ObjectInfo<Size> info{};
-    api.address_of.checked(dataset, &info, kBasicInfo);
-    return info.place;
-  }
-  ObjectInfo<Token> info{};
-  api.token_of.checked(dataset, &info, kBasicInfo);
-  Address address = kNoAddress;
-  api.token_address.checked(dataset, info.place, &address);
-  return address;
-}
 
 // Our cache takes the place of libhdf5's, which stays empty. It holds whatever that one would, and
 // one chunk besides if that is not huge. So it lies outside the budget of the process.
@@ -36,54 +23,52 @@ FileOptions options_for(const DatasetProfile& profile) {
   return options;
 }
 
-// Returns whether the transfer list changes values, or makes libhdf5 refuse the read.
-bool affects_result(const Api& api, Hid transfer_list, std::size_t element_nbytes) {
-  if (transfer_list == kDefault) return false;
-  AnyFunction callback = nullptr;
-  void* context = nullptr;
-  api.conversion_callback.checked(transfer_list, &callback, &context);
-  TransferMode mode = TransferMode::independent;
-  if (api.transfer_mode.exists()) api.transfer_mode.checked(transfer_list, &mode);
-  const bool lacks_room = api.conversion_buffer.exists() &&
-                          api.conversion_buffer(transfer_list, nullptr, nullptr) < element_nbytes;
-  return callback != nullptr || mode != TransferMode::independent || lacks_room ||
-         api.transform(transfer_list, nullptr, 0) > 0;
+// Returns what decodes the dataset, or the reason why its storage is left to libhdf5.
+std::variant<PluginDecoders, Verdict> examine_storage(const Api& api, const Dataset& dataset) {
+  const DatasetHeader& header = dataset.header();
+  if (!header.external_segments.empty()) return Verdict::layout;
+  if (!is_self_contained(*header.type)) return Verdict::type;
+  if (dataset.needs_fallback()) return Verdict::filter;
+  std::optional<PluginDecoders> decoders = PluginDecoders::find(api, header.pipeline.filters());
+  if (!decoders) return Verdict::filter;
+  return *std::move(decoders);
+}
+
+// Without a fill value libhdf5 leaves the buffer alone or fails, and when it converts one to
+// another compound, it may write between the fields.
+bool fills_alike(const DatasetHeader& header, const Datatype& memory_type) {
+  return !header.fill.is_undefined && header.fill.time != FillTime::never &&
+         (memory_type.type_class != TypeClass::compound || memory_type == *header.type);
 }
 
 }  // namespace
 
 std::variant<ShadowDataset, Verdict> ShadowDataset::open(const Api& api, Hid dataset,
                                                          const DatasetProfile& profile) {
-  if (!has_native_connector(api, dataset)) return Verdict::driver;
-  const OwnedId file_id(api, api.file_of.checked(dataset));
-  unsigned intent = 0;
-  api.file_intent.checked(file_id, &intent);
-  if (intent != 0) return Verdict::changing;
-  if (!has_sec2_driver(api, file_id)) return Verdict::driver;
-  void* descriptor = nullptr;
-  api.driver_handle.checked(file_id, kDefault, &descriptor);
-
-  const auto bytes = std::make_shared<BorrowedFile>(*static_cast<const int*>(descriptor));
-  const auto file =
-      std::make_shared<File>(text_from(api.file_name, file_id), bytes, options_for(profile));
-  // An unfinished writer leaves bytes past the recorded end, which we would read and libhdf5
-  // refuses.
-  if (file->container().is_live() || bytes->size() > file->container().superblock().file_nbytes) {
-    return Verdict::changing;
+  const auto found = BorrowedObject::find(api, dataset, options_for(profile));
+  if (const Verdict* obstacle = std::get_if<Verdict>(&found)) return *obstacle;
+  const auto& [bytes, object] = std::get<BorrowedObject>(found);
+  if (profile.is_virtual && !VirtualSources::are_plain(api, dataset, object)) {
+    return Verdict::layout;
   }
-  Dataset ours(Object{file, header_address(api, dataset), {}});
-  const DatasetHeader& header = ours.header();
-  if (header.extent.shape != profile.shape) return Verdict::changing;
-  if (!header.external_segments.empty()) return Verdict::layout;
-  if (!is_self_contained(*header.type)) return Verdict::type;
-  if (ours.needs_fallback()) return Verdict::filter;
-  std::optional<PluginDecoders> decoders = PluginDecoders::find(api, header.pipeline.filters());
-  if (!decoders) return Verdict::filter;
-  return ShadowDataset(bytes, std::move(ours), std::move(*decoders));
+  Dataset ours(object);
+  if (!profile.is_virtual && ours.header().extent.shape != profile.shape) return Verdict::changing;
+  auto storage = examine_storage(api, ours);
+  if (const Verdict* obstacle = std::get_if<Verdict>(&storage)) return *obstacle;
+  return ShadowDataset(bytes, std::move(ours), std::get<PluginDecoders>(std::move(storage)),
+                       profile);
 }
 
+ShadowDataset::ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset,
+                             PluginDecoders decoders, const DatasetProfile& profile)
+    : file_(std::move(file)),
+      dataset_(std::move(dataset)),
+      decoders_(std::move(decoders)),
+      cache_nbytes_(profile.cache_nbytes),
+      sources_(profile.is_virtual ? std::make_shared<VirtualSources>(dataset_) : nullptr) {}
+
 Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, const ReadCall& call,
-                            Deliver deliver) const {
+                            SmallCalls small_calls, Deliver deliver) const {
   const DatasetHeader& header = dataset_.header();
   if (file_->has_changed()) return Verdict::changing;
   if (!decoders_.are_in_force(api)) return Verdict::filter;
@@ -96,41 +81,54 @@ Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, c
   if (!converters.are_in_force(api, {stored_type, *header.type}, {call.memory_type, *type})) {
     return Verdict::type;
   }
-
-  // libhdf5 applies an offset wrongly to some selections, and where points in memory repeat an
-  // element, the order of its chunks decides which value stays.
-  const auto [in_file, file_has_offset] = call.file_space == kWholeSpace
-                                              ? ImportedSpace{Space(header.extent)}
-                                              : import_space(api, call.file_space);
-  if (file_has_offset || in_file.shape() != header.extent.shape) return Verdict::selection;
-  std::optional<ImportedSpace> imported;
-  const Space* in_memory = call.memory_space == kWholeSpace ? &in_file : nullptr;
-  if (call.memory_space != kWholeSpace && !api.means_dense(call.memory_space)) {
-    if (api.selection_type(call.memory_space) == SelectionType::points ||
-        imported.emplace(import_space(api, call.memory_space)).has_offset) {
-      return Verdict::selection;
-    }
-    in_memory = &imported->space;
+  const std::optional<CallSpaces> spaces = CallSpaces::import_from(api, call, header.extent);
+  // Older versions of libhdf5 cannot carry points through a mapping.
+  if (!spaces || (sources_ != nullptr && selects_points(api, call.file_space))) {
+    return Verdict::selection;
   }
 
   const Transfer transfer({.dataset = dataset_,
                            .memory_type = *type,
-                           .memory_space = in_memory,
-                           .file_space = in_file,
+                           .memory_space = spaces->in_memory(),
+                           .file_space = spaces->in_file(),
                            .buffer = static_cast<Byte*>(call.buffer),
                            .buffer_nbytes = std::numeric_limits<std::ptrdiff_t>::max(),
                            .threads = 0});
-  if (!fills_alike(*type) && count_chunks(transfer).unwritten > 0) return Verdict::unwritten;
+  if (sources_ != nullptr) return read_sources(api, transfer, *type, small_calls, deliver);
+  if (!fills_alike(header, *type) && count_chunks(transfer).unwritten > 0) {
+    return Verdict::unwritten;
+  }
   deliver(transfer);
   return Verdict::served;
 }
 
-// Without a fill value libhdf5 leaves the buffer alone or fails, and when it converts one to
-// another compound, it may write between the fields.
-bool ShadowDataset::fills_alike(const Datatype& memory_type) const {
-  const DatasetHeader& header = dataset_.header();
-  return !header.fill.is_undefined && header.fill.time != FillTime::never &&
-         (memory_type.type_class != TypeClass::compound || memory_type == *header.type);
+// The sources are closed afterwards, since the program may go on to write them. So no chunk of
+// theirs stays cached, and a read of a part of one is left to libhdf5's cache.
+Verdict ShadowDataset::read_sources(const Api& api, const Transfer& transfer,
+                                    const Datatype& memory_type, SmallCalls small_calls,
+                                    Deliver deliver) const {
+  const std::uint64_t nbytes = transfer.element_count() * dataset_.header().type->size;
+  const bool passes_small = small_calls == SmallCalls::pass;
+  if (passes_small && nbytes < kMinServedVirtualNbytes) return Verdict::small;
+  if (!fills_alike(dataset_.header(), memory_type)) return Verdict::unwritten;
+
+  const auto judge = [&](const Dataset& source) -> std::optional<Verdict> {
+    const DatasetHeader& header = source.header();
+    const bool gains_from_cache = !header.pipeline.empty() && nbytes < header.chunk_nbytes &&
+                                  header.chunk_nbytes <= cache_nbytes_;
+    if (passes_small && gains_from_cache) return Verdict::small;
+    if (!fills_alike(header, memory_type)) return Verdict::unwritten;
+    const auto storage = examine_storage(api, source);
+    if (const Verdict* obstacle = std::get_if<Verdict>(&storage)) return *obstacle;
+    return std::nullopt;
+  };
+  const auto close_sources = [](const Dataset* dataset) { dataset->caches().clear(); };
+  const std::unique_ptr<const Dataset, decltype(close_sources)> opener(&dataset_, close_sources);
+  if (const auto obstacle = sources_->find_obstacle(dataset_, transfer.plan().space(), judge)) {
+    return *obstacle;
+  }
+  deliver(transfer);
+  return Verdict::served;
 }
 
 }  // namespace slab::hdf5

@@ -7,6 +7,7 @@
 #include "dropin/plugin_decoders.hpp"
 #include "dropin/stock_converters.hpp"
 #include "dropin/verdict.hpp"
+#include "dropin/virtual_sources.hpp"
 #include "io/borrowed_file.hpp"
 #include "read/transfer.hpp"
 
@@ -15,10 +16,9 @@ namespace slab::hdf5 {
 // Carries out a transfer, into host or device memory.
 using Deliver = FunctionRef<void(const Transfer&)>;
 
-// A ShadowDataset is a dataset that libhdf5 has open, opened by our parser as well. It reads
-// through libhdf5's descriptor, so it sees the same file whatever became of its name, and holds no
-// lock and nothing to close. It may read only while libhdf5's dataset stays open. Many threads may
-// call it at once.
+// A ShadowDataset is a dataset that libhdf5 has open, opened by our parser as well. Between reads
+// it holds no lock and nothing to close. It may read only while libhdf5's dataset stays open. Many
+// threads may call it at once.
 class ShadowDataset {
  public:
   // Returns the dataset, or the reason why no read of it can be served.
@@ -28,17 +28,21 @@ class ShadowDataset {
   // Does the read through `deliver`, or returns the reason why libhdf5 must. Throws where libhdf5
   // is likely to fail too.
   [[nodiscard]] Verdict read(const Api& api, const StockConverters& converters,
-                             const ReadCall& call, Deliver deliver) const;
+                             const ReadCall& call, SmallCalls small_calls, Deliver deliver) const;
 
  private:
-  ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset, PluginDecoders decoders)
-      : file_(std::move(file)), dataset_(std::move(dataset)), decoders_(std::move(decoders)) {}
+  ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset, PluginDecoders decoders,
+                const DatasetProfile& profile);
 
-  [[nodiscard]] bool fills_alike(const Datatype& memory_type) const;
+  [[nodiscard]] Verdict read_sources(const Api& api, const Transfer& transfer,
+                                     const Datatype& memory_type, SmallCalls small_calls,
+                                     Deliver deliver) const;
 
   std::shared_ptr<const BorrowedFile> file_;
   Dataset dataset_;
   PluginDecoders decoders_;
+  std::size_t cache_nbytes_;                       // This is the size of libhdf5's chunk cache.
+  std::shared_ptr<const VirtualSources> sources_;  // It is null unless the dataset is virtual.
 };
 
 }  // namespace slab::hdf5

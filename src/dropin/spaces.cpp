@@ -9,12 +9,6 @@
 namespace slab::hdf5 {
 namespace {
 
-Extent extent_of(const Api& api, Hid space) {
-  PerAxis extents;
-  const int rank = api.shape.checked(space, extents.data(), nullptr);
-  return Extent::fixed(std::span(extents).first(rank));
-}
-
 // A space's offset has no getter, and only its bounds include it. So this moves the coordinates
 // until their least on each axis is the lower bound, and returns whether they moved.
 bool move_to_bounds(const Api& api, Hid space, std::size_t rank, std::span<Size> coordinates) {
@@ -77,8 +71,20 @@ void select_blocks(const Api& api, Hid id, ImportedSpace& result) {
 
 }  // namespace
 
-Shape shape_of(const Api& api, Hid space) {
-  return extent_of(api, space).shape;
+Extent extent_of(const Api& api, Hid space) {
+  PerAxis extents;
+  const int rank = api.shape.checked(space, extents.data(), nullptr);
+  return Extent::fixed(std::span(extents).first(rank));
+}
+
+bool selects_points(const Api& api, Hid space) {
+  return space != kWholeSpace && api.selection_type(space) == SelectionType::points;
+}
+
+Bounds::Bounds(const Api& api, Hid space, Coordinates shape) {
+  std::fill_n(low.begin(), shape.size(), 0);
+  std::ranges::transform(shape, high.begin(), [](Index extent) { return extent - 1; });
+  if (space != kWholeSpace && !shape.empty()) api.bounds.checked(space, low.data(), high.data());
 }
 
 ImportedSpace import_space(const Api& api, Hid space) {
@@ -97,6 +103,23 @@ ImportedSpace import_space(const Api& api, Hid space) {
          result.space.selected_count());
   }
   return result;
+}
+
+// libhdf5 applies an offset wrongly to some selections, and where points in memory repeat an
+// element, the order of its chunks decides which value stays.
+std::optional<CallSpaces> CallSpaces::import_from(const Api& api, const Call& call,
+                                                  const Extent& dataset) {
+  ImportedSpace in_file = call.file_space == kWholeSpace ? ImportedSpace{Space(dataset)}
+                                                         : import_space(api, call.file_space);
+  if (in_file.has_offset || in_file.space.shape() != dataset.shape) return std::nullopt;
+  CallSpaces spaces(std::move(in_file.space));
+  spaces.is_same_in_memory_ = call.memory_space == kWholeSpace;
+  if (spaces.is_same_in_memory_ || api.means_dense(call.memory_space)) return spaces;
+  if (selects_points(api, call.memory_space)) return std::nullopt;
+  ImportedSpace in_memory = import_space(api, call.memory_space);
+  if (in_memory.has_offset) return std::nullopt;
+  spaces.in_memory_ = std::move(in_memory.space);
+  return spaces;
 }
 
 Index reach_of(const Api& api, const ReadCall& call) {

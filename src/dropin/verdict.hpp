@@ -18,6 +18,11 @@ enum class Verdict : std::uint8_t {
   unwritten,
   error,
   library,
+  unfiltered,
+  partial,
 };
+
+// This says what becomes of a call that would gain too little.
+enum class SmallCalls : std::uint8_t { pass, serve };
 
 }  // namespace slab::hdf5

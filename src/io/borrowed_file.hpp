@@ -20,10 +20,11 @@ class BorrowedFile final : public ByteSource {
     return descriptor_.read_up_to(offset, out);
   }
 
-  // Returns whether the size or the time of modification has changed since the file was borrowed.
+  // Returns whether the descriptor now leads to another file, size or time of modification.
   [[nodiscard]] bool has_changed() const {
     const struct stat now = descriptor_.status();
-    return now.st_size != at_first_.st_size || now.st_mtim.tv_sec != at_first_.st_mtim.tv_sec ||
+    return now.st_dev != at_first_.st_dev || now.st_ino != at_first_.st_ino ||
+           now.st_size != at_first_.st_size || now.st_mtim.tv_sec != at_first_.st_mtim.tv_sec ||
            now.st_mtim.tv_nsec != at_first_.st_mtim.tv_nsec;
   }
 

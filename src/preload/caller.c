@@ -32,7 +32,9 @@ static Libhdf5 as_libhdf5(const char* name) {
   Dl_info info;
   const struct link_map* definer = read != NULL ? library_at(read, &info) : NULL;
   if (definer != NULL && definer->l_ld != _DYNAMIC && strcmp(definer->l_name, name) == 0) {
-    return (Libhdf5){handle, (ReadFunction*)find_function("H5Dread", handle)};
+    return (Libhdf5){handle, (ReadFunction*)find_function("H5Dread", handle),
+                     (MultiReadFunction*)find_function("H5Dread_multi", handle),
+                     (WriteFunction*)find_function("H5Dwrite", handle)};
   }
   if (handle != NULL) dlclose(handle);
   dlerror();

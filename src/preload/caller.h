@@ -1,4 +1,4 @@
-/* These functions find which libhdf5 a call to H5Dread was meant for. A process can hold several,
+/* These functions find which libhdf5 a call was meant for. A process can hold several,
  * as with the wheels of h5py and netCDF4, and an identifier means something else in each. */
 #pragma once
 
@@ -6,11 +6,18 @@
 
 typedef int ReadFunction(int64_t dataset, int64_t memory_type, int64_t memory_space,
                          int64_t file_space, int64_t transfer_list, void* buffer);
+typedef int MultiReadFunction(size_t count, const int64_t* datasets, const int64_t* memory_types,
+                              const int64_t* memory_spaces, const int64_t* file_spaces,
+                              int64_t transfer_list, void* const* buffers);
+typedef int WriteFunction(int64_t dataset, int64_t memory_type, int64_t memory_space,
+                          int64_t file_space, int64_t transfer_list, const void* buffer);
 
 /* This is one copy of libhdf5, which stays loaded. */
 typedef struct Libhdf5 {
   void* handle;
   ReadFunction* read;
+  MultiReadFunction* read_multi; /* It is NULL before libhdf5 1.14. */
+  WriteFunction* write;
 } Libhdf5;
 
 /* Returns the copy to which the code at this address has its other calls bound. The handle is NULL

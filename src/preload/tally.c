@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static h5slab_tally* tallies;
-static size_t tally_count;
+static size_t verdict_count; /* Reads have so many tallies, and writes the next so many. */
 
 /* The name may have outlived the command, and lead to another file by now. The seals tell. */
 __attribute__((constructor)) static void map_tallies(void) {
@@ -23,7 +23,7 @@ __attribute__((constructor)) static void map_tallies(void) {
     void* memory = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory != MAP_FAILED) {
       tallies = memory;
-      tally_count = status.st_size / sizeof *tallies;
+      verdict_count = status.st_size / sizeof *tallies / 2;
     }
   }
   if (file >= 0) close(file);
@@ -36,12 +36,19 @@ static uint64_t now(void) {
   return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
 }
 
-uint64_t start_of_read(void) {
+uint64_t start_of_call(void) {
   return tallies != NULL ? now() : 0;
 }
 
+static void count_call(h5slab_tally* tally, uint64_t start) {
+  __atomic_fetch_add(&tally->reads, 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&tally->nanoseconds, now() - start, __ATOMIC_RELAXED);
+}
+
 void count_read(h5slab_verdict verdict, uint64_t start) {
-  if (verdict >= tally_count) return;
-  __atomic_fetch_add(&tallies[verdict].reads, 1, __ATOMIC_RELAXED);
-  __atomic_fetch_add(&tallies[verdict].nanoseconds, now() - start, __ATOMIC_RELAXED);
+  if (verdict < verdict_count) count_call(&tallies[verdict], start);
+}
+
+void count_write(h5slab_verdict verdict, uint64_t start) {
+  if (verdict < verdict_count) count_call(&tallies[verdict_count + verdict], start);
 }

@@ -53,7 +53,7 @@ class Reads {
  private:
   Sample sample_;
   Id dataset_ = sample_.open_with_peer();
-  std::unique_ptr<slab::hdf5::ReadServer> server_ = make_server();
+  std::unique_ptr<slab::hdf5::Server> server_ = make_server();
 };
 
 Id pair_of(hid_t first, hid_t second) {

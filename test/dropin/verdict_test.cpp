@@ -83,15 +83,9 @@ TEST_CASE("other drivers are passed") {
   CHECK(verdict_on({open_x(open_with_access(sample, driver))}) == Verdict::driver);
 }
 
-TEST_CASE("virtual datasets and external storage are passed") {
+TEST_CASE("external storage is passed") {
   const peer::TemporaryFolder folder;
   const Sample sample([&](hid_t file) {
-    peer::write_all(peer::create_dataset(file, "x", compressed_line()), counting(1000).data());
-    const auto map = [](hid_t creation) {
-      const Id space = peer::make_space({1000});
-      ok(H5Pset_virtual(creation, space, ".", "x", space));
-    };
-    peer::create_dataset(file, "virtual", {.shape = {1000}, .tweak = map});
     const std::string raw = folder / "raw";
     const auto outside = [&](hid_t creation) {
       ok(H5Pset_external(creation, raw.c_str(), 0, 4000));
@@ -99,7 +93,6 @@ TEST_CASE("virtual datasets and external storage are passed") {
     peer::write_all(peer::create_dataset(file, "external", {.shape = {1000}, .tweak = outside}),
                     counting(1000).data());
   });
-  CHECK(verdict_on({sample.open_with_peer("virtual")}) == Verdict::layout);
   CHECK(verdict_on({sample.open_with_peer("external")}) == Verdict::layout);
 }
 
@@ -115,10 +108,11 @@ TEST_CASE("a filter that either library lacks is passed") {
   ok(H5PLset_loading_state(H5PL_ALL_PLUGIN));
 }
 
-TEST_CASE("scale-offset is passed") {
+TEST_CASE("scale-offset is served, unless libhdf5 refuses some of its sound chunks") {
   const auto add = [](hid_t creation) { ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0)); };
   const Sample sample({.shape = {1000}, .chunks = {100}, .tweak = add});
-  CHECK(verdict_on({sample.open_with_peer()}) == Verdict::filter);
+  const bool refuses = H5_VERSION_GE(1, 14, 4) && !H5_VERSION_GE(2, 0, 0);
+  CHECK(verdict_on({sample.open_with_peer()}) == (refuses ? Verdict::filter : Verdict::served));
 }
 
 TEST_CASE("types that become pointers or handles are passed") {
@@ -228,7 +222,7 @@ TEST_CASE("H5S_BLOCK is a dense memory space") {
 #endif
 
 TEST_CASE("a read is served where that saves time") {
-  const auto server = make_server(slab::hdf5::SmallReads::pass);
+  const auto server = make_server(slab::hdf5::SmallCalls::pass);
   const auto verdict = [&](const Sample& sample, std::uint64_t stride, std::uint64_t count) {
     const Id dataset = sample.open_with_peer();
     const Id space(H5Dget_space(dataset));
@@ -246,7 +240,7 @@ TEST_CASE("a read is served where that saves time") {
 }
 
 TEST_CASE("small reads go to libhdf5's cache once they come back to a chunk") {
-  const auto server = make_server(slab::hdf5::SmallReads::pass);
+  const auto server = make_server(slab::hdf5::SmallCalls::pass);
   const Sample sample(compressed_line(100000, 20000));
   const Id dataset = sample.open_with_peer();
   const auto verdict = [&](std::uint64_t start, std::uint64_t count) {

@@ -61,6 +61,15 @@ def parallel_libhdf5():
 
 
 @pytest.fixture(scope="session")
+def newest_libhdf5(request):
+    """The system's, if that has H5Dread_multi, or else the parallel one."""
+    version = output_of("pkg-config", "--modversion", "hdf5").split(".")[:2]
+    if tuple(map(int, version)) >= (1, 14):
+        return Installation(None)
+    return request.getfixturevalue("parallel_libhdf5")
+
+
+@pytest.fixture(scope="session")
 def drop_in_flags(build, source):
     """With these, a program calls h5slab_H5Dread."""
     lib = build / "lib"
@@ -92,7 +101,8 @@ def sample(tmp_path_factory):
 def unchanged(build):
     """Requires that a program does under `h5slab run` what it does alone, and gives the report.
 
-    The report maps "served", and the text of each other verdict, to a number of reads."""
+    The report maps "served", and the text of each other verdict, to a number of reads. For
+    writes, "write " comes before those."""
 
     def run(*command, expect=0, **options):
         command = list(map(str, command))
@@ -100,10 +110,14 @@ def unchanged(build):
         assert expect in (None, alone.returncode), alone.stderr
         launcher = [build / "bin" / "h5slab", "run", "--report", "--"]
         under = subprocess.run(launcher + command, capture_output=True, check=False, **options)
-        errors, _, report = under.stderr.rpartition(b"h5slab: ")
+        errors, *summaries = under.stderr.split(b"h5slab: ")
         assert (under.returncode, errors) == (alone.returncode, alone.stderr)
         assert under.stdout == alone.stdout
-        lines = re.findall(r"^ *(\d+) in .* s  (?:passed: )?(.+)$", report.decode(), re.MULTILINE)
-        return {text: int(count) for count, text in lines}
+        report = {}
+        for summary in map(bytes.decode, summaries):
+            kind = "write " if re.match(r"served \d+ of \d+ write", summary) else ""
+            lines = re.findall(r"^ *(\d+) in .* s  (?:passed: )?(.+)$", summary, re.MULTILINE)
+            report |= {kind + text: int(count) for count, text in lines}
+        return report
 
     return run

@@ -50,10 +50,14 @@ def test_what_was_preloaded_before_stays_first(h5slab):
     assert re.fullmatch(r"libm\.so\.6:/.*/h5slab-preload\.so\n", result.stdout)
 
 
-def test_the_preloaded_library_brings_nothing_but_h5dread(build):
+def test_the_preloaded_library_brings_nothing_but_what_it_serves(build):
     library = build / "lib" / "h5slab" / "h5slab-preload.so"
     symbols = ["nm", "-D", "--defined-only", "--format=just-symbols", library]
-    assert subprocess.check_output(symbols, text=True).split() == ["H5Dread"]
+    assert subprocess.check_output(symbols, text=True).split() == [
+        "H5Dread",
+        "H5Dread_multi",
+        "H5Dwrite",
+    ]
     dynamic = subprocess.check_output(["readelf", "-d", library], text=True)
     assert re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic) == ["libc.so.6"]
 
@@ -108,5 +112,5 @@ def test_without_libh5slab_the_program_still_reads(install, sample):
     remove = ["sh", "-c", 'rm "$0" && exec "$@"', next(prefix.rglob("libh5slab.so.0"))]
     result = dump_under(prefix, sample, *remove)
     assert (result.returncode, result.stdout) == (0, expected)
-    assert result.stderr.startswith("h5slab: all reads pass to libhdf5: ")
+    assert result.stderr.startswith("h5slab: all calls pass to libhdf5: ")
     assert "served 0 of 1 read" in result.stderr

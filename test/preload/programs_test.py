@@ -130,7 +130,11 @@ def test_a_program_reads_what_it_has_just_written(unchanged, tmp_path):
             with h5py.File(sys.argv[1]) as file:
                 print(file["x"][:].sum())"""
     report = unchanged(sys.executable, "-c", script, tmp_path / "new.h5")
-    assert report == {"served": 2, "the file is open for writing, or may change": 2}
+    assert report == {
+        "served": 2,
+        "the file is open for writing, or may change": 2,
+        "write served": 2,
+    }
 
 
 def test_a_program_that_registers_a_conversion(libhdf5, unchanged, sample, tmp_path):
@@ -149,6 +153,19 @@ def test_the_drop_in_call_in_a_program_that_registers_a_conversion(
     with h5py.File(sample) as file:
         total = file["grid"][:].sum()
     assert (result.stdout, result.stderr) == (f"{total}\n{-total}\n", f"served\n{TYPE}\n")
+
+
+def test_several_datasets_in_one_call(newest_libhdf5, unchanged, drop_in_flags, sample, tmp_path):
+    other = shutil.copy(sample, tmp_path)
+    parallel = ["-Wl,--no-as-needed,--allow-shlib-undefined", "-lmpi"]
+    flags = ["-lhdf5", *(parallel if newest_libhdf5.prefix else [])]
+    program = newest_libhdf5.compile("cc", "multi.c", tmp_path / "program", *flags)
+    wrong = "a wrong argument, or a failure in h5slab"
+    assert unchanged(program, sample, other) == {"served": 2, SMALL: 2, wrong: 2}
+    flags = [*drop_in_flags, *flags]
+    drop_in = newest_libhdf5.compile("cc", "multi.c", tmp_path / "drop-in", *flags)
+    outputs = {subprocess.check_output([each, sample, other]) for each in (program, drop_in)}
+    assert len(outputs) == 1
 
 
 def test_the_filters_that_h5py_and_hdf5plugin_register_are_served(unchanged, tmp_path):
@@ -188,4 +205,4 @@ def test_the_drop_in_call(system_libhdf5, h5slab, drop_in_flags, sample, tmp_pat
         assert result.stdout == line[1::3].tobytes() + line[5].tobytes()
     assert result.stderr.decode() == f"served\n{SMALL}\n"
     report = h5slab("run", "--report", program, sample, errors="replace").stderr
-    assert ("no call to H5Dread was seen" in report) == (linking == "static")
+    assert ("no call to H5Dread or H5Dwrite was seen" in report) == (linking == "static")

@@ -58,7 +58,7 @@ SOURCE_SUFFIXES |= {".f90", ".inc"}
 # These names are other projects' or an example's, or the source spells them in another way.
 NAMES_FROM_ELSEWHERE = set(
     """
-    CMAKE_ARGS CMAKE_PREFIX_PATH H5Dread_async H5Dread_multi H5SLAB_PASSED_ O_PATH h5slabWC
+    CMAKE_ARGS CMAKE_PREFIX_PATH H5SLAB_PASSED_ O_PATH h5slabWC
     dapl get_config identical register_driver
     BSCALE BZERO TNULLn TSCALn TZEROn _Unsigned no_data_value scaling_factor scl_inter scl_slope
     unitDimension unitSI valid_max valid_min valid_range

@@ -46,12 +46,12 @@ ByteVector Offer::read_by_libhdf5(ByteVector buffer) const {
   return buffer;
 }
 
-std::unique_ptr<slab::hdf5::ReadServer> make_server(slab::hdf5::SmallReads small_reads) {
-  return std::make_unique<slab::hdf5::ReadServer>(
-      [](const char* name) { return h5slab_find_linked(name, nullptr); }, small_reads);
+std::unique_ptr<slab::hdf5::Server> make_server(slab::hdf5::SmallCalls small_calls) {
+  return std::make_unique<slab::hdf5::Server>(
+      [](const char* name) { return h5slab_find_linked(name, nullptr); }, small_calls);
 }
 
-Verdict checked_verdict(const slab::hdf5::ReadServer& server, const Offer& offer) {
+Verdict checked_verdict(const slab::hdf5::Server& server, const Offer& offer) {
   const ByteVector before = offer.make_buffer();
   ByteVector found = before;
   const Verdict verdict = server.offer_read(offer.into(found.data()));

@@ -50,7 +50,7 @@ void preload(const std::filesystem::path& library) {
 int run_run(CommandLine& line) {
   bool wants_report = false;
   line.flag("--report", wants_report,
-            "At the end, say on standard error how many reads were served, and why not the others");
+            "At the end, say on standard error how many calls were served, and why not the others");
   const std::span<char*> program = line.program("The program and its arguments");
   line.parse(R"(
   h5slab run -- python analyse.py run.h5

@@ -13,7 +13,29 @@
 namespace h5slab::tools {
 namespace {
 
-using AllTallies = std::array<h5slab_tally, H5SLAB_PASSED_LIBRARY + 1>;
+using TallyOfEachVerdict = std::array<h5slab_tally, H5SLAB_PASSED_PARTIAL + 1>;
+
+struct AllTallies {
+  TallyOfEachVerdict reads;
+  TallyOfEachVerdict writes;
+};
+
+// The result is empty if there was no such call.
+std::string summary_of(const TallyOfEachVerdict& tallies, const char* noun) {
+  std::uint64_t calls = 0;
+  std::string lines;
+  for (std::size_t i = 0; i < tallies.size(); ++i) {
+    if (tallies[i].reads == 0) continue;
+    calls += tallies[i].reads;
+    lines += fmt::format(
+        "{:>10} in {:8.3f} s  {}{}\n", tallies[i].reads,
+        static_cast<double>(tallies[i].nanoseconds) / 1e9,
+        i == H5SLAB_SERVED ? "" : "passed: ", h5slab_verdict_text(static_cast<h5slab_verdict>(i)));
+  }
+  if (calls == 0) return {};
+  return fmt::format("h5slab: served {} of {}\n{}", tallies[H5SLAB_SERVED].reads,
+                     counted(calls, noun), lines);
+}
 
 }  // namespace
 
@@ -34,24 +56,13 @@ std::string Tallies::path() const {
 
 std::string Tallies::report() const {
   AllTallies tallies{};
-  if (::pread(file_, tallies.data(), sizeof tallies, 0) < 0) {
+  if (::pread(file_, &tallies, sizeof tallies, 0) < 0) {
     throw std::system_error(errno, std::generic_category(), "cannot read the report");
   }
-  std::uint64_t reads = 0;
-  std::string lines;
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    if (tallies[i].reads == 0) continue;
-    reads += tallies[i].reads;
-    lines += fmt::format(
-        "{:>10} in {:8.3f} s  {}{}\n", tallies[i].reads,
-        static_cast<double>(tallies[i].nanoseconds) / 1e9,
-        i == H5SLAB_SERVED ? "" : "passed: ", h5slab_verdict_text(static_cast<h5slab_verdict>(i)));
-  }
-  if (reads == 0) {
-    return "h5slab: no call to H5Dread was seen; those to a static libhdf5 cannot be\n";
-  }
-  return fmt::format("h5slab: served {} of {}\n{}", tallies[H5SLAB_SERVED].reads,
-                     counted(reads, "read"), lines);
+  const std::string text = summary_of(tallies.reads, "read") + summary_of(tallies.writes, "write");
+  return !text.empty() ? text
+                       : "h5slab: no call to H5Dread or H5Dwrite was seen; those to a static "
+                         "libhdf5 cannot be\n";
 }
 
 }  // namespace h5slab::tools

@@ -6,7 +6,7 @@
 
 namespace h5slab::tools {
 
-// The memory file in which the preloaded library counts reads.
+// The memory file in which the preloaded library counts reads and writes.
 class Tallies {
  public:
   Tallies();

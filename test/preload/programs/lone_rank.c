@@ -40,6 +40,11 @@ int main(int argc, char** argv) {
 
   long found[2] = {0, 0};
   if (rank == size - 1) {
+    if (strstr(way, "replaced") != NULL) { /* Another file takes the name, and is open too. */
+      char other[4096];
+      snprintf(other, sizeof other, "%s.new", argv[2]);
+      if (rename(other, argv[2]) != 0 || fopen(argv[2], "r") == NULL) return 1;
+    }
     found[0] = READ(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, transfer, values);
     for (int i = 0; i < kCount; ++i) found[1] += values[i];
   }

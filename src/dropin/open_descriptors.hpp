@@ -1,0 +1,21 @@
+// These functions tell which files the process has open, whoever opened them. They need /proc.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "io/byte_source.hpp"
+
+namespace slab::hdf5 {
+
+struct OpenDescriptor {
+  int number;
+  FileStamp file;
+};
+
+// Lists the descriptors of regular files.
+std::vector<OpenDescriptor> open_descriptors();
+
+std::set<FileId> files_open_for_writing();
+
+}  // namespace slab::hdf5
