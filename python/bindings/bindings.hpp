@@ -28,5 +28,6 @@ void bind_origins(nb::module_& module);
 void bind_slice_reader(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_device(nb::module_& module);
+void bind_acceleration(nb::module_& module);
 
 }  // namespace bindings

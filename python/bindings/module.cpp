@@ -35,4 +35,5 @@ NB_MODULE(_core, module) {
   bind_slice_reader(module);
   bind_tables(module);
   bind_device(module);
+  bind_acceleration(module);
 }

@@ -12,6 +12,7 @@ import types as _types
 import numpy as _numpy  # noqa: F401
 
 from . import _core, filters, version
+from ._acceleration.accelerate import Acceleration, accelerate
 from ._base.plugins import find_hdf5plugin as _find_hdf5plugin
 from ._core import StaleError, device_count
 from ._dtypes.references import Reference, RegionReference
@@ -52,6 +53,7 @@ __version__: str = _core.version
 
 __all__ = [
     "UNLIMITED",
+    "Acceleration",
     "AttributeManager",
     "Dataset",
     "Datatype",
@@ -73,6 +75,7 @@ __all__ = [
     "View",
     "VirtualLayout",
     "VirtualSource",
+    "accelerate",
     "check_complex_dtype",
     "check_dtype",
     "check_enum_dtype",
