@@ -111,7 +111,8 @@ TEST_CASE("a filter that either library lacks is passed") {
 TEST_CASE("scale-offset is served, unless libhdf5 refuses some of its sound chunks") {
   const auto add = [](hid_t creation) { ok(H5Pset_scaleoffset(creation, H5Z_SO_INT, 0)); };
   const Sample sample({.shape = {1000}, .chunks = {100}, .tweak = add});
-  const bool refuses = H5_VERSION_GE(1, 14, 4) && !H5_VERSION_GE(2, 0, 0);
+  const slab::hdf5::Version version{H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE};
+  const bool refuses = version[0] == 1 && version >= slab::hdf5::Version{1, 14, 4};
   CHECK(verdict_on({sample.open_with_peer()}) == (refuses ? Verdict::filter : Verdict::served));
 }
 

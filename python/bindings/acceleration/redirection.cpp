@@ -21,8 +21,9 @@ Dl_info place_of(const void* address) {
 // Returns the function that the slot's calls go to, or null for a weak one that is missing.
 void* callee_of(const ImportSlot& slot) {
   void* const address = *slot.place;
-  const bool is_unbound = slot.may_be_unbound && place_of(address).dli_saddr != address &&
-                          place_of(address).dli_fbase == place_of(slot.place).dli_fbase;
+  const bool is_unbound =
+      slot.may_be_unbound && place_of(address).dli_saddr != address &&
+      place_of(address).dli_fbase == place_of(static_cast<void*>(slot.place)).dli_fbase;
   if (!is_unbound) return address;
   void* const global = find_symbol(handle_of(""), slot.function);  // The loader looks there first.
   return global != nullptr ? global : find_symbol(handle_of(slot.library), slot.function);
@@ -48,7 +49,7 @@ class Redirection {
       void* const callee = callee_of(slot);
       if (callee == nullptr) continue;
       const std::string obstacle = redirect(slot, callee);
-      outcomes.append(nb::make_tuple(to_bytes(slot.library.c_str()), to_bytes(obstacle.c_str())));
+      outcomes.append(nb::make_tuple(to_bytes(slot.library), to_bytes(obstacle)));
     }
     return outcomes;
   }

@@ -66,18 +66,22 @@ class Redirection:
         for path, reason in news.items():
             # Under `h5slab run`, the calls are served already.
             if reason is not None and not reason.endswith("/h5slab-preload.so"):
-                warnings.warn(f"h5slab cannot accelerate {path}: {reason}", RuntimeWarning, 4)
+                message = f"h5slab cannot accelerate {path}: {reason}"
+                warnings.warn(message, RuntimeWarning, stacklevel=5)
 
     def _new_with_hidden_libhdf5(self) -> Iterator[str]:
         for name in _USERS_OF_LIBHDF5:
             path = getattr(sys.modules.get(name), "__file__", None)
-            if path is not None and path not in self._outcomes and not _reaches_h5dread(path):
+            if path is not None and path not in self._outcomes and _hides_h5dread(path):
                 yield path
 
 
-def _reaches_h5dread(library: str) -> bool:
-    """Returns whether the library, or one that it links, shows that function to the loader."""
-    return hasattr(ctypes.CDLL(library), "H5Dread")
+def _hides_h5dread(library: str) -> bool:
+    """Returns whether neither the library nor one that it links shows the loader that function."""
+    try:
+        return not hasattr(ctypes.CDLL(library, os.RTLD_NOLOAD), "H5Dread")
+    except OSError:  # Something that is no compiled module has taken its place.
+        return False
 
 
 REDIRECTION = Redirection()
