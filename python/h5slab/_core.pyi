@@ -404,6 +404,12 @@ def create_virtual_dataset(
     storage: Storage,
     /,
 ) -> Object: ...
+def read_chunk(dataset: Dataset, start: Shape, /) -> tuple[int, bytes] | None:
+    """Returns the bits of the skipped filters and the stored bytes, if the chunk was written."""
+
+def write_chunk(dataset: Dataset, start: Shape, skipped_filters: int, stored: bytes, /) -> None: ...
+def abandon(file: File, /) -> None:
+    """Closes the file, and rolls back where `close` would commit."""
 
 class Table:
     @staticmethod

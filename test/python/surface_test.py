@@ -77,6 +77,7 @@ def members_of(name, kind):
 
 def surface():
     lines = [f"xarray: {option}" for option in h5slab.xarray.Backend.open_dataset_parameters]
+    lines.append(f"xarray: to_netcdf{parameters_of(h5slab.xarray.to_netcdf)}")
     for name, thing in PUBLIC.items():
         if inspect.isclass(thing):
             lines += members_of(name, thing)
@@ -103,7 +104,8 @@ def constants_with_docstrings(module):
 def docstrings():
     """Yields the name, the object and the docstring of all that is public, members included."""
     constants = constants_with_docstrings(special_dtypes) | constants_with_docstrings(mapped_space)
-    for name, thing in (PUBLIC | {"h5slab": h5slab, "Backend": h5slab.xarray.Backend}).items():
+    of_xarray = {"Backend": h5slab.xarray.Backend, "to_netcdf": h5slab.xarray.to_netcdf}
+    for name, thing in (PUBLIC | {"h5slab": h5slab} | of_xarray).items():
         if not (callable(thing) or inspect.ismodule(thing)):
             yield name, thing, constants.get(name)
             continue

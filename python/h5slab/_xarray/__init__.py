@@ -1,1 +1,1 @@
-"""Presents a file to xarray as netCDF-4."""
+"""Joins xarray to netCDF-4 files."""

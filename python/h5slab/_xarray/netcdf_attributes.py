@@ -1,14 +1,17 @@
-"""Attributes as netCDF4-python gives them: text is str, and a single value is no array."""
+"""Attributes as netCDF4-python has them: text is str, and a single value is no array."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from .._base.names import encode_name, name_as_text
-from .._dtypes.special_dtypes import Empty
+from .._core import Space, Type
+from .._dtypes.special_dtypes import Empty, string_dtype
 from .._objects.node import Node
-from .._typing import Name
+from .._typing import Array, Name
+from .netcdf_names import by_netcdf_name
 
 # The netCDF library hides these, whoever wrote them.
 _RESERVED = {
@@ -42,6 +45,41 @@ def attributes_of(node: Node) -> dict[str, Any]:
         except (TypeError, ValueError) as error:
             warnings.warn(f"{node.name!r} is without its attribute {name!r}: {error}", stacklevel=1)
     return attributes
+
+
+def storable_attributes(attributes: Mapping[Any, Any]) -> dict[str, Array]:
+    """Returns what `write_attributes` takes, or raises if netCDF cannot hold an attribute."""
+    arrays = {}
+    for name, value in by_netcdf_name(attributes).items():
+        if name in _RESERVED:
+            raise ValueError(f"netCDF reserves the attribute {name!r}")
+        array = arrays[name] = np.array(value)
+        if array.dtype.kind not in "iufSU" or array.dtype.char in "eg":
+            raise TypeError(f"the attribute {name!r} must be numbers or text, found {value!r}")
+        if array.ndim > 1:
+            raise ValueError(f"the attribute {name!r} must have one axis, found {array.shape}")
+    return arrays
+
+
+def write_attributes(node: Node, attributes: Mapping[str, Array]) -> None:
+    """Stores one piece of ASCII text or of bytes as characters, and other text as strings."""
+    for name, array in attributes.items():
+        if array.dtype.kind not in "SU":
+            numbers = array.astype(array.dtype.str[1:]).ravel()
+            node.attrs[name] = numbers if numbers.size > 0 else Empty(numbers.dtype)
+            continue
+        texts = [it.encode() if isinstance(it, str) else it for it in array.ravel().tolist()]
+        if len(texts) > 1 or (array.dtype.kind == "U" and not b"".join(texts).isascii()):
+            node.attrs.create(name, texts, dtype=string_dtype())
+        else:
+            _write_characters(node, name, b"".join(texts) or b"\0")
+
+
+def _write_characters(node: Node, name: str, text: bytes) -> None:
+    # What follows a NUL would be dropped from a string that is said to end with one.
+    has_nul = b"\0" in text[:-1]
+    type_ = Type.string(len(text), False) if has_nul else Type.terminated_string(len(text))
+    node._object.write_attribute(encode_name(name), type_, Space(()), type_, np.array(text))
 
 
 def _value_of(node: Node, name: Name) -> Any:

@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from .._base.names import name_as_text
-from .._dtypes.special_dtypes import check_ref_dtype, check_string_dtype
+from .._core import TypeClass
+from .._dtypes.special_dtypes import check_enum_dtype, check_ref_dtype, check_string_dtype
 from .._objects.dataset import Dataset
 from .._objects.group import Group
-from .._objects.node import Node
+from .._objects.node import Datatype, Node
 from .._typing import Shape
+from .netcdf_names import NOT_A_COORDINATE
 
-_NOT_A_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
-_NOT_A_COORDINATE = "_nc4_non_coord_"
+NOT_A_VARIABLE = b"This is a netCDF dimension but not a netCDF variable"
 _NO_FAULTS_OF_THE_FILE = ("I/O error", "access denied", "forbidden", "stale")
-_DEFAULT_FILL_VALUES = {
+DEFAULT_FILL_VALUES = {
     "i1": 1 - 2**7,
     "i2": 1 - 2**15,
     "i4": 1 - 2**31,
@@ -42,6 +43,8 @@ class Dimension:
     is_unlimited: bool
     first_length: int  # An axis must match this to have it as its phony dimension.
     length: int  # An unlimited dimension is as long as its longest variable.
+    is_phony: bool = False
+    scale: Dataset | None = None
 
 
 @dataclass
@@ -70,6 +73,7 @@ class Scope:
     group: Group
     dimensions: list[Dimension] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
+    types: dict[str, Datatype] = field(default_factory=dict)
     children: list["Scope"] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # Datasets that cannot be variables.
 
@@ -101,12 +105,25 @@ class Layout:
         for variable, lineage in self._unknown_to_netcdf:  # So they shift no other's phony names.
             self._give_dimensions(variable, lineage)
 
+    def name_of_enum(self, dataset: Dataset) -> str | None:
+        """Returns the first name under which the file has an enum that equals the dataset's."""
+        members = check_enum_dtype(dataset.dtype)
+        for scope in self.root.subtree():
+            for name, named in scope.types.items():
+                if named._stored_type().type_class != TypeClass.ENUM:
+                    continue
+                if named.dtype == dataset.dtype and check_enum_dtype(named.dtype) == members:
+                    return name
+        return None
+
     def _read(self, path: str, group: Group, ancestors: list[Group]) -> Scope:
         scope = Scope(path, group)
         members = {name_as_text(name): member for name, member in group.items()}
         for name, member in members.items():
             if isinstance(member, Dataset):
                 self._add_dataset(scope, name, member)
+            elif isinstance(member, Datatype):
+                scope.types[name] = member
         lineage = [*ancestors, group]
         for name, member in members.items():
             if isinstance(member, Group) and member not in lineage:
@@ -118,16 +135,16 @@ class Layout:
         if dataset.ndim > 0 and _fixed_text(dataset, "CLASS") == b"DIMENSION_SCALE":
             number = next((it for it in _numbers(dataset, "_Netcdf4Dimid") if it >= 0), None)
             dimension = self._add_dimension(scope, name, dataset, 0, number)
-            number = dimension.number
+            number, dimension.scale = dimension.number, dataset
             for each in (scope, self._anywhere):
                 each.number_of_scale.setdefault(dataset, number)
                 each.by_number[number] = dimension
-            if _fixed_text(dataset, "NAME").startswith(_NOT_A_VARIABLE):
+            if _fixed_text(dataset, "NAME").startswith(NOT_A_VARIABLE):
                 if dimension.is_unlimited:
                     dimension.first_length = _longest_so_far(scope, number)
                 return
         if _can_be_variable(dataset):
-            own_name = name.removeprefix(_NOT_A_COORDINATE) or name
+            own_name = name.removeprefix(NOT_A_COORDINATE) or name
             scope.variables.append(Variable(own_name, path, dataset, number))
         else:
             scope.left_out.append(path)
@@ -174,7 +191,9 @@ class Layout:
             if is_alike and all(it.number != dimension.number for it in variable.dimensions):
                 return scope.by_number.get(dimension.number, dimension)
         name = f"phony_dim_{self._next_number}"
-        return self._add_dimension(scope, name, variable.dataset, axis, None)
+        dimension = self._add_dimension(scope, name, variable.dataset, axis, None)
+        dimension.is_phony = True
+        return dimension
 
 
 def _declared_numbers(variable: Variable, lineage: list[Scope]) -> list[int | None]:
@@ -226,7 +245,7 @@ def padding_of(dataset: Dataset) -> Any:
     dtype = dataset.dtype
     if dataset._stored.handle.has_fill_value() or dtype.metadata:
         return dataset.fillvalue
-    return _DEFAULT_FILL_VALUES.get(dtype.str[1:], dataset.fillvalue)
+    return DEFAULT_FILL_VALUES.get(dtype.str[1:], dataset.fillvalue)
 
 
 def _can_be_variable(dataset: Dataset) -> bool:

@@ -116,7 +116,7 @@ def test_an_attribute_keeps_its_axes(path):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({}, "time units"), ({"group": "g"}, "no group"), ({"lock": 0}, "'lock'")],
+    [({}, "time units"), ({"group": "g"}, "no group"), ({"lack": 0}, "'lack'")],
 )
 def test_a_failure_to_open_unlocks_the_file(path, options, cause):
     xr.Dataset({"t": ("t", [1, 2], {"units": "days since then"})}).to_netcdf(path)

@@ -1,0 +1,260 @@
+"""Adds groups, dimensions, types and variables to a file, as the netCDF library would store them.
+
+That library appends only to a file whose links and attributes keep their order of creation.
+netcdf_layout.py describes how dimensions are stored.
+"""
+
+import itertools
+import operator
+import posixpath
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.errors import refusing_with
+from .._base.names import encode_name
+from .._core import Type
+from .._dtypes.special_dtypes import check_enum_dtype
+from .._dtypes.type_mapping import dtype_of, type_of
+from .._objects import storage_keywords
+from .._objects.dataset import Dataset
+from .._objects.file import File
+from .._objects.group import Group
+from .._objects.node import node_of
+from .._typing import DType
+from .encoded_groups import EncodedGroup
+from .encoded_variables import EncodedVariable, naming_variable
+from .netcdf_attributes import write_attributes
+from .netcdf_layout import DEFAULT_FILL_VALUES, NOT_A_VARIABLE, Dimension, Layout, Scope, Variable
+from .netcdf_names import NOT_A_COORDINATE
+from .storage_choice import storage_for
+
+_COMPLEX_NAMES = {8: "_PFNC_FLOAT_COMPLEX_TYPE", 16: "_PFNC_DOUBLE_COMPLEX_TYPE"}
+_DECODING_ATTRIBUTES = ("scale_factor", "add_offset", "_Unsigned")
+
+
+class Target(NamedTuple):
+    """A dataset that awaits its values."""
+
+    dataset: Dataset
+    values: Any
+    is_new: bool
+
+
+class Definition:
+    """Keeps the file's layout up to date while it adds to it."""
+
+    def __init__(self, file: File) -> None:
+        if "_nc3_strict" in file.attrs:
+            raise ValueError(f"{file.filename!r} is NETCDF4_CLASSIC, and h5slab writes NETCDF4")
+        self._root = Layout(file).root
+        last_number = -1
+        for dimension in (it for scope in self._root.subtree() for it in scope.dimensions):
+            if dimension.scale is not None:
+                last_number = max(last_number, dimension.number)
+                if "_Netcdf4Dimid" not in dimension.scale.attrs:  # New ones would renumber it.
+                    dimension.scale.attrs["_Netcdf4Dimid"] = np.int32(dimension.number)
+        self._numbers = itertools.count(last_number + 1)
+
+    def add(self, group: EncodedGroup) -> list[Target]:
+        """Adds all of the group but its values. Variables that exist keep their storage."""
+        lineage = self._lineage_of(group.path)
+        scope = lineage[0]
+        write_attributes(scope.group, group.attributes)
+        dimensions = {
+            name: self._dimension(lineage, name, length, name in group.unlimited)
+            for name, length in group.lengths.items()
+        }
+        old = {it.name: it for it in scope.variables}
+        targets, added = [], []
+        for name, source in group.variables.items():
+            with naming_variable(name):
+                if (variable := old.get(name)) is not None:
+                    _prepare_to_overwrite(variable, source)
+                else:
+                    variable = _create_variable(lineage, name, source, dimensions)
+                    added.append(variable)
+                write_attributes(variable.dataset, source.attributes)
+            targets.append(Target(variable.dataset, source.values, name not in old))
+        for dimension in dimensions.values():
+            if dimension.scale is None:
+                _become_scale(dimension, _create_placeholder(scope.group, dimension), None)
+        for variable in added:
+            _attach_scales(variable)
+        scope.variables += added
+        return targets
+
+    def _lineage_of(self, path: tuple[str, ...]) -> list[Scope]:
+        """Returns the group, which it creates if need be, and then those above it."""
+        lineage = [self._root]
+        for name in path:
+            parent, wanted = lineage[0], posixpath.join(lineage[0].path, name)
+            child = next((it for it in parent.children if it.path == wanted), None)
+            if child is None:
+                child = Scope(wanted, parent.group.create_group(name, track_order=True))
+                parent.children.append(child)
+            lineage.insert(0, child)
+        return lineage
+
+    def _dimension(
+        self, lineage: list[Scope], name: str, length: int, is_unlimited: bool
+    ) -> Dimension:
+        """Finds the dimension, or shares an outer group's, or adds one that has no scale yet."""
+        scope = lineage[0]
+        visible = (it for each in lineage for it in each.dimensions if it.name == name)
+        if (found := next(visible, None)) is not None:
+            users = _users_of(found, scope)
+            if found in scope.dimensions or any(users):
+                if found.is_phony:
+                    raise ValueError(
+                        f"{name!r} is a phony dimension, which the file does not store"
+                    )
+                if found.length != length:
+                    raise ValueError(
+                        f"the file's {name!r} has {found.length} items, found {length}"
+                    )
+                return found
+            is_alike = found.length == length and (found.is_unlimited or not is_unlimited)
+            if is_alike and not found.is_phony:
+                return found
+        if any(it.name == name for it in scope.variables) and name in scope.group:
+            scope.group.move(name, NOT_A_COORDINATE + name)
+        is_unlimited = is_unlimited or length == 0  # netCDF has no other empty dimensions.
+        dimension = Dimension(name, next(self._numbers), is_unlimited, length, length)
+        scope.dimensions.append(dimension)
+        return dimension
+
+
+def _create_variable(
+    lineage: list[Scope], name: str, source: EncodedVariable, by_name: dict[str, Dimension]
+) -> Variable:
+    scope, dimensions = lineage[0], [by_name[it] for it in source.dimensions]
+    namesake = next((it for it in scope.dimensions if it.name == name and not it.is_phony), None)
+    is_coordinate = namesake is not None and dimensions[:1] == [namesake]
+    link = name if is_coordinate or namesake is None else NOT_A_COORDINATE + name
+    if namesake is not None and is_coordinate and namesake.scale is not None:
+        _remove_placeholder(scope, namesake)
+    dataset = _create_dataset(scope.group, link, source, _type_for(lineage, source), dimensions)
+    variable = Variable(name, posixpath.join(scope.path, link), dataset, dimensions=dimensions)
+    if dimensions:
+        dataset.attrs["_Netcdf4Coordinates"] = np.array([it.number for it in dimensions], np.int32)
+    if namesake is not None and is_coordinate:
+        variable.own_number = namesake.number
+        _become_scale(namesake, dataset, name)
+        for user in _users_of(namesake, scope):
+            _attach_scales(user)
+    return variable
+
+
+def _create_dataset(
+    group: Group, link: str, source: EncodedVariable, type_: Type, dimensions: list[Dimension]
+) -> Dataset:
+    chunks, filters = storage_for(source, [it.is_unlimited for it in dimensions])
+    limits = [None if it.is_unlimited else it.length for it in dimensions]
+    space = storage_keywords.space_of(source.shape, limits if chunks else None)
+    with refusing_with(ValueError, also=("unsupported",)):
+        handle = group._object.create_dataset(
+            encode_name(link), type_, space, bool(chunks), chunks, filters, _fill_of(source), True
+        )
+    dataset: Dataset = node_of(group._session, handle.object())
+    if source.fill_value is not None:
+        dataset.attrs.create("_FillValue", np.array([source.fill_value], source.dtype), dtype=type_)
+    return dataset
+
+
+def _fill_of(source: EncodedVariable) -> bytes:
+    """Returns the bytes of an element that was never written, or none for an empty string."""
+    if source.dtype.hasobject:
+        return b""
+    default = DEFAULT_FILL_VALUES.get(source.dtype.str[1:], np.zeros((), source.dtype))
+    return np.array(
+        default if source.fill_value is None else source.fill_value, source.dtype
+    ).tobytes()
+
+
+def _type_for(lineage: list[Scope], source: EncodedVariable) -> Type:
+    dtype = source.dtype
+    if source.enum is not None:
+        name, members = source.enum
+        pairs = [(encode_name(it), np.array(members[it], dtype).tobytes()) for it in members]
+        return _named_type(lineage, name, Type.enum(type_of(dtype), pairs))
+    if dtype.kind == "c":
+        return _named_type(lineage, _COMPLEX_NAMES[dtype.itemsize], type_of(dtype))
+    return Type.terminated_string(1) if dtype.kind == "S" else type_of(dtype)
+
+
+def _named_type(lineage: list[Scope], name: str, type_: Type) -> Type:
+    """Returns the type as a group stores it under the name, which netCDF needs to know it."""
+    scope, wanted = lineage[0], dtype_of(type_)
+    for found in (it.types[name] for it in lineage if name in it.types):
+        if found.dtype == wanted and check_enum_dtype(found.dtype) == check_enum_dtype(wanted):
+            return found._stored_type()
+    if name in scope.group:
+        raise ValueError(f"{scope.path!r} has something else under the type's name {name!r}")
+    handle = scope.group._object.commit_type(encode_name(name), type_)
+    scope.types[name] = node_of(scope.group._session, handle)
+    return handle.type()
+
+
+def _create_placeholder(group: Group, dimension: Dimension) -> Dataset:
+    """Creates the scale of a dimension that has no variable. Its elements are never written."""
+    growth: dict[str, Any] = {"chunks": (1,), "maxshape": (None,)} if dimension.is_unlimited else {}
+    return group.create_dataset(dimension.name, dimension.length, ">f4", track_order=True, **growth)
+
+
+def _remove_placeholder(scope: Scope, dimension: Dimension) -> None:
+    for user in _users_of(dimension, scope):
+        for axis in user.dataset.dims:
+            if dimension.scale is not None and dimension.scale in axis.values():
+                axis.detach_scale(dimension.scale)
+    del scope.group[dimension.name]
+
+
+def _become_scale(dimension: Dimension, dataset: Dataset, variable_name: str | None) -> None:
+    dataset.make_scale(variable_name or b"%s.%10d" % (NOT_A_VARIABLE, dimension.length))
+    dataset.attrs["_Netcdf4Dimid"] = np.int32(dimension.number)
+    dimension.scale = dataset
+
+
+def _attach_scales(variable: Variable) -> None:
+    """A scale cannot have scales, so its dimensions are known by their numbers alone."""
+    if variable.own_number is None:
+        for axis, dimension in zip(variable.dataset.dims, variable.dimensions, strict=True):
+            if dimension.scale is not None:
+                axis.attach_scale(dimension.scale)
+
+
+def _users_of(dimension: Dimension, scope: Scope) -> Iterator[Variable]:
+    return (it for each in scope.subtree() for it in each.variables if dimension in it.dimensions)
+
+
+def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:
+    """Raises unless the new values will read back from the old variable as they are meant."""
+    dataset, names = old.dataset, tuple(it.name for it in old.dimensions)
+    if names != source.dimensions:
+        raise ValueError(f"the file's variable has the dimensions {names}, not {source.dimensions}")
+    members = source.enum.members if source.enum else None
+    if not _can_hold(dataset.dtype, source.dtype) or check_enum_dtype(dataset.dtype) != members:
+        raise ValueError(
+            f"the file's variable is {dataset._stored.type}, which cannot hold these values of"
+            f" {source.dtype}; give them its dtype in their encoding"
+        )
+    differing = [
+        it for it in _DECODING_ATTRIBUTES if it in dataset.attrs.keys() - source.attributes
+    ]
+    fill_value = source.fill_value
+    is_marked = fill_value is not None and not (source.dtype.kind in "fc" and np.isnan(fill_value))
+    if is_marked and list(np.ravel(dataset.attrs.get("_FillValue", ()))) != [fill_value]:
+        differing.append("_FillValue")
+    if differing:
+        raise ValueError(f"the file's variable has another {differing[0]}; put it in the encoding")
+    if any(map(operator.lt, dataset.shape, source.shape)):
+        dataset.resize(tuple(map(max, dataset.shape, source.shape)))
+
+
+def _can_hold(stored: DType, given: DType) -> bool:
+    if stored.kind == given.kind:
+        return stored.itemsize >= given.itemsize
+    are_numbers = {stored.kind, given.kind} <= set("iuf")
+    return are_numbers and stored.itemsize > given.itemsize and np.can_cast(given, stored)

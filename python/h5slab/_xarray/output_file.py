@@ -1,0 +1,61 @@
+"""The file that to_netcdf writes, which gets all of the changes or none."""
+
+import atexit
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._files.file_objects import is_file_object
+from .._objects.file import File
+from .netcdf_attributes import write_attributes
+
+
+@contextlib.contextmanager
+def output_file(place: Any, mode: str, **options: Any) -> Iterator[File]:
+    """Yields the file at a path, in a file object, or for None in memory. Leaving it commits."""
+    created = None
+    if place is None:
+        file = File.in_memory(track_order=True, **options)
+    elif isinstance(place, str) and not os.path.exists(place):
+        created = os.path.realpath(place)
+        file = File(created, "x", track_order=True, **options)
+    else:
+        mode = "w" if _is_empty_object(place) else mode
+        file = File(place, mode, track_order=True, **options)
+    is_new = mode == "w" or place is None or created is not None
+    process = os.getpid()
+
+    def give_up() -> None:
+        if os.getpid() != process:  # A forked child inherits the handler for the exit.
+            return
+        if created is not None:  # It goes while it is locked, so no other writer has filled it.
+            with contextlib.suppress(OSError):
+                os.remove(created)
+        _core.abandon(file._session.handle)
+
+    atexit.register(give_up)  # The interpreter's exit would commit a daemon thread's half.
+    try:
+        # A transaction starts with a commit, which would put an empty file in the old one's place.
+        with contextlib.nullcontext() if is_new else file.transaction():
+            if is_new:
+                provenance = np.array(f"version=2,h5slab={_core.version}")
+                write_attributes(file, {"_NCProperties": provenance})
+            yield file
+        file.flush()
+    except BaseException:
+        give_up()
+        raise
+    finally:
+        atexit.unregister(give_up)
+    file.close()
+
+
+def _is_empty_object(place: Any) -> bool:
+    if not is_file_object(place):
+        return False
+    place.seek(0, os.SEEK_END)
+    return place.tell() == 0
