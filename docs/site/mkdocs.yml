@@ -17,6 +17,7 @@ nav:
   - Guides:
       - docs/python.md
       - docs/fortran.md
+      - docs/xarray.md
       - docs/command.md
       - docs/reading.md
       - docs/writing.md

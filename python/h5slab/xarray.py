@@ -29,6 +29,7 @@ from ._io.dataset_state import DatasetState
 from ._objects.dataset import Dataset
 from ._typing import DType
 from ._xarray.encoded_groups import encode_groups
+from ._xarray.encoded_variables import Model
 from ._xarray.filter_encoding import encoding_of
 from ._xarray.lazy_array import HeldFile, LazyArray, Manager, SharedFile
 from ._xarray.netcdf_attributes import attributes_of
@@ -129,7 +130,7 @@ def to_netcdf(
     path: Any = None,
     mode: Literal["w", "a"] = "w",
     *,
-    format: Literal["NETCDF4"] | None = None,
+    format: Literal["NETCDF4", "NETCDF4_CLASSIC"] | None = None,
     group: str | None = None,
     engine: Literal["h5slab"] | None = None,
     encoding: Mapping[Any, Any] | None = None,
@@ -155,7 +156,7 @@ def to_netcdf(
         path: A path, or a binary file object that can be read too. With None, the file's bytes are
             returned.
         mode: "w" replaces any file. "a" adds to it, and overwrites the variables that exist.
-        format: "NETCDF4" or None. There are no others.
+        format: "NETCDF4", which is the default, or "NETCDF4_CLASSIC".
         group: The group that gets the dataset, or the tree's root. The default is the file's root.
         engine: "h5slab" or None.
         encoding: A mapping from a variable's name to the encoding that replaces its own. For a
@@ -179,7 +180,7 @@ def to_netcdf(
         BlockingIOError: The file is open, perhaps for the dataset that is being written.
     """
     _require_choice("mode", mode, ("w", "a"))
-    _require_choice("format", format and format.upper(), (None, "NETCDF4"))
+    model = _model_of(format, allows_complex=bool(auto_complex or invalid_netcdf))
     _require_choice("engine", engine, (None, "h5slab"))
     if path is not None and not is_file_object(path):
         path = os.fsdecode(path)
@@ -193,16 +194,24 @@ def to_netcdf(
         group or "",
         encoding or {},
         unlimited_dims,
+        model,
         inherits=write_inherited_coords,
-        allows_complex=bool(auto_complex or invalid_netcdf),
     )
     options = {"threads": threads, "durability": durability}
-    write = functools.partial(write_groups, groups, path, mode, **options)
+    write = functools.partial(write_groups, groups, path, mode, model, **options)
     if compute:
         return write()
     from dask.delayed import delayed
 
     return delayed(write, name=f"to_netcdf-{uuid.uuid4().hex}", traverse=False)(pure=False)
+
+
+def _model_of(format: str | None, *, allows_complex: bool) -> Model:
+    name = (format or "NETCDF4").upper()
+    _require_choice("format", name, ("NETCDF4", "NETCDF4_CLASSIC"))
+    if name == "NETCDF4_CLASSIC":
+        return Model.CLASSIC
+    return Model.WITH_COMPLEX if allows_complex else Model.ENHANCED
 
 
 @contextlib.contextmanager

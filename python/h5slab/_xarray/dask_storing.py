@@ -24,6 +24,8 @@ from .._typing import Array, Shape
 from .chunk_encoder import ChunkEncoder, Region, store_chunks
 from .netcdf_definition import Target
 
+_MOST_BLOCKS_PER_THREAD = 64
+
 
 class _Block(NamedTuple):
     key: Any
@@ -39,20 +41,24 @@ def store_dask_arrays(targets: Sequence[Target]) -> None:
     graph = dict(dask.array.optimize(merged, [it.key for it in blocks]))
     with _scheduler(arrays) as get:
         if (client := _client_of(get)) is not None:
-            _store_from_cluster(client, graph, blocks, targets)
+            _store_from_cluster(client, graph, blocks, targets, _blocks_per_thread(arrays))
         else:
             tasks = _add_tasks(graph, blocks, [it.dataset.__setitem__ for it in targets])
             (get if get is dask.local.get_sync else dask.threaded.get)(graph, list(tasks))
 
 
 def _store_from_cluster(
-    client: Any, graph: dict[Any, Any], blocks: list[_Block], targets: Sequence[Target]
+    client: Any,
+    graph: dict[Any, Any],
+    blocks: list[_Block],
+    targets: Sequence[Target],
+    per_thread: int,
 ) -> None:
     from .paced_results import paced_results
 
     encoders = [_encoder_for(it) for it in targets]
     tasks = _add_tasks(graph, blocks, [it or _as_it_is for it in encoders])
-    with contextlib.closing(paced_results(client, graph, tasks)) as results:
+    with contextlib.closing(paced_results(client, graph, tasks, per_thread)) as results:
         for key, result in results:
             block = tasks[key]
             dataset = targets[block.target].dataset
@@ -60,6 +66,16 @@ def _store_from_cluster(
                 dataset[block.region] = result
             else:
                 store_chunks(dataset, result)
+
+
+def _blocks_per_thread(arrays: list[Any]) -> int:
+    """Small blocks go in greater numbers, since each exchange with the scheduler takes a while."""
+    largest: int = max(math.prod(it.chunksize) * it.itemsize for it in arrays)
+    return min(max(_usual_block_nbytes() // largest, 2), _MOST_BLOCKS_PER_THREAD)
+
+
+def _usual_block_nbytes() -> int:
+    return int(dask.utils.parse_bytes(dask.config.get("array.chunk-size")))
 
 
 def _encoder_for(target: Target) -> ChunkEncoder | None:
@@ -80,7 +96,7 @@ def _along_chunks(array: Any, chunks: Shape | None) -> Any:
         return array
     pairs = zip(array.chunksize, chunks, array.shape, strict=True)
     rounded = tuple(min(math.ceil(length / chunk) * chunk, end) for length, chunk, end in pairs)
-    usual_size = dask.utils.parse_bytes(dask.config.get("array.chunk-size")) // array.itemsize
+    usual_size = _usual_block_nbytes() // array.itemsize
     block = _core.block_shape(rounded, chunks, max(math.prod(array.chunksize), usual_size))
     return array.rechunk(block, method="tasks")  # The other method needs the whole graph at once.
 

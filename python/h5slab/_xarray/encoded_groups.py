@@ -7,7 +7,7 @@ from typing import Any
 import xarray as xr
 
 from .._typing import Array
-from .encoded_variables import EncodedVariable, encode_variables
+from .encoded_variables import EncodedVariable, Model, encode_variables
 from .netcdf_attributes import storable_attributes
 from .netcdf_names import by_netcdf_name, netcdf_name
 
@@ -33,13 +33,13 @@ def encode_groups(
     top: str,
     encoding: Mapping[Any, Any],
     unlimited_dims: Any,
+    model: Model,
     *,
     inherits: bool,
-    allows_complex: bool,
 ) -> list[EncodedGroup]:
     """Returns the groups from `top` down, each before those within it."""
     if isinstance(source, xr.Dataset):
-        return [_encode_group(source, top, encoding, unlimited_dims, allows_complex)]
+        return [_encode_group(source, top, encoding, unlimited_dims, model)]
     if not isinstance(source, xr.DataTree):
         raise TypeError(f"expected a Dataset or a DataTree, found {type(source).__name__}")
     unlimited_dims = unlimited_dims or {}
@@ -53,7 +53,7 @@ def encode_groups(
             top if node is source else f"{top}/{node.relative_to(source)}",
             encoding.get(node.path) or {},
             unlimited_dims.get(node.path),
-            allows_complex,
+            model,
         )
         for node in source.subtree
     ]
@@ -64,9 +64,9 @@ def _encode_group(
     path: str,
     encoding: Mapping[Any, Any],
     unlimited_dims: Any,
-    allows_complex: bool,
+    model: Model,
 ) -> EncodedGroup:
-    variables, attributes = encode_variables(dataset, encoding, allows_complex=allows_complex)
+    variables, attributes = encode_variables(dataset, encoding, model)
     return EncodedGroup(
         tuple(netcdf_name(name) for name in path.split("/") if name),
         storable_attributes(attributes),

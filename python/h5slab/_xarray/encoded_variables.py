@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
+from xarray.backends import netcdf3
 from xarray.backends.common import WritableCFDataStore
 from xarray.coding import strings
 
@@ -18,25 +19,32 @@ from .filter_encoding import FILTER_KEYS
 from .netcdf_attributes import storable_attributes
 from .netcdf_layout import DEFAULT_FILL_VALUES
 from .netcdf_names import netcdf_name
+from .rounding import ROUNDING_KEYS, rounding_for
 
 # xarray's coders take away the keys that they have used.
 _STORAGE_KEYS = {
     *FILTER_KEYS,
+    *ROUNDING_KEYS,
     "_FillValue",
     "chunksizes",
     "contiguous",
     "dtype",
     "endian",
-    "least_significant_digit",
     "original_shape",
     "preferred_chunks",
-    "quantize_mode",
-    "significant_digits",
     "source",
 }
 
 
-class Enum(NamedTuple):
+class Model(Enum):
+    """The types that a file may have."""
+
+    CLASSIC = auto()
+    ENHANCED = auto()
+    WITH_COMPLEX = auto()
+
+
+class EnumType(NamedTuple):
     name: str
     members: dict[Any, int]
 
@@ -46,7 +54,7 @@ class EncodedVariable:
     dimensions: tuple[str, ...]
     values: Any  # A NumPy array or a Dask array.
     dtype: DType
-    enum: Enum | None
+    enum: EnumType | None
     fill_value: Any  # None unless the variable has the attribute "_FillValue".
     attributes: dict[str, Array]
     encoding: Mapping[str, Any]
@@ -68,7 +76,7 @@ def naming_variable(name: object) -> Iterator[None]:
 
 
 def encode_variables(
-    dataset: xr.Dataset, encodings: Mapping[Any, Any], *, allows_complex: bool
+    dataset: xr.Dataset, encodings: Mapping[Any, Any], model: Model
 ) -> tuple[dict[Any, EncodedVariable], dict[Any, Any]]:
     """Returns the variables, and the dataset's attributes with those that the conventions add."""
     plain, attributes = xr.conventions.encode_dataset_coordinates(dataset)
@@ -81,21 +89,36 @@ def encode_variables(
     variables = {}
     for name in coded:
         with naming_variable(name):
-            variable = strings.EncodedStringCoder().encode(coded[name], name)
-            variable = strings.CharacterArrayCoder().encode(variable, name)
-            if variable.dtype.kind == "c" and not allows_complex:
-                raise ValueError("complex numbers need auto_complex=True")
+            variable = _within(model, coded[name], name)
+            if model is Model.CLASSIC and enums[name] is not None:
+                raise ValueError("NETCDF4_CLASSIC has no enums")
             _check_encoding(variable.encoding, is_given=name in encodings)
             variables[name] = _encoded(variable, enums[name], is_given=name in encodings)
+    if model is Model.CLASSIC:
+        attributes = netcdf3.encode_nc3_attrs(attributes)
     return variables, attributes
 
 
-def _enum_of(name: object, variable: xr.Variable) -> Enum | None:
+def _within(model: Model, variable: xr.Variable, name: Any) -> Any:
+    """Gives text and numbers a form that the model has."""
+    if variable.dtype.kind == "c" and model is not Model.WITH_COMPLEX:
+        raise ValueError("complex numbers need auto_complex=True, and the format NETCDF4")
+    if model is Model.CLASSIC:
+        if variable.encoding.get("dtype") is str:
+            del variable.encoding["dtype"]
+        if isinstance(digit := variable.encoding.get("least_significant_digit"), int | np.integer):
+            variable.encoding["least_significant_digit"] = np.int32(digit)  # It is stored too.
+        return netcdf3.encode_nc3_variable(variable, name)
+    variable = strings.EncodedStringCoder().encode(variable, name)
+    return strings.CharacterArrayCoder().encode(variable, name)
+
+
+def _enum_of(name: object, variable: xr.Variable) -> EnumType | None:
     dtype = variable.encoding.get("dtype", variable.dtype)
     if not isinstance(dtype, np.dtype) or not (members := check_enum_dtype(dtype)):
         return None
     metadata: Mapping[str, Any] = dtype.metadata or {}
-    return Enum(netcdf_name(metadata.get("enum_name", f"{name}_enum")), members)
+    return EnumType(netcdf_name(metadata.get("enum_name", f"{name}_enum")), members)
 
 
 def _check_encoding(encoding: Mapping[str, Any], *, is_given: bool) -> None:
@@ -103,23 +126,19 @@ def _check_encoding(encoding: Mapping[str, Any], *, is_given: bool) -> None:
         raise ValueError(f"h5slab knows no encoding {unknown}")
     if encoding.get("endian", "native") != "native":
         raise ValueError(f"expected the endian 'native', found {encoding['endian']!r}")
-    if encoding.get("significant_digits") is not None:
-        raise ValueError("h5slab has no significant_digits; use least_significant_digit")
 
 
-def _encoded(variable: xr.Variable, enum: Enum | None, *, is_given: bool) -> EncodedVariable:
+def _encoded(variable: xr.Variable, enum: EnumType | None, *, is_given: bool) -> EncodedVariable:
     dtype = _stored_dtype(variable)
     attributes = dict(variable.attrs)
     fill_value = _fill_value_as(dtype, attributes.pop("_FillValue", None))
     values = variable.data if hasattr(variable.data, "__dask_graph__") else variable.to_numpy()
-    if (digit := variable.encoding.get("least_significant_digit")) is not None:
-        attributes = {"least_significant_digit": digit, **attributes}
-        if dtype.kind == "f":
-            marks = [fill_value, *np.ravel(attributes.get("missing_value", ()))]
-            marks = [it for it in marks if it is not None]
-            values = _for_each_block(values, functools.partial(_rounded, digit, marks))
+    unwritten = DEFAULT_FILL_VALUES.get(dtype.str[1:]) if fill_value is None else fill_value
+    rounding = rounding_for(variable.encoding, dtype)
+    if rounding.steps:
+        marks = [unwritten, *np.ravel(attributes.get("missing_value", ()))]
+        values = _for_each_block(values, functools.partial(rounding.apply, marks))
     if enum is not None:
-        unwritten = DEFAULT_FILL_VALUES[dtype.str[1:]] if fill_value is None else fill_value
         values = _for_each_block(values, functools.partial(_checked_members, enum, unwritten))
     return EncodedVariable(
         dimensions=tuple(map(netcdf_name, variable.dims)),
@@ -127,7 +146,7 @@ def _encoded(variable: xr.Variable, enum: Enum | None, *, is_given: bool) -> Enc
         dtype=dtype,
         enum=enum,
         fill_value=fill_value,
-        attributes=storable_attributes(attributes),
+        attributes=storable_attributes(rounding.attributes | attributes),
         encoding=variable.encoding,
         is_encoding_given=is_given,
     )
@@ -159,17 +178,7 @@ def _for_each_block(values: Any, function: Callable[[Array], Array]) -> Any:
     return values.map_blocks(function, meta=np.empty((0,) * values.ndim, values.dtype))
 
 
-def _rounded(digit: float, marks: list[Any], values: Array) -> Array:
-    """Rounds as netCDF4-python does, to a power of two, but keeps the marks of missing values."""
-    decimals = math.ceil(digit) if digit > 0 else math.floor(digit)
-    scale = np.float64(2) ** math.ceil(decimals * math.log2(10))
-    with np.errstate(over="ignore"):
-        rounded = (np.round(values * scale) / scale).astype(values.dtype)
-    is_kept = np.isinf(rounded) | np.isin(values, np.array(marks, values.dtype))
-    return np.where(is_kept, values, rounded)
-
-
-def _checked_members(enum: Enum, unwritten: float, values: Array) -> Array:
+def _checked_members(enum: EnumType, unwritten: Any, values: Array) -> Array:
     is_known = np.isin(values, np.array([*enum.members.values(), unwritten], values.dtype))
     if not is_known.all():
         raise ValueError(f"{values[~is_known][0]} is no member of the enum {enum.name!r}")

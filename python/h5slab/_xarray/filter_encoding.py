@@ -10,10 +10,8 @@ import numpy as np
 
 from .._objects import storage_keywords
 from .._objects.storage_keywords import (
-    BITSHUFFLE,
     DEFLATE,
     FLETCHER32,
-    NBIT,
     SCALE_OFFSET,
     SHUFFLE,
     SZIP,
@@ -26,6 +24,7 @@ _NUMBERS = {"zlib": DEFLATE, "szip": SZIP, "bzip2": _BZIP2, "blosc": _BLOSC, "zs
 _BLOSC_CODES = {"blosc_lz": 0, "blosc_lz4": 1, "blosc_lz4hc": 2, "blosc_zlib": 4, "blosc_zstd": 5}
 _BLOSC_NAMES = {code: name for name, code in _BLOSC_CODES.items()}
 _BLOSC_DEFAULTS = (0, 0, 0, 0, 5, 1, 0)  # The last three are the level, the shuffle and the code.
+_SCALE_INTEGERS = 2
 _LEVELS = {
     DEFLATE: range(10),
     _BZIP2: range(10),
@@ -48,7 +47,7 @@ FILTER_KEYS = {
 
 
 def encoding_of(filters: Sequence[Filter]) -> dict[str, Any]:
-    """Returns the keys from which `filters_of` gets these filters again."""
+    """Returns the keys from which `filter_keywords` gets these filters again."""
     numbers = [number for number, _ in filters]
     encoding: dict[str, Any] = dict.fromkeys(_NUMBERS, False)
     encoding |= {"shuffle": SHUFFLE in numbers, "complevel": 0, "fletcher32": FLETCHER32 in numbers}
@@ -61,19 +60,27 @@ def encoding_of(filters: Sequence[Filter]) -> dict[str, Any]:
     return encoding
 
 
-def filters_of(encoding: Mapping[str, Any], dtype: DType) -> list[Filter]:
-    """Returns the filters that the keys ask for, in the order in which they apply."""
-    others = [_as_given(*it) for it in encoding.get("hdf5_filters") or ()]
-    compressors = _compressors_of(encoding, dtype)
-    shuffles = encoding.get("shuffle", any(number == DEFLATE for number, _ in compressors))
-    on_elements = (NBIT, SCALE_OFFSET)  # They must see the elements as they are.
-    return [
-        *(it for it in others if it[0] in on_elements),
-        *([(SHUFFLE, ())] if shuffles else []),
-        *(it for it in others if it[0] not in on_elements),
-        *compressors,
-        *([(FLETCHER32, ())] if encoding.get("fletcher32") else []),
-    ]
+def filter_keywords(encoding: Mapping[str, Any], dtype: DType) -> dict[str, Any]:
+    """Returns the keywords for `create_dataset` that the keys ask for, or none without filters."""
+    filters = dict([*(encoding.get("hdf5_filters") or ()), *_compressors_of(encoding, dtype)])
+    compression, options = storage_keywords.describe_compression(filters)
+    keywords = {
+        "compression": compression,
+        "compression_opts": options,
+        "scaleoffset": _scale_offset_of(filters.get(SCALE_OFFSET), dtype),
+        "shuffle": bool(encoding.get("shuffle", DEFLATE in filters)),
+        "fletcher32": bool(encoding.get("fletcher32")),
+    }
+    return keywords if filters or keywords["shuffle"] or keywords["fletcher32"] else {}
+
+
+def _scale_offset_of(parameters: Sequence[int] | None, dtype: DType) -> int | None:
+    if parameters is None:
+        return None
+    kind, setting = parameters[:2]
+    if (kind == _SCALE_INTEGERS) != (dtype.kind in "iu"):  # Bits would be taken for decimals.
+        raise ValueError(f"the scale-offset filter in hdf5_filters is not one for {dtype}")
+    return setting
 
 
 def _keys_of_compressor(number: int, parameters: tuple[int, ...]) -> dict[str, Any] | None:
@@ -96,14 +103,6 @@ def _keys_of_compressor(number: int, parameters: tuple[int, ...]) -> dict[str, A
             keys = {"compression": name, "complevel": level, "blosc_shuffle": shuffle}
             return {"blosc": {"compressor": name, "shuffle": shuffle}, **keys}
     return None
-
-
-def _as_given(number: int, parameters: Sequence[int]) -> Filter:
-    """Keeps bitshuffle from taking the three parameters that it has stored for a user's."""
-    return number, (*parameters, 0, 0) if (number, len(parameters)) == (
-        BITSHUFFLE,
-        3,
-    ) else parameters
 
 
 def _compressors_of(encoding: Mapping[str, Any], dtype: DType) -> list[Filter]:

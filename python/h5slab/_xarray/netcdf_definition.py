@@ -7,29 +7,27 @@ netcdf_layout.py describes how dimensions are stored.
 import itertools
 import operator
 import posixpath
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import refusing_with
 from .._base.names import encode_name
-from .._core import Type
+from .._core import Type, version
 from .._dtypes.special_dtypes import check_enum_dtype
 from .._dtypes.type_mapping import dtype_of, type_of
-from .._objects import storage_keywords
 from .._objects.dataset import Dataset
 from .._objects.file import File
 from .._objects.group import Group
-from .._objects.node import node_of
 from .._typing import DType
 from .encoded_groups import EncodedGroup
-from .encoded_variables import EncodedVariable, naming_variable
+from .encoded_variables import EncodedVariable, Model, naming_variable
 from .netcdf_attributes import write_attributes
-from .netcdf_layout import DEFAULT_FILL_VALUES, NOT_A_VARIABLE, Dimension, Layout, Scope, Variable
+from .netcdf_layout import DEFAULT_FILL_VALUES, Dimension, Layout, Scope, Variable
 from .netcdf_names import NOT_A_COORDINATE
+from .netcdf_scales import attach_scales, create_placeholder, make_coordinate, remove_placeholder
 from .storage_choice import storage_for
 
+_CLASSIC_MARK = "_nc3_strict"
 _COMPLEX_NAMES = {8: "_PFNC_FLOAT_COMPLEX_TYPE", 16: "_PFNC_DOUBLE_COMPLEX_TYPE"}
 _DECODING_ATTRIBUTES = ("scale_factor", "add_offset", "_Unsigned")
 
@@ -45,9 +43,14 @@ class Target(NamedTuple):
 class Definition:
     """Keeps the file's layout up to date while it adds to it."""
 
-    def __init__(self, file: File) -> None:
-        if "_nc3_strict" in file.attrs:
-            raise ValueError(f"{file.filename!r} is NETCDF4_CLASSIC, and h5slab writes NETCDF4")
+    def __init__(self, file: File, model: Model, *, is_new: bool) -> None:
+        self._is_classic = model is Model.CLASSIC
+        if is_new:
+            write_attributes(file, {"_NCProperties": np.array(f"version=2,h5slab={version}")})
+            if self._is_classic:
+                file.attrs[_CLASSIC_MARK] = np.int32(1)
+        elif _CLASSIC_MARK in file.attrs and not self._is_classic:
+            raise ValueError(f"to append to {file.filename!r}, give its format='NETCDF4_CLASSIC'")
         self._root = Layout(file).root
         last_number = -1
         for dimension in (it for scope in self._root.subtree() for it in scope.dimensions):
@@ -66,6 +69,8 @@ class Definition:
             name: self._dimension(lineage, name, length, name in group.unlimited)
             for name, length in group.lengths.items()
         }
+        if self._is_classic and (group.path or len(scope.unlimited_names) > 1):
+            raise ValueError("NETCDF4_CLASSIC has no groups, and only one unlimited dimension")
         old = {it.name: it for it in scope.variables}
         targets, added = [], []
         for name, source in group.variables.items():
@@ -79,9 +84,8 @@ class Definition:
             targets.append(Target(variable.dataset, source.values, name not in old))
         for dimension in dimensions.values():
             if dimension.scale is None:
-                _become_scale(dimension, _create_placeholder(scope.group, dimension), None)
-        for variable in added:
-            _attach_scales(variable)
+                create_placeholder(scope.group, dimension)
+        attach_scales(added)
         scope.variables += added
         return targets
 
@@ -104,8 +108,7 @@ class Definition:
         scope = lineage[0]
         visible = (it for each in lineage for it in each.dimensions if it.name == name)
         if (found := next(visible, None)) is not None:
-            users = _users_of(found, scope)
-            if found in scope.dimensions or any(users):
+            if found in scope.dimensions or any(scope.users_of(found)):
                 if found.is_phony:
                     raise ValueError(
                         f"{name!r} is a phony dimension, which the file does not store"
@@ -131,46 +134,38 @@ def _create_variable(
 ) -> Variable:
     scope, dimensions = lineage[0], [by_name[it] for it in source.dimensions]
     namesake = next((it for it in scope.dimensions if it.name == name and not it.is_phony), None)
-    is_coordinate = namesake is not None and dimensions[:1] == [namesake]
+    is_coordinate = dimensions[:1] == [namesake]
     link = name if is_coordinate or namesake is None else NOT_A_COORDINATE + name
-    if namesake is not None and is_coordinate and namesake.scale is not None:
-        _remove_placeholder(scope, namesake)
+    if is_coordinate:
+        remove_placeholder(scope, dimensions[0])
     dataset = _create_dataset(scope.group, link, source, _type_for(lineage, source), dimensions)
     variable = Variable(name, posixpath.join(scope.path, link), dataset, dimensions=dimensions)
     if dimensions:
         dataset.attrs["_Netcdf4Coordinates"] = np.array([it.number for it in dimensions], np.int32)
-    if namesake is not None and is_coordinate:
-        variable.own_number = namesake.number
-        _become_scale(namesake, dataset, name)
-        for user in _users_of(namesake, scope):
-            _attach_scales(user)
+    if is_coordinate:
+        make_coordinate(scope, variable)
     return variable
 
 
 def _create_dataset(
     group: Group, link: str, source: EncodedVariable, type_: Type, dimensions: list[Dimension]
 ) -> Dataset:
-    chunks, filters = storage_for(source, [it.is_unlimited for it in dimensions])
-    limits = [None if it.is_unlimited else it.length for it in dimensions]
-    space = storage_keywords.space_of(source.shape, limits if chunks else None)
-    with refusing_with(ValueError, also=("unsupported",)):
-        handle = group._object.create_dataset(
-            encode_name(link), type_, space, bool(chunks), chunks, filters, _fill_of(source), True
-        )
-    dataset: Dataset = node_of(group._session, handle.object())
+    storage = storage_for(source, [it.is_unlimited for it in dimensions])
+    if storage:
+        storage["maxshape"] = [None if it.is_unlimited else it.length for it in dimensions]
+    dataset = group.create_dataset(
+        link, source.shape, type_, fillvalue=_unwritten_value(source), track_order=True, **storage
+    )
     if source.fill_value is not None:
         dataset.attrs.create("_FillValue", np.array([source.fill_value], source.dtype), dtype=type_)
     return dataset
 
 
-def _fill_of(source: EncodedVariable) -> bytes:
-    """Returns the bytes of an element that was never written, or none for an empty string."""
+def _unwritten_value(source: EncodedVariable) -> Any:
     if source.dtype.hasobject:
-        return b""
+        return None
     default = DEFAULT_FILL_VALUES.get(source.dtype.str[1:], np.zeros((), source.dtype))
-    return np.array(
-        default if source.fill_value is None else source.fill_value, source.dtype
-    ).tobytes()
+    return np.array(default if source.fill_value is None else source.fill_value, source.dtype)
 
 
 def _type_for(lineage: list[Scope], source: EncodedVariable) -> Type:
@@ -192,41 +187,9 @@ def _named_type(lineage: list[Scope], name: str, type_: Type) -> Type:
             return found._stored_type()
     if name in scope.group:
         raise ValueError(f"{scope.path!r} has something else under the type's name {name!r}")
-    handle = scope.group._object.commit_type(encode_name(name), type_)
-    scope.types[name] = node_of(scope.group._session, handle)
-    return handle.type()
-
-
-def _create_placeholder(group: Group, dimension: Dimension) -> Dataset:
-    """Creates the scale of a dimension that has no variable. Its elements are never written."""
-    growth: dict[str, Any] = {"chunks": (1,), "maxshape": (None,)} if dimension.is_unlimited else {}
-    return group.create_dataset(dimension.name, dimension.length, ">f4", track_order=True, **growth)
-
-
-def _remove_placeholder(scope: Scope, dimension: Dimension) -> None:
-    for user in _users_of(dimension, scope):
-        for axis in user.dataset.dims:
-            if dimension.scale is not None and dimension.scale in axis.values():
-                axis.detach_scale(dimension.scale)
-    del scope.group[dimension.name]
-
-
-def _become_scale(dimension: Dimension, dataset: Dataset, variable_name: str | None) -> None:
-    dataset.make_scale(variable_name or b"%s.%10d" % (NOT_A_VARIABLE, dimension.length))
-    dataset.attrs["_Netcdf4Dimid"] = np.int32(dimension.number)
-    dimension.scale = dataset
-
-
-def _attach_scales(variable: Variable) -> None:
-    """A scale cannot have scales, so its dimensions are known by their numbers alone."""
-    if variable.own_number is None:
-        for axis, dimension in zip(variable.dataset.dims, variable.dimensions, strict=True):
-            if dimension.scale is not None:
-                axis.attach_scale(dimension.scale)
-
-
-def _users_of(dimension: Dimension, scope: Scope) -> Iterator[Variable]:
-    return (it for each in scope.subtree() for it in each.variables if dimension in it.dimensions)
+    scope.group._object.commit_type(encode_name(name), type_)
+    scope.types[name] = scope.group[name]
+    return scope.types[name]._stored_type()
 
 
 def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:

@@ -91,6 +91,12 @@ class Scope:
         for child in self.children:
             yield from child.subtree()
 
+    def users_of(self, dimension: Dimension) -> Iterator[Variable]:
+        """Yields the variables in and below this group that have the dimension."""
+        return (
+            it for each in self.subtree() for it in each.variables if dimension in it.dimensions
+        )
+
 
 class Layout:
     """The scopes of a whole file, since any group can lengthen a dimension or use up a name."""

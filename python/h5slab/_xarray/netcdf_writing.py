@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from .encoded_groups import EncodedGroup
-from .encoded_variables import naming_variable
+from .encoded_variables import Model, naming_variable
 from .netcdf_definition import Definition
 from .output_file import output_file
 
 
 def write_groups(
-    groups: list[EncodedGroup], place: Any, mode: str, **options: Any
+    groups: list[EncodedGroup], place: Any, mode: str, model: Model, **options: Any
 ) -> memoryview | None:
     """Returns the file's bytes if it has no place. `options` are those of `File`."""
-    with output_file(place, mode, **options) as file:
-        definition = Definition(file)
+    with output_file(place, mode, **options) as (file, is_new):
+        definition = Definition(file, model, is_new=is_new)
         targets = [it for group in groups for it in definition.add(group) if it.values.size > 0]
         for dataset, values, _ in targets:
             if isinstance(values, np.ndarray):

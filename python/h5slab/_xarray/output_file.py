@@ -6,17 +6,17 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .._files.file_objects import is_file_object
 from .._objects.file import File
-from .netcdf_attributes import write_attributes
 
 
 @contextlib.contextmanager
-def output_file(place: Any, mode: str, **options: Any) -> Iterator[File]:
-    """Yields the file at a path, in a file object, or for None in memory. Leaving it commits."""
+def output_file(place: Any, mode: str, **options: Any) -> Iterator[tuple[File, bool]]:
+    """Yields the file and whether it is new, and commits unless the block raises.
+
+    `place` is a path, a file object, or None for memory.
+    """
     created = None
     if place is None:
         file = File.in_memory(track_order=True, **options)
@@ -24,7 +24,7 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[File]:
         created = os.path.realpath(place)
         file = File(created, "x", track_order=True, **options)
     else:
-        mode = "w" if _is_empty_object(place) else mode
+        mode = "w" if _is_empty(place) else mode
         file = File(place, mode, track_order=True, **options)
     is_new = mode == "w" or place is None or created is not None
     process = os.getpid()
@@ -41,10 +41,7 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[File]:
     try:
         # A transaction starts with a commit, which would put an empty file in the old one's place.
         with contextlib.nullcontext() if is_new else file.transaction():
-            if is_new:
-                provenance = np.array(f"version=2,h5slab={_core.version}")
-                write_attributes(file, {"_NCProperties": provenance})
-            yield file
+            yield file, is_new
         file.flush()
     except BaseException:
         give_up()
@@ -54,8 +51,8 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[File]:
     file.close()
 
 
-def _is_empty_object(place: Any) -> bool:
+def _is_empty(place: Any) -> bool:
     if not is_file_object(place):
-        return False
+        return os.path.getsize(place) == 0
     place.seek(0, os.SEEK_END)
     return place.tell() == 0

@@ -17,33 +17,37 @@ Key: TypeAlias = Any
 
 
 def paced_results(
-    client: distributed.Client, graph: Mapping[Key, Any], keys: Iterable[Key]
+    client: distributed.Client, graph: Mapping[Key, Any], keys: Iterable[Key], per_thread: int
 ) -> Generator[tuple[Key, Any], None, None]:
-    """Yields each key with its value. At most two for each of the cluster's threads are under way.
+    """Yields each key with its value.
 
-    REQUIRES: no task depends on one of the keys.
+    At most `per_thread` are under way for each of the cluster's threads, and as many are in this
+    process at a time. REQUIRES: no task depends on one of the keys.
     """
     feeder = _Feeder(client, graph)
-    waiting = iter(feeder.in_order(keys))
-    running = distributed.as_completed(loop=client.loop)
-    futures: set[Any] = set()
+    unsent = iter(feeder.in_order(keys))
+    arrivals = distributed.as_completed(loop=client.loop)
+    under_way: set[Any] = set()
+    limit = 0
     try:
-        threads = 1
         while True:
-            if len(futures) <= threads:
-                threads = max(sum(client.nthreads().values()), 1)  # A cluster may grow.
-                added = feeder.submit(itertools.islice(waiting, max(2 * threads - len(futures), 0)))
-                futures.update(added)
-                running.update(added)
-            if not futures:
+            if len(under_way) <= limit // 2:
+                limit = per_thread * max(sum(client.nthreads().values()), 1)  # A cluster may grow.
+                added = feeder.submit(itertools.islice(unsent, max(limit - len(under_way), 0)))
+                under_way.update(added)
+                arrivals.update(added)
+            if not under_way:
                 return
-            future = next(running)
-            yield future.key, future.result()
-            futures.remove(future)
-            future.release()
+            done = [next(arrivals)]
+            while len(done) < per_thread and arrivals.has_ready():
+                done.append(next(arrivals))
+            yield from zip((it.key for it in done), client.gather(done), strict=True)
+            for future in done:
+                under_way.remove(future)
+                future.release()
     finally:  # A traceback would keep the futures, and with them their tasks.
-        running.clear()
-        for future in (*futures, *feeder.shared.values()):
+        arrivals.clear()
+        for future in (*under_way, *feeder.shared.values()):
             future.release()
 
 

@@ -2,36 +2,33 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 from .._dtypes.initial_contents import to_shape
-from .._objects.storage_keywords import Filter
 from .._typing import Shape
 from .encoded_variables import EncodedVariable
-from .filter_encoding import filters_of
+from .filter_encoding import filter_keywords
 
 _MOST_CHUNK_NBYTES = 1 << 20
 _LEAST_GROWING_NBYTES = 4 << 10
 
 
-class Storage(NamedTuple):
-    chunks: Shape  # It is () for a contiguous dataset.
-    filters: list[Filter]
+def storage_for(variable: EncodedVariable, unlimited: Sequence[bool]) -> dict[str, Any]:
+    """Returns keywords for `create_dataset`, or none for a contiguous dataset.
 
-
-def storage_for(variable: EncodedVariable, unlimited: Sequence[bool]) -> Storage:
-    """Follows the encoding. What the caller gave must fit, and what a file left only guides."""
+    An encoding that the caller gave must fit. One that a file left only guides.
+    """
     if not unlimited:
-        return Storage((), [])
+        return {}
     encoding = variable.encoding
     # The netCDF library refuses filters on strings.
-    filters = [] if variable.dtype.hasobject else filters_of(encoding, variable.dtype)
+    filters = {} if variable.dtype.hasobject else filter_keywords(encoding, variable.dtype)
     chunks = _wanted_chunks(variable, unlimited)
     if not (chunks or filters or any(unlimited)):
-        return Storage((), [])
+        return {}
     if variable.is_encoding_given and encoding.get("contiguous"):
         raise ValueError("a contiguous variable has no chunks, filters or unlimited dimensions")
-    return Storage(chunks or _default_chunks(variable, unlimited), filters)
+    return {"chunks": chunks or _default_chunks(variable, unlimited), **filters}
 
 
 def _wanted_chunks(variable: EncodedVariable, unlimited: Sequence[bool]) -> Shape:

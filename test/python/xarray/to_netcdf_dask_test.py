@@ -33,6 +33,13 @@ def client():
         yield opened
 
 
+@pytest.fixture(autouse=True)
+def _small_blocks():
+    """These few values then take as many steps as a large array would."""
+    with dask.config.set({"array.chunk-size": "200B"}):
+        yield
+
+
 @pytest.fixture(params=["threads", "sync", "cluster"])
 def anywhere(request):
     if request.param == "cluster":
@@ -68,8 +75,7 @@ def test_random_blocks_and_chunks(path, rng, anywhere):
             encoding,
         )
     dataset = xr.Dataset(variables)
-    with dask.config.set({"array.chunk-size": "100B"}):
-        to_netcdf(dataset, path, unlimited_dims=["d0_0", "d1_0"])
+    to_netcdf(dataset, path, unlimited_dims=["d0_0", "d1_0"])
     assert_holds(path, dataset)
 
 
@@ -128,6 +134,8 @@ def test_a_lazy_dataset_cannot_destroy_its_own_file(path, anywhere):
     with xr.open_dataset(path, engine="h5slab", chunks={}) as lazy:
         with pytest.raises(BlockingIOError):
             to_netcdf(lazy, path)
+    with pytest.raises(h5slab.StaleError):
+        to_netcdf(lazy + 1, path)
     assert_holds(path, dataset)
 
 

@@ -53,7 +53,7 @@ def description(path):
     with netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
         file.set_auto_chartostring(False)
-        return group(file)
+        return group(file) | {"model": file.data_model}
 
 
 def assert_scales_agree(path):
@@ -272,6 +272,30 @@ def test_complex_numbers(path):
         )
 
 
+def test_the_classic_model(twins, weather):
+    classic = {"format": "NETCDF4_CLASSIC"}
+    twins.write(weather.drop_vars(["surface_at", "nothing"]).assign_attrs(list=[1, 2]), **classic)
+    twins.write(xr.Dataset({"more": ("z", [1, 2])}), mode="a", unlimited_dims="z", **classic)
+    twins.edit(lambda file: file["more"].__setitem__(3, 4))
+    with pytest.raises(ValueError, match="give its format"):
+        to_netcdf(weather, twins.ours, "a")
+
+
+@pytest.mark.parametrize("mode", ["BitGroom", "BitRound", "GranularBitRound"])
+def test_significant_digits(twins, rng, mode):
+    values = rng.normal(size=(5, 41)) * 10.0 ** rng.integers(-20, 20, (5, 41))
+    values[0, :6] = 0, np.nan, 1, -0.5, 64, -9999.5
+    settings = [("f4", 1), ("f4", 3), ("f4", 6), ("f8", 2), ("f8", 14)]
+    shared = {"quantize_mode": mode, "_FillValue": -9999.5}
+    variables = {
+        f"{dtype}_{count}": (("y", "x"), values.astype(dtype), {}, {"significant_digits": count})
+        for dtype, count in settings
+    }
+    for *_, encoding in variables.values():
+        encoding.update(shared)
+    twins.write(xr.Dataset(variables))
+
+
 def test_rounding_keeps_the_fill_value(path):
     encoding = {"least_significant_digit": 0, "_FillValue": -99.9}
     to_netcdf(xr.Dataset({"a": ("x", [1.2, np.nan], {}, encoding)}), path)
@@ -323,9 +347,14 @@ def one(values=(1, 2), attributes=None, name="a", **encoding):
         (one(["a\0b", "c"]), {}, "NUL"),
         (one([1, 7], dtype=SURFACE), {}, "7 is no member"),
         (one(dtype=SURFACE).assign(surface=1), {}, 'named "surface" already'),
+        (one([0.5, 1], hdf5_filters=[(6, (2, 0))]), {}, "not one for float64"),
         (one(compression="rar"), {}, "'rar'"),
         (one(zlib=True, complevel=10), {}, "complevel of 0 to 9"),
-        (one(significant_digits=2), {}, "no significant_digits"),
+        (one(significant_digits=2), {}, "is for floats"),
+        (one([0.5, 1], significant_digits=16), {}, "1 to 15"),
+        (one(dtype=SURFACE), {"format": "NETCDF4_CLASSIC"}, "no enums"),
+        (one(), {"format": "NETCDF4_CLASSIC", "group": "g"}, "no groups"),
+        (one([1, 2**40]), {"format": "NETCDF4_CLASSIC"}, "could not safely cast"),
         (one(), {"encoding": {"b": {}}}, "no such variable"),
         (one(), {"encoding": {"a": {"zlip": True}}}, "zlip"),
         (one(), {"encoding": {"a": {"chunksizes": (3,)}}}, "do not fit"),
