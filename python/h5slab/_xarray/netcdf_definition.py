@@ -194,9 +194,9 @@ def _named_type(lineage: list[Scope], name: str, type_: Type) -> Type:
 
 def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:
     """Raises unless the new values will read back from the old variable as they are meant."""
-    dataset, names = old.dataset, tuple(it.name for it in old.dimensions)
-    if names != source.dimensions:
-        raise ValueError(f"the file's variable has the dimensions {names}, not {source.dimensions}")
+    dataset, sizes = old.dataset, [(it.name, it.length) for it in old.dimensions]
+    if sizes != (wanted := list(zip(source.dimensions, source.shape, strict=True))):
+        raise ValueError(f"the file's variable has the dimensions {sizes}, not {wanted}")
     members = source.enum.members if source.enum else None
     if not _can_hold(dataset.dtype, source.dtype) or check_enum_dtype(dataset.dtype) != members:
         raise ValueError(

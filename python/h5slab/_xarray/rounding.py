@@ -30,7 +30,7 @@ class Rounding(NamedTuple):
 
     def apply(self, marks: Sequence[Any], values: Array) -> Array:
         """Leaves zeros, the marks of missing values, and all that is or would become infinite."""
-        rounded = values.astype(values.dtype.newbyteorder("=")).ravel()
+        rounded: Array = values.astype(values.dtype.newbyteorder("=")).ravel()
         with np.errstate(all="ignore"):
             for step in self.steps:
                 rounded = np.where(rounded == 0, rounded, step(rounded))

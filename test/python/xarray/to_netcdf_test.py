@@ -190,18 +190,20 @@ def test_random_series_of_writes(twins, rng):
         twins.write(first, unlimited_dims=unlimited_dims)
         if rng.integers(2):
             twins.ours.write_bytes(twins.theirs.read_bytes())
-        expected = {None: first}
+        expected = {None: dict(first.variables)}
         for dataset in others:
             group = rng.choice([None, None, "g"])
             to_netcdf(dataset, twins.ours, "a", group=group, durability="process")
-            expected[group] = expected.get(group, xr.Dataset()).assign(dataset.variables)
+            expected.setdefault(group, {}).update(dataset.variables)
         with netCDF4.Dataset(twins.ours, "a") as file:
             file.createDimension("last", 1)
             file.createVariable("end", "i1", list(file.dimensions))
         assert_scales_agree(twins.ours)
-        for group, dataset in expected.items():
+        for group, variables in expected.items():
             found = xr.load_dataset(twins.ours, engine="netcdf4", group=group, drop_variables="end")
-            xr.testing.assert_identical(found.reset_coords(), dataset.reset_coords())
+            assert found.variables.keys() == variables.keys()
+            for name, variable in variables.items():
+                xr.testing.assert_identical(found.variables[name], variable)
 
 
 def test_appending_overwrites_and_adds(twins, weather):
