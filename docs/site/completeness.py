@@ -24,6 +24,7 @@ UNNAMED_CLASSES = {
     "Dataset.virtual_sources()[]": "VirtualMapping",
     "Dataset.virtual_sources()[].vspace": "MappedSpace",
     "Dataset.id": "DatasetID",
+    "Dataset.id.get_chunk_info": "StoreInfo",
     "File.id": "FileID",
     "check_string_dtype()": "StringInfo",
 }

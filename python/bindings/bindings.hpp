@@ -25,7 +25,7 @@ void bind_datasets(nb::module_& module);
 void bind_mappings(nb::module_& module);
 void bind_whole_objects(nb::module_& module);
 void bind_origins(nb::module_& module);
-void bind_netcdf(nb::module_& module);
+void bind_stored_chunks(nb::module_& module);
 void bind_slice_reader(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_device(nb::module_& module);

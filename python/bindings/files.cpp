@@ -132,6 +132,14 @@ void close_file(const File& file) {
   if (!is_in_use) without_gil([&] { handle->close(); });
 }
 
+void abandon_file(const File& file) {
+  if (file.owner().is_closed()) return;
+  const auto handle = file.hold();
+  file.owner().close();
+  const bool is_in_use = handle.use_count() > 1;  // Then another thread is committing it.
+  if (!is_in_use) without_gil([&] { h5slab::check(h5slab_file_abandon(handle->release())); });
+}
+
 }  // namespace
 
 void bind_files(nb::module_& module) {
@@ -197,6 +205,7 @@ void bind_files(nb::module_& module) {
            [](const File& file, bool commits) {
              file.call([&](auto& it) { it.end_transaction(commits); });
            })
+      .def("abandon", abandon_file)
       .def("close", close_file);
 }
 

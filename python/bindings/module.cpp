@@ -32,7 +32,7 @@ NB_MODULE(_core, module) {
   bind_mappings(module);
   bind_whole_objects(module);
   bind_origins(module);
-  bind_netcdf(module);
+  bind_stored_chunks(module);
   bind_slice_reader(module);
   bind_tables(module);
   bind_device(module);

@@ -16,7 +16,7 @@ import h5slab.xarray
 from h5slab._dtypes import special_dtypes
 from h5slab._gpu import device_indexer
 from h5slab._indexing import mapped_space, regions
-from h5slab._objects import dataset, dimensions, file, view, virtual
+from h5slab._objects import dataset_id, dimensions, file, view, virtual
 
 # What only an attribute or a call leads to.
 UNNAMED = {
@@ -27,7 +27,8 @@ UNNAMED = {
     "Dataset.regionref": regions.RegionReferences,
     "Dataset.virtual_sources()[]": virtual.VirtualMapping,
     "Dataset.virtual_sources()[].vspace": mapped_space.MappedSpace,
-    "Dataset.id": dataset.DatasetID,
+    "Dataset.id": dataset_id.DatasetID,
+    "Dataset.id.get_chunk_info": dataset_id.StoreInfo,
     "File.id": file.FileID,
     "check_string_dtype()": special_dtypes.StringInfo,
 }

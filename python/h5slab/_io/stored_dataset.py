@@ -48,6 +48,13 @@ class StoredDataset:
         held.handle = self.handle.held()
         return held
 
+    def refresh(self) -> None:
+        if self.session.holds_commit:
+            self.session.refresh()
+        else:
+            self.handle.refresh()
+            self.session.refresh_count += 1  # A source's writer makes that refresh the file.
+
     @lazy
     def is_chunked(self) -> bool:
         """It is asked once, which suits a file that is being written."""

@@ -32,6 +32,7 @@ from .._io.writing import assign, broadcast
 from .._typing import Array, DType, Name, Shape
 from . import storage_keywords
 from .attributes import read_attribute
+from .dataset_id import DatasetID
 from .dimensions import Dimensions, is_scale, make_scale
 from .queries import Queryable
 from .view import View
@@ -289,16 +290,12 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
         Beside an h5slab writer it is `File.refresh`, so that all objects stay on one commit.
         """
-        if self._session.holds_commit:
-            self._session.refresh()
-        else:
-            self._stored.handle.refresh()
-            self._session.refresh_count += 1  # A source's writer makes that refresh the file.
+        self._stored.refresh()
 
-    @property
-    def id(self) -> "DatasetID":
-        """The part of h5py's low-level API that its SWMR recipes use: `refresh` and `flush`."""
-        return DatasetID(self)
+    @lazy
+    def id(self) -> DatasetID:
+        """The part of h5py's low-level API that deals in stored chunks, and its SWMR calls."""
+        return DatasetID(self._stored)
 
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """Yields a tuple of slices for each chunk, which indexes the elements of that chunk.
@@ -325,21 +322,6 @@ class Dataset(Queryable, View, kind=_core.ObjectKind.DATASET):
 
     def _describe(self) -> str:
         return f"{self.name!r}: shape {self.shape}, {self._stored.type}"
-
-
-class DatasetID:
-    """What `Dataset.id` gives."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-
-    def refresh(self) -> None:
-        """Does what `Dataset.refresh` does."""
-        self._dataset.refresh()
-
-    def flush(self) -> None:
-        """Does what `Dataset.flush` does."""
-        self._dataset.flush()
 
 
 def dataset_of(stored: StoredDataset) -> Dataset:

@@ -156,9 +156,6 @@ class HLObject:
         return decode_name(require_path(self._session, self._object, self._info))
 
 
-Node: TypeAlias = HLObject  # This is the word for it within the package.
-
-
 class Datatype(HLObject, kind=_core.ObjectKind.TYPE):
     """A type that is stored under a name of its own, as by `f["name"] = np.dtype("f4")`.
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.names import encode_name, name_as_text
 from .._core import Space, Type
 from .._dtypes.special_dtypes import Empty, string_dtype
-from .._objects.node import Node
+from .._objects.node import HLObject
 from .._typing import Array, Name
 from .netcdf_names import by_netcdf_name
 
@@ -35,7 +35,7 @@ _RESERVED = {
 }
 
 
-def attributes_of(node: Node) -> dict[str, Any]:
+def attributes_of(node: HLObject) -> dict[str, Any]:
     """Returns the attributes that netCDF shows, and warns of any that it cannot convert."""
     attributes = {}
     for name in node.attrs:
@@ -61,7 +61,7 @@ def storable_attributes(attributes: Mapping[Any, Any]) -> dict[str, Array]:
     return arrays
 
 
-def write_attributes(node: Node, attributes: Mapping[str, Array]) -> None:
+def write_attributes(node: HLObject, attributes: Mapping[str, Array]) -> None:
     """Stores one piece of ASCII text or of bytes as characters, and other text as strings."""
     for name, array in attributes.items():
         if array.dtype.kind not in "SU":
@@ -75,14 +75,14 @@ def write_attributes(node: Node, attributes: Mapping[str, Array]) -> None:
             _write_characters(node, name, b"".join(texts) or b"\0")
 
 
-def _write_characters(node: Node, name: str, text: bytes) -> None:
+def _write_characters(node: HLObject, name: str, text: bytes) -> None:
     # What follows a NUL would be dropped from a string that is said to end with one.
     has_nul = b"\0" in text[:-1]
     type_ = Type.string(len(text), False) if has_nul else Type.terminated_string(len(text))
     node._object.write_attribute(encode_name(name), type_, Space(()), type_, np.array(text))
 
 
-def _value_of(node: Node, name: Name) -> Any:
+def _value_of(node: HLObject, name: Name) -> Any:
     value = node.attrs[name]
     if isinstance(value, Empty):
         return "" if value.dtype.kind == "S" else np.empty(0, value.dtype)
@@ -99,7 +99,7 @@ def _value_of(node: Node, name: Name) -> Any:
     return array[0] if array.size == 1 else array.reshape(np.shape(value))
 
 
-def _stored_strings(node: Node, name: Name, count: int) -> list[bytes]:
+def _stored_strings(node: HLObject, name: Name, count: int) -> list[bytes]:
     """Reads the raw bytes, since netCDF's characters go on after a NUL and keep their spaces."""
     attribute = node._object.attribute(encode_name(name))
     type_ = attribute.type()

@@ -16,7 +16,7 @@ from .._core import TypeClass
 from .._dtypes.special_dtypes import check_enum_dtype, check_ref_dtype, check_string_dtype
 from .._objects.dataset import Dataset
 from .._objects.group import Group
-from .._objects.node import Datatype, Node
+from .._objects.node import Datatype, HLObject
 from .._typing import Shape
 from .netcdf_names import NOT_A_COORDINATE
 
@@ -79,7 +79,7 @@ class Scope:
 
     # Links and copies make both ambiguous. Then a scale means its first dimension, and a number
     # its last.
-    number_of_scale: dict[Node, int] = field(default_factory=dict)
+    number_of_scale: dict[HLObject, int] = field(default_factory=dict)
     by_number: dict[int, Dimension] = field(default_factory=dict)
 
     @property

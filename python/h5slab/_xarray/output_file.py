@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from .. import _core
 from .._files.file_objects import is_file_object
 from .._objects.file import File
 
@@ -35,7 +34,7 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[tuple[File, b
         if created is not None:  # It goes while it is locked, so no other writer has filled it.
             with contextlib.suppress(OSError):
                 os.remove(created)
-        _core.abandon(file._session.handle)
+        file._session.handle.abandon()
 
     atexit.register(give_up)  # The interpreter's exit would commit a daemon thread's half.
     try:
