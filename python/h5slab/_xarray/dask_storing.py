@@ -6,6 +6,7 @@ import math
 import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import dask.array
@@ -17,12 +18,14 @@ import dask.threaded
 import dask.utils
 import numpy as np
 from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
 from dask.task_spec import Task, TaskRef
 
 from .. import _core
 from .._typing import Array, Shape
 from .chunk_encoder import ChunkEncoder, Region, store_chunks
 from .netcdf_definition import Target
+from .turns import lending_worker_thread
 
 _MOST_BLOCKS_PER_THREAD = 64
 
@@ -44,7 +47,7 @@ def store_dask_arrays(targets: Sequence[Target]) -> None:
             _store_from_cluster(client, graph, blocks, targets, _blocks_per_thread(arrays))
         else:
             tasks = _add_tasks(graph, blocks, [it.dataset.__setitem__ for it in targets])
-            (get if get is dask.local.get_sync else dask.threaded.get)(graph, list(tasks))
+            (get if get is dask.local.get_sync else _compute_on_threads)(graph, list(tasks))
 
 
 def _store_from_cluster(
@@ -130,16 +133,14 @@ def _act(action: Callable[[Region, Array], Any], region: Region, block: Any) -> 
 @contextlib.contextmanager
 def _scheduler(arrays: list[Any]) -> Iterator[Any]:
     """Yields Dask's `get`. Within a task it frees the worker's thread, which others may need."""
-    distributed = sys.modules.get("distributed")
-    try:
-        is_in_task = distributed is not None and distributed.get_worker() is not None
-    except ValueError:
-        is_in_task = False
-    if distributed is not None and is_in_task:
-        with distributed.worker_client() as client:
-            yield client.get
-    else:
-        yield dask.base.get_scheduler(collections=arrays)
+    with lending_worker_thread() as client:
+        yield client.get if client is not None else dask.base.get_scheduler(collections=arrays)
+
+
+def _compute_on_threads(graph: dict[Any, Any], keys: list[Any]) -> None:
+    """After a failure it waits for the running tasks, which could otherwise keep files open."""
+    with ThreadPoolExecutor(dask.config.get("num_workers", None) or CPU_COUNT) as pool:
+        dask.threaded.get(graph, keys, pool=pool)
 
 
 def _client_of(get: Any) -> Any:

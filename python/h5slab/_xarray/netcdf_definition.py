@@ -29,7 +29,7 @@ from .storage_choice import storage_for
 
 _CLASSIC_MARK = "_nc3_strict"
 _COMPLEX_NAMES = {8: "_PFNC_FLOAT_COMPLEX_TYPE", 16: "_PFNC_DOUBLE_COMPLEX_TYPE"}
-_DECODING_ATTRIBUTES = ("scale_factor", "add_offset", "_Unsigned")
+_DECODING_ATTRIBUTES = ("scale_factor", "add_offset", "_Unsigned", "missing_value", "dtype")
 
 
 class Target(NamedTuple):
@@ -163,7 +163,7 @@ def _create_dataset(
 
 def _unwritten_value(source: EncodedVariable) -> Any:
     if source.dtype.hasobject:
-        return None
+        return source.fill_value
     default = DEFAULT_FILL_VALUES.get(source.dtype.str[1:], np.zeros((), source.dtype))
     return np.array(default if source.fill_value is None else source.fill_value, source.dtype)
 
@@ -206,14 +206,20 @@ def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:
     differing = [
         it for it in _DECODING_ATTRIBUTES if it in dataset.attrs.keys() - source.attributes
     ]
-    fill_value = source.fill_value
-    is_marked = fill_value is not None and not (source.dtype.kind in "fc" and np.isnan(fill_value))
-    if is_marked and list(np.ravel(dataset.attrs.get("_FillValue", ()))) != [fill_value]:
+    if _marks_in(source.fill_value) != _marks_in(dataset.attrs.get("_FillValue")):
         differing.append("_FillValue")
+    if " since " in str(dataset.attrs.get("units")) and "units" not in source.attributes:
+        differing.append("units")
     if differing:
         raise ValueError(f"the file's variable has another {differing[0]}; put it in the encoding")
     if any(map(operator.lt, dataset.shape, source.shape)):
         dataset.resize(tuple(map(max, dataset.shape, source.shape)))
+
+
+def _marks_in(fill_value: Any) -> list[Any]:
+    """Returns the values that would be read as missing. A NaN is so in any case."""
+    values = [] if fill_value is None else np.ravel(fill_value).tolist()
+    return [it for it in values if not (isinstance(it, float | complex) and np.isnan(it))]
 
 
 def _can_hold(stored: DType, given: DType) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._files.file_objects import is_file_object
 from .._objects.file import File
+from .turns import turn_to_write
 
 
 @contextlib.contextmanager
@@ -16,6 +17,12 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[tuple[File, b
 
     `place` is a path, a file object, or None for memory.
     """
+    with turn_to_write(place), _opened(place, mode, options) as opened:
+        yield opened
+
+
+@contextlib.contextmanager
+def _opened(place: Any, mode: str, options: dict[str, Any]) -> Iterator[tuple[File, bool]]:
     created = None
     if place is None:
         file = File.in_memory(track_order=True, **options)
@@ -39,7 +46,8 @@ def output_file(place: Any, mode: str, **options: Any) -> Iterator[tuple[File, b
     atexit.register(give_up)  # The interpreter's exit would commit a daemon thread's half.
     try:
         # A transaction starts with a commit, which would put an empty file in the old one's place.
-        with contextlib.nullcontext() if is_new else file.transaction():
+        replaces = mode == "w" and created is None
+        with contextlib.nullcontext() if replaces else file.transaction():
             yield file, is_new
         file.flush()
     except BaseException:

@@ -219,3 +219,16 @@ def test_a_worker_that_dies_is_retried(path, tmp_path, client):
     )
     assert (tmp_path / "died").exists()
     assert_holds(path, xr.Dataset({"v": (("y", "x"), VALUES + np.arange(1, 51))}))
+
+
+@pytest.mark.parametrize("scheduler", ["threads", "one worker thread"])
+def test_delayed_writes_to_one_new_file_take_turns(path, scheduler, request):
+    options = {"scheduler": "threads"}
+    if scheduler != "threads":
+        client = request.getfixturevalue("client")
+        options = {"workers": next(iter(client.scheduler_info()["workers"]))}
+    parts = [xr.Dataset({"v": (f"x{k}", dask.array.arange(3 + k, chunks=1))}) for k in range(3)]
+    writes = [to_netcdf(it, path, "a", group=f"g{k}", compute=False) for k, it in enumerate(parts)]
+    dask.compute(*writes, **options)
+    with netCDF4.Dataset(path) as file:
+        assert [list(file[f"g{k}/v"][:]) for k in range(3)] == [list(range(n)) for n in (3, 4, 5)]

@@ -395,6 +395,30 @@ def test_values_that_would_read_back_wrong_are_refused(path, source, cause):
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("old", "cause"),
+    [
+        (one([5, 6], _FillValue=0), "_FillValue"),
+        (one([5, 6], missing_value=1), "missing_value"),
+        (one([True, False]), "dtype"),
+        (one(np.array([5, 6], "M8[D]").astype("M8[ns]")), "units"),
+    ],
+)
+def test_plain_numbers_do_not_overwrite_a_variable_that_would_decode_them(path, old, cause):
+    old.to_netcdf(path, engine="netcdf4")
+    with pytest.raises(ValueError, match=cause):
+        to_netcdf(one(np.array([0, 1], "i1")), path, "a")
+
+
+def test_strings_that_an_append_skips_read_as_their_fill_value(path):
+    words = one(np.array(["a", "b"], object), _FillValue="none")
+    to_netcdf(words, path, unlimited_dims="x")
+    with netCDF4.Dataset(path, "a") as file:
+        (variable,) = file.variables.values()
+        variable[3] = "d"
+        assert list(variable[:]) == ["a", "b", "none", "d"]
+
+
 @pytest.mark.parametrize("mode", "wa")
 def test_a_failure_leaves_no_new_file(tmp_path, mode):
     with pytest.raises(ValueError, match="rar"):

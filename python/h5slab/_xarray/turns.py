@@ -1,0 +1,54 @@
+"""Makes the calls of to_netcdf on one path take turns, since a process's opens share a commit."""
+
+import contextlib
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+
+class _Turn:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+
+
+class _Turns:
+    def __init__(self) -> None:
+        self.forget_all()
+
+    def forget_all(self) -> None:
+        self._lock = threading.Lock()
+        self._by_path: weakref.WeakValueDictionary[str, _Turn] = weakref.WeakValueDictionary()
+
+    def of(self, path: str) -> _Turn:
+        with self._lock:
+            return self._by_path.setdefault(os.path.realpath(path), _Turn())
+
+
+_turns = _Turns()
+os.register_at_fork(after_in_child=_turns.forget_all)
+
+
+@contextlib.contextmanager
+def turn_to_write(place: Any) -> Iterator[None]:
+    """Only a path needs a turn."""
+    turn = _turns.of(place) if isinstance(place, str) else _Turn()
+    with contextlib.ExitStack() as held:
+        # The call whose turn it is may need this worker's thread for its blocks.
+        with lending_worker_thread():
+            held.enter_context(turn.lock)
+        yield
+
+
+def lending_worker_thread() -> contextlib.AbstractContextManager[Any]:
+    """Within a task on a cluster, frees the worker's thread and gives a client; otherwise None."""
+    if (distributed := sys.modules.get("distributed")) is None:
+        return contextlib.nullcontext()
+    try:
+        distributed.get_worker()
+    except ValueError:
+        return contextlib.nullcontext()
+    lending: contextlib.AbstractContextManager[Any] = distributed.worker_client()
+    return lending
