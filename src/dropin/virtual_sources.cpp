@@ -1,5 +1,7 @@
 #include "dropin/virtual_sources.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -16,9 +18,16 @@ bool has_prefix(const Api& api, Hid dataset) {
          api.virtual_prefix.checked(access, nullptr, 0) > 0;
 }
 
-// libhdf5 looks in the folder that the file had at its open.
-bool is_still_at_its_path(const File& file) {
-  return id_of_path(file.absolute_path()) == file.container().source().id();
+// libhdf5 looks in the folder that the file had at its first open, which may have been by any name.
+bool is_at_its_only_path(const File& file) {
+  struct stat found{};
+  return ::lstat(file.absolute_path().c_str(), &found) == 0 && found.st_nlink == 1 &&
+         stamp_of(found).id == file.container().source().id();
+}
+
+// The next place to look is the working folder, which may be another by the next read.
+bool is_beside(const File& top, const std::string& name) {
+  return name == "." || id_of_path(top.absolute_path().parent_path() / name).has_value();
 }
 
 Partition partition_of(const VirtualLayout& layout) {
@@ -31,6 +40,7 @@ Partition partition_of(const VirtualLayout& layout) {
 }
 
 SourcePtr open_if_present(const Dataset& dataset, std::size_t source) try {
+  if (!is_beside(dataset.file(), dataset.virtual_layout().sources[source].file)) return nullptr;
   return keep_source_open(dataset, dataset, source);
 } catch (const Error& error) {
   if (!is_missing(error)) throw;
@@ -57,7 +67,7 @@ bool VirtualSources::are_plain(const Api& api, Hid id, const Object& dataset) {
   const auto is_unlimited = [](const VirtualMapping& mapping) {
     return mapping.in_virtual.unlimited_axis().has_value();
   };
-  return !has_prefix(api, id) && is_still_at_its_path(*dataset.file) &&
+  return !has_prefix(api, id) && is_at_its_only_path(*dataset.file) &&
          std::ranges::none_of(read_virtual_mappings(dataset.file->container(), header.layout),
                               is_unlimited);
 }

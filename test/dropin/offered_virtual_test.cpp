@@ -92,6 +92,24 @@ TEST_CASE("a source that libhdf5 treats in its own way passes the reads that nee
   CHECK(verdict_on_first(200, files.open()) == Verdict::served);
 }
 
+TEST_CASE("a virtual dataset is passed if its sources depend on a name or the working folder") {
+  const TwoSources files;
+  const peer::TemporaryFolder other;
+  SECTION("it has a second name") {
+    std::filesystem::create_hard_link(files.path("top.h5"), other / "top.h5");
+    CHECK(verdict_on_first(300, files.open()) == Verdict::layout);
+  }
+  SECTION("it is opened through a symbolic link") {
+    std::filesystem::create_symlink(files.path("top.h5"), files.path("link.h5"));
+    CHECK(verdict_on_first(300, peer::open_dataset(files.path("link.h5"), "x")) == Verdict::layout);
+  }
+  SECTION("a source lies in the working folder") {
+    std::filesystem::rename(files.path("b.h5"), other / "b.h5");
+    const ScopedFolder there(other / ".");
+    CHECK(verdict_on_first(300, files.open()) == Verdict::layout);
+  }
+}
+
 TEST_CASE("a virtual dataset with a prefix for its sources is passed") {
   const TwoSources files;
   const Id access(H5Pcreate(H5P_DATASET_ACCESS));
