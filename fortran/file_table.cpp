@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <string>
@@ -16,7 +17,8 @@ class FileTable {
  public:
   // A Fortran unit is flushed when the program ends, so its user would not expect this loss.
   // Committing here would be wrong, since the program may have stopped halfway through a change.
-  ~FileTable() {
+  void tell_of_unclosed_files() {
+    const std::scoped_lock lock(mutex_);
     for (const auto& [number, entry] : entries_) {
       if (!entry.is_writable) continue;
       std::fprintf(stderr, "h5slab: \"%s\" was not closed, so it keeps only what was committed\n",
@@ -56,9 +58,13 @@ class FileTable {
   std::int64_t last_number_ = 0;
 };
 
+// It is never destroyed, since other threads may use it while the program ends.
 FileTable& table() {
-  static FileTable instance;
-  return instance;
+  static FileTable* const instance = [] {
+    std::atexit([] { table().tell_of_unclosed_files(); });
+    return new FileTable;
+  }();
+  return *instance;
 }
 
 }  // namespace

@@ -8,6 +8,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from support.built_package import use_built_package
+
+use_built_package()
 
 PROGRAMS = Path(__file__).parent / "programs"
 PREFIXES = [Path(each) for each in os.environ.get("H5SLAB_HDF5_PREFIXES", "").split(":") if each]

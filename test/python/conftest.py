@@ -2,20 +2,14 @@ import os
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support.built_package import PACKAGES, use_built_package
 
 pytest.register_assert_rewrite("comparing", "same_contents")
 
-# Without a build of the package, an installed one is tested.
-SOURCE = Path(__file__).resolve().parent.parent.parent
-PACKAGES = Path(os.environ.get("H5SLAB_BUILD", SOURCE / "build")).resolve() / "python"
-if any(PACKAGES.glob("h5slab/_core*.so")):
-    sys.path.insert(0, str(PACKAGES))
-    inherited = os.environ.get("PYTHONPATH")
-    os.environ["PYTHONPATH"] = f"{PACKAGES}:{inherited}" if inherited else str(PACKAGES)
+use_built_package()
 os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(PACKAGES.parent / "hypothesis"))
 
 

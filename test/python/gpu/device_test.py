@@ -65,6 +65,9 @@ class HostHandle:
     def __getattr__(self, name):
         return getattr(self.handle, name)
 
+    def held(self):
+        return self
+
     def read_values(self, type_, space, device, threads):
         return self.handle.read_values(type_, space, None, threads)
 
