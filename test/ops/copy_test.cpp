@@ -161,7 +161,9 @@ TEST_CASE("a copy of many small objects within their file is whole, and can be c
 
 TEST_CASE("each object of the zoo can be copied among small ones, and rolled back") {
   const Sample sample(write_zoo, GENERATE(peer::Format::earliest, peer::Format::latest));
-  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  auto options = h5slab::defaults<h5slab_file_options>();
+  options.format = H5SLAB_FORMAT_LATEST;  // The zoo has complex numbers where libhdf5 has them.
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE, options);
   const h5slab::Object root = file.object();
   for (const auto& link : root.links()) {
     CAPTURE(link.name);
