@@ -45,17 +45,11 @@ bool try_reading(hid_t type, hid_t space, FunctionRef<herr_t(void*)> read) {
   return true;
 }
 
-// libhdf5 1.10 clears a buffer of 1 MiB for each write of strings, unless it is given a smaller
-// size. Returns no identifier where the default will do.
-Id transfer_for(hid_t dataset, const Elements& elements) {
+// A descriptor in the file may take several times the room of a pointer.
+std::size_t conversion_nbytes(hid_t dataset, const Elements& elements) {
   const std::size_t in_memory =
       std::max<std::size_t>(H5Tget_size(Id(H5Dget_type(dataset))), elements.type.size);
-  // A descriptor in the file may take several times the room of a pointer.
-  const std::size_t nbytes = 4 * in_memory * (elements.count + 1);
-  if (nbytes >= kMiB) return {};
-  Id transfer(H5Pcreate(H5P_DATASET_XFER));
-  checked(H5Pset_buffer(transfer, nbytes, nullptr, nullptr));
-  return transfer;
+  return 4 * in_memory * (elements.count + 1);
 }
 
 bool has_shared_metadata(hid_t file, hid_t creation) {
@@ -385,10 +379,11 @@ class FileEditor final : public Editor {
     const hsize_t count = elements.count;
     changed_.insert(dataset);
     const hid_t id = may_cache ? objects_.get_with_chunk_cache(dataset) : objects_.get(dataset);
-    const Id transfer = may_cache ? transfer_for(id, elements) : Id();
+    const hid_t transfer =
+        may_cache ? translations_.for_transfer(conversion_nbytes(id, elements)) : H5P_DEFAULT;
     checked(H5Dwrite(id, translations_.memory_type(elements.type),
                      Id(H5Screate_simple(1, &count, nullptr)), to_libhdf5(extent, selection),
-                     transfer < 0 ? H5P_DEFAULT : hid_t{transfer}, elements.data));
+                     transfer, elements.data));
   }
 
   void drop_cached_chunks(Address dataset) override {

@@ -73,7 +73,21 @@ hid_t Translations::for_dataset(const DatasetSpec& spec) {
   return dataset_;
 }
 
+// libhdf5 1.10 clears a buffer of 1 MiB for each write of strings, unless it is given a smaller
+// size.
+hid_t Translations::for_transfer(std::size_t nbytes) {
+  constexpr std::size_t kSmallNbytes = 16 * kKiB;
+  if (nbytes > kSmallNbytes) return H5P_DEFAULT;
+  if (small_transfer_ < 0) {
+    Id made(H5Pcreate(H5P_DATASET_XFER));
+    checked(H5Pset_buffer(made, kSmallNbytes, nullptr, nullptr));
+    small_transfer_ = std::move(made);
+  }
+  return small_transfer_;
+}
+
 void Translations::disown() {
+  small_transfer_.release();
   for (KnownType& known : types_) {
     known.stored.release();
     known.in_memory.release();

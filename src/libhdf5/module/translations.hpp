@@ -27,6 +27,9 @@ class Translations {
   hid_t for_group(Tracking tracking);
   hid_t for_dataset(const DatasetSpec& spec);
 
+  // Returns transfer properties with a conversion buffer of at least this size.
+  hid_t for_transfer(std::size_t nbytes);
+
   // Forgets all without closing it, for a libhdf5 that was shut down.
   void disown();
 
@@ -48,6 +51,7 @@ class Translations {
   Id utf8_attribute_;
   std::array<Id, 4> groups_;  // There is one for each kind of Tracking.
   Id dataset_;
+  Id small_transfer_;
   std::optional<DatasetSpec> dataset_spec_;  // It is null if the properties cannot be used again.
 };
 
