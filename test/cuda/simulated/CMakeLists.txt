@@ -4,6 +4,7 @@ add_library(h5slab_simulated_kernels OBJECT kernels.cpp)
 target_link_libraries(h5slab_simulated_kernels PRIVATE h5slab_objects PUBLIC ZLIB::ZLIB)
 add_executable(h5slab_simulated_gpu_tests
   runtime.cpp ../decode_queue_test.cpp ../downloads_test.cpp ../host_program_test.cpp
+  ../live_reads_test.cpp
   ../../support/codec/lz4_chunks.cpp ../../support/device_reads.cpp ../../support/testing.cpp
   ../../support/zoo.cpp)
 target_link_libraries(h5slab_simulated_gpu_tests PRIVATE
