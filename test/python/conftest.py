@@ -23,6 +23,19 @@ def rng():
     return np.random.default_rng(int(os.environ.get("H5SLAB_TEST_SEED", "1")))
 
 
+@pytest.fixture(scope="module")
+def client():
+    """That of a cluster of two worker processes. It is Dask's default for as long as it is open."""
+    import distributed
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as opened,
+    ):
+        yield opened
+
+
 @pytest.fixture
 def run_python():
     """Runs a script in a new interpreter, and returns what it printed."""

@@ -151,8 +151,11 @@ class _BlocksOfWrittenFile(_Blocks):
 def _is_in_worker() -> bool:
     """Imports nothing, since a worker has already loaded the module that started it."""
     multiprocessing = sys.modules.get("multiprocessing")
-    if multiprocessing is not None and multiprocessing.parent_process() is not None:
-        return True
+    is_child = multiprocessing is not None and multiprocessing.parent_process() is not None
+    return is_child or is_in_cluster_task()
+
+
+def is_in_cluster_task() -> bool:
     if (distributed := sys.modules.get("distributed")) is None:
         return False
     try:

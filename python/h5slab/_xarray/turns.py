@@ -8,6 +8,8 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
+from .._io.dask_array import is_in_cluster_task
+
 
 class _Turn:
     def __init__(self) -> None:
@@ -44,11 +46,7 @@ def turn_to_write(place: Any) -> Iterator[None]:
 
 def lending_worker_thread() -> contextlib.AbstractContextManager[Any]:
     """Within a task on a cluster, frees the worker's thread and gives a client; otherwise None."""
-    if (distributed := sys.modules.get("distributed")) is None:
+    if not is_in_cluster_task():
         return contextlib.nullcontext()
-    try:
-        distributed.get_worker()
-    except ValueError:
-        return contextlib.nullcontext()
-    lending: contextlib.AbstractContextManager[Any] = distributed.worker_client()
+    lending: contextlib.AbstractContextManager[Any] = sys.modules["distributed"].worker_client()
     return lending

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/atomic_maximum.hpp"
 #include "base/error.hpp"
 
 namespace slab {
@@ -9,12 +10,6 @@ namespace {
 
 constexpr std::uint64_t kHeldPastEndNbytes = 64 * kKiB;
 constexpr std::uint64_t kSavedAtOnceNbytes = 1 * kMiB;
-
-void raise_to(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  std::uint64_t seen = value;
-  while (seen < least && !value.compare_exchange_weak(seen, least)) {
-  }
-}
 
 ByteRange pages_of(ByteRange range) {
   constexpr std::uint64_t kPage = HeldPages::kPageNbytes;

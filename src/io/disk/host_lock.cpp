@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "base/error.hpp"
+#include "io/byte_lock.hpp"
 
 namespace slab {
 namespace {
@@ -14,21 +15,12 @@ namespace {
 // for writing, and unlike /dev/null it is nobody's log, which they might lock whole.
 constexpr const char* kLockedDevice = "/dev/full";
 
-bool set_lock(int descriptor, short kind, off_t start, off_t nbytes) {
-  struct flock range{};
-  range.l_type = kind;
-  range.l_whence = SEEK_SET;
-  range.l_start = start;
-  range.l_len = nbytes;
-  return ::fcntl(descriptor, F_OFD_SETLK, &range) == 0;
-}
-
 }  // namespace
 
 HostLock::HostLock(FileId file) : descriptor_(::open(kLockedDevice, O_WRONLY | O_CLOEXEC)) {
   constexpr std::uint64_t kSpreader = 0x9E3779B97F4A7C15;
-  const auto byte = static_cast<off_t>((file.device * kSpreader + file.inode) % (1ULL << 62));
-  if (descriptor_ < 0 || set_lock(descriptor_, F_WRLCK, byte, 1)) return;
+  const std::uint64_t byte = (file.device * kSpreader + file.inode) % (1ULL << 62);
+  if (descriptor_ < 0 || set_byte_lock(descriptor_, {byte, byte + 1}, F_WRLCK)) return;
   const bool is_taken = errno == EAGAIN;
   ::close(descriptor_);
   descriptor_ = -1;
@@ -38,7 +30,7 @@ HostLock::HostLock(FileId file) : descriptor_(::open(kLockedDevice, O_WRONLY | O
 // A forked child shares the lock, so closing alone would not release it.
 HostLock::~HostLock() {
   if (descriptor_ < 0) return;
-  if (generation_ == fork_generation()) set_lock(descriptor_, F_UNLCK, 0, 0);
+  if (generation_ == fork_generation()) set_byte_lock(descriptor_, {0, 0}, F_UNLCK);
   ::close(descriptor_);
 }
 

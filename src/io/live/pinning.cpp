@@ -1,5 +1,6 @@
 #include "io/live/pinning.hpp"
 
+#include "base/atomic_maximum.hpp"
 #include "io/borrowed_file.hpp"
 
 namespace slab {
@@ -7,11 +8,6 @@ namespace {
 
 // A larger log is worth waiting for its writer to finish.
 constexpr std::uint64_t kMostPromptLogNbytes = 16 * kMiB;
-
-void raise_in_ledger(std::atomic<std::uint64_t>& value, std::uint64_t least) {
-  for (std::uint64_t seen = value; seen < least && !value.compare_exchange_weak(seen, least);) {
-  }
-}
 
 // An attempt places the pin first, and then looks at the file. It holds if the writer has taken no
 // step meanwhile, and the writer's next step then comes upon the pin.
@@ -103,7 +99,7 @@ class Pinner {
     pin_.store = store;
     pin_.position = position;
     pin_.latest_commit = store->ledger().latest_commit;
-    raise_in_ledger(store->ledger().latest_pin, position);
+    raise_to(store->ledger().latest_pin, position);
   }
 
   [[nodiscard]] CommitLog::Head read_head() const {
@@ -125,7 +121,7 @@ class Pinner {
       return false;
     }
     PageStore::Ledger& ledger = pin_.store->ledger();
-    raise_in_ledger(ledger.most_nbytes, pin_.nbytes);
+    raise_to(ledger.most_nbytes, pin_.nbytes);
     std::uint64_t noted_nbytes = ledger.committed_nbytes;
     if (!has_stood_still() || !is_served(*pin_.store)) return false;
     // The writer notes this only in a commit, and may die before its next.

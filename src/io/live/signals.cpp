@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/thread_pool.hpp"
+#include "io/byte_lock.hpp"
 #include "io/file_watch.hpp"
 #include "io/live/unstoppable.hpp"
 
@@ -42,20 +43,6 @@ ByteRange bytes_of(WriterSign sign) {
 
 ByteRange byte_of_pin(int store, std::uint64_t block) {
   return one_byte(kPins.begin + store * kPinsPerStore + block % kPinsPerStore);
-}
-
-struct flock lock_on(ByteRange bytes, short kind) {
-  struct flock lock{};
-  lock.l_type = kind;
-  lock.l_whence = SEEK_SET;
-  lock.l_start = static_cast<off_t>(bytes.begin);
-  lock.l_len = static_cast<off_t>(bytes.size());
-  return lock;
-}
-
-bool set_byte_lock(DescriptorView file, ByteRange bytes, short kind) {
-  struct flock lock = lock_on(bytes, kind);
-  return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
 }
 
 // Returns the bytes of any one lock that is in the way of one of this kind.
@@ -93,11 +80,11 @@ WriterIdentity WriterIdentity::of_this_process() {
 }
 
 Signals::Passage::Passage(Signals signals, Passer passer) : file_(signals.file()), passer_(passer) {
-  set_byte_lock(file_, byte_of(passer_), F_RDLCK);
+  set_byte_lock(file_.get(), byte_of(passer_), F_RDLCK);
 }
 
 Signals::Passage::~Passage() {
-  set_byte_lock(file_, byte_of(passer_), F_UNLCK);
+  set_byte_lock(file_.get(), byte_of(passer_), F_UNLCK);
 }
 
 std::optional<Signals> Signals::on(DescriptorView file) {
@@ -132,19 +119,19 @@ bool Signals::keep_trying(Passer passer, FunctionRef<bool()> attempt) const {
 
 bool Signals::show(WriterIdentity identity) const {
   const std::uint64_t begin = kIdentities.begin + identity.user;
-  return set_byte_lock(file_, {begin, begin + identity.ipc_namespace + 1}, F_WRLCK);
+  return set_byte_lock(file_.get(), {begin, begin + identity.ipc_namespace + 1}, F_WRLCK);
 }
 
 bool Signals::show(WriterSign sign) const {
-  return set_byte_lock(file_, bytes_of(sign), F_WRLCK);
+  return set_byte_lock(file_.get(), bytes_of(sign), F_WRLCK);
 }
 
 void Signals::hide(WriterSign sign) const {
-  set_byte_lock(file_, bytes_of(sign), F_UNLCK);
+  set_byte_lock(file_.get(), bytes_of(sign), F_UNLCK);
 }
 
 void Signals::hide_writer() const {
-  set_byte_lock(file_, {kIdentities.begin, kSigns.end}, F_UNLCK);
+  set_byte_lock(file_.get(), {kIdentities.begin, kSigns.end}, F_UNLCK);
 }
 
 std::optional<WriterSign> Signals::writer() const {
@@ -166,13 +153,13 @@ bool Signals::has_writer(std::uint64_t nonce) const {
 }
 
 void Signals::pin(int store, std::uint64_t block) const {
-  if (!set_byte_lock(file_, byte_of_pin(store, block), F_RDLCK)) {
+  if (!set_byte_lock(file_.get(), byte_of_pin(store, block), F_RDLCK)) {
     fail(Cause::locked, "the file is locked: another program has locked all of its bytes");
   }
 }
 
 void Signals::unpin(int store, std::uint64_t block) const {
-  set_byte_lock(file_, byte_of_pin(store, block), F_UNLCK);
+  set_byte_lock(file_.get(), byte_of_pin(store, block), F_UNLCK);
 }
 
 bool Signals::is_pinned(int store, std::uint64_t block) const {

@@ -5,7 +5,6 @@ import signal
 from pathlib import Path
 
 import dask.array
-import distributed
 import h5py
 import numpy as np
 import pytest
@@ -25,16 +24,6 @@ def sample(tmp_path_factory):
         file["flat"], file["words"] = VALUES[0], ["a", "ü"]
         file["scalar"], file["none"] = 4, np.zeros((0, 3))
     return path
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as opened,
-    ):
-        yield opened
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import sys
 import uuid
 
 import dask.array
-import distributed
 import netCDF4
 import numpy as np
 import pytest
@@ -20,17 +19,6 @@ from h5slab.xarray import to_netcdf
 SURFACE = np.dtype("u1", metadata={"enum": {"sea": 0, "land": 1}, "enum_name": "surface"})
 VALUES = np.arange(24 * 50, dtype="f4").reshape(24, 50)
 GZIP = {"zlib": True, "chunksizes": (1, 20)}
-
-
-@pytest.fixture(scope="module")
-def client():
-    """It is Dask's default for as long as it is open."""
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as opened,
-    ):
-        yield opened
 
 
 @pytest.fixture(autouse=True)
