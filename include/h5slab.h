@@ -708,6 +708,12 @@ H5SLAB_API h5slab_status h5slab_space_select_indices(h5slab_space* space, size_t
 H5SLAB_API h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
                                                   const h5slab_axis* axes);
 
+/* Ranges along the first axis, one after another: each from its start to just before its stop, with
+ * all of the other axes. They may come in any order, overlap or be empty, and a read decodes each
+ * chunk once. */
+H5SLAB_API h5slab_status h5slab_space_select_ranges(h5slab_space* space, size_t count,
+                                                    const uint64_t* starts, const uint64_t* stops);
+
 /* The elements whose byte in `mask` is not zero. The mask has the space's shape. */
 H5SLAB_API h5slab_status h5slab_space_select_mask(h5slab_space* space, const void* mask,
                                                   size_t mask_nbytes);
@@ -1327,6 +1333,10 @@ H5SLAB_API h5slab_status h5slab_dataset_read_values_device(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
     int device, const h5slab_read_options* options, h5slab_values** values);
 
+/* Copies values that lie in host memory to GPU number `device`. */
+H5SLAB_API h5slab_status h5slab_values_copy_to_device(const h5slab_values* values, int device,
+                                                      h5slab_values** copy);
+
 H5SLAB_API h5slab_status h5slab_values_get_info(const h5slab_values* values,
                                                 h5slab_values_info* info);
 
@@ -1902,6 +1912,89 @@ typedef struct h5slab_check_report {
 H5SLAB_API h5slab_status h5slab_file_check(const h5slab_file* file,
                                            const h5slab_check_options* options,
                                            h5slab_check_report* report);
+
+/* ---- Reductions ------------------------------------------------------------------------------ */
+
+/* A NaN that is not skipped makes a sum, a mean, a variance or an extreme NaN, and is the extreme
+ * that ARGMIN and ARGMAX find. Where there are no numbers, the sum and the counts are 0, a position
+ * is -1, and the others are NaN, or 0 in an integer type. */
+typedef enum h5slab_statistic_kind {
+  /* Integers are summed in 64 bits and wrap around, unless the results' type is a float. */
+  H5SLAB_STATISTIC_SUM = 0,
+  H5SLAB_STATISTIC_MEAN = 1,
+  H5SLAB_STATISTIC_VARIANCE = 2,
+  H5SLAB_STATISTIC_DEVIATION = 3, /* The root of the variance. */
+  H5SLAB_STATISTIC_MIN = 4,
+  H5SLAB_STATISTIC_MAX = 5,
+  /* The extreme's first position, counted row-major in the selection's axes that are reduced. */
+  H5SLAB_STATISTIC_ARGMIN = 6,
+  H5SLAB_STATISTIC_ARGMAX = 7,
+  H5SLAB_STATISTIC_COUNT = 8,     /* Of the elements that are not skipped. */
+  H5SLAB_STATISTIC_NAN_COUNT = 9, /* Of the NaNs, skipped or not. */
+  H5SLAB_STATISTIC_HISTOGRAM = 10 /* It gives `bin_count` counts where the others give a number. */
+} h5slab_statistic_kind;
+
+/* One thing to find out, and where its results go: densely, in row-major order. */
+typedef struct h5slab_statistic {
+  size_t struct_size;
+  h5slab_statistic_kind kind;
+  int reserved; /* 0 */
+  /* Of the results, which are converted to it as in a read. Default: int64 for positions and
+   * counts; int64 or uint64 for a sum of integers, and for the extremes of 64-bit ones; else
+   * float64. */
+  const h5slab_type* type;
+  void* buffer; /* In host memory. */
+  size_t buffer_nbytes;
+  double
+      ddof; /* The variance divides by the count less this, and is NaN unless that is positive. */
+  /* A histogram has one edge more than bins. A bin includes its lower edge, and the last its upper
+   * one too. Numbers are compared as float64, and those outside are not counted. */
+  size_t bin_count;
+  const double* edges; /* They ascend. */
+  /* Give this in place of `edges` to have them chosen in the same pass, over all axes. The bins
+   * then hold all finite numbers, and are as wide as the least power of two that can. Some at the
+   * end may stay empty. */
+  double* chosen_edges;
+} h5slab_statistic;
+
+typedef struct h5slab_reduce_options {
+  size_t struct_size;
+  /* Its report is not filled. Progress counts the bytes of the elements in the memory type. */
+  const h5slab_read_options* read;
+  int skips_nans;
+  int skips_infinities;
+  /* Leaves out what the validity mask of a read would mark, and the values that a merged table
+   * lacks. */
+  int skips_invalid;
+  /* Reduces the magnitudes of complex numbers. The memory type must be complex, or a compound, of
+   * two float64. */
+  int takes_magnitudes;
+} h5slab_reduce_options;
+
+/* Finds all the statistics in one pass, in which each chunk is reduced as soon as it is decoded.
+ * The results do not depend on the number of threads. Runs of unwritten chunks are never visited.
+ *
+ *   memory_type   The elements are first converted to it: a native integer, float32 or float64, or
+ * a compound of one such field. NULL is the one that holds the dataset's values. file_space    NULL
+ * is the whole dataset. result_shape  A length for each axis. 1 reduces the axis, and the
+ * selection's own length keeps it. With a length m between, result i takes the selection's places
+ * from i * n / m on, rounded down, of n in all; ARGMIN and ARGMAX do not allow that. NULL reduces
+ *                 all axes, which is all that points and unions of hyperslabs allow. */
+H5SLAB_API h5slab_status h5slab_dataset_reduce(const h5slab_dataset* dataset,
+                                               const h5slab_type* memory_type,
+                                               const h5slab_space* file_space,
+                                               const uint64_t* result_shape,
+                                               const h5slab_statistic* statistics, size_t count,
+                                               const h5slab_reduce_options* options);
+
+/* The same on GPU number `device`, with the results still in host memory. The elements pass through
+ * as much device memory again as the read options' scratch_nbytes. Sums may differ from the host's
+ * in their last bit. The host does the work for magnitudes, chosen edges, lengths between, and a
+ * merged table's missing values. */
+H5SLAB_API h5slab_status h5slab_dataset_reduce_device(
+    const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
+    const uint64_t* result_shape, const h5slab_statistic* statistics, size_t count, int device,
+    const h5slab_reduce_options* options);
 
 /* ---- Selecting by value ---------------------------------------------------------------------- */
 

@@ -318,6 +318,13 @@ class Space : public Handle<h5slab_space, h5slab_space_close> {
   Space& select_axes(const std::vector<h5slab_axis>& axes) {
     return after(h5slab_space_select_axes(get(), static_cast<int>(axes.size()), axes.data()));
   }
+  Space& select_ranges(std::span<const std::uint64_t> starts,
+                       std::span<const std::uint64_t> stops) {
+    if (starts.size() != stops.size()) {
+      throw Error(H5SLAB_ERROR_BAD_ARGUMENT, "there must be as many stops as starts");
+    }
+    return after(h5slab_space_select_ranges(get(), starts.size(), starts.data(), stops.data()));
+  }
   Space& select_mask(std::span<const std::uint8_t> mask) {
     return after(h5slab_space_select_mask(get(), mask.data(), mask.size()));
   }
@@ -349,6 +356,28 @@ struct Read {
   const h5slab_read_options* options = nullptr;
   std::span<std::uint32_t> validity{};  // For reads into a buffer, and on its side.
 };
+
+// The same for a reduction. An empty shape reduces all axes, and a GPU's number has that do the
+// work.
+struct Reduce {
+  const Type* memory_type = nullptr;
+  const Space* file_space = nullptr;
+  Extents result_shape{};
+  const h5slab_reduce_options* options = nullptr;
+  std::optional<int> device{};
+};
+
+// Asks for a statistic whose results go into these numbers, which it borrows.
+template <Native T>
+h5slab_statistic statistic(h5slab_statistic_kind kind, std::span<T> results) {
+  static const Type type = Type::of<T>();
+  auto wanted = defaults<h5slab_statistic>();
+  wanted.kind = kind;
+  wanted.type = type.get();
+  wanted.buffer = results.data();
+  wanted.buffer_nbytes = results.size_bytes();
+  return wanted;
+}
 
 // The same for a write.
 struct Write {
@@ -391,6 +420,10 @@ class Values : public Handle<h5slab_values, h5slab_values_close> {
   }
   [[nodiscard]] Values child(std::size_t i) const {
     return Values(detail::opened<h5slab_values>(h5slab_values_child, get(), i));
+  }
+
+  [[nodiscard]] Values copy_to_device(int device) const {
+    return Values(detail::opened<h5slab_values>(h5slab_values_copy_to_device, get(), device));
   }
 
   // For numbers in host memory.
@@ -953,6 +986,18 @@ class Dataset : public Handle<h5slab_dataset, h5slab_dataset_close> {
     return detail::filled<h5slab_read_report>(
         h5slab_dataset_explain, get(), detail::raw(how.memory_type), detail::raw(how.memory_space),
         detail::raw(how.file_space), location, how.options);
+  }
+
+  void reduce(const std::vector<h5slab_statistic>& statistics, const Reduce& how = {}) const {
+    const std::uint64_t* const shape = how.file_space != nullptr
+                                           ? how.file_space->per_axis(how.result_shape)
+                                           : space().per_axis(how.result_shape);
+    const h5slab_type* const type = detail::raw(how.memory_type);
+    const h5slab_space* const selected = detail::raw(how.file_space);
+    check(how.device ? h5slab_dataset_reduce_device(get(), type, selected, shape, statistics.data(),
+                                                    statistics.size(), *how.device, how.options)
+                     : h5slab_dataset_reduce(get(), type, selected, shape, statistics.data(),
+                                             statistics.size(), how.options));
   }
 
   // These four take no memory space and no validity mask.

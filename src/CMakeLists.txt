@@ -22,6 +22,11 @@ h5slab_unify_by_folder(h5slab_objects)
 # No AVX-512: on Intel's servers it lowers the clock, which costs the decoders more than it gains.
 set_source_files_properties(simd/vector_gather.cpp simd/vector_narrow.cpp query/vector_scan.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
+# The compiler makes vector code of these loops, and must round alike on every processor.
+set_source_files_properties(query/reduce/vector_tally.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=((HWY_AVX2-1)|HWY_SSE4|HWY_SSSE3)"
+  COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;-ffp-contract=off")
 
 if(H5SLAB_HAS_CUDA)
   # With the static runtime, the same library loads where there is no driver.

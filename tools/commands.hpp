@@ -18,6 +18,7 @@ int run_repack(CommandLine& line);
 int run_check(CommandLine& line);
 int run_recover(CommandLine& line);
 int run_plot(CommandLine& line);
+int run_describe(CommandLine& line);
 int run_read(CommandLine& line);
 int run_explain(CommandLine& line);
 int run_where(CommandLine& line);
@@ -43,6 +44,8 @@ inline constexpr std::array kSubcommands{
     Subcommand{"check", run_check, "Verify every structure, checksum and chunk of a file", 2},
     Subcommand{"recover", run_recover, "Finish or clear up after a writer that died"},
     Subcommand{"plot", run_plot, "Draw a slice as a line or an image, in the terminal or as a PNG"},
+    Subcommand{"describe", run_describe,
+               "Sum up a slice: its extremes, mean, deviation and histogram"},
     Subcommand{"read", run_read, "Read a slice of a dataset, as text, CSV, .npy or raw bytes"},
     Subcommand{"explain", run_explain, "Show what reading a slice would do"},
     Subcommand{"where", run_where, "Find the elements or rows that meet a condition"},

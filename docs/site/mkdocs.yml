@@ -25,6 +25,7 @@ nav:
       - docs/remote.md
       - docs/memory.md
       - docs/gpu.md
+      - docs/reductions.md
       - docs/queries.md
       - docs/existing-programs.md
       - docs/tuning.md

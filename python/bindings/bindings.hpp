@@ -27,6 +27,7 @@ void bind_whole_objects(nb::module_& module);
 void bind_origins(nb::module_& module);
 void bind_stored_chunks(nb::module_& module);
 void bind_slice_reader(nb::module_& module);
+void bind_reductions(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_acceleration(nb::module_& module);

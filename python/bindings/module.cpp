@@ -34,6 +34,7 @@ NB_MODULE(_core, module) {
   bind_origins(module);
   bind_stored_chunks(module);
   bind_slice_reader(module);
+  bind_reductions(module);
   bind_tables(module);
   bind_device(module);
   bind_acceleration(module);

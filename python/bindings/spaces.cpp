@@ -82,6 +82,15 @@ void bind_spaces(nb::module_& module) {
              const Memory memory(indices);
              without_gil([&] { space.select_indices(memory.as<const std::uint64_t>()); });
            })
+      .def("select_ranges",
+           [](Space& space, nb::handle starts, nb::handle stops) {
+             const Memory firsts(starts);
+             const Memory ends(stops);
+             without_gil([&] {
+               space.select_ranges(firsts.as<const std::uint64_t>(),
+                                   ends.as<const std::uint64_t>());
+             });
+           })
       .def("select_mask",
            [](Space& space, nb::handle mask) {
              const Memory memory(mask);

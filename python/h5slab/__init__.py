@@ -37,6 +37,7 @@ from ._dtypes.special_dtypes import (
 from ._gpu.device_array import DeviceArray
 from ._indexing.mapped_space import UNLIMITED
 from ._indexing.multi_block import MultiBlockSlice
+from ._io.numpy_rules import Description
 from ._objects.attributes import AttributeManager
 from ._objects.dataset import Dataset
 from ._objects.file import File, is_hdf5
@@ -57,6 +58,7 @@ __all__ = [
     "AttributeManager",
     "Dataset",
     "Datatype",
+    "Description",
     "DeviceArray",
     "Empty",
     "ExternalLink",

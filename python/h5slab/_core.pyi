@@ -50,6 +50,19 @@ class SelectionKind(enum.Enum):
     ALL = 3
     REGULAR = 4
 
+class StatisticKind(enum.Enum):
+    SUM = 0
+    MEAN = 1
+    VAR = 2
+    STD = 3
+    MIN = 4
+    MAX = 5
+    ARGMIN = 6
+    ARGMAX = 7
+    COUNT = 8
+    NAN_COUNT = 9
+    HISTOGRAM = 10
+
 class Mode(enum.Enum):
     READ = 0
     UPDATE = 1
@@ -155,6 +168,7 @@ class Space:
         self, start: Shape, stride: Shape, count: Shape, block: Shape, /
     ) -> None: ...
     def select_indices(self, indices: Array, /) -> None: ...
+    def select_ranges(self, starts: Array, stops: Array, /) -> None: ...
     def select_mask(self, mask: Array, /) -> None: ...
     def points(self, first: int, count: int, /) -> bytes: ...
     def stored_selection(self) -> tuple[SelectionKind, tuple[int, ...]]: ...
@@ -177,6 +191,7 @@ class Values:
     def copy_data(self, out: Array, /) -> None: ...
     def to_host(self) -> Values:
         """Returns a copy in host memory, without the validity."""
+    def to_device(self, device: int, /) -> Values: ...
     def validity(self) -> bytes | None: ...
     def offsets(self) -> bytes: ...
     def strings(self) -> list[bytes]: ...
@@ -257,6 +272,19 @@ class Attribute:
     def space(self) -> Space: ...
     def read(self, type: Type, out: Array, /) -> None: ...
     def read_values(self, type: Type, /) -> Values: ...
+
+def reduce(
+    dataset: Dataset,
+    type: Type,
+    space: Space,
+    result_shape: Shape,
+    statistics: list[tuple[StatisticKind, Type, Array, float, Array | None]],
+    skips_nans: bool,
+    skips_invalid: bool,
+    device: int | None,
+    threads: int,
+) -> None:
+    """Each statistic has its kind, its results' type and array, its ddof and its float64 edges."""
 
 class Object:
     def info(self) -> ObjectInfo: ...
@@ -354,6 +382,7 @@ class Dataset:
         self, type: Type, space: Space, out: Array, memory_space: Space | None, threads: int
     ) -> None: ...
     def read_values(self, type: Type, space: Space, device: int | None, threads: int) -> Values: ...
+    def read_validity(self, type: Type, space: Space, threads: int, /) -> bytes: ...
     def read_device(
         self, type: Type, space: Space, address: int, nbytes: int, stream: int, threads: int, /
     ) -> None: ...

@@ -104,6 +104,14 @@ h5slab_status h5slab_space_select_indices(h5slab_space* space, size_t count,
   return guarded([&] { space_of(space).select_offsets(items(indices, count, "the indices")); });
 }
 
+h5slab_status h5slab_space_select_ranges(h5slab_space* space, size_t count, const uint64_t* starts,
+                                         const uint64_t* stops) {
+  return guarded([&] {
+    space_of(space).select_ranges(items(starts, count, "the starts"),
+                                  items(stops, count, "the stops").data());
+  });
+}
+
 h5slab_status h5slab_space_select_axes(h5slab_space* space, int axis_count,
                                        const h5slab_axis* axes) {
   return guarded([&] {

@@ -5,6 +5,7 @@
 #include "device/memory.hpp"
 #include "device/output.hpp"
 #include "device/query.hpp"
+#include "device/reduction.hpp"
 
 namespace slab {
 namespace {
@@ -121,6 +122,16 @@ std::shared_ptr<Byte> take_on_device(const DeviceTarget& /*target*/,
 std::shared_ptr<Byte> mask_on_device(const DeviceTarget& /*target*/,
                                      std::span<const DeviceSource> /*sources*/,
                                      const Byte* /*rows*/, Index /*count*/) {
+  fail_absent();
+}
+
+void tally_on_device(const DeviceTarget& /*target*/, ReducedBox /*box*/, TallyType /*type*/,
+                     MutableBytes /*tallies*/) {
+  fail_absent();
+}
+
+void count_bins_on_device(const DeviceTarget& /*target*/, ReducedBox /*box*/,
+                          std::span<const double> /*edges*/, std::span<Index> /*counts*/) {
   fail_absent();
 }
 

@@ -243,8 +243,7 @@ class CachedRead {
   const std::uint64_t dataset_id_ =
       cache_.dataset_id_for(device_.number, header_.address, header_.extent.shape);
   const std::unique_ptr<Plan> plan_ =
-      make_plan(transfer_.plan().space().selection(), transfer_.plan().space().shape(), grid_,
-                transfer_.plan().threads());
+      make_plan(transfer_.plan().space(), grid_, transfer_.plan().threads());
   std::unique_ptr<ChunkIndex> index_;
 
   // Of the current run.

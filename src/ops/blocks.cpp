@@ -36,12 +36,6 @@ DatasetAccess access_alone(const Dataset& dataset) {
   return DatasetAccess(dataset, DatasetAccess::Chunks::anywhere, Purpose::read_object);
 }
 
-// Otherwise its elements lie in its header, in other files or in other datasets.
-bool stores_own_chunks(const DatasetHeader& header) {
-  return !header.is_virtual() && header.layout.layout_class != LayoutClass::compact &&
-         header.external_segments.empty();
-}
-
 }  // namespace
 
 std::uint64_t assumed_nbytes(const Datatype& type) {
@@ -49,7 +43,7 @@ std::uint64_t assumed_nbytes(const Datatype& type) {
 }
 
 void for_each_written_chunk(const Dataset& now, ChunkVisitor visit) {
-  if (!stores_own_chunks(now.header())) return;
+  if (!now.header().stores_own_chunks()) return;
   in_context([&] { return now.name_in_messages(); },
              [&] {
                now.for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
@@ -66,7 +60,7 @@ std::uint64_t WrittenAmount::nbytes_of(Index done) const {
 
 WrittenAmount measure_written(const Dataset& now) {
   const DatasetHeader& header = now.header();
-  if (!stores_own_chunks(header)) {
+  if (!header.stores_own_chunks()) {
     const Index count = header.extent.size();
     return {count, std::min<std::uint64_t>(
                        saturating_multiply<std::uint64_t>(count, header.type->size), kMaxElements)};
@@ -133,7 +127,7 @@ bool BlockGrid::add_written_cells(const Dataset& dataset, std::vector<Index>& ce
     fail(Cause::bad_argument, "{}: expected the shape {}, found {}", now->name_in_messages(),
          to_text(shape), to_text(header.extent.shape));
   }
-  if (!stores_own_chunks(header)) return false;
+  if (!header.stores_own_chunks()) return false;
   Index written = 0;
   for_each_written_chunk(
       *now, [&](Coordinates /*chunk*/, const ChunkLocation& /*location*/) { ++written; });

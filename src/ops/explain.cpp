@@ -13,6 +13,7 @@ const char* describe_source(const DatasetHeader& header) {
 }
 
 std::string describe_gather(const Transfer& transfer) {
+  if (!transfer.plan().space().row_ranges().empty()) return "copy of ranges";
   const Selection& selection = transfer.plan().space().selection();
   if (std::holds_alternative<Points>(selection)) return "point gather";
   const auto* product = std::get_if<Product>(&selection);
@@ -83,8 +84,7 @@ ChunkCounts count_chunks(const Transfer& transfer) {
   const Space& space = transfer.plan().space();
   const Excerpt* const excerpt = transfer.plan().excerpt();
   const Grid grid(header.chunk_shape);
-  const auto plan = excerpt != nullptr ? excerpt->plan(grid, true)
-                                       : make_plan(space.selection(), space.shape(), grid);
+  const auto plan = excerpt != nullptr ? excerpt->plan(grid, true) : make_plan(space, grid);
   const auto index = open_chunk_index(dataset.file().container(), header);
   for (PieceList pieces; plan->next(1024, pieces);) {
     counts.touched += pieces.size();

@@ -188,13 +188,7 @@ TableAccess::TableAccess(const Table& table) : turns_(datasets_of(table)) {
     }
   }
   for (const auto& [column, mask] : table.masks()) {
-    const Shape& shape = masks_.try_emplace(&mask, mask).first->second->header().extent.shape;
-    const Index nbytes = ceil_div(row_count(), 8);
-    if (shape.size() != 1 || shape[0] != nbytes) {
-      fail(Cause::bad_argument,
-           "{}: expected {} bytes of validity bits for the table's {} rows, found the shape {}",
-           mask.name_in_messages(), nbytes, row_count(), to_text(shape));
-    }
+    require_bit_for_each_row(*masks_.try_emplace(&mask, mask).first->second, row_count());
   }
 }
 

@@ -20,6 +20,15 @@ TypePtr mask_type() {
   return make_number_type(NumberFormat::integer(NumberFormat::Kind::unsigned_integer, 1));
 }
 
+void require_bit_for_each_row(const Dataset& mask, Index row_count) {
+  const Shape& shape = mask.header().extent.shape;
+  const Index nbytes = ceil_div(row_count, 8);
+  if (shape.size() == 1 && shape[0] == nbytes) return;
+  fail(Cause::bad_argument,
+       "{}: expected {} bytes of validity bits for the table's {} rows, found the shape {}",
+       mask.name_in_messages(), nbytes, row_count, to_text(shape));
+}
+
 RowMask::RowMask(const Dataset& stored, Interval rows) : first_bit_(rows.begin % 8) {
   read_mask_bytes(*DatasetAccess(stored), {rows.begin / 8, ceil_div(rows.end, 8)}, bytes_);
 }

@@ -16,6 +16,9 @@ inline constexpr const char* kMasksSuffix = "_validity";
 // Returns the type of a mask's elements, which is uint8.
 TypePtr mask_type();
 
+// Fails unless the mask, as it is now, is as long as these rows need.
+void require_bit_for_each_row(const Dataset& mask, Index row_count);
+
 // It maps the name of each column that has a mask to the mask's dataset.
 using MaskDatasets = std::map<std::string, Dataset>;
 

@@ -45,7 +45,7 @@ DatasetPlan::DatasetPlan(const Dataset& dataset, const Space& space, Index eleme
   open_storage();
   const Index size = dataset.header().type->size;
   const Grid grid = grid_for_reading(dataset.header());
-  if (pieces_ == nullptr) pieces_ = make_plan(space.selection(), space.shape(), grid, threads);
+  if (pieces_ == nullptr) pieces_ = make_plan(space, grid, threads);
   tile_nbytes_ = grid.tile_size() * size;
   touched_nbytes_ = saturating_multiply(tile_nbytes_, pieces_->piece_bound());
   if (is_filtered()) return;

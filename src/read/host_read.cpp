@@ -37,13 +37,17 @@ class DryRun final : public HostOutput {
   void with_reader(FunctionRef<void(RunReader&)> work) override { with_reader_for(nullptr, work); }
 };
 
-}  // namespace
-
-void HostOutput::prepare() {
-  for (const Transfer* transfer : transfers()) {
+void start_masks(Transfers transfers) {
+  for (const Transfer* transfer : transfers) {
     const Validity* const validity = transfer->result().validity();
     if (validity != nullptr && transfer->starts_mask()) validity->set_all();
   }
+}
+
+}  // namespace
+
+void HostOutput::prepare() {
+  start_masks(transfers());
 }
 
 void HostOutput::with_sink(FunctionRef<void(TransferSink&)> work) {
@@ -55,6 +59,29 @@ ReadSummary read_to_host(Transfers transfers, const ReadOptions& options) {
   return read_in_waves(transfers, options, [](Transfers wave, const ReadOptions& its_options) {
     return HostOutput(wave).read_all(its_options);
   });
+}
+
+SerialReader::SerialReader(std::uint64_t spare_nbytes)
+    : sink_(std::make_unique<HostSink>()), reader_(sink_.get()), spare_nbytes_(spare_nbytes) {}
+
+void SerialReader::read(const Transfer& transfer) {
+  const Transfer* const only = &transfer;
+  read_in_waves({&only, 1}, {.threads = 1, .progress = {}},
+                [this](Transfers wave, const ReadOptions& /*options*/) {
+                  start_masks(wave);
+                  for (const Transfer* stored : wave) read_stored(*stored);
+                  return ReadSummary();
+                });
+}
+
+void SerialReader::read_stored(const Transfer& transfer) {
+  constexpr Index kPiecesPerRun = 2048;
+  if (transfer.element_count() == 0) return;
+  sink_->begin(transfer);
+  const DatasetPlan& plan = transfer.plan();
+  PieceList& run = reader_.begin(plan, transfer.result().is_plain_copy(), spare_nbytes_);
+  while (plan.pieces().next(kPiecesPerRun, run)) reader_.read(run);
+  reader_.end();
 }
 
 ReadSummary rehearse_read(Transfers transfers, const ReadOptions& options) {

@@ -1,6 +1,7 @@
 #include "read/validity.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "base/arithmetic.hpp"
@@ -34,16 +35,40 @@ class BitClearer {
   std::uint32_t bits_ = 0;
 };
 
+// So many elements are compared with the fill value at a time.
+constexpr Index kComparedRowSize = 256;
+
+// Visits the pattern in rows of at most that many elements, each with its first offsets.
 template <class Visit>
-void for_each_pair(const Pattern& pattern, const Visit& visit) {
+void for_each_short_row(const Pattern& pattern, const Visit& visit) {
   if (pattern.loops.size() > 1) {
-    for (Index i = 0; i < pattern.loops[0].count; ++i) for_each_pair(pattern.inner(i), visit);
+    for (Index i = 0; i < pattern.loops[0].count; ++i) for_each_short_row(pattern.inner(i), visit);
     return;
   }
   const Loop row = pattern.loops.empty() ? Loop{1, 0, 0, nullptr} : pattern.loops[0];
-  for (Index i = 0; i < row.count; ++i) {
-    visit(pattern.chunk_offset + row.at(i).chunk, pattern.memory_offset + row.at(i).memory);
+  for (Index first = 0; first < row.count; first += kComparedRowSize) {
+    Loop part = row;
+    part.count = std::min(kComparedRowSize, row.count - first);
+    const OffsetPair shift = row.pairs != nullptr ? OffsetPair{0, 0} : row.at(first);
+    if (row.pairs != nullptr) part.pairs += first;
+    visit(OffsetPair{pattern.chunk_offset + shift.chunk, pattern.memory_offset + shift.memory},
+          part);
   }
+}
+
+// Clears the flag of each element whose byte is not `value`, and returns whether any flag is left.
+// It becomes vector code for a shuffled chunk, in which those bytes are neighbours.
+bool keep_equal(const Byte* bytes, std::ptrdiff_t element_step, const Loop& row, Byte value,
+                Byte* flags) {
+  const auto compare = [&, count = row.count](const auto& offset_of) {
+    Byte any = 0;
+    for (Index i = 0; i < count; ++i) any |= flags[i] &= bytes[offset_of(i)] == value ? 1 : 0;
+    return any != 0;
+  };
+  const std::ptrdiff_t step = row.chunk_step * element_step;
+  if (row.pairs != nullptr) return compare([&](Index i) { return row.pairs[i].chunk * step; });
+  if (step == 1) return compare([](Index i) { return i; });
+  return compare([step](Index i) { return i * step; });
 }
 
 }  // namespace
@@ -72,7 +97,11 @@ void Validity::add_fill(Bytes value, const Datatype& stored, Index offset, const
       add_fill(value, *stored.base, offset + at, *wanted.base);
     }
   } else {
-    for (Index at = offset; at < offset + stored.size; ++at) {
+    // Writers leave anything in the padding of a long double.
+    const bool is_padded =
+        stored.type_class == TypeClass::floating && stored.number == NumberFormat::extended();
+    const Index size = is_padded ? stored.number.precision / 8 : stored.size;
+    for (Index at = offset; at < offset + size; ++at) {
       fill_.push_back({static_cast<std::uint32_t>(at), value[at]});
     }
   }
@@ -85,12 +114,22 @@ void Validity::set_all() const {
 
 void Validity::clear_invalid(const ChunkView& chunk, const Pattern& pattern) const {
   if (!concerns(chunk)) return;
-  const std::size_t compared = chunk.is_unwritten() ? 0 : fill_.size();
+  const std::span<const FillByte> compared = fill().first(chunk.is_unwritten() ? 0 : fill_.size());
   BitClearer clearer(words_);
-  for_each_pair(pattern, [&](Index element, Index ordinal) {
-    const Byte* const bytes = chunk.data + (element - chunk.first) * chunk.element_step;
-    const auto byte_at = [&](std::uint32_t offset) { return bytes[offset * chunk.byte_step]; };
-    if (equals_fill(fill_.data(), compared, byte_at)) clearer.clear(ordinal);
+  for_each_short_row(pattern, [&](OffsetPair first, const Loop& row) {
+    const Byte* const bytes = chunk.data + (first.chunk - chunk.first) * chunk.element_step;
+    std::array<Byte, kComparedRowSize> is_fill;
+    std::fill_n(is_fill.begin(), row.count, 1);
+    // The last byte most often holds the sign and the exponent, which rule out a whole row.
+    for (auto byte = compared.rbegin(); byte != compared.rend(); ++byte) {
+      if (!keep_equal(bytes + byte->offset * chunk.byte_step, chunk.element_step, row, byte->value,
+                      is_fill.data())) {
+        return;
+      }
+    }
+    for (Index i = 0; i < row.count; ++i) {
+      if (is_fill[i] != 0) clearer.clear(first.memory + row.at(i).memory);
+    }
   });
 }
 

@@ -104,9 +104,8 @@ ReadSummary read_in_waves(Transfers transfers, const ReadOptions& options, WaveR
     }
     const DatasetPlan& plan = whole->plan();
     std::optional<Excerpt> selected;
-    const Excerpt& wanted = plan.excerpt() != nullptr
-                                ? *plan.excerpt()
-                                : selected.emplace(plan.space().selection(), plan.space().shape());
+    const Excerpt& wanted =
+        plan.excerpt() != nullptr ? *plan.excerpt() : selected.emplace(plan.space());
     bool is_first = true;
     for_each_wave(plan.dataset(), wanted, options.threads, [&](std::span<SourceShare> shares) {
       read_stage(Wave(*whole, shares, std::exchange(is_first, false)).transfers());

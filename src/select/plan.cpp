@@ -15,6 +15,11 @@ std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, c
   return plan_region(*std::get<RegionPtr>(selection), grid);
 }
 
+std::unique_ptr<Plan> make_plan(const Space& space, const Grid& grid, int threads) {
+  if (!space.row_ranges().empty()) return plan_ranges(space.row_ranges(), space.shape(), grid);
+  return make_plan(space.selection(), space.shape(), grid, threads);
+}
+
 bool SlotPlan::next(Index limit, PieceList& out) {
   out.clear();
   const Index slots = piece_bound();

@@ -20,7 +20,7 @@
 #include "select/grid.hpp"
 #include "select/numbered_box.hpp"
 #include "select/piece.hpp"
-#include "select/selection.hpp"
+#include "select/space.hpp"
 
 namespace slab {
 
@@ -47,7 +47,12 @@ class Plan {
 std::unique_ptr<Plan> make_plan(const Selection& selection, Coordinates shape, const Grid& grid,
                                 int threads = 1);
 
+// Does the same for a space's selection, and plans its ranges of rows as such.
+std::unique_ptr<Plan> make_plan(const Space& space, const Grid& grid, int threads = 1);
+
 // make_plan calls one of these, by the kind of selection.
+std::unique_ptr<Plan> plan_ranges(std::span<const Interval> rows, Coordinates shape,
+                                  const Grid& grid);
 std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid,
                                    int threads);
 std::unique_ptr<Plan> plan_points(const Points& points, Coordinates shape, const Grid& grid,

@@ -8,18 +8,19 @@
 namespace slab {
 namespace {
 
+[[noreturn]] void refuse_to_combine() {
+  fail(Cause::bad_argument,
+       "a hyperslab cannot be combined with points, index lists, ranges, masks or backward slices");
+}
+
 RegionPtr as_region(const Selection& selection) {
   if (std::holds_alternative<Nothing>(selection)) return nullptr;
   if (const auto* region = std::get_if<RegionPtr>(&selection)) return *region;
-  const auto refuse = [] {
-    fail(Cause::bad_argument,
-         "a hyperslab cannot be combined with points, index lists, masks or backward slices");
-  };
   const auto* product = std::get_if<Product>(&selection);
-  if (product == nullptr) refuse();
+  if (product == nullptr) refuse_to_combine();
   FixedVector<Slice, kMaxRank> slices;
   for (const AxisSelection& axis : std::get<Product>(selection).axes) {
-    if (!std::holds_alternative<Slice>(axis) || std::get<Slice>(axis).reversed) refuse();
+    if (!std::holds_alternative<Slice>(axis) || std::get<Slice>(axis).reversed) refuse_to_combine();
     slices.push_back(std::get<Slice>(axis));
   }
   return Region::box(slices);
@@ -48,6 +49,17 @@ AxisSelection to_axis_selection(const AxisChoice& choice, Index extent) {
   return slice;
 }
 
+Product product_of_rows(std::span<const Interval> ranges, Coordinates shape) {
+  IndexList rows;
+  for (const Interval range : ranges) {
+    for (Index row = range.begin; row < range.end; ++row) rows.push_back(row);
+  }
+  Product product;
+  product.axes.emplace_back(std::move(rows));
+  for (const Index extent : shape.subspan(1)) product.axes.emplace_back(Slice::range(0, extent));
+  return product;
+}
+
 template <class Action>
 auto on_axis(std::size_t axis, const Action& action) {
   return in_context([&] { return fmt::format("axis {}", axis); }, action);
@@ -67,11 +79,12 @@ Space::Space(const Extent& extent) : extent_(extent) {
 }
 
 const Selection& Space::selection() const {
-  if (edits_.empty() && prepended_.empty()) return base_;
+  if (edits_.empty() && prepended_.empty() && row_ranges_.empty()) return base_;
   return resolved_.get([this] { return resolve(); });
 }
 
 Selection Space::resolve() const {
+  if (!row_ranges_.empty()) return product_of_rows(row_ranges_, shape());
   if (!edits_.empty()) {
     RegionPtr region = edits_.apply(as_region(base_));
     return region != nullptr ? Selection(std::move(region)) : Nothing{};
@@ -86,6 +99,7 @@ void Space::select(Selection selection) {
   base_ = std::move(selection);
   edits_.clear();
   prepended_.clear();
+  row_ranges_.clear();
   resolved_.reset();
 }
 
@@ -140,6 +154,7 @@ void Space::select_hyperslab(const Hyperslab& hyperslab) {
 void Space::combine_hyperslab(SetOp op, const Hyperslab& hyperslab) {
   Slices slices;
   const bool has_elements = to_slices(hyperslab, slices);
+  if (!row_ranges_.empty()) refuse_to_combine();
   if (edits_.empty()) {
     as_region(base_);  // Refuses now what resolve() would refuse later.
   } else if (const Selection* resolved = resolved_.find()) {
@@ -199,6 +214,36 @@ void Space::select_axes(std::span<const AxisChoice> axes) {
   }
   if (Extent::fixed(counts).size() == 0 || extent_.is_null) return select_none();
   select(std::move(product));
+}
+
+void Space::select_ranges(std::span<const std::uint64_t> starts, const std::uint64_t* stops) {
+  if (shape().empty()) {
+    fail(Cause::bad_argument, "a scalar or null space has no axis to select ranges on");
+  }
+  std::vector<Interval> ranges;
+  Index rows = 0;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (starts[i] > stops[i]) {
+      fail(Cause::bad_argument, "range {} starts at {}, after its stop {}", i, starts[i], stops[i]);
+    }
+    if (std::cmp_greater(stops[i], shape()[0])) {
+      fail(Cause::out_of_range, "range {} is out of range: it stops at {}, and the extent is {}", i,
+           stops[i], shape()[0]);
+    }
+    const Interval range{static_cast<Index>(starts[i]), static_cast<Index>(stops[i])};
+    rows = checked_add(rows, range.size(), Cause::limit, "the number of rows");
+    if (!ranges.empty() && ranges.back().end == range.begin) {
+      ranges.back().end = range.end;
+    } else if (range.size() > 0) {
+      ranges.push_back(range);
+    }
+  }
+  std::vector<std::uint64_t> lengths(shape().begin(), shape().end());
+  lengths[0] = rows;
+  const Index count = Extent::fixed(lengths).size();
+  select_none();
+  if (count > 0) row_ranges_ = std::move(ranges);
+  ranged_count_ = count;
 }
 
 void Space::select_mask(Bytes mask) {

@@ -59,7 +59,13 @@ class Space {
   [[nodiscard]] const Extent& extent() const { return extent_; }
   [[nodiscard]] const Shape& shape() const { return extent_.shape; }
   [[nodiscard]] const Selection& selection() const;
-  [[nodiscard]] Index selected_count() const { return size_of(selection()); }
+  [[nodiscard]] Index selected_count() const {
+    return row_ranges_.empty() ? size_of(selection()) : ranged_count_;
+  }
+
+  // Returns the ranges of select_ranges(), or none if the selection is another. None of them is
+  // empty. They spare those who can use them the list of every row that selection() makes.
+  [[nodiscard]] std::span<const Interval> row_ranges() const { return row_ranges_; }
 
   void set_max_shape(std::span<const std::uint64_t> max_shape);
 
@@ -76,6 +82,10 @@ class Space {
 
   // Selects every combination of one coordinate from each axis.
   void select_axes(std::span<const AxisChoice> axes);
+
+  // Selects all that lies from each start to just before its stop on the first axis, range by
+  // range.
+  void select_ranges(std::span<const std::uint64_t> starts, const std::uint64_t* stops);
 
   // Selects the elements whose byte is not 0. `mask` has one for each, in row-major order.
   void select_mask(Bytes mask);
@@ -96,6 +106,8 @@ class Space {
   Selection base_;
   RegionEdits edits_;
   std::vector<Index> prepended_;
+  std::vector<Interval> row_ranges_;  // Unless this is empty, it takes the place of all three.
+  Index ranged_count_ = 0;
   Lazy<Selection> resolved_;
 };
 

@@ -222,7 +222,7 @@ Column read_values_of_sources(const Dataset& dataset, const TypePtr& type, const
         {&columns.emplace_back(read_values(*share.dataset, type, points, for_share))});
     done += offsets.size() * type->size;
   };
-  for_each_wave(dataset, {file_space.selection(), file_space.shape()}, options.threads,
+  for_each_wave(dataset, Excerpt(file_space), options.threads,
                 [&](std::span<SourceShare> shares) { std::ranges::for_each(shares, read_share); });
   if (options.progress) options.progress(total, total);
   return take(type, sources, rows);

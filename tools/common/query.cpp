@@ -1,5 +1,9 @@
 #include "tools/common/query.hpp"
 
+#include <fmt/core.h>
+
+#include "tools/common/text.hpp"
+
 namespace h5slab::tools {
 
 void QueryArguments::declare(CommandLine& line) {
@@ -32,6 +36,15 @@ Query::Query(const QueryArguments& arguments, const File& file)
   axes = slicing.axes;
   space.select_axes(axes);
   result_shape = space.info().is_null != 0 ? Extents{0} : slicing.result_shape;
+}
+
+std::string title_of(const QueryArguments& arguments, const std::string& field,
+                     const Query& query) {
+  return fmt::format("{}{}{}: {}", printable(arguments.dataset),
+                     arguments.slice.empty()
+                         ? ""
+                         : fmt::format("[{}]", printable(without_brackets(arguments.slice))),
+                     field.empty() ? "" : "." + printable(field), shape_text(query.result_shape));
 }
 
 }  // namespace h5slab::tools

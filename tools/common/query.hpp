@@ -40,4 +40,7 @@ struct Query {
   h5slab_read_options options;
 };
 
+// Returns text such as "/events[:100].t: 100", which may be printed as it is. `field` may be empty.
+std::string title_of(const QueryArguments& arguments, const std::string& field, const Query& query);
+
 }  // namespace h5slab::tools

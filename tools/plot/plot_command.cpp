@@ -80,12 +80,7 @@ Range choose_range(const PlotArguments& arguments, const Cell& all) {
 }
 
 std::string caption(const PlotArguments& arguments, const Query& query, const Grid& grid) {
-  std::string text = fmt::format(
-      "{}{}{}: {}", printable(arguments.dataset),
-      arguments.slice.empty() ? ""
-                              : fmt::format("[{}]", printable(without_brackets(arguments.slice))),
-      arguments.field.empty() ? "" : "." + printable(arguments.field),
-      shape_text(query.result_shape));
+  std::string text = title_of(arguments, arguments.field, query);
   if (grid.read_count < query.space.selected_count()) {
     text += fmt::format(", a sample of {}", grid.read_count);
   }

@@ -45,6 +45,15 @@ Values read_values(const Dataset& dataset, const Type& type, const Space& space,
   return *std::move(values);
 }
 
+nb::bytes read_validity(const Dataset& dataset, const Type& type, const Space& space, int threads) {
+  const std::size_t count = space.selected_count();
+  std::vector<char> elements(count * type.nbytes());
+  std::vector<std::uint32_t> words(count / 32 + 1);
+  reading(dataset, {.memory_type = &type, .file_space = &space, .validity = words}, threads,
+          [&](auto& it, auto& how) { it.read(elements.data(), elements.size(), how); });
+  return nb::bytes(words.data(), words.size() * sizeof(std::uint32_t));
+}
+
 void read_device(const Dataset& dataset, const Type& type, const Space& space,
                  std::uintptr_t address, std::size_t nbytes, std::uintptr_t stream, int threads) {
   reading(dataset, {&type, nullptr, &space}, threads, [&](auto& it, auto& how) {
@@ -198,6 +207,7 @@ void bind_datasets(nb::module_& module) {
            [](const Dataset& it) { return called<&Raw::info>(it).layout == H5SLAB_LAYOUT_VIRTUAL; })
       .def("read", read_into, "type"_a, "space"_a, "out"_a, "memory_space"_a.none(), "threads"_a)
       .def("read_values", read_values, "type"_a, "space"_a, "device"_a.none(), "threads"_a)
+      .def("read_validity", read_validity)
       .def("read_device", read_device)
       .def("batches", open_batches)
       .def("explain", explain)

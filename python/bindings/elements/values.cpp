@@ -102,6 +102,10 @@ void bind_values(nb::module_& module) {
       .def("copy_data", copy_data)
       .def("to_host",
            [](const Values& values) { return without_gil([&] { return copy_to_host(values); }); })
+      .def("to_device",
+           [](const Values& values, int device) {
+             return without_gil([&] { return values.copy_to_device(device); });
+           })
       .def("validity", validity_of)
       .def("offsets", offsets_of)
       .def("strings", strings_of);

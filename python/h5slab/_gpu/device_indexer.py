@@ -8,20 +8,22 @@ import numpy as np
 from .. import _core
 from .._base.arguments import Device, gpu_number, index_of
 from .._base.errors import refusing_with
-from .._dtypes.read_forms import fields_form, split_field_names
+from .._dtypes.read_forms import split_field_names
 from .._dtypes.type_mapping import split_array_dtype, type_of, with_items
+from .._indexing.ranges import select_ranges
 from .._indexing.selection import Selection
 from .._io.reader import Reader
-from .._typing import DType, Shape
+from .._io.reductions import Reductions
+from .._typing import Array, DType, Shape
 from .device_array import DeviceArray, innermost, is_number
 from .foreign_array import ForeignArray
 
 
-class DeviceIndexer:
+class DeviceIndexer(Reductions):
     """What `d.device` gives: it reads into GPU memory, and writes from it.
 
     It takes the indices that the dataset does. The elements must be plain numbers, so of a
-    compound, pick one field.
+    compound, pick one field. Its reductions run on the current GPU, and give `DeviceArray`s.
     """
 
     def __init__(self, reader: Reader) -> None:
@@ -79,12 +81,24 @@ class DeviceIndexer:
         origin = ForeignArray.of(array, stream, writable=False)
         self._transfer(reader.stored.handle.write_device, reader, selection, origin)
 
+    def ranges(self, starts: Any, stops: Any) -> tuple[DeviceArray, DeviceArray]:
+        """Does what `d.ranges` does, with both results on the current GPU."""
+        reader, device = self._reader.held(), _core.current_device()
+        selection, offsets = select_ranges(starts, stops, reader.stored.extent)
+        return read_to_device(reader, selection, device), _copy_to_device(offsets, device)
+
+    def _reduced_reader(self) -> Reader:
+        return self._reader
+
+    def _reducing_gpu(self) -> int:
+        return _core.current_device()
+
+    def _deliver(self, result: Any) -> DeviceArray:
+        return _copy_to_device(np.asarray(result), _core.current_device())
+
     def _resolve(self, key: Any) -> tuple[Reader, Selection]:
         names, key = split_field_names(key)
-        reader = self._reader.held()
-        if names:
-            form = fields_form(reader.form.dtype, names[0] if len(names) == 1 else names)
-            reader = reader.in_form(form)
+        reader = self._reader.held().with_fields(names)
         return reader, reader.stored.select(key)
 
     @staticmethod
@@ -96,6 +110,15 @@ class DeviceIndexer:
         nbytes = math.prod(shape) * array.dtype.itemsize
         with refusing_with(OSError):
             call(type_, selection.space(), array.address, nbytes, array.stream, reader.threads)
+
+
+def _copy_to_device(array: Array, device: int) -> DeviceArray:
+    if not is_number(array.dtype):
+        raise TypeError(f"a device array holds plain numbers, and the dtype is {array.dtype}")
+    dtype = np.dtype(f"={array.dtype.kind}{array.dtype.itemsize}")
+    data = np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8)
+    values = _core.Values.create(type_of(data.dtype), data.size, data, b"", [])
+    return DeviceArray(values.to_device(device), array.shape, dtype)
 
 
 def device_dtype(reader: Reader) -> tuple[DType, Shape]:

@@ -82,6 +82,10 @@ class Selection:
         dims = [dim for pick in self._picks for dim in pick.dims]
         return dims != sorted(set(dims))
 
+    def dims_of_axes(self) -> list[tuple[int, ...]]:
+        """Returns for each of the dataset's axes the result's dimensions along which it varies."""
+        return [pick.dims for pick in self._picks]
+
     def numpy_index(self) -> tuple[Array, ...]:
         """Returns the index that selects the same elements from a NumPy array."""
         return tuple(pick.spread_over(range(len(self.shape))) for pick in self.picks)

@@ -32,6 +32,12 @@ class Reader:
     def in_form(self, form: ReadForm) -> "Reader":
         return Reader(self.stored, form)
 
+    def with_fields(self, names: list[str]) -> "Reader":
+        """Applies the names of fields that an index had, which may be none."""
+        if not names:
+            return self
+        return self.in_form(fields_form(self.form.dtype, names[0] if len(names) == 1 else names))
+
     def get(self, key: Any) -> Any:
         """Returns what indexing gives: an array, one element, or Empty."""
         if self._is_direct:
@@ -62,8 +68,7 @@ class Reader:
     def _get_by_selection(self, key: Any) -> Any:
         names, key = split_field_names(key)
         if names:
-            form = fields_form(self.form.dtype, names[0] if len(names) == 1 else names)
-            return self.in_form(form).get(key)
+            return self.with_fields(names).get(key)
         has_ellipsis = any(item is ... for item in key)
         if len(key) == has_ellipsis and self.stored.shape is None:
             return Empty(self.form.dtype)
@@ -73,6 +78,17 @@ class Reader:
 
     def read(self, selection: Selection) -> Array:
         return self.finish(read_selection(selection, self._read_space))
+
+    def read_validity(self, selection: Selection) -> Array:
+        """Returns whether each element is valid."""
+        with refusing_with(OSError):
+            bits = self.stored.handle.read_validity(
+                self.memory_type, selection.space(), self.threads
+            )
+        valid = np.unpackbits(
+            np.frombuffer(bits, np.uint8), count=selection.size, bitorder="little"
+        )
+        return valid.view(bool).reshape(selection.shape)
 
     def finish(self, array: Array) -> Array:
         """Turns what the library has read into the form's dtype."""

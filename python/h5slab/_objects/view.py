@@ -17,9 +17,11 @@ from .._dtypes.read_forms import ReadForm, converted_form
 from .._files.overwritten_blocks import note_write
 from .._gpu.device_indexer import DeviceIndexer, device_dtype, read_to_device
 from .._indexing.numpy_index import select_outer
+from .._indexing.ranges import select_ranges
 from .._io.batches import batches_of_fixed_size, batches_of_variable_size
 from .._io.dask_array import to_dask, token_of
 from .._io.reader import Reader
+from .._io.reductions import Reductions
 from .._io.stored_dataset import StoredDataset
 from .._io.writing import assign
 from .._typing import Array, DType, Shape
@@ -87,7 +89,7 @@ class _NotingDeviceIndexer(DeviceIndexer):
         super().write(sel, array, stream=stream)
 
 
-class View:
+class View(Reductions):
     """A dataset's elements in another form, from `astype`, `fields` or `asstr`.
 
     A view holds no data, and reads whenever it is indexed. It cannot be assigned to. A `Dataset` is
@@ -113,6 +115,9 @@ class View:
     @lazy
     def _reader(self) -> Reader:
         return Reader(self._stored, self._form)
+
+    def _reduced_reader(self) -> Reader:
+        return self._reader
 
     @property
     def dtype(self) -> DType:
@@ -219,7 +224,7 @@ class View:
         is read while you work on this one.
 
         ```python
-        total = sum(batch.sum() for batch in d.batches(np.s_[::10], max_bytes=1 << 28))
+        energy = sum(np.dot(batch, batch) for batch in d.batches(np.s_[::10]))
         ```
 
         Args:
@@ -239,6 +244,28 @@ class View:
         if reader.memory_type.has_variable_part and selection.size > 0:
             return batches_of_variable_size(reader, selection, max_bytes)
         return batches_of_fixed_size(reader, selection, max_bytes, reader.read)
+
+    def ranges(self, starts: Any, stops: Any) -> tuple[Array, Array]:
+        """Reads many ranges of rows at once, and decodes each chunk once. h5py lacks it.
+
+        The ranges may come in any order, overlap or be empty. Each lies within the first axis.
+
+        ```python
+        values, offsets = d.ranges([40, 7], [45, 9])
+        second = values[offsets[1] : offsets[2]]  # It is d[7:9].
+        ```
+
+        Returns:
+            The rows of one range after another; and the offsets among them at which each range
+            starts and the last one ends, as int64.
+
+        Raises:
+            IndexError: A start or a stop is negative, or beyond the length.
+            ValueError: A range starts after its stop.
+        """
+        reader = self._reader.held()
+        selection, offsets = select_ranges(starts, stops, reader.stored.extent)
+        return reader.read(selection), offsets
 
     def explain(self, sel: Any = None, *, device: Device = False) -> ReadReport:
         """Tells what a read would do, and reads no data. h5py lacks it.

@@ -1,6 +1,8 @@
 #include "capi/common/arrow_export.hpp"
 #include "capi/common/opened_dataset.hpp"
 #include "capi/common/read_settings.hpp"
+#include "device/gpus.hpp"
+#include "values/device_values.hpp"
 
 using namespace slab;
 
@@ -72,6 +74,16 @@ h5slab_status h5slab_dataset_read_values_device(const h5slab_dataset* dataset,
     return std::make_shared<Column>(
         read_values(*now, now.type_or_native(memory_type), now.space_or_whole(file_space, whole),
                     settings.read, DeviceTarget{device, settings.device}));
+  });
+}
+
+h5slab_status h5slab_values_copy_to_device(const h5slab_values* values, int device,
+                                           h5slab_values** copy) {
+  return open_handle(copy, [&] {
+    check_device_number(device);
+    auto column = std::make_shared<Column>(required(values, "the values")->in_host_memory().copy());
+    move_to_device(*column, {device, {}}, 0);
+    return column;
   });
 }
 

@@ -35,6 +35,12 @@ struct DatasetHeader {
     return layout.layout_class == LayoutClass::virtual_dataset;
   }
 
+  // Otherwise its elements lie in its header, in other files or in other datasets.
+  [[nodiscard]] bool stores_own_chunks() const {
+    return !is_virtual() && layout.layout_class != LayoutClass::compact &&
+           external_segments.empty();
+  }
+
   // Replaces the shape of a dataset that is not chunked. A virtual one with an unlimited mapping is
   // as long as its sources, whatever its header says.
   void set_shape(const Shape& shape);

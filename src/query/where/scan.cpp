@@ -19,7 +19,7 @@ constexpr Index kMaxTilesPerRun = 1024;
 bool has_source_for_libhdf5(const Dataset& dataset, const Space& space,
                             const ReadOptions& options) {
   return dataset.header().is_virtual() &&
-         any_source(dataset, {space.selection(), space.shape()}, options.threads,
+         any_source(dataset, Excerpt(space), options.threads,
                     [](const Dataset& source) { return source.needs_fallback(); });
 }
 

@@ -1,9 +1,8 @@
 #include "query/where/written_rows.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
+#include "query/sparse_chunks.hpp"
 #include "query/where/scan.hpp"
 #include "select/region_algebra.hpp"
 #include "select/selection_part.hpp"
@@ -14,12 +13,8 @@ namespace {
 // Scanning so few elements takes no longer than looking into the matter.
 constexpr Index kLeastSparseElements = 4096;
 
-// A selection counts as sparse unless this many of so many samples have been written.
-constexpr int kSampleCount = 16;
+// A selection counts as sparse unless this many samples have been written.
 constexpr int kDenseSampleCount = 4;
-
-// Listing this many chunks of an index takes about as long as scanning one unwritten tile.
-constexpr Index kChunksListedPerTile = 16;
 
 // A dataset that has a say in the verdicts: an operand's, or its validity mask.
 struct Witness {
@@ -71,14 +66,12 @@ bool is_unwritten_at(std::span<const Witness> witnesses, const Shape& element) {
   });
 }
 
-// Returns a selected element that has not been written, or none if much of the selection has. The
-// samples step by the golden ratio, so that no regular layout meets them all.
+// Returns a selected element that has not been written, or none if much of the selection has.
 std::optional<Shape> sample_unwritten(std::span<const Witness> witnesses, const Space& space) {
   const Index count = space.selected_count();
   std::optional<Shape> unwritten;
-  for (int sample = 1, written = 0; sample <= kSampleCount; ++sample) {
-    const double share = std::fmod(sample * std::numbers::phi, 1.0);
-    const auto ordinal = static_cast<Index>(share * static_cast<double>(count));
+  for (int sample = 0, written = 0; sample < kSparsenessSamples; ++sample) {
+    const Index ordinal = sampled_number(sample, count);
     const Shape element = selected_element(space.selection(), space.shape(), ordinal);
     if (is_unwritten_at(witnesses, element)) {
       unwritten = element;
@@ -122,22 +115,17 @@ RegionPtr region_of_chunks(std::span<const Index> chunks, Coordinates counts, Co
   return std::move(builder).finish();
 }
 
-// Returns what the written chunks cover of a table of this shape. Fails as "limit" if there are
-// more than `most` of them.
-RegionPtr written_region(const Witness& witness, Coordinates shape, Index most) {
+// Returns what the written chunks cover of a table of this shape. Fails as list_written_chunks()
+// does.
+RegionPtr written_region(const Witness& witness, Coordinates shape, Index tile_count) {
   const Shape counts = witness.dataset->header().chunk_counts();
   std::vector<Index> chunks;
-  const auto add = [&](Coordinates chunk) {
-    if (std::ssize(chunks) == most) fail(Cause::limit, "more than {} chunks are written", most);
+  list_written_chunks(*witness.dataset, tile_count, [&](Coordinates chunk) {
     Index number = 0;
     for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
       number = number * counts[axis] + chunk[axis];
     }
     chunks.push_back(number);
-  };
-  witness.dataset->for_each_dirty_chunk(add);
-  witness.dataset->for_each_chunk([&](Coordinates chunk, const ChunkLocation& location) {
-    if (location.is_written()) add(chunk);
   });
   std::ranges::sort(chunks);
   return region_of_chunks(chunks, counts, reach_of_chunk(witness), shape);
@@ -165,12 +153,11 @@ Space written_part(std::span<const Witness> witnesses, const Space& space) {
     const Grid grid = grid_for_reading(witness.dataset->header());
     tile_count = std::max(tile_count, make_plan(selection, space.shape(), grid)->piece_bound());
   }
-  const Index most =
-      std::min(tile_count, kMaxElements / kChunksListedPerTile) * kChunksListedPerTile;
   RegionPtr written;
   for (const Witness& witness : witnesses) {
-    const RegionPtr own = in_context([&] { return witness.dataset->name_in_messages(); },
-                                     [&] { return written_region(witness, space.shape(), most); });
+    const RegionPtr own =
+        in_context([&] { return witness.dataset->name_in_messages(); },
+                   [&] { return written_region(witness, space.shape(), tile_count); });
     written = combine(written, SetOp::either, own);
   }
   const auto* product = std::get_if<Product>(&selection);

@@ -6,6 +6,7 @@
 #include "select/mapping/joint_plan.hpp"
 
 namespace slab {
+
 Excerpt::Excerpt(const Selection& selection, Coordinates shape) : Excerpt(shape) {
   const auto add_one = [this](const NumberedBox& box) { add_box(box); };
   std::visit(Overloaded{[](const Nothing&) {},
@@ -18,6 +19,23 @@ Excerpt::Excerpt(const Selection& selection, Coordinates shape) : Excerpt(shape)
                           std::iota(ordinals_.begin(), ordinals_.end(), Index{0});
                         }},
              selection);
+}
+
+Excerpt::Excerpt(const Space& space) : Excerpt(space.shape()) {
+  if (space.row_ranges().empty()) {
+    *this = Excerpt(space.selection(), space.shape());
+    return;
+  }
+  const Shape steps = row_major_steps(shape_);
+  NumberedBox box;
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    box.axes.push_back(NumberedSlice::evenly(Slice::range(0, shape_[axis]), steps[axis]));
+  }
+  for (const Interval rows : space.row_ranges()) {
+    box.origin = size_;
+    box.axes[0].slice = Slice::range(rows.begin, rows.size());
+    add_box(box);
+  }
 }
 
 void Excerpt::add_box(const NumberedBox& box) {

@@ -20,6 +20,9 @@ class Excerpt {
   // Holds all of a selection from a space of this shape.
   Excerpt(const Selection& selection, Coordinates shape);
 
+  // Does the same for a space's selection, with a box for each of its ranges of rows.
+  explicit Excerpt(const Space& space);
+
   void add_box(const NumberedBox& box);
 
   // The pattern's memory side has row-major offsets into the space, and its chunk side ordinals.

@@ -1,4 +1,4 @@
-// Plans products of slices and index lists, regular hyperslabs among them.
+// Plans products of slices, index lists and lists of ranges, regular hyperslabs among them.
 //
 // The axes are independent. Each numbers the tiles that it touches, and can say by arithmetic what
 // it selects in the kth of them. A piece is one such share from every axis. An element's ordinal is
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "select/plan.hpp"
+#include "select/planning/range_groups.hpp"
 #include "select/planning/tile_groups.hpp"
 
 namespace slab {
@@ -21,11 +22,12 @@ struct Run {
 };
 
 // A share is what an axis selects in one tile: the end of a cut block, whole blocks, and the start
-// of another.
+// of another; or else any number of the ranges' runs.
 struct Share {
   Index chunk;
   std::size_t run_count;
   std::array<Run, 3> runs;
+  const RangeRun* of_ranges;
 };
 
 constexpr Loop kOnce{1, 0, 0, nullptr};
@@ -37,6 +39,11 @@ class AxisPlan {
         weight_(weight),
         groups_(std::in_place, list, Coordinates(&extent, 1), std::span(&grid, 1), threads) {
     slots_ = groups_->size();
+  }
+
+  AxisPlan(std::span<const Interval> ranges, const GridAxis& grid, Index weight)
+      : grid_(grid), weight_(weight), ranges_(std::in_place, ranges, grid) {
+    slots_ = ranges_->size();
   }
 
   AxisPlan(const NumberedSlice& numbered, const GridAxis& grid) : grid_(grid), numbered_(numbered) {
@@ -59,6 +66,11 @@ class AxisPlan {
       share.chunk = groups_->chunk(slot)[0];
       share.runs[share.run_count++] = {
           {0, 0}, {std::ssize(pairs), 1, weight_, pairs.data()}, kOnce};
+    } else if (ranges_) {
+      const std::span<const RangeRun> runs = ranges_->runs(slot);
+      share.chunk = grid_.tile(ranges_->tile(slot)).chunk;
+      share.run_count = runs.size();
+      share.of_ranges = runs.data();
     } else if (slots_per_block_ == 0) {
       add_runs(grid_.tile(first_tile_ + slot), share);
     } else {
@@ -67,6 +79,18 @@ class AxisPlan {
       const auto tile = grid_.tile(grid_.tile_at(block_start) + slot % slots_per_block_);
       if (tile.range.begin < block_start + slice.block) add_runs(tile, share);
     }
+  }
+
+  void add_run(const Share& share, std::size_t i, PatternBuilder& builder) const {
+    if (ranges_) {
+      const RangeRun& run = share.of_ranges[i];
+      builder.shift({run.in_chunk * grid_.chunk_step, run.place * weight_});
+      return builder.add({run.count, grid_.chunk_step, weight_, nullptr});
+    }
+    const Run& run = share.runs[i];
+    builder.shift(run.offset);
+    builder.add(run.blocks);
+    builder.add(run.within_block);
   }
 
  private:
@@ -88,7 +112,7 @@ class AxisPlan {
   }
 
   GridAxis grid_;
-  Index weight_ = 0;  // Only an index list has one.
+  Index weight_ = 0;  // A slice has none.
   Index slots_ = 0;
   // For a slice whose gaps are shorter than a tile, the slots are the tiles from `first_tile_` on.
   // With longer gaps no two blocks share a tile, and each block gets its own `slots_per_block_`.
@@ -96,6 +120,7 @@ class AxisPlan {
   Index first_tile_ = 0;
   Index slots_per_block_ = 0;
   std::optional<TileGroups> groups_;  // Only an index list has these.
+  std::optional<RangeGroups> ranges_;
 };
 
 class ProductPlan final : public SlotPlan {
@@ -123,6 +148,16 @@ class ProductPlan final : public SlotPlan {
     axes_.reserve(box.axes.size());
     for (std::size_t axis = 0; axis < box.axes.size(); ++axis) {
       slots_ *= axes_.emplace_back(box.axes[axis], grid[axis]).slots();
+    }
+  }
+
+  ProductPlan(std::span<const Interval> rows, Coordinates shape, const Grid& grid) {
+    const Shape weights = row_major_steps(shape);
+    axes_.reserve(shape.size());
+    slots_ = axes_.emplace_back(rows, grid[0], weights[0]).slots();
+    for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+      const auto all = NumberedSlice::evenly(Slice::range(0, shape[axis]), weights[axis]);
+      slots_ *= axes_.emplace_back(all, grid[axis]).slots();
     }
   }
 
@@ -156,7 +191,7 @@ class ProductPlan final : public SlotPlan {
   void add_piece(const Shares& shares, PieceList& out) const {
     const std::size_t rank = axes_.size();
     Shape chunk;
-    std::array<std::uint8_t, kMaxRank> choice{};
+    FixedVector<std::size_t, kMaxRank> choice(rank, 0);
     for (std::size_t axis = 0; axis < rank; ++axis) {
       if (shares[axis].run_count == 0) return;
       chunk.push_back(shares[axis].chunk);
@@ -164,10 +199,7 @@ class ProductPlan final : public SlotPlan {
     for (bool more = true; more;) {
       PatternBuilder builder(0, origin_);
       for (std::size_t axis = 0; axis < rank; ++axis) {
-        const Run& run = shares[axis].runs[choice[axis]];
-        builder.shift(run.offset);
-        builder.add(run.blocks);
-        builder.add(run.within_block);
+        axes_[axis].add_run(shares[axis], choice[axis], builder);
       }
       out.add_pattern(builder.pattern());
       more = false;
@@ -189,6 +221,11 @@ class ProductPlan final : public SlotPlan {
 std::unique_ptr<Plan> plan_product(const Product& product, Coordinates shape, const Grid& grid,
                                    int threads) {
   return std::make_unique<ProductPlan>(product, shape, grid, threads);
+}
+
+std::unique_ptr<Plan> plan_ranges(std::span<const Interval> rows, Coordinates shape,
+                                  const Grid& grid) {
+  return std::make_unique<ProductPlan>(rows, shape, grid);
 }
 
 std::unique_ptr<Plan> plan_box(const NumberedBox& box, const Grid& grid) {

@@ -602,9 +602,10 @@ def test_two_gpus_out_follows_the_work_on_its_own(file, names_stream):
             assert_same(tensor.cpu().numpy(), expected("f4", ...))
 
 
-def test_the_example_learns(source, path):
+@pytest.mark.parametrize("name", ["minibatches", "sparse_rows"])
+def test_the_examples_learn(source, path, name):
     pytest.importorskip("torch")
-    example = source / "examples" / "minibatches" / "train.py"
+    example = source / "examples" / name / "train.py"
     printed = subprocess.run(
         [sys.executable, example, path], capture_output=True, text=True, check=True
     )

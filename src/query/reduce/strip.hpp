@@ -1,0 +1,72 @@
+// The host reduces a cell in strips. A strip has a number for each of up to 256 lanes, and each
+// lane has a tally of its own, so that the work on a strip is one loop of vector code. After a pass
+// of some strips, each lane's tally is merged into that of its output.
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "device/tallies.hpp"
+
+namespace slab {
+
+inline constexpr Index kMaxLanes = 256;
+
+template <class T>
+using PerLane = std::array<T, kMaxLanes>;
+
+// Says where each lane lies, counted from the first.
+struct Lanes {
+  Index count;
+  Index run;             // So many lanes in a row have neighbouring elements.
+  bool has_own_outputs;  // Lane i has output i, and ordinal 0.
+  PerLane<Index> elements;
+  PerLane<Index> outputs;
+  PerLane<Index> ordinals;  // They count the cell's places on the axes that are reduced.
+};
+
+// Only those arrays are filled that the tallies need.
+struct alignas(64) Strip {
+  PerLane<double> reals;
+  PerLane<std::uint64_t> wholes;
+  PerLane<std::uint64_t> keeps;  // It has 0 for a number that is skipped, and otherwise 1.
+  Index count;
+  bool has_keeps;
+
+  template <class Number>
+  [[nodiscard]] Number at(Index lane) const {
+    if constexpr (std::is_floating_point_v<Number>) {
+      return reals[lane];
+    } else {
+      return static_cast<Number>(wholes[lane]);
+    }
+  }
+};
+
+using TallyWord = std::uint64_t;
+
+// Shows tallies whose first words lie together, then their second words, and so on.
+struct TallyPlanes {
+  TallyWord* words;
+  Index pitch;
+
+  template <class Tally>
+  using Words = std::array<TallyWord, sizeof(Tally) / sizeof(TallyWord)>;
+
+  [[nodiscard]] TallyPlanes from(Index first) const { return {words + first, pitch}; }
+
+  template <class Tally>
+  [[nodiscard]] Tally get(Index i) const {
+    Words<Tally> own;
+    for (Index k = 0; k < std::ssize(own); ++k) own[k] = words[k * pitch + i];
+    return std::bit_cast<Tally>(own);
+  }
+
+  template <class Tally>
+  void put(Index i, const Tally& tally) const {
+    const auto own = std::bit_cast<Words<Tally>>(tally);
+    for (Index k = 0; k < std::ssize(own); ++k) words[k * pitch + i] = own[k];
+  }
+};
+
+}  // namespace slab

@@ -1,0 +1,138 @@
+#include "query/reduce/tallies.hpp"
+
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "query/reduce/vector_tally.hpp"
+
+namespace slab {
+namespace {
+
+// This is all that does not depend on the type of the tally.
+class PlanarTallies : public Tallies {
+ public:
+  PlanarTallies(TallyType type, std::size_t tally_nbytes)
+      : type_(type), tally_nbytes_(tally_nbytes), lane_words_(kMaxLanes * tally_nbytes) {}
+
+  void reset(Index count) final {
+    // An odd number of cache lines keeps the planes from competing for the same sets.
+    pitch_ = (ceil_div(count, 8) | 1) * 8;
+    words_.reset(checked_multiply<std::size_t>(pitch_, tally_nbytes_, Cause::no_memory,
+                                               "the size of the tallies"));
+    loops_.fill(outputs(), count);
+  }
+
+  void begin_pass(const Lanes& lanes, Index first_output) final {
+    lanes_ = &lanes;
+    first_output_ = first_output;
+    strip_count_ = 0;
+    loops_.fill(in_lanes(), lanes.count);
+  }
+
+  void add(const Strip& strip, Index ordinal) final {
+    loops_.add(in_lanes().words, strip, ordinal);
+    if (++strip_count_ % kAddsPerSettling == 0) loops_.settle(in_lanes().words, strip.count);
+  }
+
+  void merge(Interval outputs, const Tallies& other, Index first) final {
+    loops_.merge(this->outputs().from(outputs.begin),
+                 static_cast<const PlanarTallies&>(other).outputs().from(first), outputs.size());
+  }
+
+ protected:
+  static TallyPlanes planes_in(const Buffer& buffer, Index pitch) {
+    return {reinterpret_cast<TallyWord*>(const_cast<Byte*>(buffer.data())), pitch};
+  }
+  [[nodiscard]] TallyPlanes outputs() const { return planes_in(words_, pitch_); }
+  [[nodiscard]] TallyPlanes in_lanes() const { return planes_in(lane_words_, kMaxLanes); }
+  [[nodiscard]] TallyPlanes outputs_of_pass() const { return outputs().from(first_output_); }
+  [[nodiscard]] const Lanes& lanes() const { return *lanes_; }
+  [[nodiscard]] TallyType type() const { return type_; }
+
+  void merge_lanes_one_to_one() const {
+    loops_.merge(outputs_of_pass(), in_lanes(), lanes_->count);
+  }
+
+ private:
+  TallyType type_;
+  TallyLoops loops_ = tally_loops(type_);
+  std::size_t tally_nbytes_;
+  Buffer words_;
+  Index pitch_ = 0;
+
+  Buffer lane_words_;
+  const Lanes* lanes_ = nullptr;
+  Index first_output_ = 0;
+  Index strip_count_ = 0;
+};
+
+template <class Tally>
+class TalliesOf final : public PlanarTallies {
+ public:
+  explicit TalliesOf(TallyType type) : PlanarTallies(type, sizeof(Tally)) {}
+
+  void end_pass(WholeOrdinal whole) override {
+    const Lanes& all = lanes();
+    if (all.has_own_outputs && !Positional<Tally>) return merge_lanes_one_to_one();
+    const TallyPlanes from = in_lanes();
+    const TallyPlanes into = outputs_of_pass();
+    for (Index lane = 0; lane < all.count; ++lane) {
+      auto tally = from.get<Tally>(lane);
+      if constexpr (Positional<Tally>) {
+        if (tally.at != Tally::kNowhere) tally.at += all.ordinals[lane];
+      }
+      merge_from_cell(into, all.outputs[lane], tally, whole);
+    }
+  }
+
+  void add_repeated(Interval range, const Strip& strip, Index times, Index ordinal) override {
+    if (strip.has_keeps && strip.keeps[0] == 0 && !kSeesSkipped<Tally>) return;
+    const Tally same = Tally::repeated(strip.at<typename Tally::Number>(0), times, ordinal);
+    for (Index i = range.begin; i < range.end; ++i) merge_into(outputs(), i, same);
+  }
+
+  void add_from_device(const DeviceTarget& target, const ReducedBox& box,
+                       WholeOrdinal whole) override {
+    tally_on_device(target, box, type(), downloaded_.reset(box.kept.size * sizeof(Tally)));
+    for (Index i = 0; i < box.kept.size; ++i) {
+      const auto words = load<TallyPlanes::Words<Tally>>(downloaded_.data() + i * sizeof(Tally));
+      merge_from_cell(outputs(), i, std::bit_cast<Tally>(words), whole);
+    }
+  }
+
+  void get_values(Interval range, TallyWord* values) const override {
+    const TallyPlanes all = outputs();
+    for (Index i = range.begin; i < range.end; ++i) {
+      *values++ = std::bit_cast<TallyWord>(all.get<Tally>(i).value());
+    }
+  }
+
+ private:
+  static void merge_into(TallyPlanes into, Index i, const Tally& tally) {
+    auto both = into.get<Tally>(i);
+    both.merge(tally);
+    into.put(i, both);
+  }
+
+  // Few positions ever lead, and only those are worth translating.
+  static void merge_from_cell(TallyPlanes into, Index i, Tally tally,
+                              [[maybe_unused]] WholeOrdinal whole) {
+    if constexpr (Positional<Tally>) {
+      if (!tally.could_win_against(into.get<Tally>(i))) return;
+      tally.at = whole(tally.at);
+    }
+    merge_into(into, i, tally);
+  }
+
+  Buffer downloaded_;
+};
+
+}  // namespace
+
+TalliesMaker tallies_of_type(TallyType type) {
+  return with_tally(type, [type]<class Tally>(Tally /*empty*/) {
+    return TalliesMaker{[type] { return std::make_unique<TalliesOf<Tally>>(type); }, sizeof(Tally)};
+  });
+}
+
+}  // namespace slab

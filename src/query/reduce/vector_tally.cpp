@@ -1,0 +1,168 @@
+#include "query/reduce/vector_tally.hpp"
+
+#include <cmath>
+
+// Highway compiles the rest of this file once for each instruction set. The compiler makes vector
+// code of the loops, since the tallies' arithmetic is shared with the GPU.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "query/reduce/vector_tally.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace slab::HWY_NAMESPACE {
+namespace {
+
+template <class Tally>
+void fill_tallies(TallyPlanes tallies, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) tallies.put(i, Tally());
+}
+
+template <class Tally, bool HasKeeps>
+HWY_INLINE void add_to_lanes(TallyWord* HWY_RESTRICT words, const Strip& strip, Index ordinal) {
+  const TallyPlanes lanes{words, kMaxLanes};
+  const Index count = strip.count;
+  for (Index i = 0; i < count; ++i) {
+    auto tally = lanes.get<Tally>(i);
+    tally.add(strip.at<typename Tally::Number>(i), ordinal);
+    if (!HasKeeps || strip.keeps[i] != 0) lanes.put(i, tally);
+  }
+}
+
+template <class Tally>
+void add_strip(TallyWord* HWY_RESTRICT lanes, const Strip& strip, Index ordinal) {
+  if (strip.has_keeps && !kSeesSkipped<Tally>) {
+    return add_to_lanes<Tally, true>(lanes, strip, ordinal);
+  }
+  add_to_lanes<Tally, false>(lanes, strip, ordinal);
+}
+
+template <class Tally>
+void settle_lanes([[maybe_unused]] TallyWord* words, [[maybe_unused]] Index count) {
+  if constexpr (Settling<Tally>) {
+    const TallyPlanes lanes{words, kMaxLanes};
+    for (Index i = 0; i < count; ++i) {
+      auto tally = lanes.get<Tally>(i);
+      tally.settle();
+      lanes.put(i, tally);
+    }
+  }
+}
+
+template <class Tally>
+HWY_INLINE void merge_one(TallyPlanes into, TallyPlanes from, Index i) {
+  auto tally = into.get<Tally>(i);
+  tally.merge(from.get<Tally>(i));
+  into.put(i, tally);
+}
+
+template <class Tally>
+void merge_tallies(TallyPlanes into, TallyPlanes from, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) merge_one<Tally>(into, from, i);
+}
+
+template <class T, class Number>
+HWY_INLINE void take(const Byte* first, const Lanes& lanes, Number* HWY_RESTRICT out) {
+  constexpr Index kLeastVectorRun = 8;
+  const T* const elements = reinterpret_cast<const T*>(first);
+  const Index count = lanes.count;
+  const Index run = lanes.run;
+  // NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c): they are numbers.
+  if (run < kLeastVectorRun) {
+    for (Index i = 0; i < count; ++i) out[i] = static_cast<Number>(elements[lanes.elements[i]]);
+    return;
+  }
+  for (Index lane = 0; lane < count; lane += run) {
+    const T* const own = elements + lanes.elements[lane];
+    for (Index i = 0; i < run; ++i) out[lane + i] = static_cast<Number>(own[i]);
+  }
+  // NOLINTEND(bugprone-signed-char-misuse,cert-str34-c)
+}
+
+template <class T>
+void take_reals(const Byte* first, const Lanes& lanes, Strip& strip) {
+  take<T>(first, lanes, strip.reals.data());
+}
+
+template <class T>
+void take_wholes(const Byte* first, const Lanes& lanes, Strip& strip) {
+  take<T>(first, lanes, strip.wholes.data());
+}
+
+void take_magnitudes(const Byte* first, const Lanes& lanes, Strip& strip) {
+  for (Index i = 0; i < lanes.count; ++i) {
+    const double* const pair = reinterpret_cast<const double*>(first) + 2 * lanes.elements[i];
+    strip.reals[i] = std::hypot(pair[0], pair[1]);
+  }
+}
+
+void skip_reals(Skipping skipping, Strip& strip) {
+  const std::uint64_t keeps_nan = skipping.nans ? 0 : 1;
+  const std::uint64_t keeps_infinity = skipping.infinities ? 0 : 1;
+  const Index count = strip.count;
+  if (!strip.has_keeps) strip.keeps.fill(1);
+  std::uint64_t keeps_all = 1;
+  for (Index i = 0; i < count; ++i) {
+    const double x = strip.reals[i];
+    const std::uint64_t unless_nan = is_finite(x) ? 1 : keeps_infinity;
+    strip.keeps[i] &= is_nan(x) ? keeps_nan : unless_nan;
+    keeps_all &= strip.keeps[i];
+  }
+  strip.has_keeps = keeps_all == 0;
+}
+
+void find_slots(const Slots& given, const Strip& strip, std::int32_t* HWY_RESTRICT found) {
+  const Slots slots = given;
+  for (Index i = 0; i < strip.count; ++i) found[i] = slots.of(strip.reals[i]);
+}
+
+template <class Tally>
+constexpr TallyLoops kLoopsOf{fill_tallies<Tally>, add_strip<Tally>, settle_lanes<Tally>,
+                              merge_tallies<Tally>};
+
+TallyLoops choose_tally_loops(TallyType type) {
+  return with_tally(type, []<class Tally>(Tally /*empty*/) { return kLoopsOf<Tally>; });
+}
+
+StripLoops choose_strip_loops(Scalar scalar) {
+  if (scalar == Scalar::other) return {take_magnitudes, nullptr, skip_reals};
+  return with_scalar_type(scalar, []<class T>(T /*zero*/) -> StripLoops {
+    if constexpr (std::is_integral_v<T>) {
+      return {take_reals<T>, take_wholes<T>, nullptr};
+    } else {
+      return {take_reals<T>, nullptr, skip_reals};
+    }
+  });
+}
+
+FindSlots choose_slot_loop() {
+  return find_slots;
+}
+
+}  // namespace
+}  // namespace slab::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace slab {
+
+HWY_EXPORT(choose_tally_loops);
+HWY_EXPORT(choose_strip_loops);
+HWY_EXPORT(choose_slot_loop);
+
+TallyLoops tally_loops(TallyType type) {
+  return HWY_DYNAMIC_DISPATCH(choose_tally_loops)(type);
+}
+
+StripLoops strip_loops(Scalar scalar) {
+  return HWY_DYNAMIC_DISPATCH(choose_strip_loops)(scalar);
+}
+
+FindSlots slot_loop() {
+  return HWY_DYNAMIC_DISPATCH(choose_slot_loop)();
+}
+
+}  // namespace slab
+#endif
