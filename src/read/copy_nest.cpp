@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simd/vector_gather.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
@@ -39,6 +40,29 @@ void for_each_row(std::span<const CopyLoop> outer, const CopyLoop& row, const By
     for_each_row(outer.subspan(1), row, from + loop.from_offset(i), byte_step,
                  to + loop.to_offset(i), copy_row);
   }
+}
+
+// Requires two loops or more, of which the last is contiguous on both sides and the one before is
+// not listed. Returns false, and does nothing, if there is no vector code for the rows.
+bool unshuffle_rows(std::span<const CopyLoop> loops, const Byte* from, std::ptrdiff_t byte_step,
+                    Byte* to) {
+  const CopyLoop& outer = loops[0];
+  if (loops.size() == 2) {
+    return vector_unshuffle_rows(
+        {from, outer.from_step, byte_step, to, outer.to_step, outer.count, loops[1].count},
+        loops[1].to_step);
+  }
+  for (Index i = 0; i < outer.count; ++i) {
+    if (!unshuffle_rows(loops.subspan(1), from + outer.from_offset(i), byte_step,
+                        to + outer.to_offset(i))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool is_listed(const CopyLoop& loop) {
+  return loop.from_pairs != nullptr || loop.to_pairs != nullptr;
 }
 
 }  // namespace
@@ -86,12 +110,17 @@ void CopyNest::run(const Byte* from, Byte* to, const Conversion& conversion) con
   // A row that is contiguous on both sides is one wide element of the loop around it.
   const CopyLoop& row = loops.back();
   const Index size = conversion.to_size();
-  if (conversion.is_copy() && byte_step == 1 && row.from_step == size && row.to_step == size &&
-      row.from_pairs == nullptr && row.to_pairs == nullptr) {
+  const bool fills_row = conversion.is_copy() && row.to_step == size && !is_listed(row);
+  if (fills_row && byte_step == 1 && row.from_step == size) {
     return for_each_row({loops.data(), depth - 2}, loops[depth - 2], from, 1, to,
                         [&](const GatherSource& source, const GatherTarget& target, Index count) {
                           gather(source, target, count, row.count * size);
                         });
+  }
+
+  if (fills_row && row.from_step == 1 && !is_listed(loops[depth - 2]) &&
+      unshuffle_rows(loops, from, byte_step, to)) {
+    return;
   }
 
   // In place of a short row, the nearest longer loop goes innermost.

@@ -62,7 +62,10 @@ bool keep_equal(const Byte* bytes, std::ptrdiff_t element_step, const Loop& row,
                 Byte* flags) {
   const auto compare = [&, count = row.count](const auto& offset_of) {
     Byte any = 0;
-    for (Index i = 0; i < count; ++i) any |= flags[i] &= bytes[offset_of(i)] == value ? 1 : 0;
+    for (Index i = 0; i < count; ++i) {
+      flags[i] &= static_cast<Byte>(bytes[offset_of(i)] == value);
+      any |= flags[i];
+    }
     return any != 0;
   };
   const std::ptrdiff_t step = row.chunk_step * element_step;

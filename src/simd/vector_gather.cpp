@@ -20,6 +20,10 @@ Index gather_kernel(const GatherSource& /*source*/, Byte* /*out*/, Index /*count
   return 0;
 }
 
+bool rows_kernel(const ShuffledRows& /*rows*/, Index /*size*/) {
+  return false;
+}
+
 #else
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -105,11 +109,14 @@ class StridePicker {
   std::array<Byte, kMaxLoads * kBlock> masks_{};
 };
 
+template <Index Size>
+using InterleavedTag = hn::CappedTag<std::conditional_t<Size == 8, std::uint16_t, Byte>, 64>;
+
 // Interleaves planes of contiguous bytes into elements. Returns how many it did.
 template <Index Size>
-Index interleave(const Byte* HWY_RESTRICT in, Index plane, Byte* HWY_RESTRICT out, Index count) {
-  using Lane = std::conditional_t<Size == 8, std::uint16_t, Byte>;
-  const hn::CappedTag<Lane, 64> d;
+HWY_INLINE Index interleave(const Byte* HWY_RESTRICT in, Index plane, Byte* HWY_RESTRICT out,
+                            Index count) {
+  const InterleavedTag<Size> d;
   const auto lanes = static_cast<Index>(hn::Lanes(d));
   Index i = 0;
   for (; i + lanes <= count; i += lanes) {
@@ -128,7 +135,7 @@ Index interleave(const Byte* HWY_RESTRICT in, Index plane, Byte* HWY_RESTRICT ou
         return hn::Or(low, hn::ShiftLeft<8>(high));
       };
       hn::StoreInterleaved4(two_planes(0), two_planes(2), two_planes(4), two_planes(6), d,
-                            reinterpret_cast<Lane*>(out + 8 * i));
+                            reinterpret_cast<std::uint16_t*>(out + 8 * i));
     }
   }
   return i;
@@ -155,6 +162,36 @@ Index unshuffle(const GatherSource& source, Byte* out, Index count) {
   return total;
 }
 
+// A row's last vector overlaps the one before it, so that nothing is left for scalar code.
+template <Index Size>
+bool unshuffle_rows(const ShuffledRows rows) {
+  constexpr Index kRowsAhead = 4;
+  constexpr Index kLineNbytes = 64;
+  const auto lanes = static_cast<Index>(hn::Lanes(InterleavedTag<Size>()));
+  if (rows.row_size < lanes) return false;
+  const Index last = rows.row_size - lanes;
+  const Index ahead_nbytes = std::min(rows.row_size * Size, 16 * kLineNbytes);
+  for (Index row = 0; row < rows.row_count; ++row) {
+    const Byte* const from = rows.from + row * rows.from_step;
+    Byte* const to = rows.to + row * rows.to_step;
+    for (Index b = 0; row + kRowsAhead < rows.row_count && b < ahead_nbytes; b += kLineNbytes) {
+      __builtin_prefetch(to + kRowsAhead * rows.to_step + b, 1);
+    }
+    if (interleave<Size>(from, rows.byte_step, to, rows.row_size) == rows.row_size) continue;
+    interleave<Size>(from + last, rows.byte_step, to + last * Size, lanes);
+  }
+  return true;
+}
+
+bool rows_kernel(const ShuffledRows& rows, Index size) {
+  switch (size) {
+    case 2: return unshuffle_rows<2>(rows);
+    case 4: return unshuffle_rows<4>(rows);
+    case 8: return unshuffle_rows<8>(rows);
+    default: return false;
+  }
+}
+
 Index gather_kernel(const GatherSource& source, Byte* out, Index count, Index size, Swap swap) {
   if (source.byte_step != 1) {
     switch (size) {
@@ -179,6 +216,11 @@ HWY_AFTER_NAMESPACE();
 namespace slab {
 
 HWY_EXPORT(gather_kernel);
+HWY_EXPORT(rows_kernel);
+
+bool vector_unshuffle_rows(const ShuffledRows& rows, Index size) {
+  return HWY_DYNAMIC_DISPATCH(rows_kernel)(rows, size);
+}
 
 Index vector_gather(const GatherSource& source, Byte* out, Index count, Index size, Swap swap) {
   return HWY_DYNAMIC_DISPATCH(gather_kernel)(source, out, count, size, swap);

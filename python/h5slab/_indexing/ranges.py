@@ -10,7 +10,7 @@ from .selection import Preselected, Selection
 
 
 def select_ranges(starts: Any, stops: Any, extent: Shape) -> tuple[Selection, Array]:
-    """Returns the rows of all the ranges, and the offsets at which each starts and the last ends."""
+    """Returns the ranges' rows, and the offsets at which each starts and the last ends."""
     if not extent:
         raise TypeError("a dataset without axes has no rows")
     starts, stops = _bounds(starts, "starts", extent[0]), _bounds(stops, "stops", extent[0])

@@ -104,7 +104,7 @@ def _is_stored_as(reader: Reader, dtype: DType) -> bool:
 
 
 def _result_lengths(selection: Selection, dims: Sequence[int]) -> Shape | None:
-    """Returns the result's length along each of the dataset's axes, if the dimensions follow them."""
+    """Returns the result's length on each of the dataset's axes, if its dimensions follow them."""
     kept = {dim for dim, n in enumerate(selection.shape) if dim not in dims and n > 1}
     if not kept:
         return (1,) * len(selection.extent)

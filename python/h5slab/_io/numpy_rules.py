@@ -30,7 +30,7 @@ _MOST_EXACT = 1 << 53
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """What `describe` finds. All but the first three leave out NaN, and are None if nothing is left.
+    """What `describe` finds. The last four leave out NaN, and are None if nothing is left.
 
     Attributes:
         size: The number of selected elements.

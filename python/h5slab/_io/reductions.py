@@ -7,12 +7,7 @@ from .reader import Reader
 
 
 class Reductions:
-    """The methods take NumPy's arguments, and give its results, without holding the elements.
-
-    They all take two more. `sel` is an index, such as `np.s_[::10]`: `d.sum(axis, sel=sel)` is
-    `d[sel].sum(axis)`. `skipna` leaves out NaN, as `np.nansum` does, and also the elements that
-    are not valid: those that were never written, and those that equal a fill value that the writer set.
-    """
+    """A subclass says what is reduced, and may move the work and the results to a GPU."""
 
     def _reduced_reader(self) -> Reader:
         raise NotImplementedError
@@ -35,7 +30,11 @@ class Reductions:
         skipna: bool = False,
         **more: Any,
     ) -> Any:
-        """Returns the sum, as `np.sum` does. h5py lacks it.
+        """Returns the sum, as `np.sum` does, without holding the elements. h5py lacks it.
+
+        Every reduction takes two more arguments. `sel` is an index, and `d.sum(axis, sel=sel)` is
+        `d[sel].sum(axis)`. `skipna` leaves out NaN, and also the elements that are not valid: those
+        never written, and those equal to a fill value that the writer set.
 
         ```python
         stacked = frames.sum(axis=0, sel=np.s_[100:200])
@@ -125,7 +124,7 @@ class Reductions:
         sel: Any = None,
         skipna: bool = False,
     ) -> Any:
-        """Returns where in `self[sel]` the least element first is, as `np.argmin` does. h5py lacks it.
+        """Returns where the least element first is, as `np.argmin` does. h5py lacks it.
 
         If `skipna` leaves nothing, it raises `ValueError`.
         """
@@ -170,7 +169,7 @@ class Reductions:
     def describe(self, sel: Any = None, *, skipna: bool = False) -> Description:
         """Returns the count, the NaNs, the extremes, the mean and the deviation, from one pass.
 
-        NaN is always left out, so `skipna` only adds the elements that are not valid. h5py lacks it.
+        NaN is always left out, so `skipna` adds only what is not valid. h5py lacks it.
 
         Raises:
             TypeError: The elements are not real numbers.

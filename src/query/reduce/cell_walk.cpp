@@ -38,6 +38,8 @@ CellWalk::CellWalk(std::span<const CutAxis> axes, const Recipe& recipe, Scalar s
       skipping_(skipping),
       loops_(strip_loops(scalar)),
       ordinal_weights_(axes.size(), 0) {
+  lanes_.has_whole_ordinals = std::ranges::none_of(
+      axes, [](const CutAxis& axis) { return axis.is_reduced() && axis.is_reordered(); });
   Index weight = 1;
   for (std::size_t axis = axes.size(); axis-- > 0;) {
     if (axes[axis].is_reduced())
@@ -53,6 +55,7 @@ void CellWalk::begin(const Box& box, const CellElements& elements, Partial& part
   Offsets step{1, 1, 1};
   for (std::size_t axis = box.size(); axis-- > 0;) {
     const bool is_reduced = axes_[axis].is_reduced();
+    if (lanes_.has_whole_ordinals) step.ordinal = ordinal_weights_[axis];
     steps_[axis] = {step.element, is_reduced ? 0 : step.output, is_reduced ? step.ordinal : 0};
     step.element *= box[axis].size();
     step.output *= partial.window()[axis].size();
@@ -62,7 +65,7 @@ void CellWalk::begin(const Box& box, const CellElements& elements, Partial& part
 
 void CellWalk::add(const Box& cell, const CellElements& elements, Partial& partial) {
   begin(cell, elements, partial);
-  add_axes(0, {}, {elements.first, 0, 0});
+  add_axes(0, {}, {elements.first, 0, lanes_.has_whole_ordinals ? whole_ordinal(cell, 0) : 0});
 }
 
 // Adds a loop for each axis from this one on. A binned axis makes a nest of each of its runs.

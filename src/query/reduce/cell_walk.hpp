@@ -29,8 +29,8 @@ class CellWalk {
                        Partial& partial) const;
 
  private:
-  // These say where something lies among the cell's elements, the window's outputs, and the cell's
-  // reduced places.
+  // These say where something lies among the cell's elements, the window's outputs, and the
+  // ordinals of the lanes.
   struct Offsets {
     Index element;
     Index output;

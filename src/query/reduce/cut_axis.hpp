@@ -35,6 +35,7 @@ class CutAxis {
   [[nodiscard]] Index output_at(Index position) const;
   [[nodiscard]] Index first_position_of(Index output) const;
 
+  [[nodiscard]] bool is_reordered() const { return !places_.empty(); }
   [[nodiscard]] Index place_at(Index position) const {
     return places_.empty() ? position : places_[position];
   }

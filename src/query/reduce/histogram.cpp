@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "base/arithmetic.hpp"
@@ -11,57 +12,54 @@ namespace slab {
 namespace {
 
 // A number's rank is how many edges it has reached: 0 below all bins and for NaN, then one for each
-// bin, and one more above them. Its slot tells the rank, unless an edge lies in that slot too.
+// bin, and one more above them.
 class RankFinder {
  public:
   explicit RankFinder(std::span<const double> edges) : bounds_(edges.begin(), edges.end()) {
     const double top = edges.back();
-    bounds_.back() = top == kInfiniteReal ? kUnreachable : std::nextafter(top, kInfiniteReal);
-    lay_out_slots(edges);
-    Index rank = 0;
-    for (std::int32_t slot = 0; slot <= static_cast<std::int32_t>(slots_.last) + 1; ++slot) {
-      while (rank < std::ssize(bounds_) && !std::isnan(bounds_[rank]) &&
-             slots_.of(bounds_[rank]) < slot) {
-        ++rank;
-      }
-      least_ranks_.push_back(static_cast<std::int32_t>(rank));
-    }
-    bounds_.push_back(kUnreachable);
+    bounds_.back() = top == kInfiniteReal ? std::numeric_limits<double>::quiet_NaN()
+                                          : std::nextafter(top, kInfiniteReal);
+    try_to_guess((top - edges[0]) / static_cast<double>(edges.size() - 1));
   }
 
-  [[nodiscard]] const Slots& slots() const { return slots_; }
-  [[nodiscard]] Index rank_count() const { return std::ssize(bounds_); }
+  [[nodiscard]] Index rank_count() const { return std::ssize(bounds_) + 1; }
 
-  // It holds plain pointers, so that a loop can keep them in registers.
-  struct View {
-    const double* bounds;
-    const std::int32_t* least_ranks;
+  // Returns none unless the edges are evenly spaced.
+  [[nodiscard]] const std::optional<RankGuess>& guess() const { return guess_; }
 
-    [[nodiscard]] Index rank_of(double x, std::int32_t slot) const {
-      const Index least = least_ranks[slot];
-      if (!(x >= bounds[least])) return least;
-      return std::upper_bound(bounds + least + 1, bounds + least_ranks[slot + 1], x) - bounds;
+  // `rank` is right, or one too great.
+  [[nodiscard]] Index settle(double x, Index rank) const {
+    return x >= bounds_[rank - 1] ? rank : rank - 1;
+  }
+
+  // It has no branch that depends on the number, so the searches of neighbours overlap.
+  [[nodiscard]] Index search(double x) const {
+    Index rank = 1;
+    for (Index left = std::ssize(bounds_); left > 1; left -= left / 2) {
+      rank += x >= bounds_[rank + left / 2 - 1] ? left / 2 : 0;
     }
-  };
-  [[nodiscard]] View view() const { return {bounds_.data(), least_ranks_.data()}; }
+    return settle(x, rank);
+  }
 
  private:
-  static constexpr double kUnreachable = std::numeric_limits<double>::quiet_NaN();
-
-  // With many slots to a bin, few numbers share theirs with an edge.
-  void lay_out_slots(std::span<const double> edges) {
-    constexpr Index kSlotsPerBin = 64;
-    const Index wanted = (std::ssize(edges) - 1) * kSlotsPerBin;
-    const auto count = static_cast<double>(std::clamp<Index>(wanted, 1 << 10, 1 << 16));
-    const auto first = std::ranges::find_if(edges, is_finite);
-    const auto last = std::find_if(edges.rbegin(), edges.rend(), is_finite);
-    const double scale = first == edges.end() ? 0 : count / (*last - *first);
-    if (scale > 0 && is_finite(scale)) slots_ = {*first - 1 / scale, scale, count + 2};
+  void try_to_guess(double width) {
+    const int bits = 30 - static_cast<int>(std::bit_width(bounds_.size() + 1));
+    const double slots = std::ldexp(1, bits);
+    RankGuess guess{bounds_[0] - width,
+                    slots / width,
+                    slots / 2,
+                    (static_cast<double>(bounds_.size()) + 0.5) * slots,
+                    bits,
+                    0};
+    if (bits < 4 || !is_finite(guess.origin) || !is_finite(guess.scale)) return;
+    for (std::int32_t rank = 1; const double bound : bounds_) {
+      guess.margin = std::max(guess.margin, std::abs(guess.slot_of(bound) - (rank++ << bits)));
+    }
+    if (guess.margin < slots / 4) guess_ = guess;
   }
 
   std::vector<double> bounds_;  // A number has a rank above r if it is at least bound r.
-  Slots slots_{0, 0, 0};
-  std::vector<std::int32_t> least_ranks_;
+  std::optional<RankGuess> guess_;
 };
 
 class HistogramTallies final : public Tallies {
@@ -71,9 +69,9 @@ class HistogramTallies final : public Tallies {
 
   // Neighbouring lanes count in different copies, or each increment would wait for the one before.
   void reset(Index count) override {
-    constexpr Index kMostCopiedCounts = 1024;
+    constexpr Index kMostCopiedCounts = 512;
     copy_size_ = checked_multiply(count, ranks_, Cause::no_memory, "the number of bins");
-    copies_ = copy_size_ <= kMostCopiedCounts ? 4 : 1;
+    copies_ = copy_size_ <= kMostCopiedCounts ? 8 : 1;
     counts_.assign(copies_ * copy_size_, 0);
   }
 
@@ -84,21 +82,13 @@ class HistogramTallies final : public Tallies {
   }
 
   void add(const Strip& strip, Index /*ordinal*/) override {
-    PerLane<std::int32_t> slots;
-    find_slots_(finder_->slots(), strip, slots.data());
-    const RankFinder::View finder = finder_->view();
-    const auto count_all = [&, count = strip.count](const auto& weight_of) {
-      for (Index i = 0; i < count; ++i) {
-        of_lane_[i][finder.rank_of(strip.reals[i], slots[i])] += weight_of(i);
-      }
-    };
-    if (!strip.has_keeps) return count_all([](Index /*lane*/) { return 1; });
-    count_all([&](Index lane) { return static_cast<Index>(strip.keeps[lane]); });
+    if (!strip.has_keeps) return count(strip, [](Index /*lane*/) { return 1; });
+    count(strip, [&](Index lane) { return static_cast<Index>(strip.keeps[lane]); });
   }
 
   void add_repeated(Interval outputs, const Strip& strip, Index times, Index /*ordinal*/) override {
     if (strip.has_keeps && strip.keeps[0] == 0) return;
-    const Index rank = finder_->view().rank_of(strip.reals[0], finder_->slots().of(strip.reals[0]));
+    const Index rank = finder_->search(strip.reals[0]);
     for (Index i = outputs.begin; i < outputs.end; ++i) counts_of(i)[rank] += times;
   }
 
@@ -126,6 +116,26 @@ class HistogramTallies final : public Tallies {
  private:
   Index* counts_of(Index output) { return counts_.data() + output * ranks_; }
 
+  template <class WeightOf>
+  void count(const Strip& strip, const WeightOf& weight_of) {
+    const RankFinder& finder = *finder_;
+    const Index lanes = strip.count;
+    if (!finder.guess()) {
+      for (Index i = 0; i < lanes; ++i) of_lane_[i][finder.search(strip.reals[i])] += weight_of(i);
+      return;
+    }
+    PerLane<std::int32_t> ranks;
+    guess_ranks_(*finder.guess(), strip, ranks.data());
+#pragma GCC unroll 4
+    for (Index i = 0; i < lanes; ++i) {
+      Index rank = ranks[i];
+      if (rank < 0) [[unlikely]] {
+        rank = finder.settle(strip.reals[i], -rank);
+      }
+      of_lane_[i][rank] += weight_of(i);
+    }
+  }
+
   template <class Count>
   void add_counts_to(Count* sums, Interval places) const {
     for (Index copy = 0; copy < copies_; ++copy) {
@@ -136,7 +146,7 @@ class HistogramTallies final : public Tallies {
 
   std::span<const double> edges_;
   std::shared_ptr<const RankFinder> finder_;
-  FindSlots find_slots_ = slot_loop();
+  GuessRanks guess_ranks_ = rank_loop();
   Index bins_ = std::ssize(edges_) - 1;
   Index ranks_ = finder_->rank_count();
   Index copy_size_ = 0;

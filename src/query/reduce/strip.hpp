@@ -20,9 +20,11 @@ struct Lanes {
   Index count;
   Index run;             // So many lanes in a row have neighbouring elements.
   bool has_own_outputs;  // Lane i has output i, and ordinal 0.
+  bool has_whole_ordinals;
   PerLane<Index> elements;
   PerLane<Index> outputs;
-  PerLane<Index> ordinals;  // They count the cell's places on the axes that are reduced.
+  // They count the places on the axes that are reduced: of the whole selection, or of the cell.
+  PerLane<Index> ordinals;
 };
 
 // Only those arrays are filled that the tallies need.
@@ -42,6 +44,9 @@ struct alignas(64) Strip {
     }
   }
 };
+
+// Planes that lie a multiple of 4 KiB apart would make loads wait for unrelated stores.
+inline constexpr Index kLanePitch = kMaxLanes + 24;
 
 using TallyWord = std::uint64_t;
 

@@ -12,7 +12,7 @@ namespace {
 class PlanarTallies : public Tallies {
  public:
   PlanarTallies(TallyType type, std::size_t tally_nbytes)
-      : type_(type), tally_nbytes_(tally_nbytes), lane_words_(kMaxLanes * tally_nbytes) {}
+      : type_(type), tally_nbytes_(tally_nbytes), lane_words_(kLanePitch * tally_nbytes) {}
 
   void reset(Index count) final {
     // An odd number of cache lines keeps the planes from competing for the same sets.
@@ -44,7 +44,7 @@ class PlanarTallies : public Tallies {
     return {reinterpret_cast<TallyWord*>(const_cast<Byte*>(buffer.data())), pitch};
   }
   [[nodiscard]] TallyPlanes outputs() const { return planes_in(words_, pitch_); }
-  [[nodiscard]] TallyPlanes in_lanes() const { return planes_in(lane_words_, kMaxLanes); }
+  [[nodiscard]] TallyPlanes in_lanes() const { return planes_in(lane_words_, kLanePitch); }
   [[nodiscard]] TallyPlanes outputs_of_pass() const { return outputs().from(first_output_); }
   [[nodiscard]] const Lanes& lanes() const { return *lanes_; }
   [[nodiscard]] TallyType type() const { return type_; }
@@ -73,15 +73,23 @@ class TalliesOf final : public PlanarTallies {
 
   void end_pass(WholeOrdinal whole) override {
     const Lanes& all = lanes();
-    if (all.has_own_outputs && !Positional<Tally>) return merge_lanes_one_to_one();
+    const bool translates = Positional<Tally> && !all.has_whole_ordinals;
+    if (all.has_own_outputs && !translates) return merge_lanes_one_to_one();
     const TallyPlanes from = in_lanes();
     const TallyPlanes into = outputs_of_pass();
-    for (Index lane = 0; lane < all.count; ++lane) {
-      auto tally = from.get<Tally>(lane);
-      if constexpr (Positional<Tally>) {
-        if (tally.at != Tally::kNowhere) tally.at += all.ordinals[lane];
+    // The lanes of a run often share their output, and each would wait for the one before.
+    for (Index first = 0; first < all.run; ++first) {
+      for (Index lane = first; lane < all.count; lane += all.run) {
+        auto tally = from.get<Tally>(lane);
+        if constexpr (Positional<Tally>) {
+          if (tally.at != Tally::kNowhere) tally.at += all.ordinals[lane];
+        }
+        if (translates) {
+          merge_from_cell(into, all.outputs[lane], tally, whole);
+        } else {
+          merge_into(into, all.outputs[lane], tally);
+        }
       }
-      merge_from_cell(into, all.outputs[lane], tally, whole);
     }
   }
 

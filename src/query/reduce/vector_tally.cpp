@@ -15,13 +15,15 @@ namespace {
 
 template <class Tally>
 void fill_tallies(TallyPlanes tallies, Index count) {
-#pragma omp simd
-  for (Index i = 0; i < count; ++i) tallies.put(i, Tally());
+  for (const TallyWord word : std::bit_cast<TallyPlanes::Words<Tally>>(Tally())) {
+    for (Index i = 0; i < count; ++i) tallies.words[i] = word;
+    tallies.words += tallies.pitch;
+  }
 }
 
 template <class Tally, bool HasKeeps>
 HWY_INLINE void add_to_lanes(TallyWord* HWY_RESTRICT words, const Strip& strip, Index ordinal) {
-  const TallyPlanes lanes{words, kMaxLanes};
+  const TallyPlanes lanes{words, kLanePitch};
   const Index count = strip.count;
   for (Index i = 0; i < count; ++i) {
     auto tally = lanes.get<Tally>(i);
@@ -41,7 +43,7 @@ void add_strip(TallyWord* HWY_RESTRICT lanes, const Strip& strip, Index ordinal)
 template <class Tally>
 void settle_lanes([[maybe_unused]] TallyWord* words, [[maybe_unused]] Index count) {
   if constexpr (Settling<Tally>) {
-    const TallyPlanes lanes{words, kMaxLanes};
+    const TallyPlanes lanes{words, kLanePitch};
     for (Index i = 0; i < count; ++i) {
       auto tally = lanes.get<Tally>(i);
       tally.settle();
@@ -72,6 +74,14 @@ HWY_INLINE void take(const Byte* first, const Lanes& lanes, Number* HWY_RESTRICT
   // NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c): they are numbers.
   if (run < kLeastVectorRun) {
     for (Index i = 0; i < count; ++i) out[i] = static_cast<Number>(elements[lanes.elements[i]]);
+    return;
+  }
+  if (run == kLeastVectorRun) {  // Steps of a constant length need no setting up.
+    for (Index lane = 0; lane < count; lane += kLeastVectorRun) {
+      const T* const own = elements + lanes.elements[lane];
+#pragma omp simd
+      for (Index i = 0; i < kLeastVectorRun; ++i) out[lane + i] = static_cast<Number>(own[i]);
+    }
     return;
   }
   for (Index lane = 0; lane < count; lane += run) {
@@ -113,9 +123,9 @@ void skip_reals(Skipping skipping, Strip& strip) {
   strip.has_keeps = keeps_all == 0;
 }
 
-void find_slots(const Slots& given, const Strip& strip, std::int32_t* HWY_RESTRICT found) {
-  const Slots slots = given;
-  for (Index i = 0; i < strip.count; ++i) found[i] = slots.of(strip.reals[i]);
+void guess_ranks(const RankGuess& given, const Strip& strip, std::int32_t* HWY_RESTRICT ranks) {
+  const RankGuess guess = given;
+  for (Index i = 0; i < strip.count; ++i) ranks[i] = guess.rank_of(strip.reals[i]);
 }
 
 template <class Tally>
@@ -137,8 +147,8 @@ StripLoops choose_strip_loops(Scalar scalar) {
   });
 }
 
-FindSlots choose_slot_loop() {
-  return find_slots;
+GuessRanks choose_rank_loop() {
+  return guess_ranks;
 }
 
 }  // namespace
@@ -150,7 +160,7 @@ namespace slab {
 
 HWY_EXPORT(choose_tally_loops);
 HWY_EXPORT(choose_strip_loops);
-HWY_EXPORT(choose_slot_loop);
+HWY_EXPORT(choose_rank_loop);
 
 TallyLoops tally_loops(TallyType type) {
   return HWY_DYNAMIC_DISPATCH(choose_tally_loops)(type);
@@ -160,8 +170,8 @@ StripLoops strip_loops(Scalar scalar) {
   return HWY_DYNAMIC_DISPATCH(choose_strip_loops)(scalar);
 }
 
-FindSlots slot_loop() {
-  return HWY_DYNAMIC_DISPATCH(choose_slot_loop)();
+GuessRanks rank_loop() {
+  return HWY_DYNAMIC_DISPATCH(choose_rank_loop)();
 }
 
 }  // namespace slab

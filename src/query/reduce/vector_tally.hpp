@@ -8,7 +8,7 @@
 
 namespace slab {
 
-// The tallies of the lanes have the pitch kMaxLanes.
+// The tallies of the lanes have the pitch kLanePitch.
 struct TallyLoops {
   void (*fill)(TallyPlanes tallies, Index count);  // It makes them empty.
   void (*add)(TallyWord* lanes, const Strip& strip, Index ordinal);
@@ -30,22 +30,32 @@ struct StripLoops {
 // Scalar::other stands for pairs of doubles, of which the magnitudes are taken.
 StripLoops strip_loops(Scalar scalar);
 
-// Cuts the real line into equal slots. The first and the last reach to infinity, and the first
-// also takes NaN.
-struct Slots {
+// Guesses ranks among edges that are evenly spaced, up to their rounding. It cuts each bin into
+// 2^bits slots, and no edge lies more than `margin` slots from where it should.
+struct RankGuess {
   double origin;
   double scale;
-  double last;
+  double least;
+  double greatest;
+  int bits;
+  std::int32_t margin;
 
-  // A greater number never has a lesser slot.
-  [[nodiscard]] std::int32_t of(double x) const {
+  // A greater number never has a lesser slot, and NaN has the least.
+  [[nodiscard]] std::int32_t slot_of(double x) const {
     const double place = (x - origin) * scale;
-    const double above = place > 0 ? place : 0;
-    return static_cast<std::int32_t>(above < last ? above : last);
+    const double above = place > least ? place : least;
+    return static_cast<std::int32_t>(above < greatest ? above : greatest);
+  }
+
+  // Returns the rank. Near an edge it is negated, and may be one too great.
+  [[nodiscard]] std::int32_t rank_of(double x) const {
+    const std::int32_t slot = slot_of(x);
+    const std::int32_t rank = (slot + margin) >> bits;
+    return rank == (slot - margin - 1) >> bits ? rank : -rank;
   }
 };
 
-using FindSlots = void (*)(const Slots& slots, const Strip& strip, std::int32_t* found);
-FindSlots slot_loop();
+using GuessRanks = void (*)(const RankGuess& guess, const Strip& strip, std::int32_t* ranks);
+GuessRanks rank_loop();
 
 }  // namespace slab

@@ -332,7 +332,7 @@ def test_unwritten_chunks_are_never_visited(stored, call):
 @pytest.mark.parametrize("fill", [None, 3, np.nan])
 @pytest.mark.parametrize("dtype", ["f8", "i8", "g"])
 def test_sparse_datasets_with_and_without_skipna(stored, call, rng, fill, dtype):
-    if dtype == "i8" and fill is np.nan:
+    if dtype == "i8" and isinstance(fill, float):
         fill = -1
     shape, chunks = ((20, 18, 14), (2, 3, 5)) if dtype == "g" else ((120, 110, 130), (11, 16, 25))
     values, valid = np.full(shape, fill or 0, dtype), np.zeros(shape, bool)
