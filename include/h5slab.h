@@ -55,7 +55,7 @@ extern "C" {
 #define H5SLAB_API __attribute__((visibility("default")))
 
 #define H5SLAB_VERSION_MAJOR 0
-#define H5SLAB_VERSION_MINOR 1
+#define H5SLAB_VERSION_MINOR 2
 #define H5SLAB_VERSION_PATCH 0
 
 /* The version of the library that is loaded, as "major.minor.patch". */

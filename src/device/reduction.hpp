@@ -71,29 +71,57 @@ struct ReducedBox {
     return {thread / shares, thread % shares};
   }
 
-  template <class Number>
-  [[nodiscard]] constexpr Number number_at(Index at) const {
-    return with_scalar_type(scalar, [&](auto zero) {
-      return static_cast<Number>(reinterpret_cast<const decltype(zero)*>(data)[at]);
-    });
-  }
+  // Memory reaches its full rate only with several loads of each thread in flight.
+  static constexpr int kBunchSize = 8;
+  static_assert(kAddsPerSettling % kBunchSize == 0);
 
-  // `x` is the number that lies there.
-  [[nodiscard]] constexpr bool keeps(Index at, double x) const {
-    return (validity == nullptr || (validity[at / 32] >> (at % 32) & 1U) != 0) && skipping.keeps(x);
+  // These are the next numbers of a share.
+  template <class Number>
+  struct Bunch {
+    std::array<Number, kBunchSize> numbers;
+    std::array<bool, kBunchSize> exists;
+    std::array<bool, kBunchSize> is_kept;
+  };
+
+  [[nodiscard]] constexpr Index bunch_step() const { return kBunchSize * shares; }
+
+  // `first` is the offset of the output's elements, and `ordinal` that of the bunch's first number.
+  template <class Number>
+  [[nodiscard]] constexpr Bunch<Number> bunch_at(Index first, Index ordinal) const {
+    Bunch<Number> bunch{};
+    std::array<Index, kBunchSize> at{};
+    for (int k = 0; k < kBunchSize; ++k) {
+      bunch.exists[k] = ordinal + k * shares < reduced.size;
+      at[k] = first + reduced.offset_of(bunch.exists[k] ? ordinal + k * shares : ordinal);
+    }
+    with_scalar_type(scalar, [&](auto zero) {
+      for (int k = 0; k < kBunchSize; ++k) {
+        bunch.numbers[k] =
+            static_cast<Number>(reinterpret_cast<const decltype(zero)*>(data)[at[k]]);
+      }
+    });
+    for (int k = 0; k < kBunchSize; ++k) {
+      const bool is_valid = validity == nullptr || (validity[at[k] / 32] >> (at[k] % 32) & 1U) != 0;
+      bunch.is_kept[k] =
+          bunch.exists[k] && is_valid && skipping.keeps(static_cast<double>(bunch.numbers[k]));
+    }
+    return bunch;
   }
 
   template <class Tally>
   [[nodiscard]] constexpr Tally tally_of(Share share) const {
     const Index first = kept.offset_of(share.output);
     Tally tally;
-    for (Index ordinal = share.number, added = 0; ordinal < reduced.size; ordinal += shares) {
-      const Index at = first + reduced.offset_of(ordinal);
-      const auto x = number_at<typename Tally::Number>(at);
-      if (!keeps(at, static_cast<double>(x)) && !kSeesSkipped<Tally>) continue;
-      tally.add(x, ordinal);
-      if (++added % kAddsPerSettling != 0) continue;
-      if constexpr (Settling<Tally>) tally.settle();
+    for (Index ordinal = share.number, seen = 0; ordinal < reduced.size; ordinal += bunch_step()) {
+      const auto bunch = bunch_at<typename Tally::Number>(first, ordinal);
+      for (int k = 0; k < kBunchSize; ++k) {
+        const bool is_shown = kSeesSkipped<Tally> ? bunch.exists[k] : bunch.is_kept[k];
+        if (is_shown) tally.add(bunch.numbers[k], ordinal + k * shares);
+      }
+      seen += kBunchSize;
+      if constexpr (Settling<Tally>) {
+        if (seen % kAddsPerSettling == 0) tally.settle();
+      }
     }
     return tally;
   }

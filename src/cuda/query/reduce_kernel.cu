@@ -48,14 +48,15 @@ __global__ void count_bins_kernel(const __grid_constant__ ReducedBox box, const 
     Index last = 0;
     Count run = 0;
     const Index first = box.kept.offset_of(share.output);
-    for (Index ordinal = share.number; ordinal < box.reduced.size; ordinal += box.shares) {
-      const Index at = first + box.reduced.offset_of(ordinal);
-      const auto x = box.number_at<double>(at);
-      const Index bin = box.keeps(at, x) ? find_bin(edges, bin_count, x) : -1;
-      if (bin < 0) continue;
-      if (bin != last) atomicAdd(own + last, run);
-      run = bin != last ? 1 : run + 1;
-      last = bin;
+    for (Index ordinal = share.number; ordinal < box.reduced.size; ordinal += box.bunch_step()) {
+      const auto bunch = box.bunch_at<double>(first, ordinal);
+      for (int k = 0; k < ReducedBox::kBunchSize; ++k) {
+        const Index bin = bunch.is_kept[k] ? find_bin(edges, bin_count, bunch.numbers[k]) : -1;
+        if (bin < 0) continue;
+        if (bin != last) atomicAdd(own + last, run);
+        run = bin != last ? 1 : run + 1;
+        last = bin;
+      }
     }
     atomicAdd(own + last, run);
   }

@@ -15,8 +15,10 @@ constexpr std::uint64_t kCellNbytes = 1 * kMiB;
 // The cells of points and unions cut through chunks, so they are few and all threads read each.
 constexpr std::uint64_t kCellOfOrdinalsNbytes = 16 * kMiB;
 
-constexpr std::uint64_t kCellTalliesNbytes = 1 * kMiB;
+constexpr std::uint64_t kCellTalliesNbytes = 256 * kKiB;
 constexpr std::uint64_t kDeviceCellTalliesNbytes = 16 * kMiB;
+
+constexpr std::uint64_t kUnusedCacheNbytes = 16 * kMiB;
 
 // Each read of a remote file waits for a round trip.
 constexpr std::uint64_t kRemoteReadNbytes = 2 * kMiB;
@@ -38,7 +40,6 @@ CellLimits choose_limits(const ReductionJob& job, const StorageSurvey& storage) 
   std::uint64_t tallies_nbytes = kCellTalliesNbytes;
   if (job.target != nullptr) {
     nbytes = job.target->options.scratch_nbytes;
-    if (const char* tuned = std::getenv("H5SLAB_TUNE")) nbytes = std::atol(tuned) * kMiB;
     tallies_nbytes = kDeviceCellTalliesNbytes;
   }
   const auto count_in = [](std::uint64_t room, std::uint64_t each) {
@@ -87,9 +88,12 @@ Sharing choose_sharing(const ReductionJob& job, const StorageSurvey& storage, co
                                     2 * grid.outputs_per_cell() * job.recipe.nbytes_per_output();
   sharing.threads = std::max(static_cast<int>(options.affordable_threads(wanted, nbytes_each)), 1);
 
-  // What memory is left over goes to inflating several chunks at once.
-  const std::uint64_t share = options.memory_nbytes / sharing.threads;
-  sharing.spare_nbytes = share - std::min(share, nbytes_each);
+  // What memory is left over goes to inflating several chunks at once, which needs no scratch. By
+  // default that includes the room of the chunk cache, which a reduction passes by.
+  const std::uint64_t share =
+      (options.memory_nbytes + (options.may_take_more_memory ? kUnusedCacheNbytes : 0)) /
+      sharing.threads;
+  sharing.spare_nbytes = share - std::min(share, nbytes_each - 2 * storage.tile_nbytes);
   const auto in_batch = ceil_div<Index>(InflateBatch::kMaxChunks, grid.tiles_per_cell());
   const std::uint64_t more_nbytes = (in_batch - 1) * cell_nbytes;
   if (storage.is_filtered && may_join_cells && in_batch > sharing.cells_per_read &&
