@@ -251,8 +251,11 @@ void CommitLog::Builder::add(std::uint64_t offset, Bytes bytes) {
   RecordHead head{offset, bytes.size()};
   append(bytes_of(head));
   log_.records_.push_back({offset, bytes.size(), written_end_ + pending_.size()});
-  append(bytes);
-  if (pending_.size() >= kLogBufferNbytes) write_pending();
+  if (pending_.size() + bytes.size() < kLogBufferNbytes) return append(bytes);
+  write_pending();
+  crc_ = extend_crc(crc_, bytes);
+  file_.write(written_end_, bytes);
+  written_end_ += bytes.size();
 }
 
 CommitLog CommitLog::Builder::finish() && {

@@ -31,7 +31,11 @@ UncommittedBytes::UncommittedBytes(WritableFile& disk, std::uint64_t committed_n
 
 std::size_t UncommittedBytes::read_up_to(std::uint64_t offset, MutableBytes out) const {
   const std::uint64_t nbytes = nbytes_;
-  out = out.first(get(offset, out.first(std::min(out.size(), nbytes - std::min(nbytes, offset)))));
+  out = out.first(std::min(out.size(), nbytes - std::min(nbytes, offset)));
+  const auto fetch = [this](std::uint64_t start, MutableBytes page) {
+    return get(start, page) == page.size();
+  };
+  if (!recent_.try_reading(offset, out, fetch)) out = out.first(get(offset, out));
   waiting_.overlay(offset, out);
   return out.size();
 }
@@ -55,10 +59,18 @@ std::size_t UncommittedBytes::get(std::uint64_t offset, MutableBytes out) const 
 
 void UncommittedBytes::put(std::uint64_t offset, Bytes bytes) {
   const std::size_t held = std::min(bytes.size(), tail_start_ - std::min(tail_start_, offset));
-  if (held > 0) held_.write(offset, bytes.first(held));
-  if (held == bytes.size()) return;
-  if (claim_ != nullptr) claim_->take();
-  disk_.write(offset + held, bytes.subspan(held));
+  const ByteRange range{offset, offset + bytes.size()};
+  try {
+    if (held > 0) held_.write(offset, bytes.first(held));
+    if (held < bytes.size()) {
+      if (claim_ != nullptr) claim_->take();
+      disk_.write(offset + held, bytes.subspan(held));
+    }
+  } catch (...) {
+    recent_.forget(range);
+    throw;
+  }
+  recent_.forget(range);
 }
 
 void UncommittedBytes::write(std::uint64_t offset, Bytes bytes) {
@@ -122,6 +134,7 @@ void UncommittedBytes::return_to_savepoint() {
   nbytes_ = savepoint.nbytes;
   untouched_from_ = savepoint.untouched_from;
   waiting_.keep_first(savepoint.waiting_count);
+  recent_.forget({0, UINT64_MAX});
 
   const bool has_tail = has_own_tail();
   if (has_tail && claim_ != nullptr) claim_->verify();

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "io/commit/held_pages.hpp"
+#include "io/commit/recent_pages.hpp"
 #include "io/commit/tail_claim.hpp"
 #include "io/commit/write_list.hpp"
 
@@ -83,6 +84,7 @@ class UncommittedBytes {
   std::atomic<std::uint64_t> untouched_from_;
   HeldPages held_;
   WriteList waiting_;
+  mutable RecentPages recent_;  // They are as get() has them.
 
   RangeSet written_pages_;  // While there is a savepoint, this is as it was then.
   std::mutex savepoint_mutex_;
