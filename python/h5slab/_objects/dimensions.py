@@ -1,5 +1,6 @@
 """Dimension scales and labels, in the attributes that libhdf5's H5DS functions use."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -7,11 +8,10 @@ import numpy as np
 
 from .._base.errors import refusing_with
 from .._base.names import decode_name, encode_name
-from .._core import Object, ObjectInfo, ReferenceKind, Space, Type
+from .._core import Object, ObjectInfo, ReferenceKind, Space, Type, Values
 from .._dtypes.references import Reference
-from .._dtypes.special_dtypes import ref_dtype, string_dtype, vlen_dtype
+from .._dtypes.special_dtypes import ref_dtype, string_dtype
 from .._dtypes.type_mapping import type_of
-from .._dtypes.value_columns import object_array
 from .._typing import Array, Name
 from .attributes import AttributeManager
 
@@ -21,6 +21,8 @@ _SCALES = "DIMENSION_LIST"  # A dataset has a list of references there for each 
 _USERS = "REFERENCE_LIST"  # A scale lists there the datasets and axes that use it.
 _USER = np.dtype([("dataset", ref_dtype), ("dimension", "u4")], align=True)
 _USER_TYPE = type_of(_USER)
+_ADDRESS_TYPE = Type.reference(ReferenceKind.OBJECT)
+_LIST_TYPE = Type.variable_list(_ADDRESS_TYPE)
 _STORED_USER = np.dtype([("dataset", "u8"), ("dimension", "u4")], align=True)  # It has an address.
 
 
@@ -112,7 +114,8 @@ class Dimension(Generic[DatasetT]):
         lists = self._lists()
         if not any(_leads_to(it, dset) for it in lists[self._axis]):
             user = np.array([(own._info.identity[2], self._axis)], _STORED_USER)
-            _write_users(dset, np.concatenate([self._other_users(dset), user], dtype=_STORED_USER))
+            rows = self._other_users(dset).tobytes() + user.tobytes()  # NumPy joins records slowly.
+            _write_users(dset, np.frombuffer(rows, _STORED_USER))
             lists[self._axis].append(dset.ref)
             self._write_lists(lists)
 
@@ -167,8 +170,9 @@ class Dimension(Generic[DatasetT]):
 
     def _per_axis(self, attribute: str, missing: Any) -> list[Any]:
         """Returns an attribute's items, cut or padded with `missing` to one for each axis."""
-        rank = self._dataset.ndim
-        return [*np.ravel(self._dataset.attrs.get(attribute, ())), *[missing] * rank][:rank]
+        rank, attrs = self._dataset.ndim, self._dataset.attrs
+        items = np.ravel(attrs[attribute]) if attribute in attrs else ()
+        return [*items, *[missing] * rank][:rank]
 
     def _labels(self) -> list[bytes]:
         return [encode_name(label) for label in self._per_axis(_LABELS, b"")]
@@ -177,15 +181,23 @@ class Dimension(Generic[DatasetT]):
         return [list(scales) for scales in self._per_axis(_SCALES, ())]
 
     def _write_lists(self, lists: list[list[Reference]]) -> None:
-        if any(lists):
-            self._dataset.attrs[_SCALES] = object_array(lists, vlen_dtype(ref_dtype))
-        else:
+        if not any(lists):
             del self._dataset.attrs[_SCALES]
+            return
+        offsets = np.array([0, *itertools.accumulate(map(len, lists))], np.int64)
+        addresses = [it._stored_as(_ADDRESS_TYPE) for scales in lists for it in scales]
+        items = Values.create(_ADDRESS_TYPE, len(addresses), b"".join(addresses), b"", [])
+        values = Values.create(_LIST_TYPE, len(lists), b"", offsets, [items])
+        name, space = encode_name(_SCALES), Space((len(lists),))
+        with refusing_with(OSError):
+            self._dataset._object.write_attribute(name, _LIST_TYPE, space, _LIST_TYPE, values)
 
     def _other_users(self, scale: DatasetT) -> Array:
         """Returns the datasets and axes that have the scale attached, apart from this axis."""
         users = _read_users(scale)
         is_own = users["dataset"] == self._dataset._info.identity[2]
+        if not is_own.any():
+            return users
         others: Array = users[~is_own | (users["dimension"] != self._axis)]
         return others
 
@@ -206,8 +218,7 @@ def _read_users(scale: _Dataset) -> Array:
         users = np.zeros(attribute.space().shape or (), _STORED_USER)
         attribute.read(_USER_TYPE, users)
         return users.ravel()
-    address_type = Type.reference(ReferenceKind.OBJECT)
-    pairs = [(reference._stored_as(address_type), axis) for reference, axis in scale.attrs[_USERS]]
+    pairs = [(reference._stored_as(_ADDRESS_TYPE), axis) for reference, axis in scale.attrs[_USERS]]
     return np.array([(int.from_bytes(it, "little"), axis) for it, axis in pairs], _STORED_USER)
 
 
@@ -221,7 +232,8 @@ def _write_users(scale: _Dataset, users: Array) -> None:
 
 
 def _text_of(dataset: _Dataset, attribute: str) -> bytes:
-    text = dataset.attrs.get(attribute)
+    attrs = dataset.attrs
+    text = attrs[attribute] if attribute in attrs else None  # A KeyError would take far longer.
     return encode_name(text) if isinstance(text, str | bytes) else b""
 
 
