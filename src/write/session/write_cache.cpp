@@ -36,8 +36,8 @@ DatasetState* WriteCache::find(Address dataset) {
 }
 
 DatasetState& WriteCache::add(PendingDataset dataset) {
-  const Address address = dataset.header->address;
-  return datasets_.emplace(address, DatasetState{std::move(dataset)}).first->second;
+  newest_ = dataset.header->address;
+  return datasets_.emplace(newest_, DatasetState{std::move(dataset)}).first->second;
 }
 
 void WriteCache::note_growth(DatasetState& dataset) {
@@ -160,7 +160,10 @@ void WriteCache::clear() {
 void WriteCache::forget_idle_datasets() {
   if (datasets_.size() < next_sweep_) return;
   std::erase_if(busy_, [](const auto& entry) { return entry.second->is_idle(); });
-  std::erase_if(datasets_, [](const auto& entry) { return entry.second.is_idle(); });
+  // A new dataset is about to be written, and parsing it would take a flush.
+  std::erase_if(datasets_, [this](const auto& entry) {
+    return entry.first != newest_ && entry.second.is_idle();
+  });
   next_sweep_ = 2 * datasets_.size() + kMaxIdleDatasets;
 }
 

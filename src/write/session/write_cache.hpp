@@ -69,6 +69,7 @@ class WriteCache {
   std::uint64_t dirty_nbytes_ = 0;
   std::uint64_t whole_nbytes_ = 0;  // So much has come whole since the last eviction.
   std::uint64_t latest_use_ = 0;
+  Address newest_ = kNoAddress;  // The dataset that was added last.
   std::size_t next_sweep_ = 0;
 };
 
