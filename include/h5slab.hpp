@@ -1268,7 +1268,7 @@ inline void Object::copy(const Object& group, const char* path, const CopyOption
                                     how.references,
                                     how.memory_nbytes,
                                     how.choose_storage ? +choose_storage : nullptr,
-                                    on_event,
+                                    how.on_warning || how.on_copied ? +on_event : nullptr,
                                     Base::on_progress,
                                     static_cast<Base*>(&call)};
   call.finish(h5slab_object_copy(get(), group.get(), path, &options));

@@ -190,6 +190,10 @@ Block ObjectHeader::Contents::read_first_chunk(const Container& file, Address ad
   const std::uint64_t nbytes = cursor.number(1U << (flags & 3U));
   file.check_range(address, nbytes, kObjectHeader);
   first_chunk_nbytes = cursor.position() + nbytes + kChecksumNbytes;
+  if (first_chunk_nbytes <= start.bytes.size() && !file.is_live()) {  // A live read may be torn.
+    verify_trailing_checksum(start.part(0, first_chunk_nbytes, kObjectHeader));
+    return cursor.sub_block(nbytes, kObjectHeader);
+  }
   return file.checksummed_block(address, first_chunk_nbytes, kObjectHeader)
       .part(cursor.position(), nbytes, kObjectHeader);
 }
@@ -243,6 +247,14 @@ ObjectHeader::ObjectHeader(const Container& file, Address address)
     : file_(&file), address_(address), contents_(file.parsed<Contents>(address, [&] {
         return std::make_shared<Contents>(file, address);
       })) {}
+
+int ObjectHeader::version() const {
+  return contents_->version;
+}
+
+std::span<const Message> ObjectHeader::messages() const {
+  return contents_->messages;
+}
 
 bool ObjectHeader::tracks_attribute_order() const {
   return contents_->has_creation_orders;

@@ -23,12 +23,15 @@ enum class MessageType : std::uint16_t {
   link = 6,
   external_files = 7,
   layout = 8,
+  group_info = 10,
   filter_pipeline = 11,
   attribute = 12,
   comment = 13,
+  old_modification_time = 14,
   shared_message_table = 15,
   continuation = 16,
   symbol_table = 17,
+  modification_time = 18,
   node_sizes = 19,
   attribute_info = 21,
   link_count = 22,
@@ -62,6 +65,7 @@ class ObjectHeader {
   [[nodiscard]] const Container& file() const { return *file_; }
   [[nodiscard]] Address address() const { return address_; }
   [[nodiscard]] ObjectKind kind() const;
+  [[nodiscard]] int version() const;
 
   [[nodiscard]] bool tracks_attribute_order() const;
 
@@ -76,6 +80,9 @@ class ObjectHeader {
 
   // Returns how many of those bytes lie in empty messages and gaps.
   [[nodiscard]] std::uint64_t unused_nbytes() const;
+
+  // Returns all that are not empty, as they are stored.
+  [[nodiscard]] std::span<const Message> messages() const;
 
   // Returns the first message of a type as it is stored, or null if there is none.
   [[nodiscard]] const Message* first(MessageType type) const;

@@ -70,9 +70,12 @@ std::optional<LinkPlace> place_at(const std::string& path, const Object& object)
   if (name_at == 0) return std::nullopt;
   std::optional<Object> group = object.find(path.substr(0, name_at));
   if (!group || group->file != object.file) return std::nullopt;
-  const ObjectHeader header = group->header();
-  if (header.kind() != ObjectKind::group) return std::nullopt;
-  const std::optional<Link> link = find_link(header, std::string_view(path).substr(name_at));
+  std::optional<Link> link;
+  try {
+    link = group->link_named(std::string_view(path).substr(name_at));
+  } catch (const Error& error) {
+    if (error.cause() != Cause::not_found) throw;  // Something else has taken the group's place.
+  }
   if (!link || link->kind != LinkKind::hard || link->address != object.address) return std::nullopt;
   return LinkPlace{*std::move(group), link->name};
 }
@@ -82,10 +85,11 @@ std::optional<LinkPlace> place_at(const std::string& path, const Object& object)
 std::vector<LinkPlace> places_of(const Object& object) {
   const Object root = object.root_of(object.file);
   if (object.address == root.address) return {};
-  if (object.header().link_count() == 1) {
+  if (object.summary().link_count == 1) {
     const auto only = place_at(object.hard_path.empty() ? object.path : object.hard_path, object);
     if (only) return {*only};
   }
+  const FileAccess search(object);
   std::vector<LinkPlace> places;
   for (auto [next, end] = masked_links(root).equal_range(object.address); next != end; ++next) {
     if (auto place = place_at(next->second, object)) places.push_back(*std::move(place));
@@ -96,10 +100,10 @@ std::vector<LinkPlace> places_of(const Object& object) {
 }  // namespace
 
 std::vector<Object> find_mask_groups(const Object& table) {
-  const FileAccess access(table);
+  const FileAccess access(table, Purpose::inquire);
   std::vector<Object> mask_groups;
   for (const auto& [group, name] : places_of(table)) {
-    if (!find_link(group.header(), name + kMasksSuffix)) continue;  // A failed find() costs more.
+    if (!group.link_named(name + kMasksSuffix)) continue;  // A failed find() costs more.
     if (auto mask_group = group.find(name + kMasksSuffix))
       mask_groups.push_back(*std::move(mask_group));
   }
@@ -119,7 +123,7 @@ std::optional<Dataset> find_mask(const std::vector<Object>& mask_groups,
 }
 
 std::optional<Dataset> find_mask_of_member(const Object& dataset) {
-  const FileAccess access(dataset);
+  const FileAccess access(dataset, Purpose::inquire);
   for (const auto& [group, name] : places_of(dataset)) {
     if (auto mask = find_mask(find_mask_groups(group), name)) return mask;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "simd/gather.hpp"
 #include "values/column.hpp"
@@ -41,7 +41,7 @@ class Rows {
 
   TypePtr type_;
   Index count_;
-  std::deque<Buffer> memory_;
+  std::vector<Buffer> memory_;
   Byte* top_;
 };
 

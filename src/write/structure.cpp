@@ -123,7 +123,7 @@ Object create_beyond(Place place, const std::vector<std::string>& rest, Risk ris
 Object create_at_path(const Object& from, std::string_view path, Risk risk, Create create) {
   std::vector<std::string> rest;
   Place place = free_place(from, path, rest);
-  writer_of(from).examine_group(place.group.address);
+  writer_of(from).examine_group(place.group);
   return create_beyond(std::move(place), rest, risk, create);
 }
 
@@ -135,7 +135,7 @@ void link_at_path(const Object& from, std::string_view path, const Link& like, R
   const std::size_t target_nbytes = like.path.size() + like.file.size();
   require_fitting_link((rest.empty() ? place.name : rest.back()).size(), target_nbytes);
   Writer& writer = writer_of(from);
-  writer.examine_group(place.group.address);
+  writer.examine_group(place.group);
   if (like.kind == LinkKind::hard && !writer.objects().is_editable(like.address)) {
     risk = Risk::may_stop_halfway;
   }
@@ -217,6 +217,38 @@ Object commit_type(const Object& from, std::string_view path, const Datatype& ty
                         [&](Editor& editor, Address group, const std::string& name) {
                           return editor.commit_type(group, name, type, tracks_order);
                         });
+}
+
+Object create_clone(const Object& from, std::string_view path, Address source, CloneKind kind) {
+  Writer& writer = writer_of(from);
+  const auto create = [&](Risk risk) {
+    Address top = kNoAddress;
+    Object clone = create_at_path(from, path, risk,
+                                  [&](Editor& editor, Address group, const std::string& name) {
+                                    top = editor.clone(source, group, name);
+                                    return kNoAddress;
+                                  });
+    clone.address = top;
+    writer.objects().note_birth_of_clone(top);
+    return clone;
+  };
+  if (kind == CloneKind::simple_dataset) return create(Risk::none);
+  std::optional<Object> clone;
+  writer.undoably([&] {
+    clone = create(Risk::may_stop_halfway);
+    from.file->follow_writer();
+    for (std::vector<Address> open{clone->address}; !open.empty();) {
+      const ObjectHeader header(from.file->container(), open.back());
+      open.pop_back();
+      if (header.kind() != ObjectKind::group) continue;
+      for (const Link& link : read_links(header)) {
+        if (link.kind != LinkKind::hard) continue;
+        writer.objects().note_birth_of_clone(link.address);
+        open.push_back(link.address);
+      }
+    }
+  });
+  return *std::move(clone);
 }
 
 void create_link(const Object& from, std::string_view path, const Link& link) {

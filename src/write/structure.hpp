@@ -18,6 +18,15 @@ Object create_dataset(const Object& from, std::string_view path, DatasetSpec spe
 Object commit_type(const Object& from, std::string_view path, const Datatype& type,
                    bool tracks_order);
 
+enum class CloneKind : std::uint8_t {
+  simple_dataset,  // It has no chunk index, and no strings of variable length.
+  tree,            // It is a group, below which each object has one link.
+};
+
+// Has libhdf5 copy an object of the same file, which must be fit for that, and have nothing in the
+// write cache. Fails as "unsupported" if libhdf5 does.
+Object create_clone(const Object& from, std::string_view path, Address source, CloneKind kind);
+
 // The link's own name is ignored.
 void create_link(const Object& from, std::string_view path, const Link& link);
 

@@ -129,10 +129,60 @@ TEST_CASE("a loop of small changes flushes libhdf5 only a few times") {
               .write(counting(1 + i));
         }) <= 1);
   CHECK(flushes_of([&](int i) { root.link_soft(fmt::format("soft {}", i), "/"); }) == 0);
+  root.create_dataset("model", Type::of<int>(), {3}).write(counting(3));
+  CHECK(flushes_of([&](int i) { root.open("model").copy_to(root, fmt::format("copy {}", i)); }) <=
+        1);
   CHECK(flushes_of([&](int i) { root.move_link(name_of(i), name_of(-1 - i)); }) <= 1);
   CHECK(flushes_of([&](int i) { root.delete_link(name_of(-1 - i)); }) <= 1);
+  CHECK(file.dataset("copy 150").read<int>() == counting(3));
   CHECK(file.dataset("packed 150").read<int>() == counting(151));
   CHECK(file.dataset("new 350/x").read<int>() == counting(151));
+}
+
+TEST_CASE("a large group of another writer takes new objects without a flush for each") {
+  const Sample sample(
+      [](hid_t file) {
+        for (int i = 0; i < 40'000; ++i) {
+          ok(H5Lcreate_soft("/", file, name_of(-1 - i).c_str(), H5P_DEFAULT, H5P_DEFAULT));
+        }
+      },
+      old_or_new());
+  const File file(sample.path(), H5SLAB_MODE_UPDATE);
+  CHECK(count_flushes(file, 200, [&](int i) { file.object().create_group(name_of(i)); }) <= 1);
+}
+
+TEST_CASE("chunks that leave a full cache unfinished leave holes that are used again") {
+  constexpr int kCount = 200;
+  constexpr int kRounds = 10;
+  constexpr std::uint64_t kStep = 512;
+  const peer::TemporaryFolder folder;
+  Random random(1);
+  const ByteVector values = random.bytes(kRounds * kStep * sizeof(int));
+  const auto write = [&](const std::string& path, std::size_t cache_nbytes) {
+    auto options = h5slab::defaults<h5slab_file_options>();
+    options.write_cache_nbytes = cache_nbytes;
+    File file(path, H5SLAB_MODE_CREATE, options);
+    std::vector<h5slab::Dataset> all;
+    all.reserve(kCount);
+    for (int i = 0; i < kCount; ++i) {
+      all.push_back(file.object().create_dataset(
+          name_of(i), Type::of<int>(), h5slab::Space({0}, {H5SLAB_UNLIMITED}),
+          {.chunk_shape = {1 << 14}, .filters = {{H5SLAB_FILTER_DEFLATE}}}));
+    }
+    for (std::size_t at = 0; at < values.size(); at += kStep * sizeof(int)) {
+      for (const auto& x : all) x.append(0, kStep, &values[at], kStep * sizeof(int));
+    }
+    file.close();
+    return std::filesystem::file_size(path);
+  };
+  const auto least_nbytes = write(folder / "roomy.h5", 64 << 20);
+  CHECK(write(folder / "tight.h5", 3 << 20) < least_nbytes + least_nbytes / 8);
+  ByteVector found(values.size());
+  for (int i = 0; i < kCount; ++i) {
+    ok(H5Dread(peer::open_dataset(folder / "tight.h5", name_of(i)), H5T_NATIVE_INT, H5S_ALL,
+               H5S_ALL, H5P_DEFAULT, found.data()));
+    require_same(found, values);
+  }
 }
 
 TEST_CASE("what libhdf5 tells of a changed object is what the parser finds later") {

@@ -12,16 +12,18 @@ namespace {
 struct DenseLinks {
   Address heap;
   Address names;
+  Address order;
 };
 
 std::optional<DenseLinks> find_dense_links(const ObjectHeader& group) {
   const Block info = group.require(MessageType::link_info);
   Cursor cursor(info);
   cursor.expect_version(0, 0);
-  if ((cursor.u8() & 1U) != 0) cursor.skip(8);  // The greatest creation order.
+  const unsigned flags = cursor.u8();
+  if ((flags & 1U) != 0) cursor.skip(8);  // The greatest creation order.
   const Address heap = cursor.address();
   if (heap == kNoAddress) return std::nullopt;
-  return DenseLinks{heap, cursor.address()};
+  return DenseLinks{heap, cursor.address(), (flags & 2U) != 0 ? cursor.address() : kNoAddress};
 }
 
 // Visits a new-style group's links: at least those named `wanted`, or all of them.
@@ -80,6 +82,16 @@ std::uint64_t count_links(const ObjectHeader& group) {
   const std::optional<DenseLinks> dense = find_dense_links(group);
   return dense ? BtreeV2(group.file(), dense->names, BtreeV2::Type::link_names).size()
                : group.count(MessageType::link);
+}
+
+void verify_dense_links(const ObjectHeader& group) {
+  const std::optional<DenseLinks> dense = find_dense_links(group);
+  if (!dense) return;
+  const auto ignore = [](Address /*address*/, std::uint64_t /*nbytes*/) {};
+  FractalHeap(group.file(), dense->heap).for_each_run(ignore);
+  BtreeV2(group.file(), dense->names, BtreeV2::Type::link_names).for_each_run(ignore);
+  if (dense->order == kNoAddress) return;
+  BtreeV2(group.file(), dense->order, BtreeV2::Type::link_order).for_each_run(ignore);
 }
 
 std::vector<Link> read_links(const ObjectHeader& group) {

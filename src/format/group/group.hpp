@@ -21,6 +21,10 @@ bool tracks_link_order(const ObjectHeader& object);
 // Returns how many links there are, and parses none of them.
 std::uint64_t count_links(const ObjectHeader& group);
 
+// Reads all the indexes and the heap of a new-style group, and so fails if a checksum is wrong.
+// That takes far less time than read_links().
+void verify_dense_links(const ObjectHeader& group);
+
 // Returns the links in no particular order.
 std::vector<Link> read_links(const ObjectHeader& group);
 

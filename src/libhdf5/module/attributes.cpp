@@ -32,9 +32,10 @@ bool has_type(hid_t attribute, const Datatype& type, hid_t stored) {
 }  // namespace
 
 Id make_attribute(hid_t owner, const std::string& name, hid_t creation, const Datatype& type,
-                  const Translations::Stored& stored, const Extent& extent, bool may_replace) {
+                  const Translations::Stored& stored, const Extent& extent, bool may_exist,
+                  bool may_replace) {
   const Id space = to_libhdf5(extent);
-  const bool exists = checked(H5Aexists(owner, name.c_str())) > 0;
+  const bool exists = may_exist && checked(H5Aexists(owner, name.c_str())) > 0;
   if (exists) {  // Where order is tracked, an object runs out after 65,535 creations.
     Id old(H5Aopen(owner, name.c_str(), H5P_DEFAULT));
     const bool is_same_type = has_type(old, type, stored.type);

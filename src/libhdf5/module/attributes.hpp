@@ -9,6 +9,7 @@ namespace slab {
 // to go and libhdf5 might then refuse the new. `stored` is libhdf5's form of the type, which may be
 // a committed one.
 Id make_attribute(hid_t owner, const std::string& name, hid_t creation, const Datatype& type,
-                  const Translations::Stored& stored, const Extent& extent, bool may_replace);
+                  const Translations::Stored& stored, const Extent& extent, bool may_exist,
+                  bool may_replace);
 
 }  // namespace slab

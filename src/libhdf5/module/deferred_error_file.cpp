@@ -19,10 +19,35 @@ std::size_t DeferredErrorFile::read_up_to(std::uint64_t offset, MutableBytes out
     throw;
   }
   remembered_.overlay(offset, out);
+  overlay(joined_at_, joined_, offset, out);
   return out.size();
 }
 
+void DeferredErrorFile::begin_joining_writes() {
+  joined_.reserve(64 * kKiB);
+  joins_writes_ = true;
+}
+
+void DeferredErrorFile::end_joining_writes() noexcept {
+  pass_on_joined();
+  joins_writes_ = false;
+}
+
 void DeferredErrorFile::write(std::uint64_t offset, Bytes bytes) noexcept {
+  if (offset != joined_at_ + joined_.size() || bytes.size() > joined_.capacity() - joined_.size()) {
+    pass_on_joined();
+    joined_at_ = offset;
+  }
+  if (!joins_writes_ || bytes.size() > joined_.capacity()) return pass_on(offset, bytes);
+  joined_.insert(joined_.end(), bytes.begin(), bytes.end());
+}
+
+void DeferredErrorFile::pass_on_joined() noexcept {
+  if (!joined_.empty()) pass_on(joined_at_, joined_);
+  joined_.clear();
+}
+
+void DeferredErrorFile::pass_on(std::uint64_t offset, Bytes bytes) noexcept {
   // Longer writes are of raw data, which libhdf5 does not depend on.
   constexpr std::size_t kLongestRemembered = 256 * kKiB;
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -44,6 +69,7 @@ void DeferredErrorFile::note_end_of_addresses(std::uint64_t end) noexcept try {
 }
 
 void DeferredErrorFile::resize(std::uint64_t nbytes) {
+  pass_on_joined();
   if (is_writable()) sink_->resize(nbytes);
 }
 

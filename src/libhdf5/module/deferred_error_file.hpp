@@ -27,6 +27,11 @@ class DeferredErrorFile final : public ByteSource,
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override;
 
   void write(std::uint64_t offset, Bytes bytes) noexcept;
+
+  // Between these two, writes that follow on one another reach the file as one. A flush makes many.
+  void begin_joining_writes();
+  void end_joining_writes() noexcept;
+
   void resize(std::uint64_t nbytes);
 
   // libhdf5 would cut addresses that are too long for the file, so passing the limit is a failure.
@@ -53,6 +58,8 @@ class DeferredErrorFile final : public ByteSource,
   bool is_only_asked = false;
 
  private:
+  void pass_on(std::uint64_t offset, Bytes bytes) noexcept;
+  void pass_on_joined() noexcept;
   [[nodiscard]] bool is_writable() const {
     return !has_stopped_writing_ && !failure_ && !sink_->is_inherited();
   }
@@ -62,6 +69,9 @@ class DeferredErrorFile final : public ByteSource,
   bool has_stopped_writing_ = false;
   mutable std::exception_ptr failure_;
   WriteList remembered_;
+  std::vector<Byte> joined_;
+  std::uint64_t joined_at_ = 0;
+  bool joins_writes_ = false;
 };
 
 }  // namespace slab

@@ -6,9 +6,11 @@
 #include <unordered_set>
 
 #include "libhdf5/module/attributes.hpp"
+#include "libhdf5/module/cloner.hpp"
 #include "libhdf5/module/driver.hpp"
 #include "libhdf5/module/filter_provider.hpp"
 #include "libhdf5/module/inspection.hpp"
+#include "libhdf5/module/new_names.hpp"
 #include "libhdf5/module/open_objects.hpp"
 #include "libhdf5/module/references.hpp"
 #include "libhdf5/module/translations.hpp"
@@ -46,10 +48,8 @@ bool try_reading(hid_t type, hid_t space, FunctionRef<herr_t(void*)> read) {
 }
 
 // A descriptor in the file may take several times the room of a pointer.
-std::size_t conversion_nbytes(hid_t dataset, const Elements& elements) {
-  const std::size_t in_memory =
-      std::max<std::size_t>(H5Tget_size(Id(H5Dget_type(dataset))), elements.type.size);
-  return 4 * in_memory * (elements.count + 1);
+std::size_t conversion_nbytes(std::size_t element_nbytes, const Elements& elements) {
+  return 4 * std::max<std::size_t>(element_nbytes, elements.type.size) * (elements.count + 1);
 }
 
 bool has_shared_metadata(hid_t file, hid_t creation) {
@@ -80,6 +80,7 @@ class FileEditor final : public Editor {
       file_ = Id(H5Fcreate(DeferredErrorFile::kName, H5F_ACC_TRUNC, file_creation(options), access),
                  Cause::unsupported);
       if (!options.user_block.empty()) written_->write(0, options.user_block);
+      new_names_.note_new_object(address_of(file_), true);
     } else {
       file_ = Id(H5Fopen(DeferredErrorFile::kName, H5F_ACC_RDWR, access), Cause::unsupported);
     }
@@ -128,7 +129,10 @@ class FileEditor final : public Editor {
       return false;
     }
     objects_.close_unused();
-    checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
+    written_->begin_joining_writes();
+    const herr_t status = H5Fflush(file_, H5F_SCOPE_LOCAL);
+    written_->end_joining_writes();
+    checked(status);
     changed_ = std::unordered_set<Address>();  // Clearing it would keep all its buckets.
     may_have_changed_type_ = false;
     written_->has_new_metadata = false;
@@ -153,6 +157,7 @@ class FileEditor final : public Editor {
   ObjectSummary summarize(Address address) override { return ask(address, summary_of); }
 
   std::optional<Link> find_link(Address group, const std::string& name) override {
+    if (new_names_.surely_lacks_link(group, name)) return std::nullopt;
     std::optional<Link> link =
         ask(group, [&](hid_t id) { return link_in(id, name, was_link_found_); });
     was_link_found_ = link.has_value();
@@ -167,7 +172,8 @@ class FileEditor final : public Editor {
   }
 
   bool has_attribute(Address address, const std::string& name) override {
-    return ask(address, [&](hid_t id) { return checked(H5Aexists(id, name.c_str())) > 0; });
+    return !new_names_.surely_lacks_attribute(address, name) &&
+           ask(address, [&](hid_t id) { return checked(H5Aexists(id, name.c_str())) > 0; });
   }
 
   std::uint64_t count_attributes(Address address) override {
@@ -185,7 +191,7 @@ class FileEditor final : public Editor {
   Address create_group(Address parent, const std::string& name, Tracking tracking) override {
     Id group(H5Gcreate_anon(file_, translations_.for_group(tracking), H5P_DEFAULT));
     link_new(parent, name, group);
-    return adopt(std::move(group));
+    return adopt(std::move(group), ObjectKind::group);
   }
 
   Address create_dataset(Address parent, const std::string& name,
@@ -195,7 +201,7 @@ class FileEditor final : public Editor {
                               translations_.for_dataset(spec), H5P_DEFAULT),
                Cause::bad_argument);
     link_new(parent, name, dataset);
-    return adopt(std::move(dataset));
+    return adopt(std::move(dataset), ObjectKind::dataset);
   }
 
   Address commit_type(Address parent, const std::string& name, const Datatype& type,
@@ -209,8 +215,24 @@ class FileEditor final : public Editor {
     }
     checked(H5Tcommit_anon(file_, committed, creation, H5P_DEFAULT), Cause::bad_argument);
     link_new(parent, name, committed);
-    return adopt(std::move(committed));
+    return adopt(std::move(committed), ObjectKind::datatype);
   }
+
+  Address clone(Address source, Address parent, const std::string& name) override {
+    if (has_deleted_) {
+      objects_.close_all();
+      empty_metadata_cache(file_);
+    }
+    has_deleted_ = true;  // A failure deletes what was made.
+    const hid_t from = objects_.get(source);
+    const Address top = clone_into(from, changing(parent), name, translations_.for_link(name));
+    has_deleted_ = false;
+    note_link(parent, name);
+    changed_.insert(top);
+    return top;
+  }
+
+  [[nodiscard]] bool is_cloning_costly() const override { return has_deleted_; }
 
   void create_link(Address parent, const Link& link) override {
     if (link.kind == LinkKind::hard) return link_hard(parent, link.name, changing(link.address));
@@ -222,7 +244,7 @@ class FileEditor final : public Editor {
                 : H5Lcreate_external(link.file.c_str(), link.path.c_str(), group, name, creation,
                                      H5P_DEFAULT),
             cause_of_failed_link(parent));
-    count_link(parent, 1);
+    note_link(parent, link.name);
   }
 
   void move_link(Address parent, const Link& link, Address new_parent,
@@ -232,7 +254,7 @@ class FileEditor final : public Editor {
     checked(H5Lcopy(changing(parent), link.name.c_str(), changing(new_parent), new_name.c_str(),
                     translations_.for_link(new_name), H5P_DEFAULT));
     checked(H5Ldelete(changing(parent), link.name.c_str(), H5P_DEFAULT));
-    count_link(new_parent, 1);
+    note_link(new_parent, new_name);
     count_link(parent, -1);
   }
 
@@ -244,14 +266,11 @@ class FileEditor final : public Editor {
     let_go_of(losing);  // The parent may be one of them.
   }
 
-  void try_examining(Address group, std::uint64_t flush_count) override {
-    ask(group, [&](hid_t id) {
-      if (is_old_style(id)) {
-        read_upper_levels(id);
-        examined_[group] = Depth::upper_levels;
-      } else if (try_reading_links(id, flush_count)) {
-        examined_[group] = Depth::all;
-      }
+  bool examine_old_group(Address group) override {
+    return ask(group, [&](hid_t id) {
+      if (!is_old_style(id)) return false;
+      read_upper_levels(id);
+      examined_.insert(group);
       return true;
     });
   }
@@ -259,7 +278,7 @@ class FileEditor final : public Editor {
   Address create_held_group(Tracking tracking) override {
     Id group(H5Gcreate_anon(file_, translations_.for_group(tracking), H5P_DEFAULT));
     checked(H5Oincr_refcount(group));
-    return adopt(std::move(group));
+    return adopt(std::move(group), ObjectKind::group);
   }
 
   void hold(Address address) override { checked(H5Oincr_refcount(changing(address))); }
@@ -274,8 +293,10 @@ class FileEditor final : public Editor {
                        const Extent& extent, const Elements& elements, bool may_replace) override {
     may_have_changed_type_ = may_have_changed_type_ || may_replace;
     const hid_t given = translations_.memory_type(elements.type);
+    const bool may_exist = !new_names_.surely_lacks_attribute(address, name);
+    new_names_.note_name(address, name);
     const Id attribute = make_attribute(changing(address), name, translations_.for_attribute(name),
-                                        *type.type, type_for(type), extent, may_replace);
+                                        *type.type, type_for(type), extent, may_exist, may_replace);
     if (attribute < 0) return false;
     if (elements.count > 0) checked(H5Awrite(attribute, given, elements.data));
     return true;
@@ -342,7 +363,11 @@ class FileEditor final : public Editor {
 
   void require_filters(std::span<const Filter> filters) override {
     for (const Filter& filter : filters) {
-      if (provide_filter(filter)) continue;
+      if (built_in_filters_.contains(filter.id)) continue;
+      if (provide_filter(filter)) {
+        if (filter.id < H5Z_FILTER_RESERVED) built_in_filters_.insert(filter.id);
+        continue;
+      }
       fail(Cause::unsupported,
            "no plugin was found to apply filter {}. Install hdf5plugin, or another and name its "
            "folder in HDF5_PLUGIN_PATH",
@@ -379,8 +404,9 @@ class FileEditor final : public Editor {
     const hsize_t count = elements.count;
     changed_.insert(dataset);
     const hid_t id = may_cache ? objects_.get_with_chunk_cache(dataset) : objects_.get(dataset);
-    const hid_t transfer =
-        may_cache ? translations_.for_transfer(conversion_nbytes(id, elements)) : H5P_DEFAULT;
+    const hid_t transfer = may_cache ? translations_.for_transfer(conversion_nbytes(
+                                           objects_.element_nbytes_of(dataset), elements))
+                                     : H5P_DEFAULT;
     checked(H5Dwrite(id, translations_.memory_type(elements.type),
                      Id(H5Screate_simple(1, &count, nullptr)), to_libhdf5(extent, selection),
                      transfer, elements.data));
@@ -397,8 +423,6 @@ class FileEditor final : public Editor {
   }
 
  private:
-  enum class Depth : std::uint8_t { upper_levels, all };
-
   // Passes the object to `question`, whose failures all become refusals.
   template <class Question>
   std::invoke_result_t<Question, hid_t> ask(Address address, const Question& question) {
@@ -416,23 +440,26 @@ class FileEditor final : public Editor {
   hid_t changing(Address address) {
     changed_.insert(address);
     const hid_t id = objects_.get(address);
-    may_have_changed_type_ = may_have_changed_type_ || H5Iget_type(id) == H5I_DATATYPE;
+    may_have_changed_type_ = may_have_changed_type_ || objects_.is_datatype(address);
     return id;
   }
 
-  Address adopt(Id created) {
+  Address adopt(Id created, ObjectKind kind) {
     const Address address = objects_.adopt(std::move(created));
     changed_.insert(address);
-    examined_.erase(address);  // A deleted group may have had that address.
+    new_names_.note_new_object(address, kind == ObjectKind::group);
     return address;
   }
 
   // An open object would outlive its last link.
   void let_go_of(std::span<const Address> losing) {
     may_have_changed_type_ = true;
+    has_deleted_ = has_deleted_ || !losing.empty();
     for (const Address address : losing) {
       changed_.insert(address);
       link_counts_.erase(address);
+      examined_.erase(address);
+      new_names_.forget(address);
       objects_.close(address);
     }
   }
@@ -441,7 +468,7 @@ class FileEditor final : public Editor {
     checked(
         H5Olink(target, changing(parent), name.c_str(), translations_.for_link(name), H5P_DEFAULT),
         cause_of_failed_link(parent));
-    count_link(parent, 1);
+    note_link(parent, name);
   }
 
   // A new header of version 2 cannot record that it has no link. If libhdf5 dropped it from its
@@ -455,9 +482,12 @@ class FileEditor final : public Editor {
   // Once libhdf5 has read the upper levels of an old-style group, it can fail only on its way down
   // to a leaf, before it changes anything.
   [[nodiscard]] Cause cause_of_failed_link(Address group) const {
-    const auto found = examined_.find(group);
-    const bool is_such = found != examined_.end() && found->second == Depth::upper_levels;
-    return is_such ? Cause::unsupported : Cause::corrupt;
+    return examined_.contains(group) ? Cause::unsupported : Cause::corrupt;
+  }
+
+  void note_link(Address group, const std::string& name) {
+    new_names_.note_name(group, name);
+    count_link(group, 1);
   }
 
   void count_link(Address group, int change) {
@@ -477,11 +507,14 @@ class FileEditor final : public Editor {
   OpenObjects objects_{file_};
   Translations translations_;
   std::unordered_set<Address> changed_;
-  std::unordered_map<Address, Depth> examined_;
+  NewNames new_names_;
+  std::unordered_set<Address> examined_;
   std::unordered_map<Address, std::uint64_t> link_counts_;  // An old-style group records none.
+  std::unordered_set<int> built_in_filters_;                // The program cannot unregister these.
   H5F_fspace_strategy_t strategy_ = H5F_FSPACE_STRATEGY_FSM_AGGR;
   hbool_t keeps_free_space_ = false;
   bool may_have_changed_type_ = false;  // A committed type also changes when a user of it goes.
+  bool has_deleted_ = false;            // This speaks of the time since the cache was last empty.
   bool is_file_plain_ = false;
   bool was_link_found_ = false;  // Loops mostly look for links that are all there, or all new.
 };

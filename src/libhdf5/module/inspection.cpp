@@ -95,22 +95,6 @@ Extent extent_of(hid_t space) {
   return extent;
 }
 
-H5G_info_t group_info_of(hid_t group) {
-  require_group(group);
-  H5G_info_t info{};
-  answered(H5Gget_info(group, &info));
-  return info;
-}
-
-void read_index(hid_t group, H5_index_t index) {
-  const auto ignore = [](hid_t, const char*, const LinkInfo*, void*) { return herr_t{0}; };
-#if H5_VERSION_GE(1, 12, 0)
-  answered(H5Literate2(group, index, H5_ITER_NATIVE, nullptr, ignore, nullptr));
-#else
-  answered(H5Literate(group, index, H5_ITER_NATIVE, nullptr, ignore, nullptr));
-#endif
-}
-
 }  // namespace
 
 ObjectSummary summary_of(hid_t object) {
@@ -179,8 +163,24 @@ std::optional<Link> link_in(hid_t group, const std::string& name, bool is_likely
   return link;
 }
 
+Member member_of(hid_t group, const std::string& name) {
+  ObjectInfo info{};
+#if H5_VERSION_GE(1, 12, 0)
+  haddr_t address = 0;
+  checked(H5Oget_info_by_name3(group, name.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT));
+  checked(H5VLnative_token_to_addr(group, info.token, &address));
+  return {address, info.rc};
+#else
+  checked(H5Oget_info_by_name2(group, name.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT));
+  return {info.addr, info.rc};
+#endif
+}
+
 std::uint64_t link_count_of(hid_t group) {
-  return group_info_of(group).nlinks;
+  require_group(group);
+  H5G_info_t info{};
+  answered(H5Gget_info(group, &info));
+  return info.nlinks;
 }
 
 bool is_old_style(hid_t group) {
@@ -195,16 +195,6 @@ void read_upper_levels(hid_t group) {
 #else
   info_of(group, H5O_INFO_META_SIZE);
 #endif
-}
-
-bool try_reading_links(hid_t group, std::uint64_t flush_count) {
-  constexpr std::uint64_t kLinksPerFlush = 64;
-  const H5G_info_t info = group_info_of(group);
-  if (info.storage_type != H5G_STORAGE_TYPE_DENSE) return true;
-  if (info.nlinks / kLinksPerFlush > flush_count) return false;
-  read_index(group, H5_INDEX_NAME);
-  if (tracks_link_order(group)) read_index(group, H5_INDEX_CRT_ORDER);
-  return true;
 }
 
 }  // namespace slab

@@ -17,6 +17,13 @@ void fetch_attribute_of(hid_t object, const std::string& name, Inspector::RoomFo
 // The guess only decides which way is tried first.
 std::optional<Link> link_in(hid_t group, const std::string& name, bool is_likely_there);
 
+// Tells of the object that a hard link leads to, without opening it. This one fails as "corrupt".
+struct Member {
+  Address address;
+  unsigned link_count;
+};
+Member member_of(hid_t group, const std::string& name);
+
 // In an old-style group, this takes as long as reading all links.
 std::uint64_t link_count_of(hid_t group);
 
@@ -24,9 +31,5 @@ bool is_old_style(hid_t group);
 
 // Has libhdf5 read an old-style group's index, without the leaves that hold its links.
 void read_upper_levels(hid_t group);
-
-// Has libhdf5 read all that it may need to add links to a new-style group, unless that would take
-// longer than so many flushes. Returns whether it has.
-bool try_reading_links(hid_t group, std::uint64_t flush_count);
 
 }  // namespace slab

@@ -41,6 +41,20 @@ Address OpenObjects::adopt(Id created) {
   return address;
 }
 
+bool OpenObjects::is_datatype(Address address) {
+  const hid_t id = get(address);
+  H5I_type_t& kind = open_.front().kind;
+  if (kind == H5I_UNINIT) kind = H5Iget_type(id);
+  return kind == H5I_DATATYPE;
+}
+
+std::size_t OpenObjects::element_nbytes_of(Address dataset) {
+  const hid_t id = get(dataset);
+  std::size_t& nbytes = open_.front().element_nbytes;
+  if (nbytes == 0) nbytes = H5Tget_size(Id(H5Dget_type(id)));
+  return nbytes;
+}
+
 hid_t OpenObjects::remember(Address address, Id id) {
   if (opened_before_.size() == kMostCapacity) opened_before_.clear();
   opened_before_.insert(address);

@@ -22,6 +22,10 @@ class OpenObjects {
 
   Address adopt(Id created);
 
+  // Both ask libhdf5 only once for as long as the object is open.
+  bool is_datatype(Address address);
+  std::size_t element_nbytes_of(Address dataset);
+
   // Closing can fail, since it stores the chunks that libhdf5 has cached.
   void close(Address address);
   void close_all();
@@ -43,6 +47,8 @@ class OpenObjects {
     Id id;
     bool has_chunk_cache = false;
     bool was_used = true;
+    H5I_type_t kind = H5I_UNINIT;
+    std::size_t element_nbytes = 0;
   };
 
   hid_t remember(Address address, Id id);

@@ -1,10 +1,6 @@
 // A copy has two stages. The first makes the objects and the links, in their order of creation. The
 // second fills in the attributes and the elements, whose references can by then lead to any copy.
 // A small object that has no references is filled in the first.
-//
-// H5Ocopy would be faster for small objects, but is not safe. It files cached metadata under the
-// wrong object, so libhdf5 1.10 fails in a later copy once that object is deleted, and then
-// crashes.
 #include "ops/copy/copy.hpp"
 
 #include <algorithm>
@@ -16,6 +12,7 @@
 #include "format/dataset/datatype_message.hpp"
 #include "format/group/group.hpp"
 #include "ops/blocks.hpp"
+#include "ops/copy/cloning.hpp"
 #include "ops/copy/elements.hpp"
 #include "ops/copy/masks.hpp"
 #include "ops/copy/references.hpp"
@@ -58,7 +55,7 @@ class Copier final : public CopyJob {
     try {
       is_whole_file_ = options().references == CopyReferences::redirect && !options().is_shallow &&
                        !options().expands_soft_links && !options().expands_external_links &&
-                       examining(source, [&] {
+                       inquiring(source, [&] {
                          return source.address == source.file->container().superblock().root;
                        });
       path ? copy_to_path(source, *path) : copy_into_group(source);
@@ -143,7 +140,19 @@ class Copier final : public CopyJob {
       });
       return merge_into(source, *masks, steps);
     }
-    copy_tree(source, top_group(), path);
+    if (!try_as_clone(source, path)) copy_tree(source, top_group(), path);
+  }
+
+  bool try_as_clone(const Object& source, const std::string& path) {
+    if (!is_at_home(source)) return false;
+    require_may_embed(source);
+    const std::string first_link = first_missing_link(top_group(), path);
+    if (!try_cloning(*this, source, path)) return false;
+    delete_on_failure(top_group(), first_link);
+    if (!is_whole_file_) maybe_masked_.push_back({source, top_group(), path});
+    expect(1);
+    advance(1);
+    return true;
   }
 
   void copy_into_group(const Object& source) {

@@ -29,15 +29,17 @@ std::vector<std::string> names_of_columns(const Object& table) {
 }  // namespace
 
 MaskDatasets masks_to_copy(const Object& table) {
-  return examining(table, [&] {
+  return inspecting(table, [&] {
     MaskDatasets masks;
+    const bool is_dataset = table.header().kind() == ObjectKind::dataset;
+    const std::vector<Object> mask_groups = find_mask_groups(table);
+    if (mask_groups.empty() && !is_dataset) return masks;
     const std::vector<std::string> columns = names_of_columns(table);
     if (columns.empty()) return masks;
-    const std::vector<Object> mask_groups = find_mask_groups(table);
     for (const std::string& column : columns) {
       if (auto mask = find_mask(mask_groups, column)) masks.emplace(column, *std::move(mask));
     }
-    if (!masks.empty() || table.header().kind() != ObjectKind::dataset) return masks;
+    if (!masks.empty() || !is_dataset) return masks;
     if (const std::optional<Dataset> shared = find_mask_of_member(table)) {
       for (const std::string& column : columns) masks.emplace(column, *shared);
     }

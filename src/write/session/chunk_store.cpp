@@ -1,5 +1,6 @@
 #include "write/session/chunk_store.hpp"
 
+#include <array>
 #include <numeric>
 
 #include "codec/pipeline/lossy_filters.hpp"
@@ -106,6 +107,19 @@ void ChunkStore::store_encoded(DatasetState& dataset, Coordinates chunk,
         editor.stored_chunk_nbytes(header.address, first) == encoded.bytes.size();
     dataset.note_stored(chunk);
     write_over(editor, header.address, first, encoded, may_keep_mask);
+  });
+}
+
+void ChunkStore::start_index(DatasetState& dataset, Coordinates chunk) {
+  const DatasetHeader& header = *dataset.header;
+  // A smaller chunk leaves no hole worth joining, and might itself take just one byte.
+  if (!dataset.began_empty || dataset.last_stored || header.pipeline.empty() ||
+      header.chunk_nbytes < 4 * kKiB) {
+    return;
+  }
+  session_.edit([&](Editor& editor) {
+    push_shape(editor, dataset);
+    editor.write_chunk(header.address, first_element_of(header, chunk), std::array<Byte, 1>(), 0);
   });
 }
 

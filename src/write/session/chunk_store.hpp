@@ -37,6 +37,10 @@ class ChunkStore {
   // Call this when a savepoint ends. After a return to it, the shapes must be pushed again.
   void end_savepoint(bool has_returned);
 
+  // Has libhdf5 make the index of a dataset that has none yet, by storing one byte in place of a
+  // filtered chunk. That chunk must then be stored under the same savepoint.
+  void start_index(DatasetState& dataset, Coordinates chunk);
+
  private:
   EditSession& session_;
   WriteCache& cache_;

@@ -56,6 +56,9 @@ class EditSession {
   [[nodiscard]] bool has_examined(Address group) const {
     return editor_ != nullptr && editor_->has_examined(group);
   }
+  [[nodiscard]] bool is_cloning_costly() const {
+    return editor_ != nullptr && editor_->is_cloning_costly();
+  }
   [[nodiscard]] bool is_file_plain() const { return is_file_plain_; }
 
   // Takes the file's exclusive lock, checks what other writers have left, and opens libhdf5.

@@ -113,6 +113,15 @@ class Editor : public Inspector {
                                  const DatasetSpec& spec) = 0;
   virtual Address commit_type(Address parent, const std::string& name, const Datatype& type,
                               bool tracks_order) = 0;
+
+  // Has libhdf5 copy an object and all below it, which it does safely only with some. Every failure
+  // is "unsupported", and leaves no trace unless it came in the middle of a group, a chunk index or
+  // a string. has_changed() knows only the top of the copy.
+  virtual Address clone(Address source, Address parent, const std::string& name) = 0;
+
+  // Returns whether clone() must first empty libhdf5's cache. It needs no turn.
+  [[nodiscard]] virtual bool is_cloning_costly() const = 0;
+
   virtual void create_link(Address parent, const Link& link) = 0;
   virtual void move_link(Address parent, const Link& link, Address new_parent,
                          const std::string& new_name) = 0;
@@ -121,11 +130,11 @@ class Editor : public Inspector {
   virtual void delete_link(Address parent, const std::string& name,
                            std::span<const Address> losing) = 0;
 
-  // Has libhdf5 read so much of a group that it can add a link to it, or else refuse that without a
-  // trace. That leaves out external links and names that are not ASCII, for which it converts an
-  // old-style group. It does not try if that would take longer than so many flushes. The second
-  // tells whether it has, and needs no turn.
-  virtual void try_examining(Address group, std::uint64_t flush_count) = 0;
+  // Has libhdf5 read so much of an old-style group that it can add a link to it, or else refuse
+  // that without a trace. That leaves out external links and names that are not ASCII, for which it
+  // converts the group. It returns false for a new-style one. The second tells whether it has, and
+  // needs no turn.
+  virtual bool examine_old_group(Address group) = 0;
   [[nodiscard]] virtual bool has_examined(Address group) const = 0;
 
   // A hold counts as a link that has no name.

@@ -17,9 +17,13 @@ class ObjectLedger {
     own_.insert(object);
   }
 
+  // A clone is no object of our own, since it has what another writer gave to its source.
+  void note_birth_of_clone(Address object) { born_.push_back(object); }
+
   void note_death(Address object) {
     own_.erase(object);
     editable_.erase(object);
+    verified_.erase(object);
     guarded_counts_.erase(object);
     died_at_[object] = ++death_count_;
   }
@@ -52,6 +56,10 @@ class ObjectLedger {
   }
   void note_editable(Address object) { editable_.insert(object); }
 
+  // A new-style group is verified once the parser has found its indexes and its heap whole.
+  [[nodiscard]] bool is_verified(Address group) const { return verified_.contains(group); }
+  void note_verified(Address group) { verified_.insert(group); }
+
   // These count the links that were added to a group with a way back.
   void note_guarded_link(Address group) { ++guarded_counts_[group]; }
   [[nodiscard]] std::uint64_t guarded_link_count(Address group) const {
@@ -63,6 +71,7 @@ class ObjectLedger {
   void distrust_all() {
     own_.clear();
     editable_.clear();
+    verified_.clear();
     guarded_counts_.clear();
   }
 
@@ -70,6 +79,7 @@ class ObjectLedger {
   std::vector<Address> born_;
   std::unordered_set<Address> own_;
   std::unordered_set<Address> editable_;
+  std::unordered_set<Address> verified_;
   std::unordered_map<Address, std::uint64_t> guarded_counts_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;

@@ -1,6 +1,7 @@
 #include "write/session/writer.hpp"
 
 #include "base/parallel.hpp"
+#include "format/group/group.hpp"
 
 namespace slab {
 namespace {
@@ -128,18 +129,24 @@ void Writer::edit_undoably(EditSession::Action action) {
   undoably([&] { session_.edit(action); });
 }
 
-void Writer::examine_group(Address group) {
-  constexpr std::uint64_t kFlushesSpentAtOnce = 16;
-  if (objects_.is_own(group) || session_.has_examined(group)) return;
-  const std::uint64_t guarded_count = objects_.guarded_link_count(group);
+void Writer::examine_group(const Object& group) {
+  constexpr std::uint64_t kFlushesSpentAtOnce = 64;
+  constexpr std::uint64_t kLinksPerFlush = 2048;
+  const Address address = group.address;
+  if (objects_.is_own(address) || is_examined(address)) return;
+  const std::uint64_t guarded_count = objects_.guarded_link_count(address);
   // Such a file's groups are never trusted, and its editor may forget them at every flush.
   if (!session_.is_file_plain() && guarded_count > 0) return;
-  require_editable(group);
+  require_editable(address);
   try {
-    session_.ask(
-        [&](Editor& editor) { editor.try_examining(group, kFlushesSpentAtOnce + guarded_count); });
+    bool is_old = false;
+    session_.ask([&](Editor& editor) { is_old = editor.examine_old_group(address); });
+    if (is_old || group.count_links() / kLinksPerFlush > kFlushesSpentAtOnce + guarded_count)
+      return;
+    verify_dense_links(current_header(*group.file, address));
+    objects_.note_verified(address);
   } catch (const Error& error) {
-    if (error.cause() != Cause::unsupported) throw;
+    if (error.cause() != Cause::unsupported && error.cause() != Cause::corrupt) throw;
     fail(Cause::corrupt, "the group is damaged, so nothing can be added to it: {}", error.what());
   }
 }
@@ -197,8 +204,17 @@ const PendingDataset& Writer::pending(const Object& dataset) {
   return known;
 }
 
+// Unfinished chunks will move when they have grown. The holes that they leave join into larger ones
+// only if no index lies between them.
 void Writer::make_room(std::uint64_t nbytes, int threads) {
-  evict(cache_.choose_to_evict(nbytes), threads);
+  const WriteCache::Entries entries = cache_.choose_to_evict(nbytes);
+  if (entries.size() <= 1) return evict(entries, threads);
+  undoably([&] {
+    for (const auto& [dataset, chunk] : entries) {
+      if (dataset->is_patch(chunk->second)) chunks_.start_index(*dataset, chunk->first);
+    }
+    evict(entries, threads);
+  });
 }
 
 void Writer::store_dirty(DatasetState& dataset) {

@@ -72,14 +72,14 @@ class Writer final : public WriterView {
 
   // Call this before adding a link. It fails if it finds the group damaged, but examines a large
   // one only once the savepoints for its new links have cost as much.
-  void examine_group(Address group);
+  void examine_group(const Object& group);
 
   // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group. It reads the
   // free space of a group's heap only in doing so, which is why the first link is always guarded.
   [[nodiscard]] bool trusts_group(Address group) const {
     return session_.is_file_plain() &&
            (objects_.is_own(group) ||
-            (session_.has_examined(group) && objects_.guarded_link_count(group) > 0));
+            (is_examined(group) && objects_.guarded_link_count(group) > 0));
   }
 
   // Fails as "unsupported" if libhdf5 cannot open the object. Found out later, in the middle of a
@@ -102,6 +102,9 @@ class Writer final : public WriterView {
   void store_all();
 
  private:
+  [[nodiscard]] bool is_examined(Address group) const {
+    return objects_.is_verified(group) || session_.has_examined(group);
+  }
   void evict(const WriteCache::Entries& entries, int threads);
   void undo_births_after(std::size_t count);
   void forget_uncommitted();
