@@ -19,7 +19,7 @@ Object commit_type(const Object& from, std::string_view path, const Datatype& ty
                    bool tracks_order);
 
 enum class CloneKind : std::uint8_t {
-  simple_dataset,  // It has no chunk index, and no strings of variable length.
+  simple_dataset,  // It is small, and has no chunk index and no strings of variable length.
   tree,            // It is a group, below which each object has one link.
 };
 

@@ -47,8 +47,9 @@ class CloneSurvey {
     });
   }
 
-  // Returns whether libhdf5 will have nothing to copy but headers and contiguous bytes.
-  [[nodiscard]] bool is_simple() const { return is_simple_; }
+  // Returns whether libhdf5 will have nothing to copy but headers and a few contiguous bytes. Those
+  // may wait in memory if the disk is full.
+  [[nodiscard]] bool is_simple() const { return is_simple_ && spent_nbytes_ <= 256 * kKiB; }
 
  private:
   // libhdf5 recurses. The budget lasts it a second or two, in which nothing else can use it.
