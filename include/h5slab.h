@@ -256,6 +256,9 @@ typedef struct h5slab_file_options {
    * the second. A file with pages ignores both. Default: 1 and 1. */
   uint64_t alignment_nbytes;
   uint64_t least_aligned_nbytes;
+  /* Room for metadata is set aside in blocks of this size, which keeps it together. A file with
+   * pages, or one that keeps its free space, ignores it. Default: none; at most 1 GiB. */
+  uint64_t metadata_block_nbytes;
 } h5slab_file_options;
 
 typedef struct h5slab_file_info {

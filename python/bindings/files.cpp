@@ -32,6 +32,7 @@ class FileOptions {
     take("page_nbytes", options_.page_nbytes);
     take("alignment_nbytes", options_.alignment_nbytes);
     take("least_aligned_nbytes", options_.least_aligned_nbytes);
+    take("metadata_block_nbytes", options_.metadata_block_nbytes);
     options_.track_order = flag("track_order");
     options_.track_times = flag("track_times");
     options_.keep_free_space = flag("keep_free_space");

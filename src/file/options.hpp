@@ -26,7 +26,7 @@ enum class Format : std::uint8_t { automatic, earliest, v1_8, v1_10, latest };
 // The values are those of h5slab_strategy.
 enum class SpaceStrategy : std::uint8_t { managers, pages, aggregators, none };
 
-// Says how a writer finds room in a file. All but the alignment is stored in a new one.
+// Says how a writer finds room in a file. The first four are stored in a new one.
 struct SpaceOptions {
   SpaceStrategy strategy = SpaceStrategy::managers;
   bool keeps_free_space = false;
@@ -34,6 +34,7 @@ struct SpaceOptions {
   std::uint64_t page_nbytes = 4 * kKiB;
   std::uint64_t alignment_nbytes = 1;
   std::uint64_t least_aligned_nbytes = 1;
+  std::uint64_t metadata_block_nbytes = 0;
 };
 
 // Says whether a new object records the order of its links and attributes, and when it changes.

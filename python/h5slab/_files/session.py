@@ -50,6 +50,7 @@ class Options:
     page_nbytes: int = 0
     alignment_nbytes: int = 0
     least_aligned_nbytes: int = 0
+    metadata_block_nbytes: int = 0
     ignore_locks: bool = False
     swmr: bool = False
     max_kept_nbytes: int = 0

@@ -15,12 +15,17 @@ SpaceOptions to_space_options(const h5slab_file_options& options) {
   if (options.page_nbytes != 0) space.page_nbytes = options.page_nbytes;
   if (options.alignment_nbytes != 0) space.alignment_nbytes = options.alignment_nbytes;
   if (options.least_aligned_nbytes != 0) space.least_aligned_nbytes = options.least_aligned_nbytes;
+  space.metadata_block_nbytes = options.metadata_block_nbytes;
   if (space.page_nbytes < kLeastPageNbytes || space.page_nbytes > kMostNbytes) {
     fail(Cause::bad_argument, "expected pages of 512 bytes to 1 GiB, found {}", space.page_nbytes);
   }
   if (space.alignment_nbytes > kMostNbytes) {
     fail(Cause::bad_argument, "expected an alignment of at most 1 GiB, found {}",
          space.alignment_nbytes);
+  }
+  if (space.metadata_block_nbytes > kMostNbytes) {
+    fail(Cause::bad_argument, "expected blocks of metadata of at most 1 GiB, found {}",
+         space.metadata_block_nbytes);
   }
   return space;
 }

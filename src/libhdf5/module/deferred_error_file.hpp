@@ -38,6 +38,8 @@ class DeferredErrorFile final : public ByteSource,
   void note_end_of_addresses(std::uint64_t end) noexcept;
   std::uint64_t address_limit = UINT64_MAX;
 
+  std::uint64_t metadata_block_nbytes = 0;  // It is for the driver.
+
   // From now on, writes are only remembered.
   void stop_writing() { has_stopped_writing_ = true; }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <compare>
 #include <tuple>
+#include <utility>
 
 #if __has_include(<H5FDdevelop.h>)
 #include <H5FDdevelop.h>
@@ -21,6 +22,8 @@ struct DriverFile : H5FD_t {
   std::shared_ptr<const ByteSource> source;
   FileId id;
   haddr_t end_of_addresses = 0;
+  haddr_t next_in_block = 0;  // These two bound what is left of the latest block for metadata.
+  haddr_t end_of_block = 0;
 };
 
 const DriverFile& file_of(const H5FD_t* file) {
@@ -57,6 +60,31 @@ herr_t write_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t ad
   if (kind != H5FD_MEM_DRAW || as_text(bytes).starts_with("GCOL")) written.has_new_metadata = true;
   written.write(address, bytes);
   return 0;
+}
+
+haddr_t allocate_at_end(DriverFile& file, hsize_t nbytes) {
+  const haddr_t start = file.end_of_addresses;
+  if (nbytes > file.maxaddr - start) return HADDR_UNDEF;
+  file.end_of_addresses += nbytes;
+  file.settings.written->note_end_of_addresses(file.end_of_addresses);
+  return start;
+}
+
+// libhdf5 has such blocks too, but gives up what is left of one at each flush, and those are many.
+haddr_t allocate_in_blocks(H5FD_t* handle, H5FD_mem_t kind, hid_t /*transfer*/, hsize_t nbytes) {
+  DriverFile& file = *static_cast<DriverFile*>(handle);
+  const hsize_t block_nbytes = file.settings.written->metadata_block_nbytes;
+  const bool is_metadata = kind != H5FD_MEM_DRAW && kind != H5FD_MEM_GHEAP;
+  const bool must_be_aligned = file.alignment > 1 && nbytes >= file.threshold;
+  if (!is_metadata || must_be_aligned || nbytes > block_nbytes)
+    return allocate_at_end(file, nbytes);
+  if (nbytes > file.end_of_block - file.next_in_block) {
+    const haddr_t block = allocate_at_end(file, block_nbytes);
+    if (block == HADDR_UNDEF) return block;
+    file.next_in_block = block;
+    file.end_of_block = block + block_nbytes;
+  }
+  return std::exchange(file.next_in_block, file.next_in_block + nbytes);
 }
 
 H5FD_class_t describe_driver() {
@@ -112,13 +140,15 @@ H5FD_class_t describe_driver() {
 
 }  // namespace
 
-Id access_for_writing(DeferredErrorFile& file) {
+Id access_for_writing(DeferredErrorFile& file, bool places_metadata) {
   const DriverSettings settings{&file};
   // Registered anew each time, since the program may have closed libhdf5 in between.
-  const H5FD_class_t description = describe_driver();
+  H5FD_class_t description = describe_driver();
+  if (places_metadata) description.alloc = allocate_in_blocks;
   const Id driver(H5FDregister(&description));
   Id access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_driver(access, driver, &settings));
+  if (places_metadata) checked(H5Pset_meta_block_size(access, 0));
   return access;
 }
 

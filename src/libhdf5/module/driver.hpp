@@ -8,6 +8,7 @@
 namespace slab {
 
 // Returns file access properties for writing to `file`, which must outlive all opened with them.
-Id access_for_writing(DeferredErrorFile& file);
+// If the driver `places_metadata`, it does so in blocks of the file's `metadata_block_nbytes`.
+Id access_for_writing(DeferredErrorFile& file, bool places_metadata);
 
 }  // namespace slab

@@ -66,7 +66,7 @@ class FileEditor final : public Editor {
   FileEditor(std::shared_ptr<FileSink> sink, const EditorOptions& options)
       : written_(std::make_shared<DeferredErrorFile>(std::move(sink))) {
     const QuietErrors quiet;
-    access_ = access_for_writing(*written_);
+    access_ = access_for_writing(*written_, options.space.metadata_block_nbytes > 0);
     const hid_t access = access_;
     checked(
         H5Pset_libver_bounds(access, bound_of(options.format), bound_of(options.newest_format)));
@@ -99,6 +99,9 @@ class FileEditor final : public Editor {
     }
     is_file_plain_ = !keeps_free_space_ && std::min(address_nbytes, length_nbytes) >= 8 &&
                      !has_shared_metadata(file_, creation);
+    if (!keeps_free_space_ && strategy_ != H5F_FSPACE_STRATEGY_PAGE) {
+      written_->metadata_block_nbytes = options.space.metadata_block_nbytes;
+    }
   }
 
   ~FileEditor() override {
