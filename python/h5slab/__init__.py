@@ -11,8 +11,9 @@ import types as _types
 # NumPy comes first. In a conda environment it loads that one's libstdc++, which PyTorch may need.
 import numpy as _numpy  # noqa: F401
 
-from . import _core, filters, version
+from . import _core, filters, h5, version
 from ._acceleration.accelerate import Acceleration, accelerate
+from ._base.config import Config, get_config
 from ._base.plugins import find_hdf5plugin as _find_hdf5plugin
 from ._core import StaleError, device_count
 from ._dtypes.references import Reference, RegionReference
@@ -56,6 +57,7 @@ __all__ = [
     "UNLIMITED",
     "Acceleration",
     "AttributeManager",
+    "Config",
     "Dataset",
     "Datatype",
     "Description",
@@ -90,6 +92,8 @@ __all__ = [
     "device_count",
     "enum_dtype",
     "filters",
+    "get_config",
+    "h5",
     "is_hdf5",
     "merge",
     "opaque_dtype",

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from .._base.config import config
 from .._base.names import decode_name, encode_name, name_as_text
 from .._core import ReferenceKind, Type, TypeClass
 from .._typing import DType, Name, Shape
@@ -23,7 +24,7 @@ from .special_dtypes import (
     vlen_dtype,
 )
 
-_BOOL_NAMES: dict[Name, int] = {"FALSE": 0, "TRUE": 1}
+_USUAL_COMPLEX_NAMES = ("r", "i")  # The library stores a complex number under these.
 _NUMPY_TAG = b"NUMPY:"
 _COMPLEX_PARTS = "fdg"  # NumPy has no complex number of two float16.
 
@@ -57,7 +58,7 @@ def dtype_of(type_: Type) -> DType:
         case TypeClass.ARRAY:
             return np.dtype((dtype_of(type_.base()), type_.array_shape))
         case TypeClass.COMPOUND:
-            return _compound_dtype(type_)
+            return _compound_dtype(type_, config.complex_names, config.bool_names)
     raise TypeError(f"NumPy has no dtype for {type_}")
 
 
@@ -85,9 +86,11 @@ def type_of(dtype: DType, stored: Type | None = None) -> Type:
     if dtype.kind == "V":
         return Type.opaque(dtype.itemsize, b"")
     if dtype.kind == "b":
-        return _enum_type(np.dtype(np.int8), _BOOL_NAMES)
+        return _enum_type(np.dtype(np.int8), _bool_names())
     if stored is None and (names := check_enum_dtype(dtype)) is not None:
         return _enum_type(dtype, names)
+    if dtype.kind == "c" and _is_stored_by_chosen_names(stored):
+        return _complex_record_type(dtype, config.complex_names)
     return _number_type(dtype)
 
 
@@ -151,6 +154,10 @@ def _complex_dtype(order: str, part_nbytes: int) -> DType:
     return np.dtype(f"{order}c{max(2 << (part_nbytes - 1).bit_length(), 8)}")
 
 
+def _bool_names() -> dict[Name, int]:
+    return {decode_name(name): value for value, name in enumerate(config.bool_names)}
+
+
 def _enum_dtype(type_: Type) -> DType:
     base = type_.base()
     names = {
@@ -159,7 +166,7 @@ def _enum_dtype(type_: Type) -> DType:
         )
         for name, value in type_.enumerators()
     }
-    return np.dtype(bool) if names == _BOOL_NAMES else enum_dtype(names, _integer_dtype(base))
+    return np.dtype(bool) if names == _bool_names() else enum_dtype(names, _integer_dtype(base))
 
 
 def _opaque_dtype(type_: Type) -> DType:
@@ -193,13 +200,18 @@ def _growth_in_libhdf5(type_: Type) -> int:
 
 
 @functools.lru_cache(4)  # One write asks several times, for the very same object.
-def _compound_dtype(type_: Type) -> DType:
+def _compound_dtype(type_: Type, complex_names: tuple[str, str], _bools: object) -> DType:
+    """Takes the settings that the result depends on, since it is cached."""
     fields = type_.fields()
     if type_.has_variable_part:
         fields.sort(key=lambda field: field[1])
     names = [name_as_text(name) for name, _, _ in fields]
     formats = [dtype_of(field) for _, _, field in fields]
-    if names == ["r", "i"] and formats[0] == formats[1] and formats[0].char in _COMPLEX_PARTS:
+    if (
+        tuple(names) == complex_names
+        and formats[0] == formats[1]
+        and formats[0].char in _COMPLEX_PARTS
+    ):
         return _complex_dtype(formats[0].str[0], formats[0].itemsize)
 
     offsets = {}
@@ -231,9 +243,23 @@ def _base_of(stored: Type | None, type_class: TypeClass) -> Type | None:
     return stored.base() if stored is not None and stored.type_class == type_class else None
 
 
+def _is_stored_by_chosen_names(stored: Type | None) -> bool:
+    """Returns whether complex numbers are records with names that the library does not know."""
+    if config.complex_names == _USUAL_COMPLEX_NAMES:
+        return False
+    return stored is None or (
+        stored.type_class == TypeClass.COMPOUND
+        and {name_as_text(name) for name, _, _ in stored.fields()} == set(config.complex_names)
+    )
+
+
+def _complex_record_type(dtype: DType, names: tuple[str, str]) -> Type:
+    return type_of(np.dtype([(name, np.empty(0, dtype).real.dtype) for name in names]))
+
+
 def _number_type(dtype: DType) -> Type:
     if dtype.char == "G":  # The library has no complex type of long doubles.
-        return type_of(np.dtype([(part, np.empty(0, dtype).real.dtype) for part in "ri"]))
+        return _complex_record_type(dtype, _USUAL_COMPLEX_NAMES)
     number = _cached_number(dtype.kind, dtype.itemsize, dtype.byteorder == ">")
     if number is None:
         hint = {"U": "; see string_dtype()", "M": "; see opaque_dtype()"}.get(dtype.kind, "")

@@ -54,6 +54,8 @@ class ObjectSource:
         self._is_in_memory = type(file) is io.BytesIO
         self._is_on_disk = _is_plain_file(file)
         self.is_slow = not (self._is_in_memory or self._is_on_disk)
+        # As in h5py, where the repr is Python's own.
+        self.filename = self.name if self.is_slow else repr(file)
         self._process = os.getpid()
         with _opening:
             self._sharing = _sharings.setdefault(id(file), _Sharing())

@@ -26,12 +26,13 @@ class Image:
 
 
 def open_in_memory(place: Image | FileObject, options: Options, name: str = "") -> Session:
-    """Without a `name`, the session has the one that the library makes up for messages."""
+    """Without a `name`, an image has the one that the library makes up for messages."""
     for_library = options.for_library()
     if isinstance(place, Image):
         handle = _core.File.open_image(place.buffer, for_library)
     else:
         source = ObjectSource(place, writes=options.mode != Mode.READ)
         handle = _core.File.open_object(source, for_library)
+        name = source.filename
     label = name or os.fsdecode(handle.root().info().file_path)
     return Session(label, dataclasses.replace(options, is_in_memory=True), handle)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base.arguments import tracks_times
+from .._base.config import tracks_order
 from .._base.errors import refusing_with
 from .._base.names import encode_name
 from .._core import FillTime
@@ -139,7 +140,7 @@ class DatasetCreator(HLObject):
             filters,
             _fill_of(fillvalue, stored, contents.type),
             choice("fill_time", fill_time, _FILL_TIMES),
-            bool(track_order),
+            tracks_order(track_order),
             tracks_times(track_times),
             externals,
         )

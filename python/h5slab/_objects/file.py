@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Self
 
 from .._base.arguments import tracks_times
+from .._base.config import tracks_order
 from .._core import Format
 from .._files import open_arguments
 from .._files.drivers import open_session
@@ -18,7 +19,7 @@ from .._files.urls import is_url
 from .group import Group
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_META_BLOCK_NBYTES = 2048  # This is libhdf5's default, which our editor keeps.
+_META_BLOCK_NBYTES = 2048  # This is libhdf5's default.
 
 
 class File(Group, kind="file"):
@@ -65,7 +66,9 @@ class File(Group, kind="file"):
             "true" and "best-effort" take a lock wherever the file system has them.
         alignment_threshold: The size in bytes from which on what is added to the file is aligned.
         alignment_interval: The number of bytes at a multiple of which it then starts.
-        meta_block_size: A hint that h5slab has no use for. `fs_strategy="page"` serves its purpose.
+        meta_block_size: The bytes that a writer sets aside for metadata at a time, which keeps it
+            together for those who read it from a server. A file with pages, or one that keeps its
+            free space, ignores it.
         track_times: Whether the root group of a new file records when it was made and changed.
         backing_store: With the driver "core", False keeps all changes in memory, and never writes
             to the path.
@@ -150,11 +153,12 @@ class File(Group, kind="file"):
             durability=choice("durability", durability, open_arguments.DURABILITIES),
             swmr=bool(swmr),
             max_kept_nbytes=count("max_kept_nbytes", max_kept_nbytes),
-            track_order=bool(track_order),
+            track_order=tracks_order(track_order),
             track_times=tracks_times(track_times),
             user_block_nbytes=open_arguments.user_block_nbytes(own_mode, userblock_size),
             alignment_nbytes=count("alignment_interval", alignment_interval),
             least_aligned_nbytes=count("alignment_threshold", alignment_threshold),
+            metadata_block_nbytes=count("meta_block_size", meta_block_size),
             **open_arguments.format_options(libver),
             **open_arguments.space_options(
                 own_mode, fs_strategy, fs_persist, fs_threshold, fs_page_size, page_buf_size
@@ -231,8 +235,8 @@ class File(Group, kind="file"):
 
     @property
     def meta_block_size(self) -> int:
-        """The bytes that libhdf5 sets aside for metadata at a time, whatever was asked for."""
-        return _META_BLOCK_NBYTES
+        """The bytes that a writer sets aside for metadata at a time."""
+        return self._session.options.metadata_block_nbytes or _META_BLOCK_NBYTES
 
     @property
     def swmr_mode(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._base.arguments import require_positive, tracks_times
+from .._base.config import tracks_order
 from .._base.errors import refusing_with
 from .._base.names import Names, completions_of, decode_name, encode_name
 from .._core import LinkKind
@@ -260,7 +261,7 @@ class Group(DatasetCreator, Queryable, MutableMapping[Name, Any], kind=_core.Obj
         Raises:
             ValueError: The name is taken.
         """
-        tracking = bool(track_order), tracks_times(track_times)
+        tracking = tracks_order(track_order), tracks_times(track_times)
         with refusing_with(ValueError):
             if name is None:
                 handle = self._object.create_anonymous_group(*tracking)

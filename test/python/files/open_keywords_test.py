@@ -1,5 +1,6 @@
 """File's arguments for the format, the file's space and the driver, as h5py sees their results."""
 
+import contextlib
 import io
 
 import h5py
@@ -107,6 +108,7 @@ def test_the_drivers_behave_alike(path, library):
         ("w", {"page_buf_size": 1 << 20}, OSError, "fs_strategy='page'"),
         ("w", {"alignment_interval": 1 << 40}, ValueError, "alignment"),
         ("w", {"alignment_interval": 1 << 70}, ValueError, "out of range"),
+        ("w", {"meta_block_size": 1 << 40}, ValueError, "blocks of metadata"),
         ("w", {"userblock_size": "large"}, ValueError, "userblock_size"),
         ("a", {"fs_persist": True}, ValueError, "need the mode"),
         ("a", {"userblock_size": 1024}, ValueError, "user block of 512"),
@@ -123,3 +125,62 @@ def test_what_cannot_be_honoured_is_refused(path, mode, settings, error, words):
     assert path.read_bytes() == before
     with h5slab.File(path, "r+", page_buf_size=1 << 20, meta_block_size=1 << 20) as file:
         assert file["x"][()] == 1
+
+
+def test_a_block_for_metadata_keeps_it_ahead_of_the_data_through_commits(path):
+    with h5slab.File(path, "w", meta_block_size=1 << 16) as file:
+        assert file.meta_block_size == 1 << 16
+        for i in range(10):
+            file.create_dataset(f"group {i}/x", data=np.full(3000, i), chunks=(1000,))
+            file.flush()
+    with h5py.File(path) as file:
+        datasets = [group["x"].id for group in file.values()]
+        headers = [h5py.h5o.get_info(it).addr for it in datasets]
+        chunks = [it.get_chunk_info(i).byte_offset for it in datasets for i in range(3)]
+    assert max(headers) < 1 << 16 <= min(chunks)
+    assert path.stat().st_size < (1 << 16) + 10 * 3000 * 8 + 4096
+
+
+@pytest.mark.parametrize("nbytes", [1, 700, 1 << 16])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"libver": "earliest", "userblock_size": 512},
+        {"libver": "v110", "alignment_threshold": 200, "alignment_interval": 256},
+        {"fs_strategy": "page"},
+        {"fs_strategy": "none"},
+        {"fs_strategy": "fsm", "fs_persist": True},
+    ],
+    ids=str,
+)
+def test_blocks_for_metadata_survive_edits_and_roll_backs(path, rng, nbytes, settings):
+    expected = {}
+    for mode, arguments in [("w", settings), ("a", {})]:
+        with h5slab.File(path, mode, meta_block_size=nbytes, **arguments) as file:
+            for name in rng.choice(list("abcdefghijkl"), 40).tolist():
+                file.pop(name, None)
+                expected[name] = rng.integers(99, size=rng.integers(1, 2000)).tolist()
+                file.create_dataset(name, data=expected[name], chunks=name < "g" or None)
+                file[name].attrs["name"] = name * 99
+                if name == "a":
+                    with contextlib.suppress(KeyError), file.transaction():
+                        file["undone"] = file.create_group("parent")["absent"]
+    with h5py.File(path) as file:
+        assert {name: it[...].tolist() for name, it in file.items()} == expected
+        assert all(it.attrs["name"] == name * 99 for name, it in file.items())
+
+
+def test_a_file_object_of_python_has_the_filename_that_h5py_gives_it(path):
+    class Remote(io.BytesIO):
+        def __repr__(self):
+            return "https://user:secret@example.org"
+
+    with path.open("w+b") as on_disk:
+        for place in (io.BytesIO(), on_disk):
+            with h5py.File(place, "w") as theirs:
+                expected = theirs.filename
+            with h5slab.File(place) as ours:
+                assert ours.filename == expected
+    with h5slab.File(Remote(), "w") as file:
+        assert "secret" not in file.filename
