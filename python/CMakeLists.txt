@@ -5,7 +5,7 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(h5slab_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(h5slab_python PRIVATE h5slab::h5slab)
+target_link_libraries(h5slab_python PRIVATE h5slab::h5slab Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(h5slab_python PRIVATE bindings)
 h5slab_unify_by_folder(h5slab_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/h5slab)

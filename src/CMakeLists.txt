@@ -20,12 +20,14 @@ target_link_libraries(h5slab_objects PUBLIC
 target_compile_definitions(h5slab_objects PRIVATE H5SLAB_VERSION_TEXT="${PROJECT_VERSION}")
 h5slab_unify_by_folder(h5slab_objects)
 # No AVX-512: on Intel's servers it lowers the clock, which costs the decoders more than it gains.
+# No SVE: Grace and Graviton 4 have it no wider than NEON, and GCC 14 crashes on these loops with it.
+set(unused_targets "(HWY_AVX2-1)|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128")
 set_source_files_properties(simd/vector_gather.cpp simd/vector_narrow.cpp query/vector_scan.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
 # The compiler makes vector code of these loops, and must round alike on every processor.
 set_source_files_properties(query/reduce/vector_tally.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=((HWY_AVX2-1)|HWY_SSE4|HWY_SSSE3)"
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_SSE4|HWY_SSSE3)"
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;-ffp-contract=off")
 
 if(H5SLAB_HAS_CUDA)
@@ -51,7 +53,7 @@ if(H5SLAB_WITH_HDF5)
   add_library(h5slab_module MODULE ${sources} base/error.cpp io/byte_source.cpp select/shape.cpp)
   target_include_directories(h5slab_module PRIVATE .)
   target_include_directories(h5slab_module SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
-  target_link_libraries(h5slab_module PRIVATE HDF5::HDF5 fmt::fmt)
+  target_link_libraries(h5slab_module PRIVATE HDF5::HDF5 fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(h5slab_module PRIVATE LINKER:--version-script=${exports})
   if(NOT H5SLAB_SANITIZE) # clang leaves a sanitizer's symbols to the program.
     target_link_options(h5slab_module PRIVATE LINKER:--no-undefined)

@@ -4,6 +4,7 @@
 // one whose progress callback is waiting for the GIL.
 #pragma once
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -70,7 +71,7 @@ class HeldGil {
 };
 
 inline bool gets_signals() {
-  return ::gettid() == ::getpid();
+  return ::syscall(SYS_gettid) == ::getpid();  // glibc has had gettid only since 2.30.
 }
 
 template <class Call>
