@@ -17,6 +17,7 @@ option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is several time
 set(H5SLAB_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO for whenever nvcc is found")
 set(H5SLAB_FORTRAN AUTO CACHE STRING "Build the Fortran module: ON, OFF, or AUTO for whenever a compiler is found")
 set(H5SLAB_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
+set(H5SLAB_CARRIED "" CACHE PATH "The libraries and licences that a wheel carries, from ./dev wheel")
 
 # `./dev demo` passes -DH5SLAB_ONLY_DEMO=ON. It is not cached, so that a later installation from
 # the same folder does not lack the command.
@@ -45,6 +46,9 @@ if(H5SLAB_FORTRAN)
   add_subdirectory(fortran)
 endif()
 include(cmake/Install.cmake)
+if(H5SLAB_CARRIED)
+  include(cmake/Carried.cmake)
+endif()
 if(H5SLAB_BUILD_PYTHON)
   add_subdirectory(python)
 endif()

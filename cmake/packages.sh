@@ -8,6 +8,7 @@ product_packages=("${library_packages[@]}" libcli11-dev nlohmann-json3-dev libpn
 bench_packages=(libbenchmark-dev hdf5-tools)
 python_packages=(python3-dev python3-venv)
 test_packages=(catch2 gfortran hdf5-plugin-lzf netcdf-bin "${python_packages[@]}")
+wheel_packages=(cmake ninja-build make perl dpkg-dev debian-archive-keyring)
 # Only .ci/run installs these, since apt starts nginx as a service.
 server_packages=(nginx openssl)
 

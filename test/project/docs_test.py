@@ -50,8 +50,8 @@ RUN_ELSEWHERE = re.compile(
 # The changelog also names what is gone.
 PAGES_OF_TODAY = [it for it in PAGES if it.name != "CHANGELOG.md"]
 SOURCE_FOLDERS = (
-    ".ci bench cmake docs examples fortran include python release_docs src test tools".split()
-)
+    ".ci bench cmake docs examples fortran include packaging python release_docs src test tools"
+).split()
 SOURCE_SUFFIXES = {"", ".c", ".cmake", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py", ".sh", ".txt"}
 SOURCE_SUFFIXES |= {".f90", ".inc"}
 
@@ -59,7 +59,7 @@ SOURCE_SUFFIXES |= {".f90", ".inc"}
 NAMES_FROM_ELSEWHERE = set(
     """
     CMAKE_ARGS CMAKE_PREFIX_PATH H5SLAB_PASSED_ O_PATH h5slabWC
-    dapl get_config identical register_driver
+    dapl identical register_driver
     BSCALE BZERO TNULLn TSCALn TZEROn _Unsigned no_data_value scaling_factor scl_inter scl_slope
     unitDimension unitSI valid_max valid_min valid_range
     energy_scale is_good http_proxy https_proxy no_proxy

@@ -55,6 +55,9 @@ def follow(text, folder, environment, **how):
 @pytest.fixture(scope="module")
 def installed(build, tmp_path_factory):
     """The environment that the `sh` blocks would leave."""
+    if (build / "py.typed").exists():  # It is the folder of an installed package.
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+        return os.environ | {"PATH": path, "prefix": str(build)}
     if not (build / "python" / "h5slab").is_dir():
         pytest.skip("the tutorial needs a build with the Python package")
     prefix = tmp_path_factory.mktemp("prefix")

@@ -59,23 +59,13 @@ def use(folder, *requirements):
     return loaded
 
 
-@pytest.fixture(scope="module")
-def workshop(source, tmp_path_factory):
-    """A folder with the wheel, and the tools to repair it."""
-    folder = tmp_path_factory.mktemp("workshop")
-    install(folder, "auditwheel", "patchelf")
-    run("pip", "wheel", "--no-deps", source, folder=folder)
-    return folder
-
-
-def test_the_wheel(workshop, tmp_path):
-    assert use(tmp_path, *workshop.glob("*.whl"))
-
-
-def test_the_repaired_wheel_brings_its_own_libhdf5(workshop, tmp_path):
-    run("auditwheel", "repair", "--wheel-dir", tmp_path, *workshop.glob("*.whl"), folder=workshop)
-    loaded = use(tmp_path, *tmp_path.glob("*.whl"))
-    assert {os.path.basename(os.path.dirname(it)) for it in loaded} == {"h5py.libs", "h5slab.libs"}
+def test_the_manylinux_wheel_brings_its_own_libhdf5(tmp_path):
+    if "H5SLAB_WHEELS" not in os.environ:
+        pytest.skip("H5SLAB_WHEELS names no folder with the wheels of `./dev wheel`")
+    wheels = ("--no-index", "--no-deps", "--find-links", os.environ["H5SLAB_WHEELS"])
+    install(tmp_path, *wheels, "h5slab")
+    loaded = use(tmp_path, "h5slab")
+    assert {os.path.basename(os.path.dirname(it)) for it in loaded} == {"h5py.libs", "h5slab"}
 
 
 def test_a_git_url(source, tmp_path):

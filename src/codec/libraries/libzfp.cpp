@@ -11,6 +11,12 @@
 namespace slab {
 namespace {
 
+#ifdef H5SLAB_CARRIES_LIBRARIES
+constexpr const char* kLibzfpName = "$ORIGIN/../lib/h5slab/libzfp-h5slab.so";
+#else
+constexpr const char* kLibzfpName = "libzfp.so.1";
+#endif
+
 void* open_keeping_affinity(const char* name) {
   std::array<cpu_set_t, 8> cores{};  // The kernel's mask can be longer than one set.
   const bool is_known = ::sched_getaffinity(0, sizeof cores, cores.data()) == 0;
@@ -24,7 +30,7 @@ std::optional<Libzfp> load_libzfp() {
   // to itself. So it is the one to use. The name below came with version 1.0.
   void* library = RTLD_DEFAULT;
   if (::dlsym(library, "zfp_field_blocks") == nullptr) {
-    library = open_keeping_affinity("libzfp.so.1");
+    library = open_keeping_affinity(kLibzfpName);
     if (library == nullptr) return std::nullopt;
   }
   Libzfp zfp{};

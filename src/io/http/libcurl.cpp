@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -19,6 +20,12 @@ void require_libcurl() {
 
 namespace {
 
+#ifdef H5SLAB_CARRIES_LIBRARIES
+constexpr const char* kLibcurlName = "$ORIGIN/../lib/h5slab/libcurl-h5slab.so";
+#else
+constexpr const char* kLibcurlName = "libcurl.so.4";
+#endif
+
 constinit std::mutex curl_mutex;
 constinit std::atomic<const Libcurl*> loaded_libcurl = nullptr;
 
@@ -28,7 +35,7 @@ constinit std::atomic<const Libcurl*> loaded_libcurl = nullptr;
 }
 
 void* open_libcurl() {
-  void* const library = ::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
+  void* const library = ::dlopen(kLibcurlName, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     fail(Cause::unsupported, "a URL needs libcurl, which cannot be loaded: {}", quote(::dlerror()));
   }
@@ -66,6 +73,18 @@ const Libcurl& libcurl() {
     if (loaded_libcurl == nullptr) loaded_libcurl = new Libcurl;
   }
   return *loaded_libcurl;
+}
+
+const char* system_certificates() {
+#ifdef H5SLAB_CARRIES_LIBRARIES
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu, Arch
+                             "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Red Hat
+                             "/etc/ssl/ca-bundle.pem",                             // SUSE
+                             "/etc/ssl/cert.pem"}) {
+    if (::access(bundle, R_OK) == 0) return bundle;
+  }
+#endif
+  return nullptr;
 }
 
 std::unique_lock<std::mutex> keep_forks_out() {

@@ -1,5 +1,5 @@
 // libcurl is loaded with the first URL, so a program that reads only local files never pays for it
-// and its dozens of libraries. It is the system's own, which knows where the certificates are.
+// and its dozens of libraries. It is the system's own, except in a manylinux wheel.
 #pragma once
 
 #include <mutex>
@@ -59,6 +59,10 @@ class Libcurl {
 
 // Fails as require_libcurl() does.
 const Libcurl& libcurl();
+
+// Returns the file of certificates that the system trusts, for a wheel's libcurl, which knows of
+// none. It is null for the system's own libcurl, and where there is no such file.
+const char* system_certificates();
 
 // No fork happens while this is held. A child would find the TLS library's locks taken for ever.
 [[nodiscard]] std::unique_lock<std::mutex> keep_forks_out();

@@ -134,6 +134,8 @@ class Exchange {
     const char* const usual_bundle = info<char*>(CURLINFO_CAINFO);
     if (!request_.ca_file.empty()) {
       set(CURLOPT_CAINFO, request_.ca_file.c_str());
+    } else if (const char* const bundle = system_certificates()) {
+      set(CURLOPT_CAINFO, bundle);
     } else if (usual_bundle == nullptr || ::access(usual_bundle, R_OK) != 0) {
       return;
     }

@@ -98,6 +98,18 @@ def test_the_environment_names_the_certificates(nginx, monkeypatch, variable):
     assert_reads_right(f"{nginx.origin}/file.h5")
 
 
+def test_by_default_the_systems_certificates_are_trusted(nginx, build):
+    bundle = Path("/etc/ssl/certs/ca-certificates.crt")
+    private = ["unshare", "--map-root-user", "--mount"]
+    if not bundle.exists() or subprocess.run([*private, "true"], check=False).returncode != 0:
+        pytest.skip("it needs Debian's bundle of certificates, and a mount namespace to replace it")
+    script = f'mount --bind "$0" {bundle} && exec "$@"'
+    command = [build / "bin" / "h5slab", "ls", f"{nginx.origin}/file.h5"]
+    for name, exit_code in (("right.pem", 0), ("wrong.pem", 1)):
+        trusting = [*private, "sh", "-c", script, nginx.folder / name]
+        assert subprocess.run([*trusting, *command], check=False).returncode == exit_code
+
+
 def test_an_untrusted_certificate_is_refused_even_after_a_trusting_open(nginx):
     url = f"{nginx.origin}/file.h5"
     assert_reads_right(url, ca_file=nginx.ca_file)

@@ -1,0 +1,10 @@
+# For a build outside a feedstock.
+c_compiler: [gcc]
+c_compiler_version: ["14"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
+cuda_compiler: [cuda-nvcc]
+cuda_compiler_version: [None]
+cxx_compiler: [gxx]
+cxx_compiler_version: ["14"]
+python: ["3.12"]
