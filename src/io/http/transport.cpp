@@ -156,7 +156,18 @@ class Exchange {
     set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", request_.region).c_str());
     set(CURLOPT_USERNAME, request_.key.c_str());
     set(CURLOPT_PASSWORD, request_.secret.c_str());
-    set(CURLOPT_PATH_AS_IS, 1L);  // A key may hold "..".
+    keep_path_as_it_is();
+  }
+
+  // A key may hold "..". From 8.14 on, libcurl signs no request that has CURLOPT_PATH_AS_IS.
+  void keep_path_as_it_is() {
+    url_.reset(curl_.url());
+    is_set_up_ = is_set_up_ && url_ != nullptr;
+    // If it is malformed, libcurl says so of the text.
+    if (curl_.url_set(url_.get(), CURLUPART_URL, request_.url.c_str(), CURLU_PATH_AS_IS) ==
+        CURLUE_OK) {
+      set(CURLOPT_CURLU, url_.get());
+    }
   }
 
   template <class Value>
@@ -213,6 +224,7 @@ class Exchange {
   bool is_set_up_ = true;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   List headers_{nullptr, curl_.slist_free_all};
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{nullptr, curl_.url_cleanup};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{nullptr, curl_.easy_cleanup};
 };
 

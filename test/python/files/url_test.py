@@ -418,3 +418,9 @@ def test_a_url_after_pasted_text_is_named_without_its_secrets(server, path, stra
     with pytest.raises(FileNotFoundError, match="remove what stands before") as caught:
         h5slab.File(stray + with_secrets(server.url(path)))
     assert SECRET not in str(caught.value)
+
+
+def test_a_signed_request_keeps_the_dots_in_its_key(server):
+    with pytest.raises(FileNotFoundError):
+        h5slab.File("s3://bucket/a/../b/./c.h5", storage_options={"key": "k", "secret": "s"})
+    assert {it.target for it in server.requests} == {"/bucket/a/../b/./c.h5"}
