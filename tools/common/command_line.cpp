@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <iostream>
+#include <sstream>
 
 namespace h5slab::tools {
 namespace {
@@ -15,6 +17,22 @@ std::string protect_negative(std::string_view word) {
       word.starts_with('-') && (word.find_first_of("0123456789.") == 1 ||
                                 word.substr(0, word.find_first_of(" <>=!")) == "-inf");
   return (is_negative ? " " : "") + std::string(word);
+}
+
+std::string replaced(std::string text, std::string_view old, std::string_view with) {
+  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size()) {
+    text.replace(at, old.size(), with);
+  }
+  return text;
+}
+
+// A recent CLI11 refuses a colon in a name such as FILE[:TABLE], so it never sees one.
+std::string hide_colon(const char* name) {
+  return replaced(name, "[:", "[;");
+}
+
+std::string show_colon(const std::string& text) {
+  return replaced(text, "[;", "[:");
 }
 
 }  // namespace
@@ -113,7 +131,7 @@ void CommandLine::optional_argument(const char* name, std::string& value, const 
 }
 
 void CommandLine::arguments(const char* name, Words& values, const char* help) {
-  parser_->app.add_option(name, values, help)->type_name("")->required();
+  parser_->app.add_option(hide_colon(name), values, help)->type_name("")->required();
 }
 
 std::span<char*> CommandLine::program(const char* help) {
@@ -136,13 +154,15 @@ void CommandLine::parse(const char* examples) {
     app.parse(parser_->words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) {
-      app.exit(error);
+      std::ostringstream answer;
+      app.exit(error, answer);
+      std::cout << show_colon(answer.str());
       throw Answered();
     }
     const Words left = app.remaining();
     const auto unknown = std::ranges::find_if(
         left, [](auto& word) { return word.starts_with('-') && word != "--"; });
-    if (unknown == left.end()) throw UsageError(error.what());
+    if (unknown == left.end()) throw UsageError(show_colon(error.what()));
     const std::string name = unknown->substr(0, unknown->find('='));  // The value may be a secret.
     throw UsageError(fmt::format("the option {} is not supported", name));
   }
