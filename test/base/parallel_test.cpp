@@ -31,7 +31,13 @@ TEST_CASE("a report of progress that throws stops every worker", "[threads]") {
     });
   };
   const auto cancel = [] { slab::fail(slab::Cause::cancelled, "enough"); };
-  CHECK_THROWS_WITH(slab::run_workers(4, work_forever, cancel), "enough");
+  std::string message;
+  try {
+    slab::run_workers(4, work_forever, cancel);
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  CHECK(message == "enough");
 }
 
 }  // namespace test

@@ -8,6 +8,7 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
