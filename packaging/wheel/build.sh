@@ -34,9 +34,8 @@ build_wheel() {
     "$tools/bin/python" -m build --wheel --no-isolation --skip-dependency-check \
     "${options[@]/#/--config-setting=cmake.args=}" --config-setting="build-dir=$work/h5slab" \
     --outdir "$work/untagged" "$root"
-  # It adds nothing, and fails if a library needs more of the system than the tag allows.
-  "$tools/bin/python" -m auditwheel repair --plat "manylinux_2_28_$processor" --only-plat \
-    --wheel-dir "$top/dist" "$work"/untagged/*.whl
+  # It finds nothing to add, and tags the wheel with the oldest glibc that has all that it needs.
+  "$tools/bin/python" -m auditwheel repair --wheel-dir "$top/dist" "$work"/untagged/*.whl
 }
 
 once install_compilers

@@ -104,8 +104,9 @@ build_blosc2() {
   keep_license c-blosc2 "$package"/blosc2-*/licenses/LICENSE.txt
 }
 
+# It works in bytes, as the plugin's does. With longer words it misses a chunk that is cut short.
 build_zfp() {
-  with_cmake zfp -DBUILD_UTILITIES=OFF -DZFP_WITH_OPENMP=OFF
+  with_cmake zfp -DBUILD_UTILITIES=OFF -DZFP_WITH_OPENMP=OFF -DZFP_BIT_STREAM_WORD_SIZE=8
   carry_as_shared libzfp-h5slab.so 'zfp_*; stream_*' -Wl,--whole-archive,-lzfp,--no-whole-archive -lm
 }
 
