@@ -2,6 +2,9 @@
 
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12) # Otherwise its core.h lacks fmt::format.
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(hwy 1.0 REQUIRED)
 
 # Defines the target h5slab_<name> if the library is installed. Many of these ship no CMake package.

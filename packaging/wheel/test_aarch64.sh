@@ -30,6 +30,7 @@ install_test_packages() {
     --requirement "$here/../../test/requirements.txt"
 }
 
+once install_emulator
 once build_catch2
 once install_test_packages "$version"
 pip_install_for_target "$packages" --python-version "$version" --no-deps --no-index \
@@ -38,7 +39,7 @@ pip_install_for_target "$packages" --python-version "$version" --no-deps --no-in
 # The wheel's build folder has the library's objects already.
 emulated cmake "$work/h5slab" --log-level=NOTICE -DBUILD_TESTING=ON \
   -DH5SLAB_TEST_PYTHON="$environment/bin/python" -DCMAKE_CROSSCOMPILING_EMULATOR=env
-emulated cmake --build "$work/h5slab" --target h5slab_tests -- -k 0
+emulated cmake --build "$work/h5slab" --target h5slab_tests
 status=0
 emulated "$here/../../cmake/run_tests.sh" "$work/h5slab" --exclude-regex '_test\.py$' "${@:3}" ||
   status=$?
