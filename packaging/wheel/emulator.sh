@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Runs programs for aarch64 on another processor. It expects toolchain.sh.
 
-# Debian 12's is too old to fork a process that has threads.
 install_emulator() {
   conda_install "$top/qemu" 'qemu-execve-aarch64>=10'
 }

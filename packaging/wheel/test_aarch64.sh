@@ -45,4 +45,4 @@ emulated "$here/../../cmake/run_tests.sh" "$work/h5slab" --exclude-regex '_test\
   status=$?
 H5SLAB_BUILD=$packages/h5slab emulated "$environment/bin/python" -B -m pytest -q \
   -p no:cacheprovider "$here"/../../test/{codec,python/{dtypes,indexing}}
-exit "$status"
+((status == 0))

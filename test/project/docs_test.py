@@ -53,7 +53,7 @@ SOURCE_FOLDERS = (
     ".ci bench cmake docs examples fortran include packaging python release_docs src test tools"
 ).split()
 SOURCE_SUFFIXES = {"", ".c", ".cmake", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py", ".sh", ".txt"}
-SOURCE_SUFFIXES |= {".f90", ".inc"}
+SOURCE_SUFFIXES |= {".f90", ".inc", ".yaml"}
 
 # These names are other projects' or an example's, or the source spells them in another way.
 NAMES_FROM_ELSEWHERE = set(
