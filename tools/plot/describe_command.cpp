@@ -126,8 +126,9 @@ void print_text(const DescribeArguments& arguments, const Query& query, const De
   if (found.count == 0) return;
   row("min", text_of(found.least));
   row("max", text_of(found.greatest));
-  row("mean", fmt::format("{:.10g}", found.mean));
-  row("std", fmt::format("{:.10g}", found.deviation));
+  for (const auto& [name, figure] : {std::pair("mean", found.mean), {"std", found.deviation}}) {
+    row(name, std::isnan(figure) ? "nan" : fmt::format("{:.10g}", figure));  // It has no sign.
+  }
   if (found.bins.size() > 1) print_histogram(found, out);
 }
 

@@ -92,7 +92,7 @@ def _memory_type(reader: Reader) -> _core.Type | None:
     numbers = dtype.newbyteorder("=") if not dtype.isnative else dtype
     if dtype.char == "e":
         numbers = np.dtype("f4")
-    if numbers != dtype and not _is_stored_as(reader, dtype):
+    if numbers != dtype and (not _is_stored_as(reader, dtype) or _is_bitfield(reader.memory_type)):
         return None
     return type_of(numbers if field is None else np.dtype([(field, numbers)]), reader.stored.type)
 
@@ -101,6 +101,12 @@ def _is_stored_as(reader: Reader, dtype: DType) -> bool:
     """Otherwise the conversion to `dtype` may round or clamp, and so cannot be left out."""
     stored, field = reader.stored.dtype, reader.form.field
     return bool((stored if field is None else stored[field]) == dtype)
+
+
+def _is_bitfield(type_: _core.Type) -> bool:
+    if type_.type_class == _core.TypeClass.COMPOUND:
+        return _is_bitfield(type_.fields()[0][2])
+    return type_.type_class == _core.TypeClass.BITFIELD
 
 
 def _result_lengths(selection: Selection, dims: Sequence[int]) -> Shape | None:

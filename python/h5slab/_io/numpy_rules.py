@@ -61,7 +61,8 @@ class Source:
             raise TypeError("the dataset is empty, so it has nothing to reduce")
         self.selection = self.reader.stored.select(key)
         self.device = device
-        self.dtype, inner = split_array_dtype(self.reader.form.dtype)
+        dtype, inner = split_array_dtype(self.reader.form.dtype)
+        self.dtype = np.dtype(dtype.str) if dtype.kind in "iu" else dtype  # An enum has metadata.
         self.shape = self.selection.shape + inner
 
     def dims(self, axis: Axis) -> tuple[int, ...]:
@@ -116,6 +117,8 @@ def reduce(
 
 def _result_dtype(source: Source, name: str, axis: Axis, out: Any, asked: Any) -> DType | None:
     """Returns None if NumPy would compute in a type that loses values on the way."""
+    if asked is not None and np.dtype(asked).kind not in "iuf":
+        return None
     one = np.ones((1,) * len(source.shape), source.dtype)
     arguments = {} if asked is None else {"dtype": asked}
     dtype = np.asarray(getattr(np, name)(one, axis, **arguments)).dtype

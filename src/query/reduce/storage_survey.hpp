@@ -15,6 +15,7 @@ struct StorageSurvey {
   std::vector<AxisTiles> tiles;
   std::uint64_t tile_nbytes = 1;
   bool is_filtered = false;
+  bool cuts_through_chunks = false;  // The tiles are then large, and each holds many chunks.
   bool is_remote = false;
   bool needs_libhdf5 = false;
 };

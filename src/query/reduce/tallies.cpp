@@ -22,16 +22,19 @@ class PlanarTallies : public Tallies {
     loops_.fill(outputs(), count);
   }
 
+  // Lanes that have outputs of their own work on those. Positions cannot, since a later cell may
+  // have lesser ordinals.
   void begin_pass(const Lanes& lanes, Index first_output) final {
     lanes_ = &lanes;
     first_output_ = first_output;
     strip_count_ = 0;
-    loops_.fill(in_lanes(), lanes.count);
+    works_in_place_ = lanes.has_own_outputs && type_.kind < TallyType::Kind::first_least;
+    if (!works_in_place_) loops_.fill(in_lanes(), lanes.count);
   }
 
   void add(const Strip& strip, Index ordinal) final {
-    loops_.add(in_lanes().words, strip, ordinal);
-    if (++strip_count_ % kAddsPerSettling == 0) loops_.settle(in_lanes().words, strip.count);
+    loops_.add(in_lanes(), strip, ordinal);
+    if (++strip_count_ % kAddsPerSettling == 0) loops_.settle(in_lanes(), strip.count);
   }
 
   void merge(Interval outputs, const Tallies& other, Index first) final {
@@ -44,13 +47,16 @@ class PlanarTallies : public Tallies {
     return {reinterpret_cast<TallyWord*>(const_cast<Byte*>(buffer.data())), pitch};
   }
   [[nodiscard]] TallyPlanes outputs() const { return planes_in(words_, pitch_); }
-  [[nodiscard]] TallyPlanes in_lanes() const { return planes_in(lane_words_, kLanePitch); }
+  [[nodiscard]] TallyPlanes in_lanes() const {
+    return works_in_place_ ? outputs_of_pass() : planes_in(lane_words_, kLanePitch);
+  }
   [[nodiscard]] TallyPlanes outputs_of_pass() const { return outputs().from(first_output_); }
   [[nodiscard]] const Lanes& lanes() const { return *lanes_; }
   [[nodiscard]] TallyType type() const { return type_; }
 
-  void merge_lanes_one_to_one() const {
-    loops_.merge(outputs_of_pass(), in_lanes(), lanes_->count);
+  void end_with_own_outputs() const {
+    if (!works_in_place_) return loops_.merge(outputs_of_pass(), in_lanes(), lanes_->count);
+    if (strip_count_ % kAddsPerSettling != 0) loops_.settle(in_lanes(), lanes_->count);
   }
 
  private:
@@ -64,6 +70,7 @@ class PlanarTallies : public Tallies {
   const Lanes* lanes_ = nullptr;
   Index first_output_ = 0;
   Index strip_count_ = 0;
+  bool works_in_place_ = false;
 };
 
 template <class Tally>
@@ -74,7 +81,7 @@ class TalliesOf final : public PlanarTallies {
   void end_pass(WholeOrdinal whole) override {
     const Lanes& all = lanes();
     const bool translates = Positional<Tally> && !all.has_whole_ordinals;
-    if (all.has_own_outputs && !translates) return merge_lanes_one_to_one();
+    if (all.has_own_outputs && !translates) return end_with_own_outputs();
     const TallyPlanes from = in_lanes();
     const TallyPlanes into = outputs_of_pass();
     // The lanes of a run often share their output, and each would wait for the one before.

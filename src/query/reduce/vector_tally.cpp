@@ -21,34 +21,38 @@ void fill_tallies(TallyPlanes tallies, Index count) {
   }
 }
 
+// The bodies of the loops are functions, or the compiler would keep their tallies in memory.
 template <class Tally, bool HasKeeps>
-HWY_INLINE void add_to_lanes(TallyWord* HWY_RESTRICT words, const Strip& strip, Index ordinal) {
-  const TallyPlanes lanes{words, kLanePitch};
+HWY_INLINE void add_one(TallyPlanes lanes, const Strip& strip, Index i, Index ordinal) {
+  auto tally = lanes.get<Tally>(i);
+  tally.add(strip.at<typename Tally::Number>(i), ordinal);
+  if (!HasKeeps || strip.keeps[i] != 0) lanes.put(i, tally);
+}
+
+template <class Tally>
+void add_strip(TallyPlanes lanes, const Strip& strip, Index ordinal) {
   const Index count = strip.count;
-  for (Index i = 0; i < count; ++i) {
-    auto tally = lanes.get<Tally>(i);
-    tally.add(strip.at<typename Tally::Number>(i), ordinal);
-    if (!HasKeeps || strip.keeps[i] != 0) lanes.put(i, tally);
-  }
-}
-
-template <class Tally>
-void add_strip(TallyWord* HWY_RESTRICT lanes, const Strip& strip, Index ordinal) {
   if (strip.has_keeps && !kSeesSkipped<Tally>) {
-    return add_to_lanes<Tally, true>(lanes, strip, ordinal);
+#pragma omp simd
+    for (Index i = 0; i < count; ++i) add_one<Tally, true>(lanes, strip, i, ordinal);
+    return;
   }
-  add_to_lanes<Tally, false>(lanes, strip, ordinal);
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) add_one<Tally, false>(lanes, strip, i, ordinal);
 }
 
 template <class Tally>
-void settle_lanes([[maybe_unused]] TallyWord* words, [[maybe_unused]] Index count) {
+HWY_INLINE void settle_one(TallyPlanes lanes, Index i) {
+  auto tally = lanes.get<Tally>(i);
+  tally.settle();
+  lanes.put(i, tally);
+}
+
+template <class Tally>
+void settle_lanes([[maybe_unused]] TallyPlanes lanes, [[maybe_unused]] Index count) {
   if constexpr (Settling<Tally>) {
-    const TallyPlanes lanes{words, kLanePitch};
-    for (Index i = 0; i < count; ++i) {
-      auto tally = lanes.get<Tally>(i);
-      tally.settle();
-      lanes.put(i, tally);
-    }
+#pragma omp simd
+    for (Index i = 0; i < count; ++i) settle_one<Tally>(lanes, i);
   }
 }
 

@@ -8,11 +8,10 @@
 
 namespace slab {
 
-// The tallies of the lanes have the pitch kLanePitch.
 struct TallyLoops {
   void (*fill)(TallyPlanes tallies, Index count);  // It makes them empty.
-  void (*add)(TallyWord* lanes, const Strip& strip, Index ordinal);
-  void (*settle)(TallyWord* lanes, Index count);
+  void (*add)(TallyPlanes lanes, const Strip& strip, Index ordinal);
+  void (*settle)(TallyPlanes lanes, Index count);
   void (*merge)(TallyPlanes into, TallyPlanes from, Index count);
 };
 

@@ -23,8 +23,11 @@ constexpr std::uint64_t kUnusedCacheNbytes = 16 * kMiB;
 // Each read of a remote file waits for a round trip.
 constexpr std::uint64_t kRemoteReadNbytes = 2 * kMiB;
 
-// Tasks stay short enough for there to be this many, so that threads finish together.
+// Tasks stay short enough for there to be this many, so that threads finish together. If their
+// tallies are large they are fewer, since some of those wait for each level of the merge tree.
 constexpr Index kLeastTaskCount = 128;
+constexpr Index kLeastLargeTaskCount = 16;
+constexpr std::uint64_t kLargeTalliesNbytes = 4 * kMiB;
 
 // Clearing and merging a task's tallies is little work if its elements are so many times as large.
 constexpr std::uint64_t kElementBytesPerTallyByte = 4;
@@ -66,7 +69,8 @@ struct Sharing {
 Sharing choose_sharing(const ReductionJob& job, const StorageSurvey& storage, const CellGrid& grid,
                        Index cell_count, const ReadOptions& options) {
   // libhdf5 stays on the caller's thread.
-  if (job.target != nullptr || grid.is_of_ordinals() || storage.needs_libhdf5 || cell_count <= 1) {
+  if (job.target != nullptr || grid.is_of_ordinals() || storage.cuts_through_chunks ||
+      storage.needs_libhdf5 || cell_count <= 1) {
     return {.reads_on_all_threads = true};
   }
   const std::uint64_t cell_nbytes = grid.cell_size() * job.memory_type.size;
@@ -199,8 +203,11 @@ class ReductionRun {
       read_dense(unwritten, job.memory_type, Space(unwritten.header().extent), {}, fill_);
     }
     const Index depth = grid_.cell_size() / grid_.outputs_per_cell();
-    const Index cells_per_task = std::min(ceil_div(wanted_depth(job), depth),
-                                          std::max<Index>(cell_count / kLeastTaskCount, 1));
+    const bool has_large_tallies =
+        grid_.outputs_per_cell() * job.recipe.nbytes_per_output() > kLargeTalliesNbytes;
+    const Index task_count = has_large_tallies ? kLeastLargeTaskCount : kLeastTaskCount;
+    const Index cells_per_task =
+        std::min(ceil_div(wanted_depth(job), depth), std::max<Index>(cell_count / task_count, 1));
     queue_.emplace(grid_, std::move(written), cells_per_task);
     sharing_ = choose_sharing(job, storage, grid_, cell_count, options);
     for_reads_.progress = [this](std::uint64_t /*done*/, std::uint64_t /*total*/) {

@@ -268,6 +268,37 @@ def test_many_files(stored, call, rng, join, along):
         assert_like_numpy(call(whole, name, axis), name, values, axis=axis)
 
 
+@pytest.mark.parametrize("mapping", ["flattened", "interleaved"])
+def test_mappings_that_cut_through_chunks(stored, path, call, rng, mapping):
+    values = rng.integers(100, size=(4, 500, 600), dtype="i4")
+    whole = (
+        np.concatenate([values, values]).ravel() if mapping == "flattened" else values.repeat(2, 0)
+    )
+    layout = h5py.VirtualLayout(whole.shape, "i4")
+    source = stored(values, chunks=(2, 300, 300), compression="lzf").file.filename
+    for i in range(2):
+        key = np.s_[i * values.size : (i + 1) * values.size] if whole.ndim == 1 else np.s_[i::2]
+        layout[key] = h5py.VirtualSource(source, "x", values.shape)
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("x", layout)
+    for name in ("sum", "argmax"):
+        assert_like_numpy(call(h5slab.File(path)["x"], name, 0), name, whole, axis=0)
+
+
+def test_enums_bitfields_and_python_integers(stored, path):
+    values = np.array([[0, 1], [1, 1]], "i2")
+    enum = stored(values, dtype=h5py.enum_dtype({"a": 0, "b": 1}, "i2"))
+    assert np.min(enum, axis=0).tolist() == [0, 1]
+    assert enum.histogram(2)[0].tolist() == [1, 3]
+    for bits in (h5py.h5t.STD_B16BE, h5py.h5t.STD_B16LE):
+        with h5py.File(path, "w") as file:
+            made = h5py.h5d.create(file.id, b"x", bits, h5py.h5s.create_simple((2, 2)))
+            made.write(h5py.h5s.ALL, h5py.h5s.ALL, values, h5py.h5t.NATIVE_B16)
+        with h5slab.File(path) as file:
+            assert np.sum(file["x"]) == 3
+    assert np.sum(stored([2**63 - 1] * 3), dtype=object) == 3 * (2**63 - 1)
+
+
 def test_a_url_gives_the_bits_of_a_local_file(server, path, call, rng):
     with h5py.File(path, "w") as file:
         file.create_dataset(
