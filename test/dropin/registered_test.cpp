@@ -148,9 +148,9 @@ TEST_CASE("floats are converted by libhdf5 once the program has changed the arit
   Random random(1);
   const Reads doubles(H5T_NATIVE_DOUBLE, awkward_numbers(random, H5T_NATIVE_DOUBLE));
   const Reads swapped(H5T_STD_I64BE);
-  std::vector<std::function<void()>> changes{[] { std::fesetround(FE_UPWARD); },
-                                             [] { ::feenableexcept(FE_OVERFLOW); }};
-#ifdef __SSE__
+  std::vector<std::function<void()>> changes{[] { std::fesetround(FE_UPWARD); }};
+#ifdef __SSE__  // Arm's processors need not be able to trap.
+  changes.emplace_back([] { ::feenableexcept(FE_OVERFLOW); });
   changes.emplace_back([] { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); });
 #endif
   for (const auto& change : changes) {

@@ -23,8 +23,9 @@ WRITER = """
             for name in array.dtype.names:
                 set_values(array[name])
         elif array.dtype.char == "g":
-            used = array[..., None].view("u1")[..., :10]
-            used[...] = np.array([1.5], "g").view("u1")[:10]
+            nbytes = 10 if np.finfo("g").nmant == 63 else 16  # Only x86's has spare bytes.
+            used = array[..., None].view("u1")[..., :nbytes]
+            used[...] = np.array([1.5], "g").view("u1")[:nbytes]
         else:
             array[...] = (np.arange(array.size) % 99).reshape(array.shape)
 
