@@ -41,7 +41,7 @@ emulated cmake "$work/h5slab" --log-level=NOTICE -DBUILD_TESTING=ON \
   -DH5SLAB_TEST_PYTHON="$environment/bin/python" -DCMAKE_CROSSCOMPILING_EMULATOR=env
 emulated cmake --build "$work/h5slab" --target h5slab_tests
 status=0
-echo "One test of forking beside threads is left out, since qemu itself aborts in it."
+echo "Three tests of forking beside threads are left out, since qemu itself aborts in them."
 emulated "$here/../../cmake/run_tests.sh" "$work/h5slab" "${@:3}" \
   --exclude-regex '_test\.py$|^a forked child reads while' || status=$?
 H5SLAB_BUILD=$packages/h5slab emulated "$environment/bin/python" -B -m pytest -q \
