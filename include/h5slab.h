@@ -1948,8 +1948,8 @@ typedef struct h5slab_statistic {
   const h5slab_type* type;
   void* buffer; /* In host memory. */
   size_t buffer_nbytes;
-  double
-      ddof; /* The variance divides by the count less this, and is NaN unless that is positive. */
+  /* The variance divides by the count less this, and is NaN unless that is positive. */
+  double ddof;
   /* A histogram has one edge more than bins. A bin includes its lower edge, and the last its upper
    * one too. Numbers are compared as float64, and those outside are not counted. */
   size_t bin_count;
@@ -1975,14 +1975,16 @@ typedef struct h5slab_reduce_options {
 } h5slab_reduce_options;
 
 /* Finds all the statistics in one pass, in which each chunk is reduced as soon as it is decoded.
- * The results do not depend on the number of threads. Runs of unwritten chunks are never visited.
+ * The results do not depend on the number of threads. Runs of unwritten chunks are not visited,
+ * except in a virtual dataset, and among points or in unions of hyperslabs.
  *
- *   memory_type   The elements are first converted to it: a native integer, float32 or float64, or
- * a compound of one such field. NULL is the one that holds the dataset's values. file_space    NULL
- * is the whole dataset. result_shape  A length for each axis. 1 reduces the axis, and the
- * selection's own length keeps it. With a length m between, result i takes the selection's places
- * from i * n / m on, rounded down, of n in all; ARGMIN and ARGMAX do not allow that. NULL reduces
- *                 all axes, which is all that points and unions of hyperslabs allow. */
+ *   memory_type   The elements are first converted to it: a native integer, float32 or float64,
+ *                 or a compound of one such field. NULL is one that holds the dataset's values.
+ *   file_space    NULL is the whole dataset.
+ *   result_shape  A length for each axis. 1 reduces the axis, and the selection's own length n
+ *                 keeps it. With a length m between, result i takes the places from i * n / m on,
+ *                 rounded down; ARGMIN and ARGMAX do not allow that. NULL reduces all axes, which
+ *                 is all that points and unions of hyperslabs allow. */
 H5SLAB_API h5slab_status h5slab_dataset_reduce(const h5slab_dataset* dataset,
                                                const h5slab_type* memory_type,
                                                const h5slab_space* file_space,

@@ -43,7 +43,7 @@ emulated cmake --build "$work/h5slab" --target h5slab_tests
 status=0
 echo "Three tests of forking beside threads are left out, since qemu itself aborts in them."
 emulated "$here/../../cmake/run_tests.sh" "$work/h5slab" "${@:3}" \
-  --exclude-regex '_test\.py$|^a forked child reads while' || status=$?
+  --exclude-regex '_test\.py$|forked child (reads while|goes on with)|pool starts anew' || status=$?
 H5SLAB_BUILD=$packages/h5slab emulated "$environment/bin/python" -B -m pytest -q \
   -p no:cacheprovider "$here"/../../test/{codec,python/{dtypes,indexing}}
 ((status == 0))

@@ -306,6 +306,10 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
                   H5P_DEFAULT));
     peer::write_all(x, values.data(), type.little);
   });
+  if (peer::version().starts_with("1.14.") && H5Dread(sample.open_with_peer(), type.little, H5S_ALL,
+                                                      H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
+    return skip("libhdf5 1.14 cannot read back some scale-offset chunks that it has written");
+  }
   compare_some_reads(random, sample, shape, type, read);
 }
 
