@@ -80,6 +80,9 @@ class Source:
         array = self.reader.read(self.selection)
         if not skipna:
             return array, None
+        if each := self.fused(()):  # It also knows what a merged table lacks.
+            wanted = Wanted(StatisticKind.COUNT, np.dtype(np.uint8))
+            return array, each.run([wanted], skips_nans=True, skips_invalid=True)[0] > 0
         valid = self.reader.read_validity(self.selection)
         valid = valid.reshape(valid.shape + (1,) * (array.ndim - valid.ndim))
         return array, valid & (array == array)
@@ -99,7 +102,7 @@ def reduce(
         more["ddof"] = more.pop("correction")
     dims = source.dims(axis)
     fused = source.fused(dims) if more.keys() <= {"dtype", "ddof"} else None
-    dtype = fused and _result_dtype(source, name, axis, out, more.get("dtype"))
+    dtype = None if fused is None else _result_dtype(source, name, axis, out, more.get("dtype"))
     if fused is None or dtype is None:
         arguments = {"axis": axis, "out": out, "keepdims": keepdims, **more}
         return _reduce_loaded(name, *source.load(skipna), arguments)
@@ -180,7 +183,7 @@ def histogram(
     """Returns what `np.histogram` does, for each place on the axes that are kept."""
     dims = source.dims(axis)
     fused = None if weights is not None or isinstance(bins, str) else source.fused(dims)
-    edges = fused and _edges(source, bins, bounds, skipna)
+    edges = None if fused is None else _edges(source, bins, bounds, skipna)
     if fused is None or edges is None:
         return _histogram_loaded(*source.load(skipna), bins, bounds, density, weights, dims)
     wanted = Wanted(StatisticKind.HISTOGRAM, _INT64, edges=edges.astype(np.float64))

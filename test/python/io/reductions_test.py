@@ -402,6 +402,7 @@ def test_skipna_leaves_out_what_a_merged_table_lacks(path, call):
         file.create_merged("both", [file["a"], file["b"]], "t")
         column = file["both"].fields("n")
         assert (call(column, "mean"), call(column, "mean", skipna=True)) == (7.5, 15)
+        assert call(column, "min", skipna=True, initial=99) == 10
 
 
 def test_random_histograms(stored, call, rng):
