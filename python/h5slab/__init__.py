@@ -38,7 +38,6 @@ from ._dtypes.special_dtypes import (
 from ._gpu.device_array import DeviceArray
 from ._indexing.mapped_space import UNLIMITED
 from ._indexing.multi_block import MultiBlockSlice
-from ._io.numpy_rules import Description
 from ._objects.attributes import AttributeManager
 from ._objects.dataset import Dataset
 from ._objects.file import File, is_hdf5
@@ -50,6 +49,7 @@ from ._objects.node import Datatype, HLObject
 from ._objects.query_results import Hits, Rows
 from ._objects.view import ReadReport, View
 from ._objects.virtual import VirtualLayout, VirtualSource
+from ._reductions.description import Description
 
 __version__: str = _core.version
 

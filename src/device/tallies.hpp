@@ -154,9 +154,9 @@ concept Settling = requires(Tally tally) { tally.settle(); };
 template <class T, bool IsGreatest>
 struct End {
   using Limits = std::numeric_limits<T>;
-  static constexpr T kFarthest = Limits::has_infinity
-                                     ? (IsGreatest ? -Limits::infinity() : Limits::infinity())
-                                     : (IsGreatest ? Limits::min() : Limits::max());
+  static constexpr T kTop = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T kBottom = Limits::has_infinity ? T{0} - kTop : Limits::min();
+  static constexpr T kFarthest = IsGreatest ? kBottom : kTop;
 
   // It has no branch, so that loops over it become vector code.
   static constexpr bool beats(T x, T best) {

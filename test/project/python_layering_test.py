@@ -6,8 +6,8 @@ import graphlib
 import pytest
 
 # Each may import those before it. "" is the package's own __init__.py.
-LAYERS = "_typing _core _base _dtypes _indexing _files _io _gpu _objects filters version".split()
-LAYERS += ["h5", "_acceleration", "", "_xarray", "xarray"]
+LAYERS = "_typing _core _base _dtypes _indexing _files _io _reductions _gpu _objects".split()
+LAYERS += ["filters", "version", "h5", "_acceleration", "", "_xarray", "xarray"]
 MOST_MODULES = 20
 
 # h5py's interface is a circle: a file holds objects, and each object names its file and its parent.

@@ -154,6 +154,16 @@ void write_at_random(Random& random, const RandomSample& made, const h5slab::Dat
   }
 }
 
+// libhdf5 1.14 cannot read back some scale-offset chunks that it has written. `room` holds them
+// all.
+bool is_beyond_libhdf5(const Sample& sample, const NumberType& type, void* room) {
+  if (!peer::version().starts_with("1.14.")) return false;
+  if (H5Dread(sample.open_with_peer(), type.little, H5S_ALL, H5S_ALL, H5P_DEFAULT, room) >= 0)
+    return false;
+  skip("libhdf5 1.14 cannot read one of its own datasets");
+  return true;
+}
+
 void compare_some_reads(Random& random, const Sample& sample, const Extents& shape,
                         const NumberType& own, const Reader& read) {
   const std::vector<NumberType> types = number_types();
@@ -306,10 +316,7 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
                   H5P_DEFAULT));
     peer::write_all(x, values.data(), type.little);
   });
-  if (peer::version().starts_with("1.14.") && H5Dread(sample.open_with_peer(), type.little, H5S_ALL,
-                                                      H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
-    return skip("libhdf5 1.14 cannot read back some scale-offset chunks that it has written");
-  }
+  if (is_beyond_libhdf5(sample, type, values.data())) return;
   compare_some_reads(random, sample, shape, type, read);
 }
 

@@ -13,7 +13,7 @@ from .._dtypes.type_mapping import split_array_dtype, type_of, with_items
 from .._indexing.ranges import select_ranges
 from .._indexing.selection import Selection
 from .._io.reader import Reader
-from .._io.reductions import Reductions
+from .._reductions.methods import Reductions
 from .._typing import Array, DType, Shape
 from .device_array import DeviceArray, innermost, is_number
 from .foreign_array import ForeignArray

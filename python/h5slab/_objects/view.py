@@ -21,9 +21,9 @@ from .._indexing.ranges import select_ranges
 from .._io.batches import batches_of_fixed_size, batches_of_variable_size
 from .._io.dask_array import to_dask, token_of
 from .._io.reader import Reader
-from .._io.reductions import Reductions
 from .._io.stored_dataset import StoredDataset
 from .._io.writing import assign
+from .._reductions.methods import Reductions
 from .._typing import Array, DType, Shape
 
 

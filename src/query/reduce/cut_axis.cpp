@@ -52,11 +52,11 @@ void CutAxis::sort_list() {
 
 Index CutAxis::output_at(Index position) const {
   if (!is_binned()) return is_kept() ? position : 0;
-  return static_cast<Index>((TwiceAsWide(position + 1) * output_count_ - 1) / size_);
+  return static_cast<Index>((static_cast<TwiceAsWide>(position + 1) * output_count_ - 1) / size_);
 }
 
 Index CutAxis::first_position_of(Index output) const {
-  return static_cast<Index>(TwiceAsWide(output) * size_ / output_count_);
+  return static_cast<Index>(static_cast<TwiceAsWide>(output) * size_ / output_count_);
 }
 
 Index CutAxis::least_place(Interval positions) const {

@@ -11,9 +11,11 @@ namespace slab {
 namespace {
 
 // A record of one field stands for that field.
-const Datatype& innermost_of(const Datatype& type) {
-  const bool is_lone_field = type.fields.size() == 1 && type.fields[0].type->size == type.size;
-  return is_lone_field ? innermost_of(*type.fields[0].type) : type;
+TypePtr innermost_of(TypePtr type) {
+  while (type->fields.size() == 1 && type->fields[0].type->size == type->size) {
+    type = type->fields[0].type;
+  }
+  return type;
 }
 
 bool is_pair_of_doubles(const Datatype& type) {
@@ -26,8 +28,9 @@ bool is_pair_of_doubles(const Datatype& type) {
 }
 
 // Scalar::other stands for magnitudes.
-Scalar checked_scalar(const Datatype& memory_type, bool takes_magnitudes) {
-  const Datatype& type = innermost_of(memory_type);
+Scalar checked_scalar(const TypePtr& memory_type, bool takes_magnitudes) {
+  const TypePtr innermost = innermost_of(memory_type);
+  const Datatype& type = *innermost;
   if (takes_magnitudes) {
     if (is_pair_of_doubles(type)) return Scalar::other;
     fail(Cause::bad_argument, "magnitudes need a pair of float64 as the memory type, found {}",
@@ -97,7 +100,7 @@ struct CheckedReduction {
       : memory_type(reduction.memory_type != nullptr ? reduction.memory_type
                                                      : comparable_type(*header.type)) {
     if (memory_type == nullptr) memory_type = header.type;
-    scalar = checked_scalar(*memory_type, reduction.takes_magnitudes);
+    scalar = checked_scalar(memory_type, reduction.takes_magnitudes);
     const Conversion possible(*header.type, *memory_type);
     const Index count = count_selected(space, header.extent);
     lengths = reduction.result_shape != nullptr

@@ -106,8 +106,7 @@ void compare_random_reductions(Random& random, const Sample& sample, const h5sla
 
 // Tiny chunks make many cells of few elements.
 Sample sample_of_many_cells(Random& random) {
-  const Extents shape =
-      random.one_of<Extents>({{90'000}, {300, 400}, {30, 70, 50}, {5, 20, 30, 40}});
+  const auto shape = random.one_of<Extents>({{90'000}, {300, 400}, {30, 70, 50}, {5, 20, 30, 40}});
   Extents chunks;
   while (chunks.size() < shape.size())
     chunks.push_back(shape.size() > 2 ? random.between(1, 3) : 4);

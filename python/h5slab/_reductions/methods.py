@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from .numpy_rules import Axis, Description, Source, describe, histogram, reduce
-from .reader import Reader
+from .._io.reader import Reader
+from .description import Description, describe
+from .histogram import histogram
+from .numpy_rules import reduce
+from .source import Axis, Source
 
 
 class Reductions:

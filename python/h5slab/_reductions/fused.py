@@ -10,8 +10,8 @@ from .. import _core
 from .._base.errors import refusing_with
 from .._dtypes.type_mapping import type_of
 from .._indexing.selection import Preselected, Selection
+from .._io.reader import Reader
 from .._typing import Array, DType, Shape
-from .reader import Reader
 
 
 class Wanted(NamedTuple):

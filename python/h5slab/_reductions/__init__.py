@@ -1,0 +1,1 @@
+"""Reduces a dataset to its statistics."""
