@@ -195,15 +195,20 @@ struct PositionTally {
     return at != kNowhere && !Order::beats(other.best, best);
   }
   constexpr void merge(const PositionTally& other) {
-    if (other.could_win_against(*this) && (other.at < at || Order::beats(other.best, best))) {
-      *this = other;
-    }
+    // NOLINTBEGIN(readability-implicit-bool-conversion): a branch would prevent vector code.
+    const bool wins =
+        Order::beats(other.best, best) | (!Order::beats(best, other.best) & (other.at < at));
+    // NOLINTEND(readability-implicit-bool-conversion)
+    *this = {wins ? other.best : best, wins ? other.at : at};
   }
   static constexpr PositionTally repeated(T x, Index /*times*/, Index ordinal) {
     return {x, ordinal};
   }
   [[nodiscard]] constexpr Index value() const { return at == kNowhere ? -1 : at; }
 };
+
+template <class Tally>
+concept Ordering = requires { typename Tally::Order; };
 
 template <class Tally>
 concept Positional = requires(Tally tally) { tally.at; };

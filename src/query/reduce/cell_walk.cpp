@@ -168,7 +168,6 @@ void CellWalk::lay_out_lanes(const Nest& in_lanes) {
                              (loop.count == 1 || loop.step.output == inner);
     lanes_.count *= loop.count;
   }
-  strip_.count = lanes_.count;
 }
 
 void CellWalk::make_passes(std::span<const Nested> kept, std::span<const Nested> reduced,
@@ -181,6 +180,7 @@ void CellWalk::make_passes(std::span<const Nested> kept, std::span<const Nested>
   }
   for (const auto& tallies : partial_->tallies()) tallies->begin_pass(lanes_, first.output);
   add_strips(reduced, first);
+  add_filled_strips();
   for (const auto& tallies : partial_->tallies()) {
     tallies->end_pass([this](Index ordinal) { return whole_ordinal(cell_, ordinal); });
   }
@@ -193,21 +193,30 @@ void CellWalk::add_strips(std::span<const Nested> reduced, Offsets first) {
     }
     return;
   }
-  fill_strip(first.element);
-  for (const auto& tallies : partial_->tallies()) tallies->add(strip_, first.ordinal);
+  Strip& strip = strips_[filled_count_++];
+  fill_strip(strip, first.element);
+  strip.ordinal = first.ordinal;
+  if (filled_count_ == strips_.size()) add_filled_strips();
 }
 
-void CellWalk::fill_strip(Index element) {
+void CellWalk::add_filled_strips() {
+  const Strips filled(strips_.data(), std::exchange(filled_count_, 0));
+  if (filled.empty()) return;
+  for (const auto& tallies : partial_->tallies()) tallies->add(filled);
+}
+
+void CellWalk::fill_strip(Strip& strip, Index element) const {
   const Byte* const first = elements_.data + element * element_size_;
   const bool looks_at_values = (skipping_.nans || skipping_.infinities) && loops_.skip != nullptr;
-  if (recipe_.needs_reals() || looks_at_values) loops_.take_reals(first, lanes_, strip_);
-  if (recipe_.needs_wholes()) loops_.take_wholes(first, lanes_, strip_);
-  strip_.has_keeps = elements_.validity != nullptr;
-  for (Index lane = 0; strip_.has_keeps && lane < lanes_.count; ++lane) {
+  strip.count = lanes_.count;
+  if (recipe_.needs_reals() || looks_at_values) loops_.take_reals(first, lanes_, strip);
+  if (recipe_.needs_wholes()) loops_.take_wholes(first, lanes_, strip);
+  strip.has_keeps = elements_.validity != nullptr;
+  for (Index lane = 0; strip.has_keeps && lane < lanes_.count; ++lane) {
     const std::uint64_t bit = element + lanes_.elements[lane];
-    strip_.keeps[lane] = elements_.validity[bit / 32] >> (bit % 32) & 1U;
+    strip.keeps[lane] = elements_.validity[bit / 32] >> (bit % 32) & 1U;
   }
-  if (looks_at_values) loops_.skip(skipping_, strip_);
+  if (looks_at_values) loops_.skip(skipping_, strip);
 }
 
 Index CellWalk::whole_ordinal(const Box& cell, Index ordinal) const {
@@ -227,7 +236,7 @@ void CellWalk::add_unwritten(const Box& box, const Byte* fill, Partial& partial)
   static constexpr std::uint32_t kNotValid = 0;
   begin(box, {fill, skipping_.invalid ? &kNotValid : nullptr, 0}, partial);
   lay_out_lanes({});
-  fill_strip(0);
+  fill_strip(strips_[0], 0);
   Index ordinal = 0;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     if (ordinal_weights_[axis] == 0) continue;
@@ -240,7 +249,7 @@ void CellWalk::add_repeats(std::size_t axis, Index output, Index times, Index or
   const Index first = output + (cell_[axis].begin - partial_->window()[axis].begin);
   const auto repeat = [&](Interval outputs, Index how_often) {
     for (const auto& it : partial_->tallies())
-      it->add_repeated(outputs, strip_, how_often, ordinal);
+      it->add_repeated(outputs, strips_[0], how_often, ordinal);
   };
   const bool is_last = axis + 1 == axes_.size();
   if (is_last && axes_[axis].is_kept()) return repeat({first, first + cell_[axis].size()}, times);

@@ -58,7 +58,8 @@ class CellWalk {
   void lay_out_lanes(const Nest& in_lanes);
   void make_passes(std::span<const Nested> kept, std::span<const Nested> reduced, Offsets first);
   void add_strips(std::span<const Nested> reduced, Offsets first);
-  void fill_strip(Index element);
+  void fill_strip(Strip& strip, Index element) const;
+  void add_filled_strips();
   void add_repeats(std::size_t axis, Index output, Index times, Index ordinal);
   void begin(const Box& box, const CellElements& elements, Partial& partial);
 
@@ -78,7 +79,8 @@ class CellWalk {
   Partial* partial_ = nullptr;
   FixedVector<Offsets, kMaxRank> steps_;
   Lanes lanes_{};
-  Strip strip_{};
+  std::array<Strip, kStripsPerAdd> strips_{};
+  std::size_t filled_count_ = 0;
 };
 
 }  // namespace slab

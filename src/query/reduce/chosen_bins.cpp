@@ -27,14 +27,10 @@ class ChosenBinTallies final : public Tallies {
   void reset(Index /*count*/) override { counts_.clear(); }
   void begin_pass(const Lanes& /*lanes*/, Index /*first_output*/) override {}
 
-  void add(const Strip& strip, Index /*ordinal*/) override {
-    for (Index i = 0; i < strip.count; ++i) {
-      if (strip.has_keeps && strip.keeps[i] == 0) continue;
-      const double place = std::floor(strip.reals[i] * scale_) - static_cast<double>(first_.number);
-      if (place >= 0 && place < static_cast<double>(std::ssize(counts_))) {
-        ++counts_[static_cast<Index>(place)];
-      } else {
-        include(strip.reals[i], 1);
+  void add(Strips strips) override {
+    for (const Strip& strip : strips) {
+      for (Index i = 0; i < strip.count; ++i) {
+        if (!strip.has_keeps || strip.keeps[i] != 0) count(strip.reals[i]);
       }
     }
   }
@@ -70,6 +66,15 @@ class ChosenBinTallies final : public Tallies {
  private:
   // Its reciprocal is still a double.
   static constexpr int kLeastExponent = -1000;
+
+  void count(double x) {
+    const double place = std::floor(x * scale_) - static_cast<double>(first_.number);
+    if (place >= 0 && place < static_cast<double>(std::ssize(counts_))) {
+      ++counts_[static_cast<Index>(place)];
+    } else {
+      include(x, 1);
+    }
+  }
 
   // A double holds the number of the finest bin exactly, and those of its neighbours too.
   void include(double x, Index times) {

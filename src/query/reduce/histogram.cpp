@@ -71,19 +71,25 @@ class HistogramTallies final : public Tallies {
   void reset(Index count) override {
     constexpr Index kMostCopiedCounts = 512;
     copy_size_ = checked_multiply(count, ranks_, Cause::no_memory, "the number of bins");
-    copies_ = copy_size_ <= kMostCopiedCounts ? 8 : 1;
+    copies_ = copy_size_ <= kMostCopiedCounts ? kCopies : 1;
     counts_.assign(copies_ * copy_size_, 0);
   }
 
   void begin_pass(const Lanes& lanes, Index first_output) override {
     for (Index lane = 0; lane < lanes.count; ++lane) {
-      of_lane_[lane] = counts_of(first_output + lanes.outputs[lane]) + lane % copies_ * copy_size_;
+      const Index copy = copies_ == 1 ? 0 : lane % kCopies;
+      of_lane_[lane] = counts_of(first_output + lanes.outputs[lane]) + copy * copy_size_;
     }
   }
 
-  void add(const Strip& strip, Index /*ordinal*/) override {
-    if (!strip.has_keeps) return count(strip, [](Index /*lane*/) { return 1; });
-    count(strip, [&](Index lane) { return static_cast<Index>(strip.keeps[lane]); });
+  void add(Strips strips) override {
+    for (const Strip& strip : strips) {
+      if (strip.has_keeps) {
+        count(strip, [&](Index lane) { return static_cast<Index>(strip.keeps[lane]); });
+      } else {
+        count(strip, [](Index /*lane*/) { return 1; });
+      }
+    }
   }
 
   void add_repeated(Interval outputs, const Strip& strip, Index times, Index /*ordinal*/) override {
@@ -114,6 +120,8 @@ class HistogramTallies final : public Tallies {
   }
 
  private:
+  static constexpr Index kCopies = 8;
+
   Index* counts_of(Index output) { return counts_.data() + output * ranks_; }
 
   template <class WeightOf>
@@ -126,14 +134,19 @@ class HistogramTallies final : public Tallies {
     }
     PerLane<std::int32_t> ranks;
     guess_ranks_(*finder.guess(), strip, ranks.data());
-#pragma GCC unroll 4
-    for (Index i = 0; i < lanes; ++i) {
+    const auto count_lane = [&](Index i) {
       Index rank = ranks[i];
       if (rank < 0) [[unlikely]] {
-        rank = finder.settle(strip.reals[i], -rank);
+        rank = finder.settle(strip.reals[i], ~rank);
       }
       of_lane_[i][rank] += weight_of(i);
+    };
+    // Lanes that lie far apart tend to have different outputs, and so need not wait for each other.
+    const Index quarter = lanes / 4;
+    for (Index i = 0; i < quarter; ++i) {
+      for (Index k = 0; k < 4; ++k) count_lane(k * quarter + i);
     }
+    for (Index i = 4 * quarter; i < lanes; ++i) count_lane(i);
   }
 
   template <class Count>

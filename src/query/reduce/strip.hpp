@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "device/tallies.hpp"
 
@@ -33,6 +34,7 @@ struct alignas(64) Strip {
   PerLane<std::uint64_t> wholes;
   PerLane<std::uint64_t> keeps;  // It has 0 for a number that is skipped, and otherwise 1.
   Index count;
+  Index ordinal;  // The lanes' ordinals count from this one.
   bool has_keeps;
 
   template <class Number>
@@ -44,6 +46,13 @@ struct alignas(64) Strip {
     }
   }
 };
+
+// Strips are added so many at a time, so that a tally stays in registers from one to the next. Only
+// the last add of a pass may have fewer.
+inline constexpr Index kStripsPerAdd = 4;
+static_assert(kAddsPerSettling % kStripsPerAdd == 0);
+
+using Strips = std::span<const Strip>;
 
 // Planes that lie a multiple of 4 KiB apart would make loads wait for unrelated stores.
 inline constexpr Index kLanePitch = kMaxLanes + 24;

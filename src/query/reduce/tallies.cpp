@@ -32,9 +32,10 @@ class PlanarTallies : public Tallies {
     if (!works_in_place_) loops_.fill(in_lanes(), lanes.count);
   }
 
-  void add(const Strip& strip, Index ordinal) final {
-    loops_.add(in_lanes(), strip, ordinal);
-    if (++strip_count_ % kAddsPerSettling == 0) loops_.settle(in_lanes(), strip.count);
+  void add(Strips strips) final {
+    loops_.add(in_lanes(), strips);
+    strip_count_ += std::ssize(strips);
+    if (strip_count_ % kAddsPerSettling == 0) loops_.settle(in_lanes(), lanes_->count);
   }
 
   void merge(Interval outputs, const Tallies& other, Index first) final {

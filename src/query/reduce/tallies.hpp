@@ -25,9 +25,9 @@ class Tallies {
   virtual void reset(Index count) = 0;
 
   // These three make a pass, in which the lanes must stay as they are. Their outputs count from
-  // `first_output`, and their ordinals from that of each strip.
+  // `first_output`.
   virtual void begin_pass(const Lanes& lanes, Index first_output) = 0;
-  virtual void add(const Strip& strip, Index ordinal) = 0;
+  virtual void add(Strips strips) = 0;
   virtual void end_pass(WholeOrdinal /*whole*/) {}
 
   // Each of these outputs sees the strip's first number so often, from this ordinal of the whole

@@ -1,5 +1,6 @@
 #include "query/reduce/vector_tally.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 // Highway compiles the rest of this file once for each instruction set. The compiler makes vector
@@ -22,23 +23,39 @@ void fill_tallies(TallyPlanes tallies, Index count) {
 }
 
 // The bodies of the loops are functions, or the compiler would keep their tallies in memory.
-template <class Tally, bool HasKeeps>
-HWY_INLINE void add_one(TallyPlanes lanes, const Strip& strip, Index i, Index ordinal) {
+template <class Tally, Index StripCount, bool HasKeeps>
+HWY_INLINE void add_to_lane(TallyPlanes lanes, const Strip* strips, Index i, Index ordinal) {
   auto tally = lanes.get<Tally>(i);
-  tally.add(strip.at<typename Tally::Number>(i), ordinal);
-  if (!HasKeeps || strip.keeps[i] != 0) lanes.put(i, tally);
+  for (Index k = 0; k < StripCount; ++k)
+    tally.add(strips[k].at<typename Tally::Number>(i), ordinal);
+  if (!HasKeeps || strips->keeps[i] != 0) lanes.put(i, tally);
+}
+
+template <class Tally, Index StripCount, bool HasKeeps>
+HWY_INLINE void add_to_lanes(TallyPlanes lanes, const Strip* strips) {
+  static_assert(StripCount == 1 || !(HasKeeps || Positional<Tally>));
+  const Index count = strips->count;
+  const Index ordinal = strips->ordinal;
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    add_to_lane<Tally, StripCount, HasKeeps>(lanes, strips, i, ordinal);
+  }
 }
 
 template <class Tally>
-void add_strip(TallyPlanes lanes, const Strip& strip, Index ordinal) {
-  const Index count = strip.count;
-  if (strip.has_keeps && !kSeesSkipped<Tally>) {
-#pragma omp simd
-    for (Index i = 0; i < count; ++i) add_one<Tally, true>(lanes, strip, i, ordinal);
-    return;
+void add_strips(TallyPlanes lanes, Strips strips) {
+  if constexpr (!Ordering<Tally>) {  // GCC makes no vector code of a chain of comparisons.
+    if (std::ssize(strips) == kStripsPerAdd && std::ranges::none_of(strips, &Strip::has_keeps)) {
+      return add_to_lanes<Tally, kStripsPerAdd, false>(lanes, strips.data());
+    }
   }
-#pragma omp simd
-  for (Index i = 0; i < count; ++i) add_one<Tally, false>(lanes, strip, i, ordinal);
+  for (const Strip& strip : strips) {
+    if (strip.has_keeps && !kSeesSkipped<Tally>) {
+      add_to_lanes<Tally, 1, true>(lanes, &strip);
+    } else {
+      add_to_lanes<Tally, 1, false>(lanes, &strip);
+    }
+  }
 }
 
 template <class Tally>
@@ -129,11 +146,13 @@ void skip_reals(Skipping skipping, Strip& strip) {
 
 void guess_ranks(const RankGuess& given, const Strip& strip, std::int32_t* HWY_RESTRICT ranks) {
   const RankGuess guess = given;
-  for (Index i = 0; i < strip.count; ++i) ranks[i] = guess.rank_of(strip.reals[i]);
+  const Index count = strip.count;
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) ranks[i] = guess.rank_of(strip.reals[i]);
 }
 
 template <class Tally>
-constexpr TallyLoops kLoopsOf{fill_tallies<Tally>, add_strip<Tally>, settle_lanes<Tally>,
+constexpr TallyLoops kLoopsOf{fill_tallies<Tally>, add_strips<Tally>, settle_lanes<Tally>,
                               merge_tallies<Tally>};
 
 TallyLoops choose_tally_loops(TallyType type) {

@@ -2,6 +2,8 @@
 // say in the results.
 #pragma once
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 #include "query/reduce/strip.hpp"
 #include "types/number_format.hpp"
@@ -10,7 +12,7 @@ namespace slab {
 
 struct TallyLoops {
   void (*fill)(TallyPlanes tallies, Index count);  // It makes them empty.
-  void (*add)(TallyPlanes lanes, const Strip& strip, Index ordinal);
+  void (*add)(TallyPlanes lanes, Strips strips);
   void (*settle)(TallyPlanes lanes, Index count);
   void (*merge)(TallyPlanes into, TallyPlanes from, Index count);
 };
@@ -41,16 +43,14 @@ struct RankGuess {
 
   // A greater number never has a lesser slot, and NaN has the least.
   [[nodiscard]] std::int32_t slot_of(double x) const {
-    const double place = (x - origin) * scale;
-    const double above = place > least ? place : least;
-    return static_cast<std::int32_t>(above < greatest ? above : greatest);
+    return static_cast<std::int32_t>(std::min(greatest, std::max(least, (x - origin) * scale)));
   }
 
-  // Returns the rank. Near an edge it is negated, and may be one too great.
+  // Returns the rank. Near an edge its bits are inverted, and it may be one too great.
   [[nodiscard]] std::int32_t rank_of(double x) const {
-    const std::int32_t slot = slot_of(x);
-    const std::int32_t rank = (slot + margin) >> bits;
-    return rank == (slot - margin - 1) >> bits ? rank : -rank;
+    const std::int32_t slot = slot_of(x) + margin;
+    const bool is_near_edge = (slot & ((1 << bits) - 1)) <= 2 * margin;
+    return slot >> bits ^ -static_cast<std::int32_t>(is_near_edge);
   }
 };
 
