@@ -273,6 +273,20 @@ void compare_random_writes(Random& random, const Writer& write) {
   require_same(made.stored_elements(), expected);
 }
 
+namespace {
+
+// Some are the fill value, and now and then all others are equal.
+std::vector<double> values_to_pack(Random& random, std::size_t count, std::uint64_t spread_bits) {
+  const double spread = random.one_in(10) ? 0 : std::ldexp(1, static_cast<int>(spread_bits));
+  std::vector<double> values(count);
+  for (double& value : values) {
+    value = random.one_in(50) ? 7 : static_cast<double>(random.bits()) * 0x1p-64 * spread + 3;
+  }
+  return values;
+}
+
+}  // namespace
+
 void compare_random_packed_reads(Random& random, const Reader& read) {
   const NumberType type = number_types().at(random.below(10));
   const hid_t whole = random.one_in(2) ? type.little : type.big;
@@ -290,12 +304,8 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
   }
   CAPTURE(type.native, whole == type.big, is_nbit, precision, factor, chunks);
 
-  std::vector<double> values(peer::product(shape));
-  const int spread_bits = is_float(whole) ? 6 : static_cast<int>(random.below(bits));
-  const double spread = random.one_in(10) ? 0 : std::ldexp(1, spread_bits);
-  for (double& value : values) {
-    value = random.one_in(50) ? 7 : static_cast<double>(random.bits()) * 0x1p-64 * spread + 3;
-  }
+  std::vector<double> values =
+      values_to_pack(random, peer::product(shape), is_float(whole) ? 6 : random.below(bits));
   const auto tweak = [&](hid_t creation) {
     const int fill = 7;
     if (random.one_in(2)) {
