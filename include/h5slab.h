@@ -1200,7 +1200,8 @@ typedef struct h5slab_read_options {
   size_t staging_nbytes;
   /* For decoding on the device: device memory for the chunks in flight, stored and decoded. A read
    * takes it as it goes, and makes do with less if the device runs short. The process keeps up to
-   * 1.25 GiB on each GPU for later reads. Default: 1 GiB. */
+   * 1.25 GiB on each GPU for later reads. A reduction takes as much again for the decoded elements,
+   * and up to 1 GiB of that is kept too. Default: 1 GiB. */
   size_t scratch_nbytes;
   h5slab_progress_fn progress;
   void* progress_context;

@@ -59,6 +59,10 @@ std::shared_ptr<Byte> allocate_pooled(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();
 }
 
+std::shared_ptr<Byte> allocate_for_cell(int /*device*/, std::size_t /*nbytes*/) {
+  fail_absent();
+}
+
 std::shared_ptr<Byte> allocate_for_cache(int /*device*/, std::size_t /*nbytes*/) {
   fail_absent();
 }

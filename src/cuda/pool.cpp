@@ -1,7 +1,9 @@
 #include "cuda/pool.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/per_process.hpp"
@@ -17,9 +19,13 @@ namespace {
 // the system when a staging stream is next waited for.
 constexpr std::uint64_t kKeptNbytes = 1280 * kMiB;
 
+// A reduction holds a cell beside its scratch, and by default that is as large.
+constexpr std::uint64_t kMostCellNbytes = 1024 * kMiB;
+
 struct DevicePool {
   cudaMemPool_t pool = nullptr;
   std::uint64_t kept_nbytes = kKeptNbytes;
+  std::uint64_t cell_nbytes = 0;       // So much of what is kept is for reductions.
   cudaStream_t idle_stream = nullptr;  // It only allocates and frees, so waiting for it is free.
   bool is_open_to_peers = false;
 };
@@ -47,12 +53,24 @@ class DevicePools {
   // nothing else, and each call would map its memory anew. The pool must exist.
   void keep_more(int device, std::int64_t nbytes) {
     const std::scoped_lock lock(mutex_);
+    raise_threshold(pools_[device], nbytes);
+  }
+
+  // The pool must exist.
+  void keep_room_for_cell(int device, std::uint64_t nbytes) {
+    const std::scoped_lock lock(mutex_);
     DevicePool& found = pools_[device];
-    found.kept_nbytes += nbytes;
-    cudaMemPoolSetAttribute(found.pool, cudaMemPoolAttrReleaseThreshold, &found.kept_nbytes);
+    const std::uint64_t room = std::clamp(nbytes, found.cell_nbytes, kMostCellNbytes);
+    raise_threshold(found,
+                    static_cast<std::int64_t>(room - std::exchange(found.cell_nbytes, room)));
   }
 
  private:
+  static void raise_threshold(DevicePool& of, std::int64_t nbytes) {
+    of.kept_nbytes += nbytes;
+    cudaMemPoolSetAttribute(of.pool, cudaMemPoolAttrReleaseThreshold, &of.kept_nbytes);
+  }
+
   static cudaMemPool_t create(int device) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
@@ -132,6 +150,13 @@ PoolMemory::PoolMemory(int device, cudaStream_t stream, std::size_t nbytes, cons
 
 std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes) {
   return allocate_for_any_stream(device, nbytes, 0);
+}
+
+std::shared_ptr<Byte> allocate_for_cell(int device, std::size_t nbytes) {
+  std::shared_ptr<Byte> memory = allocate_pooled(device, nbytes);
+  const DeviceScope scope(device);
+  if (memory != nullptr) device_pools.get().keep_room_for_cell(device, nbytes);
+  return memory;
 }
 
 std::shared_ptr<Byte> allocate_for_cache(int device, std::size_t nbytes) {

@@ -15,6 +15,10 @@ namespace slab {
 // release waits for the device, so let go of the memory only when no queued work uses it.
 std::shared_ptr<Byte> allocate_pooled(int device, std::size_t nbytes);
 
+// Does the same for a reduction's cell. From then on the pool keeps room for it, since mapping it
+// anew would add a fifth to the time of the next reduction.
+std::shared_ptr<Byte> allocate_for_cell(int device, std::size_t nbytes);
+
 // Does the same for long-lived memory, which must not count among what the pool keeps for reuse.
 std::shared_ptr<Byte> allocate_for_cache(int device, std::size_t nbytes);
 

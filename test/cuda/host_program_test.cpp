@@ -15,6 +15,7 @@
 #include "cuda/device_scope.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/runtime.hpp"
+#include "device/memory.hpp"
 #include "support/random_strings.hpp"
 #endif
 
@@ -33,6 +34,15 @@ namespace {
 // Enough for several workers.
 constexpr std::size_t kLineLength = 4 << 20;
 constexpr std::size_t kLineNbytes = kLineLength * sizeof(int);
+
+cudaMemPool_t pool_of(const void* memory) {
+  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+  cudaMemPool_t pool = nullptr;
+  void* place = static_cast<void*>(&pool);
+  REQUIRE(slab::driver().get_pointer_attributes(
+              1, &name, &place, reinterpret_cast<CUdeviceptr>(memory)) == CUDA_SUCCESS);
+  return pool;
+}
 
 template <class Work>
 auto on_a_new_thread(const Work& work) {
@@ -307,15 +317,26 @@ TEST_CASE("batches wait for their own stream alone", "[gpu][unsanitized]") {
   CHECK_FALSE(copy.is_done());
 }
 
+#ifdef H5SLAB_SIMULATED_GPUS
+TEST_CASE("only a reduction's largest cell adds to the memory that stays taken", "[gpu]") {
+  const auto kept_mib_after = [](auto allocate, std::size_t mib) {
+    auto* const pool = pool_of(allocate(0, mib << 20).get());
+    std::uint64_t nbytes = 0;
+    REQUIRE(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &nbytes) == cudaSuccess);
+    return nbytes >> 20;
+  };
+  CHECK(kept_mib_after(slab::allocate_pooled, 8) == 1280);
+  CHECK(kept_mib_after(slab::allocate_for_cell, 8) == 1288);
+  CHECK(kept_mib_after(slab::allocate_for_cell, 2) == 1288);
+  CHECK(kept_mib_after(slab::allocate_for_cache, 16) == 1288);
+  CHECK(kept_mib_after(slab::allocate_for_cell, 1100) == 2304);
+}
+#endif
+
 TEST_CASE("a peer GPU can reach values, and its work on them is waited for", "[gpu]") {
   if (!has_two_peers()) return skip("it needs two GPUs that are peers");
   std::optional<h5slab::Values> values = Sample({.shape = {1000}}).open().read_values_device(0);
-  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
-  cudaMemPool_t pool = nullptr;
-  void* place = static_cast<void*>(&pool);
-  REQUIRE(slab::driver().get_pointer_attributes(
-              1, &name, &place, reinterpret_cast<CUdeviceptr>(values->info().data)) ==
-          CUDA_SUCCESS);
+  auto* const pool = pool_of(values->info().data);
   cudaMemLocation peer{cudaMemLocationTypeDevice, 1};
   cudaMemAccessFlags access = cudaMemAccessFlagsProtNone;
   REQUIRE(cudaMemPoolGetAccess(&access, pool, &peer) == cudaSuccess);

@@ -14,7 +14,7 @@ Byte* CellReader::room_for(std::size_t nbytes) {
   if (source_.target == nullptr) return on_host_.reset(nbytes).data();
   if (nbytes > device_nbytes_) {
     on_device_.reset();
-    on_device_ = allocate_pooled(source_.target->device, nbytes);
+    on_device_ = allocate_for_cell(source_.target->device, nbytes);
     device_nbytes_ = nbytes;
   }
   return on_device_.get();

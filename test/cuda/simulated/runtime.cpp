@@ -52,6 +52,7 @@ struct CUmemPoolHandle_st {
   int device;
   std::set<int> peers{};
   int allocations = 0;
+  std::uint64_t kept_nbytes = 0;
 };
 
 namespace {
@@ -422,8 +423,18 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
   return cudaSuccess;
 }
 
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr name, void* value) {
   const Call call;
+  if (name == cudaMemPoolAttrReleaseThreshold) {
+    pool->kept_nbytes = *static_cast<std::uint64_t*>(value);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr name, void* value) {
+  const Call call;
+  if (name != cudaMemPoolAttrReleaseThreshold) return cudaErrorNotSupported;
+  *static_cast<std::uint64_t*>(value) = pool->kept_nbytes;
   return cudaSuccess;
 }
 
