@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <new>
 
@@ -32,16 +33,31 @@ class RepeatSampler {
  public:
   // Returns whether the segment repeats itself, or one of the segments before it.
   bool finds_repeats(Bytes segment) {
-    constexpr int kByChance = 2;
     int repeats = 0;
-    for (std::size_t sought = 0, kept = 0; sought + 4 <= segment.size(); sought += 13) {
-      for (; kept < sought; kept += 8) slot(word_at(segment, kept)) = word_at(segment, kept);
+    for (std::size_t sought = 0, kept = 0; sought + 4 <= segment.size(); sought += kSoughtStep) {
+      for (; kept < sought; kept += kKeptStep)
+        slot(word_at(segment, kept)) = word_at(segment, kept);
       repeats += slot(word_at(segment, sought)) == word_at(segment, sought) ? 1 : 0;
     }
     return repeats > kByChance;
   }
 
+  // Returns whether `later` repeats `earlier`. Runs do not count, since they need no earlier bytes.
+  static bool finds_repeats_of(Bytes earlier, Bytes later) {
+    RepeatSampler sampler;
+    sampler.finds_repeats(earlier);
+    int repeats = 0;
+    for (std::size_t sought = 0; sought + 4 <= later.size(); sought += kSoughtStep) {
+      const std::uint32_t word = word_at(later, sought);
+      repeats += sampler.slot(word) == word && word != std::rotl(word, 8) ? 1 : 0;
+    }
+    return repeats > kByChance;
+  }
+
  private:
+  static constexpr std::size_t kKeptStep = 8;
+  static constexpr std::size_t kSoughtStep = 13;
+  static constexpr int kByChance = 2;
   static constexpr int kTableBits = 13;
 
   static std::uint32_t word_at(Bytes bytes, std::size_t i) {
@@ -68,7 +84,7 @@ void code_without_search(Bytes& in, MutableBytes& out) {
   RepeatSampler sampler;
   DeflateBlocks blocks(out);
   Bytes rest = in;
-  bool has_noise = false;
+  std::size_t noise_nbytes = 0;
   while (rest.size() >= kSegmentNbytes) {
     const std::size_t run = run_nbytes(rest);
     if (run >= kSegmentNbytes) {
@@ -77,14 +93,19 @@ void code_without_search(Bytes& in, MutableBytes& out) {
       break;
     } else {
       blocks.add_literals(rest.first(kSegmentNbytes));
-      has_noise = true;
+      noise_nbytes += kSegmentNbytes;
     }
     rest = rest.subspan(std::max(run, kSegmentNbytes));
   }
-  if (!has_noise) return;  // libdeflate codes runs alone in fewer bytes.
-  // If repeats begin this early they may be of these very bytes, which libdeflate must then see.
+  if (noise_nbytes == 0) return;  // libdeflate codes runs alone in fewer bytes.
+  // If so little noise is repeated, that is much of the chunk's gain, and libdeflate must see it.
   constexpr std::size_t kWindowNbytes = 32 * kKiB;
-  if (rest.size() >= kSegmentNbytes && in.size() - rest.size() <= kWindowNbytes) return;
+  const Bytes coded = in.first(in.size() - rest.size());
+  if (noise_nbytes <= kWindowNbytes &&
+      RepeatSampler::finds_repeats_of(coded.last(std::min(coded.size(), kWindowNbytes)),
+                                      rest.first(std::min(rest.size(), kWindowNbytes)))) {
+    return;
+  }
   in = rest;
   out = out.subspan(blocks.finish());
 }

@@ -47,4 +47,20 @@ TEST_CASE("zlib inflates what we deflate") {
   });
 }
 
+TEST_CASE("noise that comes again is stored only once, whatever lies before and between") {
+  for_each_seed(40, [](Random& random) {
+    const ByteVector noise = random.bytes(random.between(16384, 28000));
+    const ByteVector between(random.one_in(2) ? 0 : random.below(4000), 7);
+    ByteVector plain(random.one_in(2) ? 0 : random.between(16384, 60000), 0);
+    for (int copy = 0; copy < 4; ++copy) {
+      plain.insert(plain.end(), noise.begin(), noise.end());
+      plain.insert(plain.end(), between.begin(), between.end());
+    }
+    ByteVector room(slab::compressor_bound({}, plain.size()));
+    uLongf by_zlib = room.size();
+    REQUIRE(compress2(room.data(), &by_zlib, plain.data(), plain.size(), 4) == Z_OK);
+    CHECK(slab::deflate_chunk(4, plain, room).size() < by_zlib + by_zlib / 4);
+  });
+}
+
 }  // namespace test
