@@ -15,16 +15,21 @@ import h5slab
 COUNTING = np.arange(3000, dtype="i4")
 AT_FIRST_COMMIT = {"@commit": 1, "gzip": [1] * 3000, "raw": [1] * 3000}
 AT_SECOND_COMMIT = {"@commit": 2, "gzip": [2] * 4000, "raw": [2] * 3000}
+CLOSED = {
+    "@units": "K",
+    **dict.fromkeys(["gzip", "zstd", "lz4", "lzf", "bitshuffle"], COUNTING.tolist()),
+    "group": {"strings": [b"a", b"bb", "é".encode()], "table": [(1, 0.5), (2, 1.5)]},
+    "soft": [(1, 0.5), (2, 1.5)],
+}
 CONTENTS = {
-    "0.1.0/closed.h5": {
-        "@units": "K",
-        **dict.fromkeys(["gzip", "zstd", "lz4", "lzf", "bitshuffle"], COUNTING.tolist()),
-        "group": {"strings": [b"a", b"bb", "é".encode()], "table": [(1, 0.5), (2, 1.5)]},
-        "soft": [(1, 0.5), (2, 1.5)],
-    },
+    "0.1.0/closed.h5": CLOSED,
     "0.1.0/died-before-log.h5": AT_FIRST_COMMIT,
     "0.1.0/died-after-log.h5": AT_SECOND_COMMIT,
     "0.1.0/died-applying-log.h5": AT_SECOND_COMMIT,
+    "0.2.0/closed.h5": CLOSED | dict.fromkeys(["blosc", "blosc2", "bzip2"], COUNTING.tolist()),
+    "0.2.0/died-before-mark.h5": AT_FIRST_COMMIT,
+    "0.2.0/died-after-mark.h5": AT_SECOND_COMMIT,
+    "0.2.0/died-before-unmarking.h5": AT_SECOND_COMMIT,
 }
 
 
