@@ -195,10 +195,10 @@ struct PositionTally {
     return at != kNowhere && !Order::beats(other.best, best);
   }
   constexpr void merge(const PositionTally& other) {
-    // NOLINTBEGIN(readability-implicit-bool-conversion): a branch would prevent vector code.
-    const bool wins =
-        Order::beats(other.best, best) | (!Order::beats(best, other.best) & (other.at < at));
-    // NOLINTEND(readability-implicit-bool-conversion)
+    const bool leads = Order::beats(other.best, best);
+    const bool trails = Order::beats(best, other.best);
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): a branch would prevent vector code.
+    const bool wins = leads | (!trails & (other.at < at));
     *this = {wins ? other.best : best, wins ? other.at : at};
   }
   static constexpr PositionTally repeated(T x, Index /*times*/, Index ordinal) {

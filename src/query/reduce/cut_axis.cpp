@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace slab {
 namespace {
@@ -37,7 +38,8 @@ void CutAxis::sort_list() {
   if (!is_binned() && !std::ranges::is_sorted(*list_)) {
     places_.resize(size_);
     std::iota(places_.begin(), places_.end(), Index{0});
-    std::ranges::stable_sort(places_, {}, [this](Index place) { return (*list_)[place]; });
+    std::ranges::sort(places_, {},
+                      [this](Index place) { return std::pair((*list_)[place], place); });
   }
   Index visits = 0;
   Interval tile{0, 0};
