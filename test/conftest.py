@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from support.range_server import RangeServer
 
 def pytest_addoption(parser):
     parser.addoption("--skip-exit-code", type=int, help="if a test is skipped and none fails")
+
+
+def pytest_sessionstart():
+    """A shell's background job ignores Ctrl-C, and the tests that send one would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish(session, exitstatus):
