@@ -31,7 +31,9 @@ def test_chunks_are_where_h5py_finds_them(tmp_path, libver):
             assert chunk == own.get_chunk_info_by_coord(start)
             assert own.read_direct_chunk(start) == peer.read_direct_chunk(start)
             assert own.read_direct_chunk(start, out=np.empty(99)) == peer.read_direct_chunk(start)
-        assert own.get_chunk_info_by_coord((35, 0)) == peer.get_chunk_info_by_coord((35, 0))
+        # For a chunk that was never written, h5py's mask is whatever its memory held.
+        unwritten = peer.get_chunk_info_by_coord((35, 0))._replace(filter_mask=0)
+        assert own.get_chunk_info_by_coord((35, 0)) == unwritten
 
 
 def test_a_direct_write_is_read_by_h5py_and_seen_by_dask(tmp_path):
