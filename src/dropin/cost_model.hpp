@@ -5,6 +5,7 @@
 #include <atomic>
 #include <optional>
 
+#include "base/arithmetic.hpp"
 #include "base/bytes.hpp"
 #include "dropin/hdf5_api.hpp"
 #include "dropin/verdict.hpp"

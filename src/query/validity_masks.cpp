@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "file/access.hpp"
 #include "query/row_space.hpp"
 #include "read/host_read.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/common/input.hpp"
 #include "tools/common/output_type.hpp"
 #include "tools/common/text.hpp"
 

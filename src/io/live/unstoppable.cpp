@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "base/arithmetic.hpp"
 #include "base/bytes.hpp"
 
 namespace slab {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.hpp"
+
 namespace slab {
 
 hid_t OpenObjects::get(Address address) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/gpus.hpp"
+#include "query/reduce/partial.hpp"
 #include "query/reduce/workers.hpp"
 #include "query/table.hpp"
 #include "select/selection_part.hpp"

@@ -7,6 +7,7 @@
 
 #include "query/where/scan_request.hpp"
 #include "query/where/tile_store.hpp"
+#include "types/conversion.hpp"
 
 namespace slab {
 
