@@ -94,6 +94,7 @@ static inline h5slab_function h5slab_find_linked(const char* name, void* context
       H5SLAB_LINKED(H5Sget_select_type),
       H5SLAB_LINKED(H5Sget_simple_extent_dims),
       H5SLAB_LINKED(H5Sis_regular_hyperslab),
+      H5SLAB_LINKED(H5Sselect_hyperslab),
       H5SLAB_LINKED(H5Sselect_valid),
       H5SLAB_LINKED(H5Tencode),
       H5SLAB_LINKED(H5Tfind),

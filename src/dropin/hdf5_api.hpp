@@ -23,6 +23,7 @@ inline constexpr Hid kDenseSpace = 1;  // H5S_BLOCK
 // NOLINTBEGIN(performance-enum-size): they are C's enums.
 enum class IdType : int { datatype = 3, dataspace = 4, dataset = 5 };
 enum class SelectionType : int { none, points, hyperslabs, all };
+enum class SelectOperation : int { set, add };
 enum class LayoutType : int { compact, contiguous, chunked, virtual_dataset };
 enum class TransferMode : int { independent, collective };
 // NOLINTEND(performance-enum-size)
@@ -184,6 +185,10 @@ struct Api {
   Function<int(Hid, unsigned, unsigned*, std::size_t*, unsigned*, std::size_t, char*, unsigned*)>
       filter{find, "H5Pget_filter2", false};
   Function<int(int, unsigned*)> filter_abilities{find, "H5Zget_filter_info", false};
+
+  // Only virtual datasets need this.
+  Function<int(Hid, SelectOperation, const Size*, const Size*, const Size*, const Size*)>
+      select_hyperslab{find, "H5Sselect_hyperslab", false};
 
   // Only files under MPI-IO need these.
   Function<int(Hid, Size*)> file_size{find, "H5Fget_filesize", false};

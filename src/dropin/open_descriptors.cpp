@@ -20,10 +20,11 @@ std::vector<OpenDescriptor> open_descriptors() {
   return found;
 }
 
-std::set<FileId> files_open_for_writing() {
-  std::set<FileId> files;
+OpenFiles open_files() {
+  OpenFiles files;
   for (const auto& [number, file] : open_descriptors()) {
-    if ((::fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY) files.insert(file.id);
+    files.all.insert(file.id);
+    if ((::fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY) files.for_writing.insert(file.id);
   }
   return files;
 }

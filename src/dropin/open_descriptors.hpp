@@ -16,6 +16,11 @@ struct OpenDescriptor {
 // Lists the descriptors of regular files.
 std::vector<OpenDescriptor> open_descriptors();
 
-std::set<FileId> files_open_for_writing();
+struct OpenFiles {
+  std::set<FileId> all;
+  std::set<FileId> for_writing;
+};
+
+OpenFiles open_files();
 
 }  // namespace slab::hdf5

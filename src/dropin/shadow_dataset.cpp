@@ -55,17 +55,17 @@ std::variant<ShadowDataset, Verdict> ShadowDataset::open(const Api& api, Hid dat
   if (!profile.is_virtual && ours.header().extent.shape != profile.shape) return Verdict::changing;
   auto storage = examine_storage(api, ours);
   if (const Verdict* obstacle = std::get_if<Verdict>(&storage)) return *obstacle;
-  return ShadowDataset(bytes, std::move(ours), std::get<PluginDecoders>(std::move(storage)),
-                       profile);
+  return ShadowDataset(dataset, bytes, std::move(ours),
+                       std::get<PluginDecoders>(std::move(storage)), profile);
 }
 
-ShadowDataset::ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset,
+ShadowDataset::ShadowDataset(Hid id, std::shared_ptr<const BorrowedFile> file, Dataset dataset,
                              PluginDecoders decoders, const DatasetProfile& profile)
     : file_(std::move(file)),
       dataset_(std::move(dataset)),
       decoders_(std::move(decoders)),
       cache_nbytes_(profile.cache_nbytes),
-      sources_(profile.is_virtual ? std::make_shared<VirtualSources>(dataset_) : nullptr) {}
+      sources_(profile.is_virtual ? std::make_shared<VirtualSources>(id, dataset_) : nullptr) {}
 
 Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, const ReadCall& call,
                             SmallCalls small_calls, Deliver deliver) const {
@@ -102,8 +102,9 @@ Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, c
   return Verdict::served;
 }
 
-// The sources are closed afterwards, since the program may go on to write them. So no chunk of
-// theirs stays cached, and a read of a part of one is left to libhdf5's cache.
+// We close the sources afterwards, since we do not learn when the program closes the dataset, and
+// it may go on to write them. So no chunk of theirs stays cached, and a read of a part of one is
+// left to libhdf5's cache.
 Verdict ShadowDataset::read_sources(const Api& api, const Transfer& transfer,
                                     const Datatype& memory_type, SmallCalls small_calls,
                                     Deliver deliver) const {
@@ -124,7 +125,8 @@ Verdict ShadowDataset::read_sources(const Api& api, const Transfer& transfer,
   };
   const auto close_sources = [](const Dataset* dataset) { dataset->caches().clear(); };
   const std::unique_ptr<const Dataset, decltype(close_sources)> opener(&dataset_, close_sources);
-  if (const auto obstacle = sources_->find_obstacle(dataset_, transfer.plan().space(), judge)) {
+  if (const auto obstacle =
+          sources_->find_obstacle(api, dataset_, transfer.plan().space(), judge)) {
     return *obstacle;
   }
   deliver(transfer);

@@ -31,8 +31,8 @@ class ShadowDataset {
                              const ReadCall& call, SmallCalls small_calls, Deliver deliver) const;
 
  private:
-  ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset, PluginDecoders decoders,
-                const DatasetProfile& profile);
+  ShadowDataset(Hid id, std::shared_ptr<const BorrowedFile> file, Dataset dataset,
+                PluginDecoders decoders, const DatasetProfile& profile);
 
   [[nodiscard]] Verdict read_sources(const Api& api, const Transfer& transfer,
                                      const Datatype& memory_type, SmallCalls small_calls,

@@ -8,6 +8,7 @@
 #include "dropin/borrowed_object.hpp"
 #include "dropin/open_descriptors.hpp"
 #include "file/open_sources.hpp"
+#include "select/placement.hpp"
 
 namespace slab::hdf5 {
 namespace {
@@ -54,10 +55,38 @@ bool fits(const VirtualLayout::Mapping& mapping, const Extent& source) {
 }
 
 // Where files take no locks, a writer in this process shares its unwritten changes with libhdf5's
-// reader.
-bool may_change(const File& file, const std::set<FileId>& being_written) {
-  return being_written.contains(file.container().source().id()) ||
+// reader. A file that libhdf5 does not have open has taken the place of the one that it holds.
+bool may_differ_for_libhdf5(const File& file, const OpenFiles& open) {
+  const FileId id = file.container().source().id();
+  return !open.all.contains(id) || open.for_writing.contains(id) ||
          is_unsettled(file, std::filesystem::file_size(file.absolute_path()));
+}
+
+Shape first_element_of(const VirtualLayout::Mapping& mapping, Coordinates shape) {
+  Index offset = 0;
+  Placement(mapping.in_virtual, shape).place({0, 0, {}}, [&](const Pattern& first) {
+    offset = first.memory_offset;
+  });
+  return coordinates_at(offset, shape);
+}
+
+// Older versions of libhdf5 cannot carry points through a mapping, so each is a hyperslab.
+void read_and_drop(const Api& api, Hid dataset, std::span<const Shape> elements) {
+  const OwnedId in_file(api, api.dataset_space.checked(dataset));
+  PerAxis ones;
+  ones.fill(1);
+  for (const Shape& element : elements) {
+    PerAxis start{};
+    std::ranges::copy(element, start.begin());
+    const auto operation =
+        &element == elements.data() ? SelectOperation::set : SelectOperation::add;
+    api.select_hyperslab.checked(in_file, operation, start.data(), nullptr, ones.data(), nullptr);
+  }
+  const Size count = elements.size();
+  const OwnedId in_memory(api, api.create_space.checked(1, &count, nullptr));
+  const OwnedId type(api, api.dataset_type.checked(dataset));
+  Buffer values(count * api.type_size(type));
+  api.read.checked(dataset, type, in_memory, in_file, kDefault, values.data());
 }
 
 }  // namespace
@@ -72,20 +101,53 @@ bool VirtualSources::are_plain(const Api& api, Hid id, const Object& dataset) {
                               is_unlimited);
 }
 
-VirtualSources::VirtualSources(const Dataset& dataset)
-    : partition_(partition_of(dataset.virtual_layout())) {}
+VirtualSources::VirtualSources(Hid id, const Dataset& dataset)
+    : id_(id),
+      partition_(partition_of(dataset.virtual_layout())),
+      was_read_by_libhdf5_(dataset.virtual_layout().mappings.size()) {}
 
-std::optional<Verdict> VirtualSources::find_obstacle(const Dataset& dataset, const Space& selected,
-                                                     Judge judge) const {
+std::vector<std::size_t> VirtualSources::mappings_needed_for(const Space& selected) const {
+  const Excerpt wanted(selected.selection(), selected.shape());
+  std::vector<std::size_t> needed;
+  for (const auto meeting : partition_.meet(wanted)) {
+    const std::size_t claim = partition_.claim_of(meeting);
+    const bool is_known = !needed.empty() && needed.back() == claim;
+    if (claim != Partition::kNobody && !is_known && partition_.shares_elements(wanted, meeting)) {
+      needed.push_back(claim);
+    }
+  }
+  return needed;
+}
+
+bool VirtualSources::have_libhdf5_hold(const Api& api, const Dataset& dataset,
+                                       std::span<const std::size_t> mappings) const {
+  // libhdf5's time for a union of hyperslabs grows with the square of their number.
+  constexpr std::size_t kMostElements = 1024;
+  const VirtualLayout& layout = dataset.virtual_layout();
+  std::vector<Shape> elements;
+  for (const std::size_t number : mappings) {
+    const VirtualLayout::Mapping& mapping = layout.mappings[number];
+    if (layout.sources[mapping.source].file != "." &&
+        !was_read_by_libhdf5_[number].exchange(true)) {
+      elements.push_back(first_element_of(mapping, layout.shape));
+    }
+  }
+  if (elements.size() > kMostElements) return false;
+  if (!elements.empty()) read_and_drop(api, id_, elements);
+  return true;
+}
+
+std::optional<Verdict> VirtualSources::find_obstacle(const Api& api, const Dataset& dataset,
+                                                     const Space& selected, Judge judge) const {
   if (selected.selected_count() == 0) return std::nullopt;
   // libhdf5 reads overlapping mappings in turn, and may then leave the gaps between them unfilled.
   if (partition_.has_overlaps()) return Verdict::layout;
-  const std::set<FileId> being_written = files_open_for_writing();
+  const std::vector<std::size_t> needed = mappings_needed_for(selected);
+  if (!have_libhdf5_hold(api, dataset, needed)) return Verdict::layout;
+  const OpenFiles open = open_files();  // This must not list those that we are about to open.
   SourcePtr source;
   std::optional<std::size_t> source_number;
-  for (const auto meeting : partition_.meet(Excerpt(selected.selection(), selected.shape()))) {
-    const std::size_t claim = partition_.claim_of(meeting);
-    if (claim == Partition::kNobody) continue;
+  for (const std::size_t claim : needed) {
     const VirtualLayout::Mapping& mapping = dataset.virtual_layout().mappings[claim];
     if (std::exchange(source_number, mapping.source) != mapping.source) {
       source = open_if_present(dataset, mapping.source);
@@ -93,7 +155,7 @@ std::optional<Verdict> VirtualSources::find_obstacle(const Dataset& dataset, con
           *source->header().type != *dataset.header().type) {
         return Verdict::layout;
       }
-      if (may_change(source->file(), being_written)) return Verdict::changing;
+      if (may_differ_for_libhdf5(source->file(), open)) return Verdict::changing;
       if (const std::optional<Verdict> obstacle = judge(*source)) return obstacle;
     }
     if (!fits(mapping, source->header().extent)) return Verdict::layout;

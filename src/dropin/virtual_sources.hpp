@@ -1,8 +1,13 @@
 // libhdf5 does not tell which sources it has opened for a virtual dataset, so we open them for
 // ourselves. We serve a read only where the two are sure to find the same values there.
+//
+// Once libhdf5 has read through a mapping, it holds on to that source, even if the file is deleted
+// or replaced. A served read must leave it in the same state, for the reads that follow.
 #pragma once
 
+#include <atomic>
 #include <optional>
+#include <vector>
 
 #include "dropin/hdf5_api.hpp"
 #include "dropin/verdict.hpp"
@@ -22,15 +27,26 @@ class VirtualSources {
   // What such a one holds depends on when the program last asked for the shape, and in which view.
   static bool are_plain(const Api& api, Hid id, const Object& dataset);
 
-  explicit VirtualSources(const Dataset& dataset);
+  // It keeps libhdf5's identifier of the dataset, without owning it.
+  VirtualSources(Hid id, const Dataset& dataset);
 
-  // Opens the sources that the selection may need, and returns why libhdf5 must do the read, if it
+  // Opens the sources that the selection needs, and returns why libhdf5 must do the read, if it
   // must. They stay open until the dataset's caches are cleared.
-  [[nodiscard]] std::optional<Verdict> find_obstacle(const Dataset& dataset, const Space& selected,
-                                                     Judge judge) const;
+  [[nodiscard]] std::optional<Verdict> find_obstacle(const Api& api, const Dataset& dataset,
+                                                     const Space& selected, Judge judge) const;
 
  private:
-  Partition partition_;  // It has a claim for each mapping.
+  // The mappings of one source come one after another.
+  [[nodiscard]] std::vector<std::size_t> mappings_needed_for(const Space& selected) const;
+
+  // Has libhdf5 open the sources of these mappings, as its own read would. Returns false if they
+  // are so many that its own read is the quicker way.
+  [[nodiscard]] bool have_libhdf5_hold(const Api& api, const Dataset& dataset,
+                                       std::span<const std::size_t> mappings) const;
+
+  Hid id_;
+  Partition partition_;                                         // It has a claim for each mapping.
+  mutable std::vector<std::atomic<bool>> was_read_by_libhdf5_;  // So has this.
 };
 
 }  // namespace slab::hdf5

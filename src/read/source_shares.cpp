@@ -203,13 +203,10 @@ class WaveBuilder::Expansion {
     }
   }
 
-  // Bounds that meet do not prove it, if there are strides.
   [[nodiscard]] bool has_elements(Meetings meetings) const {
-    bool is_found = false;
-    for (std::size_t i = 0; i < meetings.size() && !is_found; ++i) {
-      for_each_pattern(meetings.subspan(i, 1), [&](const Pattern&) { is_found = true; });
-    }
-    return is_found;
+    return std::ranges::any_of(meetings, [this](Partition::Meeting meeting) {
+      return index_.partition.shares_elements(wanted_, meeting);
+    });
   }
 
   // Failures are kept, so that the first source's is reported whatever the threads do.

@@ -128,6 +128,50 @@ TEST_CASE("the sources of a served read can be written as soon as libhdf5 lets g
   }
 }
 
+TEST_CASE("a source that is replaced or deleted after a read keeps its values, as in libhdf5") {
+  const TwoSources files;
+  const auto server = make_server();
+  const Id dataset = files.open();
+  const std::vector<int> expected = [&] {
+    std::vector<int> values = counting(100, 'a');
+    values.resize(200, -1);
+    std::ranges::copy(counting(100, 'b'), std::back_inserter(values));
+    return values;
+  }();
+  std::vector<int> found(300);
+  const auto read_by_libhdf5 = [&] {
+    ok(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.data()));
+  };
+  const auto offer = [&] {
+    try {
+      return server->offer_read(Offer{dataset}.into(found.data()));
+    } catch (const slab::Error&) {
+      return Verdict::error;
+    }
+  };
+
+  const bool is_first_served = GENERATE(true, false);
+  is_first_served ? [&] { REQUIRE(offer() == Verdict::served); }() : read_by_libhdf5();
+  std::filesystem::remove(files.path("b.h5"));
+  if (GENERATE(true, false)) {
+    files.write_source("other.h5", {.shape = {100}});
+    std::filesystem::rename(files.path("other.h5"), files.path("b.h5"));
+  }
+  std::ranges::fill(found, 0);
+  if (offer() != Verdict::served) read_by_libhdf5();
+  CHECK(found == expected);
+}
+
+TEST_CASE("a served read leaves a source free that it does not need") {
+  const TwoSources files;
+  const Id dataset = files.open();
+  const Id space = peer::make_space({300});
+  peer::select(space, {50}, {100}, {2});
+  CHECK(checked_verdict(*make_server(), {.dataset = dataset, .file_space = space}) ==
+        Verdict::served);
+  CHECK_NOTHROW(peer::open_file(files.path("b.h5"), H5F_ACC_RDWR));
+}
+
 TEST_CASE("a small read of a virtual dataset is passed") {
   const TwoSources files;
   CHECK(checked_verdict(*make_server(slab::hdf5::SmallCalls::pass), {files.open()}) ==

@@ -36,6 +36,13 @@ class Partition {
 
   [[nodiscard]] std::size_t claim_of(Meeting meeting) const { return cells_[meeting.cell].claim; }
 
+  // Bounds that meet do not prove this, if there are strides.
+  [[nodiscard]] bool shares_elements(const Excerpt& excerpt, Meeting meeting) const {
+    bool is_found = false;
+    for_each_pattern(excerpt, meeting, [&](const Pattern&) { is_found = true; });
+    return is_found;
+  }
+
   // Visits the shared elements, of which there may be none. A pattern's chunk side has their
   // ordinals in the excerpt. Its memory side has those in the claim, or for nobody, their offsets.
   void for_each_pattern(const Excerpt& excerpt, Meeting meeting, PatternVisitor visit) const;
