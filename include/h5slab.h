@@ -1200,8 +1200,8 @@ typedef struct h5slab_read_options {
   size_t staging_nbytes;
   /* For decoding on the device: device memory for the chunks in flight, stored and decoded. A read
    * takes it as it goes, and makes do with less if the device runs short. The process keeps up to
-   * 1.25 GiB on each GPU for later reads. A reduction takes as much again for the decoded elements,
-   * and up to 1 GiB of that is kept too. Default: 1 GiB. */
+   * 1.25 GiB on each GPU for later reads. A reduction also takes up to scratch_nbytes for the
+   * decoded elements, of which the process keeps up to 1 GiB. Default: 1 GiB. */
   size_t scratch_nbytes;
   h5slab_progress_fn progress;
   void* progress_context;
@@ -1976,8 +1976,9 @@ typedef struct h5slab_reduce_options {
 } h5slab_reduce_options;
 
 /* Finds all the statistics in one pass, in which each chunk is reduced as soon as it is decoded.
- * The results do not depend on the number of threads. Runs of unwritten chunks are not visited,
- * except in a virtual dataset, and among points or in unions of hyperslabs.
+ * The results do not depend on the number of threads. Runs of unwritten chunks, and the gaps of a
+ * virtual dataset, are not visited, except among points or in unions of hyperslabs. In a one-byte
+ * enum of FALSE and TRUE, any byte but 0 counts as 1.
  *
  *   memory_type   The elements are first converted to it: a native integer, float32 or float64,
  *                 or a compound of one such field. NULL is one that holds the dataset's values.
@@ -1995,8 +1996,8 @@ H5SLAB_API h5slab_status h5slab_dataset_reduce(const h5slab_dataset* dataset,
 
 /* The same on GPU number `device`, with the results still in host memory. The elements pass through
  * as much device memory again as the read options' scratch_nbytes. Sums may differ from the host's
- * in their last bit. The host does the work for magnitudes, chosen edges, lengths between, and a
- * merged table's missing values. */
+ * in their last bit. The host does the work for magnitudes, booleans, chosen edges, lengths
+ * between, and a merged table's missing values. */
 H5SLAB_API h5slab_status h5slab_dataset_reduce_device(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
     const uint64_t* result_shape, const h5slab_statistic* statistics, size_t count, int device,

@@ -107,7 +107,7 @@ struct CompensatedSumTally {
 // first number that lies far out would.
 struct SpreadTally {
   using Number = double;
-  double count = 0;
+  double count = 0;  // It is NaN after a number that is not finite, which tells that from overflow.
   double centre = 0;
   double sum = 0;
   double squares = 0;
@@ -115,7 +115,7 @@ struct SpreadTally {
   constexpr void add(double x, Index /*ordinal*/) {
     centre = count == 0 ? x : centre;
     const double distance = x - centre;
-    count += 1;
+    count += x * 0 + 1;
     sum += distance;
     squares += distance * distance;
   }
@@ -130,18 +130,17 @@ struct SpreadTally {
     *this = {total, centre, sum + other.sum, squares + other.squares};
   }
   static constexpr SpreadTally repeated(double x, Index times, Index /*ordinal*/) {
-    return {static_cast<double>(times), x, x * 0, 0};
+    return {x * 0 + static_cast<double>(times), x, 0, 0};
   }
   [[nodiscard]] constexpr double value() const {
-    if (squares == kInfiniteReal && is_finite(sum)) return squares;
-    const double rest = squares - sum * sum / count;
+    const double rest = squares - sum / count * sum;
+    if (!is_finite(rest)) return is_nan(count) ? count : kInfiniteReal;
     return rest < 0 ? 0 : rest;
   }
 
   constexpr void move_to(double place) {
     const double way = place - centre;
-    const double moved = squares + way * (way * count - 2 * sum);
-    *this = {count, place, sum - way * count, squares == kInfiniteReal ? squares : moved};
+    *this = {count, place, sum - way * count, squares + way * (way * count - 2 * sum)};
   }
 };
 

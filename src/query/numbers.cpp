@@ -1,5 +1,7 @@
 #include "query/numbers.hpp"
 
+#include <algorithm>
+
 #include "types/native_type.hpp"
 
 namespace slab {
@@ -15,6 +17,13 @@ TypePtr comparable_type(const Datatype& type) {
       return type.number.precision <= 64 ? native_type(make_number_type(type.number)) : nullptr;
     default: return nullptr;
   }
+}
+
+bool is_boolean_enum(const Datatype& type) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(type.enumerators, name, &Datatype::Enumerator::name) > 0;
+  };
+  return type.enumerators.size() == 2 && has("FALSE") && has("TRUE");
 }
 
 Scalar scalar_of(const Datatype& comparable) {

@@ -29,6 +29,9 @@ struct Numbers {
 // a float. Returns null if there is none.
 TypePtr comparable_type(const Datatype& type);
 
+// Returns whether it is an enum of FALSE and TRUE, which is how h5py stores booleans.
+bool is_boolean_enum(const Datatype& type);
+
 // The type must be one that comparable_type() returned.
 Scalar scalar_of(const Datatype& comparable);
 

@@ -43,13 +43,9 @@ ExactNumber nearest_value(const Operand& operand, ExactNumber number, ExactNumbe
   });
 }
 
+// PyTables stores its booleans as bitfields.
 bool is_boolean(const Datatype& type) {
-  const auto has = [&](std::string_view name) {
-    return std::ranges::count(type.enumerators, name, &Datatype::Enumerator::name) > 0;
-  };
-  return type.type_class == TypeClass::bitfield
-             ? type.size == 1
-             : type.enumerators.size() == 2 && has("FALSE") && has("TRUE");
+  return type.type_class == TypeClass::bitfield ? type.size == 1 : is_boolean_enum(type);
 }
 
 class Binder {

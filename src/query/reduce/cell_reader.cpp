@@ -10,6 +10,10 @@
 
 namespace slab {
 
+void make_true_bytes_one(MutableBytes booleans) {
+  for (Byte& it : booleans) it = std::min(it, Byte{1});
+}
+
 Byte* CellReader::room_for(std::size_t nbytes) {
   if (source_.target == nullptr) return on_host_.reset(nbytes).data();
   if (nbytes > device_nbytes_) {
@@ -79,6 +83,7 @@ CellElements CellReader::read(std::span<const Box> cells) {
   } else {
     serial_.read(transfer);
   }
+  if (source_.has_booleans) make_true_bytes_one({data, nbytes});
   if (!source_.wants_validity) return {data, nullptr, 0};
   if (source_.row_mask != nullptr) clear_missing_rows(part, words);
   const bool are_all_valid =

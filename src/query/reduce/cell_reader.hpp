@@ -10,6 +10,7 @@ namespace slab {
 struct CellSource {
   const Dataset& dataset;
   const Datatype& memory_type;
+  bool has_booleans;  // Those cannot go to a GPU.
   const CellGrid& grid;
   bool wants_validity;
   const Dataset* row_mask;  // If this is not null, it has more validity bits, of a merged table.
@@ -21,6 +22,9 @@ struct CellSource {
 
   const DeviceTarget* target;  // If this is not null, the elements go to that GPU.
 };
+
+// NumPy takes any byte but 0 for true, and stores it as it is. Pillow's masks have 255.
+void make_true_bytes_one(MutableBytes booleans);
 
 // It serves one thread.
 class CellReader {

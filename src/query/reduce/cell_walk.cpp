@@ -236,27 +236,27 @@ void CellWalk::add_unwritten(const Box& box, const Byte* fill, Partial& partial)
   static constexpr std::uint32_t kNotValid = 0;
   begin(box, {fill, skipping_.invalid ? &kNotValid : nullptr, 0}, partial);
   lay_out_lanes({});
-  fill_strip(strips_[0], 0);
-  Index ordinal = 0;
+  Strip& strip = strips_[0];
+  fill_strip(strip, 0);
+  strip.ordinal = 0;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     if (ordinal_weights_[axis] == 0) continue;
-    ordinal += axes_[axis].least_place(box[axis]) * ordinal_weights_[axis];
+    strip.ordinal += axes_[axis].least_place(box[axis]) * ordinal_weights_[axis];
   }
-  add_repeats(0, 0, 1, ordinal);
+  add_repeats(0, 0, 1);
 }
 
-void CellWalk::add_repeats(std::size_t axis, Index output, Index times, Index ordinal) {
+void CellWalk::add_repeats(std::size_t axis, Index output, Index times) {
   const Index first = output + (cell_[axis].begin - partial_->window()[axis].begin);
   const auto repeat = [&](Interval outputs, Index how_often) {
-    for (const auto& it : partial_->tallies())
-      it->add_repeated(outputs, strips_[0], how_often, ordinal);
+    for (const auto& it : partial_->tallies()) it->add_repeated(outputs, strips_[0], how_often);
   };
   const bool is_last = axis + 1 == axes_.size();
   if (is_last && axes_[axis].is_kept()) return repeat({first, first + cell_[axis].size()}, times);
   for_each_run(axes_[axis], cell_[axis], [&](Index along, Interval run) {
     const Index at = output + (along - partial_->window()[axis].begin) * steps_[axis].output;
     if (is_last) return repeat({at, at + 1}, times * run.size());
-    add_repeats(axis + 1, at, times * run.size(), ordinal);
+    add_repeats(axis + 1, at, times * run.size());
   });
 }
 

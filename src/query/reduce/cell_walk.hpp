@@ -60,7 +60,7 @@ class CellWalk {
   void add_strips(std::span<const Nested> reduced, Offsets first);
   void fill_strip(Strip& strip, Index element) const;
   void add_filled_strips();
-  void add_repeats(std::size_t axis, Index output, Index times, Index ordinal);
+  void add_repeats(std::size_t axis, Index output, Index times);
   void begin(const Box& box, const CellElements& elements, Partial& partial);
 
   [[nodiscard]] Index whole_ordinal(const Box& cell, Index ordinal) const;

@@ -35,8 +35,7 @@ class ChosenBinTallies final : public Tallies {
     }
   }
 
-  void add_repeated(Interval /*outputs*/, const Strip& strip, Index times,
-                    Index /*ordinal*/) override {
+  void add_repeated(Interval /*outputs*/, const Strip& strip, Index times) override {
     if (!strip.has_keeps || strip.keeps[0] != 0) include(strip.reals[0], times);
   }
 

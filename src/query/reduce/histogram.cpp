@@ -92,7 +92,7 @@ class HistogramTallies final : public Tallies {
     }
   }
 
-  void add_repeated(Interval outputs, const Strip& strip, Index times, Index /*ordinal*/) override {
+  void add_repeated(Interval outputs, const Strip& strip, Index times) override {
     if (strip.has_keeps && strip.keeps[0] == 0) return;
     const Index rank = finder_->search(strip.reals[0]);
     for (Index i = outputs.begin; i < outputs.end; ++i) counts_of(i)[rank] += times;

@@ -101,9 +101,9 @@ class TalliesOf final : public PlanarTallies {
     }
   }
 
-  void add_repeated(Interval range, const Strip& strip, Index times, Index ordinal) override {
+  void add_repeated(Interval range, const Strip& strip, Index times) override {
     if (strip.has_keeps && strip.keeps[0] == 0 && !kSeesSkipped<Tally>) return;
-    const Tally same = Tally::repeated(strip.at<typename Tally::Number>(0), times, ordinal);
+    const Tally same = Tally::repeated(strip.at<typename Tally::Number>(0), times, strip.ordinal);
     for (Index i = range.begin; i < range.end; ++i) merge_into(outputs(), i, same);
   }
 

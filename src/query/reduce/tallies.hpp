@@ -30,9 +30,9 @@ class Tallies {
   virtual void add(Strips strips) = 0;
   virtual void end_pass(WholeOrdinal /*whole*/) {}
 
-  // Each of these outputs sees the strip's first number so often, from this ordinal of the whole
-  // on.
-  virtual void add_repeated(Interval outputs, const Strip& strip, Index times, Index ordinal) = 0;
+  // Each of these outputs sees the strip's first number so often. Here the strip's ordinal counts
+  // in the whole selection.
+  virtual void add_repeated(Interval outputs, const Strip& strip, Index times) = 0;
 
   // The box must have just our outputs.
   virtual void add_from_device(const DeviceTarget& target, const ReducedBox& box,

@@ -201,6 +201,7 @@ class ReductionRun {
     if (written) {
       const Dataset unwritten = job.dataset.unwritten({1});
       read_dense(unwritten, job.memory_type, Space(unwritten.header().extent), {}, fill_);
+      if (job.has_booleans) make_true_bytes_one(fill_.bytes());
     }
     const Index depth = grid_.cell_size() / grid_.outputs_per_cell();
     const bool has_large_tallies =
@@ -218,6 +219,7 @@ class ReductionRun {
   [[nodiscard]] CellSource source() const {
     return {.dataset = job_.dataset,
             .memory_type = job_.memory_type,
+            .has_booleans = job_.has_booleans,
             .grid = grid_,
             .wants_validity = job_.skipping.invalid,
             .row_mask = job_.row_mask,

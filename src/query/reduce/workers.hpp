@@ -11,6 +11,7 @@ struct ReductionJob {
   const Dataset& dataset;
   const Datatype& memory_type;
   Scalar scalar;  // Scalar::other stands for magnitudes.
+  bool has_booleans;
   const Space& space;
   Coordinates result_shape;  // It has a length for each axis of the CellGrid.
   const Recipe& recipe;

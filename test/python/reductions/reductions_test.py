@@ -351,6 +351,42 @@ def test_variance_survives_a_large_mean(stored, call, rng, outlier):
     assert call(stored(np.array([1e200, -1e200] * 999)), "var") == np.inf
 
 
+@pytest.mark.parametrize("length", [2, 999, 300_000])
+def test_a_variance_that_overflows_is_infinite_and_that_of_an_infinity_is_nan(stored, call, length):
+    values = np.ones((4, length))
+    values[0, ::2] = np.finfo("f8").min
+    values[1, :2] = np.finfo("f8").min, np.finfo("f8").max
+    values[2, -1] = np.inf
+    found = call(stored(values, chunks=(2, min(length, 5000))), "var", 1)
+    np.testing.assert_array_equal(found, [np.inf, np.inf, np.nan, 0])
+
+
+def test_any_byte_but_zero_is_true(stored, call, rng):
+    values = rng.choice(np.array([0, 1, 2, 255], "u1"), (300, 70)).view(bool)
+    dataset = stored(values, chunks=(64, 64))
+    clean = values.view("u1") > 0
+    for name in NAMES:
+        assert_like_numpy(call(dataset, name, 0), name, clean, axis=0)
+    assert call(dataset, "describe").max == 1
+
+
+def test_the_gaps_of_a_virtual_dataset_are_never_visited(path, call, rng):
+    n = 10**8
+    values = rng.integers(-9, 9, (3, 500), "i2")
+    with h5py.File(path, "w") as file:
+        source = h5py.VirtualSource(file.create_dataset("source", data=values))
+        layout = h5py.VirtualLayout((n, n), "i2")
+        layout[7:10, :500] = layout[n // 2 : n // 2 + 6 : 2, -1000::2] = source
+        file.create_virtual_dataset("x", layout, fillvalue=10)
+    dataset = h5slab.File(path)["x"]
+    assert call(dataset, "sum") == 10 * n * n + 2 * (int(values.sum()) - 10 * values.size)
+    assert call(dataset, "mean", skipna=True) == pytest.approx(values.mean())
+    row, column = np.unravel_index(values.argmin(), values.shape)
+    assert call(dataset, "argmin") == (7 + row) * n + column
+    least = call(dataset, "min", 1, sel=np.s_[n // 2 : n // 2 + 3])
+    assert least.tolist() == [values[0].min(), 10, values[1].min()]
+
+
 def test_unwritten_chunks_are_never_visited(stored, call):
     n = 10**8
     fill_in = [(np.s_[5, :3], [9, 2, 2]), (np.s_[n // 2, -1], -4)]
