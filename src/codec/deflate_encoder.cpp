@@ -35,8 +35,7 @@ class RepeatSampler {
   bool finds_repeats(Bytes segment) {
     int repeats = 0;
     for (std::size_t sought = 0, kept = 0; sought + 4 <= segment.size(); sought += kSoughtStep) {
-      for (; kept < sought; kept += kKeptStep)
-        slot(word_at(segment, kept)) = word_at(segment, kept);
+      for (; kept < sought; kept += kKeptStep) keep(word_at(segment, kept));
       repeats += slot(word_at(segment, sought)) == word_at(segment, sought) ? 1 : 0;
     }
     return repeats > kByChance;
@@ -45,7 +44,9 @@ class RepeatSampler {
   // Returns whether `later` repeats `earlier`. Runs do not count, since they need no earlier bytes.
   static bool finds_repeats_of(Bytes earlier, Bytes later) {
     RepeatSampler sampler;
-    sampler.finds_repeats(earlier);
+    for (std::size_t kept = 0; kept + 4 <= earlier.size(); kept += kKeptStep) {
+      sampler.keep(word_at(earlier, kept));
+    }
     int repeats = 0;
     for (std::size_t sought = 0; sought + 4 <= later.size(); sought += kSoughtStep) {
       const std::uint32_t word = word_at(later, sought);
@@ -64,6 +65,7 @@ class RepeatSampler {
     return load<std::uint32_t>(&bytes[i]);
   }
   std::uint32_t& slot(std::uint32_t word) { return seen_[word * 0x9E3779B1U >> (32 - kTableBits)]; }
+  void keep(std::uint32_t word) { slot(word) = word; }
 
   std::array<std::uint32_t, 1U << kTableBits> seen_{};
 };
