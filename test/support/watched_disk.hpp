@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 
 #include "capi/common/handles.hpp"
@@ -23,10 +24,12 @@ class WatchedDisk {
     slab::FileId file{};
   };
 
+  [[nodiscard]] std::unique_ptr<slab::WritableFile> wrap(std::unique_ptr<slab::WritableFile> disk) {
+    return std::make_unique<Disk>(*this, std::move(disk));
+  }
+
   [[nodiscard]] h5slab::File open(const std::string& path, slab::FileOptions options) {
-    options.wrap_disk = [this](std::unique_ptr<slab::WritableFile> disk) {
-      return std::make_unique<Disk>(*this, std::move(disk));
-    };
+    options.wrap_disk = std::bind_front(&WatchedDisk::wrap, this);
     try {
       return h5slab::File(new h5slab_file{slab::open_file(path, options)});
     } catch (const slab::Error& error) {

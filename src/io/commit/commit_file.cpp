@@ -64,7 +64,7 @@ void CommitFile::start_from(CommittedState state) {
 }
 
 void CommitFile::commit(std::uint64_t superblock_offset) {
-  changes_->catch_up();
+  changes_->complete_tail();
   const CommittedState next{size(), superblock_offset};
   if (!is_nameless_) {
     claim_->take();

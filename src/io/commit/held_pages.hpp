@@ -24,7 +24,7 @@ class HeldPages {
   // Overwrites the parts of `bytes`, which were read from `offset`, that are held.
   void overlay(std::uint64_t offset, MutableBytes bytes) const;
 
-  // Visits whole pages, in ascending order.
+  // Visits all that has been written, and perhaps bytes between, in ascending order.
   void for_each(FunctionRef<void(std::uint64_t offset, Bytes)> visit) const;
 
   // Forgets these pages. No single write may have been the first to reach both one of them and a
@@ -34,14 +34,18 @@ class HeldPages {
  private:
   static constexpr std::size_t kMaxRunNbytes = 1 * kMiB;
 
-  // A run is whole pages that one write reached first. The keys are their offsets.
-  using Runs = std::map<std::uint64_t, SpillStore::Room>;
+  // A run is whole pages that one write reached first.
+  struct Run {
+    SpillStore::Room room;
+    mutable ByteRange written;  // Outside this range of the file, it has the file's own bytes.
+  };
+  using Runs = std::map<std::uint64_t, Run>;  // The keys are their offsets.
 
   // Returns the first run that ends past `offset`.
   [[nodiscard]] Runs::const_iterator first_reaching(std::uint64_t offset) const;
 
   // The result holds `bytes` from `offset` on, and the file's own around them.
-  SpillStore::Room new_run(ByteRange pages, std::uint64_t offset, Bytes bytes);
+  Run new_run(ByteRange pages, std::uint64_t offset, Bytes bytes);
 
   const WritableFile& file_;
   std::uint64_t committed_nbytes_;

@@ -21,12 +21,12 @@ ByteRange pages_of(ByteRange range) {
 UncommittedBytes::UncommittedBytes(WritableFile& disk, std::uint64_t committed_nbytes,
                                    TailClaim* claim)
     : disk_(disk),
-      claim_(claim),
       committed_nbytes_(committed_nbytes),
-      tail_start_(claim != nullptr ? pages_of({0, committed_nbytes + kHeldPastEndNbytes}).end : 0),
       nbytes_(committed_nbytes),
       untouched_from_(committed_nbytes),
       held_(disk, committed_nbytes),
+      tail_(disk, claim,
+            claim != nullptr ? pages_of({0, committed_nbytes + kHeldPastEndNbytes}).end : 0),
       saved_(disk) {}
 
 std::size_t UncommittedBytes::read_up_to(std::uint64_t offset, MutableBytes out) const {
@@ -48,24 +48,19 @@ std::size_t UncommittedBytes::get(std::uint64_t offset, MutableBytes out) const 
   if (const std::size_t got = disk_.read_up_to(offset, out.first(committed)); got < committed) {
     return got;  // Someone has cut the file.
   }
-  const std::size_t held = count_before(tail_start_);
+  const std::size_t held = count_before(tail_.start());
   std::ranges::fill(out.first(held).subspan(committed), 0);
   if (held > 0) held_.overlay(offset, out.first(held));
-
-  const std::size_t got = has_own_tail() ? disk_.read_up_to(offset + held, out.subspan(held)) : 0;
-  std::ranges::fill(out.subspan(held + got), 0);
+  if (held < out.size()) tail_.read(offset + held, out.subspan(held));
   return out.size();
 }
 
 void UncommittedBytes::put(std::uint64_t offset, Bytes bytes) {
-  const std::size_t held = std::min(bytes.size(), tail_start_ - std::min(tail_start_, offset));
+  const std::size_t held = std::min(bytes.size(), tail_.start() - std::min(tail_.start(), offset));
   const ByteRange range{offset, offset + bytes.size()};
   try {
     if (held > 0) held_.write(offset, bytes.first(held));
-    if (held < bytes.size()) {
-      if (claim_ != nullptr) claim_->take();
-      disk_.write(offset + held, bytes.subspan(held));
-    }
+    if (held < bytes.size()) tail_.write(offset + held, bytes.subspan(held));
   } catch (...) {
     recent_.forget(range);
     throw;
@@ -98,6 +93,12 @@ void UncommittedBytes::catch_up() {
     written_pages_.add(pages_of(range));
   }
   waiting_.keep_first(0);
+}
+
+void UncommittedBytes::complete_tail() {
+  if (nbytes_ < untouched_from_) tail_.cut_off(nbytes_);  // The disk may have no room for more.
+  catch_up();
+  tail_.drain();
 }
 
 void UncommittedBytes::set_savepoint(IfFull if_full, IfRefused if_refused) {
@@ -136,15 +137,10 @@ void UncommittedBytes::return_to_savepoint() {
   waiting_.keep_first(savepoint.waiting_count);
   recent_.forget({0, UINT64_MAX});
 
-  const bool has_tail = has_own_tail();
-  if (has_tail && claim_ != nullptr) claim_->verify();
-  const ByteRange kept{tail_start_, std::max(savepoint.untouched_from, tail_start_)};
-  if (has_tail && disk_.size() > kept.end) disk_.resize(kept.end);
+  tail_.cut_off(savepoint.untouched_from);
   savepoint.fresh_pages.for_each([&](ByteRange pages) {
     held_.drop(pages);
-    if (const ByteRange hole = pages.within(kept); has_tail && !hole.empty()) {
-      disk_.erase(hole.begin, hole.size());
-    }
+    tail_.erase(pages);
   });
 
   // Bytes that were overwritten twice have two copies, of which the first is the right one.
@@ -167,8 +163,8 @@ void UncommittedBytes::for_each_held(FunctionRef<void(std::uint64_t, Bytes)> vis
   held_.write(committed_nbytes_, under_claim);
   written_pages_.add(pages_of({committed_nbytes_, committed_nbytes_ + under_claim.size()}));
   const std::uint64_t nbytes = nbytes_;
-  held_.for_each([&](std::uint64_t offset, Bytes pages) {
-    if (offset < nbytes) visit(offset, pages.first(std::min(pages.size(), nbytes - offset)));
+  held_.for_each([&](std::uint64_t offset, Bytes bytes) {
+    if (offset < nbytes) visit(offset, bytes.first(std::min(bytes.size(), nbytes - offset)));
   });
 }
 

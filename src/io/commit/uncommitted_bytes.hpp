@@ -1,6 +1,6 @@
 // A file's bytes between two commits. Writes over committed bytes are held back, and so are those
 // just past them, so that a small change leaves the disk alone until it is committed. All later
-// bytes, the tail, go straight to the disk, where nothing points to them yet.
+// bytes, the tail, go to the disk, where nothing points to them yet.
 #pragma once
 
 #include <atomic>
@@ -8,7 +8,7 @@
 
 #include "io/commit/held_pages.hpp"
 #include "io/commit/recent_pages.hpp"
-#include "io/commit/tail_claim.hpp"
+#include "io/commit/tail.hpp"
 #include "io/commit/write_list.hpp"
 
 namespace slab {
@@ -31,6 +31,10 @@ class UncommittedBytes {
 
   // Makes the writes that wait, or fails and lets them wait on.
   void catch_up();
+
+  // Does the same, and puts all of the tail on the disk.
+  void complete_tail();
+
   [[nodiscard]] bool has_waiting_writes() const { return !waiting_.writes().empty(); }
 
   // Bytes that were cut off may show again if the file regrows.
@@ -71,18 +75,14 @@ class UncommittedBytes {
   [[nodiscard]] std::size_t get(std::uint64_t offset, MutableBytes out) const;
   void put(std::uint64_t offset, Bytes bytes);
 
-  // Until the claim is made, the disk may have a dead writer's tail.
-  [[nodiscard]] bool has_own_tail() const { return claim_ == nullptr || claim_->is_taken(); }
-
   void save(ByteRange range);
 
   WritableFile& disk_;
-  TailClaim* claim_;
   std::uint64_t committed_nbytes_;
-  std::uint64_t tail_start_;
   std::atomic<std::uint64_t> nbytes_;
   std::atomic<std::uint64_t> untouched_from_;
   HeldPages held_;
+  Tail tail_;
   WriteList waiting_;
   mutable RecentPages recent_;  // They are as get() has them.
 

@@ -208,7 +208,7 @@ def test_an_empty_file_counts_as_empty_after_a_kill_in_its_first_commit(tmp_path
         holder = open(sys.argv[1], "wb")
         if os.fork() == 0:
             file = h5slab.File(sys.argv[1], "w")
-            file["x"] = range(1000)
+            file["x"] = range(100_000)  # So much does not wait in memory.
             assert list(file) == ["x"]  # All is written but for the commit.
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
