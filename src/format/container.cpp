@@ -18,6 +18,7 @@ CacheKey key_of_block(BlockRange range, bool is_verified) {
 Container::Container(std::shared_ptr<const ByteSource> source, const Limits& limits)
     : source_(std::move(source)),
       limits_(limits),
+      most_kept_by_source_nbytes_(source_->profile().max_kept_nbytes),
       superblock_(read_superblock(*source_)),
       is_live_(superblock_.has_swmr_writer) {
   measure();
@@ -81,6 +82,7 @@ Block Container::fetch(Address address, std::uint64_t nbytes, const char* what,
                       [&](MutableBytes out) { read(address, out); });
   };
   if (is_live()) return retry_torn_read(kLivePatience, from_file);
+  if (verify == nullptr && nbytes <= most_kept_by_source_nbytes_) return from_file();
 
   check_range(address, nbytes, what);
   if (auto cached = find_cached({address, nbytes}, what, verify)) return *std::move(cached);

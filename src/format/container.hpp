@@ -118,6 +118,7 @@ class Container {
 
   std::shared_ptr<const ByteSource> source_;
   Limits limits_;
+  std::uint64_t most_kept_by_source_nbytes_;
   Superblock superblock_;
   mutable std::atomic<bool> is_live_;
   mutable std::atomic<Address> end_;

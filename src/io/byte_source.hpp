@@ -54,6 +54,9 @@ struct SourceProfile {
   // Each request is costly, though the source cannot have many under way for one thread.
   bool is_slow = false;
 
+  // The source keeps what it has lately read in pieces up to this size, so nobody else need.
+  std::uint64_t max_kept_nbytes = 0;
+
   [[nodiscard]] bool is_remote() const { return max_request_nbytes != 0; }
 };
 

@@ -26,6 +26,9 @@ class CommitFile final : public ByteSource {
   // It stays the same for this object's life, whichever file ends up with the bytes.
   [[nodiscard]] FileId id() const override { return id_; }
   [[nodiscard]] std::uint64_t size() const override { return changes_->size(); }
+  [[nodiscard]] SourceProfile profile() const override {
+    return {.max_kept_nbytes = RecentPages::kMostReadNbytes};
+  }
   [[nodiscard]] std::size_t read_up_to(std::uint64_t offset, MutableBytes out) const override {
     return changes_->read_up_to(offset, out);
   }

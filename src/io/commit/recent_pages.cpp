@@ -5,7 +5,7 @@
 namespace slab {
 
 bool RecentPages::try_reading(std::uint64_t offset, MutableBytes out, Fetch fetch) {
-  if (out.size() > kPageNbytes / 4) return false;
+  if (out.size() > kMostReadNbytes) return false;
   const std::unique_lock lock(mutex_, std::try_to_lock);  // Threads must not wait for each other.
   if (!lock) return false;
   while (!out.empty()) {

@@ -12,6 +12,8 @@ namespace slab {
 // parser and libhdf5 read it. It is safe for many threads.
 class RecentPages {
  public:
+  static constexpr std::size_t kMostReadNbytes = 1 * kKiB;
+
   // It fills all of its argument from that offset, or returns false.
   using Fetch = FunctionRef<bool(std::uint64_t offset, MutableBytes)>;
 
@@ -31,7 +33,7 @@ class RecentPages {
   };
 
   std::mutex mutex_;
-  std::array<Slot, 32> slots_;
+  std::array<Slot, 128> slots_;
 };
 
 }  // namespace slab
