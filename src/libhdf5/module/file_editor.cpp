@@ -136,6 +136,7 @@ class FileEditor final : public Editor {
     const herr_t status = H5Fflush(file_, H5F_SCOPE_LOCAL);
     written_->end_joining_writes();
     checked(status);
+    if (std::ranges::any_of(changed_, [this](Address it) { return is_watched(it); })) watch({});
     changed_ = std::unordered_set<Address>();  // Clearing it would keep all its buckets.
     may_have_changed_type_ = false;
     written_->has_new_metadata = false;
@@ -236,6 +237,9 @@ class FileEditor final : public Editor {
   }
 
   [[nodiscard]] bool is_cloning_costly() const override { return has_deleted_; }
+
+  void watch(std::unordered_set<Address> objects) override { watched_ = std::move(objects); }
+  [[nodiscard]] bool is_watched(Address object) const override { return watched_.contains(object); }
 
   void create_link(Address parent, const Link& link) override {
     if (link.kind == LinkKind::hard) return link_hard(parent, link.name, changing(link.address));
@@ -510,6 +514,7 @@ class FileEditor final : public Editor {
   OpenObjects objects_{file_};
   Translations translations_;
   std::unordered_set<Address> changed_;
+  std::unordered_set<Address> watched_;
   NewNames new_names_;
   std::unordered_set<Address> examined_;
   std::unordered_map<Address, std::uint64_t> link_counts_;  // An old-style group records none.

@@ -32,6 +32,7 @@ class CloneSurvey {
 
   [[nodiscard]] bool admits(Address object, int depth = 0) {
     const ObjectHeader header(anywhere_.file->container(), object);
+    objects_.insert(object);
     if (depth > kMostDepth || !spend(kNbytesPerObject) || header.link_count() != 1 ||
         !std::ranges::all_of(header.messages(), is_safe_to_clone) || !is_in_our_format(header) ||
         !admits_attributes(header)) {
@@ -50,6 +51,8 @@ class CloneSurvey {
   // Returns whether libhdf5 will have nothing to copy but headers and a few contiguous bytes. Those
   // may wait in memory if the disk is full.
   [[nodiscard]] bool is_simple() const { return is_simple_ && spent_nbytes_ <= 256 * kKiB; }
+
+  [[nodiscard]] std::unordered_set<Address> take_objects() { return std::move(objects_); }
 
  private:
   // libhdf5 recurses. The budget lasts it a second or two, in which nothing else can use it.
@@ -117,6 +120,7 @@ class CloneSurvey {
 
   const Object& anywhere_;
   Format format_;
+  std::unordered_set<Address> objects_;
   std::uint64_t spent_nbytes_ = 0;
   bool is_simple_ = true;
 };
@@ -128,6 +132,8 @@ std::optional<CloneKind> prepare_to_clone(const Object& anywhere, Address source
   if (is_group) {
     writer.store_all();
     anywhere.file->follow_writer();
+    // A template is copied many times, and one survey serves until something in it changes.
+    if (writer.session().is_watched(source)) return CloneKind::tree;
   } else {
     // For one dataset, a savepoint or an empty cache would cost more than the clone saves.
     if (writer.session().is_cloning_costly()) return std::nullopt;
@@ -137,6 +143,7 @@ std::optional<CloneKind> prepare_to_clone(const Object& anywhere, Address source
   try {
     CloneSurvey survey(anywhere);
     if (!survey.admits(source) || !(is_group || survey.is_simple())) return std::nullopt;
+    if (is_group) writer.session().watch(survey.take_objects());
   } catch (const Error& error) {
     if (error.is_transient()) throw;
     return std::nullopt;  // The other way tells which object is at fault.

@@ -60,6 +60,12 @@ class EditSession {
     return editor_ != nullptr && editor_->is_cloning_costly();
   }
   [[nodiscard]] bool is_file_plain() const { return is_file_plain_; }
+  void watch(std::unordered_set<Address> objects) {
+    if (editor_ != nullptr) editor_->watch(std::move(objects));
+  }
+  [[nodiscard]] bool is_watched(Address object) const {
+    return editor_ != nullptr && editor_->is_watched(object);
+  }
 
   // Takes the file's exclusive lock, checks what other writers have left, and opens libhdf5.
   void begin(const FileOptions& options);

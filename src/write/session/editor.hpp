@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "file/inspector.hpp"
@@ -121,6 +122,11 @@ class Editor : public Inspector {
 
   // Returns whether clone() must first empty libhdf5's cache. It needs no turn.
   [[nodiscard]] virtual bool is_cloning_costly() const = 0;
+
+  // The first call names some objects, in place of those of the last. The second tells whether an
+  // object is among them, and none of them had changed by the latest flush. Neither needs a turn.
+  virtual void watch(std::unordered_set<Address> objects) = 0;
+  [[nodiscard]] virtual bool is_watched(Address object) const = 0;
 
   virtual void create_link(Address parent, const Link& link) = 0;
   virtual void move_link(Address parent, const Link& link, Address new_parent,

@@ -67,6 +67,16 @@ def test_copies_between_deletions_are_h5pys(tmp_path, libver, seed):
     assert ours.stat().st_size < 1.1 * theirs.stat().st_size
 
 
+def test_a_source_that_has_changed_since_its_last_copy_is_looked_at_again(path, libver):
+    write_stations(path, libver, 3)
+    with h5slab.File(path, "r+") as file:
+        file.copy("model", "first")
+        file["model/station 1"].attrs["next"] = file["model/station 2"].ref
+        file.copy("model", "second", expand_refs=True)
+    with h5py.File(path) as file:
+        assert file[file["second/station 1"].attrs["next"]].name == "/second/station 2"
+
+
 def test_a_copy_takes_the_room_of_the_one_that_it_replaces(path, libver):
     write_stations(path, libver)
     nbytes = path.stat().st_size
