@@ -23,7 +23,7 @@ std::vector<OpenDescriptor> open_descriptors() {
 OpenFiles open_files() {
   OpenFiles files;
   for (const auto& [number, file] : open_descriptors()) {
-    files.all.insert(file.id);
+    files.changed_at.emplace(file.id, file.changed_at);
     if ((::fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY) files.for_writing.insert(file.id);
   }
   return files;

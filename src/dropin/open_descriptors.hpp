@@ -1,6 +1,7 @@
 // These functions tell which files the process has open, whoever opened them. They need /proc.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct OpenDescriptor {
 std::vector<OpenDescriptor> open_descriptors();
 
 struct OpenFiles {
-  std::set<FileId> all;
+  std::map<FileId, std::int64_t> changed_at;  // It has them all.
   std::set<FileId> for_writing;
 };
 

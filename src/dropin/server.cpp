@@ -19,10 +19,9 @@ bool selects_few(const Api& api, const Call& call) {
 
 // A failure becomes a verdict, so that it is remembered.
 template <class Opened>
-std::variant<Opened, Verdict> try_to_open(const Api& api, Hid dataset,
-                                          const DatasetProfile& profile) {
+std::variant<Opened, Verdict> try_to_open(const auto&... arguments) {
   try {
-    return Opened::open(api, dataset, profile);
+    return Opened::open(arguments...);
   } catch (const Error& error) {
     return error.cause() == Cause::locked ? Verdict::changing : Verdict::error;
   }
@@ -47,7 +46,10 @@ void read_with_libhdf5(const Api& api, const Call& call, void* buffer) {
 }  // namespace
 
 Verdict Server::offer_read(const ReadCall& call) const {
-  if (small_calls_ == SmallCalls::pass && selects_few(api_, call)) return Verdict::small;
+  if (small_calls_ == SmallCalls::pass && selects_few(api_, call)) {
+    first_reads_.note(call.dataset);
+    return Verdict::small;
+  }
   return serve(call, small_calls_, [](const Transfer& transfer) {
     const Transfer* const only = &transfer;
     read_to_host({&only, 1}, {});
@@ -107,14 +109,17 @@ void Server::read_to_device(const ReadCall& call, void* stream) const {
 }
 
 Verdict Server::serve(const ReadCall& call, SmallCalls small_calls, Deliver deliver) const {
+  const auto note_read = [this](const ReadCall* done) { first_reads_.note(done->dataset); };
+  const std::unique_ptr<const ReadCall, decltype(note_read)> reading(&call, note_read);
   if (!is_well_formed(call, call.buffer)) return Verdict::error;
   const std::shared_ptr<KnownDataset> dataset = known_.get(call.dataset);
   if (dataset->profile.obstacle) return *dataset->profile.obstacle;
   if (small_calls == SmallCalls::pass && !is_worthwhile(call, *dataset)) return Verdict::small;
 
   const QuietErrors quiet(api_);
-  const auto& shadow = dataset->shadow.get(
-      [&] { return try_to_open<ShadowDataset>(api_, call.dataset, dataset->profile); });
+  const auto& shadow = dataset->shadow.get([&] {
+    return try_to_open<ShadowDataset>(api_, call.dataset, dataset->profile, first_reads_);
+  });
   if (const Verdict* obstacle = std::get_if<Verdict>(&shadow)) return *obstacle;
   return std::get<ShadowDataset>(shadow).read(api_, converters_, call, small_calls, deliver);
 }

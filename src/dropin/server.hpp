@@ -3,6 +3,7 @@
 // and why.
 #pragma once
 
+#include "dropin/first_reads.hpp"
 #include "dropin/known_datasets.hpp"
 
 namespace slab::hdf5 {
@@ -41,6 +42,7 @@ class Server {
   Api api_;
   StockConverters converters_;
   SmallCalls small_calls_;
+  FirstReads first_reads_;
   KnownDatasets known_{api_};
 };
 

@@ -44,7 +44,8 @@ bool fills_alike(const DatasetHeader& header, const Datatype& memory_type) {
 }  // namespace
 
 std::variant<ShadowDataset, Verdict> ShadowDataset::open(const Api& api, Hid dataset,
-                                                         const DatasetProfile& profile) {
+                                                         const DatasetProfile& profile,
+                                                         const FirstReads& first_reads) {
   const auto found = BorrowedObject::find(api, dataset, options_for(profile));
   if (const Verdict* obstacle = std::get_if<Verdict>(&found)) return *obstacle;
   const auto& [bytes, object] = std::get<BorrowedObject>(found);
@@ -55,17 +56,20 @@ std::variant<ShadowDataset, Verdict> ShadowDataset::open(const Api& api, Hid dat
   if (!profile.is_virtual && ours.header().extent.shape != profile.shape) return Verdict::changing;
   auto storage = examine_storage(api, ours);
   if (const Verdict* obstacle = std::get_if<Verdict>(&storage)) return *obstacle;
-  return ShadowDataset(dataset, bytes, std::move(ours),
-                       std::get<PluginDecoders>(std::move(storage)), profile);
+  auto sources =
+      profile.is_virtual ? std::make_shared<VirtualSources>(dataset, ours, first_reads) : nullptr;
+  return ShadowDataset(bytes, std::move(ours), std::get<PluginDecoders>(std::move(storage)),
+                       profile.cache_nbytes, std::move(sources));
 }
 
-ShadowDataset::ShadowDataset(Hid id, std::shared_ptr<const BorrowedFile> file, Dataset dataset,
-                             PluginDecoders decoders, const DatasetProfile& profile)
+ShadowDataset::ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset,
+                             PluginDecoders decoders, std::size_t cache_nbytes,
+                             std::shared_ptr<const VirtualSources> sources)
     : file_(std::move(file)),
       dataset_(std::move(dataset)),
       decoders_(std::move(decoders)),
-      cache_nbytes_(profile.cache_nbytes),
-      sources_(profile.is_virtual ? std::make_shared<VirtualSources>(id, dataset_) : nullptr) {}
+      cache_nbytes_(cache_nbytes),
+      sources_(std::move(sources)) {}
 
 Verdict ShadowDataset::read(const Api& api, const StockConverters& converters, const ReadCall& call,
                             SmallCalls small_calls, Deliver deliver) const {

@@ -21,9 +21,10 @@ using Deliver = FunctionRef<void(const Transfer&)>;
 // threads may call it at once.
 class ShadowDataset {
  public:
-  // Returns the dataset, or the reason why no read of it can be served.
+  // Returns the dataset, or the reason why no read of it can be served. It borrows `first_reads`.
   static std::variant<ShadowDataset, Verdict> open(const Api& api, Hid dataset,
-                                                   const DatasetProfile& profile);
+                                                   const DatasetProfile& profile,
+                                                   const FirstReads& first_reads);
 
   // Does the read through `deliver`, or returns the reason why libhdf5 must. Throws where libhdf5
   // is likely to fail too.
@@ -31,8 +32,8 @@ class ShadowDataset {
                              const ReadCall& call, SmallCalls small_calls, Deliver deliver) const;
 
  private:
-  ShadowDataset(Hid id, std::shared_ptr<const BorrowedFile> file, Dataset dataset,
-                PluginDecoders decoders, const DatasetProfile& profile);
+  ShadowDataset(std::shared_ptr<const BorrowedFile> file, Dataset dataset, PluginDecoders decoders,
+                std::size_t cache_nbytes, std::shared_ptr<const VirtualSources> sources);
 
   [[nodiscard]] Verdict read_sources(const Api& api, const Transfer& transfer,
                                      const Datatype& memory_type, SmallCalls small_calls,

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "dropin/borrowed_object.hpp"
-#include "dropin/open_descriptors.hpp"
 #include "file/open_sources.hpp"
 #include "select/placement.hpp"
 
@@ -55,10 +54,9 @@ bool fits(const VirtualLayout::Mapping& mapping, const Extent& source) {
 }
 
 // Where files take no locks, a writer in this process shares its unwritten changes with libhdf5's
-// reader. A file that libhdf5 does not have open has taken the place of the one that it holds.
-bool may_differ_for_libhdf5(const File& file, const OpenFiles& open) {
-  const FileId id = file.container().source().id();
-  return !open.all.contains(id) || open.for_writing.contains(id) ||
+// reader.
+bool may_change(const File& file, const OpenFiles& open) {
+  return open.for_writing.contains(file.container().source().id()) ||
          is_unsettled(file, std::filesystem::file_size(file.absolute_path()));
 }
 
@@ -101,10 +99,12 @@ bool VirtualSources::are_plain(const Api& api, Hid id, const Object& dataset) {
                               is_unlimited);
 }
 
-VirtualSources::VirtualSources(Hid id, const Dataset& dataset)
+VirtualSources::VirtualSources(Hid id, const Dataset& dataset, const FirstReads& first_reads)
     : id_(id),
+      first_reads_(first_reads),
       partition_(partition_of(dataset.virtual_layout())),
-      was_read_by_libhdf5_(dataset.virtual_layout().mappings.size()) {}
+      was_read_by_libhdf5_(dataset.virtual_layout().mappings.size()),
+      was_found_held_(dataset.virtual_layout().sources.size()) {}
 
 std::vector<std::size_t> VirtualSources::mappings_needed_for(const Space& selected) const {
   const Excerpt wanted(selected.selection(), selected.shape());
@@ -137,6 +137,17 @@ bool VirtualSources::have_libhdf5_hold(const Api& api, const Dataset& dataset,
   return true;
 }
 
+// A file may have taken the place of the one that libhdf5 holds if it has got its name since the
+// first read, which sets its time of change. It surely has if nobody else has it open.
+bool VirtualSources::is_held_by_libhdf5(std::size_t source, const File& file,
+                                        const OpenFiles& open) const {
+  const auto found = open.changed_at.find(file.container().source().id());
+  if (found == open.changed_at.end()) return false;
+  if (!was_found_held_[source] && found->second > first_reads_.time_of(id_)) return false;
+  was_found_held_[source] = true;
+  return true;
+}
+
 std::optional<Verdict> VirtualSources::find_obstacle(const Api& api, const Dataset& dataset,
                                                      const Space& selected, Judge judge) const {
   if (selected.selected_count() == 0) return std::nullopt;
@@ -155,7 +166,10 @@ std::optional<Verdict> VirtualSources::find_obstacle(const Api& api, const Datas
           *source->header().type != *dataset.header().type) {
         return Verdict::layout;
       }
-      if (may_differ_for_libhdf5(source->file(), open)) return Verdict::changing;
+      if (may_change(source->file(), open) ||
+          !is_held_by_libhdf5(mapping.source, source->file(), open)) {
+        return Verdict::changing;
+      }
       if (const std::optional<Verdict> obstacle = judge(*source)) return obstacle;
     }
     if (!fits(mapping, source->header().extent)) return Verdict::layout;

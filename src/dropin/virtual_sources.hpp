@@ -9,7 +9,9 @@
 #include <optional>
 #include <vector>
 
+#include "dropin/first_reads.hpp"
 #include "dropin/hdf5_api.hpp"
+#include "dropin/open_descriptors.hpp"
 #include "dropin/verdict.hpp"
 #include "file/dataset.hpp"
 #include "select/mapping/partition.hpp"
@@ -27,8 +29,8 @@ class VirtualSources {
   // What such a one holds depends on when the program last asked for the shape, and in which view.
   static bool are_plain(const Api& api, Hid id, const Object& dataset);
 
-  // It keeps libhdf5's identifier of the dataset, without owning it.
-  VirtualSources(Hid id, const Dataset& dataset);
+  // It borrows libhdf5's identifier of the dataset, and `first_reads`.
+  VirtualSources(Hid id, const Dataset& dataset, const FirstReads& first_reads);
 
   // Opens the sources that the selection needs, and returns why libhdf5 must do the read, if it
   // must. They stay open until the dataset's caches are cleared.
@@ -44,9 +46,15 @@ class VirtualSources {
   [[nodiscard]] bool have_libhdf5_hold(const Api& api, const Dataset& dataset,
                                        std::span<const std::size_t> mappings) const;
 
+  // Once this has returned true, opening the source fails if it is another file.
+  [[nodiscard]] bool is_held_by_libhdf5(std::size_t source, const File& file,
+                                        const OpenFiles& open) const;
+
   Hid id_;
+  const FirstReads& first_reads_;
   Partition partition_;                                         // It has a claim for each mapping.
   mutable std::vector<std::atomic<bool>> was_read_by_libhdf5_;  // So has this.
+  mutable std::vector<std::atomic<bool>> was_found_held_;       // This has one for each source.
 };
 
 }  // namespace slab::hdf5

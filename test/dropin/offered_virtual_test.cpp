@@ -162,6 +162,24 @@ TEST_CASE("a source that is replaced or deleted after a read keeps its values, a
   CHECK(found == expected);
 }
 
+TEST_CASE("a source is passed that took another's name after a passed read, even if it is open") {
+  const TwoSources files;
+  const auto server = make_server();
+  const Id dataset = files.open();
+  const Id few = peer::make_space({300});
+  peer::select(few, {0}, {200}, {2});
+  const Id transform(H5Pcreate(H5P_DATASET_XFER));
+  ok(H5Pset_data_transform(transform, "x"));
+  const Offer first{.dataset = dataset, .file_space = few, .transfer_list = transform};
+  REQUIRE(checked_verdict(*server, first) == Verdict::transfer);
+  std::ignore = first.read_by_libhdf5(first.make_buffer());
+
+  std::filesystem::rename(files.path("b.h5"), files.path("a.h5"));
+  const Id start = peer::make_space({300});
+  peer::select(start, {0}, {}, {100});
+  CHECK(checked_verdict(*server, {.dataset = dataset, .file_space = start}) == Verdict::changing);
+}
+
 TEST_CASE("a served read leaves a source free that it does not need") {
   const TwoSources files;
   const Id dataset = files.open();
