@@ -1976,9 +1976,9 @@ typedef struct h5slab_reduce_options {
 } h5slab_reduce_options;
 
 /* Finds all the statistics in one pass, in which each chunk is reduced as soon as it is decoded.
- * The results do not depend on the number of threads. Runs of unwritten chunks, and the gaps of a
- * virtual dataset, are not visited, except among points or in unions of hyperslabs. In a one-byte
- * enum of FALSE and TRUE, any byte but 0 counts as 1.
+ * The results do not depend on the number of threads. Runs of unwritten chunks are not visited,
+ * except in the sources of a virtual dataset, among points, and in unions of hyperslabs. In a
+ * one-byte enum of FALSE and TRUE, any byte but 0 counts as 1.
  *
  *   memory_type   The elements are first converted to it: a native integer, float32 or float64,
  *                 or a compound of one such field. NULL is one that holds the dataset's values.

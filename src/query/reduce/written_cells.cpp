@@ -27,36 +27,58 @@ bool has_unwritten_sample(const Dataset& dataset, const CellGrid& grid) {
   return std::ranges::any_of(lookups, [](const auto& it) { return !it.location.is_written(); });
 }
 
-// Passes on the coordinates that each covers.
-void for_each_written_chunk(const Dataset& dataset, const CellGrid& grid,
-                            FunctionRef<void(const Box&)> visit) {
-  const Shape& extents = dataset.header().chunk_shape;
-  const Index tile_count = saturating_multiply(grid.cell_count(), grid.tiles_per_cell());
-  list_written_chunks(dataset, tile_count, [&](Coordinates chunk) {
-    Box box;
-    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-      box.push_back({chunk[axis] * extents[axis], (chunk[axis] + 1) * extents[axis]});
-    }
-    visit(box);
-  });
+// Returns the coordinates of a box that holds the mapping.
+Box outline_of(const VirtualLayout::Mapping& mapping, Coordinates shape) {
+  const auto* product = std::get_if<Product>(&mapping.in_virtual);
+  Box outline;
+  for (const Index end : bounds_of(mapping.in_virtual, shape)) {
+    const std::size_t axis = outline.size();
+    outline.push_back({product != nullptr ? std::get<Slice>(product->axes[axis]).start : 0, end});
+  }
+  return outline;
 }
 
-// Returns the boxes around the mappings, unless together they are half as large as the selection.
-std::optional<std::vector<Box>> find_small_outlines(const VirtualLayout& layout, Index selected) {
-  std::vector<Box> outlines;
-  Index room = selected / 2;
-  for (const VirtualLayout::Mapping& mapping : layout.mappings) {
-    const auto* product = std::get_if<Product>(&mapping.in_virtual);
-    const Shape ends = bounds_of(mapping.in_virtual, layout.shape);
-    Box& outline = outlines.emplace_back();
-    for (std::size_t axis = 0; axis < ends.size(); ++axis) {
-      outline.push_back(
-          {product != nullptr ? std::get<Slice>(product->axes[axis]).start : 0, ends[axis]});
-    }
-    room -= element_count(sizes_of(outline));
-    if (room < 0) return std::nullopt;
+// Returns none if nothing within these coordinates is selected.
+std::optional<Box> stretches_within(const CellGrid& grid, const Box& coordinates) {
+  Box stretches;
+  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+    stretches.push_back(grid.axes()[axis].stretches_within(coordinates[axis]));
+    if (stretches.back().size() <= 0) return std::nullopt;
   }
-  return outlines;
+  return stretches;
+}
+
+std::optional<std::set<Index>> cells_with_chunks(const Dataset& dataset, const CellGrid& grid) {
+  const DatasetHeader& header = dataset.header();
+  if (!header.stores_own_chunks() || !has_unwritten_sample(dataset, grid)) return std::nullopt;
+  std::set<Index> cells;
+  const Index tile_count = saturating_multiply(grid.cell_count(), grid.tiles_per_cell());
+  list_written_chunks(dataset, tile_count, [&](Coordinates chunk) {
+    Box covered;
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+      const Index extent = header.chunk_shape[axis];
+      covered.push_back({chunk[axis] * extent, (chunk[axis] + 1) * extent});
+    }
+    if (const std::optional<Box> stretches = stretches_within(grid, covered)) {
+      grid.for_each_cell(*stretches, [&](Index number) { cells.insert(cells.end(), number); });
+    }
+  });
+  return cells;
+}
+
+// It gives up once the mappings reach into half of the cells, not counting one for each.
+std::optional<std::set<Index>> cells_with_mappings(const VirtualLayout& layout,
+                                                   const CellGrid& grid) {
+  std::set<Index> cells;
+  Index allowed = grid.cell_count() / 2;
+  for (const VirtualLayout::Mapping& mapping : layout.mappings) {
+    const std::optional<Box> stretches = stretches_within(grid, outline_of(mapping, layout.shape));
+    if (!stretches) continue;
+    allowed -= element_count(sizes_of(*stretches)) - 1;
+    if (allowed < 0) return std::nullopt;
+    grid.for_each_cell(*stretches, [&](Index number) { cells.insert(cells.end(), number); });
+  }
+  return cells;
 }
 
 }  // namespace
@@ -64,27 +86,11 @@ std::optional<std::vector<Box>> find_small_outlines(const VirtualLayout& layout,
 std::optional<std::vector<Index>> find_written_cells(const Dataset& dataset,
                                                      const CellGrid& grid) try {
   if (grid.cell_count() < kLeastSparseCells || grid.is_of_ordinals()) return std::nullopt;
-  std::set<Index> cells;
-  const auto add_cells_within = [&](const Box& coordinates) {
-    Box stretches;
-    for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
-      stretches.push_back(grid.axes()[axis].stretches_within(coordinates[axis]));
-      if (stretches.back().size() <= 0) return;
-    }
-    grid.for_each_cell(stretches, [&](Index number) { cells.insert(cells.end(), number); });
-  };
-  if (dataset.header().is_virtual()) {
-    const auto outlines =
-        find_small_outlines(dataset.virtual_layout(), grid.space().selected_count());
-    if (!outlines) return std::nullopt;
-    std::ranges::for_each(*outlines, add_cells_within);
-  } else {
-    if (!dataset.header().stores_own_chunks() || !has_unwritten_sample(dataset, grid)) {
-      return std::nullopt;
-    }
-    for_each_written_chunk(dataset, grid, add_cells_within);
-  }
-  return std::vector(cells.begin(), cells.end());
+  const std::optional<std::set<Index>> cells =
+      dataset.header().is_virtual() ? cells_with_mappings(dataset.virtual_layout(), grid)
+                                    : cells_with_chunks(dataset, grid);
+  if (!cells || std::ssize(*cells) == grid.cell_count()) return std::nullopt;
+  return std::vector(cells->begin(), cells->end());
 } catch (const Error& error) {
   if (error.is_transient()) throw;
   // A failure may concern a chunk that is not selected. If it is, a read will meet it and say so.
