@@ -2,7 +2,7 @@
 # own pins take the place of variants.yaml.
 
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: h5slab

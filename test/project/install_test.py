@@ -58,6 +58,12 @@ def test_the_command_finds_its_library(prefix, sample):
     assert run(prefix / "bin" / "h5slab", "read", sample, "/x", "5:30:10") == "5\n15\n25\n"
 
 
+def test_the_conda_recipe_has_the_commands_version(source, prefix):
+    recipe = (source / "packaging" / "conda" / "recipe.yaml").read_text()
+    version = re.search(r"^  version: ([\d.]+)$", recipe, re.MULTILINE)[1]
+    assert version in run(prefix / "bin" / "h5slab", "--version").split()
+
+
 def test_the_library_links_neither_libhdf5_nor_cuda(library):
     needed = re.findall(r"\(NEEDED\).*\[(.+)\]", run("readelf", "-d", library))
     assert "libc.so.6" in needed
