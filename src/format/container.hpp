@@ -67,9 +67,10 @@ class Container {
     source_->read(superblock_.offset + address, out);
   }
 
-  // Reads metadata, through a small cache. `what` names the structure in errors, and must be a
-  // literal. `verify` sees the block when it comes from the file, so it is no guard for memory
-  // accesses: a damaged file can lead here with the same address and another check.
+  // Reads metadata, through a small cache or the source's own. `what` names the structure in
+  // errors, and must be a literal. `verify` sees the block when it comes from the file, so it is no
+  // guard for memory accesses: a damaged file can lead here with the same address and another
+  // check.
   [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what) const;
   [[nodiscard]] Block block(Address address, std::uint64_t nbytes, const char* what,
                             Verify verify) const;

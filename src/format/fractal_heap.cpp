@@ -249,6 +249,10 @@ void FractalHeap::for_each_run(RunVisitor visit) const {
   if (free_space_ != kNoAddress) FreeSpaceManager(file_, free_space_).for_each_run(visit);
 }
 
+void FractalHeap::verify_free_space() const {
+  if (free_space_ != kNoAddress) FreeSpaceManager(file_, free_space_).verify_sections_of_heap();
+}
+
 // A table of no rows is a direct block.
 void FractalHeap::visit_table(const DirectBlock& table, unsigned rows, RunVisitor visit,
                               WalkBudget& budget) const {

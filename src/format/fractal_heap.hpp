@@ -37,6 +37,9 @@ class FractalHeap {
   // manager.
   void for_each_run(RunVisitor visit) const;
 
+  // Fails as "corrupt" if its record of free space is damaged, which only a writer minds.
+  void verify_free_space() const;
+
  private:
   struct DirectBlock {
     ChunkLocation location;

@@ -1,5 +1,7 @@
 #include "format/free_space.hpp"
 
+#include <tuple>
+
 #include "format/checksum.hpp"
 
 namespace slab {
@@ -35,17 +37,39 @@ void FreeSpaceManager::for_each_run(RunVisitor visit) const {
 }
 
 // The sections are grouped by size.
-void FreeSpaceManager::for_each_section(RunVisitor visit) const {
-  if (sections_.bytes.empty()) return;
+std::size_t FreeSpaceManager::read_sections(SectionVisitor visit) const {
   Cursor cursor(sections_, 5 + sections_.widths.address);
   for (std::uint64_t seen = 0; seen < section_count_;) {
     const std::uint64_t count = cursor.number(width_for(section_count_));
     const std::uint64_t nbytes = cursor.number(size_nbytes_);
     for (std::uint64_t i = 0; i < count; ++i, ++seen) {
-      visit(cursor.number(offset_nbytes_), nbytes);
-      cursor.skip(1);  // Its class.
+      const std::uint64_t offset = cursor.number(offset_nbytes_);
+      visit(offset, nbytes, cursor);
     }
   }
+  return cursor.position();
+}
+
+void FreeSpaceManager::for_each_section(RunVisitor visit) const {
+  if (sections_.bytes.empty()) return;
+  std::ignore = read_sections([&](std::uint64_t offset, std::uint64_t nbytes, Cursor& rest) {
+    visit(offset, nbytes);
+    rest.skip(1);
+  });
+}
+
+// Early versions of libhdf5 1.8 gave sizes fewer bytes. Later ones misread such a list, and crash.
+void FreeSpaceManager::verify_sections_of_heap() const {
+  constexpr unsigned kSingle = 0;
+  constexpr unsigned kFirstRow = 1;
+  if (sections_.bytes.empty()) return;
+  const std::size_t end = read_sections([&](std::uint64_t, std::uint64_t, Cursor& rest) {
+    const unsigned kind = rest.u8();
+    if (kind == kSingle) return;
+    if (kind != kFirstRow) sections_.reject("a section is of the unknown class {}", kind);
+    rest.skip(offset_nbytes_ + 6);  // Its indirect block, and its row, column and count there.
+  });
+  if (end + kChecksumNbytes > sections_.bytes.size()) sections_.reject("its sections overrun it");
 }
 
 }  // namespace slab

@@ -269,6 +269,7 @@ void create_link(const Object& from, std::string_view path, const Link& link) {
 
 void move_link(const Object& from, std::string_view path, std::string_view new_path) {
   const Place old = existing_place(from, path);
+  writer_of(from).require_relinkable(old.group);
   const Address parent = old.group.address;
   std::vector<std::string> rest;
   const Address target = walk_to(from, new_path, rest).group.address;
@@ -286,6 +287,7 @@ void delete_link(const Object& from, std::string_view path) {
   release_abandoned_objects(*from.file);  // Or replacing a dataset in a loop would fill the disk.
   writer_of(from).objects().require_alive(from);
   const Place place = existing_place(from, path);
+  writer_of(from).require_relinkable(place.group);
   unlink(place.group, *place.link);
 }
 

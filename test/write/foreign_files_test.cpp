@@ -136,21 +136,23 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
     const peer::TemporaryFolder folder;
     const std::string path = folder / "copy.h5";
     const ByteVector bytes = load_file(original);
-    // In a child, since libhdf5 crashes on some.
-    const auto succeeds = [&](const std::function<void()>& change) {
-      save_file(path, bytes);
-      return succeeds_in_child([&] {
-        std::signal(SIGSEGV, SIG_DFL);
-        change();
-        return true;
-      });
-    };
-    if (!succeeds([&] { h5slab::File(path, H5SLAB_MODE_UPDATE).object().create_group("trial"); })) {
+    save_file(path, bytes);
+    try {
+      h5slab::File(path, H5SLAB_MODE_UPDATE).object().create_group("trial");
+    } catch (const h5slab::Error& error) {
       require_same(load_file(path), bytes);
+      // libhdf5 would crash on that list, or take all memory.
+      const bool has_outdated_list =
+          std::string_view(error.what()).find("free-space list") != std::string_view::npos;
       const bool has_bytes_past_its_end =
           h5slab_file_recover(path.c_str(), nullptr) == H5SLAB_ERROR_CORRUPT;
-      CHECK((has_bytes_past_its_end ||
-             !succeeds([&] { peer::create_group(peer::open_file(path, H5F_ACC_RDWR), "trial"); })));
+      const auto add_with_libhdf5 = [&] {
+        std::signal(SIGSEGV, SIG_DFL);
+        peer::create_group(peer::open_file(path, H5F_ACC_RDWR), "trial");
+        return true;
+      };
+      save_file(path, bytes);
+      CHECK((has_outdated_list || has_bytes_past_its_end || !succeeds_in_child(add_with_libhdf5)));
       ++refused;
       continue;
     }
@@ -163,6 +165,29 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
       "libhdf5.\n",
       files, grown, refused);
   CHECK(files > 0);
+}
+
+TEST_CASE("a group whose free space libhdf5 would misread refuses new links, and keeps its own") {
+  const std::string name = GENERATE("/h5diff_types.h5", "/tfcontents1.h5");
+  const std::set<std::string> paths = corpus_files();
+  if (paths.empty()) return skip(kNoCorpus);
+  const peer::TemporaryFolder folder;
+  const std::string path = folder / "copy.h5";
+  const auto original =
+      std::ranges::find_if(paths, [&](const auto& it) { return it.ends_with(name); });
+  REQUIRE(original != paths.end());
+  save_file(path, load_file(*original));
+
+  h5slab::File file(path, H5SLAB_MODE_UPDATE);
+  const h5slab::Object root = file.object();
+  root.create_group("g1/new");
+  require_error(H5SLAB_ERROR_CORRUPT, {"free-space list"}, [&] { root.create_group("new"); });
+  require_error(H5SLAB_ERROR_CORRUPT, {"free-space list"}, [&] { root.delete_link("g2"); });
+  require_error(H5SLAB_ERROR_CORRUPT, {"free-space list"}, [&] { root.move_link("g2", "g1/g2"); });
+  file.close();
+  const Id written = peer::open_file(path);
+  CHECK(H5Lexists(written, "g1/new", H5P_DEFAULT) > 0);
+  CHECK(H5Lexists(written, "g2", H5P_DEFAULT) > 0);
 }
 
 TEST_CASE("by default the system's HDF5 tools read what we write, whichever libhdf5 we use") {

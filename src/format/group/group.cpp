@@ -94,6 +94,13 @@ void verify_dense_links(const ObjectHeader& group) {
   BtreeV2(group.file(), dense->order, BtreeV2::Type::link_order).for_each_run(ignore);
 }
 
+void verify_free_space_of_links(const ObjectHeader& group) {
+  if (group.count(MessageType::link_info) == 0) return;
+  if (const std::optional<DenseLinks> dense = find_dense_links(group)) {
+    FractalHeap(group.file(), dense->heap).verify_free_space();
+  }
+}
+
 std::vector<Link> read_links(const ObjectHeader& group) {
   if (const auto table = group.find(MessageType::symbol_table)) {
     return SymbolTable(group.file(), *table).links();

@@ -25,6 +25,9 @@ std::uint64_t count_links(const ObjectHeader& group);
 // That takes far less time than read_links().
 void verify_dense_links(const ObjectHeader& group);
 
+// Fails if the group has a heap of links, and its record of free space is damaged.
+void verify_free_space_of_links(const ObjectHeader& group);
+
 // Returns the links in no particular order.
 std::vector<Link> read_links(const ObjectHeader& group);
 

@@ -24,6 +24,7 @@ class ObjectLedger {
     own_.erase(object);
     editable_.erase(object);
     verified_.erase(object);
+    relinkable_.erase(object);
     guarded_counts_.erase(object);
     died_at_[object] = ++death_count_;
   }
@@ -60,6 +61,12 @@ class ObjectLedger {
   [[nodiscard]] bool is_verified(Address group) const { return verified_.contains(group); }
   void note_verified(Address group) { verified_.insert(group); }
 
+  // A group is relinkable if libhdf5 can be trusted to read the free space of its heap.
+  [[nodiscard]] bool is_relinkable(Address group) const {
+    return is_own(group) || relinkable_.contains(group);
+  }
+  void note_relinkable(Address group) { relinkable_.insert(group); }
+
   // These count the links that were added to a group with a way back.
   void note_guarded_link(Address group) { ++guarded_counts_[group]; }
   [[nodiscard]] std::uint64_t guarded_link_count(Address group) const {
@@ -72,6 +79,7 @@ class ObjectLedger {
     own_.clear();
     editable_.clear();
     verified_.clear();
+    relinkable_.clear();
     guarded_counts_.clear();
   }
 
@@ -80,6 +88,7 @@ class ObjectLedger {
   std::unordered_set<Address> own_;
   std::unordered_set<Address> editable_;
   std::unordered_set<Address> verified_;
+  std::unordered_set<Address> relinkable_;
   std::unordered_map<Address, std::uint64_t> guarded_counts_;
   std::unordered_map<Address, std::uint64_t> died_at_;
   std::uint64_t death_count_ = 0;

@@ -129,9 +129,19 @@ void Writer::edit_undoably(EditSession::Action action) {
   undoably([&] { session_.edit(action); });
 }
 
+void Writer::require_relinkable(const Object& group) try {
+  if (objects_.is_relinkable(group.address)) return;
+  verify_free_space_of_links(current_header(*group.file, group.address));
+  objects_.note_relinkable(group.address);
+} catch (const Error& error) {
+  if (error.cause() != Cause::corrupt) throw;
+  fail(Cause::corrupt, "the group is damaged, so its links cannot be changed: {}", error.what());
+}
+
 void Writer::examine_group(const Object& group) {
   constexpr std::uint64_t kFlushesSpentAtOnce = 64;
   constexpr std::uint64_t kLinksPerFlush = 2048;
+  require_relinkable(group);
   const Address address = group.address;
   if (objects_.is_own(address) || is_examined(address)) return;
   const std::uint64_t guarded_count = objects_.guarded_link_count(address);

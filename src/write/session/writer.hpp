@@ -70,8 +70,11 @@ class Writer final : public WriterView {
   void undoably(FunctionRef<void()> change);
   void edit_undoably(EditSession::Action action);
 
-  // Call this before adding a link. It fails if it finds the group damaged, but examines a large
-  // one only once the savepoints for its new links have cost as much.
+  // Call this before adding or deleting a link. It fails where libhdf5 would crash in that.
+  void require_relinkable(const Object& group);
+
+  // Call this before adding a link. It does the same, and fails if it finds the group damaged, but
+  // examines a large one only once the savepoints for its new links have cost as much.
   void examine_group(const Object& group);
 
   // Returns whether libhdf5 is sure not to stop halfway in adding a link to the group. It reads the

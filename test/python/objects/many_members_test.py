@@ -94,3 +94,21 @@ def test_a_new_member_survives_the_conversion_of_a_large_old_group(tmp_path, kin
     with h5py.File(tmp_path / "a.h5") as f:
         assert f["é"].attrs["n"] == 7
         assert h5py.h5o.get_info(f["é"].id).rc == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_links_can_change_whatever_is_free_in_the_groups_heap(path, seed):
+    """Long names skip rows of the heap's blocks, and deleted ones leave holes."""
+    rng = np.random.default_rng(seed)
+    names = [f"{i}{'x' * int(2 ** rng.uniform(0, 12))}" for i in range(rng.integers(9, 600))]
+    with h5py.File(path, "w", libver="v108") as f:
+        for name in names:
+            f[name] = h5py.SoftLink("/")
+        for name in names[1 :: rng.integers(2, 9)]:
+            del f[name]
+        expected = {*f, "new"} - {names[0]}
+    with h5slab.File(path, "r+") as f:
+        del f[names[0]]
+        f.create_group("new")
+    with h5py.File(path) as f:
+        assert set(f) == expected
