@@ -60,6 +60,22 @@ TEST_CASE("a file that records its free space with short addresses is not writte
   require_same(load_file(sample.path()), before);
 }
 
+TEST_CASE("a dataset that libhdf5 could not open again for the file's short lengths is refused") {
+  const Sample sample({.shape = {6}}, peer::Format::latest,
+                      [](hid_t creation) { ok(H5Pset_sizes(creation, 4, 4)); });
+  h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
+  const auto create = [&](std::uint64_t most) {
+    file.object()
+        .create_dataset("y", h5slab::Type::of<int>(), h5slab::Space({3}, {most}),
+                        {.chunk_shape = {2}})
+        .write(counting(3));
+  };
+  require_error(H5SLAB_ERROR_UNSUPPORTED, {"unlimited"}, [&] { create(H5SLAB_UNLIMITED); });
+  create(1000);
+  file.close();
+  CHECK(contents_by_libhdf5(sample.path()).at("/y").values == counting(3));
+}
+
 TEST_CASE("messages of nearly 64 KiB are refused") {
   const Sample sample({.shape = {6}});
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);

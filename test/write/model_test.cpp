@@ -9,16 +9,18 @@ struct SpaceSettings {
 };
 
 void create_foreign_file(Random& random, const std::string& path, SpaceSettings space) {
-  peer::create_file(path, random.one_of({peer::Format::earliest, peer::Format::latest}),
-                    [&](hid_t creation) {
-                      const auto page_nbytes = random.one_of<hsize_t>({512, 4096, 4096, 1 << 17});
-                      if (random.one_in(2)) ok(H5Pset_userblock(creation, page_nbytes));
-                      if (!space.persists && random.one_in(4)) ok(H5Pset_sizes(creation, 4, 4));
-                      ok(H5Pset_file_space_strategy(creation, space.strategy, space.persists,
-                                                    random.one_of<hsize_t>({1, 1, 200})));
-                      if (space.strategy != H5F_FSPACE_STRATEGY_PAGE) return;
-                      ok(H5Pset_file_space_page_size(creation, page_nbytes));
-                    });
+  const peer::Format format = random.one_of({peer::Format::earliest, peer::Format::latest});
+  peer::create_file(path, format, [&](hid_t creation) {
+    const auto page_nbytes = random.one_of<hsize_t>({512, 4096, 4096, 1 << 17});
+    if (random.one_in(2)) ok(H5Pset_userblock(creation, page_nbytes));
+    // In the latest format, short lengths rule out an unlimited axis.
+    if (!space.persists && random.one_in(4))
+      ok(H5Pset_sizes(creation, 4, format == peer::Format::earliest ? 4 : 8));
+    ok(H5Pset_file_space_strategy(creation, space.strategy, space.persists,
+                                  random.one_of<hsize_t>({1, 1, 200})));
+    if (space.strategy != H5F_FSPACE_STRATEGY_PAGE) return;
+    ok(H5Pset_file_space_page_size(creation, page_nbytes));
+  });
 }
 
 void change_at_random(Random& random, const std::string& path) {

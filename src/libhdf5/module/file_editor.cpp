@@ -93,6 +93,7 @@ class FileEditor final : public Editor {
       fail(Cause::unsupported,
            "the file keeps a record of its free space with short addresses, which libhdf5 garbles");
     }
+    has_short_lengths_ = length_nbytes < 8;
     if (address_nbytes < 8) {
       // The superblock states the end with the user block, and the last address stands for none.
       written_->address_limit = (std::uint64_t{1} << 8 * address_nbytes) - 2;
@@ -204,6 +205,12 @@ class FileEditor final : public Editor {
     Id dataset(H5Dcreate_anon(file_, type_for(spec.stored).type, to_libhdf5(spec.extent),
                               translations_.for_dataset(spec), H5P_DEFAULT),
                Cause::bad_argument);
+    if (has_short_lengths_ && spec.layout == LayoutClass::chunked &&
+        index_kind_of(dataset) == IndexKind::extensible_array) {
+      fail(Cause::unsupported,
+           "the file has short lengths and the format of 1.10, in which libhdf5 cannot open a "
+           "dataset with one unlimited axis again. Give that axis a limit");
+    }
     link_new(parent, name, dataset);
     return adopt(std::move(dataset), ObjectKind::dataset);
   }
@@ -383,9 +390,7 @@ class FileEditor final : public Editor {
   }
 
   IndexKind index_kind(Address chunked_dataset) override {
-    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
-    checked(H5Dget_chunk_index_type(objects_.get(chunked_dataset), &kind));
-    return static_cast<IndexKind>(kind + 1);  // Ours begin with "none".
+    return index_kind_of(objects_.get(chunked_dataset));
   }
 
   void resize(Address address, Coordinates shape) override {
@@ -523,6 +528,7 @@ class FileEditor final : public Editor {
   hbool_t keeps_free_space_ = false;
   bool may_have_changed_type_ = false;  // A committed type also changes when a user of it goes.
   bool has_deleted_ = false;            // This speaks of the time since the cache was last empty.
+  bool has_short_lengths_ = false;
   bool is_file_plain_ = false;
   bool was_link_found_ = false;  // Loops mostly look for links that are all there, or all new.
 };

@@ -183,6 +183,12 @@ std::uint64_t link_count_of(hid_t group) {
   return info.nlinks;
 }
 
+IndexKind index_kind_of(hid_t chunked_dataset) {
+  H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
+  checked(H5Dget_chunk_index_type(chunked_dataset, &kind));
+  return static_cast<IndexKind>(kind + 1);  // Ours begin with "none".
+}
+
 bool is_old_style(hid_t group) {
   const auto bit = static_cast<unsigned>(MessageType::symbol_table);
   return (header_of(group).mesg.present >> bit & 1U) != 0;

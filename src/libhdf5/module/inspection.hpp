@@ -26,6 +26,7 @@ Member member_of(hid_t group, const std::string& name);
 
 // In an old-style group, this takes as long as reading all links.
 std::uint64_t link_count_of(hid_t group);
+IndexKind index_kind_of(hid_t chunked_dataset);
 
 bool is_old_style(hid_t group);
 
