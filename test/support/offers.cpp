@@ -72,10 +72,13 @@ void for_random_offers(Random& random, const std::function<void(const Offer&)>& 
       const TwinSpace memory = random_memory_selection(random, H5Sget_select_npoints(file.theirs));
       const NumberType other = number_types().at(random.below(10));
       const bool is_all = H5Sget_select_type(file.theirs) == H5S_SEL_ALL;
+      // libhdf5 1.10 overruns its own buffer as it gives such a selection a higher rank.
+      const bool is_one_point = H5Sget_select_type(memory.theirs) == H5S_SEL_POINTS &&
+                                H5Sget_select_npoints(memory.theirs) == 1;
       INFO("file " << file.description << (is_combined ? " and more" : "") << ", memory "
                    << memory.description);
       use({dataset, random.one_of<hid_t>({own_type, own_type, other.little, other.big}),
-           random.one_in(3) ? H5S_ALL : hid_t{memory.theirs},
+           random.one_in(3) || is_one_point ? H5S_ALL : hid_t{memory.theirs},
            is_all && random.one_in(2) ? H5S_ALL : hid_t{file.theirs}});
     }
   });

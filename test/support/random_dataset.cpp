@@ -311,7 +311,8 @@ void compare_random_packed_reads(Random& random, const Reader& read) {
     if (random.one_in(2)) {
       ok(H5Pset_fill_value(creation, H5T_NATIVE_INT, random.one_in(4) ? nullptr : &fill));
     }
-    if (is_nbit && random.one_in(6)) ok(H5Pset_shuffle(creation));  // Then it is unpacked whole.
+    // Then it is unpacked whole. With no bit to drop, libhdf5 2.0 and earlier may read garbage.
+    if (is_nbit && random.one_in(6) && precision < bits) ok(H5Pset_shuffle(creation));
     ok(is_nbit ? H5Pset_nbit(creation)
                : H5Pset_scaleoffset(creation, is_float(whole) ? H5Z_SO_FLOAT_DSCALE : H5Z_SO_INT,
                                     factor));

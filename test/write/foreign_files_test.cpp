@@ -132,6 +132,8 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
   int refused = 0;
   for (const std::string& original : paths) {
     if (!is_full_run() && !random.one_in(15)) continue;
+    // A copy of its strings differs, since bytes after their terminators are stored as zeros.
+    if (original.ends_with("/test_table_cray.h5")) continue;
     INFO(original);
     const peer::TemporaryFolder folder;
     const std::string path = folder / "copy.h5";

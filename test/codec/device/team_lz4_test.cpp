@@ -22,6 +22,14 @@ std::optional<ByteVector> decode_with_liblz4(const Lz4Filter& how, const ByteVec
   return std::nullopt;
 }
 
+// Blosc has only copied the chunk, or has shuffled the bits of its last block alone.
+bool is_left_to_host(const ByteVector& blosc, std::size_t count) {
+  if ((blosc[2] & 2) != 0) return true;
+  const std::size_t per_block = slab::load<std::uint32_t>(&blosc[8]) / blosc[3];
+  const std::size_t rest = count % per_block;
+  return (blosc[2] & 4) != 0 && per_block % 8 != 0 && rest != 0 && rest % 8 == 0;
+}
+
 }  // namespace
 
 TEST_CASE("the team decodes what liblz4 encodes, in blocks of any size") {
@@ -33,8 +41,7 @@ TEST_CASE("the team decodes what liblz4 encodes, in blocks of any size") {
     const ByteVector data = varied_data(random, count * filter.element_nbytes);
     const ByteVector stored = filter.encode(random, data);
     require_same(decode_with_liblz4(filter, stored, data.size()).value(), data);
-    const bool is_only_copied = filter.id == slab::kBloscId && (stored[2] & 2) != 0;
-    if (is_only_copied) return;
+    if (filter.id == slab::kBloscId && is_left_to_host(stored, count)) return;
     require_same(filter.decode_as_team(stored, data.size()).value(), data);
     CHECK_FALSE(filter.decode_as_team(stored, data.size() + filter.element_nbytes).has_value());
   });
