@@ -51,6 +51,15 @@ class Error : public std::runtime_error {
   Cause cause_;
 };
 
+// fmt 9 has only the conversion, and fmt 12 deprecates it.
+constexpr fmt::string_view text_of_format(const auto& format) {
+#if FMT_VERSION >= 100000
+  return format.get();
+#else
+  return format;
+#endif
+}
+
 // It is out of line, so that a check costs its caller little code.
 [[noreturn]] void throw_error(Cause cause, fmt::string_view format, fmt::format_args arguments);
 
@@ -58,7 +67,7 @@ template <class... Args>
 [[noreturn]] [[gnu::cold]] [[gnu::noinline]] void fail(Cause cause,
                                                        fmt::format_string<const Args&...> format,
                                                        const Args&... arguments) {
-  throw_error(cause, format, fmt::make_format_args(arguments...));
+  throw_error(cause, text_of_format(format), fmt::make_format_args(arguments...));
 }
 
 // Runs `action`. If it fails, the message gains the prefix that `where` returns.

@@ -43,7 +43,7 @@ struct Block {
   // Fails as "corrupt", with a message that names this block and its address.
   template <class... Args>
   [[noreturn]] void reject(fmt::format_string<const Args&...> format, const Args&... args) const {
-    throw_about(Cause::corrupt, format, fmt::make_format_args(args...));
+    throw_about(Cause::corrupt, text_of_format(format), fmt::make_format_args(args...));
   }
   [[noreturn]] void throw_about(Cause cause, fmt::string_view format, fmt::format_args args) const;
 

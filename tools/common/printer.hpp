@@ -28,7 +28,7 @@ class Printer {
   }
   template <class... Args>
   void print(fmt::format_string<const Args&...> format, const Args&... args) {
-    write(fmt::vformat(format, fmt::make_format_args(args...)));
+    write(fmt::format(format, args...));
   }
 
   // Runs `action`. If it fails on the input, that is reported after the text so far, and the

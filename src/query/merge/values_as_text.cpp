@@ -1,6 +1,7 @@
 #include "query/merge/values_as_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
