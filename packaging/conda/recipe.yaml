@@ -62,11 +62,11 @@ tests:
       imports: [h5slab]
       pip_check: true
   - script:
-      - H5SLAB_BUILD=$(python -c 'import h5slab; print(h5slab.__path__[0])') pytest -q test/codec/filters_test.py test/python/behaviour_test.py
+      - H5SLAB_BUILD=$(python -c 'import h5slab; print(h5slab.__path__[0])') pytest -q test/python/behaviour_test.py test/python/reductions
     files:
       source: [pyproject.toml, test/]
     requirements:
-      run: [h5py, hdf5plugin, pytest]
+      run: [h5py, pytest] # hdf5plugin would hold c-blosc2 at an older version.
 
 about:
   summary: Fast reads and safe writes of ordinary HDF5 files, with host or GPU memory
