@@ -69,7 +69,7 @@ Shape first_element_of(const VirtualLayout::Mapping& mapping, Coordinates shape)
 }
 
 // Older versions of libhdf5 cannot carry points through a mapping, so each is a hyperslab.
-void read_and_drop(const Api& api, Hid dataset, std::span<const Shape> elements) {
+bool try_reading(const Api& api, Hid dataset, std::span<const Shape> elements) {
   const OwnedId in_file(api, api.dataset_space.checked(dataset));
   PerAxis ones;
   ones.fill(1);
@@ -84,7 +84,7 @@ void read_and_drop(const Api& api, Hid dataset, std::span<const Shape> elements)
   const OwnedId in_memory(api, api.create_space.checked(1, &count, nullptr));
   const OwnedId type(api, api.dataset_type.checked(dataset));
   Buffer values(count * api.type_size(type));
-  api.read.checked(dataset, type, in_memory, in_file, kDefault, values.data());
+  return api.read(dataset, type, in_memory, in_file, kDefault, values.data()) >= 0;
 }
 
 }  // namespace
@@ -132,9 +132,7 @@ bool VirtualSources::have_libhdf5_hold(const Api& api, const Dataset& dataset,
       elements.push_back(first_element_of(mapping, layout.shape));
     }
   }
-  if (elements.size() > kMostElements) return false;
-  if (!elements.empty()) read_and_drop(api, id_, elements);
-  return true;
+  return elements.empty() || (elements.size() <= kMostElements && try_reading(api, id_, elements));
 }
 
 // A file may have taken the place of the one that libhdf5 holds if it has got its name since the

@@ -41,8 +41,8 @@ class VirtualSources {
   // The mappings of one source come one after another.
   [[nodiscard]] std::vector<std::size_t> mappings_needed_for(const Space& selected) const;
 
-  // Has libhdf5 open the sources of these mappings, as its own read would. Returns false if they
-  // are so many that its own read is the quicker way.
+  // Has libhdf5 open the sources of these mappings, as its own read would. Returns false if that
+  // fails, or if they are so many that its own read is the quicker way.
   [[nodiscard]] bool have_libhdf5_hold(const Api& api, const Dataset& dataset,
                                        std::span<const std::size_t> mappings) const;
 

@@ -60,7 +60,7 @@ TEST_CASE("a file that records its free space with short addresses is not writte
   require_same(load_file(sample.path()), before);
 }
 
-TEST_CASE("a dataset that libhdf5 could not open again for the file's short lengths is refused") {
+TEST_CASE("a file with short lengths gets no dataset that libhdf5 could not open again") {
   const Sample sample({.shape = {6}}, peer::Format::latest,
                       [](hid_t creation) { ok(H5Pset_sizes(creation, 4, 4)); });
   h5slab::File file(sample.path(), H5SLAB_MODE_UPDATE);
@@ -70,8 +70,12 @@ TEST_CASE("a dataset that libhdf5 could not open again for the file's short leng
                         {.chunk_shape = {2}})
         .write(counting(3));
   };
-  require_error(H5SLAB_ERROR_UNSUPPORTED, {"unlimited"}, [&] { create(H5SLAB_UNLIMITED); });
-  create(1000);
+  try {
+    create(H5SLAB_UNLIMITED);  // libhdf5 2.x gives it an index of the older kind, which is safe.
+  } catch (const h5slab::Error&) {
+    require_error(H5SLAB_ERROR_UNSUPPORTED, {"unlimited"}, [] { throw; });
+    create(1000);
+  }
   file.close();
   CHECK(contents_by_libhdf5(sample.path()).at("/y").values == counting(3));
 }
