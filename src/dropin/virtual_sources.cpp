@@ -7,7 +7,7 @@
 
 #include "dropin/borrowed_object.hpp"
 #include "file/open_sources.hpp"
-#include "select/placement.hpp"
+#include "select/selection_part.hpp"
 
 namespace slab::hdf5 {
 namespace {
@@ -58,14 +58,6 @@ bool fits(const VirtualLayout::Mapping& mapping, const Extent& source) {
 bool may_change(const File& file, const OpenFiles& open) {
   return open.for_writing.contains(file.container().source().id()) ||
          is_unsettled(file, std::filesystem::file_size(file.absolute_path()));
-}
-
-Shape first_element_of(const VirtualLayout::Mapping& mapping, Coordinates shape) {
-  Index offset = 0;
-  Placement(mapping.in_virtual, shape).place({0, 0, {}}, [&](const Pattern& first) {
-    offset = first.memory_offset;
-  });
-  return coordinates_at(offset, shape);
 }
 
 // Older versions of libhdf5 cannot carry points through a mapping, so each is a hyperslab.
@@ -129,7 +121,7 @@ bool VirtualSources::have_libhdf5_hold(const Api& api, const Dataset& dataset,
     const VirtualLayout::Mapping& mapping = layout.mappings[number];
     if (layout.sources[mapping.source].file != "." &&
         !was_read_by_libhdf5_[number].exchange(true)) {
-      elements.push_back(first_element_of(mapping, layout.shape));
+      elements.push_back(selected_element(mapping.in_virtual, layout.shape, 0));
     }
   }
   return elements.empty() || (elements.size() <= kMostElements && try_reading(api, id_, elements));
