@@ -86,11 +86,13 @@ TEST_CASE("a source that libhdf5 treats in its own way passes the reads that nee
     const Id access(H5Pcreate(H5P_FILE_ACCESS));
     ok(H5Pset_file_locking(access, false, true));
     writer = Id(H5Fopen(files.path("b.h5").c_str(), H5F_ACC_RDWR, access));
-    expected = Verdict::changing;
+    // Where libhdf5 cannot read from such a source itself, h5slab looks no further.
+    std::vector<int> values(300);
+    if (H5Dread(files.open(), H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0) {
+      expected = Verdict::changing;
+    }
   }
-  // Where libhdf5 cannot read from the source itself, h5slab looks no further.
-  const Verdict found = verdict_on_first(300, files.open());
-  CHECK((found == expected || found == Verdict::layout));
+  CHECK(verdict_on_first(300, files.open()) == expected);
   CHECK(verdict_on_first(200, files.open()) == Verdict::served);
 }
 

@@ -80,9 +80,10 @@ bool doubles(const h5slab::Dataset& dataset) {
   return true;
 }
 
-// Returns how many of its datasets grew.
-int append_and_compare(const std::string& path) {
+// Returns how many of its datasets grew. The one at `not_to_grow` must only stay as it is.
+int append_and_compare(const std::string& path, const std::string& not_to_grow = {}) {
   Inventory before(path);
+  std::erase(before.growable, not_to_grow);
   h5slab::File file(path, H5SLAB_MODE_UPDATE);
   file.object()
       .create_dataset("added/x", h5slab::Type::of<int>(), {5000},
@@ -132,8 +133,6 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
   int refused = 0;
   for (const std::string& original : paths) {
     if (!is_full_run() && !random.one_in(15)) continue;
-    // A copy of its strings differs, since bytes after their terminators are stored as zeros.
-    if (original.ends_with("/test_table_cray.h5")) continue;
     INFO(original);
     const peer::TemporaryFolder folder;
     const std::string path = folder / "copy.h5";
@@ -159,7 +158,9 @@ TEST_CASE("appending to copies of the corpus leaves all their other objects unch
       continue;
     }
     save_file(path, bytes);
-    CHECK_NOTHROW(grown += append_and_compare(path));
+    // A copy of its strings would differ, since bytes after their terminators are stored as zeros.
+    const char* const not_to_grow = original.ends_with("/test_table_cray.h5") ? "/table11" : "";
+    CHECK_NOTHROW(grown += append_and_compare(path, not_to_grow));
     ++files;
   }
   std::cout << fmt::format(
