@@ -62,7 +62,7 @@ void DecodeBatch::add(const Transfer& current, const Piece& piece, const ChunkIn
   Chunk added{&dataset, {chunk.out, form.arrangement}, form.filter, has_landed};
   const std::size_t lz4_job_count = lz4_jobs_.size();
   try {
-    added.planes = in_context([&] { return dataset.describe_chunk(piece.chunk()); },
+    added.planes = in_context([&] { return dataset.header().describe_chunk(piece.chunk()); },
                               [&] { return add_jobs(chunk, form, dataset.header().type->size); });
   } catch (const Error& error) {
     if (error.cause() != Cause::unsupported && !may_be_short(dataset, piece.chunk())) throw;
@@ -194,7 +194,7 @@ void DecodeBatch::gather_landed(std::span<const std::size_t> numbers, Sink& sink
 
 std::string DecodeBatch::describe_chunk(std::size_t number, const Transfer& current) const {
   const Dataset& dataset = *chunks_[number].dataset;
-  std::string chunk = dataset.describe_chunk(pieces_.chunk(number));
+  std::string chunk = dataset.header().describe_chunk(pieces_.chunk(number));
   if (&dataset == &current.dataset()) return chunk;
   return fmt::format("decoded together with {}, whose {}", dataset.name_in_messages(), chunk) +
          " is at fault";

@@ -135,7 +135,7 @@ class CachedRead {
 
   bool is_unwritten(Coordinates chunk) {
     if (index_ == nullptr) index_ = open_chunk_index(dataset_.file().container(), header_);
-    return in_context([&] { return dataset_.describe_chunk(chunk); },
+    return in_context([&] { return dataset_.header().describe_chunk(chunk); },
                       [&] { return dataset_.is_unwritten(*index_, chunk); });
   }
 

@@ -111,7 +111,7 @@ ChunkLocation Dataset::locate(ChunkIndex& index, Coordinates chunk) const {
 void Dataset::locate_many(ChunkIndex& index, std::span<ChunkLookup> lookups) const {
   if (lookups.empty()) return;
   std::size_t current = 0;
-  in_context([&] { return describe_chunk(lookups[current].chunk); },
+  in_context([&] { return header_->describe_chunk(lookups[current].chunk); },
              [&] {
                index.find_many(lookups, current);
                for (current = 0; current < lookups.size(); ++current) {
@@ -136,7 +136,7 @@ void Dataset::for_each_chunk(ChunkVisitor visit) const {
   open_chunk_index(file().container(), *header_)
       ->for_each([&](Coordinates chunk, const ChunkLocation& location) {
         if (!std::ranges::equal(chunk, counts, is_inside)) return;
-        visit(chunk, in_context([&] { return describe_chunk(chunk); },
+        visit(chunk, in_context([&] { return header_->describe_chunk(chunk); },
                                 [&] { return checked(location, chunk); }));
       });
 }
@@ -158,13 +158,6 @@ bool Dataset::is_edge(Coordinates chunk) const {
     if ((chunk[axis] + 1) * header_->chunk_shape[axis] > header_->extent.shape[axis]) return true;
   }
   return false;
-}
-
-std::string Dataset::describe_chunk(Coordinates chunk) const {
-  if (header_->layout.layout_class != LayoutClass::chunked) return "contiguous data";
-  Shape first(chunk);
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header_->chunk_shape[axis];
-  return "chunk at " + to_text(first);
 }
 
 }  // namespace slab

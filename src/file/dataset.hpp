@@ -81,9 +81,6 @@ class Dataset {
   // Names the file and the dataset, for the start of a message.
   [[nodiscard]] std::string name_in_messages() const;
 
-  // Names a chunk by the coordinates of its first element, as the HDF5 tools do.
-  [[nodiscard]] std::string describe_chunk(Coordinates chunk) const;
-
  private:
   struct Shared {
     CacheSet caches;

@@ -49,7 +49,8 @@ std::uint64_t PieceReader::staging_nbytes(const DatasetPlan& plan) {
 
 template <class Action>
 decltype(auto) PieceReader::in_chunk_context(std::size_t piece, const Action& action) const {
-  return in_context([&] { return plan_->dataset().describe_chunk(pieces_->chunk(piece)); }, action);
+  return in_context([&] { return plan_->dataset().header().describe_chunk(pieces_->chunk(piece)); },
+                    action);
 }
 
 PieceList& PieceReader::begin(const DatasetPlan& plan, bool is_plain_copy,

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "base/parallel.hpp"
+#include "write/session/chunk_relay.hpp"
 #include "write/short_chunks.hpp"
 
 namespace slab {
@@ -275,7 +276,7 @@ class PieceWriter {
       if (!state_.is_surely_unstored(pieces_.chunk(i))) {
         if (!dataset) dataset.emplace(object_, writer_.fresh_state(object_));
         if (index == nullptr) index = open_chunk_index(file(), header_);
-        job.old = in_context([&] { return dataset->describe_chunk(pieces_.chunk(i)); },
+        job.old = in_context([&] { return header_.describe_chunk(pieces_.chunk(i)); },
                              [&] { return dataset->locate(*index, pieces_.chunk(i)); });
       }
       if (job.old.is_written() && header_.pipeline.empty()) {
@@ -301,17 +302,24 @@ class PieceWriter {
     write_located_pieces(fresh);
   }
 
+  // Such a piece is work only for libhdf5, and so for one thread.
+  [[nodiscard]] bool is_ready_to_store(std::size_t i) const {
+    return jobs_[i].route == Route::through && header_.pipeline.empty() &&
+           scatter_.as_it_lies({pieces_, i}).size() == header_.chunk_nbytes;
+  }
+
   // Writes the `fresh` pieces whose chunks are not dirty, or only those with this route.
   void write_located_pieces(std::size_t fresh, std::optional<Route> only = {}) {
     // A thread holds a chunk, and its encodings.
     const std::uint64_t affordable =
         options_.affordable_threads(std::min<std::uint64_t>(fresh, kMaxThreads), 4 * tile_nbytes_);
-    const int threads = threads_for(fresh * tile_nbytes_, affordable, options_.threads);
+    const int threads =
+        is_ready_to_store(0) ? 1 : threads_for(fresh * tile_nbytes_, affordable, options_.threads);
     const std::thread::id caller = std::this_thread::get_id();
-    for_each_task<Workspace>(jobs_.size(), threads, [&](std::size_t i, Workspace& space) {
+    relay_.for_each_task<Workspace>(jobs_.size(), threads, [&](std::size_t i, Workspace& space) {
       if (jobs_[i].route == Route::dirty || (only && jobs_[i].route != only)) return;
       const Piece piece{pieces_, i};
-      in_context([&] { return Dataset(object_, state_).describe_chunk(piece.chunk()); },
+      in_context([&] { return header_.describe_chunk(piece.chunk()); },
                  [&] { write_piece(piece, jobs_[i], space); });
       if (!options_.progress) return;
       piece.for_each_pattern([&](const Pattern& pattern) { done_ += pattern.size(); });
@@ -360,7 +368,7 @@ class PieceWriter {
     if (job.route == Route::to_cache && try_as_patch(piece, job)) return;
     const Bytes own = job.route == Route::through ? scatter_.as_it_lies(piece) : Bytes();
     if (own.size() == header_.chunk_nbytes) {
-      return writer_.chunks().store(state_, piece.chunk(), job.old, own, space.scratch);
+      return relay_.store(state_, piece.chunk(), job.old, own, space.scratch);
     }
 
     const MutableBytes elements =
@@ -369,7 +377,7 @@ class PieceWriter {
     prepare_chunk(piece, job.old, elements, space.scratch);
     scatter_.run(piece, elements.data(), 0);
     if (job.route == Route::through) {
-      writer_.chunks().store(state_, piece.chunk(), job.old, elements, space.scratch);
+      relay_.store(state_, piece.chunk(), job.old, elements, space.scratch);
     }
   }
 
@@ -447,6 +455,7 @@ class PieceWriter {
   std::atomic<Index> done_ = 0;
   PieceList pieces_;
   std::vector<Job> jobs_;
+  ChunkRelay relay_{writer_.chunks()};
 };
 
 }  // namespace

@@ -78,4 +78,15 @@ std::uint64_t DatasetHeader::needed_nbytes(Coordinates chunk) const {
   return (last + 1) * type->size;
 }
 
+Shape DatasetHeader::first_element_of(Coordinates chunk) const {
+  Shape first(chunk);
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= chunk_shape[axis];
+  return first;
+}
+
+std::string DatasetHeader::describe_chunk(Coordinates chunk) const {
+  if (layout.layout_class != LayoutClass::chunked) return "contiguous data";
+  return "chunk at " + to_text(first_element_of(chunk));
+}
+
 }  // namespace slab

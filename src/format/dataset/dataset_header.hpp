@@ -51,6 +51,11 @@ struct DatasetHeader {
   // Returns the size of a chunk up to its last element that lies within the dataset. Only for an
   // edge chunk is that less than `chunk_nbytes`.
   [[nodiscard]] std::uint64_t needed_nbytes(Coordinates chunk) const;
+
+  [[nodiscard]] Shape first_element_of(Coordinates chunk) const;
+
+  // Names a chunk by the coordinates of its first element, as the HDF5 tools do.
+  [[nodiscard]] std::string describe_chunk(Coordinates chunk) const;
 };
 
 }  // namespace slab

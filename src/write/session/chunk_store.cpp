@@ -8,24 +8,6 @@
 namespace slab {
 namespace {
 
-Shape first_element_of(const DatasetHeader& header, Coordinates chunk) {
-  Shape first(chunk);
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) first[axis] *= header.chunk_shape[axis];
-  return first;
-}
-
-// Returns nothing if libhdf5 is to get the elements.
-std::optional<EncodedChunk> encode_for_storing(const DatasetHeader& header, Bytes elements,
-                                               CodecScratch& scratch) {
-  if (!is_encoded_by_us(header) && !would_spoil(header.pipeline, header.type->number, elements)) {
-    return std::nullopt;
-  }
-  if (header.layout.edge_chunks_unfiltered) {
-    return EncodedChunk{elements, header.pipeline.mask_of_all()};
-  }
-  return encode_chunk(header.pipeline, header.type->number, elements, scratch);
-}
-
 // libhdf5 takes a chunk's elements that lie within the dataset, and filters them itself.
 void store_through_libhdf5(Editor& editor, const DatasetHeader& header, Coordinates first,
                            Bytes elements) {
@@ -85,22 +67,36 @@ bool may_outgrow_its_index(const DatasetHeader& header) {
 void ChunkStore::store(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old,
                        Bytes elements, CodecScratch& scratch) {
   const DatasetHeader& header = *dataset.header;
-  const Shape first = first_element_of(header, chunk);
-  const std::optional<EncodedChunk> encoded = encode_for_storing(header, elements, scratch);
+  const NumberFormat& number = header.type->number;
+  if (is_encoded_by_us(header) || would_spoil(header.pipeline, number, elements)) {
+    return replace(dataset, chunk, old,
+                   header.layout.edge_chunks_unfiltered
+                       ? EncodedChunk{elements, header.pipeline.mask_of_all()}
+                       : encode_chunk(header.pipeline, number, elements, scratch));
+  }
   session_.edit([&](Editor& editor) {
     push_shape(editor, dataset);
     dataset.note_stored(chunk);
-    if (!encoded) return store_through_libhdf5(editor, header, first, elements);
-    const bool may_keep_mask =
-        old.skipped_filters != encoded->skipped_filters && old.nbytes == encoded->bytes.size();
-    write_over(editor, header.address, first, *encoded, may_keep_mask);
+    store_through_libhdf5(editor, header, header.first_element_of(chunk), elements);
+  });
+}
+
+void ChunkStore::replace(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old,
+                         const EncodedChunk& encoded) {
+  const DatasetHeader& header = *dataset.header;
+  const bool may_keep_mask =
+      old.skipped_filters != encoded.skipped_filters && old.nbytes == encoded.bytes.size();
+  session_.edit([&](Editor& editor) {
+    push_shape(editor, dataset);
+    dataset.note_stored(chunk);
+    write_over(editor, header.address, header.first_element_of(chunk), encoded, may_keep_mask);
   });
 }
 
 void ChunkStore::store_encoded(DatasetState& dataset, Coordinates chunk,
                                const EncodedChunk& encoded) {
   const DatasetHeader& header = *dataset.header;
-  const Shape first = first_element_of(header, chunk);
+  const Shape first = header.first_element_of(chunk);
   session_.edit([&](Editor& editor) {
     const bool may_keep_mask =
         !header.pipeline.empty() && !dataset.is_surely_unstored(chunk) &&
@@ -119,7 +115,7 @@ void ChunkStore::start_index(DatasetState& dataset, Coordinates chunk) {
   }
   session_.edit([&](Editor& editor) {
     push_shape(editor, dataset);
-    editor.write_chunk(header.address, first_element_of(header, chunk), std::array<Byte, 1>(), 0);
+    editor.write_chunk(header.address, header.first_element_of(chunk), std::array<Byte, 1>(), 0);
   });
 }
 

@@ -28,7 +28,11 @@ class ChunkStore {
   void store(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old, Bytes elements,
              CodecScratch& scratch);
 
-  // Stores a chunk that is encoded already. The dataset must be idle.
+  // Does the same with a chunk that is encoded already.
+  void replace(DatasetState& dataset, Coordinates chunk, const ChunkLocation& old,
+               const EncodedChunk& encoded);
+
+  // Does that without knowing the old chunk. The dataset must be idle.
   void store_encoded(DatasetState& dataset, Coordinates chunk, const EncodedChunk& encoded);
 
   // Tells libhdf5 of a dataset's growth, which is put off because rows often come one by one.

@@ -1,7 +1,7 @@
 #include "write/session/writer.hpp"
 
-#include "base/parallel.hpp"
 #include "format/group/group.hpp"
+#include "write/session/chunk_relay.hpp"
 
 namespace slab {
 namespace {
@@ -265,21 +265,24 @@ void Writer::evict(const WriteCache::Entries& entries, int threads) {
   std::uint64_t nbytes = 0;
   std::uint64_t largest_nbytes = 1;
   for (const WriteCache::Entry& entry : entries) {
-    nbytes += entry.dataset->header->chunk_nbytes;
+    const bool is_ready_to_store =
+        entry.dataset->header->pipeline.empty() && !entry.dataset->is_patch(entry.chunk->second);
+    if (!is_ready_to_store) nbytes += entry.dataset->header->chunk_nbytes;
     largest_nbytes = std::max(largest_nbytes, entry.dataset->header->chunk_nbytes);
     const int limit = entry.dataset->threads;
     if (limit > 0 && (threads == 0 || limit < threads)) threads = limit;
   }
   // Patches take little room in the cache, but a thread holds their whole chunk and its encodings.
   const std::size_t affordable = std::min(entries.size(), kMostWorkingNbytes / 4 / largest_nbytes);
+  ChunkRelay relay(chunks_);
   const auto store = [&](std::size_t i, Workspace& space) {
     DatasetState& dataset = *entries[i].dataset;
     const auto& [chunk, dirty] = *entries[i].chunk;
-    chunks_.store(dataset, chunk, dirty.old,
-                  dataset.all_elements(chunk, dirty, space.scratch, space.elements), space.scratch);
+    relay.store(dataset, chunk, dirty.old,
+                dataset.all_elements(chunk, dirty, space.scratch, space.elements), space.scratch);
   };
   undoably([&] {
-    for_each_task<Workspace>(entries.size(), threads_for(nbytes, affordable, threads), store);
+    relay.for_each_task<Workspace>(entries.size(), threads_for(nbytes, affordable, threads), store);
   });
   cache_.remove_stored(entries);
 }
