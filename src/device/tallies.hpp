@@ -119,6 +119,16 @@ struct SpreadTally {
     sum += distance;
     squares += distance * distance;
   }
+  constexpr void add_four(double a, double b, double c, double d) {
+    centre = count == 0 ? a : centre;
+    count += a * 0 * b * c * d + 4;
+    const auto add_two = [this](double first, double second) {
+      sum += first + second;
+      squares += first * first + second * second;
+    };
+    add_two(a - centre, b - centre);
+    add_two(c - centre, d - centre);
+  }
   constexpr void settle() { move_to(centre + sum / (count == 0 ? 1 : count)); }
   constexpr void merge(SpreadTally other) {
     centre = count == 0 ? other.centre : centre;

@@ -150,7 +150,6 @@ void CellWalk::add_nest(Nest nest, Offsets first) {
 // Here the innermost loop comes first.
 void CellWalk::lay_out_lanes(const Nest& in_lanes) {
   lanes_.count = lanes_.run = 1;
-  lanes_.has_own_outputs = true;
   lanes_.elements[0] = lanes_.outputs[0] = lanes_.ordinals[0] = 0;
   for (const Nested& loop : in_lanes) {
     const Index inner = lanes_.count;
@@ -164,9 +163,16 @@ void CellWalk::lay_out_lanes(const Nest& in_lanes) {
       }
     }
     if (lanes_.run == inner && loop.step.element == inner) lanes_.run *= loop.count;
-    lanes_.has_own_outputs = lanes_.has_own_outputs && loop.outputs == nullptr &&
-                             (loop.count == 1 || loop.step.output == inner);
     lanes_.count *= loop.count;
+  }
+  Index sharing = 1;
+  for (std::size_t k = 0; k < in_lanes.size() && in_lanes[k].is_reduced(); ++k) {
+    sharing *= in_lanes[k].count;
+  }
+  lanes_.group = Index{1} << std::countr_zero<std::uint64_t>(sharing);
+  lanes_.are_groups_dense = true;
+  for (Index lane = 0, output = 0; lane < lanes_.count; lane += lanes_.group) {
+    lanes_.are_groups_dense &= lanes_.outputs[lane] == output++;
   }
 }
 
@@ -187,16 +193,18 @@ void CellWalk::make_passes(std::span<const Nested> kept, std::span<const Nested>
 }
 
 void CellWalk::add_strips(std::span<const Nested> reduced, Offsets first) {
-  if (!reduced.empty()) {
-    for (Index turn = 0; turn < reduced[0].count; ++turn) {
-      add_strips(reduced.subspan(1), first.moved(reduced[0].step, turn));
+  const Nested loop = reduced.empty() ? Nested{1, {}, nullptr} : reduced[0];
+  for (Index turn = 0; turn < loop.count; ++turn) {
+    const Offsets at = first.moved(loop.step, turn);
+    if (reduced.size() > 1) {
+      add_strips(reduced.subspan(1), at);
+      continue;
     }
-    return;
+    Strip& strip = strips_[filled_count_++];
+    fill_strip(strip, at.element);
+    strip.ordinal = at.ordinal;
+    if (filled_count_ == strips_.size()) add_filled_strips();
   }
-  Strip& strip = strips_[filled_count_++];
-  fill_strip(strip, first.element);
-  strip.ordinal = first.ordinal;
-  if (filled_count_ == strips_.size()) add_filled_strips();
 }
 
 void CellWalk::add_filled_strips() {

@@ -62,24 +62,38 @@ class RankFinder {
   std::optional<RankGuess> guess_;
 };
 
+// Visits lanes that lie far apart one after the other, since those tend to have different outputs.
+template <class Visit>
+void for_each_lane(Index count, const Visit& visit) {
+  const Index quarter = count / 4;
+  for (Index i = 0; i < quarter; ++i) {
+    for (Index k = 0; k < 4; ++k) visit(k * quarter + i);
+  }
+  for (Index i = 4 * quarter; i < count; ++i) visit(i);
+}
+
 class HistogramTallies final : public Tallies {
  public:
   HistogramTallies(std::span<const double> edges, std::shared_ptr<const RankFinder> finder)
       : edges_(edges), finder_(std::move(finder)) {}
 
-  // Neighbouring lanes count in different copies, or each increment would wait for the one before.
+  // Lanes that follow each other count in different copies, or each increment would wait for the
+  // one before.
   void reset(Index count) override {
-    constexpr Index kMostCopiedCounts = 512;
+    constexpr Index kMostCopies = 8;
+    constexpr Index kMostCopiedCounts = 16'384;
     copy_size_ = checked_multiply(count, ranks_, Cause::no_memory, "the number of bins");
-    copies_ = copy_size_ <= kMostCopiedCounts ? kCopies : 1;
+    copies_ = std::clamp<Index>(kMostCopiedCounts / std::max<Index>(copy_size_, 1), 1, kMostCopies);
     counts_.assign(copies_ * copy_size_, 0);
   }
 
   void begin_pass(const Lanes& lanes, Index first_output) override {
-    for (Index lane = 0; lane < lanes.count; ++lane) {
-      const Index copy = copies_ == 1 ? 0 : lane % kCopies;
-      of_lane_[lane] = counts_of(first_output + lanes.outputs[lane]) + copy * copy_size_;
-    }
+    Index copy = 0;
+    for_each_lane(lanes.count, [&](Index lane) {
+      firsts_[lane] = (first_output + lanes.outputs[lane]) * ranks_ + copy * copy_size_;
+      short_firsts_[lane] = static_cast<std::int32_t>(firsts_[lane]);
+      if (++copy == copies_) copy = 0;
+    });
   }
 
   void add(Strips strips) override {
@@ -120,33 +134,27 @@ class HistogramTallies final : public Tallies {
   }
 
  private:
-  static constexpr Index kCopies = 8;
-
   Index* counts_of(Index output) { return counts_.data() + output * ranks_; }
 
   template <class WeightOf>
   void count(const Strip& strip, const WeightOf& weight_of) {
     const RankFinder& finder = *finder_;
     const Index lanes = strip.count;
-    if (!finder.guess()) {
-      for (Index i = 0; i < lanes; ++i) of_lane_[i][finder.search(strip.reals[i])] += weight_of(i);
-      return;
+    Index* const counts = counts_.data();
+    if (!finder.guess() || !std::in_range<std::int32_t>(counts_.size())) {
+      return for_each_lane(lanes, [&](Index i) {
+        counts[firsts_[i] + finder.search(strip.reals[i])] += weight_of(i);
+      });
     }
-    PerLane<std::int32_t> ranks;
-    guess_ranks_(*finder.guess(), strip, ranks.data());
-    const auto count_lane = [&](Index i) {
-      Index rank = ranks[i];
-      if (rank < 0) [[unlikely]] {
-        rank = finder.settle(strip.reals[i], ~rank);
+    PerLane<std::int32_t> places;
+    guess_places_(*finder.guess(), strip, short_firsts_.data(), places.data());
+    for_each_lane(lanes, [&](Index i) {
+      Index place = places[i];
+      if (place < 0) [[unlikely]] {
+        place = firsts_[i] + finder.settle(strip.reals[i], ~place - firsts_[i]);
       }
-      of_lane_[i][rank] += weight_of(i);
-    };
-    // Lanes that lie far apart tend to have different outputs, and so need not wait for each other.
-    const Index quarter = lanes / 4;
-    for (Index i = 0; i < quarter; ++i) {
-      for (Index k = 0; k < 4; ++k) count_lane(k * quarter + i);
-    }
-    for (Index i = 4 * quarter; i < lanes; ++i) count_lane(i);
+      counts[place] += weight_of(i);
+    });
   }
 
   template <class Count>
@@ -159,13 +167,16 @@ class HistogramTallies final : public Tallies {
 
   std::span<const double> edges_;
   std::shared_ptr<const RankFinder> finder_;
-  GuessRanks guess_ranks_ = rank_loop();
+  GuessPlaces guess_places_ = place_loop();
   Index bins_ = std::ssize(edges_) - 1;
   Index ranks_ = finder_->rank_count();
   Index copy_size_ = 0;
   Index copies_ = 1;
   std::vector<Index> counts_;
-  PerLane<Index*> of_lane_{};
+
+  // These say where each lane's counts begin. The short ones serve where all counts are few enough.
+  PerLane<Index> firsts_{};
+  PerLane<std::int32_t> short_firsts_{};
 };
 
 }  // namespace

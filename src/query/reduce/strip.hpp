@@ -19,13 +19,17 @@ using PerLane = std::array<T, kMaxLanes>;
 // Says where each lane lies, counted from the first.
 struct Lanes {
   Index count;
-  Index run;             // So many lanes in a row have neighbouring elements.
-  bool has_own_outputs;  // Lane i has output i, and ordinal 0.
+  Index run;              // So many lanes in a row have neighbouring elements.
+  Index group;            // Each so many in a row share their output. It is a power of two.
+  bool are_groups_dense;  // Group i has output i.
   bool has_whole_ordinals;
   PerLane<Index> elements;
   PerLane<Index> outputs;
   // They count the places on the axes that are reduced: of the whole selection, or of the cell.
   PerLane<Index> ordinals;
+
+  // Returns whether lane i has output i, and ordinal 0.
+  [[nodiscard]] bool have_own_outputs() const { return group == 1 && are_groups_dense; }
 };
 
 // Only those arrays are filled that the tallies need.

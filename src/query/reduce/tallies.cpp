@@ -28,7 +28,7 @@ class PlanarTallies : public Tallies {
     lanes_ = &lanes;
     first_output_ = first_output;
     strip_count_ = 0;
-    works_in_place_ = lanes.has_own_outputs && type_.kind < TallyType::Kind::first_least;
+    works_in_place_ = lanes.have_own_outputs() && type_.kind < TallyType::Kind::first_least;
     if (!works_in_place_) loops_.fill(in_lanes(), lanes.count);
   }
 
@@ -55,8 +55,16 @@ class PlanarTallies : public Tallies {
   [[nodiscard]] const Lanes& lanes() const { return *lanes_; }
   [[nodiscard]] TallyType type() const { return type_; }
 
-  void end_with_own_outputs() const {
-    if (!works_in_place_) return loops_.merge(outputs_of_pass(), in_lanes(), lanes_->count);
+  // Leaves one tally for each group, at the front of the lanes, and returns how many.
+  [[nodiscard]] Index merge_groups() const {
+    Index count = lanes_->count;
+    for (Index size = lanes_->group; size > 1; size /= 2)
+      loops_.merge_pairs(in_lanes(), count /= 2);
+    return count;
+  }
+
+  void end_with_dense_groups(Index count) const {
+    if (!works_in_place_) return loops_.merge(outputs_of_pass(), in_lanes(), count);
     if (strip_count_ % kAddsPerSettling != 0) loops_.settle(in_lanes(), lanes_->count);
   }
 
@@ -81,21 +89,26 @@ class TalliesOf final : public PlanarTallies {
 
   void end_pass(WholeOrdinal whole) override {
     const Lanes& all = lanes();
-    const bool translates = Positional<Tally> && !all.has_whole_ordinals;
-    if (all.has_own_outputs && !translates) return end_with_own_outputs();
     const TallyPlanes from = in_lanes();
-    const TallyPlanes into = outputs_of_pass();
-    // The lanes of a run often share their output, and each would wait for the one before.
-    for (Index first = 0; first < all.run; ++first) {
-      for (Index lane = first; lane < all.count; lane += all.run) {
+    if constexpr (Positional<Tally>) {
+      for (Index lane = 0; lane < all.count && !all.have_own_outputs(); ++lane) {
         auto tally = from.get<Tally>(lane);
-        if constexpr (Positional<Tally>) {
-          if (tally.at != Tally::kNowhere) tally.at += all.ordinals[lane];
-        }
+        if (tally.at != Tally::kNowhere) tally.at += all.ordinals[lane];
+        from.put(lane, tally);
+      }
+    }
+    const Index count = merge_groups();
+    const bool translates = Positional<Tally> && !all.has_whole_ordinals;
+    if (all.are_groups_dense && !translates) return end_with_dense_groups(count);
+    const TallyPlanes into = outputs_of_pass();
+    // The groups of a run may still share their output, and each would wait for the one before.
+    const Index run = ceil_div(all.run, all.group);
+    for (Index first = 0; first < run; ++first) {
+      for (Index i = first; i < count; i += run) {
         if (translates) {
-          merge_from_cell(into, all.outputs[lane], tally, whole);
+          merge_from_cell(into, all.outputs[i * all.group], from.get<Tally>(i), whole);
         } else {
-          merge_into(into, all.outputs[lane], tally);
+          merge_into(into, all.outputs[i * all.group], from.get<Tally>(i));
         }
       }
     }

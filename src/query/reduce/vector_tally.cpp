@@ -26,8 +26,13 @@ void fill_tallies(TallyPlanes tallies, Index count) {
 template <class Tally, Index StripCount, bool HasKeeps>
 HWY_INLINE void add_to_lane(TallyPlanes lanes, const Strip* strips, Index i, Index ordinal) {
   auto tally = lanes.get<Tally>(i);
-  for (Index k = 0; k < StripCount; ++k)
-    tally.add(strips[k].at<typename Tally::Number>(i), ordinal);
+  if constexpr (StripCount == 4 && std::is_same_v<Tally, SpreadTally>) {
+    tally.add_four(strips[0].reals[i], strips[1].reals[i], strips[2].reals[i], strips[3].reals[i]);
+  } else {
+    for (Index k = 0; k < StripCount; ++k) {
+      tally.add(strips[k].at<typename Tally::Number>(i), ordinal);
+    }
+  }
   if (!HasKeeps || strips->keeps[i] != 0) lanes.put(i, tally);
 }
 
@@ -84,6 +89,19 @@ template <class Tally>
 void merge_tallies(TallyPlanes into, TallyPlanes from, Index count) {
 #pragma omp simd
   for (Index i = 0; i < count; ++i) merge_one<Tally>(into, from, i);
+}
+
+template <class Tally>
+HWY_INLINE void merge_pair(TallyPlanes tallies, Index i) {
+  auto tally = tallies.get<Tally>(2 * i);
+  tally.merge(tallies.get<Tally>(2 * i + 1));
+  tallies.put(i, tally);
+}
+
+template <class Tally>
+void merge_pairs(TallyPlanes tallies, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) merge_pair<Tally>(tallies, i);
 }
 
 template <class T, class Number>
@@ -144,16 +162,17 @@ void skip_reals(Skipping skipping, Strip& strip) {
   strip.has_keeps = keeps_all == 0;
 }
 
-void guess_ranks(const RankGuess& given, const Strip& strip, std::int32_t* HWY_RESTRICT ranks) {
+void guess_places(const RankGuess& given, const Strip& strip, const std::int32_t* firsts,
+                  std::int32_t* HWY_RESTRICT places) {
   const RankGuess guess = given;
   const Index count = strip.count;
 #pragma omp simd
-  for (Index i = 0; i < count; ++i) ranks[i] = guess.rank_of(strip.reals[i]);
+  for (Index i = 0; i < count; ++i) places[i] = guess.place_of(strip.reals[i], firsts[i]);
 }
 
 template <class Tally>
 constexpr TallyLoops kLoopsOf{fill_tallies<Tally>, add_strips<Tally>, settle_lanes<Tally>,
-                              merge_tallies<Tally>};
+                              merge_tallies<Tally>, merge_pairs<Tally>};
 
 TallyLoops choose_tally_loops(TallyType type) {
   return with_tally(type, []<class Tally>(Tally /*empty*/) { return kLoopsOf<Tally>; });
@@ -170,8 +189,8 @@ StripLoops choose_strip_loops(Scalar scalar) {
   });
 }
 
-GuessRanks choose_rank_loop() {
-  return guess_ranks;
+GuessPlaces choose_place_loop() {
+  return guess_places;
 }
 
 }  // namespace
@@ -183,7 +202,7 @@ namespace slab {
 
 HWY_EXPORT(choose_tally_loops);
 HWY_EXPORT(choose_strip_loops);
-HWY_EXPORT(choose_rank_loop);
+HWY_EXPORT(choose_place_loop);
 
 TallyLoops tally_loops(TallyType type) {
   return HWY_DYNAMIC_DISPATCH(choose_tally_loops)(type);
@@ -193,8 +212,8 @@ StripLoops strip_loops(Scalar scalar) {
   return HWY_DYNAMIC_DISPATCH(choose_strip_loops)(scalar);
 }
 
-GuessRanks rank_loop() {
-  return HWY_DYNAMIC_DISPATCH(choose_rank_loop)();
+GuessPlaces place_loop() {
+  return HWY_DYNAMIC_DISPATCH(choose_place_loop)();
 }
 
 }  // namespace slab

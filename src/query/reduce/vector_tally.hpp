@@ -15,6 +15,9 @@ struct TallyLoops {
   void (*add)(TallyPlanes lanes, Strips strips);
   void (*settle)(TallyPlanes lanes, Index count);
   void (*merge)(TallyPlanes into, TallyPlanes from, Index count);
+
+  // Makes `count` tallies, each from two neighbours of those that were there.
+  void (*merge_pairs)(TallyPlanes tallies, Index count);
 };
 
 TallyLoops tally_loops(TallyType type);
@@ -46,15 +49,16 @@ struct RankGuess {
     return static_cast<std::int32_t>(std::min(greatest, std::max(least, (x - origin) * scale)));
   }
 
-  // Returns the rank. Near an edge its bits are inverted, and it may be one too great.
-  [[nodiscard]] std::int32_t rank_of(double x) const {
+  // Returns `first` plus the rank. Near an edge the bits are inverted, and it may be one too great.
+  [[nodiscard]] std::int32_t place_of(double x, std::int32_t first) const {
     const std::int32_t slot = slot_of(x) + margin;
     const bool is_near_edge = (slot & ((1 << bits) - 1)) <= 2 * margin;
-    return slot >> bits ^ -static_cast<std::int32_t>(is_near_edge);
+    return (first + (slot >> bits)) ^ -static_cast<std::int32_t>(is_near_edge);
   }
 };
 
-using GuessRanks = void (*)(const RankGuess& guess, const Strip& strip, std::int32_t* ranks);
-GuessRanks rank_loop();
+using GuessPlaces = void (*)(const RankGuess& guess, const Strip& strip, const std::int32_t* firsts,
+                             std::int32_t* places);
+GuessPlaces place_loop();
 
 }  // namespace slab
