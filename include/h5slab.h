@@ -1996,8 +1996,8 @@ H5SLAB_API h5slab_status h5slab_dataset_reduce(const h5slab_dataset* dataset,
 
 /* The same on GPU number `device`, with the results still in host memory. The elements pass through
  * as much device memory again as the read options' scratch_nbytes. Sums may differ from the host's
- * in their last bit. The host does the work for magnitudes, booleans, chosen edges, lengths
- * between, and a merged table's missing values. */
+ * in their last bit. The host does the work for magnitudes, chosen edges, lengths between,
+ * and a merged table's missing values. */
 H5SLAB_API h5slab_status h5slab_dataset_reduce_device(
     const h5slab_dataset* dataset, const h5slab_type* memory_type, const h5slab_space* file_space,
     const uint64_t* result_shape, const h5slab_statistic* statistics, size_t count, int device,

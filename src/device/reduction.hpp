@@ -54,6 +54,7 @@ struct ReducedBox {
   Scalar scalar;
   const std::uint32_t* validity;  // It is null unless invalid elements are skipped.
   Skipping skipping;
+  bool has_booleans = false;  // Any byte but 0 then counts as 1.
   BoxAxes kept{};
   BoxAxes reduced{};
   Index shares = 1;
@@ -101,6 +102,7 @@ struct ReducedBox {
       }
     });
     for (int k = 0; k < kBunchSize; ++k) {
+      if (has_booleans && bunch.numbers[k] != 0) bunch.numbers[k] = 1;
       const bool is_valid = validity == nullptr || (validity[at[k] / 32] >> (at[k] % 32) & 1U) != 0;
       bunch.is_kept[k] =
           bunch.exists[k] && is_valid && skipping.keeps(static_cast<double>(bunch.numbers[k]));

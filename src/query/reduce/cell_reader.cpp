@@ -76,7 +76,7 @@ CellElements CellReader::read(std::span<const Box> cells) {
   const Transfer* const only = &transfer;
   if (source_.target != nullptr) {
     read_to_device({&only, 1}, *source_.options, source_.target->options);
-    return {data, source_.wants_validity ? words.data() : nullptr, 0};
+    return {data, source_.wants_validity ? words.data() : nullptr, 0, source_.has_booleans};
   }
   if (source_.options != nullptr) {
     read_to_host({&only, 1}, *source_.options);

@@ -10,7 +10,7 @@ namespace slab {
 struct CellSource {
   const Dataset& dataset;
   const Datatype& memory_type;
-  bool has_booleans;  // Those cannot go to a GPU.
+  bool has_booleans;
   const CellGrid& grid;
   bool wants_validity;
   const Dataset* row_mask;  // If this is not null, it has more validity bits, of a merged table.

@@ -270,7 +270,7 @@ void CellWalk::add_repeats(std::size_t axis, Index output, Index times) {
 
 void CellWalk::add_from_device(const Box& cell, const CellElements& elements,
                                const DeviceTarget& target, Partial& partial) const {
-  ReducedBox box{elements.data, scalar_, elements.validity, skipping_};
+  ReducedBox box{elements.data, scalar_, elements.validity, skipping_, elements.has_raw_booleans};
   Index step = 1;
   for (std::size_t axis = axes_.size(); axis-- > 0; step *= cell[axis].size()) {
     (axes_[axis].is_reduced() ? box.reduced : box.kept).enclose(cell[axis].size(), step);

@@ -11,6 +11,7 @@ struct CellElements {
   const Byte* data;
   const std::uint32_t* validity;  // It is null if all are valid, or that does not matter.
   Index first;
+  bool has_raw_booleans = false;  // On a GPU their true bytes are left as they were stored.
 };
 
 // It serves one thread. The partial's window must hold the outputs of each cell that it is given.

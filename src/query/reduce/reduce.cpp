@@ -158,11 +158,10 @@ void reduce(const Reduction& reduction, const ReadOptions& options) {
 
   const bool has_booleans =
       checked.memory_type->size == 1 && is_boolean_enum(*innermost_of(checked.memory_type));
-  const bool suits_gpu = reduction.target && !has_booleans && !checked.has_bins && !row_mask &&
-                         !reduction.takes_magnitudes &&
-                         std::ranges::all_of(reduction.statistics, [](const auto& it) {
-                           return it.chosen_edges.empty();
-                         });
+  const bool suits_gpu =
+      reduction.target && !checked.has_bins && !row_mask && !reduction.takes_magnitudes &&
+      std::ranges::all_of(reduction.statistics,
+                          [](const auto& it) { return it.chosen_edges.empty(); });
   run_reduction({.dataset = *now,
                  .memory_type = *checked.memory_type,
                  .scalar = checked.scalar,
