@@ -1255,9 +1255,10 @@ typedef struct h5slab_read_request {
   size_t buffer_nbytes;
   /* Optional, and in the same kind of memory as the buffer: a mask with a bit for each selected
    * element, in the selection's order. Bit n % 32 of word n / 32 is cleared if element n lies in a
-   * chunk that was never written, or equals a fill value that the writer set; and is set otherwise.
-   * The stored bytes of the fields that are read are compared, so a NaN can be the fill value. The
-   * rest of the last word is cleared. This is the layout of Arrow and cuDF. */
+   * chunk that was never written, or equals a fill value that the writer set, as a property or as
+   * the attribute _FillValue; and is set otherwise. The stored bytes of the fields that are read
+   * are compared, so a NaN can be the fill value. The rest of the last word is cleared. This is the
+   * layout of Arrow and cuDF. */
   uint32_t* validity;
   size_t validity_nbytes;
 } h5slab_read_request;

@@ -1,5 +1,7 @@
 #include "read/transfer.hpp"
 
+#include "read/missing_values.hpp"
+
 namespace slab {
 namespace {
 
@@ -46,19 +48,20 @@ ResultBuffer::ResultBuffer(const ReadRequest& request, Index element_count)
   if (element_count == 0) return;
   check_buffer(request.buffer_nbytes, placement_, request.memory_type);
   if (request.validity) {
-    validity_.emplace(request.dataset.header(), request.memory_type, element_count,
-                      *request.validity);
+    validity_.emplace(missing_values_of(request.dataset), *request.dataset.header().type,
+                      request.memory_type, element_count, *request.validity);
   }
 }
 
-ResultBuffer::ResultBuffer(const ResultBuffer& whole, const DatasetHeader& source)
+ResultBuffer::ResultBuffer(const ResultBuffer& whole, const Datatype& stored,
+                           const MissingValues& missing)
     : data_(whole.data_),
       element_count_(whole.element_count_),
       memory_type_(whole.memory_type_),
-      conversion_(*source.type, memory_type_),
+      conversion_(stored, memory_type_),
       placement_(whole.placement_) {
   if (whole.validity_) {
-    validity_.emplace(source, memory_type_, element_count_, whole.validity_->words());
+    validity_.emplace(missing, stored, memory_type_, element_count_, whole.validity_->words());
   }
 }
 

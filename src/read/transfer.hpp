@@ -42,9 +42,8 @@ class ResultBuffer {
   // Fails unless the request's buffers can take `element_count` of the dataset's elements.
   ResultBuffer(const ReadRequest& request, Index element_count);
 
-  // Lets elements of a virtual dataset's source into the same buffer, and borrows `whole`. Those
-  // that equal the fill value of `source` are not valid.
-  ResultBuffer(const ResultBuffer& whole, const DatasetHeader& source);
+  // Lets elements of a virtual dataset's source into the same buffer, and borrows `whole`.
+  ResultBuffer(const ResultBuffer& whole, const Datatype& stored, const MissingValues& missing);
 
   [[nodiscard]] Byte* data() const { return data_; }
   [[nodiscard]] Index element_count() const { return element_count_; }

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "base/arithmetic.hpp"
-#include "format/dataset/dataset_header.hpp"
+#include "types/datatype.hpp"
 
 namespace slab {
 namespace {
@@ -76,8 +76,8 @@ bool keep_equal(const Byte* bytes, std::ptrdiff_t element_step, const Loop& row,
 
 }  // namespace
 
-Validity::Validity(const DatasetHeader& header, const Datatype& memory_type, Index count,
-                   std::span<std::uint32_t> words)
+Validity::Validity(const MissingValues& missing, const Datatype& stored,
+                   const Datatype& memory_type, Index count, std::span<std::uint32_t> words)
     : last_word_(~0U >> (round_up(count, kWordBits) - count)) {
   const std::size_t needed = ceil_div(count, kWordBits);
   if (words.size() < needed) {
@@ -85,7 +85,10 @@ Validity::Validity(const DatasetHeader& header, const Datatype& memory_type, Ind
          needed * sizeof(std::uint32_t));
   }
   words_ = words.first(needed);
-  if (!header.fill.bytes.empty()) add_fill(header.fill.bytes, *header.type, 0, memory_type);
+  for (const Bytes value : missing) {
+    add_fill(value, stored, 0, memory_type);
+    if (!fill_.empty()) fill_.back().is_last = true;
+  }
 }
 
 void Validity::add_fill(Bytes value, const Datatype& stored, Index offset, const Datatype& wanted) {
@@ -116,8 +119,15 @@ void Validity::set_all() const {
 }
 
 void Validity::clear_invalid(const ChunkView& chunk, const Pattern& pattern) const {
-  if (!concerns(chunk)) return;
-  const std::span<const FillByte> compared = fill().first(chunk.is_unwritten() ? 0 : fill_.size());
+  if (chunk.is_unwritten()) return clear_equal(chunk, pattern, {});
+  for (auto first = fill_.begin(); first != fill_.end();) {
+    const auto end = std::ranges::find_if(first, fill_.end(), &FillByte::is_last) + 1;
+    clear_equal(chunk, pattern, {std::exchange(first, end), end});
+  }
+}
+
+void Validity::clear_equal(const ChunkView& chunk, const Pattern& pattern,
+                           std::span<const FillByte> compared) const {
   BitClearer clearer(words_);
   for_each_short_row(pattern, [&](OffsetPair first, const Loop& row) {
     const Byte* const bytes = chunk.data + (first.chunk - chunk.first) * chunk.element_step;

@@ -11,21 +11,29 @@
 
 namespace slab {
 
-struct DatasetHeader;
 struct Datatype;
 
-// One byte of the fill value, as the file stores it.
+// These stand for no data. They differ from each other, and have the type of the stored elements.
+using MissingValues = std::vector<std::vector<Byte>>;
+
+// One byte of a missing value, as the file stores it. The bytes of one value follow another's.
 struct FillByte {
   std::uint32_t offset;
   Byte value;
+  bool is_last = false;
 };
 
+// Returns whether an element equals any of the values.
 template <class ByteAt>
 constexpr bool equals_fill(const FillByte* fill, std::size_t count, const ByteAt& byte_at) {
+  bool is_equal = true;
   for (std::size_t k = 0; k < count; ++k) {
-    if (byte_at(fill[k].offset) != fill[k].value) return false;
+    is_equal = is_equal && byte_at(fill[k].offset) == fill[k].value;
+    if (!fill[k].is_last) continue;
+    if (is_equal) return true;
+    is_equal = true;
   }
-  return true;
+  return false;
 }
 
 class Validity {
@@ -34,8 +42,8 @@ class Validity {
 
   // `count` is the number of elements, at least one. The words lie in host or in device memory.
   // Fails if they are too few.
-  Validity(const DatasetHeader& header, const Datatype& memory_type, Index count,
-           std::span<std::uint32_t> words);
+  Validity(const MissingValues& missing, const Datatype& stored, const Datatype& memory_type,
+           Index count, std::span<std::uint32_t> words);
 
   // Returns just those words that are written.
   [[nodiscard]] std::span<std::uint32_t> words() const { return words_; }
@@ -43,8 +51,7 @@ class Validity {
   // Returns what the last word starts as. The others start as all ones.
   [[nodiscard]] std::uint32_t last_word() const { return last_word_; }
 
-  // Returns the fill value of the fields that are read, without padding. It is empty if the writer
-  // set none.
+  // Returns the fields that are read of each missing value, without padding.
   [[nodiscard]] std::span<const FillByte> fill() const { return fill_; }
 
   // Returns whether any of the chunk's elements could be invalid.
@@ -58,6 +65,8 @@ class Validity {
 
  private:
   void add_fill(Bytes value, const Datatype& stored, Index offset, const Datatype& wanted);
+  void clear_equal(const ChunkView& chunk, const Pattern& pattern,
+                   std::span<const FillByte> compared) const;
 
   std::span<std::uint32_t> words_;
   std::uint32_t last_word_;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "read/joint_progress.hpp"
+#include "read/missing_values.hpp"
 #include "read/source_shares.hpp"
 
 namespace slab {
@@ -49,11 +50,11 @@ class Wave {
 
  private:
   struct Kind {
-    Kind(const ResultBuffer& whole, const DatasetHeader& first, const DatasetHeader& its_judge)
-        : header(first), judge(its_judge), result(whole, its_judge) {}
+    Kind(const ResultBuffer& whole, const DatasetHeader& first, MissingValues its_missing)
+        : header(first), missing(std::move(its_missing)), result(whole, *first.type, missing) {}
 
     const DatasetHeader& header;
-    const DatasetHeader& judge;  // It has the same type, and the fill value that is not valid.
+    MissingValues missing;
     ResultBuffer result;
     Cohort cohort;
     std::vector<const Transfer*> parts;
@@ -61,15 +62,15 @@ class Wave {
 
   void add(const SourceShare& share, bool starts_mask) {
     const DatasetHeader& header = share.dataset->header();
-    const DatasetHeader& top = whole_.dataset().header();
-    const DatasetHeader& judge =
-        !top.fill.bytes.empty() && *top.type == *header.type ? top : header;
+    const MissingValues missing = whole_.result().validity() != nullptr
+                                      ? missing_values_of(*share.dataset, whole_.dataset())
+                                      : MissingValues();
     const auto found = std::ranges::find_if(kinds_, [&](const Kind& kind) {
-      return *kind.header.type == *header.type && kind.judge.fill.bytes == judge.fill.bytes &&
+      return *kind.header.type == *header.type && kind.missing == missing &&
              are_decoded_alike(kind.header, header);
     });
     Kind& kind =
-        found != kinds_.end() ? *found : kinds_.emplace_back(whole_.result(), header, judge);
+        found != kinds_.end() ? *found : kinds_.emplace_back(whole_.result(), header, missing);
     Transfer& part =
         parts_.emplace_back(whole_, *share.dataset, share.excerpt, kind.result, starts_mask);
     part.plan().join(kind.cohort);

@@ -14,6 +14,14 @@ from .._typing import Array, DType
 from .fused import FusedReduction, Wanted
 from .source import Axis, Source
 
+# These are NumPy's further arguments, for each function that has any.
+_MORE_ARGUMENTS = {
+    "sum": {"dtype", "where", "initial"},
+    "mean": {"dtype", "where"},
+    **{name: {"dtype", "where", "ddof", "correction", "mean"} for name in ("var", "std")},
+    **{name: {"where", "initial"} for name in ("min", "max")},
+}
+
 
 def reduce(
     source: Source,
@@ -25,6 +33,8 @@ def reduce(
     more: dict[str, Any],
 ) -> Any:
     """Returns what the NumPy function of this name does. `more` has its other arguments."""
+    if unknown := more.keys() - _MORE_ARGUMENTS.get(name, ()):
+        raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
     if "correction" in more and not more.get("ddof"):
         more["ddof"] = more.pop("correction")
     dims = source.dims(axis)
@@ -54,6 +64,8 @@ def _result_dtype(source: Source, name: str, axis: Axis, out: Any, asked: Any) -
     dtype = np.asarray(getattr(np, name)(one, axis, **arguments)).dtype
     if out is not None:
         if not isinstance(out, np.ndarray) or not np.can_cast(dtype, out.dtype):
+            return None
+        if name.startswith("arg") and out.dtype != dtype:
             return None
         if name in ("sum", "mean", "var", "std") and asked is None:
             dtype = asked = out.dtype.newbyteorder("=")
@@ -88,7 +100,7 @@ def _reduce_loaded(name: str, array: Array, counts: Array | None, arguments: dic
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)
             return getattr(np, name)(array, where=counts, **arguments)
-    if array.dtype.kind in "fc":
+    if array.dtype.kind in "fc" and not name.startswith("arg"):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)
             return getattr(np, f"nan{name}")(np.where(counts, array, np.nan), **arguments)
@@ -97,7 +109,7 @@ def _reduce_loaded(name: str, array: Array, counts: Array | None, arguments: dic
     if not counts.any(arguments["axis"]).all():
         raise ValueError(f"skipna leaves no element of which to take the {name}")
     extreme = getattr(np, name.removeprefix("arg"))
-    farthest = array.max() if extreme is np.min else array.min()
+    farthest = array[counts].max() if extreme is np.min else array[counts].min()
     if not name.startswith("arg"):
         return extreme(array, where=counts, initial=farthest, **arguments)
     best = extreme(array, arguments["axis"], keepdims=True, where=counts, initial=farthest)

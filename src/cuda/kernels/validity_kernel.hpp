@@ -8,7 +8,7 @@
 
 namespace slab {
 
-// A validity mask, and the fill value that marks an element as invalid. Both lie in device memory.
+// A validity mask, and the values that mark an element as invalid. Both lie in device memory.
 struct DeviceMask {
   std::uint32_t* words = nullptr;
   const FillByte* fill = nullptr;

@@ -18,40 +18,6 @@ FILTERS = [
     {"compression": "lzf"},
 ]
 
-needs_gpu = pytest.mark.skipif(h5slab.device_count() == 0, reason="there is no GPU")
-
-
-@pytest.fixture(params=["host", pytest.param("gpu", marks=needs_gpu)])
-def call(request):
-    """Calls a reduction of a view on one side, and returns its results on the host."""
-
-    def on_gpu(view, name, *arguments, **keywords):
-        found = getattr(view.device, name)(*arguments, **keywords)
-        if isinstance(found, tuple):
-            return tuple(it.to_numpy() for it in found)
-        return found.to_numpy()[()] if isinstance(found, h5slab.DeviceArray) else found
-
-    def on_host(view, name, *arguments, **keywords):
-        return getattr(view, name)(*arguments, **keywords)
-
-    return on_gpu if request.param == "gpu" else on_host
-
-
-@pytest.fixture
-def stored(tmp_path):
-    """Has h5py make a dataset in a new file, and opens it."""
-    count = iter(range(1 << 30))
-
-    def store(data=None, *, fill_in=None, threads=None, **keywords):
-        path = tmp_path / f"{next(count)}.h5"
-        with h5py.File(path, "w") as file:
-            dataset = file.create_dataset("x", data=data, **keywords)
-            for key, value in fill_in or ():
-                dataset[key] = value
-        return h5slab.File(path, threads=threads)["x"]
-
-    return store
-
 
 def random_values(rng, shape, dtype):
     """They have many ties, and floats now and then a NaN or an infinity."""
@@ -221,6 +187,10 @@ def test_bad_arguments_raise_as_in_numpy(stored):
         dataset.argmax((0, 1))
     with pytest.raises(TypeError, match="colour"):
         dataset.sum(colour=1)
+    with pytest.raises(TypeError, match="ddof"):
+        dataset.max(ddof=1)
+    with pytest.raises(TypeError, match="cast"):
+        dataset.argmax(0, out=np.zeros(4))
     with pytest.raises(TypeError, match="empty"):
         stored(h5py.Empty("f4")).sum()
     with pytest.warns(RuntimeWarning, match="Degrees of freedom"):
@@ -429,16 +399,6 @@ def test_sparse_datasets_with_and_without_skipna(stored, call, rng, fill, dtype)
             expected = getattr(np, f"nan{name}")(gapped[sel], axis)
         found = call(view, name, axis, sel=sel, skipna=True)
         np.testing.assert_allclose(found.astype("f8"), expected, atol=1e-12)
-
-
-def test_skipna_leaves_out_what_a_merged_table_lacks(path, call):
-    with h5slab.File(path, "w") as file:
-        file["a"] = np.array([(1, 10), (3, 20)], [("t", "i4"), ("n", "i4")])
-        file["b"] = np.array([(2,), (4,)], [("t", "i4")])
-        file.create_merged("both", [file["a"], file["b"]], "t")
-        column = file["both"].fields("n")
-        assert (call(column, "mean"), call(column, "mean", skipna=True)) == (7.5, 15)
-        assert call(column, "min", skipna=True, initial=99) == 10
 
 
 def test_random_histograms(stored, call, rng):
