@@ -93,3 +93,10 @@ def test_fields_and_what_is_no_number(describe):
     assert '--field must name one of "n", "at"' in describe(records, expect=1)
     assert "expected numbers" in describe(np.array([b"a"]), expect=1)
     assert "at least 2" in describe([1], "--bins", "1", expect=2)
+
+
+def test_numbers_at_zero_get_the_right_bins(describe):
+    assert describe(np.zeros(5), "--json")["histogram"] == {"counts": [5], "edges": [0, 1]}
+    values = [-1e30, 1e30, -1e-300]
+    found = describe(values, "--json")["histogram"]
+    assert found["counts"] == np.histogram(values, found["edges"])[0].tolist()

@@ -19,6 +19,11 @@ struct Bin {
   }
 };
 
+// A negative number belongs below 0, even if scaling has left nothing of it.
+double floor_of_scaled(double scaled, double x) {
+  return scaled == 0 && x < 0 ? -1 : std::floor(scaled);
+}
+
 class ChosenBinTallies final : public Tallies {
  public:
   ChosenBinTallies(Index bin_count, bool counts_integers)
@@ -56,7 +61,9 @@ class ChosenBinTallies final : public Tallies {
   }
 
   void get_edges(std::span<double> edges) const {
-    const Bin first = counts_.empty() ? Bin{0, 0} : first_;
+    const bool has_only_zeros =
+        counts_.size() == 1 && first_.number == 0 && first_.exponent == kLeastExponent;
+    const Bin first = counts_.empty() || has_only_zeros ? Bin{0, 0} : first_;
     for (Index i = 0; i < std::ssize(edges); ++i) {
       edges[i] = std::ldexp(static_cast<double>(first.number + i), first.exponent);
     }
@@ -67,7 +74,7 @@ class ChosenBinTallies final : public Tallies {
   static constexpr int kLeastExponent = -1000;
 
   void count(double x) {
-    const double place = std::floor(x * scale_) - static_cast<double>(first_.number);
+    const double place = floor_of_scaled(x * scale_, x) - static_cast<double>(first_.number);
     if (place >= 0 && place < static_cast<double>(std::ssize(counts_))) {
       ++counts_[static_cast<Index>(place)];
     } else {
