@@ -18,8 +18,10 @@
 namespace slab {
 namespace {
 
+// With other parameters than one level, libhdf5 can read only chunks that skip the filter.
 Bytes encode_deflate(const Filter& filter, Bytes in, MutableBytes out) {
-  return deflate_chunk(static_cast<int>(std::min(filter.parameter_or(0, 6), 9U)), in, out);
+  if (filter.parameters.size() != 1 || filter.parameters[0] > 9) return {};
+  return deflate_chunk(static_cast<int>(filter.parameters[0]), in, out);
 }
 
 #ifdef H5SLAB_WITH_LIBDEFLATE

@@ -31,10 +31,11 @@ Bytes decode_lzf(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   return decoded;
 }
 
+// A chunk that does not shrink skips the filter, as in h5py. If h5py stored such a chunk over a
+// stream of the same size, libhdf5 would not record the skip, and the chunk would be lost.
 Bytes encode_lzf(const Filter& /*filter*/, Bytes in, MutableBytes out) {
   const Bytes encoded = run_lzf(lzf_compress, in, out);
-  if (encoded.empty()) fail_to_encode();
-  return encoded;
+  return encoded.size() < in.size() ? encoded : Bytes();
 }
 
 // A stream does not say how much it holds.
