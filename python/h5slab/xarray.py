@@ -197,6 +197,8 @@ def to_netcdf(
         model,
         inherits=write_inherited_coords,
     )
+    if not compute:
+        groups = [it.snapshot() for it in groups]
     options = {"threads": threads, "durability": durability}
     write = functools.partial(write_groups, groups, path, mode, model, **options)
     if compute:

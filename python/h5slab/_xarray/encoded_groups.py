@@ -1,9 +1,10 @@
 """Turns a Dataset or a DataTree into the groups of a netCDF file, before any file is touched."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from .._typing import Array
@@ -26,6 +27,15 @@ class EncodedGroup:
         for variable in self.variables.values():
             lengths.update(zip(variable.dimensions, variable.shape, strict=True))
         return lengths
+
+    def snapshot(self) -> "EncodedGroup":
+        """Returns a copy that later changes to the caller's NumPy arrays do not reach."""
+        copies = {
+            name: replace(it, values=it.values.copy())
+            for name, it in self.variables.items()
+            if isinstance(it.values, np.ndarray)
+        }
+        return replace(self, variables=self.variables | copies)
 
 
 def encode_groups(

@@ -95,7 +95,7 @@ def encode_variables(
             _check_encoding(variable.encoding, is_given=name in encodings)
             variables[name] = _encoded(variable, enums[name], is_given=name in encodings)
     if model is Model.CLASSIC:
-        attributes = netcdf3.encode_nc3_attrs(attributes)
+        attributes = _as_characters(netcdf3.encode_nc3_attrs(attributes))
     return variables, attributes
 
 
@@ -108,9 +108,25 @@ def _within(model: Model, variable: xr.Variable, name: Any) -> Any:
             del variable.encoding["dtype"]
         if isinstance(digit := variable.encoding.get("least_significant_digit"), int | np.integer):
             variable.encoding["least_significant_digit"] = np.int32(digit)  # It is stored too.
-        return netcdf3.encode_nc3_variable(variable, name)
+        variable = netcdf3.encode_nc3_variable(variable, name)
+        variable.attrs = _as_characters(variable.attrs)
+        return variable
     variable = strings.EncodedStringCoder().encode(variable, name)
     return strings.CharacterArrayCoder().encode(variable, name)
+
+
+def _as_characters(attributes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Turns lists of text into the characters that the classic model has in place of strings."""
+    converted = dict(attributes)
+    for name, value in attributes.items():
+        array = np.asarray(value)
+        if array.dtype.kind in "SU" and array.size > 1:
+            raise ValueError(
+                f"NETCDF4_CLASSIC has no lists of text, such as the attribute {name!r}"
+            )
+        if array.dtype.kind == "U":
+            converted[name] = np.char.encode(array)
+    return converted
 
 
 def _enum_of(name: object, variable: xr.Variable) -> EnumType | None:
@@ -138,6 +154,8 @@ def _encoded(variable: xr.Variable, enum: EnumType | None, *, is_given: bool) ->
     if rounding.steps:
         marks = [unwritten, *np.ravel(attributes.get("missing_value", ()))]
         values = _for_each_block(values, functools.partial(rounding.apply, marks))
+    if dtype.hasobject:
+        values = _for_each_block(values, _checked_text)
     if enum is not None:
         values = _for_each_block(values, functools.partial(_checked_members, enum, unwritten))
     return EncodedVariable(
@@ -176,6 +194,14 @@ def _for_each_block(values: Any, function: Callable[[Array], Array]) -> Any:
     if isinstance(values, np.ndarray):
         return function(values)
     return values.map_blocks(function, meta=np.empty((0,) * values.ndim, values.dtype))
+
+
+def _checked_text(values: Array) -> Array:
+    """Raises UnicodeEncodeError for a surrogate, since netCDF's strings are UTF-8."""
+    for text in values.flat:
+        if isinstance(text, str) and not text.isascii():
+            text.encode()
+    return values
 
 
 def _checked_members(enum: EnumType, unwritten: Any, values: Array) -> Array:

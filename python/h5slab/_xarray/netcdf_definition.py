@@ -7,6 +7,8 @@ netcdf_layout.py describes how dimensions are stored.
 import itertools
 import operator
 import posixpath
+import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,13 +152,26 @@ def _create_variable(
 def _create_dataset(
     group: Group, link: str, source: EncodedVariable, type_: Type, dimensions: list[Dimension]
 ) -> Dataset:
-    storage = storage_for(source, [it.is_unlimited for it in dimensions])
-    if storage:
-        storage["maxshape"] = [None if it.is_unlimited else it.length for it in dimensions]
-    dataset = group.create_dataset(
-        link, source.shape, type_, fillvalue=_unwritten_value(source), track_order=True, **storage
-    )
-    if source.fill_value is not None:
+    def create(variable: EncodedVariable) -> Dataset:
+        storage = storage_for(variable, [it.is_unlimited for it in dimensions])
+        if storage:
+            storage["maxshape"] = [None if it.is_unlimited else it.length for it in dimensions]
+        fill = _unwritten_value(source)
+        return group.create_dataset(
+            link, source.shape, type_, fillvalue=fill, track_order=True, **storage
+        )
+
+    try:
+        dataset = create(source)
+    except ValueError as error:
+        if source.is_encoding_given or getattr(error, "status", None) != "bad argument":
+            raise
+        # The values may be a slice that is too small for their old file's filter.
+        dataset = create(replace(source, encoding={}))
+        warnings.warn(f"{link!r} is stored without its old file's filters: {error}", stacklevel=1)
+    if source.fill_value is not None and source.dtype.kind == "S":
+        write_attributes(dataset, {"_FillValue": np.array(source.fill_value)})
+    elif source.fill_value is not None:
         dataset.attrs.create("_FillValue", np.array([source.fill_value], source.dtype), dtype=type_)
     return dataset
 
@@ -198,7 +213,8 @@ def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:
     if sizes != (wanted := list(zip(source.dimensions, source.shape, strict=True))):
         raise ValueError(f"the file's variable has the dimensions {sizes}, not {wanted}")
     members = source.enum.members if source.enum else None
-    if not _can_hold(dataset.dtype, source.dtype) or check_enum_dtype(dataset.dtype) != members:
+    fits = _can_hold(dataset.dtype, source.dtype) or _holds_exactly(dataset.dtype, source.values)
+    if not fits or check_enum_dtype(dataset.dtype) != members:
         raise ValueError(
             f"the file's variable is {dataset._stored.type}, which cannot hold these values of"
             f" {source.dtype}; give them its dtype in their encoding"
@@ -227,3 +243,14 @@ def _can_hold(stored: DType, given: DType) -> bool:
         return stored.itemsize >= given.itemsize
     are_numbers = {stored.kind, given.kind} <= set("iuf")
     return are_numbers and stored.itemsize > given.itemsize and np.can_cast(given, stored)
+
+
+def _holds_exactly(stored: DType, values: Any) -> bool:
+    """Looks at numbers that are in memory. The least int64 stands for NaT, and only as an int64."""
+    if not isinstance(values, np.ndarray) or not {stored.kind, values.dtype.kind} <= set("iuf"):
+        return False
+    with np.errstate(all="ignore"):
+        converted = values.astype(stored)
+        forms = (converted, converted.astype(values.dtype))
+    is_kept = all(np.array_equal(it, values, equal_nan=True) for it in forms)
+    return is_kept and not (values.dtype.kind == "i" and np.any(values == np.iinfo("i8").min))

@@ -355,6 +355,8 @@ def one(values=(1, 2), attributes=None, name="a", **encoding):
         (one(significant_digits=2), {}, "is for floats"),
         (one([0.5, 1], significant_digits=16), {}, "1 to 15"),
         (one(dtype=SURFACE), {"format": "NETCDF4_CLASSIC"}, "no enums"),
+        (one(attributes={"b": ["x", "y"]}), {"format": "NETCDF4_CLASSIC"}, "no lists of text"),
+        (one(["caf\udce9", "c"]), {}, "surrogates"),
         (one(), {"format": "NETCDF4_CLASSIC", "group": "g"}, "no groups"),
         (one([1, 2**40]), {"format": "NETCDF4_CLASSIC"}, "could not safely cast"),
         (one(), {"encoding": {"b": {}}}, "no such variable"),
@@ -382,6 +384,7 @@ def test_a_refusal_leaves_the_old_file(path, mode, source, options, cause):
         (one([1, 2, 3]), "has 2 items, found 3"),
         (one().rename(x="y"), "has the dimensions"),
         (one([0.5, 1]), "cannot hold"),
+        (one([1, 2**16]), "cannot hold"),
         (one(np.ones(2, "i2")), "another scale_factor"),
         (one([1.0, np.nan], dtype="i2", scale_factor=2, _FillValue=-2), "another _FillValue"),
     ],
@@ -424,3 +427,42 @@ def test_a_failure_leaves_no_new_file(tmp_path, mode):
     with pytest.raises(ValueError, match="rar"):
         to_netcdf(one(compression="rar"), tmp_path / "new.nc", mode)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i4"])
+def test_a_variable_is_appended_on_the_same_times(path, dtype):
+    times = {"t": np.array(["2000-01-01", "2000-01-02"], "M8[ns]")}
+    old, new = xr.Dataset({"a": ("t", [1, 2])}, times), xr.Dataset({"b": ("t", [3, 4])}, times)
+    old.to_netcdf(path, engine="netcdf4", encoding={"t": {"dtype": dtype}})
+    to_netcdf(new, path, "a")
+    xr.testing.assert_identical(xr.load_dataset(path, engine="netcdf4"), old.merge(new))
+
+
+@pytest.mark.parametrize("model", ["NETCDF4", "NETCDF4_CLASSIC"])
+def test_characters_have_characters_as_their_fill_value(path, model):
+    source = one(np.array([b"a", b"X"]), attributes={"note": ["\u00e4"]}, _FillValue=b"X")
+    theirs = path.with_name("theirs.nc")
+    source.to_netcdf(theirs, format=model, engine="netcdf4")
+    to_netcdf(source, path, format=model)
+    assert description(path) == description(theirs)
+    with h5py.File(path) as ours, h5py.File(theirs) as expected:
+        for name in ("_FillValue", "note"):
+            forms = [it["a"].attrs.get_id(name) for it in (ours, expected)]
+            assert (forms[0].shape, forms[0].dtype) == (forms[1].shape, forms[1].dtype)
+
+
+def test_a_slice_that_is_too_small_for_its_old_filter_goes_without(path):
+    source = one([1.0, 2.0], compression="szip", szip_pixels_per_block=8, szip_coding="nn")
+    with pytest.warns(UserWarning, match="without its old file's filters"):
+        to_netcdf(source, path)
+    xr.testing.assert_identical(xr.load_dataset(path, engine="netcdf4"), source)
+    with pytest.raises(ValueError, match="pixels per block"):
+        to_netcdf(source, path, encoding={"a": source["a"].encoding})
+
+
+def test_a_delayed_write_has_the_values_of_its_call(path):
+    values = np.zeros(2)
+    delayed = to_netcdf(one(values), path, compute=False)
+    values[:] = 1
+    delayed.compute()
+    assert xr.load_dataset(path, engine="netcdf4")["a"].values.tolist() == [0, 0]
