@@ -29,7 +29,8 @@ std::vector<Entry> in_list_order(std::vector<Entry> entries, ListOrder order) {
 }  // namespace
 
 std::vector<Link> list_links(const ObjectHeader& group, ListOrder order) {
-  return in_list_order(read_links(group), order);
+  // A link may still have a number from a group that it was moved out of.
+  return in_list_order(read_links(group), tracks_link_order(group) ? order : ListOrder::by_name);
 }
 
 std::vector<AttributeName> list_attributes(const ObjectHeader& object, ListOrder order) {

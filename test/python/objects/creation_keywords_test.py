@@ -187,3 +187,11 @@ def test_a_roll_back_takes_anonymous_objects_along(path):
         file["x"] = 1
     with h5py.File(path) as file:
         assert list(file) == ["x"]
+
+
+def test_a_link_that_leaves_a_group_with_an_order_is_listed_by_name(path):
+    with h5slab.File(path, "w") as file:
+        file.create_group("ordered", track_order=True)["a"] = 1
+        file["plain/z"] = file["plain/m"] = 1
+        file.move("ordered/a", "plain/a")
+        assert list(file["plain"]) == ["a", "m", "z"]
