@@ -19,6 +19,7 @@ void bind_spaces(nb::module_& module);
 void bind_values(nb::module_& module);
 void bind_strings(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_transactions(nb::module_& module);
 void bind_objects(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_datasets(nb::module_& module);

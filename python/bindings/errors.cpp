@@ -1,6 +1,8 @@
 // Turns the library's statuses into Python's exceptions.
 
+#include <cerrno>
 #include <cstring>
+#include <system_error>
 
 #include "bindings.hpp"
 #include "callbacks/interrupts.hpp"
@@ -41,6 +43,16 @@ nb::object with_credentials_failure(const nb::object& refusal) {
   return refusal;
 }
 
+// Programs tell a full disk by the errno. The library has none, but ends its message as the system
+// words it.
+void set_errno_of_disk(const nb::object& exception, std::string_view message) {
+  for (const int number : {ENOSPC, EDQUOT, EFBIG, EROFS, EIO}) {
+    if (message.ends_with(": " + std::generic_category().message(number))) {
+      exception.attr("errno") = number;
+    }
+  }
+}
+
 void translate(const std::exception_ptr& failure, void* /*context*/) {
   try {
     std::rethrow_exception(failure);
@@ -51,6 +63,7 @@ void translate(const std::exception_ptr& failure, void* /*context*/) {
     if (!message.is_valid()) return;
     nb::object exception = nb::handle(exception_for(error.status()))(message);
     exception.attr("status") = h5slab_status_name(error.status());
+    if (error.status() == H5SLAB_ERROR_IO) set_errno_of_disk(exception, error.what());
     if (std::strstr(error.what(), "credentials callback failed") != nullptr) {
       exception = with_credentials_failure(exception);
     }

@@ -116,15 +116,6 @@ File join_files(const std::vector<std::pair<nb::bytes, nb::bytes>>& names, bool 
   return {std::make_shared<HandleOwner>(), *std::move(joined)};
 }
 
-// Ctrl-C during the opening commit would otherwise be raised before the caller can guard against
-// it, and nobody would end the transaction.
-void begin_transaction(const File& file) {
-  file.call(std::mem_fn(&h5slab::File::begin_transaction));
-  if (PyErr_CheckSignals() == 0) return;
-  file.call([](auto& it) { it.end_transaction(false); });
-  throw nb::python_error();
-}
-
 void close_file(const File& file) {
   if (file.owner().is_closed()) return;
   const auto handle = file.hold();
@@ -201,11 +192,6 @@ void bind_files(nb::module_& module) {
            })
       .def("root", [](const File& file) { return file.open([](auto& it) { return it.object(); }); })
       .def("commit", [](const File& file) { file.call(std::mem_fn(&h5slab::File::commit)); })
-      .def("begin_transaction", begin_transaction)
-      .def("end_transaction",
-           [](const File& file, bool commits) {
-             file.call([&](auto& it) { it.end_transaction(commits); });
-           })
       .def("abandon", abandon_file)
       .def("close", close_file);
 }

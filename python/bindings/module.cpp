@@ -26,6 +26,7 @@ NB_MODULE(_core, module) {
   bind_values(module);
   bind_strings(module);
   bind_files(module);
+  bind_transactions(module);
   bind_objects(module);
   bind_creation(module);
   bind_datasets(module);

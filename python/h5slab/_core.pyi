@@ -249,9 +249,25 @@ class File:
         """Closes the file, and rolls back where `close` would commit."""
     def root(self) -> Object: ...
     def commit(self) -> None: ...
-    def begin_transaction(self) -> None: ...
-    def end_transaction(self, commits: bool, /) -> None: ...
     def close(self) -> None: ...
+
+class Transaction:
+    """Its `with` block is a transaction, which Ctrl-C cannot leave open.
+
+    Meanwhile `open` has one more item. It calls `note_rollback` before a roll-back and after a
+    failure, and `note_end` last. It raises RuntimeError where it would wait for itself.
+    """
+
+    def __init__(
+        self,
+        file: File,
+        open: list[None],
+        note_rollback: Callable[[], None],
+        note_end: Callable[[], None],
+        /,
+    ) -> None: ...
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
 
 class ObjectInfo:
     kind: ObjectKind

@@ -4,10 +4,10 @@ import atexit
 import contextlib
 import dataclasses
 import errno
+import functools
 import os
 import time
 import weakref
-from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -95,7 +95,7 @@ class Session:
         self._reads_ahead: dict[Future[Any], int] = {}  # With the process that runs each.
         # The library decides whose turn a transaction is. This only counts the `with` blocks that
         # `close` must outlast, and one thread's may begin before another's has quite ended.
-        self._open_transactions = 0
+        self._open_transactions: list[None] = []
         self._closes_after_transaction = False
         self.handle = handle or _open(filename, options)
         self.root = self.handle.root()
@@ -213,7 +213,7 @@ class Session:
             if self.is_writable and not self.handle.is_closed:
                 self.handle.commit()
         finally:
-            if self._open_transactions > 0:
+            if self._open_transactions:
                 self._closes_after_transaction = True
             else:
                 self._close_now()
@@ -229,32 +229,13 @@ class Session:
         self._reads_ahead[read] = os.getpid()
         read.add_done_callback(self._reads_ahead.pop)
 
-    @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
-        try:
-            self.handle.begin_transaction()
-        except BlockingIOError as error:
-            raise RuntimeError(*error.args) from None
-        self._open_transactions += 1
-        is_whole = False
-        try:
-            yield
-            is_whole = True
-        finally:
-            self._end_transaction(commits=is_whole)
+    def transaction(self) -> _core.Transaction:
+        note = functools.partial(note_rollback, self._file_id)
+        return _core.Transaction(self.handle, self._open_transactions, note, self._close_if_due)
 
-    def _end_transaction(self, *, commits: bool) -> None:
-        try:
-            if not commits:
-                note_rollback(self._file_id)
-            self.handle.end_transaction(commits)
-        except OSError:
-            note_rollback(self._file_id)
-            raise
-        finally:
-            self._open_transactions -= 1
-            if self._closes_after_transaction and self._open_transactions == 0:
-                self._close_now()
+    def _close_if_due(self) -> None:
+        if self._closes_after_transaction and not self._open_transactions:
+            self._close_now()
 
 
 def reopen_session(state: FileState, options: Options, new_path: str | None = None) -> Session:

@@ -1,6 +1,7 @@
 """The methods of a group that create a dataset."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -145,18 +146,21 @@ class DatasetCreator(HLObject):
             externals,
         )
 
-        with refusing_with(ValueError, also=("unsupported",)):
-            parent, path = self._place_of(name)
-            new_link = path if contents.items is None else first_new_link(parent, path)
-            made = _core.create_dataset(parent, path, contents.type, space, storage)
-        dataset = self._adopt(made, parent)
-        if contents.items is not None:
-            try:
+        made: list[_core.Object] = []
+        try:
+            with refusing_with(ValueError, also=("unsupported",)):
+                parent, path = self._place_of(name)
+                new_link = path if contents.items is None else first_new_link(parent, path)
+                # Ctrl-C could come between a call and an assignment, but not within `extend`.
+                arguments = (parent, path, contents.type, space, storage)
+                made.extend(itertools.starmap(_core.create_dataset, [arguments]))
+            dataset = self._adopt(made[0], parent)
+            if contents.items is not None:
                 assign_all(dataset._stored, contents.items)
-            except BaseException:
-                if name is not None:
-                    parent.delete_link(new_link)
-                raise
+        except BaseException:
+            if made and name is not None and contents.items is not None:
+                parent.delete_link(new_link)
+            raise
         return dataset
 
     def create_dataset_like(self, name: Name | None, other: Any, **kwupdate: Any) -> Dataset:
