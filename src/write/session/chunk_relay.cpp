@@ -53,9 +53,7 @@ void ChunkRelay::store_waiting() {
   if (storing_.is_full()) has_room_.notify_all();
   for (const Waiting& it : storing_.chunks) {
     const Bytes bytes = Bytes(storing_.bytes).subspan(it.bytes.begin, it.bytes.size());
-    in_context(
-        [&] { return it.dataset->header->describe_chunk(it.chunk); },
-        [&] { chunks_.replace(*it.dataset, it.chunk, it.old, {bytes, it.skipped_filters}); });
+    chunks_.replace(*it.dataset, it.chunk, it.old, {bytes, it.skipped_filters});
   }
 }
 
