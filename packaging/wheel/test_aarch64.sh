@@ -39,11 +39,13 @@ pip_install_for_target "$packages" --python-version "$version" --no-deps --no-in
 # The wheel's build folder has the library's objects already.
 emulated cmake "$work/h5slab" --log-level=NOTICE -DBUILD_TESTING=ON \
   -DH5SLAB_TEST_PYTHON="$environment/bin/python" -DCMAKE_CROSSCOMPILING_EMULATOR=env
-emulated cmake --build "$work/h5slab" --target h5slab_tests
+emulated cmake --build "$work/h5slab" --target h5slab_tests h5slab_simulated_gpu_tests
 status=0
 echo "Three tests of forking beside threads are left out, since qemu itself aborts in them."
+echo "So is that of a stopped reader, since qemu has no processes that share their memory."
+left_out='_test\.py$|forked child (reads while|goes on with)|pool starts anew|stopped in its open'
 emulated "$here/../../cmake/run_tests.sh" "$work/h5slab" "${@:3}" \
-  --exclude-regex '_test\.py$|forked child (reads while|goes on with)|pool starts anew' || status=$?
+  --exclude-regex "$left_out" || status=$?
 H5SLAB_BUILD=$packages/h5slab emulated "$environment/bin/python" -B -m pytest -q \
-  -p no:cacheprovider "$here"/../../test/{codec,python/{dtypes,indexing}}
+  -p no:cacheprovider "$here"/../../test/{codec,python/{dtypes,indexing,reductions}}
 ((status == 0))
