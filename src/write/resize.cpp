@@ -47,7 +47,12 @@ void resize_plainly(const Object& dataset, std::span<const std::uint64_t> shape)
   const Shape before = std::exchange(state.header->extent.shape, wanted);
   writer.cache().note_growth(state);
   try {
-    if (touches_chunks) writer.store_dirty(state);
+    if (touches_chunks) {
+      writer.edit_undoably([&](Editor& editor) {
+        editor.drop_cached_chunks(dataset.address);
+        writer.chunks().push_shape(editor, state);
+      });
+    }
   } catch (...) {
     state.header->extent.shape = before;
     state.has_grown = false;

@@ -47,17 +47,18 @@ bool suit_blosc(const BloscSettings& settings) {
   return settings.level <= BloscSettings::kMostLevel && settings.shuffle <= BLOSC_BITSHUFFLE;
 }
 
-// As with the plugin, a chunk that would grow skips the filter.
+// As with the plugin, a chunk that would grow skips the filter. So does one that would keep its
+// size, since libhdf5 would not record it if the plugin later skipped the filter in that place.
 Bytes encode_blosc(const Filter& filter, Bytes in, MutableBytes out) {
   const BloscSettings settings(filter);
   if (!suit_blosc(settings) || in.size() <= BLOSC_MAX_OVERHEAD ||
       in.size() > BLOSC_MAX_BUFFERSIZE) {
     return {};
   }
-  const int produced =
-      blosc_compress_ctx(static_cast<int>(settings.level), static_cast<int>(settings.shuffle),
-                         std::clamp(settings.item_nbytes, 1U, BLOSC_MAX_TYPESIZE + 1U), in.size(),
-                         in.data(), out.data(), in.size(), blosc_compressor_name(settings), 0, 1);
+  const int produced = blosc_compress_ctx(
+      static_cast<int>(settings.level), static_cast<int>(settings.shuffle),
+      std::clamp(settings.item_nbytes, 1U, BLOSC_MAX_TYPESIZE + 1U), in.size(), in.data(),
+      out.data(), in.size() - 1, blosc_compressor_name(settings), 0, 1);
   return out.first(std::max(produced, 0));
 }
 

@@ -31,7 +31,9 @@ QuietErrors::QuietErrors()
 
 QuietErrors::~QuietErrors() {
   --quiet_depth;
-  if (was_saved_) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+  if (!was_saved_) return;
+  H5Eclear2(H5E_DEFAULT);  // What a thread leaves there keeps libhdf5 from shutting down.
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 
 void keep_callback_failure() noexcept {

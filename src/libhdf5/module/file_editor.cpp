@@ -130,6 +130,7 @@ class FileEditor final : public Editor {
     if (keeps_free_space_) {
       objects_.close_all();
       checked(H5Fclose(file_.release()));
+      has_closed_file_ = true;
       return false;
     }
     objects_.close_unused();
@@ -145,7 +146,9 @@ class FileEditor final : public Editor {
   }
 
   [[nodiscard]] std::exception_ptr io_failure() const override { return written_->failure(); }
-  [[nodiscard]] bool was_shut_down() const override { return written_->driver_opens == 0; }
+  [[nodiscard]] bool was_shut_down() const override {
+    return written_->driver_opens == 0 && !has_closed_file_;
+  }
 
   [[nodiscard]] bool has_changed(Address object) const override {
     return changed_.contains(object);
@@ -399,8 +402,10 @@ class FileEditor final : public Editor {
 
   void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
                    std::uint32_t skipped_filters) override {
-    checked(H5Dwrite_chunk(changing(dataset), H5P_DEFAULT, skipped_filters,
-                           to_sizes(first_element).data(), encoded.size(), encoded.data()));
+    const hid_t id = changing(dataset);
+    objects_.note_direct_write(dataset);
+    checked(H5Dwrite_chunk(id, H5P_DEFAULT, skipped_filters, to_sizes(first_element).data(),
+                           encoded.size(), encoded.data()));
   }
 
   std::uint64_t stored_chunk_nbytes(Address dataset, Coordinates first_element) override {
@@ -415,6 +420,7 @@ class FileEditor final : public Editor {
                       const Elements& elements, bool may_cache) override {
     const hsize_t count = elements.count;
     changed_.insert(dataset);
+    objects_.close_if_written_directly(dataset);
     const hid_t id = may_cache ? objects_.get_with_chunk_cache(dataset) : objects_.get(dataset);
     const hid_t transfer = may_cache ? translations_.for_transfer(conversion_nbytes(
                                            objects_.element_nbytes_of(dataset), elements))
@@ -528,6 +534,7 @@ class FileEditor final : public Editor {
   hbool_t keeps_free_space_ = false;
   bool may_have_changed_type_ = false;  // A committed type also changes when a user of it goes.
   bool has_deleted_ = false;            // This speaks of the time since the cache was last empty.
+  bool has_closed_file_ = false;
   bool has_short_lengths_ = false;
   bool is_file_plain_ = false;
   bool was_link_found_ = false;  // Loops mostly look for links that are all there, or all new.

@@ -57,6 +57,16 @@ std::size_t OpenObjects::element_nbytes_of(Address dataset) {
   return nbytes;
 }
 
+void OpenObjects::note_direct_write(Address dataset) {
+  get(dataset);
+  open_.front().was_written_directly = true;
+}
+
+void OpenObjects::close_if_written_directly(Address dataset) {
+  const auto found = places_.find(dataset);
+  if (found != places_.end() && found->second->was_written_directly) close(dataset);
+}
+
 hid_t OpenObjects::remember(Address address, Id id) {
   if (opened_before_.size() == kMostCapacity) opened_before_.clear();
   opened_before_.insert(address);

@@ -26,6 +26,11 @@ class OpenObjects {
   bool is_datatype(Address address);
   std::size_t element_nbytes_of(Address dataset);
 
+  // libhdf5 remembers the last chunk that it looked up. After H5Dwrite_chunk that memory has the
+  // old mask of skipped filters, with which libhdf5 would garble the chunk. Only closing ends it.
+  void note_direct_write(Address dataset);
+  void close_if_written_directly(Address dataset);
+
   // Closing can fail, since it stores the chunks that libhdf5 has cached.
   void close(Address address);
   void close_all();
@@ -46,6 +51,7 @@ class OpenObjects {
     Address address;
     Id id;
     bool has_chunk_cache = false;
+    bool was_written_directly = false;
     bool was_used = true;
     H5I_type_t kind = H5I_UNINIT;
     std::size_t element_nbytes = 0;

@@ -181,6 +181,9 @@ class Editor : public Inspector {
   // Fails as "unsupported" unless libhdf5 can apply them all.
   virtual void require_filters(std::span<const Filter> filters) = 0;
   virtual IndexKind index_kind(Address chunked_dataset) = 0;
+
+  // If this is to cut or filter chunks, drop_cached_chunks() must come between it and
+  // write_chunk().
   virtual void resize(Address dataset, Coordinates shape) = 0;
   virtual void write_chunk(Address dataset, Coordinates first_element, Bytes encoded,
                            std::uint32_t skipped_filters) = 0;

@@ -3,6 +3,7 @@
 That is often another version than ours, and the versions keep their free space in different ways.
 """
 
+import resource
 import subprocess
 
 import h5py
@@ -72,3 +73,18 @@ def test_strings_share_the_heap_as_they_do_with_h5py(tmp_path):
                 file[f"s{i}"] = ["text"]
         sizes[library] = path.stat().st_size
     assert sizes[h5slab] < 1.25 * sizes[h5py]
+
+
+def test_commits_leave_no_memory_behind(path, run_python):
+    script = """
+        import sys, h5slab
+        options = {"fs_strategy": "fsm", "fs_persist": True, "durability": "process"}
+        with h5slab.File(sys.argv[1], "w", **options) as f:
+            for _ in range(2):
+                for i in range(1500):
+                    f.attrs["i"] = i
+                    f.flush()
+                print(open("/proc/self/statm").read().split()[1])
+    """
+    before, after = map(int, run_python(script, path).split())
+    assert (after - before) * resource.getpagesize() < 2 << 20

@@ -329,3 +329,15 @@ def test_refresh_sees_what_a_swmr_writer_adds(path):
             growing.flush()
             dataset.refresh()
             assert list(dataset) == list(view) == [1, 2]
+
+
+def test_a_name_that_a_thread_has_missed_does_not_trouble_the_exit(path, run_python):
+    script = """
+        import sys, threading, h5slab
+        with h5slab.File(sys.argv[1], "w") as f:
+            d = f.create_dataset("x", data=[1, 2])
+            thread = threading.Thread(target=lambda: print(d.name))
+            thread.start()
+            thread.join()
+    """
+    assert run_python(script, path) == "/x\n"

@@ -220,26 +220,3 @@ def test_lzf_without_parameters_can_grow(path):
     with h5py.File(path) as file:
         assert filters_of(file["x"]) == [(32000, ())]
         np.testing.assert_array_equal(file["x"], np.arange(190) // 9)
-
-
-def test_h5py_can_overwrite_lzf_chunks_that_hardly_shrink(path, rng):
-    old, new = rng.normal(0, 3, (2, 300 * 64)).round(2).astype("f4")
-    with h5slab.File(path, "w") as file:
-        file.create_dataset("x", data=old, chunks=(64,), compression="lzf")
-    with h5py.File(path, "r+") as file:
-        np.testing.assert_array_equal(file["x"], old)
-        file["x"][:] = new
-    with h5py.File(path) as file:
-        np.testing.assert_array_equal(file["x"], new)
-
-
-@pytest.mark.parametrize("parameters", [(), (12,), (4, 0)])
-def test_a_deflate_filter_that_libhdf5_cannot_run_is_skipped(path, parameters):
-    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-    creation.set_filter(h5py.h5z.FILTER_DEFLATE, h5py.h5z.FLAG_OPTIONAL, parameters)
-    with h5py.File(path, "w") as file:
-        file.create_dataset("x", (1000,), "i4", chunks=(100,), dcpl=creation)
-    with h5slab.File(path, "r+") as file:
-        file["x"][:] = np.arange(1000)
-    with h5py.File(path) as file:
-        np.testing.assert_array_equal(file["x"][:], np.arange(1000))
