@@ -1,12 +1,17 @@
 #include "read/missing_values.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "format/dataset/attribute.hpp"
 #include "types/conversion.hpp"
 
 namespace slab {
 namespace {
+
+const Datatype& without_names(const Datatype& type) {
+  return type.type_class == TypeClass::enumeration ? *type.base : type;
+}
 
 bool is_number(const Datatype& type) {
   return type.type_class == TypeClass::integer || type.type_class == TypeClass::floating;
@@ -19,21 +24,26 @@ std::vector<Byte> converted(Bytes value, const Datatype& from, const Datatype& t
   return result;
 }
 
-// A float may be rounded, as it was when the writer stored it among the elements. An integer that
-// is clamped or cut would match real data.
+bool is_finite_float(Bytes value, const Datatype& type) {
+  return type.type_class == TypeClass::floating &&
+         std::isfinite(load<double>(converted(value, type, *make_number_type(kFloat64)).data()));
+}
+
+// A float may be rounded, as it was when the writer stored it among the elements. A number that is
+// clamped, cut or made infinite would match real data.
 std::optional<std::vector<Byte>> as_stored(Bytes value, const Datatype& from, const Datatype& to) {
   if (from == to) return std::vector(value.begin(), value.end());
   if (!is_number(from) || !is_number(to)) return std::nullopt;
   std::vector<Byte> stored = converted(value, from, to);
-  const bool may_be_rounded =
-      from.type_class == TypeClass::floating && to.type_class == TypeClass::floating;
-  if (may_be_rounded || std::ranges::equal(converted(stored, to, from), value)) return stored;
+  const bool is_rounded = is_finite_float(value, from) && is_finite_float(stored, to);
+  if (is_rounded || std::ranges::equal(converted(stored, to, from), value)) return stored;
   return std::nullopt;
 }
 
 void add_declared(const Dataset& declaring, const Datatype& stored, MissingValues& values) {
   const auto add = [&](Bytes value, const Datatype& type) {
-    const std::optional<std::vector<Byte>> own = as_stored(value, type, stored);
+    const std::optional<std::vector<Byte>> own =
+        as_stored(value, without_names(type), without_names(stored));
     if (own && std::ranges::count(values, *own) == 0) values.push_back(*own);
   };
   const DatasetHeader& header = declaring.header();
@@ -53,9 +63,11 @@ MissingValues missing_values_of(const Dataset& dataset) {
   return values;
 }
 
-MissingValues missing_values_of(const Dataset& source, const Dataset& virtual_dataset) {
-  MissingValues values = missing_values_of(source);
-  add_declared(virtual_dataset, *source.header().type, values);
+MissingValues missing_values_of(const SourceShare& share, const Dataset& top) {
+  const Datatype& stored = *share.dataset->header().type;
+  MissingValues values = missing_values_of(*share.dataset);
+  for (const SourcePtr& between : share.reached_through) add_declared(*between, stored, values);
+  add_declared(top, stored, values);
   return values;
 }
 

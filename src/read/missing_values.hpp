@@ -2,6 +2,7 @@
 #pragma once
 
 #include "file/dataset.hpp"
+#include "read/source_shares.hpp"
 #include "read/validity.hpp"
 
 namespace slab {
@@ -10,7 +11,8 @@ namespace slab {
 // writes only the attribute if filling is turned off.
 MissingValues missing_values_of(const Dataset& dataset);
 
-// Returns those of a source, and those of the virtual dataset that the source's type can hold.
-MissingValues missing_values_of(const Dataset& source, const Dataset& virtual_dataset);
+// Returns those of a source, and of each virtual dataset up to `top` if the source's type holds
+// them.
+MissingValues missing_values_of(const SourceShare& share, const Dataset& top);
 
 }  // namespace slab

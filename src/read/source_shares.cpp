@@ -126,8 +126,10 @@ class WaveBuilder {
   ExcerptBuilder builder_for(const SourcePtr& source, int depth) {
     const auto receive = [this, source, depth](Excerpt excerpt) {
       if (!source->header().is_virtual()) return add_share(source, std::move(excerpt));
+      expanding_.push_back(source);
       in_context([&] { return "source " + source->name_in_messages(); },
                  [&] { expand(*source, excerpt, depth + 1); });
+      expanding_.pop_back();
     };
     return {source->header().extent.shape, limits_, receive};
   }
@@ -142,7 +144,7 @@ class WaveBuilder {
   void add_share(SourcePtr dataset, Excerpt excerpt) {
     box_count_ += excerpt.boxes().size() + 1;
     point_count_ += excerpt.point_offsets().size();
-    wave_.push_back({std::move(dataset), std::move(excerpt)});
+    wave_.push_back({std::move(dataset), std::move(excerpt), expanding_});
     if (box_count_ >= limits_.boxes || point_count_ >= limits_.points) flush();
   }
 
@@ -150,6 +152,7 @@ class WaveBuilder {
   int threads_;
   FunctionRef<void(std::span<SourceShare>)> visit_;
   ExcerptBuilder::Limits limits_;
+  std::vector<SourcePtr> expanding_;  // These are the virtual sources below the top, in order.
   std::vector<SourceShare> wave_;
   std::size_t box_count_ = 0;
   std::size_t point_count_ = 0;

@@ -14,6 +14,7 @@ namespace slab {
 struct SourceShare {
   SourcePtr dataset;
   Excerpt excerpt;
+  std::vector<SourcePtr> reached_through{};  // These virtual datasets lie between it and the top.
 };
 
 // Visits shares that hold each wanted element once. They come in waves, which bound the memory and

@@ -63,7 +63,7 @@ class Wave {
   void add(const SourceShare& share, bool starts_mask) {
     const DatasetHeader& header = share.dataset->header();
     const MissingValues missing = whole_.result().validity() != nullptr
-                                      ? missing_values_of(*share.dataset, whole_.dataset())
+                                      ? missing_values_of(share, whole_.dataset())
                                       : MissingValues();
     const auto found = std::ranges::find_if(kinds_, [&](const Kind& kind) {
       return *kind.header.type == *header.type && kind.missing == missing &&

@@ -26,6 +26,8 @@ def test_the_fill_value_of_netcdf_counts_where_filling_is_off(path, call, rng):
         (">f8", [1, 2, 7, -999], -999, 2),
         ("i2", [1, 2, 7, -999], [-999.0], 2),
         ("g", [1, 2, 7, -999], -999, 2),
+        (h5py.enum_dtype({"a": 1, "b": 2, "c": 7, "d": 255}), [1, 2, 7, 255], 255, 2),
+        ("f4", [1, 2, 7, np.inf], 1e300, 3),
         ("u1", [0, 2, 7, 255], -999, 3),
         ("i2", [0, 2, 7, 1], 2.5, 3),
         ("i2", [0, 2, 7, 1], np.nan, 3),
@@ -51,8 +53,11 @@ def test_a_virtual_dataset_and_each_source_have_their_own_fill_values(path, call
             layout[row] = h5py.VirtualSource(
                 file.create_dataset(str(row), data=values, fillvalue=fill)
             )
-        file.create_virtual_dataset("x", layout, fillvalue=-1)
-    assert call(h5slab.File(path)["x"], "sum", 1, skipna=True).tolist() == [21, -8, 0]
+        outer = h5py.VirtualLayout((3, 4), "f4")
+        outer[:] = h5py.VirtualSource(file.create_virtual_dataset("x", layout, fillvalue=-1))
+        file.create_virtual_dataset("outer", outer)
+    for name in ("x", "outer"):
+        assert call(h5slab.File(path)[name], "sum", 1, skipna=True).tolist() == [21, -8, 0]
 
 
 @pytest.mark.parametrize("dtype", ["f8", "g"])
