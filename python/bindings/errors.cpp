@@ -45,12 +45,13 @@ nb::object with_credentials_failure(const nb::object& refusal) {
 
 // Programs tell a full disk by the errno. The library has none, but ends its message as the system
 // words it.
-void set_errno_of_disk(const nb::object& exception, std::string_view message) {
+nb::object io_error(std::string_view message, const nb::object& text) {
   for (const int number : {ENOSPC, EDQUOT, EFBIG, EROFS, EIO}) {
     if (message.ends_with(": " + std::generic_category().message(number))) {
-      exception.attr("errno") = number;
+      return nb::handle(PyExc_OSError)(number, text);
     }
   }
+  return nb::handle(PyExc_OSError)(text);
 }
 
 void translate(const std::exception_ptr& failure, void* /*context*/) {
@@ -61,9 +62,10 @@ void translate(const std::exception_ptr& failure, void* /*context*/) {
     const nb::object message =
         nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
     if (!message.is_valid()) return;
-    nb::object exception = nb::handle(exception_for(error.status()))(message);
+    nb::object exception = error.status() == H5SLAB_ERROR_IO
+                               ? io_error(error.what(), message)
+                               : nb::handle(exception_for(error.status()))(message);
     exception.attr("status") = h5slab_status_name(error.status());
-    if (error.status() == H5SLAB_ERROR_IO) set_errno_of_disk(exception, error.what());
     if (std::strstr(error.what(), "credentials callback failed") != nullptr) {
       exception = with_credentials_failure(exception);
     }

@@ -279,7 +279,7 @@ def _open(filename: str, options: Options) -> _core.File:
         return _core.File.open(os.fsencode(options.url or filename), options.for_library())
     except OSError as error:
         number = _errno_of(error, filename, options.mode)
-        if number is None:
+        if number is None or error.errno is not None:
             raise
         raise OSError(number, *error.args) from error.__cause__
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from .._base.errors import refusing_with
+from .._base.interrupts import run_to_the_end
 from .._base.names import decode_name, encode_name
 from .._core import Object, ObjectInfo, ReferenceKind, Space, Type, Values
 from .._dtypes.references import Reference
@@ -53,9 +54,13 @@ def make_scale(dataset: _Dataset, name: Name | None) -> None:
     """Marks the dataset as a scale. With None, any name that it has stays."""
     if _SCALES in dataset.attrs:
         raise RuntimeError(f"{dataset!r} has scales, so it cannot be one")
-    if name is not None:
-        _write_text(dataset, b"NAME", encode_name(name))
-    _write_text(dataset, b"CLASS", _SCALE_CLASS)
+
+    def write() -> None:
+        if name is not None:
+            _write_text(dataset, b"NAME", encode_name(name))
+        _write_text(dataset, b"CLASS", _SCALE_CLASS)
+
+    run_to_the_end(write)
 
 
 class Dimensions(Generic[DatasetT]):
@@ -109,15 +114,7 @@ class Dimension(Generic[DatasetT]):
             raise RuntimeError(f"a scale must be another dataset of the same file, found {dset!r}")
         if is_scale(own):
             raise RuntimeError(f"{own!r} is a scale, so it cannot have one")
-        if not is_scale(dset):
-            make_scale(dset, None)
-        lists = self._lists()
-        if not any(_leads_to(it, dset) for it in lists[self._axis]):
-            user = np.array([(own._info.identity[2], self._axis)], _STORED_USER)
-            rows = self._other_users(dset).tobytes() + user.tobytes()  # NumPy joins records slowly.
-            _write_users(dset, np.frombuffer(rows, _STORED_USER))
-            lists[self._axis].append(dset.ref)
-            self._write_lists(lists)
+        run_to_the_end(lambda: self._attach(dset))
 
     def detach_scale(self, dset: DatasetT) -> None:
         """Detaches a scale from this axis, or raises `RuntimeError` if it is not attached."""
@@ -127,8 +124,12 @@ class Dimension(Generic[DatasetT]):
         if not places or dset._info.identity[:2] != self._dataset._info.identity[:2]:
             raise RuntimeError(f"{dset!r} is no scale of {self!r}")
         scales[places[0]] = scales[-1]  # libhdf5 leaves them in this order too.
-        self._write_lists([*lists[: self._axis], scales[:-1], *lists[self._axis + 1 :]])
-        _write_users(dset, self._other_users(dset))
+
+        def write() -> None:
+            self._write_lists([*lists[: self._axis], scales[:-1], *lists[self._axis + 1 :]])
+            _write_users(dset, self._other_users(dset))
+
+        run_to_the_end(write)
 
     def keys(self) -> list[Name]:
         """Returns the names that `make_scale` gave to the attached scales."""
@@ -168,6 +169,19 @@ class Dimension(Generic[DatasetT]):
     def __repr__(self) -> str:
         return f"<h5slab.Dimension {self._axis} of {self._dataset!r}>"
 
+    def _attach(self, scale: DatasetT) -> None:
+        if not is_scale(scale):
+            make_scale(scale, None)
+        lists = self._lists()
+        if not any(_leads_to(it, scale) for it in lists[self._axis]):
+            user = np.array([(self._dataset._info.identity[2], self._axis)], _STORED_USER)
+            rows = (
+                self._other_users(scale).tobytes() + user.tobytes()
+            )  # NumPy joins records slowly.
+            _write_users(scale, np.frombuffer(rows, _STORED_USER))
+            lists[self._axis].append(scale.ref)
+            self._write_lists(lists)
+
     def _per_axis(self, attribute: str, missing: Any) -> list[Any]:
         """Returns an attribute's items, cut or padded with `missing` to one for each axis."""
         rank, attrs = self._dataset.ndim, self._dataset.attrs
@@ -182,7 +196,8 @@ class Dimension(Generic[DatasetT]):
 
     def _write_lists(self, lists: list[list[Reference]]) -> None:
         if not any(lists):
-            del self._dataset.attrs[_SCALES]
+            if _SCALES in self._dataset.attrs:
+                del self._dataset.attrs[_SCALES]
             return
         offsets = np.array([0, *itertools.accumulate(map(len, lists))], np.int64)
         addresses = [it._stored_as(_ADDRESS_TYPE) for scales in lists for it in scales]

@@ -213,7 +213,7 @@ def _prepare_to_overwrite(old: Variable, source: EncodedVariable) -> None:
     if sizes != (wanted := list(zip(source.dimensions, source.shape, strict=True))):
         raise ValueError(f"the file's variable has the dimensions {sizes}, not {wanted}")
     members = source.enum.members if source.enum else None
-    fits = _can_hold(dataset.dtype, source.dtype) or _holds_exactly(dataset.dtype, source.values)
+    fits = _can_hold(dataset.dtype, source.dtype) or _holds_exactly(dataset.dtype, source)
     if not fits or check_enum_dtype(dataset.dtype) != members:
         raise ValueError(
             f"the file's variable is {dataset._stored.type}, which cannot hold these values of"
@@ -245,8 +245,11 @@ def _can_hold(stored: DType, given: DType) -> bool:
     return are_numbers and stored.itemsize > given.itemsize and np.can_cast(given, stored)
 
 
-def _holds_exactly(stored: DType, values: Any) -> bool:
-    """Looks at numbers that are in memory. The least int64 stands for NaT, and only as an int64."""
+def _holds_exactly(stored: DType, source: EncodedVariable) -> bool:
+    """Looks at numbers that are in memory. NaT and "_Unsigned" mean the same in no other type."""
+    values = source.values
+    if "_Unsigned" in source.attributes:
+        return False
     if not isinstance(values, np.ndarray) or not {stored.kind, values.dtype.kind} <= set("iuf"):
         return False
     with np.errstate(all="ignore"):

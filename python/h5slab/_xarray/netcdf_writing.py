@@ -4,17 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from .._objects.file import File
 from .encoded_groups import EncodedGroup
 from .encoded_variables import Model, naming_variable
 from .netcdf_definition import Definition
-from .output_file import output_file
+from .output_file import write_file
 
 
 def write_groups(
     groups: list[EncodedGroup], place: Any, mode: str, model: Model, **options: Any
 ) -> memoryview | None:
     """Returns the file's bytes if it has no place. `options` are those of `File`."""
-    with output_file(place, mode, **options) as (file, is_new):
+
+    def fill(file: File, is_new: bool) -> memoryview | None:
         definition = Definition(file, model, is_new=is_new)
         targets = [it for group in groups for it in definition.add(group) if it.values.size > 0]
         for dataset, values, _ in targets:
@@ -26,3 +28,5 @@ def write_groups(
 
             store_dask_arrays(lazy)
         return memoryview(file.id.get_file_image()) if place is None else None
+
+    return write_file(place, mode, options, fill)

@@ -3,59 +3,79 @@
 import atexit
 import contextlib
 import os
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+from .._base.interrupts import run_before_ctrl_c
 from .._files.file_objects import is_file_object
 from .._objects.file import File
 from .turns import turn_to_write
 
+T = TypeVar("T")
 
-@contextlib.contextmanager
-def output_file(place: Any, mode: str, **options: Any) -> Iterator[tuple[File, bool]]:
-    """Yields the file and whether it is new, and commits unless the block raises.
 
-    `place` is a path, a file object, or None for memory.
+def write_file(
+    place: Any, mode: str, options: dict[str, Any], fill: Callable[[File, bool], T]
+) -> T:
+    """Passes `fill` the file and whether it is new, and commits unless that raises.
+
+    `place` is a path, a file object, or None for memory. It is no context manager, since Ctrl-C
+    can skip the end of those that are written in Python.
     """
-    with turn_to_write(place), _opened(place, mode, options) as opened:
-        yield opened
+    with turn_to_write(place):
+        output = _Output(place, mode, options)
+        try:
+            atexit.register(output.give_up)  # The exit would commit a daemon thread's half.
+            run_before_ctrl_c(output.open)  # A file that was dropped would commit too.
+            return output.fill_and_close(fill)
+        except BaseException:
+            output.give_up()
+            raise
+        finally:
+            atexit.unregister(output.give_up)
 
 
-@contextlib.contextmanager
-def _opened(place: Any, mode: str, options: dict[str, Any]) -> Iterator[tuple[File, bool]]:
-    created = None
-    if place is None:
-        file = File.in_memory(track_order=True, **options)
-    elif isinstance(place, str) and not os.path.exists(place):
-        created = os.path.realpath(place)
-        file = File(created, "x", track_order=True, **options)
-    else:
-        mode = "w" if _is_empty(place) else mode
-        file = File(place, mode, track_order=True, **options)
-    is_new = mode == "w" or place is None or created is not None
-    process = os.getpid()
+class _Output:
+    def __init__(self, place: Any, mode: str, options: dict[str, Any]) -> None:
+        self._place = place
+        self._mode = mode
+        self._options = options
+        self._process = os.getpid()
+        self._file: File | None = None
+        self._created: str | None = None
 
-    def give_up() -> None:
-        if os.getpid() != process:  # A forked child inherits the handler for the exit.
-            return
-        if created is not None:  # It goes while it is locked, so no other writer has filled it.
-            with contextlib.suppress(OSError):
-                os.remove(created)
-        file._session.handle.abandon()
+    def open(self) -> None:
+        place, options = self._place, self._options
+        if place is None:
+            self._file = File.in_memory(track_order=True, **options)
+        elif isinstance(place, str) and not os.path.exists(place):
+            self._created = os.path.realpath(place)
+            self._file = File(self._created, "x", track_order=True, **options)
+        else:
+            self._mode = "w" if _is_empty(place) else self._mode
+            self._file = File(place, self._mode, track_order=True, **options)
 
-    atexit.register(give_up)  # The interpreter's exit would commit a daemon thread's half.
-    try:
+    def fill_and_close(self, fill: Callable[[File, bool], T]) -> T:
+        file = self._file
+        assert file is not None
+        is_new = self._mode == "w" or self._place is None or self._created is not None
         # A transaction starts with a commit, which would put an empty file in the old one's place.
-        replaces = mode == "w" and created is None
+        replaces = self._mode == "w" and self._created is None
         with contextlib.nullcontext() if replaces else file.transaction():
-            yield file, is_new
+            result = fill(file, is_new)
         file.flush()
-    except BaseException:
-        give_up()
-        raise
-    finally:
-        atexit.unregister(give_up)
-    file.close()
+        file.close()
+        return result
+
+    def give_up(self) -> None:
+        if os.getpid() != self._process:  # A forked child inherits the handler for the exit.
+            return
+        if self._file is None or self._file._session.handle.is_closed:
+            return
+        if self._created is not None:  # It is still locked, so no other writer has filled it.
+            with contextlib.suppress(OSError):
+                os.remove(self._created)
+        self._file._session.handle.abandon()
 
 
 def _is_empty(place: Any) -> bool:

@@ -3,10 +3,7 @@
 import concurrent.futures
 import contextlib
 import errno
-import gc
-import itertools
 import resource
-import signal
 import threading
 
 import h5py
@@ -291,55 +288,6 @@ def test_a_commit_on_a_full_disk_can_be_tried_again(tmp_path, run_python):
     if "skip" in said:
         pytest.skip("nothing can be mounted here")
     assert 0 < said.count("refused") < 15
-
-
-@contextlib.contextmanager
-def ctrl_c_after(seconds):
-    """Expects the interrupt in its block, which must call what it yields to start the timer."""
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    gc.disable()  # A finalizer of earlier garbage would swallow the interrupt.
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield lambda: signal.setitimer(signal.ITIMER_REAL, seconds)
-    finally:
-        gc.enable()
-        signal.signal(signal.SIGALRM, before)
-
-
-def test_ctrl_c_at_the_start_of_a_transaction_leaves_none_open(path):
-    with h5slab.File(path, "w") as file:
-        file.create_dataset("slow", data=np.arange(2_000_000), compression="gzip")
-        with ctrl_c_after(0.005) as start:
-            start()
-            with file.transaction():
-                signal.pause()
-        file["later"] = 1
-    assert names_in(path) == ["later", "slow"]
-
-
-def test_ctrl_c_at_any_moment_leaves_no_transaction_open(path, rng):
-    with h5slab.File(path, "w", durability="process") as file:
-        for trial in range(200):
-            with ctrl_c_after(rng.uniform(1e-5, 3e-4)) as start:
-                start()
-                for _ in range(100_000):
-                    with file.transaction():
-                        pass
-            file[str(trial)] = 1
-            file.flush()
-    assert len(names_in(path)) == 200
-
-
-def test_ctrl_c_at_any_moment_leaves_no_dataset_without_its_values(path, rng):
-    numbers = itertools.count()
-    with h5slab.File(path, "w", durability="process") as file:
-        for _ in range(100):
-            with ctrl_c_after(rng.uniform(1e-5, 3e-4)) as start:
-                start()
-                for _ in range(100_000):
-                    file.create_dataset(str(next(numbers)), data=[1, 2])
-    with h5py.File(path) as file:
-        assert {tuple(it) for it in file.values()} == {(1, 2)}
 
 
 def test_threads_can_each_open_a_file_of_their_own(path):

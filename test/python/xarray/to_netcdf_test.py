@@ -385,6 +385,7 @@ def test_a_refusal_leaves_the_old_file(path, mode, source, options, cause):
         (one().rename(x="y"), "has the dimensions"),
         (one([0.5, 1]), "cannot hold"),
         (one([1, 2**16]), "cannot hold"),
+        (one([1, -1], attributes={"_Unsigned": "true"}), "cannot hold"),
         (one(np.ones(2, "i2")), "another scale_factor"),
         (one([1.0, np.nan], dtype="i2", scale_factor=2, _FillValue=-2), "another _FillValue"),
     ],
