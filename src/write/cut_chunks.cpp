@@ -48,6 +48,11 @@ CutChunks::CutChunks(const Object& dataset, const Shape& wanted)
   }
 }
 
+bool CutChunks::any_skips_a_filter() const {
+  return std::ranges::any_of(chunks_,
+                             [](const auto& it) { return it.second.skipped_filters != 0; });
+}
+
 bool CutChunks::would_any_be_spoilt() {
   bool is_spoilt = false;
   for (const auto& [chunk, stored] : chunks_) {

@@ -1,7 +1,9 @@
 #include "write/resize.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "codec/known_filters.hpp"
 #include "codec/pipeline/lossy_filters.hpp"
 #include "write/cut_chunks.hpp"
 #include "write/short_chunks.hpp"
@@ -9,6 +11,15 @@
 
 namespace slab {
 namespace {
+
+// These filters are skipped for a chunk that they cannot shrink. If libhdf5 filters a chunk anew
+// and it keeps its size, libhdf5 also keeps the old mask of skipped filters, which loses the chunk.
+bool may_decline(const Pipeline& pipeline) {
+  constexpr std::array kIds{kSzipId, kLzfId, kBloscId, kBlosc2Id};
+  return std::ranges::any_of(pipeline.filters(), [&](const Filter& filter) {
+    return std::ranges::count(kIds, filter.id) > 0;
+  });
+}
 
 // Leaves it to libhdf5 to filter the chunks that the new edge cuts.
 void resize_plainly(const Object& dataset, std::span<const std::uint64_t> shape) {
@@ -71,15 +82,22 @@ void resize(const Object& dataset, std::span<const std::uint64_t> shape) {
   const DatasetHeader& header = writable_header(dataset);
   const bool fits = std::ranges::equal(shape, header.extent.max_shape, std::less_equal());
   if (fits) complete_short_chunks_for_resize(dataset, checked_shape(shape));
-  if (!fits || !may_spoil(header.pipeline) || header.type->has_variable_part()) {
+  const Pipeline& pipeline = header.pipeline;
+  if (!fits || !(may_spoil(pipeline) || may_decline(pipeline)) ||
+      header.type->has_variable_part()) {
     return resize_plainly(dataset, shape);
   }
   CutChunks cut(dataset, checked_shape(shape));
-  if (!cut.would_any_be_spoilt()) return resize_plainly(dataset, shape);
-  if (header.layout.index == IndexKind::single_chunk) {
+  const bool is_single = header.layout.index == IndexKind::single_chunk;
+  const bool may_lose_mask = !is_single && is_encoded_by_us(header) &&
+                             (may_decline(pipeline) ? !cut.is_empty() : cut.any_skips_a_filter());
+  if (!may_lose_mask && !(may_spoil(pipeline) && cut.would_any_be_spoilt())) {
+    return resize_plainly(dataset, shape);
+  }
+  if (is_single) {
     fail(Cause::unsupported,
          "libhdf5 would filter the dataset's single chunk anew, and {} cannot hold its values",
-         to_text(header.pipeline.filters()[0]));
+         to_text(pipeline.filters()[0]));
   }
   Writer& writer = writer_of(dataset);
   const Shape before = header.extent.shape;

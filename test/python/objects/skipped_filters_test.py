@@ -39,6 +39,19 @@ def test_random_writes_and_resizes_in_one_open(path, rng, name, libver):
         np.testing.assert_array_equal(file["x"], values)
 
 
+def test_a_cut_chunk_whose_stream_comes_to_have_its_old_size(path, rng):
+    """Each cut leaves a few more zeros, and some chunk's stream then has just the raw size."""
+    values = rng.integers(256, size=(100, 256), dtype="u1")
+    with h5slab.File(path, "w", durability="process") as file:
+        storage = {"chunks": (1, 256), "maxshape": (None, None), "compression": "szip"}
+        x = file.create_dataset("x", data=values, **storage)
+        for length in range(255, 180, -1):
+            x.resize(length, axis=1)
+            np.testing.assert_array_equal(x[:], values[:, :length])
+    with h5py.File(path) as file:
+        np.testing.assert_array_equal(file["x"], values[:, :length])
+
+
 def test_an_edge_chunk_goes_back_and_forth_between_two_encoders(path, rng):
     """h5slab stores a NaN past SZ, and libhdf5 applies that filter to a chunk without one."""
     with h5slab.File(path, "w", durability="process") as file:
