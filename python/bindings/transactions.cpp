@@ -74,7 +74,7 @@ void bind_transactions(nb::module_& module) {
       .def(nb::init<const File&, nb::list, nb::callable, nb::callable>(), nb::keep_alive<1, 2>())
       .def("__enter__", &Transaction::begin)
       .def("__exit__", [](Transaction& transaction, const nb::args& exception) {
-        transaction.end(exception.size() == 0 || exception[0].is_none());
+        transaction.end(exception.empty() || exception[0].is_none());
       });
 }
 

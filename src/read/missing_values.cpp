@@ -9,8 +9,8 @@
 namespace slab {
 namespace {
 
-const Datatype& without_names(const Datatype& type) {
-  return type.type_class == TypeClass::enumeration ? *type.base : type;
+TypePtr without_names(const TypePtr& type) {
+  return type->type_class == TypeClass::enumeration ? type->base : type;
 }
 
 bool is_number(const Datatype& type) {
@@ -40,18 +40,18 @@ std::optional<std::vector<Byte>> as_stored(Bytes value, const Datatype& from, co
   return std::nullopt;
 }
 
-void add_declared(const Dataset& declaring, const Datatype& stored, MissingValues& values) {
-  const auto add = [&](Bytes value, const Datatype& type) {
+void add_declared(const Dataset& declaring, const TypePtr& stored, MissingValues& values) {
+  const auto add = [&](Bytes value, const TypePtr& type) {
     const std::optional<std::vector<Byte>> own =
-        as_stored(value, without_names(type), without_names(stored));
+        as_stored(value, *without_names(type), *without_names(stored));
     if (own && std::ranges::count(values, *own) == 0) values.push_back(*own);
   };
   const DatasetHeader& header = declaring.header();
-  if (!header.fill.bytes.empty()) add(header.fill.bytes, *header.type);
+  if (!header.fill.bytes.empty()) add(header.fill.bytes, header.type);
   if (declaring.is_part_of_header() || declaring.is_only_fill()) return;
   const auto attribute = find_attribute(declaring.object().header(), "_FillValue");
   if (attribute && attribute->extent.size() == 1 && !attribute->type->has_variable_part()) {
-    add(attribute->layout.compact_data.bytes.first(attribute->type->size), *attribute->type);
+    add(attribute->layout.compact_data.bytes.first(attribute->type->size), attribute->type);
   }
 }
 
@@ -59,12 +59,12 @@ void add_declared(const Dataset& declaring, const Datatype& stored, MissingValue
 
 MissingValues missing_values_of(const Dataset& dataset) {
   MissingValues values;
-  add_declared(dataset, *dataset.header().type, values);
+  add_declared(dataset, dataset.header().type, values);
   return values;
 }
 
 MissingValues missing_values_of(const SourceShare& share, const Dataset& top) {
-  const Datatype& stored = *share.dataset->header().type;
+  const TypePtr& stored = share.dataset->header().type;
   MissingValues values = missing_values_of(*share.dataset);
   for (const SourcePtr& between : share.reached_through) add_declared(*between, stored, values);
   add_declared(top, stored, values);
