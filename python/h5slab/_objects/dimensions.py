@@ -175,9 +175,8 @@ class Dimension(Generic[DatasetT]):
         lists = self._lists()
         if not any(_leads_to(it, scale) for it in lists[self._axis]):
             user = np.array([(self._dataset._info.identity[2], self._axis)], _STORED_USER)
-            rows = (
-                self._other_users(scale).tobytes() + user.tobytes()
-            )  # NumPy joins records slowly.
+            # NumPy joins records slowly.
+            rows = self._other_users(scale).tobytes() + user.tobytes()
             _write_users(scale, np.frombuffer(rows, _STORED_USER))
             lists[self._axis].append(scale.ref)
             self._write_lists(lists)

@@ -109,7 +109,7 @@ def _reduce_loaded(name: str, array: Array, counts: Array | None, arguments: dic
     if not counts.any(arguments["axis"]).all():
         raise ValueError(f"skipna leaves no element of which to take the {name}")
     extreme = getattr(np, name.removeprefix("arg"))
-    farthest = array[counts].max() if extreme is np.min else array[counts].min()
+    farthest = (np.fmax if extreme is np.min else np.fmin).reduce(array, axis=None)
     if not name.startswith("arg"):
         return extreme(array, where=counts, initial=farthest, **arguments)
     best = extreme(array, arguments["axis"], keepdims=True, where=counts, initial=farthest)
