@@ -59,3 +59,8 @@ def _assert_same_target(ours, theirs, files):
     assert found == files[0][target.name] if target.name else found.name is None
     if isinstance(ours, h5slab.RegionReference):
         assert_same(found[ours], target[theirs], files)
+
+
+def names_in(path):
+    with h5py.File(path) as file:
+        return list(file)

@@ -9,13 +9,9 @@ import signal
 import h5py
 import numpy as np
 import pytest
+from comparing import names_in
 
 import h5slab
-
-
-def names_in(path):
-    with h5py.File(path) as file:
-        return list(file)
 
 
 @contextlib.contextmanager

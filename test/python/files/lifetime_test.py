@@ -13,14 +13,9 @@ import time
 import h5py
 import numpy as np
 import pytest
-from comparing import assert_same
+from comparing import assert_same, names_in
 
 import h5slab
-
-
-def names_in(path):
-    with h5py.File(path) as file:
-        return list(file)
 
 
 @pytest.fixture

@@ -9,13 +9,9 @@ import threading
 import h5py
 import numpy as np
 import pytest
+from comparing import names_in
 
 import h5slab
-
-
-def names_in(path):
-    with h5py.File(path) as file:
-        return list(file)
 
 
 def test_a_transaction_rolls_back_only_its_own_changes(path):
